@@ -1,0 +1,1 @@
+"""All I/O that workflows ask for."""

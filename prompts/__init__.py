@@ -1,0 +1,1 @@
+"""Prompt templates, their variables and the renderer."""

@@ -1,0 +1,1 @@
+"""Vagus: one durable brain, many bodies."""

@@ -1,0 +1,1 @@
+"""The wire protocol and the SDK that every body is built on."""

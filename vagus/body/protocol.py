@@ -1,0 +1,149 @@
+"""The frames that cross a body's WebSocket. docs/protocol.md describes them."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from vagus.domain.base import JsonObject, Value
+from vagus.domain.orders import Answer, Name, Order, Text
+from vagus.domain.tools import CallStatus, Role, ToolSpec
+from vagus.domain.views import ApprovalInfo
+
+VERSION = 1
+MAX_FRAME_BYTES = 16 * 2**20
+MAX_TOOLS = 1_000
+PING_SECONDS = 5.0
+PING_TIMEOUT_SECONDS = 15.0
+
+# Close codes after which connecting again cannot help.
+CLOSE_UNAUTHORIZED = 4401
+CLOSE_REPLACED = 4409
+CLOSE_BAD_HELLO = 4400
+
+Tools = Annotated[tuple[ToolSpec, ...], Field(max_length=MAX_TOOLS)]
+
+
+class Hello(Value):
+    """The body's first frame. Its token decides its name."""
+
+    type: Literal["hello"] = "hello"
+    protocol: int = VERSION
+    tools: Tools = ()
+
+
+class ToolsChanged(Value):
+    type: Literal["tools"] = "tools"
+    tools: Tools
+
+
+class File(Value):
+    name: Annotated[str, Field(max_length=255)]
+    media_type: Annotated[str, Field(max_length=255)] = "application/octet-stream"
+    base64: str
+
+
+class Result(Value):
+    """How a call or an undo ended. `needs_approval` means that nothing was done or journalled."""
+
+    type: Literal["result"] = "result"
+    id: Name
+    status: CallStatus | Literal["needs_approval"]
+    text: str = ""
+    file: File | None = None
+    undoable: bool = False
+    like: Annotated[str, Field(max_length=4_096)] | None = None
+    """With `needs_approval`: the kind of call that a standing rule would cover, in words."""
+
+
+class Say(Value):
+    """Words from a person at the body: a guest's if it names a `player`, else the owner's."""
+
+    type: Literal["say"] = "say"
+    id: Name
+    text: Text
+    chat: str | None = None
+    player: str | None = None
+
+
+class PlaceOrder(Value):
+    type: Literal["order"] = "order"
+    id: Name
+    order: Order
+
+
+class RelayAnswer(Value):
+    type: Literal["answer"] = "answer"
+    id: Name
+    answer: Answer
+
+
+class Ack(Value):
+    """The frame with this id is stored, or refused for good; its sender may forget it."""
+
+    type: Literal["ack"] = "ack"
+    id: str
+    task: str | None = None
+    error: str | None = None
+
+
+class Welcome(Value):
+    type: Literal["welcome"] = "welcome"
+    protocol: int = VERSION
+    name: str
+    display_name: str
+    role: Role
+
+
+class Call(Value):
+    """Sent again every few seconds until its result arrives."""
+
+    type: Literal["call"] = "call"
+    id: str
+    tool: str
+    arguments: JsonObject
+    folder: str | None = None
+    """Where the order was given: relative paths start here."""
+    approved: bool = False
+
+
+class Cancel(Value):
+    """Interrupt the call with this id, if it is running."""
+
+    type: Literal["cancel"] = "cancel"
+    id: str
+
+
+class Undo(Value):
+    """Undo the call `call`. Repeated, journalled and answered under `id`, as a call is."""
+
+    type: Literal["undo"] = "undo"
+    id: str
+    call: str
+
+
+class Message(Value):
+    """Words for a person at the body. Sent until acknowledged."""
+
+    type: Literal["message"] = "message"
+    id: str
+    text: str
+    chat: str | None = None
+    player: str | None = None
+    task: str | None = None
+    approval: ApprovalInfo | None = None
+
+
+class Problem(Value):
+    """A frame could not be read. The connection stays open."""
+
+    type: Literal["error"] = "error"
+    text: str
+
+
+BodyFrame = Hello | ToolsChanged | Result | Say | PlaceOrder | RelayAnswer | Ack
+BrainFrame = Welcome | Call | Cancel | Undo | Message | Ack | Problem
+
+BODY_FRAME: TypeAdapter[BodyFrame] = TypeAdapter(Annotated[BodyFrame, Field(discriminator="type")])
+BRAIN_FRAME: TypeAdapter[BrainFrame] = TypeAdapter(
+    Annotated[BrainFrame, Field(discriminator="type")]
+)

@@ -1,0 +1,1 @@
+"""The command line: a REST client that starts the rest as processes."""

@@ -1,0 +1,1 @@
+"""Pure types and rules: no clock, storage or network."""

@@ -1,0 +1,42 @@
+"""What a tool says about itself, and how a call can end."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from vagus.domain.base import JsonObject, Value
+
+Effect = Literal["read", "write", "risky"]
+Role = Literal["tools", "guests", "owner"]
+CallStatus = Literal["done", "failed", "cancelled", "unknown"]
+
+# Providers allow 64 of these characters in a tool's name, and BODY__TOOL must fit.
+BodyName = Annotated[str, Field(pattern=r"^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$", max_length=24)]
+ToolName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=38)]
+
+
+class ToolSpec(Value):
+    name: ToolName
+    description: Annotated[str, Field(max_length=4_000)] = ""
+    parameters: JsonObject = {"type": "object", "properties": {}}
+    """A JSON Schema of the arguments."""
+    effect: Effect = "risky"
+    timeout: Annotated[float, Field(gt=0, le=7 * 86_400)] = 300
+    """Seconds."""
+    outside: bool = False
+    """It returns text that others wrote."""
+    sends: bool = False
+    """It can carry data out, or change Vagus itself."""
+    link: str | None = None
+    """The argument that holds an address, if following a given link sends nothing."""
+    group: str | None = None
+    """A word that `--allow` can name it by, such as `shell` or `web`."""
+    resumable: bool = False
+    """Safe to interrupt and take up again, so a new order need not wait for it."""
+    exclusive: str | None = None
+    """A resource that serves one call at a time."""
+    undoable: bool = False
+
+
+def full_name(body: str, tool: str) -> str:
+    return f"{body}__{tool}"

@@ -1,0 +1,13 @@
+"""The one error that people are meant to read."""
+
+
+class VagusError(Exception):
+    """One line that names the cause and the mend. Shown without a traceback."""
+
+
+class NotFoundError(VagusError):
+    """What was named does not exist."""
+
+
+class ConflictError(VagusError):
+    """The request is well formed, but does not fit the present state."""

@@ -1,0 +1,177 @@
+"""Settings: from the environment, then `.env` and `vagus.toml` in Vagus's home."""
+
+import difflib
+import json
+import os
+import secrets
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+from dotenv import load_dotenv
+from platformdirs import user_cache_path
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
+
+from vagus.domain.base import JsonObject
+from vagus.domain.limits import Limits
+from vagus.errors import VagusError
+
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+Port = Annotated[int, Field(ge=1, le=65_535)]
+Parameters = Annotated[
+    JsonObject, BeforeValidator(lambda data: json.loads(data) if isinstance(data, str) else data)
+]
+Words = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda data: data.replace(",", " ").split() if isinstance(data, str) else data),
+]
+
+
+class Settings(Limits):
+    """Each field is the variable `VAGUS_` + its name, or that name in `vagus.toml`."""
+
+    home: Folder
+    cache: Folder = Field(default_factory=lambda: user_cache_path("vagus", appauthor=False))
+    workspace: Folder = Field(default_factory=lambda: Path.home() / "Vagus")
+
+    host: str = "127.0.0.1"
+    port: Port = 18731
+    public_url: str | None = None
+    url: str | None = None
+    token: SecretStr | None = None
+
+    temporal_port: Port = 7233
+    temporal_ui_port: Port = 8233
+    temporal_address: str | None = None
+    temporal_namespace: str = "default"
+    temporal_api_key: SecretStr | None = None
+    temporal_ui_url: str | None = None
+    database_url: SecretStr | None = None
+    redis_url: SecretStr | None = None
+
+    model: str | None = None
+    model_url: str | None = None
+    model_key: SecretStr | None = None
+    model_params: Parameters = {}
+    model_window: PositiveInt | None = None
+    high_model: str | None = None
+    high_model_url: str | None = None
+    high_model_key: SecretStr | None = None
+    high_model_params: Parameters = {}
+    high_model_window: PositiveInt | None = None
+    mid_model: str | None = None
+    mid_model_url: str | None = None
+    mid_model_key: SecretStr | None = None
+    mid_model_params: Parameters = {}
+    mid_model_window: PositiveInt | None = None
+    fallback_models: Words = ()
+    model_timeout: PositiveFloat = 900
+    unknown_model_price: Annotated[float, Field(ge=0)] = 1.0
+
+    hold_help: bool = False
+    allow_private_fetch: bool = False
+    retention_days: PositiveInt = 90
+    prompt_log_days: PositiveInt = 7
+
+    # `vagus up` hands these to the parts that it starts.
+    desktop_token: SecretStr | None = None
+    local_model_url: str | None = None
+    local_model_key: SecretStr | None = None
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(**{name: getattr(self, name) for name in Limits.model_fields})
+
+    @property
+    def local_url(self) -> str:
+        """The gateway, as reached from its own machine."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+
+    @property
+    def brain_url(self) -> str:
+        return (self.url or self.local_url).rstrip("/")
+
+    @property
+    def temporal_target(self) -> str:
+        return self.temporal_address or f"127.0.0.1:{self.temporal_port}"
+
+    @property
+    def temporal_ui(self) -> str | None:
+        embedded = None if self.temporal_address else f"http://127.0.0.1:{self.temporal_ui_port}"
+        return self.temporal_ui_url or embedded
+
+    @property
+    def token_file(self) -> Path:
+        return self.home / "token"
+
+
+def load_settings() -> Settings:
+    """Read the settings. `.env` joins the environment, so it can hold providers' keys too."""
+    home = Path(os.environ.get("VAGUS_HOME") or "~/.vagus").expanduser()
+    try:
+        load_dotenv(home / ".env", encoding="utf-8-sig")
+    except (UnicodeDecodeError, OSError) as error:
+        raise VagusError(f"{home / '.env'} cannot be read ({error}). Save it as UTF-8.") from None
+    variables = {
+        name.lower().removeprefix("vagus_"): value
+        for name, value in sorted(os.environ.items(), reverse=True)
+        if name.lower().startswith("vagus_") and value
+    }
+    try:
+        return Settings.model_validate(_read_toml(home / "vagus.toml") | variables | {"home": home})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise VagusError(
+            f"The setting VAGUS_{str(problem['loc'][0]).upper()} is not valid: {problem['msg']}. "
+            f"Mend it in the environment, or in .env or vagus.toml in {home}."
+        ) from None
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (ValueError, OSError) as error:
+        raise VagusError(f"{path} cannot be read: {error}. It must be TOML, in UTF-8.") from None
+    values = {
+        name.lower().replace("-", "_").removeprefix("vagus_"): value
+        for name, value in table.items()
+        if value != ""
+    }
+    for name in values.keys() - Settings.model_fields.keys():
+        near = difflib.get_close_matches(name, Settings.model_fields, n=1)
+        mend = f"Did you mean {near[0]}?" if near else "docs/settings.md lists them."
+        raise VagusError(f"{path} names an unknown setting, {name}. {mend}")
+    return values
+
+
+def new_token() -> str:
+    # The prefix keeps a token from starting with a dash, which a command would read as a flag.
+    return "vg_" + secrets.token_urlsafe(32)
+
+
+def ensure_owner_token(settings: Settings) -> str:
+    """The owner's token, made on first use and readable only by them."""
+    settings.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    if not settings.token_file.exists():
+        draft = settings.home / f"token.{secrets.token_hex(4)}"
+        draft.touch(mode=0o600)
+        draft.write_text(new_token())
+        try:
+            # A link appears whole or not at all, so gateways that start together agree.
+            os.link(draft, settings.token_file)
+        except FileExistsError:
+            pass
+        finally:
+            draft.unlink()
+    return settings.token_file.read_text(encoding="utf-8-sig").strip()

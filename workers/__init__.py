@@ -1,0 +1,1 @@
+"""Processes: wiring, little logic."""

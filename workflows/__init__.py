@@ -1,0 +1,1 @@
+"""Deterministic Temporal code, thin over vagus.domain."""
