@@ -1,0 +1,1 @@
+"""Fetching, starting and watching the processes that make up an embedded brain."""

@@ -1,0 +1,8 @@
+"""Folders that lie beside the `vagus` package, in a checkout and in the wheel alike."""
+
+from pathlib import Path
+
+_ROOT = Path(__file__).parents[2]
+
+EXAMPLES = _ROOT / "examples"
+TEMPORAL_CONFIG = _ROOT / "temporal-config"
