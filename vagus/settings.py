@@ -114,9 +114,9 @@ class Settings(Limits):
         return self.home / "token"
 
 
-def load_settings() -> Settings:
+def load_settings(home: Path | str | None = None) -> Settings:
     """Read the settings. `.env` joins the environment, so it can hold providers' keys too."""
-    home = Path(os.environ.get("VAGUS_HOME") or "~/.vagus").expanduser()
+    home = Path(home or os.environ.get("VAGUS_HOME") or "~/.vagus").expanduser()
     try:
         load_dotenv(home / ".env", encoding="utf-8-sig")
     except (UnicodeDecodeError, OSError) as error:
