@@ -1,0 +1,79 @@
+"""Pairing, listing and revoking bodies."""
+
+import shlex
+from typing import get_args
+
+import click
+
+from vagus.cli.client import Client
+from vagus.cli.text import json_option, local_time, show, show_json, show_table
+from vagus.domain.base import parse
+from vagus.domain.tools import Role
+from vagus.domain.views import BodyInfo, Paired, Pairing
+from vagus.launch.health import is_loopback
+
+
+@click.command()
+@click.argument("name")
+@click.option(
+    "--role",
+    type=click.Choice(get_args(Role), case_sensitive=False),
+    default="tools",
+    show_default=True,
+    help="Whom it may speak for: nobody, guests, or you.",
+)
+@click.option("--display-name", help="What approvals and the model call it.")
+@json_option
+def pair(name: str, role: Role, display_name: str | None, as_json: bool) -> None:
+    """Make a token for a device, and print how it joins.
+
+    NAME is up to 24 letters and digits, with single - or _ between them. Pairing a name again
+    replaces its token.
+    """
+    fields = {"name": name, "role": role, "display_name": display_name}
+    paired = Client().post(Paired, "bodies", body=parse(Pairing, fields, "The pairing"))
+    if as_json:
+        show_json(paired)
+        return
+    url, token = shlex.quote(paired.url), paired.token
+    show(f"Paired {paired.name}, with the role {paired.role}. On the device, run:\n")
+    show(f"  vagus body desktop --name {paired.name} --url {url} --token {token}\n")
+    show(f"Or, for a body of your own on the SDK:\n\n  VAGUS_URL={url}\n  VAGUS_TOKEN={token}\n")
+    show("The token is shown only this once.")
+    if is_loopback(paired.url):
+        show(
+            "Only this computer can reach that address. For another device, start the brain with "
+            "VAGUS_HOST=0.0.0.0 (and VAGUS_PUBLIC_URL, behind a proxy) and pair again."
+        )
+
+
+@click.command()
+@json_option
+def bodies(as_json: bool) -> None:
+    """List the paired devices and their tools."""
+    known = Client().get(list[BodyInfo], "bodies")
+    if as_json:
+        show_json(known)
+    elif known:
+        show_table(["Name", "Called", "State", "Role", "Last used", "Tools"], map(_row, known))
+    else:
+        show("No device is paired. Add one with `vagus pair NAME`.")
+
+
+@click.command()
+@click.argument("name")
+def revoke(name: str) -> None:
+    """Disconnect a device and make its token worthless."""
+    Client().delete("bodies", name)
+    show(f"Revoked {name}.")
+
+
+def _row(body: BodyInfo) -> list[str]:
+    return [
+        body.name,
+        body.display_name,
+        "online" if body.online else "offline",
+        body.role,
+        local_time(body.last_used) if body.last_used else "never",
+        ", ".join(body.tools),
+    ]

@@ -1,0 +1,147 @@
+"""`vagus do` and `vagus follow`."""
+
+import secrets
+import sys
+import time
+from pathlib import Path
+
+import click
+
+from vagus.cli.client import Client, UnreachableError
+from vagus.cli.following import PATIENCE_SECONDS
+from vagus.cli.job import Job, job
+from vagus.cli.plans import example_names, read_plan
+from vagus.cli.text import INTERRUPTED, json_option, note, show, show_json
+from vagus.cli.tree import Board
+from vagus.domain.base import parse
+from vagus.domain.orders import LiteralCall, Order
+from vagus.domain.views import ENDED, Accepted, BrainInfo
+from vagus.errors import VagusError
+from vagus.launch.health import is_here
+from vagus.settings import load_settings
+
+# No vowels, so it spells nothing, and no look-alikes.
+ID_LETTERS = "23456789bcdfghjkmnpqrstvwxz"
+
+
+@click.command()
+@click.argument("text", nargs=-1, metavar="TEXT")
+@click.option("--step", "steps", multiple=True, help="A step of the plan; repeat it for each.")
+@click.option(
+    "--plan",
+    metavar="FILE",
+    help=f"Steps from a JSON file, or a shipped example: {', '.join(example_names())}.",
+)
+@click.option("--id", "task_id", metavar="ID", help="The task's id. If taken, follow that task.")
+@click.option("--stack", metavar="NAME", help="Run on this stack, beside the others.")
+@click.option("--after", metavar="ID", help="Wait until that task has ended, however it ends.")
+@click.option("--detach", is_flag=True, help="Print the id once accepted, and leave it running.")
+@click.option("--allow", multiple=True, metavar="A,B", help="Approve up front, as in shell,web.")
+@click.option("--budget", type=float, metavar="USD", help="The most that the task may spend.")
+@json_option
+def do(
+    text: tuple[str, ...],
+    steps: tuple[str, ...],
+    plan: str | None,
+    task_id: str | None,
+    stack: str | None,
+    after: str | None,
+    detach: bool,
+    allow: tuple[str, ...],
+    budget: float | None,
+    as_json: bool,
+) -> None:
+    """Give an order and follow it.
+
+    Relative paths start from the current folder. With no brain running, one is started for the
+    job. Ctrl-C pauses the task, and `vagus resume` takes it up again.
+
+    The result goes to standard output. The exit code is 0 if the task is done, 1 if it is not,
+    and 3 if it needs you and there is no terminal to ask in.
+    """
+    if plan is not None and steps:
+        raise click.UsageError("Give --plan or --step, not both.")
+    if plan is None and not text:
+        raise click.UsageError('Say what should be done, as in: vagus do "Tidy this folder".')
+    fields: dict[str, object] = {"steps": steps} if plan is None else read_plan(plan)
+    if text:
+        fields["text"] = " ".join(text)
+    if task_id is None:
+        task_id = "".join(secrets.choice(ID_LETTERS) for _ in range(7))
+    fields |= {
+        "id": task_id,
+        "stack": stack,
+        "after": after,
+        "allow": [word for words in allow for word in words.replace(",", " ").split()],
+        "budget": budget,
+        "folder": str(Path.cwd()) if is_here(load_settings()) else None,
+    }
+    order = parse(Order, fields, "The order")
+    with job(task_id, new=True) as current:
+        if current.brain.started:
+            _name_models(current.client, order)
+        accepted = _place(current.client, order)
+        if accepted.repeated:
+            note(f"The id {task_id} is taken, so the order was not given again.")
+        if detach:
+            current.keep_brain()
+            show_json(accepted) if as_json else show(accepted.id)
+            return
+        try:
+            sys.exit(current.follow(as_json=as_json))
+        except KeyboardInterrupt:
+            _pause(current)
+            sys.exit(INTERRUPTED)
+
+
+@click.command()
+@click.argument("task_id", metavar="ID")
+@json_option
+def follow(task_id: str, as_json: bool) -> None:
+    """Follow a task to its end, starting a brain if none runs.
+
+    It asks, prints and exits as `vagus do` does. Ctrl-C only stops following.
+    """
+    with job(task_id) as current:
+        current.client.task(task_id)
+        sys.exit(current.follow(as_json=as_json))
+
+
+def _name_models(client: Client, order: Order) -> None:
+    if order.steps and all(isinstance(step, LiteralCall) for step in order.steps):
+        return
+    for model in dict.fromkeys(client.get(BrainInfo, "brain").models.values()):
+        note(f"Model: {model}")
+
+
+def _place(client: Client, order: Order) -> Accepted:
+    """The order carries its own id, so it is safe to send again if the brain restarts."""
+    try:
+        return client.post(Accepted, "orders", body=order)
+    except UnreachableError as error:
+        if not error.may_have_heard:
+            raise
+    note("The brain did not answer. Sending the order again.")
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        time.sleep(0.5)
+        try:
+            return client.post(Accepted, "orders", body=order)
+        except UnreachableError as error:
+            if time.monotonic() > deadline:
+                raise VagusError(f"{error} To give the order once, add --id {order.id}.") from None
+
+
+def _pause(current: Job) -> None:
+    note()
+    try:
+        task = Board.fetch(current.client, family=current.task_id).successor(current.task_id)
+        if task and task.status in ENDED:
+            note(f"Task {task.id} had already ended: {task.status}.")
+            return
+        name = current.task_id = task.id if task else current.task_id
+        current.signal("pause")
+    except VagusError as error:
+        note(f"Task {current.task_id} could not be paused, and will go on. {error}")
+    else:
+        note(f"Paused. Go on with `vagus resume {name}`, or drop it with `vagus cancel {name}`.")

@@ -1,0 +1,141 @@
+"""`vagus doctor`."""
+
+import os
+import platform
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from vagus.cli.client import Client
+from vagus.cli.text import json_option, safe_line, show, show_json
+from vagus.domain.base import Value
+from vagus.domain.views import BodyInfo, BrainInfo, PromptsInfo, TaskInfo
+from vagus.errors import VagusError
+from vagus.launch.health import local_health
+from vagus.launch.ports import port_problem
+from vagus.launch.programs import temporal_is_fetched
+from vagus.launch.record import read_record
+from vagus.launch.run_folder import RunFolder
+from vagus.settings import Settings, load_settings
+
+LOW_DISK_BYTES = 10**9
+COLORS = {"ok": "green", "note": "yellow", "problem": "red"}
+
+
+class Finding(Value):
+    check: str
+    state: Literal["ok", "note", "problem"] = "ok"
+    detail: str
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Check the set-up, and say how to mend what is wrong.
+
+    It changes nothing and calls no model. The exit code is 1 if it finds a problem.
+    """
+    findings = list(_examine())
+    if as_json:
+        show_json(findings)
+    else:
+        for each in findings:
+            show(
+                f"{each.state:<8}{each.check:<11}{safe_line(each.detail, 600)}", COLORS[each.state]
+            )
+    sys.exit(int(any(each.state == "problem" for each in findings)))
+
+
+def _examine() -> Iterator[Finding]:
+    yield Finding(check="python", detail=f"{platform.python_version()} on {platform.system()}")
+    try:
+        settings = load_settings()
+    except VagusError as error:
+        yield Finding(check="settings", state="problem", detail=str(error))
+        return
+    if not settings.url:
+        yield from (
+            _folder(name, getattr(settings, name)) for name in ("home", "cache", "workspace")
+        )
+        yield from _token(settings)
+    run = RunFolder(settings.home)
+    if settings.url or run.supervised or local_health(settings) != "absent":
+        try:
+            yield from _running(Client(settings))
+        except VagusError as error:
+            logs = f" The logs are in {settings.home / 'logs'}." if run.supervised else ""
+            detail = str(error).removesuffix(" Try `vagus doctor`.") + logs
+            yield Finding(check="brain", state="problem", detail=detail)
+    else:
+        yield from _stopped(settings, run)
+
+
+def _folder(name: str, path: Path) -> Finding:
+    existing = next(each for each in (path, *path.parents) if os.path.exists(each))  # noqa: PTH110
+    mend = f"Set VAGUS_{name.upper()} to another folder."
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        return Finding(check=name, state="problem", detail=f"{path} cannot be written. {mend}")
+    free = shutil.disk_usage(existing).free
+    detail = f"{path}, {free / 1e9:.1f} GB free"
+    if free < LOW_DISK_BYTES:
+        return Finding(check=name, state="problem", detail=f"{detail}. Free some space. {mend}")
+    return Finding(check=name, detail=detail)
+
+
+def _token(settings: Settings) -> Iterator[Finding]:
+    file = settings.token_file
+    if sys.platform != "win32" and file.exists() and file.stat().st_mode & 0o077:
+        detail = f"Others can read {file}. Run chmod 600 on it."
+        yield Finding(check="token", state="problem", detail=detail)
+
+
+def _stopped(settings: Settings, run: RunFolder) -> Iterator[Finding]:
+    from vagus.model_choice import choose_models
+
+    yield Finding(check="brain", state="note", detail="Not running. `vagus up` starts it.")
+    if settings.temporal_address:
+        yield Finding(
+            check="temporal", state="note", detail=f"{settings.temporal_address}, untried"
+        )
+    elif temporal_is_fetched(settings):
+        yield Finding(check="temporal", detail="Embedded, and already fetched")
+    else:
+        yield Finding(check="temporal", state="note", detail="It is fetched at the first start.")
+    record = read_record(run)
+    if record and any(part.find() for part in record.parts.values()):
+        detail = "Parts of the last run are left. `vagus up` or `vagus down` ends them."
+        yield Finding(check="ports", state="note", detail=detail)
+    elif problem := port_problem(settings):
+        yield Finding(check="ports", state="problem", detail=problem)
+    else:
+        yield Finding(check="ports", detail="Free")
+    for layer, model in choose_models(settings).items():
+        yield Finding(check=f"{layer} model", detail=str(model))
+
+
+def _running(client: Client) -> Iterator[Finding]:
+    brain = client.get(BrainInfo, "brain")
+    stores = f"database: {brain.database}; bus: {brain.bus}"
+    yield Finding(check="brain", detail=f"Vagus {brain.version} at {client.url}; {stores}")
+    ui = f", Web UI {brain.temporal_ui}" if brain.temporal_ui else ""
+    yield Finding(check="temporal", detail=brain.temporal + ui)
+    if brain.workers:
+        yield Finding(check="workers", detail=str(brain.workers))
+    else:
+        yield Finding(check="workers", state="problem", detail="None. Run `vagus worker`.")
+    for layer, model in brain.models.items():
+        yield Finding(check=f"{layer} model", detail=model)
+    for body in client.get(list[BodyInfo], "bodies"):
+        if body.online:
+            yield Finding(check="body", detail=f"{body.name}, with {len(body.tools)} tools")
+        else:
+            yield Finding(check="body", state="note", detail=f"{body.name} is offline")
+    for error in client.get(PromptsInfo, "prompts").errors:
+        yield Finding(check="prompts", state="problem", detail=error)
+    for task in client.get(list[TaskInfo], "tasks", ended=0):
+        if task.needs_owner:
+            yield Finding(check="task", state="note", detail=f"{task.id}: {task.doing}")

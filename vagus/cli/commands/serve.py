@@ -1,0 +1,90 @@
+"""The commands that run a brain, or a part of one."""
+
+import os
+import runpy
+import sys
+import threading
+import webbrowser
+from contextlib import suppress
+
+import click
+
+from vagus.cli.text import show
+from vagus.launch.down import kill_brain, stop_brain
+from vagus.launch.run_folder import RunFolder
+from vagus.settings import load_settings
+
+
+@click.command()
+@click.option("--no-browser", is_flag=True, help="Do not open Temporal's Web UI.")
+@click.option("--no-desktop", is_flag=True, help="Do not lend this computer's files and shell.")
+def up(no_browser: bool, no_desktop: bool) -> None:
+    """Start everything, in the foreground.
+
+    That is Temporal with its Web UI, the gateway and worker, the desktop body and, if no other
+    model is found, the local one. A part that dies is started again. Ctrl-C stops them all, and
+    tasks go on at the next start.
+    """
+    from vagus.launch.up import bring_up
+
+    settings = load_settings()
+
+    def on_ready() -> None:
+        _say('Ready. In another terminal: vagus do "...". Ctrl-C stops Vagus.')
+        if settings.temporal_ui and not no_browser:
+            threading.Thread(target=_browse, args=(settings.temporal_ui,), daemon=True).start()
+
+    bring_up(settings, say=_say, on_ready=on_ready, desktop=not no_desktop)
+    _say("Stopped. Open tasks go on at the next start.")
+
+
+@click.command()
+@click.option("--kill", is_flag=True, help="Kill every part with no warning, as a crash would.")
+def down(kill: bool) -> None:
+    """Stop this home's brain. Tasks go on at the next start."""
+    run = RunFolder(load_settings().home)
+    if kill and (killed := kill_brain(run)):
+        show("Killed " + ", ".join(f"{name} (pid {pid})" for name, pid in killed.items()) + ".")
+    elif stop_brain(run):
+        show("Stopped.")
+    else:
+        show(f"No brain is running on {run.home}.")
+
+
+@click.command()
+def gateway() -> None:
+    """Run one gateway (REST and the bodies' sockets), for servers.
+
+    It needs VAGUS_TEMPORAL_ADDRESS, VAGUS_DATABASE_URL and VAGUS_REDIS_URL. Run any number.
+    """
+    _become("gateway")
+
+
+@click.command()
+def worker() -> None:
+    """Run one Temporal worker, for servers.
+
+    It needs VAGUS_TEMPORAL_ADDRESS, VAGUS_DATABASE_URL and VAGUS_REDIS_URL. Run any number.
+    """
+    _become("worker")
+
+
+def _become(role: str) -> None:
+    # In this very process, so that whatever ends the command ends the part, on any system.
+    sys.argv[1:] = ["--only", role]
+    runpy.run_module("workers.brain", run_name="__main__", alter_sys=True)
+
+
+def _say(line: str) -> None:
+    # The parts are still looked after when the terminal, or whatever read this, has gone.
+    with suppress(OSError):
+        show(line)
+
+
+def _browse(url: str) -> None:
+    with suppress(webbrowser.Error):
+        # A text browser would take over the terminal.
+        if type(webbrowser.get()) not in (webbrowser.GenericBrowser, webbrowser.Elinks) or (
+            "BROWSER" in os.environ
+        ):
+            webbrowser.open(url)

@@ -1,0 +1,93 @@
+"""`vagus tasks`."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+import click
+
+from vagus.cli.client import Client, UnreachableError
+from vagus.cli.screens import LiveLines, is_screen
+from vagus.cli.text import json_option, local_time, safe, safe_line, show, show_json
+from vagus.cli.tree import Board, Line, all_stack_lines, heading, task_lines
+from vagus.domain.base import JsonObject
+from vagus.domain.orders import MAX_STEPS, describe_call
+from vagus.domain.views import ENDED, CallInfo, TaskInfo
+
+ENDED_SHOWN = 10
+CALLS_SHOWN = 20
+
+
+@click.command()
+@click.argument("task_id", metavar="[ID]", required=False)
+@json_option
+@click.option("--plan", is_flag=True, help="Print the task's calls as a plan for `do --plan`.")
+@click.option("--watch", is_flag=True, help="Keep the view up to date, until Ctrl-C.")
+def tasks(task_id: str | None, as_json: bool, plan: bool, watch: bool) -> None:
+    """Show the stacks and recent tasks, or one task in full."""
+    if plan and task_id is None:
+        raise click.UsageError("--plan needs a task's ID.")
+    if watch and (plan or as_json):
+        raise click.UsageError("--watch does not go with --json or --plan.")
+    client = Client()
+
+    def view() -> Iterator[Line]:
+        return _overview(client) if task_id is None else _details(client, task_id)
+
+    if plan and task_id is not None:
+        show_json(client.get(JsonObject, "tasks", task_id, "plan"))
+    elif as_json:
+        show_json(client.get(list[TaskInfo], "tasks") if task_id is None else client.task(task_id))
+    elif watch:
+        with suppress(KeyboardInterrupt):
+            _watch(view)
+    else:
+        for line in view():
+            show(*line)
+
+
+def _overview(client: Client) -> Iterator[Line]:
+    board = Board.fetch(client, ended=ENDED_SHOWN)
+    yield from all_stack_lines(board)
+    if ended := [task for task in board.tasks.values() if task.status in ENDED]:
+        yield Line("\nRecently ended")
+        for task in ended:
+            line = heading(task)
+            yield Line(f"  {local_time(task.updated)}  {line.text}", line.color)
+
+
+def _details(client: Client, task_id: str) -> Iterator[Line]:
+    task = client.task(task_id)
+    yield from task_lines(Board.fetch(client, family=task_id), task, most=MAX_STEPS)
+    origin = f", as a sub-task of {task.parent}" if task.parent else ""
+    given = f"Given {local_time(task.created)} by {task.requester}, on stack {task.stack}{origin}"
+    yield Line("\n" + safe_line(given, 600))
+    if calls := client.get(list[CallInfo], "tasks", task_id, "calls"):
+        cut = f" (the last {CALLS_SHOWN} of {len(calls)})" if len(calls) > CALLS_SHOWN else ""
+        yield Line(f"\nCalls{cut}")
+        for call in calls[-CALLS_SHOWN:]:
+            summary = safe_line(describe_call(call.tool, call.arguments))
+            yield Line(f"  step {call.step}  {call.status or 'open':<9}  {summary}")
+    if task.result:
+        yield Line(f"\nResult\n{safe(task.result)}")
+
+
+def _watch(view: Callable[[], Iterator[Line]]) -> None:
+    live = LiveLines(sys.stdout) if is_screen(sys.stdout) else None
+    lines, shown = list(view()), None
+    try:
+        while True:
+            if live:
+                live.draw(lines)
+            elif lines != shown:
+                show("\n".join(line.text for line in lines) + "\n")
+                shown = lines
+            time.sleep(0.5)
+            try:
+                lines = list(view())
+            except UnreachableError as error:
+                lines = [Line(safe_line(str(error)), "red")]
+    finally:
+        if live:
+            live.clear()

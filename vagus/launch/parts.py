@@ -1,0 +1,70 @@
+"""The processes that make up an embedded brain, and what each is told."""
+
+import os
+import sys
+from dataclasses import dataclass
+
+from vagus.launch.ports import free_port
+from vagus.launch.temporal_server import server_command
+from vagus.settings import Settings, new_token
+from vagus.supervised import SUPERVISED
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    address: str
+    command: list[str]
+    env: dict[str, str]
+    ours: bool = True
+    """It ends when its input closes, and exits with 2 after explaining a lasting error."""
+    writes_databases: bool = False
+
+
+def python_command(module: str) -> list[str]:
+    return [sys.executable, "-P", "-m", module]
+
+
+def environment(settings: Settings) -> dict[str, str]:
+    """This process's environment, for one that starts in another folder."""
+    return os.environ | {
+        "VAGUS_HOME": str(settings.home),
+        "VAGUS_CACHE": str(settings.cache),
+        "VAGUS_WORKSPACE": str(settings.workspace),
+        "PYTHONUNBUFFERED": "1",
+        "PYTHONIOENCODING": "utf-8",
+    }
+
+
+def plan_parts(settings: Settings, *, desktop: bool, local_model: bool) -> list[Part]:
+    env = environment(settings) | {SUPERVISED: "1"}
+    for_brain: dict[str, str] = {}
+    helpers = []
+    if desktop:
+        token = for_brain["VAGUS_DESKTOP_TOKEN"] = new_token()
+        joining = {"VAGUS_URL": settings.local_url, "VAGUS_TOKEN": token}
+        address = f"workspace {settings.workspace}"
+        helpers.append(Part("desktop", address, python_command("bodies.desktop"), env | joining))
+    if local_model:
+        url = f"http://127.0.0.1:{free_port()}/v1"
+        serving = {"VAGUS_LOCAL_MODEL_URL": url, "VAGUS_LOCAL_MODEL_KEY": new_token()}
+        for_brain |= serving
+        helpers.append(Part("model", url, python_command("workers.local_model"), env | serving))
+    brain = Part(
+        "brain",
+        f"{settings.local_url} (gateway and worker)",
+        python_command("workers.brain"),
+        env | for_brain,
+        writes_databases=True,
+    )
+    if settings.temporal_address:
+        return [brain, *helpers]
+    temporal = Part(
+        "temporal",
+        f"{settings.temporal_target}, Web UI {settings.temporal_ui}",
+        server_command(settings),
+        env,
+        ours=False,
+        writes_databases=True,
+    )
+    return [temporal, brain, *helpers]

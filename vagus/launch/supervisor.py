@@ -1,0 +1,109 @@
+"""Keeps the parts of a brain running until it is told to stop."""
+
+import os
+import signal
+import time
+from collections.abc import Callable
+
+from vagus.errors import VagusError
+from vagus.launch.child import Child, stop_all
+from vagus.launch.health import local_health
+from vagus.launch.parts import Part
+from vagus.launch.record import Record, RecordedProcess, write_record
+from vagus.launch.run_folder import RunFolder, is_held
+from vagus.settings import Settings
+
+LASTING_ERROR = 2
+TICK_SECONDS = 0.2
+QUIET_START_SECONDS = 20
+MOST_FAILED_STARTS = 5
+
+
+class Supervisor:
+    def __init__(self, settings: Settings, parts: list[Part], say: Callable[[str], None]) -> None:
+        self._settings = settings
+        self._run = RunFolder(settings.home)
+        self._children = [Child(part, settings.home) for part in parts]
+        self._say = say
+        self._signalled = False
+        self._ready = False
+        self._quiet = True
+
+    def run(self, on_ready: Callable[[], None]) -> None:
+        for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+            number = getattr(signal, name, None)
+            # Under nohup, a closed terminal is meant to be ignored.
+            if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):
+                signal.signal(number, self._on_signal)
+        try:
+            for child in self._children:
+                self._say(f"{child.part.name:<9}pid {self._start(child):<8}{child.part.address}")
+            self._watch(on_ready)
+        finally:
+            for child in self._children:
+                child.output.show = None
+            stop_all(self._children)
+            self._run.record.unlink(missing_ok=True)
+
+    def _on_signal(self, *_: object) -> None:
+        self._signalled = True
+
+    @property
+    def _stopping(self) -> bool:
+        return self._signalled or self._run.stop_request.exists()
+
+    def _watch(self, on_ready: Callable[[], None]) -> None:
+        began = time.monotonic()
+        while not self._stopping:
+            if is_held(self._run.backup_lock):
+                self._keep_still()
+                continue
+            for child in self._children:
+                self._tend(child)
+            if not self._ready and local_health(self._settings) == "ready":
+                self._ready = True
+                self._show_output()
+                on_ready()
+            elif self._quiet and time.monotonic() - began > QUIET_START_SECONDS:
+                for child in self._children:
+                    if child.part.ours and child.output.last_line:
+                        self._say(f"{child.part.name}: {child.output.last_line}")
+                self._show_output()
+            time.sleep(TICK_SECONDS)
+
+    def _show_output(self) -> None:
+        """Parts that start together complain of each other's absence, so this comes later."""
+        self._quiet = False
+        for child in self._children:
+            child.output.show = self._say if child.part.ours else None
+
+    def _tend(self, child: Child) -> None:
+        name = child.part.name
+        if (code := child.reap()) is not None:
+            said, log = child.output.last_line, child.output.log.path
+            if code == LASTING_ERROR and child.part.ours:
+                raise VagusError(said or f"The {name} part cannot run; see {log}.")
+            if not self._ready and child.quick_deaths >= MOST_FAILED_STARTS:
+                raise VagusError(f"The {name} part does not start: {said} (see {log})")
+            how = f"was killed by signal {-code}" if code < 0 else f"ended with code {code}"
+            self._say(f"{name} {how}; see {log}")
+        if child.due and not self._stopping:
+            self._say(f"{name:<9}pid {self._start(child):<8}started again")
+
+    def _start(self, child: Child) -> int:
+        pid = child.start()
+        parts = {each.part.name: each.recorded for each in self._children if each.recorded}
+        supervisor = RecordedProcess.of(os.getpid())
+        write_record(
+            self._run, Record(url=self._settings.local_url, supervisor=supervisor, parts=parts)
+        )
+        return pid
+
+    def _keep_still(self) -> None:
+        """Nothing writes the databases while a backup copies them. Bodies finish their calls."""
+        self._say("Stopping the brain for a moment, for a backup.")
+        stop_all([child for child in self._children if child.part.writes_databases])
+        self._run.still.touch()
+        while is_held(self._run.backup_lock) and not self._stopping:
+            time.sleep(TICK_SECONDS)
+        self._run.still.unlink(missing_ok=True)
