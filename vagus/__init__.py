@@ -1,1 +1,29 @@
 """Vagus: one durable brain, many bodies."""
+
+from importlib import import_module
+
+# Every command imports this package, so its names load on first use.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vagus.body.body import Body
+    from vagus.body.context import CallContext, NeedsApproval
+    from vagus.body.protocol import Message
+    from vagus.body.results import Attachment
+    from vagus.errors import VagusError
+
+__all__ = ["Attachment", "Body", "CallContext", "Message", "NeedsApproval", "VagusError"]
+
+_MODULES = {
+    "Attachment": "vagus.body.results",
+    "Body": "vagus.body.body",
+    "CallContext": "vagus.body.context",
+    "Message": "vagus.body.protocol",
+    "NeedsApproval": "vagus.body.context",
+    "VagusError": "vagus.errors",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'vagus' has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name]), name)

@@ -1,0 +1,309 @@
+"""Body: a device or service that offers tools to the brain, chats with it, or both."""
+
+import asyncio
+import concurrent.futures
+import contextlib
+import logging
+import os
+import signal
+import sqlite3
+import threading
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, Literal, TypeVar, overload
+
+from vagus.body.calls import GLANCE
+from vagus.body.connection import Connection
+from vagus.body.invoke import invoke
+from vagus.body.journal import Journal
+from vagus.body.pairing import body_folder, find_pairing, known_folder, remember
+from vagus.body.protocol import (
+    MAX_FRAME_BYTES,
+    MAX_TOOLS,
+    BrainFrame,
+    Hello,
+    Message,
+    PlaceOrder,
+    RelayAnswer,
+    Say,
+    ToolsChanged,
+    Welcome,
+)
+from vagus.body.results import whole_characters
+from vagus.body.session import Session
+from vagus.body.tool import Check, Tool
+from vagus.domain.base import one_line, parse
+from vagus.domain.orders import Answer, Order
+from vagus.domain.tools import Effect, ToolSpec
+from vagus.errors import VagusError
+from vagus.settings import load_settings
+from vagus.supervised import SUPERVISED
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+GLANCE_TIMEOUT = timedelta(seconds=5)
+
+log = logging.getLogger(__name__)
+
+
+class Body:
+    """docs/bodies.md shows how to write one."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        url: str | None = None,
+        token: str | None = None,
+        home: Path | str | None = None,
+    ) -> None:
+        self.name = name
+        self._url, self._token, self._home = url, token, home
+        self._supervised = os.environ.get(SUPERVISED) == "1"
+        self._tools: dict[str, Tool] = {}
+        self._on_message: Callable[[Message], Any] | None = None
+        self._announce_tools: Callable[[], object] | None = None
+        self._session: concurrent.futures.Future[Session] = concurrent.futures.Future()
+
+    @overload
+    def tool(self, function: Function, /, **options: Any) -> Function: ...
+
+    @overload
+    def tool(
+        self,
+        /,
+        *,
+        effect: Effect = ...,
+        name: str | None = ...,
+        timeout: timedelta | float = ...,
+        outside: bool = ...,
+        sends: bool = ...,
+        link: str | None = ...,
+        group: str | None = ...,
+        resumable: bool = ...,
+        exclusive: str | None = ...,
+        check: Check | None = ...,
+        undo: Callable[..., Any] | None = ...,
+    ) -> Callable[[Function], Function]: ...
+
+    def tool(self, function: Any = None, /, **options: Any) -> Any:
+        """Offer a function as a tool, in place of any with its name. Safe from any thread."""
+
+        def declare(function: Function) -> Function:
+            tool = Tool(function, **{"effect": "risky", **options})
+            if tool.spec.name == GLANCE:
+                raise VagusError("The name glance is reserved. Use @body.glance, or another name.")
+            self._add(tool)
+            return function
+
+        if function is not None and not callable(function):
+            raise VagusError(f"Name the option, as in @body.tool(effect={function!r}).")
+        return declare if function is None else declare(function)
+
+    def remove_tool(self, name: str) -> None:
+        """Stop offering a tool. Its running calls go on."""
+        if self._tools.pop(name, None):
+            self._tools_changed()
+
+    def glance(self, function: Function) -> Function:
+        """Declare a quick look at the body's surroundings, which the model sees at each step."""
+        tool = Tool(function, effect="read", name=GLANCE, timeout=GLANCE_TIMEOUT)
+        if tool.spec.parameters["properties"]:
+            raise VagusError("A glance takes no parameters, but for a CallContext.")
+        self._add(tool)
+        return function
+
+    def on_message(self, function: Function) -> Function:
+        """Declare who receives each Message. If it raises, the message comes again."""
+        self._on_message = function
+        return function
+
+    async def say(
+        self,
+        text: str,
+        chat: str | None = None,
+        player: str | None = None,
+        *,
+        id: str | None = None,
+    ) -> str | None:
+        """Pass on a person's words. Returns the id of the task that they started, if any."""
+        said = {"text": text, "chat": chat, "player": player}
+        return await self._deliver(
+            parse(Say, _whole(said) | {"id": id or _new_id()}, "The message")
+        )
+
+    async def order(
+        self,
+        text: str,
+        steps: Sequence[str | Mapping[str, Any]] = (),
+        *,
+        id: str | None = None,
+        stack: str | None = None,
+        after: str | None = None,
+        chat: str | None = None,
+        player: str | None = None,
+        folder: Path | str | None = None,
+        allow: Sequence[str] = (),
+        budget: float | None = None,
+    ) -> str | None:
+        """Give an order. Returns its task's id."""
+        given = {
+            "text": text,
+            "steps": steps,
+            "id": id,
+            "stack": stack,
+            "after": after,
+            "body": (await self._serving()).journal.folder.name,
+            "chat": chat,
+            "player": player,
+            "folder": folder and str(folder),
+            "allow": allow,
+            "budget": budget,
+        }
+        order = parse(Order, _whole(given), "The order")
+        return await self._deliver(PlaceOrder(id=_new_id(), order=order))
+
+    async def answer(
+        self,
+        approval_id: str,
+        answer: Literal["allow", "task", "always", "deny"],
+        reason: str = "",
+    ) -> None:
+        """Relay the owner's answer to an approval request."""
+        given = _whole({"call": approval_id, "answer": answer, "reason": reason})
+        await self._deliver(RelayAnswer(id=_new_id(), answer=parse(Answer, given, "The answer")))
+
+    def run(self) -> None:
+        """Serve until Ctrl-C or SIGTERM. A lasting problem ends the program with one line."""
+        if not logging.getLogger().handlers:
+            logging.basicConfig(format="%(message)s")
+            logging.getLogger("vagus.body").setLevel(logging.INFO)
+        try:
+            with contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):
+                asyncio.run(self._serve_until_terminated())
+        except VagusError as error:
+            raise SystemExit(str(error)) from None
+
+    async def serve(self) -> None:
+        """Serve until cancelled. Raises VagusError when joining again cannot help."""
+        if self._announce_tools:
+            raise VagusError(f"The body {self.name} is already being served.")
+        if self._session.done():
+            self._session = concurrent.futures.Future()
+        try:
+            await self._serve()
+        except VagusError as error:
+            if self._session.done():
+                self._session = concurrent.futures.Future()
+            self._session.set_exception(error)
+            raise
+
+    async def _serve(self) -> None:
+        settings = load_settings(self._home)
+        pairing = find_pairing(self.name, self._url, self._token, settings)
+        connection = Connection(pairing)
+        session: Session | None = None
+        why = "The body has stopped."
+
+        async def leave() -> None:
+            nonlocal session
+            if leaving := session:
+                session, self._session = None, concurrent.futures.Future()
+                await leaving.close(why)
+
+        async def enter(folder: Path) -> Session:
+            nonlocal session
+            if session is None or session.journal.folder != folder:
+                await leave()
+                journal = await Journal.open(folder)
+                days = settings.retention_days
+                session = Session(journal, connection, self._tools, self._hear, days)
+                self._session.set_result(session)
+            return session
+
+        async def joined(welcome: Welcome) -> Callable[[BrainFrame], None]:
+            entered = await enter(body_folder(settings.home, welcome.name))
+            remember(entered.journal.folder, pairing, with_token=not self._supervised)
+            entered.outbox.resend()
+            log.info("Joined %s as %s.", pairing.url, one_line(welcome.name))
+            return entered.receive
+
+        def announce() -> None:
+            connection.send_text("tools", ToolsChanged(tools=self._specs()).model_dump_json())
+
+        loop = asyncio.get_running_loop()
+        self._announce_tools = lambda: loop.call_soon_threadsafe(announce)
+        try:
+            # Locking before joining keeps a second process from pushing out the first.
+            if folder := known_folder(settings.home, pairing):
+                await enter(folder)
+            await connection.stay_open(lambda: Hello(tools=self._specs()), joined)
+        except VagusError as error:
+            why = str(error)
+            raise
+        except sqlite3.Error as error:
+            why = f"The journal in {settings.home / 'bodies'} failed ({error}). Check that disk."
+            raise VagusError(why) from None
+        finally:
+            self._announce_tools = None
+            await leave()
+
+    async def _serve_until_terminated(self) -> None:
+        loop, serving = asyncio.get_running_loop(), asyncio.ensure_future(self.serve())
+        if threading.current_thread() is not threading.main_thread():
+            return await serving
+        earlier = signal.signal(
+            signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(serving.cancel)
+        )
+        try:
+            return await serving
+        finally:
+            signal.signal(signal.SIGTERM, earlier)
+
+    def _add(self, tool: Tool) -> None:
+        if len(self._tools) >= MAX_TOOLS and tool.spec.name not in self._tools:
+            raise VagusError(f"A body offers at most {MAX_TOOLS:,} tools. Split it in two.")
+        self._tools[tool.spec.name] = tool
+        self._tools_changed()
+
+    def _tools_changed(self) -> None:
+        if announce := self._announce_tools:
+            announce()
+
+    def _specs(self) -> tuple[ToolSpec, ...]:
+        return tuple(tool.spec for tool in self._tools.copy().values())
+
+    async def _hear(self, message: Message) -> None:
+        if self._on_message:
+            await invoke(self._on_message, message)
+        else:
+            log.info("The brain says: %r", one_line(message.text, 1_000))
+
+    async def _serving(self) -> Session:
+        return await asyncio.shield(asyncio.wrap_future(self._session))
+
+    async def _deliver(self, frame: Say | PlaceOrder | RelayAnswer) -> str | None:
+        text = frame.model_dump_json()
+        if len(text.encode()) > MAX_FRAME_BYTES:
+            raise VagusError(f"A message holds at most {MAX_FRAME_BYTES:,} bytes. Shorten it.")
+        session = await self._serving()
+        delivery = session.outbox.deliver(frame.id, text)
+        # The caller may be on another thread's loop.
+        ack = await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(delivery, session.loop))
+        if ack.error:
+            raise VagusError(ack.error)
+        return ack.task
+
+
+def _new_id() -> str:
+    return uuid.uuid4().hex
+
+
+def _whole(data: Any) -> Any:
+    if isinstance(data, Mapping):
+        return {_whole(key): _whole(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_whole(value) for value in data]
+    return whole_characters(data) if isinstance(data, str) else data

@@ -1,0 +1,98 @@
+"""What a tool returned or raised, as a Result that is sure to fit in a frame."""
+
+import base64
+import json
+import mimetypes
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic_core import to_json, to_jsonable_python
+
+from vagus.body.protocol import MAX_FRAME_BYTES, File, Result
+from vagus.domain.tools import CallStatus
+from vagus.errors import VagusError
+
+# What is left of a frame for its text and file, after the id, the names and a note.
+ROOM = MAX_FRAME_BYTES - 32_768
+MAX_FILE_BYTES = ROOM // 4 * 3
+
+_SURROGATES = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """A file as a tool's result, with words to go with it."""
+
+    name: str
+    data: bytes
+    media_type: str | None = None
+    """By default, guessed from the name."""
+    text: str = ""
+
+
+def whole_characters(text: str) -> str:
+    """Replace lone surrogates, which UTF-8 cannot carry."""
+    return text if text.isascii() else _SURROGATES.sub("\ufffd", text)
+
+
+def as_json(value: object) -> str:
+    plain = json.dumps(
+        value, ensure_ascii=False, default=lambda inner: to_jsonable_python(inner, fallback=str)
+    )
+    return _SURROGATES.sub(lambda found: f"\\u{ord(found[0]):x}", plain)
+
+
+def result_with(id: str, status: CallStatus | Literal["needs_approval"], text: str) -> Result:
+    return Result(id=id, status=status, text=_fitted(text, ROOM))
+
+
+def result_of_value(id: str, value: object) -> Result:
+    if isinstance(value, bytes | bytearray | memoryview):
+        value = Attachment("result.bin", bytes(value))
+    if isinstance(value, Attachment):
+        return _result_of_file(id, value)
+    if value is None or isinstance(value, str):
+        return result_with(id, "done", "Done." if value is None else value)
+    try:
+        return result_with(id, "done", as_json(value))
+    except (TypeError, ValueError):
+        # The tool has acted, so a value that JSON cannot hold must not make it look failed.
+        return result_with(id, "done", repr(value))
+
+
+def describe_error(error: BaseException) -> str:
+    if isinstance(error, VagusError):
+        return str(error)
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def _result_of_file(id: str, file: Attachment) -> Result:
+    if len(file.data) > MAX_FILE_BYTES:
+        note = (
+            f"{file.name} was not sent: it has {len(file.data):,} bytes, "
+            f"and a result holds at most {MAX_FILE_BYTES:,}."
+        )
+        return result_with(id, "done", f"{note}\n{file.text}".rstrip())
+    media_type = file.media_type or mimetypes.guess_type(file.name)[0]
+    encoded = File(
+        name=_storable(file.name)[-255:],
+        media_type=_storable(media_type or "application/octet-stream")[:255],
+        base64=base64.b64encode(file.data).decode(),
+    )
+    text = _fitted(file.text, ROOM - len(encoded.base64) + 1_024)
+    return Result(id=id, status="done", text=text, file=encoded)
+
+
+def _storable(text: str) -> str:
+    # PostgreSQL keeps no NUL in text.
+    return whole_characters(text).replace("\0", "\u2400")
+
+
+def _fitted(text: str, room: int) -> str:
+    kept = _storable(text[:room])
+    while (size := len(to_json(kept))) > room:
+        kept = kept[: int(len(kept) * room / size * 0.99)]
+    if len(kept) == len(text):
+        return kept
+    return f"{kept}\n[Cut to fit: these are the first {len(kept):,} of {len(text):,} characters.]"

@@ -1,0 +1,100 @@
+"""A function's signature as a JSON Schema, and as the validation of a model's arguments."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, get_args
+
+from pydantic import ConfigDict, Field, PydanticUserError, ValidationError, create_model
+
+from vagus.body.context import CallContext
+from vagus.domain.base import explain
+from vagus.errors import VagusError
+
+_CONFIG = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+class Signature:
+    def __init__(self, function: Callable[..., Any], name: str) -> None:
+        self._name = name
+        try:
+            parameters = inspect.signature(function, eval_str=True).parameters.values()
+            if any(p.kind not in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY) for p in parameters):
+                raise VagusError(f"{name} must name each parameter: no *args, **kwargs or /.")
+            self._contexts = [p.name for p in parameters if _is_context(p.annotation)]
+            self.parameters = {p.name: p for p in parameters if p.name not in self._contexts}
+            # Aliases leave authors free to use names that pydantic keeps, such as `json`.
+            fields: dict[str, Any] = {
+                f"field_{p.name}": (
+                    Annotated[
+                        Any if p.annotation is p.empty else p.annotation, Field(alias=p.name)
+                    ],
+                    ... if p.default is p.empty else p.default,
+                )
+                for p in self.parameters.values()
+            }
+            self._model = create_model(name, __config__=_CONFIG, **fields)
+            self.schema: dict[str, Any] = _compact(self._model.model_json_schema())
+        except (NameError, PydanticUserError) as error:
+            cause = str(error).split(". ")[0].splitlines()[0]
+            raise VagusError(
+                f"The parameters of {name} cannot be described in JSON ({cause}). "
+                "Annotate them with JSON types or pydantic models."
+            ) from None
+        del self.schema["additionalProperties"]
+
+    def bind(self, arguments: Mapping[str, Any], context: CallContext) -> dict[str, Any]:
+        """The keyword arguments to call the function with."""
+        given = {
+            name: value
+            for name, value in arguments.items()
+            if value is not None or not self._null_means_left_out(name)
+        }
+        try:
+            valid = self._model.model_validate(given)
+        except ValidationError as error:
+            raise VagusError(
+                f"Invalid arguments: {explain(error)}. Call it as {self._usage()}."
+            ) from None
+        values = {name: getattr(valid, f"field_{name}") for name in self.parameters}
+        return values | self.contexts(context)
+
+    def contexts(self, context: CallContext) -> dict[str, CallContext]:
+        return dict.fromkeys(self._contexts, context)
+
+    def _null_means_left_out(self, name: str) -> bool:
+        parameter = self.parameters.get(name)
+        return (
+            parameter is not None
+            and parameter.default is not parameter.empty
+            and type(None) not in get_args(parameter.annotation)
+        )
+
+    def _usage(self) -> str:
+        required = self.schema.get("required", ())
+        shown = (
+            f"{name}{'' if name in required else '?'}: {schema.get('type', 'value')}"
+            for name, schema in self.schema["properties"].items()
+        )
+        return f"{self._name}({', '.join(shown)})"
+
+
+def _is_context(annotation: Any) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, CallContext)
+
+
+def _compact(schema: Any) -> Any:
+    """Drop what costs a model tokens and tells it nothing: titles, and nulls of optional values."""
+    if isinstance(schema, list):
+        return [_compact(inner) for inner in schema]
+    if not isinstance(schema, dict):
+        return schema
+    kept = {key: value for key, value in schema.items() if key != "title"}
+    if kept.get("default", ...) in (None, ""):
+        del kept["default"]
+        if options := [o for o in kept.pop("anyOf", ()) if o != {"type": "null"}]:
+            return _compact((options[0] if len(options) == 1 else {"anyOf": options}) | kept)
+    for key in kept.keys() & {"properties", "$defs"}:
+        kept[key] = {name: _compact(inner) for name, inner in kept[key].items()}
+    for key in kept.keys() & {"items", "prefixItems", "anyOf", "oneOf", "additionalProperties"}:
+        kept[key] = _compact(kept[key])
+    return kept
