@@ -1,0 +1,185 @@
+"""list_files, search_files, save_list and the glance."""
+
+import os
+import re
+import stat
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+
+from bodies.desktop.matching import SCAN_SECONDS, Scan, alternatives, expand, fits, is_pattern
+from bodies.desktop.place import Place, real
+from bodies.desktop.text import NotTextError, plain, read_exactly
+from bodies.desktop.wording import count, some
+from bodies.desktop.writing import changes_files, file_to_write, write
+from vagus import Body, CallContext, NeedsApproval, VagusError
+from vagus.settings import Settings
+
+MAX_SEARCHED_BYTES = 64 * 2**20
+MAX_LINES = 200_000
+SHOWN_CHARACTERS = 300
+GLANCED_NAMES = 40
+GLANCED_FOLDERS = 6
+
+
+def add_tools(body: Body, settings: Settings) -> None:
+    @body.tool(effect="read", group="files")
+    def list_files(path: str = ".", pattern: str = "", *, call: CallContext) -> str:
+        """List a folder. A pattern such as *.txt also looks in subfolders."""
+        return _list(Place(settings, call), path, pattern)
+
+    @body.tool(effect="read", outside=True, group="files")
+    def search_files(text: str, path: str = ".", *, call: CallContext) -> str:
+        """Find the lines that contain text, in all files under path."""
+        return _search(Place(settings, call), text, path)
+
+    def check(to: str, call: CallContext) -> NeedsApproval | None:
+        place = Place(settings, call)
+        return place.approval_for([file_to_write(place, to)])
+
+    # A tool of its own, so that listing and searching stay reads, which may repeat.
+    @changes_files(body, check)
+    def save_list(to: str, pattern: str = "", text: str = "", *, call: CallContext) -> str:
+        """Save to a file what list_files(pattern) or search_files(text) finds here."""
+        place = Place(settings, call)
+        itself = file_to_write(place, to)
+        found = _search(place, text, ".", pattern, itself) if text else _list(place, ".", pattern)
+        summary = found.partition("\n")[0].removesuffix(":").removesuffix(".")
+        write(place, to, found + "\n")
+        return f"{summary}. Saved to {place.show(itself)}."
+
+    @body.glance
+    def glance(call: CallContext) -> str:
+        place = Place(settings, call)
+        folder = place.target(place.folder)
+        inner = [
+            path
+            for path in Scan(place).children(folder)
+            if not path.name.startswith(".") and not path.is_symlink() and _can_list(path)
+        ]
+        lines = [f"The current folder, {folder}, holds: {place.contents(folder, GLANCED_NAMES)}"]
+        if len(inner) <= GLANCED_FOLDERS:
+            lines += [f"{path.name}/ holds: {place.contents(path, 8)}" for path in inner]
+        return "\n".join(lines)
+
+
+def _can_list(path: Path) -> bool:
+    return os.access(path, os.R_OK | os.X_OK) and path.is_dir()
+
+
+def _list(place: Place, path: str, pattern: str) -> str:
+    scan, path = Scan(place), path.strip() or "."
+    root = place.target(place.locate(path))
+    if not root.is_dir():
+        found: Iterable[Path] = expand(place, [path])
+    elif not _can_list(root):
+        raise VagusError(f"{place.show(root)} cannot be listed: permission denied.")
+    elif pattern.strip() in ("", "*"):
+        found, pattern = scan.children(root), ""
+    else:
+        found = _matching(scan, root, pattern)
+    lines = sorted(filter(None, (_describe(place, path) for path in found)))
+    folders = sum(line.endswith("/") for line in lines)
+    summary = count(len(lines) - folders, "file")
+    summary += f" and {count(folders, 'folder')}" if folders else ""
+    summary += f" matching {pattern}" if pattern and root.is_dir() else ""
+    summary += f" in {root}{_if_cut_short(scan)}"
+    if not lines and pattern:
+        return f"{summary}.\nThe folder holds: {place.contents(root)}."
+    return "\n".join([summary + (":" if lines else "."), *lines])
+
+
+def _matching(scan: Scan, root: Path, pattern: str) -> Iterator[Path]:
+    if "\\." in pattern or pattern.endswith("$"):
+        pattern = _glob_from_expression(pattern)
+    globs = [part.removeprefix("./").replace("**/", "*") for part in alternatives(pattern)]
+    globs = [g if is_pattern(g) else f"*{g}" if g.startswith(".") else f"*{g}*" for g in globs]
+    for path in scan.below(root):
+        whole = path.relative_to(root).as_posix() if "/" in pattern else ""
+        if any(fits(path.name, glob) or (whole and fits(whole, glob)) for glob in globs):
+            yield path
+
+
+def _glob_from_expression(expression: str) -> str:
+    """Small models often write `.*\\.(jpg|png)$` where a glob is asked for."""
+    glob = re.sub(r"(?<!\\)\.[*+]", "*", expression).replace("\\.", ".")
+    return glob.translate(str.maketrans("(|)", "{,}" if "|" in glob else "(|)", "^$"))
+
+
+def _describe(place: Place, path: Path) -> str | None:
+    try:
+        status = path.lstat() if place.is_closed(real(path)) or not path.exists() else path.stat()
+    except OSError:
+        return None
+    if stat.S_ISDIR(status.st_mode):
+        return f"{place.show(path)}/"
+    changed = datetime.fromtimestamp(max(status.st_mtime, 86_400))
+    return f"{place.show(path)} ({count(status.st_size, 'byte')}, {changed:%Y-%m-%d})"
+
+
+def _search(place: Place, text: str, path: str, pattern: str = "", skip: Path | None = None) -> str:
+    sought = plain(text).strip("\n")
+    if not sought.strip() or "\n" in sought:
+        raise VagusError("text must be some words from one line. To see names, use list_files.")
+    scan, wanted = Scan(place), re.compile(re.escape(sought), re.IGNORECASE)
+    roots = [place.target(root) for root in expand(place, [path.strip() or "."])]
+    lines: list[str] = []
+    named: list[str] = []
+    unread: list[str] = []
+    searched = holding = 0
+    for file in _files_under(place, scan, roots, pattern):
+        if not scan.has_time() or len(lines) >= MAX_LINES:
+            break
+        if file == skip:
+            continue
+        shown = place.show(file)
+        named += [shown] if wanted.search(file.name) else []
+        if (content := _searchable(file)) is None:
+            unread.append(shown)
+            continue
+        searched += 1
+        if wanted.search(content):
+            holding += 1
+            lines += _matching_lines(shown, content, wanted)
+    summary = f"{count(len(lines), 'line')} with {sought!r}, in {holding:,} of "
+    summary += f"{count(searched, 'file')} searched{_if_cut_short(scan, len(lines) >= MAX_LINES)}"
+    notes = [
+        "" if lines else "The text is matched as written, in any case. Try one short word.",
+        f"File names with it: {some(named)}." if named else "",
+        f"Not searched (not UTF-8 text, too big or closed): {some(unread, 5)}." if unread else "",
+    ]
+    return "\n".join([summary + (":" if lines else "."), *lines, *filter(None, notes)])
+
+
+def _files_under(place: Place, scan: Scan, roots: list[Path], pattern: str) -> Iterator[Path]:
+    seen: set[Path] = set()
+    for root in roots:
+        for path in _matching(scan, root, pattern or "*") if root.is_dir() else [root]:
+            if path not in seen and os.path.isfile(path):  # noqa: PTH113 - Path's may raise
+                seen.add(path)
+                if not path.is_symlink() or not place.is_closed(real(path)):
+                    yield path
+
+
+def _searchable(file: Path) -> str | None:
+    try:
+        if file.stat().st_size > MAX_SEARCHED_BYTES:
+            return None
+        return plain(read_exactly(file, MAX_SEARCHED_BYTES))
+    except (NotTextError, OSError):
+        return None
+
+
+def _matching_lines(shown: str, content: str, wanted: re.Pattern[str]) -> Iterator[str]:
+    for number, line in enumerate(content.split("\n"), 1):
+        if found := wanted.search(line):
+            if len(line) > SHOWN_CHARACTERS:
+                start = max(found.start() - SHOWN_CHARACTERS // 3, 0)
+                line = f"…{line[start : start + SHOWN_CHARACTERS]}…"
+            yield f"{shown}:{number}: {line.strip()}"
+
+
+def _if_cut_short(scan: Scan, full: bool = False) -> str:
+    if full:
+        return " (stopped there, so there may be more)"
+    return f" (stopped after {SCAN_SECONDS:g} s, so there may be more)" if scan.cut_short else ""

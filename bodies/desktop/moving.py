@@ -1,0 +1,153 @@
+"""copy_files, move_files and delete_files. Each checks all of its work before it starts any."""
+
+import filecmp
+import os
+import re
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from bodies.desktop.changes import Changes
+from bodies.desktop.disk import is_respelling
+from bodies.desktop.matching import Paths, expand, is_pattern
+from bodies.desktop.place import Place
+from bodies.desktop.wording import cause, count, some
+from bodies.desktop.writing import changes_files, require_room_for
+from vagus import Body, CallContext, NeedsApproval, VagusError
+from vagus.settings import Settings
+
+
+def add_tools(body: Body, settings: Settings) -> None:
+    def check_copy(paths: Paths, to: str, call: CallContext) -> NeedsApproval | None:
+        place = Place(settings, call)
+        return place.approval_for(_plan(place, paths, to, copying=True).values())
+
+    def check_move(paths: Paths, to: str, call: CallContext) -> NeedsApproval | None:
+        place = Place(settings, call)
+        plan = _plan(place, paths, to, copying=False)
+        return place.approval_for([*plan, *plan.values()])
+
+    def check_delete(paths: Paths, call: CallContext) -> NeedsApproval | None:
+        place = Place(settings, call)
+        return place.approval_for(_outermost(place, expand(place, paths)))
+
+    @changes_files(body, check_copy)
+    def copy_files(paths: Paths, to: str, call: CallContext) -> str:
+        """Copy files or globs into a folder, or one file to a new name."""
+        place = Place(settings, call)
+        plan = _plan(place, paths, to, copying=True)
+        place.require_permission(plan.values())
+        changes = Changes(call)
+        return _for_each(place, "Copied", plan, lambda s: changes.copy(place.target(s), plan[s]))
+
+    @changes_files(body, check_move)
+    def move_files(paths: Paths, to: str, call: CallContext) -> str:
+        """Move files or globs into a folder (made if missing), or rename one."""
+        place = Place(settings, call)
+        plan = _plan(place, paths, to, copying=False)
+        place.require_permission([*plan, *plan.values()])
+        changes = Changes(call)
+        return _for_each(place, "Moved", plan, lambda source: changes.move(source, plan[source]))
+
+    @changes_files(body, check_delete)
+    def delete_files(paths: Paths, call: CallContext) -> str:
+        """Delete files, folders or globs."""
+        place = Place(settings, call)
+        doomed = _outermost(place, expand(place, paths))
+        place.require_permission(doomed)
+        return _for_each(place, "Deleted", {path: path for path in doomed}, Changes(call).delete)
+
+
+def _outermost(place: Place, paths: list[Path]) -> list[Path]:
+    """What is inside a chosen folder goes with it."""
+    folders = {path for path in paths if path.is_dir()}
+    for folder in folders:
+        place.require_no_home_inside(folder)
+    return [path for path in paths if folders.isdisjoint(path.parents)] if folders else paths
+
+
+def _plan(place: Place, paths: list[str], to: str, copying: bool) -> dict[Path, Path]:
+    """Each source with its target, less those that are there already."""
+    destination = place.target(place.locate(to))
+    sources = expand(place, paths)
+    by_pattern = any(is_pattern(text) and not os.path.lexists(place.locate(text)) for text in paths)
+    if by_pattern:
+        sources = [source for source in sources if not destination.is_relative_to(source)]
+    sources = _outermost(place, sources)
+    for source in sources if copying else ():
+        place.require_no_home_inside(place.target(source))
+    if _is_new_name(sources, to, destination, by_pattern):
+        plan = {sources[0]: place.entry(place.locate(to))}
+    else:
+        require_room_for(place, destination / "file")
+        plan = {source: place.entry(destination / source.name) for source in sources}
+    plan = {s: t for s, t in plan.items() if s != t and not (copying and _same_contents(s, t))}
+    _require_clear(place, plan, copying)
+    return plan
+
+
+def _is_new_name(sources: list[Path], to: str, destination: Path, by_pattern: bool) -> bool:
+    if not sources or destination.is_dir():
+        return False
+    same_kind = _has_extension(destination) and destination.suffix == sources[0].suffix
+    if len(sources) > 1:
+        if same_kind:
+            raise VagusError(f"{len(sources):,} files cannot all become {to}. Name a folder.")
+        return False
+    if to.endswith(("/", os.sep)):
+        return same_kind
+    if destination.exists() or _has_extension(destination) or destination.name.startswith("."):
+        return True
+    return not by_pattern and (sources[0].is_dir() or not _has_extension(sources[0]))
+
+
+def _has_extension(path: Path) -> bool:
+    return bool(re.fullmatch(r"\.(?!\d+$)\w{1,10}", path.suffix))
+
+
+def _same_contents(source: Path, target: Path) -> bool:
+    return target.is_file() and not target.is_symlink() and filecmp.cmp(source, target, False)
+
+
+def _require_clear(place: Place, plan: dict[Path, Path], copying: bool) -> None:
+    taken = [
+        place.show(target)
+        for source, target in plan.items()
+        if os.path.lexists(target) and (copying or not is_respelling(source, target))
+    ]
+    if taken:
+        raise VagusError(
+            f"Nothing was done, as this would overwrite {some(taken)}. "
+            "Choose another name, or delete that first."
+        )
+    if twice := [place.show(path) for path, times in Counter(plan.values()).items() if times > 1]:
+        raise VagusError(f"Nothing was done, as several files would become {some(twice)}.")
+    for source, target in plan.items():
+        if source.is_dir() and target.is_relative_to(place.target(source) if copying else source):
+            raise VagusError(f"{place.show(source)} cannot go inside itself. Name the files in it.")
+        if source.name != target.name:
+            require_room_for(place, target)
+
+
+def _for_each(place: Place, verb: str, plan: dict[Path, Path], act: Callable[[Path], None]) -> str:
+    if not plan:
+        return "Nothing to do: it is all there already."
+    done: list[Path] = []
+    failures: list[str] = []
+    noun = "item" if any(source.is_dir() for source in plan) else "file"
+    for source in plan:
+        try:
+            act(source)
+            done.append(source)
+        except (OSError, VagusError) as error:
+            why = cause(error) if isinstance(error, OSError) else str(error)
+            failures.append(f"{place.show(source)} ({why})")
+    if failures:
+        share = f"{len(done):,} of {count(len(plan), noun)}"
+        raise VagusError(f"{verb} {share}. These failed: {some(failures)}.")
+    names, target = some([place.show(source) for source in done]), plan[done[0]]
+    if target == done[0]:
+        return f"{verb} {count(len(done), noun)}: {names}."
+    if len(done) == 1:
+        return f"{verb} {names} to {place.show(target)}."
+    return f"{verb} {count(len(done), noun)} into {place.show(target.parent)}/: {names}."

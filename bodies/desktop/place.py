@@ -1,0 +1,149 @@
+"""Where a call's paths lead, and which of them it may reach or change."""
+
+import os
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from bodies.desktop.wording import some
+from vagus import CallContext, NeedsApproval, VagusError
+from vagus.settings import Settings
+
+WORKSPACE = "$VAGUS_WORKSPACE"
+
+# A process's entries there show its environment, and so its keys.
+_PROCESS_FILES = re.compile(r"/proc/\d+(/|$)")
+
+
+def real(path: Path) -> Path:
+    """With links resolved. Unlike Path.resolve, it does not raise on a loop of links."""
+    return Path(os.path.realpath(path))
+
+
+class Place:
+    def __init__(self, settings: Settings, call: CallContext) -> None:
+        self.call = call
+        self.workspace = real(settings.workspace)
+        self._home = real(settings.home)
+        self._home_stat = self._home.stat()
+        self._closed: dict[Path, bool] = {}
+
+    @cached_property
+    def folder(self) -> Path:
+        """Where relative paths start."""
+        if self.call.folder is None:
+            self.workspace.mkdir(parents=True, exist_ok=True)
+            return self.workspace
+        if not (self.call.folder.is_absolute() and self.call.folder.is_dir()):
+            raise VagusError(
+                f"The order's folder, {self.call.folder}, is not on this computer. "
+                f"Give a full path; the workspace is {self.workspace}."
+            )
+        return real(self.call.folder)
+
+    def start_of(self, text: str) -> tuple[Path, Path]:
+        """A written path as the folder that it starts from, and the rest."""
+        if not text.strip() or "\0" in text:
+            raise VagusError('A path is empty or holds a NUL. Name a file, or "." for this folder.')
+        path = Path(os.path.expanduser(text))  # noqa: PTH111 - Path's raises on "~$draft.docx"
+        if path.parts[:1] == (WORKSPACE,):
+            return self.workspace, path.relative_to(WORKSPACE)
+        if path.is_absolute():
+            return Path(path.anchor), path.relative_to(path.anchor)
+        return self.folder, path
+
+    def locate(self, text: str) -> Path:
+        return Path(*self.start_of(text))
+
+    def target(self, path: Path) -> Path:
+        """What the path leads to, through every link."""
+        return self._open(real(path))
+
+    def entry(self, path: Path) -> Path:
+        """The name itself, which may be a link, as something to move or delete."""
+        return self._open(real(path) if path.name == ".." else real(path.parent) / path.name)
+
+    def is_closed(self, path: Path) -> bool:
+        """Whether a path with no links above it is in Vagus's home, however it is spelled."""
+        if path not in self._closed:
+            self._closed[path] = (
+                _is_same(path, self._home_stat)
+                or bool(_PROCESS_FILES.match(str(path)))
+                or (path.parent != path and self.is_closed(path.parent))
+            )
+        return self._closed[path]
+
+    def require_no_home_inside(self, path: Path) -> None:
+        if path.is_dir() and any(_is_same(above, path.lstat()) for above in self._home.parents):
+            raise VagusError(
+                f"{self.show(path)} holds Vagus's own home, which is closed to file tools. "
+                "Name the other things in it instead."
+            )
+
+    def approval_for(self, changed: Iterable[Path]) -> NeedsApproval | None:
+        guarded = [path for path in changed if not self._is_free(path)]
+        if self.call.approved or not guarded:
+            return None
+        why = "among Git's own files" if all(map(_is_gits, guarded)) else "outside the workspace"
+        folders = sorted({str(path.parent) for path in guarded})
+        return NeedsApproval(
+            f"It changes {some([str(path) for path in guarded], 5)}, {why}.",
+            like=f"changes in {' and '.join(folders)}",
+        )
+
+    def require_permission(self, changed: Iterable[Path]) -> None:
+        """Asked again just before acting, as links may have changed since the check."""
+        if need := self.approval_for(changed):
+            raise VagusError(f"{need.reason} That needs approval, so nothing was done.")
+
+    def show(self, path: Path) -> str:
+        start = self._shown_from
+        return path.relative_to(start).as_posix() if path.is_relative_to(start) else str(path)
+
+    def contents(self, folder: Path, limit: int = 20) -> str:
+        paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        names = [path.name + "/" * path.is_dir() for path in paths if not self.is_closed(path)]
+        return some(names, limit) or "nothing"
+
+    def missing(self, path: Path) -> VagusError:
+        folder = next(above for above in self.target(path).parents if above.is_dir())
+        return VagusError(
+            f"No such file: {self.show(path)}. "
+            f"The folder {self.show(folder)} holds: {self.contents(folder)}."
+        )
+
+    @cached_property
+    def _shown_from(self) -> Path:
+        return real(self.call.folder or self.workspace)
+
+    @cached_property
+    def _free_folders(self) -> list[Path]:
+        folder, user = self.call.folder, real(Path.home())
+        if folder is None or not folder.is_absolute() or not folder.is_dir():
+            return [self.workspace]
+        too_wide = any(_is_same(above, folder.stat()) for above in (user, *user.parents))
+        return [self.workspace] if too_wide else [self.workspace, real(folder)]
+
+    def _is_free(self, path: Path) -> bool:
+        inside = any(path.parent.is_relative_to(free) for free in self._free_folders)
+        return inside and not _is_gits(path)
+
+    def _open(self, path: Path) -> Path:
+        if self.is_closed(path):
+            raise VagusError(
+                f"{self.show(path)} is closed to file tools, as Vagus's home and keys are there."
+            )
+        return path
+
+
+def _is_same(path: Path, other: os.stat_result) -> bool:
+    try:
+        return os.path.samestat(path.lstat(), other)
+    except OSError:
+        return False
+
+
+def _is_gits(path: Path) -> bool:
+    """Git runs what its hooks and settings name, so a change there is as good as a command."""
+    return any(part.lower().rstrip(". ") == ".git" for part in path.parts)

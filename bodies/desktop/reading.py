@@ -1,0 +1,48 @@
+"""read_files."""
+
+from pathlib import Path
+
+from bodies.desktop.matching import Paths, expand
+from bodies.desktop.place import Place
+from bodies.desktop.text import NotTextError, line_count, plain, read_exactly
+from bodies.desktop.wording import cause, count
+from vagus import Body, CallContext, VagusError
+from vagus.body.results import ROOM
+from vagus.settings import Settings
+
+
+def add_tools(body: Body, settings: Settings) -> None:
+    @body.tool(effect="read", outside=True, group="files")
+    def read_files(paths: Paths, call: CallContext) -> str:
+        """Read text files. Paths may be globs."""
+        place = Place(settings, call)
+        targets = [place.target(path) for path in expand(place, paths)]
+        if files := [path for path in targets if not path.is_dir()]:
+            return _read(place, files)
+        folder = targets[0]
+        raise VagusError(f"{place.show(folder)} is a folder. It holds: {place.contents(folder)}.")
+
+
+def _read(place: Place, files: list[Path]) -> str:
+    sections: list[str] = []
+    problems: list[str] = []
+    room = ROOM
+    for number, path in enumerate(files):
+        if room <= 0:
+            problems.append(f"The result is full; {count(len(files) - number, 'file')} not read.")
+            break
+        try:
+            text = read_exactly(path, room)
+        except NotTextError as error:
+            problems.append(str(error))
+        except OSError as error:
+            problems.append(f"{place.show(path)} cannot be read: {cause(error)}.")
+        else:
+            size = f"{count(line_count(text), 'line')}, {count(len(text.split()), 'word')}"
+            if len(text) == room:
+                size = f"only the start of its {path.stat().st_size:,} bytes"
+            sections.append(f"== {place.show(path)} ({size}) ==\n{plain(text)}")
+            room -= len(text)
+    if not sections:
+        raise VagusError(" ".join(problems[:20]))
+    return "\n".join([*problems, *sections])

@@ -1,0 +1,132 @@
+"""write_file and edit_file."""
+
+import difflib
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from bodies.desktop.changes import Changes, undo
+from bodies.desktop.place import Place
+from bodies.desktop.text import (
+    BOM,
+    LINE_END,
+    NotTextError,
+    line_count,
+    plain,
+    read_exactly,
+    with_endings_of,
+)
+from bodies.desktop.wording import count
+from vagus import Body, CallContext, NeedsApproval, VagusError
+from vagus.body.tool import Check
+from vagus.domain.base import one_line
+from vagus.settings import Settings
+
+MAX_EDITED_CHARACTERS = 64 * 2**20
+STYLE_SAMPLE_CHARACTERS = 65_536
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def changes_files(body: Body, check: Check) -> Callable[[Function], Function]:
+    """Such tools take turns, so that none acts on what another has half done."""
+    return body.tool(
+        effect="write", group="files", exclusive="files", timeout=1_800, check=check, undo=undo
+    )
+
+
+def add_tools(body: Body, settings: Settings) -> None:
+    def check(path: str, call: CallContext) -> NeedsApproval | None:
+        place = Place(settings, call)
+        return place.approval_for([file_to_write(place, path)])
+
+    @changes_files(body, check)
+    def write_file(path: str, content: str, append: bool = False, *, call: CallContext) -> str:
+        """Create or replace a text file, or append lines to it."""
+        return write(Place(settings, call), path, content, append)
+
+    @changes_files(body, check)
+    def edit_file(path: str, old: str, new: str, call: CallContext) -> str:
+        """Replace each exact occurrence of old with new in a file."""
+        return _edit(Place(settings, call), path, old, new)
+
+
+def file_to_write(place: Place, written: str) -> Path:
+    path = place.target(place.locate(written))
+    shown = place.show(path)
+    if path.is_dir() or (written.endswith(("/", os.sep)) and not path.suffix):
+        raise VagusError(f"{shown} is a folder. Name a file; its folders are made as needed.")
+    if not os.path.lexists(path):
+        require_room_for(place, path)
+    elif not path.is_file():
+        raise VagusError(f"{shown} is not an ordinary file.")
+    elif not os.access(path, os.W_OK):
+        raise VagusError(f"{shown} is read-only.")
+    return path
+
+
+def require_room_for(place: Place, new: Path) -> None:
+    if "*" in place.show(new):
+        raise VagusError(f"A new name cannot hold *, as {place.show(new)} does. Give it in full.")
+    nearest = next(above for above in new.parents if os.path.lexists(above))
+    if not nearest.is_dir():
+        raise VagusError(f"{place.show(nearest)} is a file, not a folder. Choose another name.")
+
+
+def write(place: Place, written: str, content: str, append: bool = False) -> str:
+    path = file_to_write(place, written)
+    place.require_permission([path])
+    lines, shown, existed = count(line_count(content), "line"), place.show(path), path.exists()
+    if existed and append:
+        start = read_exactly(path, STYLE_SAMPLE_CHARACTERS)
+        if plain(start) and content[:1] not in "\r\n" and not _ends_a_line(path):
+            content = "\n" + content
+        Changes(place.call).append(path, with_endings_of(start, content).encode())
+        return f"Appended {lines} to {shown}."
+    Changes(place.call).write(path, (_in_style_of(path, content) if existed else content).encode())
+    return f"Wrote {lines} to {shown}{', replacing what it held' if existed else ''}."
+
+
+def _ends_a_line(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(-1, os.SEEK_END)
+        return file.read() in (b"\n", b"\r")
+
+
+def _in_style_of(path: Path, content: str) -> str:
+    try:
+        start = read_exactly(path, STYLE_SAMPLE_CHARACTERS)
+    except NotTextError:
+        return content
+    mark = BOM if start.startswith(BOM) and not content.startswith(BOM) else ""
+    return mark + with_endings_of(start, content)
+
+
+def _edit(place: Place, written: str, old: str, new: str) -> str:
+    path = file_to_write(place, written)
+    place.require_permission([path])
+    if not path.exists():
+        raise place.missing(path)
+    if not plain(old):
+        raise VagusError("old is empty. To add text, use write_file with append.")
+    text = read_exactly(path, MAX_EDITED_CHARACTERS + 1)
+    if len(text) > MAX_EDITED_CHARACTERS:
+        raise VagusError(f"Only files of up to {MAX_EDITED_CHARACTERS:,} characters are edited.")
+    # Atomic, so that one CRLF is never taken for two line endings.
+    wanted = f"(?>{LINE_END.pattern})".join(map(re.escape, plain(old).split("\n")))
+    replacement = with_endings_of(text, new)
+    edited, places = re.subn(wanted, lambda _: replacement, text)
+    if not places:
+        raise VagusError(f"{place.show(path)} does not hold that text. {_nearest(text, old)}")
+    Changes(place.call).write(path, edited.encode())
+    return f"Replaced {count(places, 'occurrence')} in {place.show(path)}."
+
+
+def _nearest(text: str, old: str) -> str:
+    lines = [line[:300] for line in plain(text[:200_000]).split("\n")]
+    sought = plain(old).strip().split("\n")[0][:300]
+    near = [line for line in lines if sought.casefold() in line.casefold()]
+    near = near or difflib.get_close_matches(sought, lines, n=1)
+    return f"Its nearest line is: {one_line(near[0])}" if near else "Read it, and copy old exactly."

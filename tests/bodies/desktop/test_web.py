@@ -1,0 +1,98 @@
+import contextlib
+import gzip
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from bodies.desktop import web
+from bodies.desktop.addresses import is_public
+from vagus import VagusError
+
+PAGE = '<script>hidden()</script><h1>菜单</h1><p>See <a href="/more">more</a></p>'
+PAGES = {
+    "/": (200, {"Content-Type": "text/html; charset=gbk"}, PAGE.encode("gbk")),
+    "/unclosed": (200, {"Content-Type": "text/html"}, b"<div>word" * 2_000),
+    "/moved": (302, {"Location": "/"}, b""),
+    "/loop": (302, {"Location": "/loop"}, b""),
+    "/to-file": (302, {"Location": "file:///nothing"}, b""),
+    "/photo": (200, {"Content-Type": "image/png"}, b"\x89PNG"),
+    "/huge": (200, {"Content-Encoding": "gzip"}, gzip.compress(b"x" * 2 * web.MAX_BYTES)),
+    "/gone": (404, {}, b""),
+}
+private_allowed = pytest.mark.parametrize("desktop", [{"allow_private_fetch": True}], indirect=True)
+
+
+class Site(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.asked.append((self.headers["Host"], self.path))
+        status, headers, content = PAGES[self.path]
+        self.send_response(status)
+        for header in headers.items():
+            self.send_header(*header)
+        self.end_headers()
+        with contextlib.suppress(ConnectionError):
+            self.wfile.write(content)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def site():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Site) as server:
+        server.asked, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.05,)).start()
+        yield server
+        server.shutdown()
+
+
+@private_allowed
+async def test_a_page_comes_as_text_with_whole_links(desktop, site):
+    text = await desktop.done("fetch_page", url=f"{site.url}/moved")
+    assert text == f"# 菜单\n\nSee [more]({site.url}/more)"
+    assert (await desktop.done("fetch_page", url=f"{site.url}/unclosed")).count("word") == 2_000
+    huge = await desktop.done("fetch_page", url=f"{site.url}/huge")
+    assert "[Cut" in huge and len(huge) < web.MAX_BYTES + 100
+
+
+@private_allowed
+async def test_a_page_that_cannot_be_had_says_why(desktop, site):
+    causes = {"gone": "404", "loop": "redirects", "photo": "not text", "to-file": "Only http"}
+    for path, cause in causes.items():
+        assert cause in await desktop.failed("fetch_page", url=f"{site.url}/{path}")
+    assert "Only http" in await desktop.failed("fetch_page", url="file:///nothing")
+
+
+async def test_a_private_address_is_not_asked_however_it_is_written(desktop, site):
+    for host in ("127.0.0.1", "localhost", "[::ffff:127.0.0.1]"):
+        text = await desktop.failed("fetch_page", url=f"http://{host}:{site.server_port}/")
+        assert "private address" in text
+    assert site.asked == []
+
+
+async def test_the_address_is_checked_again_at_a_redirect(site):
+    with pytest.raises(VagusError, match="private address"):
+        await web.fetch(f"{site.url}/moved", allowed=lambda _: not site.asked)
+    assert [path for _, path in site.asked] == ["/moved"]
+
+
+async def test_the_checked_address_is_the_one_connected_to(site, monkeypatch):
+    looked_up = []
+
+    def getaddrinfo(host, *_, **__):
+        looked_up.append(host)
+        return [(2, 1, 6, "", ("127.0.0.1", site.server_port))]
+
+    monkeypatch.setattr("socket.getaddrinfo", getaddrinfo)
+    await web.fetch(f"http://site.test:{site.server_port}/", allowed=lambda _: True)
+    assert looked_up == ["site.test"]
+    assert site.asked == [(f"site.test:{site.server_port}", "/")]
+
+
+def test_only_public_addresses_pass_the_rule():
+    private = """0.0.0.0 127.8.8.8 10.0.0.1 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 224.0.0.1
+        192.0.0.192 255.255.255.255 :: ::1 fe80::1%eth0 fec0::1 fd00::1 ff0e::1 ::10.0.0.1
+        ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1:: 2001::1"""
+    assert list(filter(is_public, private.split())) == []
+    assert all(map(is_public, ["93.184.216.34", "2606:2800::1", "64:ff9b::5db8:d822"]))
