@@ -7,12 +7,13 @@ import tarfile
 import tempfile
 import time
 import zlib
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path, PurePath
 
 from filelock import FileLock
 
+from vagus.domain.base import digest
 from vagus.errors import ConflictError, VagusError
 from vagus.launch.health import local_health
 from vagus.launch.record import end_leftovers
@@ -24,7 +25,7 @@ FORMAT = "vagus-backup-1"
 """The name of the one folder in the archive."""
 SET_ASIDE = "before-restore-"
 LEFT_OUT = ("run", "logs", SET_ASIDE + "*")
-SQLITE_HEADER = b"SQLite format 3\0"
+JOURNALS = "bodies/*/journal.db"
 SQLITE_SIDE_FILES = ("-wal", "-shm", "-journal")
 
 
@@ -38,18 +39,19 @@ def back_up(settings: Settings, target: Path) -> None:
     try:
         with tempfile.TemporaryDirectory(dir=run.path) as scratch:
             # Temporal's histories point into the store, so the two are copied at one moment.
-            # Journals and artifacts may be newer than that, as they may be after a crash.
             with _standing_still(settings, run):
-                copies = {
-                    path: _copy_database(path, Path(scratch) / path.name)
-                    for path in _contents(settings)
-                    if _is_database(path)
-                }
+                copies = _copy_databases(settings.home.glob("*.db"), Path(scratch))
+            # Journals and artifacts may be newer than that, as they may be after a crash.
+            copies |= _copy_databases(settings.home.glob(JOURNALS), Path(scratch))
+            skipped = {draft.resolve(), target.resolve()} | {
+                Path(f"{database}{ending}") for database in copies for ending in SQLITE_SIDE_FILES
+            }
             with tarfile.open(draft, "w:gz", compresslevel=3) as archive:
-                packer = _Packer(archive, Path(scratch) / "copy", {draft, target, settings.cache})
-                for path in _contents(settings):
-                    # A link at the top, such as prompts kept elsewhere, stands for its target.
-                    packer.add(copies.get(path, path).resolve(), f"{FORMAT}/{path.name}")
+                for top in _contents(settings):
+                    # A link at the top, such as to prompts kept elsewhere, stands for its target.
+                    for path, name in _walk(top.resolve(), f"{FORMAT}/{top.name}"):
+                        if path not in skipped:
+                            _pack(archive, copies.get(path, path), name)
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
@@ -114,53 +116,33 @@ def _standing_still(settings: Settings, run: RunFolder) -> Iterator[None]:
             yield
 
 
-def _is_database(path: Path) -> bool:
-    if path.is_symlink() or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(SQLITE_HEADER)) == SQLITE_HEADER
-
-
-def _copy_database(path: Path, copy: Path) -> Path:
-    """A copy with what its write-ahead log holds, whoever is writing."""
-    copy.unlink(missing_ok=True)
-    try:
-        with closing(sqlite3.connect(path)) as live, closing(sqlite3.connect(copy)) as still:
-            live.backup(still)
-    except sqlite3.Error as error:
-        raise VagusError(f"{path} cannot be copied: {error}.") from None
-    return copy
-
-
-class _Packer:
-    def __init__(self, archive: tarfile.TarFile, scratch: Path, skipped: set[Path]) -> None:
-        self._archive = archive
-        self._scratch = scratch
-        self._skipped = {path.resolve() for path in skipped}
-
-    def add(self, path: Path, name: str) -> None:
-        if path in self._skipped or self._is_side_file(path):
-            return
+def _copy_databases(paths: Iterable[Path], folder: Path) -> dict[Path, Path]:
+    """For each SQLite file, a copy that includes what its write-ahead log holds."""
+    copies = {}
+    for path in paths:
+        copy = copies[path.resolve()] = folder / digest(str(path))
         try:
-            source = _copy_database(path, self._scratch) if _is_database(path) else path
-            # Forgotten, or files that share their bytes would be stored as hard links.
-            self._archive.inodes.clear()  # type: ignore[attr-defined]
-            if source.is_symlink() or source.is_file() or source.is_dir():
-                self._archive.add(source, name, recursive=False)
-            inner = sorted(path.iterdir()) if path.is_dir() and not path.is_symlink() else []
-        except FileNotFoundError:
-            return  # The running brain has cleared it away meanwhile.
-        for child in inner:
-            self.add(child, f"{name}/{child.name}")
+            with closing(sqlite3.connect(path)) as live, closing(sqlite3.connect(copy)) as still:
+                live.backup(still)
+        except sqlite3.Error as error:
+            raise VagusError(f"{path} cannot be copied: {error}.") from None
+    return copies
 
-    @staticmethod
-    def _is_side_file(path: Path) -> bool:
-        database, dash, ending = path.name.rpartition("-")
-        return (
-            bool(database)
-            and dash + ending in SQLITE_SIDE_FILES
-            and _is_database(path.with_name(database))
-        )
+
+def _walk(top: Path, name: str) -> Iterator[tuple[Path, str]]:
+    yield top, name
+    for folder, folders, files in os.walk(top):
+        for path in (Path(folder, inner) for inner in folders + files):
+            yield path, f"{name}/{path.relative_to(top).as_posix()}"
+
+
+def _pack(archive: tarfile.TarFile, path: Path, name: str) -> None:
+    # The running brain may clear a file away meanwhile.
+    with suppress(FileNotFoundError):
+        if path.is_symlink() or path.is_file() or path.is_dir():
+            # Files that share their bytes are stored whole, not as hard links.
+            archive.dereference = not path.is_symlink()
+            archive.add(path, name, recursive=False)
 
 
 def _unpack(source: Path, folder: Path) -> None:

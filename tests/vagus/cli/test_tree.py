@@ -1,0 +1,86 @@
+import json
+from datetime import UTC, datetime
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from vagus.cli.screens import changes
+from vagus.cli.text import as_json_text, safe
+from vagus.cli.tree import Board, stack_lines
+from vagus.domain.views import TaskInfo
+
+NOW = datetime(2030, 1, 1, tzinfo=UTC)
+
+
+def task(id, status="active", steps=(), **more):
+    fields = {"goal": id.upper(), "parent": None, "result": None, "stack": "main"} | more
+    return TaskInfo(
+        id=id,
+        status=status,
+        steps=[{"text": f"do {n}", "status": state} for n, state in enumerate(steps, 1)],
+        agent="vagus",
+        requester="owner",
+        created=NOW,
+        updated=NOW,
+        **fields,
+    )
+
+
+def board(*tasks):
+    return Board({each.id: each for each in tasks}, {"main": [each.id for each in tasks]})
+
+
+def drawn(tasks, focus=None):
+    return [line.text for line in stack_lines(board(*tasks), "main", focus)]
+
+
+def test_the_newest_order_is_on_top_and_a_sub_task_under_its_task():
+    tasks = [
+        task("house", "paused", ["done", "active"]),
+        task("wood", "paused", ["active"], parent="house"),
+        task("bread", steps=["active"], doing="Walking"),
+    ]
+    assert drawn(tasks) == [
+        "▶ bread: BREAD (active)",
+        "    ▶ 1. do 1",
+        "    Walking",
+        "‖ house: HOUSE (paused)",
+        "    ✓ 1. do 1",
+        "    ▶ 2. do 2",
+        "    ‖ wood: WOOD (paused)",
+        "        ▶ 1. do 1",
+    ]
+
+
+def test_a_long_plan_under_a_tall_stack_still_shows_its_current_step():
+    mine = task("mine", "paused", ["done"] * 2_000 + ["active"] + ["pending"] * 2_000)
+    lines = drawn([mine, *(task(f"t{n}", "waiting") for n in range(500))], mine)
+
+    assert len(lines) < 30
+    assert "    ▶ 2001. do 2001" in lines
+
+
+def test_a_replaced_task_is_followed_into_its_replacement_once_that_has_begun():
+    old, new = task("old", "cancelled", replaced_by="new"), task("new")
+
+    assert board(old).successor("old") is None
+    assert board(old, new).successor("old") == new
+
+
+def test_plain_lines_tell_each_change_once():
+    first = task("t", steps=["active", "pending"])
+    second = task("t", steps=["done", "active"])
+
+    assert changes(None, first) == ["▶ t: T (active)", "  t ▶ 1. do 1"]
+    assert changes(first, first) == []
+    assert changes(first, second) == ["  t ✓ 1. do 1", "  t ▶ 2. do 2"]
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.text(st.sampled_from("\x1b\x9b\x07\x08\r\n\u202e[]2J中") | st.characters(codec="utf-8")))
+def test_outside_text_never_commands_the_terminal_and_survives_as_json(text):
+    lines = drawn([task("t", goal=text, doing=text)])
+    printed = safe(as_json_text(text))
+
+    assert not set("".join([*lines, printed])) & set("\x1b\x9b\x07\x08\r\n\u202e")
+    assert json.loads(printed) == text
