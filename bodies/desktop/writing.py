@@ -114,14 +114,22 @@ def _edit(place: Place, written: str, old: str, new: str) -> str:
     text = read_exactly(path, MAX_EDITED_CHARACTERS + 1)
     if len(text) > MAX_EDITED_CHARACTERS:
         raise VagusError(f"Only files of up to {MAX_EDITED_CHARACTERS:,} characters are edited.")
-    # Atomic, so that one CRLF is never taken for two line endings.
-    wanted = f"(?>{LINE_END.pattern})".join(map(re.escape, plain(old).split("\n")))
     replacement = with_endings_of(text, new)
-    edited, places = re.subn(wanted, lambda _: replacement, text)
+    edited, places = _pattern_for(plain(old), text).subn(lambda _: replacement, text)
     if not places:
         raise VagusError(f"{place.show(path)} does not hold that text. {_nearest(text, old)}")
     Changes(place.call).write(path, edited.encode())
     return f"Replaced {count(places, 'occurrence')} in {place.show(path)}."
+
+
+def _pattern_for(old: str, text: str) -> re.Pattern[str]:
+    """`old` with any line endings; failing that, with any spaces before them, which go unseen."""
+    # Atomic, so that one CRLF is never taken for two line endings.
+    line_end = f"(?>{LINE_END.pattern})"
+    exact = re.compile(line_end.join(map(re.escape, old.split("\n"))))
+    if exact.search(text) or not old.partition("\n")[0].strip():
+        return exact
+    return re.compile(f"[ \t]*{line_end}".join(map(re.escape, re.split(r"[ \t]*\n", old))))
 
 
 def _nearest(text: str, old: str) -> str:

@@ -68,6 +68,12 @@ async def test_changes_keep_a_files_mark_and_line_endings(desktop, mark, end):
     assert desktop.files() == saved("new\n")
 
 
+async def test_an_edit_overlooks_spaces_at_the_ends_of_lines(desktop):
+    desktop.put({"a.txt": "list \nmilk \t\neggs \n"})
+    await desktop.done("edit_file", path="a.txt", old="milk\neggs", new="tea")
+    assert desktop.files() == {"a.txt": "list \ntea \n"}
+
+
 async def test_an_edit_that_finds_nothing_shows_the_nearest_line(desktop):
     desktop.put({"a.ini": "host = a\nPort = 80\n"})
     assert "Port = 80" in await desktop.failed("edit_file", path="a.ini", old="port=80", new="")
