@@ -1,0 +1,1 @@
+"""The local model: fetched when first needed, and served in OpenAI's chat format."""
