@@ -50,15 +50,19 @@ class Job:
         return before
 
     def others_need_brain(self) -> bool:
+        def at_work() -> bool:
+            return any(task.status != "paused" for task in self._other_open_tasks())
+
         try:
-            board = Board.fetch(self.client, family=self.task_id)
+            # One that waited for its turn shows as paused for a moment longer.
+            return bool(self._other_open_tasks()) and wait_until(at_work, 1.5, every=0.25)
         except UnreachableError:
             return False
+
+    def _other_open_tasks(self) -> list[TaskInfo]:
+        board = Board.fetch(self.client, family=self.task_id)
         own = board.family(self.task_id)
-        return any(
-            task not in own and task.status in ("active", "waiting") and not task.needs_owner
-            for task in board.tasks.values()
-        )
+        return [task for task in board.tasks.values() if task not in own and not task.needs_owner]
 
 
 @contextmanager

@@ -2,7 +2,8 @@
 
 import asyncio
 import sys
-from collections.abc import Coroutine, Sequence
+import time
+from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
@@ -10,10 +11,11 @@ from typing import TypeVar
 from rattler import Gateway, RepoDataRecord, VirtualPackage, exceptions, install, solve
 
 from vagus.domain.base import one_line
+from vagus.download import DownloadInterruptedError, Remote, download
 from vagus.errors import VagusError
-from vagus.launch.download import download
 
 CHANNEL = "conda-forge"
+RETRY_AFTER_SECONDS = (0.5, 2, 5)
 
 T = TypeVar("T")
 
@@ -37,7 +39,11 @@ def install_packages(specs: Sequence[str], prefix: Path, store: Path) -> None:
         raise VagusError(
             f"{CHANNEL} has no {wanted} for this computer: {one_line(str(error))}"
         ) from None
-    except (exceptions.GatewayError, exceptions.FetchRepoDataError) as error:
+    except (
+        exceptions.GatewayError,
+        exceptions.FetchRepoDataError,
+        DownloadInterruptedError,
+    ) as error:
         raise VagusError(
             f"{CHANNEL} could not be reached to fetch {wanted} ({one_line(str(error))}). "
             "Check the connection, or HTTPS_PROXY, and run the command again."
@@ -60,9 +66,19 @@ def _download_all(records: list[RepoDataRecord], store: Path) -> None:
     progress = _Progress(sum(record.size or 0 for record in records))
     for record in records:
         archive = store / record.file_name
-        download(record.url, archive, (record.sha256 or b"").hex(), progress.show)
-        progress.finished += archive.stat().st_size
+        remote = Remote(record.url, record.size or 0, (record.sha256 or b"").hex())
+        _download_patiently(remote, archive, progress.show)
+        progress.finished += remote.size
         record.url = archive.as_uri()
+
+
+def _download_patiently(remote: Remote, path: Path, progress: Callable[[int], None]) -> None:
+    for seconds in RETRY_AFTER_SECONDS:
+        try:
+            return download(remote, path, progress)
+        except DownloadInterruptedError:
+            time.sleep(seconds)
+    return download(remote, path, progress)
 
 
 class _Progress:
