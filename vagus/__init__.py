@@ -9,9 +9,10 @@ if TYPE_CHECKING:
     from vagus.body.context import CallContext, NeedsApproval
     from vagus.body.protocol import Message
     from vagus.body.results import Attachment
+    from vagus.domain.context import PromptContext
     from vagus.errors import VagusError
 
-__all__ = ["Attachment", "Body", "CallContext", "Message", "NeedsApproval", "VagusError"]
+__all__ = ["Attachment", "Body", "CallContext", "Message", "NeedsApproval", "PromptContext", "VagusError"]
 
 _MODULES = {
     "Attachment": "vagus.body.results",
@@ -19,6 +20,7 @@ _MODULES = {
     "CallContext": "vagus.body.context",
     "Message": "vagus.body.protocol",
     "NeedsApproval": "vagus.body.context",
+    "PromptContext": "vagus.domain.context",
     "VagusError": "vagus.errors",
 }
 

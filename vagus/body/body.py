@@ -14,7 +14,6 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, Literal, TypeVar, overload
 
-from vagus.body.calls import GLANCE
 from vagus.body.connection import Connection
 from vagus.body.invoke import invoke
 from vagus.body.journal import Journal
@@ -36,7 +35,7 @@ from vagus.body.session import Session
 from vagus.body.tool import Check, Tool
 from vagus.domain.base import one_line, parse
 from vagus.domain.orders import Answer, Order
-from vagus.domain.tools import Effect, ToolSpec
+from vagus.domain.tools import GLANCE, Effect, ToolSpec
 from vagus.errors import VagusError
 from vagus.settings import load_settings
 from vagus.supervised import SUPERVISED

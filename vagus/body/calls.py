@@ -17,8 +17,8 @@ from vagus.body.protocol import MAX_FRAME_BYTES, Call, Result, Undo
 from vagus.body.results import as_json, result_with
 from vagus.body.tool import Tool
 from vagus.domain.base import digest
+from vagus.domain.tools import GLANCE
 
-GLANCE = "glance"
 # At shutdown, the time that plain functions get to finish and async ones to clean up.
 GRACE_SECONDS = 2.0
 MAX_RECENT = 256

@@ -33,7 +33,7 @@ class Signature:
                 for p in self.parameters.values()
             }
             self._model = create_model(name, __config__=_CONFIG, **fields)
-            self.schema: dict[str, Any] = _compact(self._model.model_json_schema())
+            self.schema: dict[str, Any] = compact(self._model.model_json_schema())
         except (NameError, PydanticUserError) as error:
             cause = str(error).split(". ")[0].splitlines()[0]
             raise VagusError(
@@ -82,19 +82,19 @@ def _is_context(annotation: Any) -> bool:
     return isinstance(annotation, type) and issubclass(annotation, CallContext)
 
 
-def _compact(schema: Any) -> Any:
+def compact(schema: Any) -> Any:
     """Drop what costs a model tokens and tells it nothing: titles, and nulls of optional values."""
     if isinstance(schema, list):
-        return [_compact(inner) for inner in schema]
+        return [compact(inner) for inner in schema]
     if not isinstance(schema, dict):
         return schema
     kept = {key: value for key, value in schema.items() if key != "title"}
     if kept.get("default", ...) in (None, ""):
         del kept["default"]
         if options := [o for o in kept.pop("anyOf", ()) if o != {"type": "null"}]:
-            return _compact((options[0] if len(options) == 1 else {"anyOf": options}) | kept)
+            return compact((options[0] if len(options) == 1 else {"anyOf": options}) | kept)
     for key in kept.keys() & {"properties", "$defs"}:
-        kept[key] = {name: _compact(inner) for name, inner in kept[key].items()}
+        kept[key] = {name: compact(inner) for name, inner in kept[key].items()}
     for key in kept.keys() & {"items", "prefixItems", "anyOf", "oneOf", "additionalProperties"}:
-        kept[key] = _compact(kept[key])
+        kept[key] = compact(kept[key])
     return kept

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, JsonValue, ValidationError
@@ -14,7 +15,7 @@ MAX_NESTING = 32
 class Value(BaseModel):
     """Immutable data. Unknown fields are ignored, so newer peers and older records both load."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
@@ -47,11 +48,15 @@ ValueT = TypeVar("ValueT", bound=BaseModel)
 
 def explain(error: ValidationError) -> str:
     """A validation error as one line, without the offending values, which may be secret."""
-    problems = [
+    return explain_problems(error.errors())
+
+
+def explain_problems(problems: Sequence[Mapping[str, Any]]) -> str:
+    lines = [
         f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".removeprefix(": ")
-        for problem in error.errors()[:3]
+        for problem in problems[:3]
     ]
-    return one_line("; ".join(problems).replace("Value error, ", ""), 400)
+    return one_line("; ".join(lines).replace("Value error, ", ""), 400)
 
 
 def parse(kind: type[ValueT], data: object, what: str) -> ValueT:

@@ -8,6 +8,7 @@ from vagus.domain.base import Value
 class Limits(Value):
     max_calls_per_step: PositiveInt = 1_000
     max_identical_calls: PositiveInt = 3
+    max_failed_calls: PositiveInt = 20
     max_attempts: PositiveInt = 3
     max_help_requests: NonNegativeInt = 3
     max_revisions: NonNegativeInt = 20

@@ -10,6 +10,9 @@ Effect = Literal["read", "write", "risky"]
 Role = Literal["tools", "guests", "owner"]
 CallStatus = Literal["done", "failed", "cancelled", "unknown"]
 
+# A read tool of this name describes the body's surroundings. The model is never offered it.
+GLANCE = "glance"
+
 # Providers allow 64 of these characters in a tool's name, and BODY__TOOL must fit.
 BodyName = Annotated[str, Field(pattern=r"^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$", max_length=24)]
 ToolName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=38)]

@@ -1,0 +1,5 @@
+"""Tools that the brain serves itself. They are declared as a body's are."""
+
+from activities.builtins import workbench
+
+BUILT_IN = {tool.spec.name: tool for module in (workbench,) for tool in module.TOOLS}

@@ -1,0 +1,14 @@
+"""What a built-in tool is given."""
+
+from dataclasses import dataclass, field
+
+from vagus.body.context import CallContext
+from vagus.domain.scope import Scope
+from vagus.services.brain import Brain
+
+
+@dataclass(kw_only=True)
+class BrainContext(CallContext):
+    brain: Brain
+    scope: Scope
+    unlocks: list[str] = field(default_factory=list)

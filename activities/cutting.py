@@ -1,0 +1,87 @@
+"""Cuts a transcript to the model's window, keeping a summary and the task's own notes."""
+
+import logging
+from collections.abc import Sequence
+
+from activities.messages import message, work_done
+from activities.models import BlockedError, Models
+from activities.scribe import Scribe
+from vagus.domain import window as windows
+from vagus.domain.base import one_line
+from vagus.domain.context import PromptContext
+from vagus.domain.model_tools import StepDone
+from vagus.domain.scope import Scope
+from vagus.domain.transcript import Answered, Cut, Row, Told, calls_in, in_view
+
+CUT_ROW = "cut"
+SUMMARY_CHARACTERS = 3_000
+
+log = logging.getLogger(__name__)
+
+
+def unlocked(chain: Sequence[Row]) -> list[str]:
+    """Tools that results have brought into play, in order."""
+    found = (row.content for row in chain if isinstance(row.content, Answered | Cut))
+    return list(dict.fromkeys(name for content in found for name in content.unlocks))
+
+
+class Cutter:
+    def __init__(self, models: Models, scribe: Scribe) -> None:
+        self._models = models
+        self._scribe = scribe
+
+    async def cut(
+        self, scope: Scope, context: PromptContext, chain: Sequence[Row], room: int, window: int
+    ) -> Cut | None:
+        """None if nothing can go. `room` and `window` are in tokens."""
+        earlier = chain[0].content if isinstance(chain[0].content, Cut) else None
+        rows = [row for row in in_view(chain) if row.id != CUT_ROW]
+        kept, dropped = windows.split(rows, room)
+        if not dropped:
+            return None
+        summary = await self._summary(scope, context, earlier, dropped, window)
+        notes = _latest([*(earlier.notes if earlier else ()), *_notes(dropped)], window // 8)
+        told = context.but(detail=summary, work="\n".join(f"- {note}" for note in notes))
+        notice = Row(id=CUT_ROW, content=Told(text=self._scribe.render("mid/notes/cut", told)))
+        return Cut(
+            kept=(kept[0], notice, *kept[1:]),
+            summary=summary,
+            notes=notes,
+            unlocks=tuple(unlocked(chain)[-30:]),
+        )
+
+    async def _summary(
+        self,
+        scope: Scope,
+        context: PromptContext,
+        earlier: Cut | None,
+        dropped: Sequence[Row],
+        window: int,
+    ) -> str:
+        before = earlier.summary if earlier else ""
+        work = f"{before}\n{work_done(dropped, window // 2)}".strip()
+        question = self._scribe.render("mid/summarise", context.but(work=work))
+        try:
+            said = await self._models.ask(scope, "mid", "summary", [message("user", question)])
+        except BlockedError as error:
+            log.warning("Task %s: cutting its transcript with no summary. %s", scope.id, error)
+        else:
+            if said.text:
+                return said.text[: min(SUMMARY_CHARACTERS, window // 3)]
+        missing = self._scribe.note(scope, "no_summary")
+        return f"{before.removesuffix(missing).strip()} {missing}".strip()
+
+
+def _notes(rows: Sequence[Row]) -> list[str]:
+    said = {"note": "text", StepDone.tool: "result"}
+    return [
+        one_line(str(made.call.arguments.get(said[made.call.tool], "")), 2_000)
+        for made in calls_in(rows)
+        if made.call.tool in said and made.answer and made.answer.status == "done"
+    ]
+
+
+def _latest(notes: list[str], tokens: int) -> tuple[str, ...]:
+    while notes and windows.estimate_tokens("\n".join(notes)) > tokens:
+        notes = notes[1:]
+    return tuple(notes)

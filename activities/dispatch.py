@@ -1,0 +1,172 @@
+"""Takes one call through permission to its body, and back."""
+
+import difflib
+import json
+from dataclasses import dataclass
+
+from activities.builtins import BUILT_IN
+from activities.builtins.context import BrainContext
+from activities.toolbox import toolbox_for
+from vagus.body.protocol import Call, Result
+from vagus.domain import stubs
+from vagus.domain.base import one_line
+from vagus.domain.links import was_given
+from vagus.domain.loop import ApprovalRequest, Wait
+from vagus.domain.permission import Attempt, permit, reaches
+from vagus.domain.tools import CallStatus, ToolSpec
+from vagus.domain.transcript import Cut, ToolCall, in_view
+from vagus.domain.views import EffectInfo
+from vagus.services.brain import Brain
+from vagus.services.router import Silence
+
+# The body keeps a tool's deadline itself, and its account of it is the better one.
+DEADLINE_GRACE_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Ended:
+    result: Result
+    outside: bool = False
+    unlocks: tuple[str, ...] = ()
+
+
+class Dispatch:
+    def __init__(self, brain: Brain, request: stubs.RunCall, call: ToolCall, literal: bool) -> None:
+        self._brain = brain
+        self._store = brain.store
+        self._request = request
+        self._scope = request.scope
+        self._id = request.call.id
+        self._call = call
+        self._literal = literal
+
+    async def run(self) -> Ended | Wait:
+        call = self._call
+        if call.problem:
+            return self._ended("failed", call.problem)
+        if tool := BUILT_IN.get(call.tool):
+            if stopped := await self._permission(await self._attempt(None, tool.spec)):
+                return stopped
+            context = BrainContext(id=self._id, brain=self._brain, scope=self._scope)
+            result = await tool.run(call.arguments, context)
+            return Ended(result, tool.spec.outside, tuple(context.unlocks))
+        name, _, short = call.tool.partition("__")
+        body = await self._store.bodies.get(name)
+        specs = await self._store.bodies.tools(body) if body else ()
+        spec = next((spec for spec in specs if spec.name == short), None)
+        if spec and reaches(self._scope.requester, name, spec):
+            return await self._send(name, spec)
+        expected = body and self._literal and self._scope.requester.kind == "owner"
+        if expected and not await self._brain.router.is_online(name):
+            return _offline(name)
+        return await self._no_such_tool()
+
+    async def _no_such_tool(self) -> Ended:
+        if await self._store.effects.was_sent(self._id):
+            return self._ended("unknown", "The tool went away while the call was under way.")
+        names = (await toolbox_for(self._brain, self._scope)).tools
+        near = difflib.get_close_matches(self._call.tool, names, n=3, cutoff=0.5)
+        hint = f"Did you mean {' or '.join(near)}?" if near else "Use one that is offered."
+        return self._ended("failed", f"There is no tool {self._call.tool}. {hint}")
+
+    async def _send(self, body: str, spec: ToolSpec) -> Ended | Wait:
+        required = spec.parameters.get("required")
+        needed = required if isinstance(required, list) else []
+        if missing := [str(name) for name in needed if str(name) not in self._call.arguments]:
+            return self._ended("failed", f"Invalid arguments: {', '.join(missing)} must be given.")
+        attempt = await self._attempt(body, spec)
+        approved = attempt.approved or spec.effect == "risky"
+        # The body may find these arguments risky, and its answer to an earlier send may come late.
+        for _ in range(3):
+            if stopped := await self._permission(attempt):
+                return stopped
+            result = await self._exchange(body, spec, approved)
+            if isinstance(result, Wait):
+                return result
+            if result.status != "needs_approval":
+                return Ended(result, spec.outside)
+            risk = one_line(result.text, 500) or "The device finds it risky."
+            attempt, approved = attempt.but(risk=risk, like=result.like or attempt.like), True
+        return self._ended("failed", f"{body} refuses the call although it is allowed.")
+
+    async def _exchange(self, body: str, spec: ToolSpec, approved: bool) -> Result | Wait:
+        router, effects = self._brain.router, self._store.effects
+        if not await router.is_online(body):
+            return _offline(body)
+        is_effect = spec.effect != "read"
+        if is_effect:
+            summary, task = self._request.call.summary, self._scope.id
+            await effects.begin(
+                EffectInfo(
+                    call=self._id, task=task, body=body, summary=summary, undoable=spec.undoable
+                )
+            )
+        frame = Call(
+            id=self._id,
+            tool=spec.name,
+            arguments=self._call.arguments,
+            folder=self._scope.folder if body == self._scope.origin else None,
+            approved=approved,
+        )
+        result = await router.ask(body, frame, spec.timeout + DEADLINE_GRACE_SECONDS)
+        if result is Silence.OFFLINE:
+            return _offline(body)
+        if isinstance(result, Silence):
+            text = f"{body} did not answer within the call's deadline of {spec.timeout:g} seconds."
+            return Result(id=self._id, status="unknown" if is_effect else "failed", text=text)
+        if is_effect:
+            await effects.settle(result)
+        return result
+
+    async def _attempt(self, body: str | None, spec: ToolSpec) -> Attempt:
+        approved = self._request.approved
+        if approved and approved.answer == "always":
+            await self._store.rules.add(approved.request.tool, approved.request.like)
+        shown = json.dumps(self._call.arguments, ensure_ascii=False, sort_keys=True)
+        digest = self._request.call.digest
+        return Attempt(
+            body=body,
+            spec=spec,
+            digest=digest,
+            like=f"exactly {shown}" if len(shown) < 200 else f"exactly {shown[:200]}… ({digest})",
+            follows_link=bool(self._scope.source and spec.link) and await self._has_link(spec),
+            approved=approved is not None and approved.request.call == self._id,
+        )
+
+    async def _has_link(self, spec: ToolSpec) -> bool:
+        if self._literal:
+            return True
+        chain = await self._store.transcripts.since_cut(self._request.cursor.head)
+        specs = (await toolbox_for(self._brain, self._scope)).tools
+        specs = specs | {name: tool.spec for name, tool in BUILT_IN.items()}
+        link = str(self._call.arguments.get(spec.link or "", ""))
+        if link and link in await self._store.tasks.goal(self._scope.family):
+            return True
+        clean = self._scope.id == self._scope.family and not isinstance(chain[0].content, Cut)
+        return was_given(link, in_view(chain), specs, clean)
+
+    async def _permission(self, attempt: Attempt) -> Ended | Wait | None:
+        """What stops the call, if anything does."""
+        tool = self._call.tool
+        verdict = permit(self._scope, attempt, ())
+        if verdict.verdict == "ask":
+            verdict = permit(self._scope, attempt, await self._store.rules.for_tool(tool))
+        if verdict.verdict == "refuse":
+            return self._ended("failed", verdict.reason)
+        if verdict.verdict == "allow":
+            return None
+        request = ApprovalRequest(
+            call=self._id, body=attempt.body, tool=tool, reason=verdict.reason, like=attempt.like
+        )
+        text = (
+            f"Waiting for approval of {self._request.call.summary}. {verdict.reason} "
+            f"Answer with: vagus approve {self._id}, or vagus deny {self._id}"
+        )
+        return Wait(kind="approval", text=text, approval=request)
+
+    def _ended(self, status: CallStatus, text: str) -> Ended:
+        return Ended(Result(id=self._id, status=status, text=text))
+
+
+def _offline(body: str) -> Wait:
+    return Wait(kind="body", text=f"Waiting for {body} to come online", target=body)

@@ -1,0 +1,135 @@
+"""The high layer's model calls: judging an order, planning, helping and checking."""
+
+from activities.messages import message, work_done
+from activities.models import AnswerT, BlockedError, Models, UnusableError, one_shot
+from activities.scribe import Scribe
+from vagus.body.protocol import Message
+from vagus.domain import stubs
+from vagus.domain.base import one_line
+from vagus.domain.context import PromptContext, StackedTask
+from vagus.domain.loop import Plan, Wait
+from vagus.domain.model_tools import Decide, JudgeOrder, MakePlan, Verdict
+from vagus.domain.scope import Scope
+from vagus.domain.steps import owner_decides
+from vagus.domain.transcript import Cut, in_view
+from vagus.services.brain import Brain
+
+TRIES = 3
+HELP_WORK_CHARACTERS = 2_000
+
+
+class Judgement:
+    def __init__(self, brain: Brain, models: Models, scribe: Scribe) -> None:
+        self._brain = brain
+        self._transcripts = brain.store.transcripts
+        self._models = models
+        self._scribe = scribe
+
+    async def _ask(
+        self,
+        answer: type[AnswerT],
+        scope: Scope,
+        prompt: str,
+        context: PromptContext,
+        tries: int = TRIES,
+    ) -> AnswerT:
+        render = self._scribe.render
+        messages = one_shot(render("high/system", context), render(f"high/{prompt}", context))
+        for _ in range(tries - 1):
+            try:
+                return await self._models.ask_for(answer, scope, "high", messages)
+            except UnusableError as error:
+                messages.append(message("user", self._scribe.note(scope, "try_again", str(error))))
+        return await self._models.ask_for(answer, scope, "high", messages)
+
+    async def judge(self, at: stubs.Position) -> stubs.Judged:
+        scope = at.scope
+        context, _ = await self._scribe.gather(scope)
+        try:
+            judged = await self._ask(JudgeOrder, scope, "judge", context)
+        except BlockedError as error:
+            return stubs.Judged(wait=error.wait)
+        except UnusableError:
+            return stubs.Judged(problem="The order could not be judged, so it was refused.")
+        if not judged.accept:
+            return stubs.Judged(problem=judged.reply[:2_000] or "The order was refused.")
+        if scope.body and judged.reply:
+            reply = Message(
+                id=f"accepted-{at.cursor.head}",
+                text=judged.reply,
+                chat=scope.chat,
+                player=scope.requester.name,
+                task=scope.id,
+            )
+            await self._brain.router.tell(scope.body, reply)
+        return stubs.Judged()
+
+    async def plan(self, at: stubs.Position) -> stubs.Planned:
+        context, _ = await self._scribe.gather(at.scope, glance=True)
+        try:
+            made = await self._ask(MakePlan, at.scope, "plan", context)
+        except BlockedError as error:
+            return stubs.Planned(wait=error.wait)
+        except UnusableError as error:
+            text = (
+                f"The model gave no usable plan in {TRIES} tries ({error}) "
+                "Choose a model that can call tools, or give the steps with --step."
+            )
+            return stubs.Planned(wait=Wait(kind="mend", text=text))
+        return stubs.Planned(plan=await self._transcripts.save_plan(at.scope.id, made.steps))
+
+    async def revise(self, request: stubs.Revise) -> Plan:
+        at = request.position
+        assert at.plan
+        done = (await self._transcripts.plan(at.plan))[: at.step]
+        return await self._transcripts.save_plan(at.scope.id, [*done, *request.steps])
+
+    async def decide(self, question: stubs.AskDecision) -> stubs.Decided:
+        request, scope = question.request, question.request.scope
+        if self._brain.settings.hold_help:
+            why = "Help requests are held for you (VAGUS_HOLD_HELP)."
+            return stubs.Decided(wait=owner_decides(request, why))
+        context, _ = await self._scribe.gather(scope, request.plan, request.step)
+        context = context.but(
+            errors=request.errors,
+            stack=await self._stack(scope, question.stack),
+            work=await self._work(request.head, HELP_WORK_CHARACTERS),
+        )
+        try:
+            decided = await self._ask(Decide, scope, "decide", context)
+        except BlockedError as error:
+            if error.wait.kind != "mend":
+                return stubs.Decided(wait=error.wait)
+            return stubs.Decided(wait=owner_decides(request, error.wait.text))
+        except UnusableError:
+            return stubs.Decided(wait=owner_decides(request, "The model gave no usable decision."))
+        return stubs.Decided(decision=decided.as_decision())
+
+    async def _stack(self, scope: Scope, ids: tuple[str, ...]) -> tuple[StackedTask, ...]:
+        found = {task.view.scope.id: task for task in await self._brain.store.tasks.named(ids)}
+        return tuple(
+            StackedTask(goal=one_line(task.goal), status=task.view.status)
+            for key in reversed(ids)
+            if (task := found.get(key))
+            and (scope.requester.kind == "owner" or task.view.scope.requester == scope.requester)
+        )
+
+    async def check(self, at: stubs.Position) -> stubs.Judged:
+        """Only a clear "no" sends a task back: a check that cannot be made stops nothing."""
+        context, _ = await self._scribe.gather(at.scope, at.plan, at.step)
+        head = await self._scribe.flush(at.scope, at.cursor)
+        work = await self._work(head, await self._models.window("high") // 2)
+        try:
+            verdict = await self._ask(Verdict, at.scope, "check", context.but(work=work), tries=1)
+        except BlockedError as error:
+            return stubs.Judged(wait=None if error.wait.kind == "mend" else error.wait)
+        except UnusableError:
+            return stubs.Judged()
+        return stubs.Judged(problem=None if verdict.achieved else one_line(verdict.reason, 600))
+
+    async def _work(self, head: str | None, characters: int) -> str:
+        chain = await self._transcripts.since_cut(head)
+        work = work_done(in_view(chain), characters)
+        if chain and isinstance(cut := chain[0].content, Cut):
+            return "\n".join(["(earlier calls, in summary)", cut.summary, *cut.notes, work])
+        return work

@@ -1,0 +1,97 @@
+"""Transcript rows and tool declarations, in the form that providers take."""
+
+import json
+import re
+from collections.abc import Sequence
+from functools import cache
+
+from activities.provider import Json
+from vagus.body.signature import compact
+from vagus.domain.base import one_line
+from vagus.domain.model_tools import STEP_TOOLS, ModelTool
+from vagus.domain.tools import ToolSpec
+from vagus.domain.transcript import Answered, Row, Said, StepOpened, Told, call_id, calls_in
+
+_STEP_LINE = re.compile(r"\s*Step \d+:")
+
+
+def message(role: str, text: str) -> Json:
+    """Only a step's own message may begin `Step N:`, so any other such text is quoted."""
+    return {"role": role, "content": f"> {text}" if _STEP_LINE.match(text) else text}
+
+
+def messages_of(rows: Sequence[Row]) -> list[Json]:
+    messages: list[Json] = []
+    ids: dict[str, str] = {}
+    for row in rows:
+        match row.content:
+            case StepOpened(text=text):
+                messages.append({"role": "user", "content": text})
+            case Told(text=text):
+                messages.append(message("user", text))
+            case Said() as said if said.text or said.calls:
+                for position, call in enumerate(said.calls):
+                    ours = call_id(row.id, position)
+                    ids[ours] = call.provider_id or ours
+                messages.append(_assistant(row.id, said, ids))
+            case Answered(call=answered, text=text):
+                messages.append(message("tool", text) | {"tool_call_id": ids[answered]})
+    return messages
+
+
+def _assistant(row: str, said: Said, ids: dict[str, str]) -> Json:
+    turn = message("assistant", said.text)
+    if not said.calls:
+        return turn
+    calls = [
+        {
+            "id": ids[call_id(row, position)],
+            "type": "function",
+            "function": {
+                "name": re.sub(r"[^A-Za-z0-9_-]", "_", call.tool)[:64],
+                "arguments": json.dumps(call.arguments, ensure_ascii=False),
+            },
+        }
+        for position, call in enumerate(said.calls)
+    ]
+    return turn | said.carried | {"content": turn["content"] or None, "tool_calls": calls}
+
+
+def declaration(name: str, spec: ToolSpec) -> Json:
+    function = {"name": name, "description": spec.description, "parameters": spec.parameters}
+    return {"type": "function", "function": function}
+
+
+@cache
+def model_tool(tool: type[ModelTool]) -> Json:
+    schema = compact(tool.model_json_schema())
+    for property_ in schema["properties"].values():
+        # The limits are checked here; sent along, they would only cost tokens.
+        for part in (property_, property_.get("items", {})):
+            for limit in ("maxLength", "maxItems", "default"):
+                part.pop(limit, None)
+    description = schema.pop("description")
+    return declaration(
+        tool.tool, ToolSpec(name=tool.tool, description=description, parameters=schema)
+    )
+
+
+def work_done(rows: Sequence[Row], characters: int) -> str:
+    """The calls in these rows and their results, as text; the latest, if not all fit."""
+    own = {tool.tool for tool in STEP_TOOLS}
+    made = calls_in(rows)
+    share = max(characters // (2 * len(made) or 1), 150)
+    reports = [
+        row.content.text for row in rows if isinstance(row.content, Told) and row.content.sub_task
+    ]
+    lines = [
+        f"{call.tool}({one_line(json.dumps(call.arguments, ensure_ascii=False), share)})"
+        + (f"\n-> {_ends(answer.text, share)}" if answer and call.tool not in own else "")
+        for call, answer in ((each.call, each.answer) for each in made)
+    ]
+    text = "\n".join([*reports, *lines])
+    return text if len(text) <= characters else "(earlier calls left out)\n" + text[-characters:]
+
+
+def _ends(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit // 2]} … {text[-limit // 2 :]}"

@@ -1,0 +1,189 @@
+"""One request to one model. litellm's types and errors go no further than this file."""
+
+import asyncio
+import functools
+import json
+import os
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from pydantic import JsonValue, TypeAdapter, ValidationError
+
+from vagus.domain.base import JsonObject, Value, one_line
+from vagus.domain.transcript import Said, ToolCall
+from vagus.domain.window import estimate_tokens
+from vagus.model_choice import ModelChoice
+
+UNKNOWN_WINDOW = 32_000
+# Past this, a longer prompt costs more than a summary loses.
+LARGEST_WINDOW = 120_000
+FINAL_STATUSES = (400, 401, 402, 403, 404, 405, 413, 422)
+CARRIED_FIELDS = ("reasoning_content", "thinking_blocks")
+
+Json = dict[str, Any]
+_ARGUMENTS: TypeAdapter[JsonObject] = TypeAdapter(JsonObject)
+_REASONING = re.compile(r"<think>.*?(</think>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
+_WRAPPING = re.compile(r"^(litellm\.\w+: |\w+(Error|Exception)(: | - )|Error code: \d+ - )+")
+
+
+class Reply(Value):
+    said: Said
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    """None if the model has no known price."""
+    usage_reported: bool
+
+
+class ProviderError(Exception):
+    def __init__(self, text: str, status: int | None, retry_after: float | None = None) -> None:
+        super().__init__(text)
+        self.status = status
+        self.retry_after = retry_after
+        self.final = status in FINAL_STATUSES
+
+
+class WindowExceededError(ProviderError):
+    pass
+
+
+@functools.cache
+def _import() -> Any:
+    # Without these it fetches prices and tokenizers from the network, and loads a stray .env.
+    os.environ.update(
+        LITELLM_OFFLINE_MODE="true", LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_MODE="PRODUCTION"
+    )
+    import litellm
+
+    litellm.suppress_debug_info = True
+    return litellm
+
+
+async def load_litellm() -> Any:
+    """The import takes seconds, which routines and heartbeats must not wait for."""
+    return _import() if _import.cache_info().currsize else await asyncio.to_thread(_import)
+
+
+async def window_of(choice: ModelChoice) -> int:
+    listed = _listing(await load_litellm(), choice).get("max_input_tokens") or UNKNOWN_WINDOW
+    return choice.window or min(int(listed), LARGEST_WINDOW)
+
+
+def _listing(litellm: Any, choice: ModelChoice) -> Json:
+    listed = litellm.model_cost
+    return dict(listed.get(choice.name) or listed.get(choice.name.partition("/")[2]) or {})
+
+
+async def complete(
+    choice: ModelChoice, messages: Sequence[Json], tools: Sequence[Json], timeout: float
+) -> Reply:
+    litellm = await load_litellm()
+    options = _options(litellm, choice, tools) | {"timeout": timeout} | choice.params
+    try:
+        response = await litellm.acompletion(
+            model=choice.name, messages=json.loads(json.dumps(messages)), **options
+        )
+        said = _said(response.choices[0])
+    except Exception as error:  # noqa: BLE001 - litellm has no common base for what it raises
+        raise _translated(litellm, error) from None
+    usage = getattr(response, "usage", None)
+    reported = bool(usage and usage.prompt_tokens)
+    if usage and reported:
+        tokens = usage.prompt_tokens, usage.completion_tokens or 0
+        cost = response._hidden_params.get("response_cost")
+    else:
+        sent = json.dumps([messages, tools], ensure_ascii=False)
+        tokens, cost = (estimate_tokens(sent), estimate_tokens(said.model_dump_json())), None
+    listing = _listing(litellm, choice)
+    if not cost and "input_cost_per_token" in listing:
+        prices = listing["input_cost_per_token"], listing.get("output_cost_per_token", 0)
+        cost = tokens[0] * prices[0] + tokens[1] * prices[1]
+    return Reply(
+        said=said,
+        input_tokens=tokens[0],
+        output_tokens=tokens[1],
+        cost=0.0 if choice.free else cost or None,
+        usage_reported=reported,
+    )
+
+
+def _options(litellm: Any, choice: ModelChoice, tools: Sequence[Json]) -> Json:
+    # Only Temporal retries.
+    options: Json = {"max_retries": 0, "num_retries": 0, "drop_params": True}
+    if choice.url:
+        options["api_base"] = choice.url
+    if choice.key:
+        options["api_key"] = choice.key.get_secret_value()
+    elif choice.url and choice.name.startswith("openai/") and "OPENAI_API_KEY" not in os.environ:
+        # OpenAI's client insists on a key, though many compatible servers ask for none.
+        options["api_key"] = "none"
+    if tools:
+        # A model that litellm does not know is taken to call tools.
+        options |= {"tools": list(tools), "allowed_openai_params": ["tools"]}
+        if choice.local:
+            options["tool_choice"] = "required"
+    if "claude" in choice.name and _listing(litellm, choice).get("supports_prompt_caching"):
+        # Other providers cache a repeated prefix unasked.
+        options["cache_control_injection_points"] = [
+            {"location": "message", "role": "system"},
+            {"location": "message", "index": -1},
+        ]
+    return options
+
+
+def _said(choice: Any) -> Said:
+    message = choice.message
+    cut_off = choice.finish_reason == "length"
+    carried: dict[str, JsonValue] = {
+        field: value for field in CARRIED_FIELDS if (value := getattr(message, field, None))
+    }
+    return Said(
+        text=_whole(_REASONING.sub("", message.content or "").strip()),
+        calls=tuple(_call(call, cut_off) for call in message.tool_calls or ()),
+        carried=carried,
+    )
+
+
+def _whole(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def _call(raw: Any, cut_off: bool) -> ToolCall:
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", raw.function.name or "unnamed")[:64]
+    call = ToolCall(tool=name, provider_id=raw.id)
+    if cut_off:
+        return call.but(problem="The answer was cut off at its length limit. Make a shorter call.")
+    try:
+        return call.but(arguments=_ARGUMENTS.validate_json(_whole(raw.function.arguments or "{}")))
+    except ValidationError:
+        return call.but(problem="The arguments are not a valid JSON object. Make the call again.")
+
+
+def _translated(litellm: Any, error: Exception) -> ProviderError:
+    text = one_line(_WRAPPING.sub("", str(error).split("\nTraceback")[0]), 1_000)
+    status = getattr(error, "status_code", None)
+    if isinstance(error, litellm.ContextWindowExceededError):
+        return WindowExceededError(text, 400)
+    if (
+        getattr(error, "code", None) == "insufficient_quota"
+        or "exceeded your current quota" in text
+    ):
+        status = 402
+    headers = getattr(error, "litellm_response_headers", None) or {}
+    return ProviderError(text, status, _seconds(headers.get("retry-after")))
+
+
+def _seconds(retry_after: str | None) -> float | None:
+    if not retry_after:
+        return None
+    try:
+        if retry_after[0].isdigit():
+            seconds = float(retry_after)
+        else:
+            seconds = (parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds()
+    except (ValueError, TypeError):
+        return None
+    return min(max(seconds, 0.2), 86_400)

@@ -1,0 +1,103 @@
+"""Keeps the database's copy of tasks, and tells people what they must hear."""
+
+from activities.scribe import Scribe
+from vagus.body.protocol import Message
+from vagus.domain import stubs
+from vagus.domain.base import digest, one_line
+from vagus.domain.limits import Limits
+from vagus.domain.task import Outcome, TaskView
+from vagus.domain.transcript import Cursor, Told, calls_in
+from vagus.domain.views import NEEDS_OWNER
+from vagus.services import approvals
+from vagus.services.brain import Brain
+
+
+class Records:
+    def __init__(self, brain: Brain, scribe: Scribe) -> None:
+        self._brain = brain
+        self._store = brain.store
+        self._scribe = scribe
+
+    async def load_limits(self, _: stubs.Nothing) -> Limits:
+        return self._brain.settings.limits
+
+    async def begin(self, begin: stubs.Begin) -> stubs.Begun:
+        scope = begin.scope
+        view = TaskView(scope=scope, parent=begin.parent, status="active", doing="Starting")
+        await self._store.tasks.add(begin.goal, view)
+        is_order = scope.id == scope.family and scope.requester.kind == "owner"
+        if is_order and (scope.body or scope.folder):
+            await self._store.bodies.mark_used(scope.origin)
+        context, _ = await self._scribe.gather(scope)
+        order = Told(text=self._scribe.render("mid/order", context))
+        (row,) = await self._scribe.write(scope, Cursor(), order)
+        transcripts = self._store.transcripts
+        plan = await transcripts.save_plan(scope.id, begin.steps) if begin.steps else None
+        return stubs.Begun(head=row.id, plan=plan)
+
+    async def refuse(self, request: stubs.Refuse) -> stubs.Nothing:
+        outcome = Outcome(status="failed", text=request.reason)
+        view = TaskView(
+            scope=request.begin.scope, parent=None, status="failed", doing="", outcome=outcome
+        )
+        await self._store.tasks.add(request.begin.goal, view)
+        # Stamp 0 overwrites no task that has really run under this id.
+        return await self.publish(stubs.Publish(view=view, stamp=0))
+
+    async def publish(self, request: stubs.Publish) -> stubs.Nothing:
+        view = request.view
+        event = digest(view.scope.id, view.head, view.status, view.doing)
+        if view.outcome:
+            head = await self._scribe.flush(view.scope, Cursor(head=view.head, notes=request.notes))
+            view = view.but(head=head, outcome=await self._in_full(view.outcome, head))
+        if await self._store.tasks.rewrite(view, request.stamp):
+            if view.outcome:
+                await self._report(view, view.outcome, event)
+            elif view.status == "waiting" and view.wait and view.wait.kind in NEEDS_OWNER:
+                await self._call_the_owner(view, event)
+        return stubs.Nothing()
+
+    async def _in_full(self, outcome: Outcome, head: str | None) -> Outcome:
+        """Histories hold only the start of a result."""
+        for made in calls_in(await self._store.transcripts.since_turn(head)):
+            if made.id == outcome.call and made.answer:
+                is_literal = "__" in made.call.tool
+                text = made.answer.text if is_literal else made.call.arguments.get("result", "")
+                return outcome.but(text=self._brain.redact(str(text)))
+        return outcome
+
+    async def _report(self, view: TaskView, outcome: Outcome, event: str) -> None:
+        scope = view.scope
+        if scope.body is None or view.parent or outcome.replaced_by:
+            return
+        player = scope.requester.name if scope.requester.kind == "guest" else None
+        text = outcome.text
+        if outcome.status == "failed":
+            # The cause is about the owner's set-up, which is not a guest's to know.
+            text = "The order failed." if player else f"Failed: {text}"
+        report = Message(id=event, text=text, chat=scope.chat, player=player, task=scope.id)
+        await self._brain.router.tell(scope.body, report)
+
+    async def _call_the_owner(self, view: TaskView, event: str) -> None:
+        scope = view.scope
+        goal = one_line(await self._store.tasks.goal(scope.id), 100)
+        message = Message(id=event, text=f"{goal}: {view.doing}", task=scope.id)
+        if view.wait and view.wait.approval:
+            message = message.but(approval=await approvals.describe(self._brain, view))
+        for body in await self._store.bodies.all():
+            if body.role == "owner":
+                is_their_chat = body.name == scope.body and scope.requester.kind == "owner"
+                chat = scope.chat if is_their_chat else None
+                await self._brain.router.tell(body.name, message.but(chat=chat))
+
+    async def is_online(self, body: stubs.Named) -> stubs.Online:
+        """A revoked body counts as there, so that the call goes ahead and fails."""
+        online = await self._brain.router.is_online(body.name)
+        return stubs.Online(online=online or await self._store.bodies.get(body.name) is None)
+
+    async def look_at(self, task: stubs.Named) -> stubs.Looked:
+        stored = await self._store.tasks.get(task.name)
+        if stored is None or (outcome := stored.view.outcome) is None:
+            return stubs.Looked(exists=stored is not None)
+        short = outcome.but(text=outcome.text[:2_000])
+        return stubs.Looked(exists=True, ended=stored.view.but(outcome=short))

@@ -1,0 +1,85 @@
+"""The three acts of a rewind: halt the task, undo its later effects, reset it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from temporalio import activity
+from temporalio.api.common.v1 import WorkflowExecution
+from temporalio.api.enums.v1 import ResetReapplyExcludeType
+from temporalio.api.workflowservice.v1 import ResetWorkflowExecutionRequest
+from temporalio.exceptions import ApplicationError
+from temporalio.service import RPCError, RPCStatusCode
+
+from vagus.body.protocol import Result, Undo
+from vagus.domain import stubs
+from vagus.errors import VagusError
+from vagus.services import rewinding, tasks
+from vagus.services.brain import Brain
+from vagus.temporal import task_workflow
+
+SETTLE_SECONDS = 30
+UNDO_SECONDS = 600
+
+
+class Rewinding:
+    def __init__(self, brain: Brain) -> None:
+        self._brain = brain
+
+    async def halt(self, job: stubs.RewindJob) -> stubs.RewindPoint:
+        brain = self._brain
+        members = await rewinding.lineage(brain, job.task)
+        running = tuple([task for task in members if await tasks.try_signal(brain, task, "pause")])
+
+        async def all_still() -> bool:
+            return all(
+                t.view.paused or t.view.outcome for t in await brain.store.tasks.named(running)
+            )
+
+        await _until(all_still)
+        return await rewinding.find_point(brain, job.task, job.step)
+
+    async def undo(self, point: stubs.RewindPoint) -> stubs.Nothing:
+        """Safe to repeat: each body journals its undos, and those that have ended are skipped."""
+        for effect in await rewinding.later_effects(self._brain, point):
+            if effect.undoable and effect.undo is None:
+                frame = Undo(id=f"undo-{effect.call}", call=effect.call)
+                result = await self._brain.router.ask(effect.body, frame, UNDO_SECONDS)
+                if not isinstance(result, Result):
+                    raise ApplicationError(f"{effect.body} is not answering")
+                await self._brain.store.effects.settle_undo(effect.call, result)
+        return stubs.Nothing()
+
+    async def reset(self, point: stubs.RewindPoint) -> stubs.Nothing:
+        brain = self._brain
+        before = (await tasks.require(brain, point.task)).stamp
+        request = ResetWorkflowExecutionRequest(
+            namespace=brain.temporal.namespace,
+            workflow_execution=WorkflowExecution(
+                workflow_id=task_workflow(point.task), run_id=point.run
+            ),
+            workflow_task_finish_event_id=point.event,
+            reason="vagus rewind",
+            # The same on every retry, so that the task is reset once.
+            request_id=activity.info().workflow_run_id or "",
+            reset_reapply_exclude_types=[ResetReapplyExcludeType.RESET_REAPPLY_EXCLUDE_TYPE_SIGNAL],
+        )
+        try:
+            await brain.temporal.workflow_service.reset_workflow_execution(request)
+        except RPCError as error:
+            if error.status in (RPCStatusCode.NOT_FOUND, RPCStatusCode.INVALID_ARGUMENT):
+                raise VagusError(f"Temporal cannot reset to that step: {error.message}") from None
+            raise
+
+        async def has_spoken() -> bool:
+            return (await tasks.require(brain, point.task)).stamp != before
+
+        await _until(has_spoken)
+        return stubs.Nothing()
+
+
+async def _until(condition: Callable[[], Awaitable[bool]]) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(SETTLE_SECONDS):
+            while not await condition():
+                await asyncio.sleep(0.1)

@@ -1,0 +1,58 @@
+"""What an agent cannot see from inside Temporal: which of its tasks really run."""
+
+from temporalio.client import WorkflowExecutionStatus
+from temporalio.service import RPCError, RPCStatusCode
+
+from activities.records import Records
+from vagus.domain import stubs
+from vagus.domain.task import Outcome
+from vagus.services.brain import Brain
+from vagus.temporal import signal_agent, task_workflow
+
+LOST = Outcome(status="cancelled", text="Its workflow was terminated in Temporal.")
+
+
+class Surveyor:
+    def __init__(self, brain: Brain, records: Records) -> None:
+        self._temporal = brain.temporal
+        self._tasks = brain.store.tasks
+        self._records = records
+
+    async def start_agent(self, agent: stubs.Named) -> stubs.Nothing:
+        await signal_agent(self._temporal, agent.name, "wake")
+        return stubs.Nothing()
+
+    async def survey(self, request: stubs.Survey) -> stubs.Surveyed:
+        recorded = await self._tasks.running(request.agent) if request.search else {}
+        candidates = dict.fromkeys([*request.known, *recorded])
+        listed = await self._listed(request.agent) if recorded else set()
+        # The list lags, so it only spares us asking about each task that is on it.
+        closed = [
+            task
+            for task in candidates
+            if task_workflow(task) not in listed and not await self._is_running(task)
+        ]
+        for task in closed:
+            await self._record_loss(task)
+        accounted_for = {*request.known, *closed}
+        unknown = tuple(found for found in recorded.items() if found[0] not in accounted_for)
+        return stubs.Surveyed(closed=tuple(closed), unknown=unknown)
+
+    async def _listed(self, agent: str) -> set[str]:
+        query = f"AgentId = '{agent}' AND ExecutionStatus = 'Running'"
+        return {workflow.id async for workflow in self._temporal.list_workflows(query)}
+
+    async def _is_running(self, task: str) -> bool:
+        try:
+            described = await self._temporal.get_workflow_handle(task_workflow(task)).describe()
+        except RPCError as error:
+            if error.status != RPCStatusCode.NOT_FOUND:
+                raise
+            return False
+        return described.status == WorkflowExecutionStatus.RUNNING
+
+    async def _record_loss(self, task: str) -> None:
+        stored = await self._tasks.get(task)
+        if stored and stored.view.outcome is None and not await self._is_running(task):
+            view = stored.view.but(status="cancelled", doing="", wait=None, outcome=LOST)
+            await self._records.publish(stubs.Publish(view=view, stamp=stored.stamp))

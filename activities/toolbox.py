@@ -1,0 +1,64 @@
+"""The bodies' tools, as one requester may see them."""
+
+from collections.abc import Collection
+
+from vagus.domain.base import Value
+from vagus.domain.context import Device
+from vagus.domain.permission import reaches
+from vagus.domain.scope import Scope
+from vagus.domain.tool_search import rank
+from vagus.domain.tools import GLANCE, ToolSpec, full_name
+from vagus.services.brain import Brain
+
+ALL_OFFERED_UP_TO = 20
+
+
+class Toolbox(Value):
+    devices: tuple[Device, ...]
+    tools: dict[str, ToolSpec]
+    """By full name. An offline body's are here too: a call to one waits for it."""
+    glances: frozenset[str]
+
+    @property
+    def is_crowded(self) -> bool:
+        return len(self.tools) > ALL_OFFERED_UP_TO
+
+    def search(self, query: str) -> list[tuple[str, float]]:
+        return rank(query, {name: spec.description for name, spec in self.tools.items()})
+
+    def offered(self, query: str, unlocked: Collection[str] = ()) -> dict[str, ToolSpec]:
+        if not self.is_crowded:
+            return self.tools
+        likeliest = {name for name, _ in self.search(query)[:ALL_OFFERED_UP_TO]}
+        # Found tools come last, so that the earlier part of the prompt stays as it was.
+        names = [*(name for name in self.tools if name in likeliest), *unlocked]
+        return {name: self.tools[name] for name in names if name in self.tools}
+
+
+async def toolbox_for(brain: Brain, scope: Scope) -> Toolbox:
+    requester = scope.requester
+    paired = [
+        body
+        for body in await brain.store.bodies.all()
+        if requester.kind == "owner" or body.name in requester.bodies
+    ]
+    online = await brain.bus.online([body.name for body in paired])
+    last = max((body.last_used for body in paired if body.last_used), default=None)
+    tools, glances = {}, set()
+    # The device at hand comes first, and so wins ties when there are too many tools.
+    for body in sorted(paired, key=lambda body: body.name != scope.origin):
+        for spec in await brain.store.bodies.tools(body):
+            if spec.name == GLANCE and spec.effect == "read":
+                glances.add(body.name)
+            elif reaches(requester, body.name, spec):
+                tools[full_name(body.name, spec.name)] = spec
+    devices = tuple(
+        Device(
+            name=body.name,
+            display_name=body.display_name,
+            online=body.name in online,
+            used_last=requester.kind == "owner" and last is not None and body.last_used == last,
+        )
+        for body in paired
+    )
+    return Toolbox(devices=devices, tools=tools, glances=frozenset(glances))

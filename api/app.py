@@ -1,0 +1,19 @@
+"""The gateway."""
+
+from fastapi import FastAPI
+
+from api import approvals, bodies, errors, insight, link, rewind, tasks
+from api.guard import Guard
+from prompts.renderer import Prompts
+from vagus.services.brain import Brain
+
+
+def create_app(brain: Brain, prompts: Prompts, owner_token: str) -> FastAPI:
+    app = FastAPI(title="Vagus", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
+    app.state.brain = brain
+    app.state.prompts = prompts
+    for routes in (tasks, rewind, approvals, bodies, insight, link):
+        app.include_router(routes.router)
+    errors.install(app)
+    app.add_middleware(Guard, owner_token=owner_token)
+    return app

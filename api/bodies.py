@@ -1,0 +1,56 @@
+"""Pairing, listing and revoking bodies."""
+
+from fastapi import APIRouter
+
+from api.dependencies import TheBrain
+from vagus.domain.orders import LOCAL_DESKTOP
+from vagus.domain.tools import GLANCE, full_name
+from vagus.domain.views import BodyInfo, Paired, Pairing
+from vagus.errors import ConflictError, NotFoundError
+from vagus.services.router import Recheck
+from vagus.services.tasks import wake_those_awaiting
+from vagus.settings import new_token
+
+router = APIRouter(prefix="/api/bodies")
+
+
+@router.get("")
+async def list_bodies(brain: TheBrain) -> list[BodyInfo]:
+    paired = await brain.store.bodies.all()
+    online = await brain.bus.online([body.name for body in paired])
+    return [
+        BodyInfo(
+            name=body.name,
+            online=body.name in online,
+            tools=[
+                spec.name for spec in await brain.store.bodies.tools(body) if spec.name != GLANCE
+            ],
+            display_name=body.display_name,
+            role=body.role,
+            last_used=body.last_used,
+        )
+        for body in paired
+    ]
+
+
+@router.post("")
+async def pair(pairing: Pairing, brain: TheBrain) -> Paired:
+    settings = brain.settings
+    if pairing.name == LOCAL_DESKTOP and settings.desktop_token:
+        raise ConflictError(
+            f"`vagus up` runs this computer's body as {LOCAL_DESKTOP}. Choose another name."
+        )
+    token = new_token()
+    await brain.store.bodies.pair(pairing, token)
+    await brain.router.send(pairing.name, Recheck())
+    url = settings.public_url or settings.local_url
+    return Paired(name=pairing.name, token=token, url=url.rstrip("/"), role=pairing.role)
+
+
+@router.delete("/{name}", status_code=204)
+async def revoke(name: str, brain: TheBrain) -> None:
+    if not await brain.store.bodies.revoke(name):
+        raise NotFoundError(f"There is no body {name}. `vagus bodies` lists them.")
+    await brain.store.rules.remove_for(full_name(name, ""))
+    await brain.router.send(name, Recheck())
+    await wake_those_awaiting(brain, name)

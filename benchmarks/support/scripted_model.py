@@ -1,0 +1,162 @@
+"""A model made of a plain function, served as OpenAI's chat completions API on loopback."""
+
+import json
+import re
+import threading
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+OCCASIONS = ("plan", "decide", "judge_order", "verdict", "step_done")
+
+
+@dataclass(frozen=True)
+class Request:
+    body: dict[str, Any]
+    key: str
+
+    @property
+    def messages(self) -> list[dict[str, Any]]:
+        return list(self.body["messages"])
+
+    @property
+    def tools(self) -> list[str]:
+        return [tool["function"]["name"] for tool in self.body.get("tools", ())]
+
+    @property
+    def occasion(self) -> str:
+        """The tool that marks why the model is asked, or "text" if there is none."""
+        return next((tool for tool in OCCASIONS if tool in self.tools), "text")
+
+    @property
+    def text(self) -> str:
+        return "\n".join(message.get("content") or "" for message in self.messages)
+
+    @property
+    def attempt(self) -> list[dict[str, Any]]:
+        """The messages from the opening of the current attempt on."""
+        openings = [
+            at
+            for at, message in enumerate(self.messages)
+            if re.match(r"Step \d+: ", message.get("content") or "")
+        ]
+        return self.messages[openings[-1] :]
+
+    @property
+    def step(self) -> str:
+        return str(self.attempt[0]["content"].split("\n")[0].partition(": ")[2])
+
+    @property
+    def results(self) -> list[str]:
+        """What the calls of the current attempt returned."""
+        return [message["content"] for message in self.attempt if message["role"] == "tool"]
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    arguments: dict[str, Any] | str
+    """A string is sent as it is, JSON or not."""
+
+
+@dataclass(frozen=True)
+class Raw:
+    """An HTTP answer given in full."""
+
+    status: int
+    body: dict[str, Any]
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+Answer = str | Call | Sequence[Call] | Raw
+
+
+def call(tool: str, /, **arguments: Any) -> Call:
+    return Call(tool, arguments)
+
+
+def error(status: int, message: str, code: str | None = None, **headers: str) -> Raw:
+    body = {"error": {"message": message, "type": code or "error", "code": code}}
+    return Raw(status, body, {name.replace("_", "-"): value for name, value in headers.items()})
+
+
+def completion(answer: str | Call | Sequence[Call], finish: str | None = None) -> Raw:
+    """It reports 100 tokens in and 10 out."""
+    calls = [] if isinstance(answer, str) else [answer] if isinstance(answer, Call) else answer
+    message: dict[str, Any] = {"role": "assistant", "content": None if calls else answer}
+    if calls:
+        message["tool_calls"] = [
+            {
+                "id": f"call_{uuid.uuid4().hex[:12]}",
+                "type": "function",
+                "function": {
+                    "name": made.tool,
+                    "arguments": made.arguments
+                    if isinstance(made.arguments, str)
+                    else json.dumps(made.arguments),
+                },
+            }
+            for made in calls
+        ]
+    reason = finish or ("tool_calls" if calls else "stop")
+    return Raw(
+        200,
+        {
+            "id": f"chatcmpl-{uuid.uuid4().hex}",
+            "object": "chat.completion",
+            "created": 0,
+            "model": "scripted",
+            "choices": [{"index": 0, "message": message, "finish_reason": reason}],
+            "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
+        },
+    )
+
+
+class ScriptedModel:
+    """`script` runs in a thread for each request, so it may block."""
+
+    def __init__(self, script: Callable[[Request], Answer], keep_requests: bool = True) -> None:
+        self.script = script
+        self.requests: list[Request] = []
+        model = self
+
+        class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1"
+            disable_nagle_algorithm = True
+
+            def do_POST(self) -> None:
+                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                request = Request(body, self.headers.get("Authorization", "").split(" ")[-1])
+                if keep_requests:
+                    model.requests.append(request)
+                answer = model.script(request)
+                raw = answer if isinstance(answer, Raw) else completion(answer)
+                data = json.dumps(raw.body).encode()
+                self.send_response(raw.status)
+                for name, value in (raw.headers | {"Content-Type": "application/json"}).items():
+                    self.send_header(name, value)
+                self.send_header("Content-Length", str(len(data)))
+                self.end_headers()
+                self.wfile.write(data)
+
+            def handle(self) -> None:
+                # The brain hangs up when a task is paused, or when it is killed.
+                with suppress(ConnectionError):
+                    super().handle()
+
+            def log_message(self, *_: Any) -> None:
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+
+    def asked(self, occasion: str) -> list[Request]:
+        return [request for request in self.requests if request.occasion == occasion]
+
+    def close(self) -> None:
+        self._server.shutdown()
+        self._server.server_close()

@@ -1,0 +1,121 @@
+"""Renders prompts from their files, read afresh at each call. A broken edit changes nothing."""
+
+import inspect
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from prompts import template
+from prompts.registry import BUILT_IN, Variable, blame, load_variables
+from vagus.domain.context import PromptContext
+from vagus.domain.views import PromptsInfo, TemplateInfo, VariableInfo
+from vagus.errors import VagusError
+
+SHIPPED = Path(__file__).parent
+
+log = logging.getLogger(__name__)
+
+
+class Prompts:
+    def __init__(self, home: Path, shipped: Path = SHIPPED) -> None:
+        self._shipped = shipped
+        self._overrides = home / "prompts"
+        # On disk, so that the last good version outlasts a restart.
+        self._last_good = home / "prompts-last-good"
+        self._remembered: dict[str, str] = {}
+        self._own_file = self._overrides / "variables.py"
+        self._own_source: bytes | None = None
+        self._variables = BUILT_IN
+        self._errors: dict[str, str] = {}
+
+    def render(self, name: str, context: PromptContext) -> str:
+        """`name` is a file's path without `.md`, such as `mid/system`."""
+        self._refresh_variables()
+        return template.fill(self._text(name), lambda variable: self._value(variable, context))
+
+    def describe(self) -> PromptsInfo:
+        self._refresh_variables()
+        names = list(_names(self._shipped))
+        for name in names:
+            with suppress(VagusError):
+                self._text(name)
+        strays = [
+            f"{self._overrides / name}.md overrides nothing. Name it as one of the templates."
+            for name in _names(self._overrides)
+            if name.lower() not in names
+        ]
+        return PromptsInfo(
+            variables=[self._about(name, function) for name, function in self._variables.items()],
+            templates=[
+                TemplateInfo(name=name, path=str(path), overridden=self._overrides in path.parents)
+                for name in names
+                if (path := self._path(name))
+            ],
+            errors=[*self._errors.values(), *strays],
+        )
+
+    def _about(self, name: str, function: Variable) -> VariableInfo:
+        source = "built in" if function is BUILT_IN.get(name) else str(self._own_file)
+        return VariableInfo(name=name, description=inspect.getdoc(function) or "", source=source)
+
+    def _path(self, name: str) -> Path:
+        found = (own for own in _names(self._overrides) if own.lower() == name)
+        own = next(found, None)
+        return self._overrides / f"{own}.md" if own else self._shipped / f"{name}.md"
+
+    def _text(self, name: str) -> str:
+        saved = self._last_good / f"{name}.md"
+        try:
+            text = self._read(self._path(name))
+        except VagusError as error:
+            self._complain(name, f"{error} The last good version stays in use.")
+            with suppress(VagusError):
+                return self._read(saved)
+            return self._read(self._shipped / f"{name}.md")
+        self._errors.pop(name, None)
+        if self._remembered.get(name) != text:
+            saved.parent.mkdir(parents=True, exist_ok=True)
+            saved.write_text(text, encoding="utf-8")
+            self._remembered[name] = text
+        return text
+
+    def _read(self, path: Path) -> str:
+        try:
+            text = path.read_text(encoding="utf-8-sig")
+        except (OSError, UnicodeDecodeError) as error:
+            raise VagusError(f"{path} cannot be read ({error}). Save it as UTF-8.") from None
+        template.verify(text, str(path), self._variables)
+        return text
+
+    def _refresh_variables(self) -> None:
+        source = self._own_file.read_bytes() if self._own_file.is_file() else None
+        if source == self._own_source:
+            return
+        self._own_source = source
+        self._errors = {key: error for key, error in self._errors.items() if key[0] != "$"}
+        try:
+            self._variables = BUILT_IN if source is None else load_variables(self._own_file)
+        except VagusError as error:
+            self._complain("$", f"{error}. The variables from before stay in use.")
+
+    def _value(self, name: str, context: PromptContext) -> str:
+        function = self._variables[name]
+        if function is BUILT_IN.get(name):
+            return str(function(context))
+        try:
+            value = function(context)
+        except Exception as error:  # noqa: BLE001 - the user's code must not stop a task
+            self._complain(f"${name}", f"{blame(self._own_file, error)}. ${name} is left empty.")
+            return ""
+        return "" if value is None else str(value)
+
+    def _complain(self, about: str, error: str) -> None:
+        if self._errors.get(about) != error:
+            log.warning("%s", error)
+        self._errors[about] = error
+
+
+def _names(folder: Path) -> Iterator[str]:
+    for path in sorted(folder.rglob("*.md")):
+        yield path.relative_to(folder).with_suffix("").as_posix()

@@ -1,0 +1,56 @@
+"""The limits on tokens and money, and what a task says when it stops at one."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from vagus.domain.limits import Limits
+from vagus.domain.loop import Wait
+from vagus.domain.scope import Scope
+
+DAY_LOOK_SECONDS = 600
+
+
+class Spent(NamedTuple):
+    tokens: int = 0
+    cost: float = 0.0
+
+
+def accounts(scope: Scope, day: str) -> dict[str, str]:
+    """Each account that this work is charged to, by the limit that applies to it."""
+    charged = {"task": f"task:{scope.family}", "day": f"day:{day}"}
+    if scope.requester.kind == "guest":
+        charged["guest_day"] = f"guest:{day}:{scope.body}:{scope.requester.name}"
+    return charged
+
+
+def over_budget(scope: Scope, limits: Limits, spent: Mapping[str, Spent]) -> Wait | None:
+    """`spent` is keyed as `accounts` is."""
+    allowed = {
+        "day": Spent(limits.max_day_tokens, limits.max_day_cost),
+        "guest_day": Spent(limits.max_guest_day_tokens, limits.max_guest_day_cost),
+        "task": Spent(
+            limits.max_task_tokens * scope.allowances,
+            (scope.budget or limits.max_task_cost) * scope.allowances,
+        ),
+    }
+    for account, limit in allowed.items():
+        used = spent.get(account, Spent())
+        if used.tokens >= limit.tokens:
+            return _stop(scope, account, "tokens", f"{limit.tokens:,} tokens")
+        if used.cost >= limit.cost:
+            return _stop(scope, account, "cost", f"${limit.cost:g}")
+    return None
+
+
+def _stop(scope: Scope, account: str, measure: str, amount: str) -> Wait:
+    setting = f"VAGUS_MAX_{account}_{measure}".upper()
+    if account == "task":
+        limit = "budget" if scope.budget and measure == "cost" else f"limit ({setting})"
+        text = f"The task has spent its {limit} of {amount}. For more: vagus retry {scope.id}"
+        return Wait(kind="budget", text=text)
+    whose = "This guest's" if account == "guest_day" else "The"
+    text = (
+        f"{whose} limit of {amount} a day is spent. "
+        f"The task goes on tomorrow, or when you raise {setting} and restart Vagus."
+    )
+    return Wait(kind="budget", text=text, seconds=DAY_LOOK_SECONDS)

@@ -1,0 +1,44 @@
+"""All that a prompt can draw on. Prompt variables are pure functions of it."""
+
+from datetime import datetime
+
+from vagus.domain.base import Value
+from vagus.domain.orders import DEFAULT_AGENT, Requester
+
+
+class Device(Value):
+    name: str
+    display_name: str
+    online: bool
+    used_last: bool
+    """The owner's latest order was given here."""
+
+
+class ToolSummary(Value):
+    name: str
+    description: str
+
+
+class StackedTask(Value):
+    goal: str
+    status: str
+
+
+class PromptContext(Value):
+    now: datetime
+    agent: str = DEFAULT_AGENT
+    requester: Requester = Requester()
+    goal: str = ""
+    folder: str | None = None
+    devices: tuple[Device, ...] = ()
+    tools: tuple[ToolSummary, ...] = ()
+    steps: tuple[str, ...] = ()
+    step: int = 0
+    """Counted from 0."""
+    attempt: int = 1
+    errors: tuple[str, ...] = ()
+    surroundings: str = ""
+    stack: tuple[StackedTask, ...] = ()
+    """Top first."""
+    work: str = ""
+    detail: str = ""

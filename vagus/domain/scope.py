@@ -1,0 +1,45 @@
+"""Whom a piece of work acts for, and with what leave."""
+
+from vagus.domain.base import Value
+from vagus.domain.orders import DEFAULT_AGENT, DEFAULT_STACK, LOCAL_DESKTOP, Order, Requester
+
+
+class Scope(Value):
+    """Sub-tasks and replacements inherit all of it but the id."""
+
+    id: str
+    family: str
+    """The task that the order became. Spending is counted against it."""
+    agent: str = DEFAULT_AGENT
+    stack: str = DEFAULT_STACK
+    requester: Requester = Requester()
+    body: str | None = None
+    chat: str | None = None
+    """With `body`, the reply address."""
+    folder: str | None = None
+    grants: tuple[str, ...] = ()
+    budget: float | None = None
+    allowances: int = 1
+    """How many times over the owner has let it spend its limit."""
+    source: str | None = None
+    """The latest call that brought in text written by others."""
+    doubtful: tuple[str, ...] = ()
+    """Digests of the calls whose outcome is unknown."""
+
+    @property
+    def origin(self) -> str:
+        """The body that the order was given at, where `folder` is."""
+        return self.body or LOCAL_DESKTOP
+
+
+def scope_of(order: Order, task: str, agent: str) -> Scope:
+    scope = Scope(id=task, family=task, agent=agent, body=order.body, chat=order.chat)
+    if order.player and order.body:
+        guest = Requester(kind="guest", name=order.player, bodies=(order.body,))
+        return scope.but(requester=guest, stack=order.body)
+    return scope.but(
+        stack=order.stack or DEFAULT_STACK,
+        folder=order.folder,
+        grants=order.allow,
+        budget=order.budget,
+    )

@@ -1,0 +1,164 @@
+"""Typed stubs: what workflows may ask of activities, without importing them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Generic, TypeVar
+
+from vagus.domain.base import Value
+from vagus.domain.limits import Limits
+from vagus.domain.loop import Approved, CallEnd, CallRef, Plan, Thought, Wait
+from vagus.domain.orders import Decision, Steps
+from vagus.domain.scope import Scope
+from vagus.domain.task import HelpRequest, TaskView
+from vagus.domain.transcript import Cursor, Note
+
+In = TypeVar("In", bound=Value)
+Out = TypeVar("Out", bound=Value)
+
+
+@dataclass(frozen=True)
+class Stub(Generic[In, Out]):
+    name: str
+    takes: type[In]
+    gives: type[Out]
+
+
+class Nothing(Value):
+    pass
+
+
+class Begin(Value):
+    scope: Scope
+    parent: str | None
+    goal: str
+    steps: Steps
+
+
+class Begun(Value):
+    head: str
+    plan: Plan | None
+
+
+class Publish(Value):
+    view: TaskView
+    stamp: int
+    """Later than any earlier write, of this run or of one that a reset superseded."""
+    notes: tuple[Note, ...] = ()
+
+
+class Position(Value):
+    """Where a task stands, for the activity that takes it further."""
+
+    scope: Scope
+    cursor: Cursor
+    plan: str | None = None
+    step: int = 0
+
+
+class Planned(Value):
+    plan: Plan | None = None
+    wait: Wait | None = None
+
+
+class Revise(Value):
+    position: Position
+    steps: Steps
+
+
+class OpenStep(Value):
+    position: Position
+    attempt: int
+    errors: tuple[str, ...]
+    reset_event: int | None
+
+
+class RunCall(Value):
+    scope: Scope
+    cursor: Cursor
+    call: CallRef
+    approved: Approved | None
+
+
+class Judged(Value):
+    problem: str | None = None
+    """Why the order is refused, or the work falls short. None means that all is well."""
+    wait: Wait | None = None
+
+
+class AskDecision(Value):
+    request: HelpRequest
+    stack: tuple[str, ...]
+
+
+class Decided(Value):
+    decision: Decision | None = None
+    wait: Wait | None = None
+
+
+class Named(Value):
+    name: str
+
+
+class Online(Value):
+    online: bool
+
+
+class Looked(Value):
+    exists: bool
+    ended: TaskView | None = None
+
+
+class Survey(Value):
+    agent: str
+    known: tuple[str, ...]
+    search: bool
+    """Also look for tasks that the agent does not know."""
+
+
+class Surveyed(Value):
+    closed: tuple[str, ...]
+    unknown: tuple[tuple[str, str], ...]
+    """(task, stack), oldest first."""
+
+
+class Refuse(Value):
+    begin: Begin
+    reason: str
+
+
+class RewindJob(Value):
+    task: str
+    step: int
+    undo: bool
+
+
+class RewindPoint(Value):
+    task: str
+    run: str
+    event: int
+    opened: datetime
+    found: datetime
+    """The effects to undo lie between these two times."""
+
+
+LOAD_LIMITS = Stub("load_limits", Nothing, Limits)
+BEGIN = Stub("begin_task", Begin, Begun)
+PUBLISH = Stub("publish_task", Publish, Nothing)
+REFUSE = Stub("refuse_order", Refuse, Nothing)
+JUDGE = Stub("judge_order", Position, Judged)
+PLAN = Stub("plan", Position, Planned)
+REVISE = Stub("revise_plan", Revise, Plan)
+OPEN_STEP = Stub("open_step", OpenStep, Thought)
+THINK = Stub("think", Position, Thought)
+RUN_CALL = Stub("call_tool", RunCall, CallEnd)
+STOP_CALL = Stub("stop_call", RunCall, Nothing)
+CLOSE_CALL = Stub("close_call", RunCall, CallEnd)
+CHECK = Stub("check_result", Position, Judged)
+DECIDE = Stub("decide", AskDecision, Decided)
+IS_ONLINE = Stub("is_online", Named, Online)
+LOOK_AT_TASK = Stub("look_at_task", Named, Looked)
+START_AGENT = Stub("start_agent", Named, Nothing)
+SURVEY = Stub("survey_tasks", Survey, Surveyed)
+HALT = Stub("halt_task", RewindJob, RewindPoint)
+UNDO = Stub("undo_effects", RewindPoint, Nothing)
+RESET = Stub("reset_task", RewindPoint, Nothing)

@@ -1,0 +1,144 @@
+"""A task's whole state. It is the Task workflow's input, and crosses continue-as-new."""
+
+from typing import Literal
+
+from vagus.domain.base import Value
+from vagus.domain.limits import Limits
+from vagus.domain.loop import Loop, Plan, Wait
+from vagus.domain.orders import Decision, Order, Steps
+from vagus.domain.scope import Scope, scope_of
+from vagus.domain.views import TaskStatus
+
+
+class Outcome(Value):
+    status: Literal["done", "failed", "cancelled"]
+    text: str
+    call: str | None = None
+    """The call that holds the whole of `text`."""
+    replaced_by: str | None = None
+
+
+class HelpRequest(Value):
+    id: str
+    scope: Scope
+    plan: str
+    step: int
+    errors: tuple[str, ...]
+    head: str | None = None
+    for_owner: bool = False
+    """The task has had all the help that its agent may give."""
+
+
+class Hold(Value):
+    """The agent's word that a help request will not be decided at once."""
+
+    request: str
+    wait: Wait
+
+
+class Turn(Value):
+    request: str | None = None
+    holds: bool = False
+    stood_by: bool = False
+
+
+class Child(Value):
+    id: str
+    goal: str
+    steps: Steps = ()
+    replaces: bool = False
+    started: bool = False
+
+
+class TaskState(Value):
+    goal: str
+    """Whole until the task has begun and stored it; a short line after that."""
+    loop: Loop
+    given: Steps = ()
+    parent: str | None = None
+    depth: int = 0
+    after: str | None = None
+    limits: Limits = Limits()
+    limits_fresh: bool = False
+    accepted: bool = True
+
+    plan: Plan | None = None
+    step: int = 0
+    """Counted from 0."""
+    stage: Literal["opening", "literal", "working", "checking"] = "opening"
+    attempt: int = 1
+    marked: bool = False
+    """This step has its reset point."""
+    errors: tuple[str, ...] = ()
+    done_refused: bool = False
+    revisions: int = 0
+    model_worked: bool = False
+    acted: bool = False
+    result: Outcome | None = None
+
+    help: HelpRequest | None = None
+    helps: int = 0
+    epoch: int = 0
+    """Changes at each reset."""
+    decision: Decision | None = None
+    child: Child | None = None
+
+    turn: Turn = Turn()
+    paused: bool = False
+    cancelled: bool = False
+    outcome: Outcome | None = None
+    refused_signals: tuple[str, ...] = ()
+
+    @property
+    def scope(self) -> Scope:
+        return self.loop.scope
+
+    @property
+    def id(self) -> str:
+        return self.loop.scope.id
+
+    @property
+    def wait(self) -> Wait | None:
+        return self.loop.wait
+
+    def waiting(self, wait: Wait | None) -> "TaskState":
+        return self.but(loop=self.loop.but(wait=wait))
+
+
+class TaskView(Value):
+    """The database's copy of a task, rewritten whole at each change."""
+
+    scope: Scope
+    parent: str | None
+    status: TaskStatus
+    doing: str
+    head: str | None = None
+    plan: str | None = None
+    step: int = 0
+    paused: bool = False
+    wait: Wait | None = None
+    outcome: Outcome | None = None
+
+
+def task_for(order: Order, task: str, agent: str) -> TaskState:
+    scope = scope_of(order, task, agent)
+    is_guest = scope.requester.kind == "guest"
+    return TaskState(
+        goal=order.text,
+        loop=Loop(scope=scope),
+        given=order.steps,
+        after=None if is_guest else order.after,
+        accepted=not is_guest,
+    )
+
+
+def child_of(task: TaskState, child: Child) -> TaskState:
+    return TaskState(
+        goal=child.goal,
+        loop=Loop(scope=task.scope.but(id=child.id)),
+        given=child.steps,
+        parent=task.parent if child.replaces else task.id,
+        depth=task.depth if child.replaces else task.depth + 1,
+        # A replacement carries the count on, or replacing could go on for ever.
+        helps=task.helps if child.replaces else 0,
+    )

@@ -1,0 +1,135 @@
+"""A transcript is a chain of immutable rows. These are what the rows hold."""
+
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Literal
+
+from pydantic import Field, JsonValue
+
+from vagus.domain.base import JsonObject, Value
+from vagus.domain.tools import CallStatus
+
+
+class ToolCall(Value):
+    tool: str
+    arguments: JsonObject = {}
+    provider_id: str | None = None
+    problem: str | None = None
+    """Why it must not run: its arguments were cut off or are not JSON."""
+
+
+class Told(Value):
+    """Words to the model."""
+
+    kind: Literal["told"] = "told"
+    text: str
+    sub_task: str | None = None
+    """The sub-task whose end this reports."""
+
+
+class StepOpened(Value):
+    kind: Literal["step"] = "step"
+    text: str
+    step: int
+    reset_point: tuple[str, int] | None = None
+    """The run and event that a rewind to this step resets to, on its first opening."""
+
+
+class Said(Value):
+    """The model's turn, or a literal step standing in for one."""
+
+    kind: Literal["said"] = "said"
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    literal: bool = False
+    carried: dict[str, JsonValue] = {}
+    """Opaque reasoning that some providers must be sent back. Never shown."""
+
+
+class Answered(Value):
+    kind: Literal["answered"] = "answered"
+    call: str
+    status: CallStatus
+    text: str
+    artifact: str | None = None
+    unlocks: tuple[str, ...] = ()
+    """Tools to offer from here on."""
+
+
+class Cut(Value):
+    """Stands in for all the rows before it, so loading stops here."""
+
+    kind: Literal["cut"] = "cut"
+    kept: tuple["Row", ...]
+    summary: str
+    notes: tuple[str, ...] = ()
+    unlocks: tuple[str, ...] = ()
+
+
+Content = Annotated[Told | StepOpened | Said | Answered | Cut, Field(discriminator="kind")]
+
+
+class Row(Value):
+    id: str
+    content: Content
+
+
+Cut.model_rebuild()
+
+
+class Note(Value):
+    """Something for the model to hear, named by its prompt file; a call's result if `call`."""
+
+    prompt: str
+    detail: str = ""
+    call: str | None = None
+    status: CallStatus = "done"
+    sub_task: str | None = None
+
+
+class Cursor(Value):
+    """Where a transcript ends. The next activity writes the notes before it does its own work."""
+
+    head: str | None = None
+    notes: tuple[Note, ...] = ()
+
+    def note(self, *notes: Note) -> "Cursor":
+        return self.but(notes=self.notes + notes)
+
+
+def call_id(row: str, position: int) -> str:
+    return f"{row}-{position}"
+
+
+def call_place(call: str) -> tuple[str, int]:
+    row, _, position = call.rpartition("-")
+    return row, int(position)
+
+
+def in_view(rows: Sequence[Row]) -> list[Row]:
+    """The rows that the model sees: what the last cut kept, and all since."""
+    if rows and isinstance(cut := rows[0].content, Cut):
+        return [*cut.kept, *rows[1:]]
+    return list(rows)
+
+
+class MadeCall(Value):
+    id: str
+    step: int
+    call: ToolCall
+    answer: Answered | None
+
+
+def calls_in(rows: Iterable[Row]) -> list[MadeCall]:
+    made: dict[str, MadeCall] = {}
+    step = 0
+    for row in rows:
+        match row.content:
+            case StepOpened(step=number):
+                step = number
+            case Said(calls=calls):
+                for position, call in enumerate(calls):
+                    key = call_id(row.id, position)
+                    made[key] = MadeCall(id=key, step=step, call=call, answer=None)
+            case Answered(call=key) as answer if key in made:
+                made[key] = made[key].but(answer=answer)
+    return list(made.values())

@@ -1,0 +1,25 @@
+"""What a gateway or a worker is handed to do its work with."""
+
+from dataclasses import dataclass
+
+from temporalio.client import Client
+
+from vagus.model_choice import Layer, ModelChoice
+from vagus.services.artifacts import Artifacts
+from vagus.services.bus import Bus
+from vagus.services.router import Router
+from vagus.services.secrets import Redactor
+from vagus.settings import Settings
+from vagus.store.store import Store
+
+
+@dataclass(frozen=True)
+class Brain:
+    settings: Settings
+    models: dict[Layer, ModelChoice]
+    temporal: Client
+    store: Store
+    bus: Bus
+    router: Router
+    artifacts: Artifacts
+    redact: Redactor

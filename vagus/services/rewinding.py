@@ -1,0 +1,35 @@
+"""Where a rewind goes, and which effects lie after that point."""
+
+from vagus.domain.stubs import RewindPoint
+from vagus.domain.views import EffectInfo
+from vagus.errors import VagusError
+from vagus.services.brain import Brain
+from vagus.services.tasks import require
+from vagus.store.tables import now
+
+
+async def find_point(brain: Brain, task: str, step: int) -> RewindPoint:
+    stored = await require(brain, task)
+    openings = await brain.store.transcripts.openings(stored.view.head)
+    for opening, opened in openings:
+        if opening.step == step and opening.reset_point:
+            run, event = opening.reset_point
+            return RewindPoint(task=task, run=run, event=event, opened=opened, found=now())
+    if not openings:
+        raise VagusError(f"Task {task} has not begun a step, so there is nothing to rewind to.")
+    reached = openings[0][0].step
+    raise VagusError(f"Task {task} has not reached step {step}. Choose a step from 1 to {reached}.")
+
+
+async def lineage(brain: Brain, task: str) -> set[str]:
+    """The task and all its sub-tasks."""
+    members = {task}
+    for stored in await brain.store.tasks.family_of(task):
+        if stored.view.parent in members:
+            members.add(stored.view.scope.id)
+    return members
+
+
+async def later_effects(brain: Brain, point: RewindPoint) -> list[EffectInfo]:
+    members = await lineage(brain, point.task)
+    return await brain.store.effects.between(members, point.opened, point.found)

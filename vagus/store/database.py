@@ -1,0 +1,97 @@
+"""Opening and migrating the database: SQLite in the home, or PostgreSQL."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import URL, Connection, Executable, Row, Table, event, make_url, text
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError
+from sqlalchemy.ext.asyncio import create_async_engine
+
+from vagus.errors import VagusError
+from vagus.settings import Settings
+
+MIGRATION_LOCK = 0x76616775
+
+
+def database_url(settings: Settings) -> URL:
+    if settings.database_url is None:
+        return URL.create("sqlite+aiosqlite", database=str(settings.home / "vagus.db"))
+    mend = "Write it as postgresql://USER:PASSWORD@HOST:PORT/NAME, or unset it to use SQLite."
+    try:
+        url = make_url(settings.database_url.get_secret_value())
+    except (ArgumentError, ValueError):
+        raise VagusError(f"VAGUS_DATABASE_URL is not a URL. {mend}") from None
+    if url.get_backend_name() == "sqlite":
+        return url.set(drivername="sqlite+aiosqlite")
+    if url.get_backend_name() not in ("postgresql", "postgres"):
+        raise VagusError(f"VAGUS_DATABASE_URL names {url.get_backend_name()}. {mend}")
+    # Hosts hand out URLs with libpq's `sslmode`, which asyncpg calls `ssl`.
+    query = {"ssl" if key == "sslmode" else key: value for key, value in url.query.items()}
+    return url.set(drivername="postgresql+asyncpg", query=query)
+
+
+class Database:
+    def __init__(self, url: URL) -> None:
+        self.url = url
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        if self.is_sqlite:
+            self.engine = create_async_engine(url, connect_args={"timeout": 30}, max_overflow=0)
+            event.listen(self.engine.sync_engine, "connect", _use_wal)
+        else:
+            self.engine = create_async_engine(url, pool_pre_ping=True)
+
+    async def migrate(self) -> None:
+        """Safe when several processes start at once."""
+        async with self.engine.begin() as connection:
+            lock = f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})"
+            await connection.execute(text("BEGIN IMMEDIATE" if self.is_sqlite else lock))
+            await connection.run_sync(_upgrade)
+
+    async def close(self) -> None:
+        await self.engine.dispose()
+
+    def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
+        """An insert that can say what to do on a conflict."""
+        return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+
+    async def rows(self, query: Executable) -> Sequence[Row[Any]]:
+        async with self.engine.connect() as connection:
+            return (await connection.execute(query)).all()
+
+    async def row(self, query: Executable) -> Row[Any] | None:
+        return next(iter(await self.rows(query)), None)
+
+    async def write(self, *statements: Executable) -> int:
+        """Run these in one transaction, and count the rows that the last one changed."""
+        changed = 0
+        async with self.engine.begin() as connection:
+            for statement in statements:
+                changed = (await connection.execute(statement)).rowcount
+        return changed
+
+
+def _use_wal(connection: Any, _record: object) -> None:
+    cursor = connection.cursor()
+    cursor.execute("PRAGMA journal_mode=WAL")
+    cursor.close()
+
+
+def alembic_config(connection: Connection) -> Config:
+    config = Config(attributes={"connection": connection})
+    folder = str(Path(__file__).parent / "migrations")
+    config.set_main_option("script_location", folder.replace("%", "%%"))
+    return config
+
+
+def _upgrade(connection: Connection) -> None:
+    try:
+        command.upgrade(alembic_config(connection), "head")
+    except CommandError as error:
+        raise VagusError(
+            f"The database was written by a newer Vagus ({error}). Upgrade Vagus to open it."
+        ) from None

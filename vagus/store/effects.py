@@ -1,0 +1,50 @@
+"""The record of what calls did to the world. A reset does not rewind it."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from sqlalchemy import delete, or_, select, update
+
+from vagus.body.protocol import Result
+from vagus.domain.base import one_line
+from vagus.domain.views import EffectInfo
+from vagus.store.database import Database
+from vagus.store.tables import effects
+
+
+class Effects:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    async def begin(self, effect: EffectInfo) -> None:
+        """Written before the call is sent, so that no effect goes unrecorded."""
+        values = effect.model_dump()
+        await self._db.write(self._db.insert(effects).values(values).on_conflict_do_nothing())
+
+    async def was_sent(self, call: str) -> bool:
+        return bool(await self._db.row(select(effects.c.call).where(effects.c.call == call)))
+
+    async def settle(self, result: Result) -> None:
+        this = effects.c.call == result.id
+        if result.status == "needs_approval":
+            await self._db.write(delete(effects).where(this))
+        else:
+            values = {"status": result.status, "undoable": result.undoable}
+            await self._db.write(update(effects).where(this).values(values))
+
+    async def settle_undo(self, call: str, result: Result) -> None:
+        status = "failed" if result.status == "needs_approval" else result.status
+        values = {"undo": status, "note": one_line(result.text, 2_000)}
+        await self._db.write(update(effects).where(effects.c.call == call).values(values))
+
+    async def between(
+        self, tasks: Collection[str], start: datetime, end: datetime
+    ) -> list[EffectInfo]:
+        """Newest first. A call that failed and left nothing to undo is no effect."""
+        query = select(effects).where(
+            effects.c.task.in_(tasks),
+            effects.c.created.between(start, end),
+            or_(effects.c.status.is_(None), effects.c.status != "failed", effects.c.undoable),
+        )
+        found = await self._db.rows(query.order_by(effects.c.created.desc()))
+        return [EffectInfo.model_validate(row._asdict()) for row in found]

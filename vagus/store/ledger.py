@@ -1,0 +1,84 @@
+"""What models were asked, and what it cost. Only ever appended to."""
+
+import json
+import zlib
+from collections.abc import Mapping
+from datetime import date
+
+from sqlalchemy import Column, case, func, insert, select
+
+from vagus.domain.budget import Spent, accounts
+from vagus.domain.scope import Scope
+from vagus.domain.views import Exchange, Usage, UsageRow
+from vagus.store.database import Database
+from vagus.store.tables import exchanges, spending, totals
+
+USAGE_ROWS = 200
+
+
+def today() -> str:
+    return date.today().isoformat()
+
+
+class Ledger:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    async def record(self, scope: Scope, exchange: Exchange, estimated: bool) -> None:
+        day, tokens = today(), exchange.input_tokens + exchange.output_tokens
+        packed = zlib.compress(json.dumps([exchange.sent, exchange.answered]).encode(), 1)
+        logged = exchange.model_dump(exclude={"id", "sent", "answered"})
+        log = insert(exchanges).values(**logged, packed=packed)
+        if not tokens:
+            await self._db.write(log)
+            return
+        spent = exchange.model_dump(include={"model", "input_tokens", "output_tokens", "cost"})
+        more = {"tokens": totals.c.tokens + tokens, "cost": totals.c.cost + exchange.cost}
+        await self._db.write(
+            log,
+            insert(spending).values(**spent, day=day, task=scope.family, estimated=estimated),
+            *(
+                self._db.insert(totals)
+                .values(account=account, tokens=tokens, cost=exchange.cost)
+                .on_conflict_do_update(index_elements=["account"], set_=more)
+                for account in accounts(scope, day).values()
+            ),
+        )
+
+    async def spent(self, scope: Scope) -> Mapping[str, Spent]:
+        limits = {account: limit for limit, account in accounts(scope, today()).items()}
+        found = await self._db.rows(select(totals).where(totals.c.account.in_(limits)))
+        return {limits[row.account]: Spent(row.tokens, row.cost) for row in found}
+
+    async def usage(self) -> Usage:
+        return Usage(
+            by_task=await self._sums(spending.c.task),
+            by_model=await self._sums(spending.c.model),
+            by_day=await self._sums(spending.c.day),
+        )
+
+    async def _sums(self, key: Column[str]) -> list[UsageRow]:
+        query = select(
+            key.label("key"),
+            func.count().label("calls"),
+            func.sum(spending.c.input_tokens).label("input_tokens"),
+            func.sum(spending.c.output_tokens).label("output_tokens"),
+            func.sum(spending.c.cost).label("cost"),
+            func.max(case((spending.c.estimated, 1), else_=0)).label("estimated"),
+        )
+        latest_first = query.group_by(key).order_by(func.max(spending.c.id).desc())
+        found = await self._db.rows(latest_first.limit(USAGE_ROWS))
+        return [UsageRow.model_validate(row._asdict()) for row in found]
+
+    async def log(self, task: str | None, limit: int) -> list[Exchange]:
+        query = select(*(column for column in exchanges.c if column.name != "packed"))
+        query = query.where(exchanges.c.task == task) if task else query
+        found = await self._db.rows(query.order_by(exchanges.c.id.desc()).limit(limit))
+        return [Exchange.model_validate(row._asdict()) for row in found]
+
+    async def exchange(self, number: int) -> Exchange | None:
+        row = await self._db.row(select(exchanges).where(exchanges.c.id == number))
+        if row is None:
+            return None
+        sent, answered = json.loads(zlib.decompress(row.packed))
+        return Exchange.model_validate(row._asdict() | {"sent": sent, "answered": answered})

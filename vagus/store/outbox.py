@@ -1,0 +1,26 @@
+"""Messages for bodies, kept until each is acknowledged."""
+
+from sqlalchemy import select, update
+
+from vagus.body.protocol import Message
+from vagus.store.database import Database
+from vagus.store.tables import outbox
+
+
+class Outbox:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    async def add(self, body: str, message: Message) -> None:
+        """A message id that was added before is ignored."""
+        values = {"body": body, "id": message.id, "frame": message.model_dump_json()}
+        await self._db.write(self._db.insert(outbox).values(values).on_conflict_do_nothing())
+
+    async def unacknowledged(self, body: str) -> list[Message]:
+        query = select(outbox.c.frame).where(outbox.c.body == body, ~outbox.c.acknowledged)
+        found = await self._db.rows(query.order_by(outbox.c.created).limit(200))
+        return [Message.model_validate_json(row.frame) for row in found]
+
+    async def acknowledge(self, body: str, message: str) -> None:
+        sent = update(outbox).where(outbox.c.body == body, outbox.c.id == message)
+        await self._db.write(sent.values(acknowledged=True))

@@ -1,0 +1,22 @@
+"""All that the database holds, behind one object."""
+
+from vagus.store.bodies import Bodies
+from vagus.store.database import Database
+from vagus.store.effects import Effects
+from vagus.store.ledger import Ledger
+from vagus.store.outbox import Outbox
+from vagus.store.rules import Rules
+from vagus.store.tasks import Tasks
+from vagus.store.transcripts import Transcripts
+
+
+class Store:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.bodies = Bodies(database)
+        self.effects = Effects(database)
+        self.ledger = Ledger(database)
+        self.outbox = Outbox(database)
+        self.rules = Rules(database)
+        self.tasks = Tasks(database)
+        self.transcripts = Transcripts(database)

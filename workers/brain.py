@@ -1,0 +1,66 @@
+"""The brain's process: the gateway, the worker, or both."""
+
+import argparse
+import asyncio
+import logging
+import signal
+import sys
+from contextlib import suppress
+
+from prompts.renderer import Prompts
+from vagus.domain.orders import DEFAULT_AGENT
+from vagus.errors import VagusError
+from vagus.settings import Settings, load_settings
+from vagus.supervised import exit_with_supervisor
+from vagus.temporal import signal_agent
+from workers.gateway import claim_port, run_gateway
+from workers.logs import set_up_logs
+from workers.temporal_worker import run_worker
+from workers.wiring import open_brain
+
+LASTING_ERROR = 2
+
+log = logging.getLogger("workers.brain")
+
+
+async def serve(settings: Settings, only: str | None = None) -> None:
+    if only and settings.redis_url is None:
+        raise VagusError(
+            f"A {only} on its own meets the others through Redis. "
+            "Set VAGUS_REDIS_URL, or use `vagus up`, which runs both in one process."
+        )
+    listener = claim_port(settings) if only != "worker" else None
+    stop = asyncio.Event()
+    async with open_brain(settings) as brain:
+        loop = asyncio.get_running_loop()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+        prompts = Prompts(settings.home)
+        await signal_agent(brain.temporal, DEFAULT_AGENT, "wake")
+        async with asyncio.TaskGroup() as parts:
+            if only != "gateway":
+                parts.create_task(run_worker(brain, prompts, stop))
+            if listener:
+                parts.create_task(run_gateway(brain, prompts, listener, stop))
+            if only:
+                where = f"at {settings.local_url}" if listener else f"on {brain.models['mid']}"
+                log.info("The %s is running %s", only, where)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["gateway", "worker"])
+    only = parser.parse_args().only
+    exit_with_supervisor()
+    try:
+        settings = load_settings()
+        set_up_logs(settings)
+        with suppress(KeyboardInterrupt):
+            asyncio.run(serve(settings, only))
+    except VagusError as error:
+        print(error, file=sys.stderr)
+        sys.exit(LASTING_ERROR)
+
+
+if __name__ == "__main__":
+    main()

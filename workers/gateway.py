@@ -1,0 +1,67 @@
+"""Serves the gateway."""
+
+import asyncio
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+
+from api.app import create_app
+from prompts.renderer import Prompts
+from vagus.body.protocol import MAX_FRAME_BYTES, PING_SECONDS, PING_TIMEOUT_SECONDS
+from vagus.domain.orders import LOCAL_DESKTOP
+from vagus.domain.views import Pairing
+from vagus.errors import VagusError
+from vagus.services.brain import Brain
+from vagus.settings import Settings, ensure_owner_token
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """The process handles signals, for the worker as well."""
+        yield
+
+
+def claim_port(settings: Settings) -> socket.socket:
+    """Bound but not listening, so that a port in use shows before anything slow begins."""
+    listener = socket.socket(socket.AF_INET6 if ":" in settings.host else socket.AF_INET)
+    if os.name == "posix":
+        # On Windows this option would let two servers share the port.
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    try:
+        listener.bind((settings.host, settings.port))
+    except OSError as error:
+        raise VagusError(
+            f"The gateway cannot use {settings.host}:{settings.port} ({error.strerror}). "
+            "Stop what holds the port, or set VAGUS_PORT or VAGUS_HOST to another."
+        ) from None
+    return listener
+
+
+async def run_gateway(
+    brain: Brain, prompts: Prompts, listener: socket.socket, stop: asyncio.Event
+) -> None:
+    if token := brain.settings.desktop_token:
+        desktop = Pairing(name=LOCAL_DESKTOP, display_name="This computer")
+        await brain.store.bodies.pair(desktop, token.get_secret_value())
+    server = _Server(
+        uvicorn.Config(
+            create_app(brain, prompts, ensure_owner_token(brain.settings)),
+            log_config=None,
+            access_log=False,
+            lifespan="off",
+            ws_max_size=MAX_FRAME_BYTES,
+            ws_ping_interval=PING_SECONDS,
+            ws_ping_timeout=PING_TIMEOUT_SECONDS,
+            ws_per_message_deflate=False,
+            timeout_graceful_shutdown=1,
+        )
+    )
+    async with asyncio.TaskGroup() as jobs:
+        jobs.create_task(server.serve([listener]))
+        await stop.wait()
+        server.should_exit = True

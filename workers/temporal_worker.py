@@ -1,0 +1,56 @@
+"""The Temporal worker."""
+
+import asyncio
+import logging
+from datetime import timedelta
+
+from sqlalchemy.exc import DBAPIError
+from temporalio.worker import UnsandboxedWorkflowRunner, Worker
+
+from activities.provider import load_litellm
+from activities.registry import all_activities
+from prompts.renderer import Prompts
+from vagus.services.brain import Brain
+from vagus.services.retention import prune
+from vagus.store.tables import now
+from vagus.temporal import TASK_QUEUE
+from workflows.agent import Agent
+from workflows.rewind import Rewind
+from workflows.task import Task
+
+WORKFLOWS = (Agent, Task, Rewind)
+# A pause reaches a running call no sooner than its next heartbeat is sent.
+HEARTBEAT_THROTTLE = timedelta(milliseconds=200)
+PRUNE_SECONDS = 3_600
+
+log = logging.getLogger(__name__)
+
+
+async def run_worker(brain: Brain, prompts: Prompts, stop: asyncio.Event) -> None:
+    worker = Worker(
+        brain.temporal,
+        task_queue=TASK_QUEUE,
+        workflows=WORKFLOWS,
+        activities=all_activities(brain, prompts),
+        # Workflows import only pure code, which import-linter and the replay tests hold them to.
+        workflow_runner=UnsandboxedWorkflowRunner(),
+        sticky_queue_schedule_to_start_timeout=timedelta(seconds=1),
+        max_heartbeat_throttle_interval=HEARTBEAT_THROTTLE,
+        default_heartbeat_throttle_interval=HEARTBEAT_THROTTLE,
+        # Activities mostly wait, on a model or a body.
+        max_concurrent_activities=1_000,
+    )
+    async with worker:
+        chores = asyncio.gather(load_litellm(), _keep_pruning(brain))
+        await stop.wait()
+        chores.cancel()
+        await asyncio.gather(chores, return_exceptions=True)
+
+
+async def _keep_pruning(brain: Brain) -> None:
+    while True:
+        try:
+            await prune(brain, now())
+        except (DBAPIError, OSError) as error:
+            log.warning("Old records could not be removed: %s", error)
+        await asyncio.sleep(PRUNE_SECONDS)

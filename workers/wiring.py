@@ -1,0 +1,100 @@
+"""Connects a process to Temporal, the database and the bus."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TypeVar
+
+from asyncpg import CannotConnectNowError, PostgresError
+from sqlalchemy.exc import DBAPIError
+from temporalio.client import Client
+from temporalio.service import RPCError
+
+from vagus.domain.base import one_line
+from vagus.errors import VagusError
+from vagus.model_choice import choose_models
+from vagus.services.artifacts import Artifacts
+from vagus.services.brain import Brain
+from vagus.services.bus import Bus, LocalBus
+from vagus.services.redis_bus import RedisBus
+from vagus.services.router import Router
+from vagus.services.secrets import Redactor
+from vagus.settings import Settings
+from vagus.store.database import Database, database_url
+from vagus.store.store import Store
+from vagus.temporal import connect
+from workers.namespace import prepare_namespace
+
+QUIET_SECONDS = 10
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def open_brain(settings: Settings) -> AsyncIterator[Brain]:
+    settings.home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    async with AsyncExitStack() as closing:
+        database = Database(database_url(settings))
+        closing.push_async_callback(database.close)
+        await _patiently("the database (VAGUS_DATABASE_URL)", lambda: _migrate(database))
+        bus = _bus(settings)
+        closing.push_async_callback(bus.close)
+        temporal = await _patiently(
+            f"Temporal at {settings.temporal_target}", lambda: _temporal(settings)
+        )
+        store = Store(database)
+        yield Brain(
+            settings=settings,
+            models=await asyncio.to_thread(choose_models, settings),
+            temporal=temporal,
+            store=store,
+            bus=bus,
+            router=Router(bus, store.outbox),
+            artifacts=Artifacts(database, settings.home / "artifacts"),
+            redact=Redactor(settings),
+        )
+
+
+async def _migrate(database: Database) -> None:
+    try:
+        await database.migrate()
+    except (DBAPIError, PostgresError) as error:
+        cause = getattr(error, "orig", error)
+        if CannotConnectNowError in (type(cause), type(cause.__cause__)):
+            raise ConnectionError(str(cause)) from None
+        mend = "Restore it from a backup." if database.is_sqlite else "Check VAGUS_DATABASE_URL."
+        raise VagusError(f"The database cannot be used: {one_line(str(cause))}. {mend}") from None
+
+
+async def _temporal(settings: Settings) -> Client:
+    try:
+        client = await connect(settings)
+    except RuntimeError as error:
+        raise ConnectionError("it does not answer") from error
+    await prepare_namespace(client, settings)
+    return client
+
+
+def _bus(settings: Settings) -> Bus:
+    if settings.redis_url is None:
+        return LocalBus()
+    try:
+        return RedisBus(settings.redis_url.get_secret_value(), settings.temporal_namespace)
+    except ValueError:
+        raise VagusError("VAGUS_REDIS_URL is not valid. Write it as redis://HOST:PORT.") from None
+
+
+async def _patiently(what: str, attempt: Callable[[], Awaitable[T]]) -> T:
+    """Parts start in any order, so a server that is not there yet is waited for."""
+    clock = asyncio.get_running_loop().time
+    complain_at = clock() + QUIET_SECONDS
+    while True:
+        try:
+            return await attempt()
+        except (OSError, RPCError) as error:
+            if clock() >= complain_at:
+                log.warning("Still waiting for %s: %s", what, one_line(str(error)))
+                complain_at = clock() + 6 * QUIET_SECONDS
+            await asyncio.sleep(0.2)

@@ -1,0 +1,103 @@
+"""How workflows run activities. The timeouts here set how fast a crash is noticed."""
+
+import asyncio
+from collections.abc import Callable
+from datetime import timedelta
+from typing import cast
+
+from temporalio import workflow
+from temporalio.common import RetryPolicy
+from temporalio.exceptions import ActivityError, FailureError
+
+from vagus.domain.base import one_line
+from vagus.domain.stubs import In, Out, Stub
+
+HEARTBEAT_TIMEOUT = timedelta(seconds=4)
+# Model calls and tool calls keep their own, shorter deadlines.
+LONGEST_ACTIVITY = timedelta(days=8)
+# Short histories replay well inside a workflow task's timeout.
+MAX_HISTORY_EVENTS = 1_500
+
+_FOR_EVER = RetryPolicy(
+    initial_interval=timedelta(seconds=0.2), maximum_interval=timedelta(seconds=10)
+)
+_BOUNDED = RetryPolicy(
+    initial_interval=timedelta(seconds=0.2),
+    maximum_interval=timedelta(seconds=5),
+    maximum_attempts=25,
+)
+
+
+def start(stub: Stub[In, Out], request: In, summary: str) -> workflow.ActivityHandle[Out]:
+    return workflow.start_activity(
+        stub.name,
+        request,
+        result_type=stub.gives,
+        summary=one_line(summary, 120),
+        start_to_close_timeout=LONGEST_ACTIVITY,
+        heartbeat_timeout=HEARTBEAT_TIMEOUT,
+        retry_policy=_BOUNDED,
+        cancellation_type=workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+    )
+
+
+async def run_until(
+    interrupted: Callable[[], bool], stub: Stub[In, Out], request: In, summary: str
+) -> Out | None:
+    """The activity's result, or None if it was interrupted first."""
+    running = start(stub, request, summary)
+    await workflow.wait_condition(lambda: running.done() or interrupted())
+    if running.done():
+        return running.result()
+    running.cancel()
+    try:
+        return await running
+    except (ActivityError, asyncio.CancelledError):
+        return None
+
+
+async def run_local(stub: Stub[In, Out], request: In) -> Out:
+    """For quick work that is harmless to repeat: a crash can erase it from the history."""
+    result = await workflow.execute_local_activity(
+        stub.name,
+        request,
+        result_type=stub.gives,
+        start_to_close_timeout=timedelta(seconds=30),
+        retry_policy=_FOR_EVER,
+        local_retry_threshold=timedelta(seconds=2),
+    )
+    return cast(Out, result)
+
+
+async def signal(workflow_id: str, name: str, *payload: object) -> bool:
+    """False if that workflow is not running."""
+    try:
+        await workflow.get_external_workflow_handle(workflow_id).signal(name, args=payload)
+    except FailureError:
+        return False
+    return True
+
+
+async def wait(condition: Callable[[], bool], seconds: float | None, summary: str) -> bool:
+    """False if the time ran out first."""
+    if condition():
+        return True
+    try:
+        await workflow.wait_condition(
+            condition, timeout=seconds, timeout_summary=one_line(summary, 120)
+        )
+    except TimeoutError:
+        return False
+    return True
+
+
+def has_grown() -> bool:
+    info = workflow.info()
+    return (
+        info.get_current_history_length() > MAX_HISTORY_EVENTS
+        or info.is_continue_as_new_suggested()
+    )
+
+
+def cause(error: ActivityError) -> str:
+    return one_line(str(error.cause or error), 300)

@@ -1,0 +1,119 @@
+"""What a person sees in Temporal's Web UI."""
+
+import re
+from urllib.parse import quote
+
+from temporalio import workflow
+from temporalio.common import SearchAttributePair, TypedSearchAttributes, WorkflowIDReusePolicy
+from temporalio.exceptions import WorkflowAlreadyStartedError
+
+from vagus.domain.agent import AgentState
+from vagus.domain.base import one_line
+from vagus.domain.stack import Entry
+from vagus.domain.task import TaskState, TaskView
+from vagus.temporal import (
+    AGENT_ID,
+    GOAL,
+    STACK,
+    WORKFLOW_TASK_TIMEOUT,
+    agent_workflow,
+    task_workflow,
+)
+
+STEPS_AROUND = 8
+ENTRIES_SHOWN = 30
+
+
+def plain(text: str) -> str:
+    """Text that stays text in the UI's Markdown."""
+    return re.sub(r"([\\`*_\[\]<>&|~#])", r"\\\1", text)
+
+
+def keyword(text: str) -> str:
+    # SQL visibility stores hold 255 bytes in a keyword.
+    return one_line(text).replace("\0", "").encode()[:250].decode(errors="ignore")
+
+
+async def start_task(task: TaskState) -> bool:
+    """Start a task as a child workflow. False if its id has been used."""
+    try:
+        await workflow.start_child_workflow(
+            "Task",
+            task,
+            id=task_workflow(task.id),
+            id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
+            parent_close_policy=workflow.ParentClosePolicy.ABANDON,
+            cancellation_type=workflow.ChildWorkflowCancellationType.ABANDON,
+            task_timeout=WORKFLOW_TASK_TIMEOUT,
+            static_summary=plain(one_line(task.goal, 90)),
+            search_attributes=TypedSearchAttributes(
+                [
+                    SearchAttributePair(AGENT_ID, task.scope.agent),
+                    SearchAttributePair(STACK, task.scope.stack),
+                    SearchAttributePair(GOAL, keyword(task.goal)),
+                ]
+            ),
+        )
+    except WorkflowAlreadyStartedError:
+        return False
+    return True
+
+
+def current_step(task: TaskState) -> str:
+    if task.plan is None:
+        return "Not planned yet"
+    return keyword(f"{task.step + 1}/{len(task.plan.labels)} {task.plan.labels[task.step]}")
+
+
+def task_details(task: TaskState, view: TaskView) -> str:
+    lines = [f"**{plain(task.goal)}**", ""]
+    said = task.outcome.text if task.outcome else view.doing
+    lines += [f"{view.status.capitalize()}: {plain(one_line(said, 600))}", ""]
+    labels = task.plan.labels if task.plan else ()
+    first = max(0, task.step - STEPS_AROUND)
+    for at, label in enumerate(labels[first : task.step + STEPS_AROUND], first):
+        mark = "✓" if at < task.step or view.status == "done" else "▶" if at == task.step else "○"
+        lines.append(f"{at + 1}. {mark} {plain(label)}")
+    links = [_link(f"Agent {task.scope.agent}", agent_workflow(task.scope.agent))]
+    if task.parent:
+        links.append(_link("Parent task", task_workflow(task.parent)))
+    if task.child:
+        links.append(_link(task.child.goal, task_workflow(task.child.id)))
+    return "\n".join([*lines, "", " · ".join(links), *_refusals(task.refused_signals)])
+
+
+def agent_details(agent: AgentState) -> str:
+    lines = [] if agent.stacks else ["Idle: no open task.", ""]
+    room = ENTRIES_SHOWN
+    for name, stack in list(agent.stacks.items())[:ENTRIES_SHOWN]:
+        shown = stack[::-1][: max(room, 1)]
+        room -= len(shown)
+        lines += [f"**Stack {plain(name)}**: {len(stack)} open, top first", ""]
+        lines += [*(_entry(entry, agent) for entry in shown), ""]
+    query = quote(f'AgentId="{agent.name}"')
+    lines.append(f"[All its tasks]({_workflows()}?query={query})")
+    return "\n".join([*lines, *_refusals(agent.refused_signals)])
+
+
+def _entry(entry: Entry, agent: AgentState) -> str:
+    if entry.task in agent.helps:
+        standing = "asks for help"
+    elif entry.holds:
+        standing = "running"
+    elif entry.parked:
+        standing = "parked"
+    else:
+        standing = "waits for its sub-task" if entry.child else "waits for its turn"
+    return f"- {_link(entry.goal or entry.task, task_workflow(entry.task))}: {standing}"
+
+
+def _link(text: str, workflow_id: str) -> str:
+    return f"[{plain(one_line(text, 80))}]({_workflows()}/{quote(workflow_id, safe='')})"
+
+
+def _workflows() -> str:
+    return f"/namespaces/{quote(workflow.info().namespace)}/workflows"
+
+
+def _refusals(refusals: tuple[str, ...]) -> list[str]:
+    return [f"\n⚠ {plain(refusal)}" for refusal in refusals]

@@ -1,0 +1,17 @@
+"""Takes a task back to a step. A workflow, so that a crash cannot leave it half undone."""
+
+from temporalio import workflow
+
+from vagus.domain import stubs
+from workflows import calling
+
+
+@workflow.defn(name="Rewind")
+class Rewind:
+    @workflow.run
+    async def run(self, job: stubs.RewindJob) -> stubs.RewindPoint:
+        point = await calling.start(stubs.HALT, job, f"Pause task {job.task}")
+        if job.undo:
+            await calling.start(stubs.UNDO, point, "Undo the later effects, newest first")
+        await calling.start(stubs.RESET, point, f"Reset to step {job.step}")
+        return point

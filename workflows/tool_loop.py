@@ -1,0 +1,29 @@
+"""Running one call of the tool loop, for any workflow that has a `Loop`."""
+
+from collections.abc import Callable
+
+from vagus.domain import stubs
+from vagus.domain.loop import CallEnd, Loop
+from workflows import calling
+
+
+def _request(loop: Loop) -> stubs.RunCall:
+    return stubs.RunCall(
+        scope=loop.scope, cursor=loop.cursor, call=loop.pending[0], approved=loop.approved
+    )
+
+
+async def run_call(loop: Loop, interrupted: Callable[[], bool]) -> CallEnd | None:
+    """None if it was interrupted. It stays pending, and its id gets the body's true answer."""
+    request = _request(loop)
+    summary = request.call.summary
+    end = await calling.run_until(interrupted, stubs.RUN_CALL, request, summary)
+    if end is None:
+        await calling.start(stubs.STOP_CALL, request, f"Interrupt {summary}")
+    return end
+
+
+async def close_call(loop: Loop) -> CallEnd:
+    """Give a call that may have reached its body the one result that it must have."""
+    request = _request(loop)
+    return await calling.start(stubs.CLOSE_CALL, request, f"Close {request.call.summary}")
