@@ -49,7 +49,7 @@ class Dispatch:
                 return stopped
             context = BrainContext(id=self._id, brain=self._brain, scope=self._scope)
             result = await tool.run(call.arguments, context)
-            return Ended(result, tool.spec.outside, tuple(context.unlocks))
+            return Ended(result, tool.spec.outside or context.outside, tuple(context.unlocks))
         name, _, short = call.tool.partition("__")
         body = await self._store.bodies.get(name)
         specs = await self._store.bodies.tools(body) if body else ()

@@ -17,6 +17,7 @@ from vagus.model_choice import choose_models
 from vagus.services.artifacts import Artifacts
 from vagus.services.brain import Brain
 from vagus.services.bus import Bus, LocalBus
+from vagus.services.memory.service import LongTermMemory
 from vagus.services.redis_bus import RedisBus
 from vagus.services.router import Router
 from vagus.services.secrets import Redactor
@@ -54,6 +55,7 @@ async def open_brain(settings: Settings) -> AsyncIterator[Brain]:
             router=Router(bus, store.outbox),
             artifacts=Artifacts(database, settings.home / "artifacts"),
             redact=Redactor(settings),
+            memory=LongTermMemory(database, Redactor(settings)),
         )
 
 

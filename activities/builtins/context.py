@@ -12,3 +12,5 @@ class BrainContext(CallContext):
     brain: Brain
     scope: Scope
     unlocks: list[str] = field(default_factory=list)
+    outside: bool = False
+    """Set it when this result holds text that others wrote."""

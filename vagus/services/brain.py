@@ -7,6 +7,7 @@ from temporalio.client import Client
 from vagus.model_choice import Layer, ModelChoice
 from vagus.services.artifacts import Artifacts
 from vagus.services.bus import Bus
+from vagus.services.memory.service import LongTermMemory
 from vagus.services.router import Router
 from vagus.services.secrets import Redactor
 from vagus.settings import Settings
@@ -23,3 +24,4 @@ class Brain:
     router: Router
     artifacts: Artifacts
     redact: Redactor
+    memory: LongTermMemory

@@ -1,0 +1,56 @@
+"""Tools for long-term memory."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from activities.builtins.context import BrainContext
+from vagus.body.tool import Tool
+from vagus.domain.base import digest, one_line
+from vagus.domain.memory import Memory
+from vagus.errors import VagusError
+
+RECALLED = 8
+# Under the size at which a result becomes an artifact.
+RESULT_CHARACTERS = 3_800
+MEMORY_CHARACTERS = 1_200
+
+
+async def recall(query: str, context: BrainContext) -> str:
+    """Search your memory of past chats, facts and the owner's documents."""
+    scope = context.scope
+    lines: list[str] = []
+    for memory in await context.brain.memory.search(scope.agent, scope.requester, query, RECALLED):
+        line = f"[{_whence(memory)}] {one_line(memory.text, MEMORY_CHARACTERS)}"
+        if sum(map(len, lines)) + len(line) > RESULT_CHARACTERS:
+            break
+        lines.append(line)
+        context.outside |= memory.source is not None or memory.kind == "document"
+    return "\n".join(lines) or "Nothing in memory matches."
+
+
+def _whence(memory: Memory) -> str:
+    if memory.kind == "document" and memory.source:
+        return one_line(memory.source, 400)
+    who = memory.speaker if memory.kind == "turn" and memory.speaker else memory.kind
+    return one_line(", ".join(filter(None, [who, f"{memory.time:%Y-%m-%d}", memory.source])), 400)
+
+
+async def remember(fact: Annotated[str, Field(max_length=2_000)], context: BrainContext) -> str:
+    """Keep one fact for good, as a sentence that stands alone."""
+    if not fact.strip():
+        raise VagusError("The fact is empty. Give it as one sentence.")
+    scope = context.scope
+    guest = scope.requester.kind == "guest"
+    memory = Memory(
+        id=f"fact-{digest(context.id, fact)[:12]}",
+        text=fact.strip(),
+        agent=scope.agent,
+        origin=(scope.body or scope.requester.bodies[0]) if guest else None,
+        speaker=scope.requester.name if guest else None,
+    )
+    await context.brain.memory.add([memory])
+    return "Remembered."
+
+
+TOOLS = (Tool(recall, effect="read"), Tool(remember, effect="write", sends=True))

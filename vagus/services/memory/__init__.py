@@ -1,0 +1,1 @@
+"""Long-term memory: keeping it, embedding it and recalling from it."""
