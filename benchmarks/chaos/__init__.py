@@ -1,0 +1,1 @@
+"""Random faults on real processes, judged by the bodies' own record of effects."""

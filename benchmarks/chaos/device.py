@@ -1,0 +1,69 @@
+"""A body's process, from outside: pairing it, speaking at it, and reading its record."""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+
+from benchmarks.chaos.body import Entry
+from benchmarks.chaos.cluster import Cluster
+from benchmarks.chaos.processes import Process, python
+from vagus.domain.orders import Answer, Order
+from vagus.domain.views import Paired
+
+
+class Device:
+    def __init__(self, name: str, folder: Path, process: Process) -> None:
+        self.name = name
+        self.process = process
+        self._folder = folder
+        self._record = folder / "record.jsonl"
+        self._record.touch()
+
+    @property
+    def record_size(self) -> int:
+        return self._record.stat().st_size
+
+    def entries(self, *kinds: str) -> list[Entry]:
+        entries = map(Entry.model_validate_json, self._record.read_bytes().split(b"\n")[:-1])
+        return [entry for entry in entries if entry.kind in kinds]
+
+    def effects(self) -> list[Entry]:
+        return self.entries("effect", "risky effect")
+
+    def speak(self, said: Order | Answer) -> None:
+        self.process.write_line(said.model_dump_json())
+
+    def crash(self) -> None:
+        self.process.kill()
+        self.process.start()
+
+    @contextmanager
+    def holding(self, label: str) -> Iterator[None]:
+        """The call with this label has its effect, and does not return until the block ends."""
+        hold = self._folder / f"hold-{label}"
+        hold.touch()
+        try:
+            yield
+        finally:
+            hold.unlink()
+
+
+@asynccontextmanager
+async def joined(
+    cluster: Cluster, name: str, url: str, journal: bool = True
+) -> AsyncIterator[Device]:
+    """One of the owner's devices, which reaches the brain at `url`."""
+    pairing = {"name": name, "role": "owner"}
+    response = await cluster.http.post(f"{cluster.urls[0]}/api/bodies", json=pairing, timeout=60)
+    token = Paired.model_validate_json(response.raise_for_status().content).token
+    folder = cluster.folder / name
+    folder.mkdir()
+    env = cluster.plain_env | {"VAGUS_HOME": str(folder), "VAGUS_URL": url, "VAGUS_TOKEN": token}
+    options = [] if journal else ["--no-journal"]
+    command = python("benchmarks.chaos.body", name, str(folder), *options)
+    device = Device(name, folder, Process(command, env, folder / "body.log"))
+    device.process.start()
+    try:
+        yield device
+    finally:
+        device.process.kill()

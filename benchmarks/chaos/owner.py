@@ -1,0 +1,129 @@
+"""The owner, who gives orders, pauses tasks and answers approvals while the faults come."""
+
+import asyncio
+import random
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import timedelta
+
+import httpx
+from pydantic import TypeAdapter
+from temporalio.client import Client
+from temporalio.service import RPCError
+
+from benchmarks.chaos.cluster import Cluster
+from benchmarks.chaos.device import Device
+from benchmarks.chaos.jobs import Job, invent_job, job_name
+from vagus.domain.orders import DEFAULT_AGENT, Answer
+from vagus.domain.views import ENDED, ApprovalInfo, TaskInfo
+from vagus.temporal import agent_workflow
+
+TICK_SECONDS = 0.7
+JOBS_UNDER_WAY = 3
+# An older job may be stuck, and must not keep new ones from being given.
+FRESH_SECONDS = 60
+PAUSE_CHANCE = 0.12
+PAUSE_SECONDS = 5
+RECENTLY_ENDED = 8
+
+_TASKS = TypeAdapter(list[TaskInfo])
+_APPROVALS = TypeAdapter(list[ApprovalInfo])
+
+
+class Owner:
+    def __init__(
+        self, cluster: Cluster, temporal: Client, devices: Sequence[Device], rng: random.Random
+    ) -> None:
+        self.jobs: dict[str, Job] = {}
+        self.tasks: list[TaskInfo] = []
+        """As last listed: the open ones, and a few that have ended."""
+        self.approved: dict[str, ApprovalInfo] = {}
+        self.pauses = 0
+        self.to_resume: dict[str, float] = {}
+        self.busy = True
+        """While this holds it gives orders and pauses tasks."""
+        self._cluster, self._temporal, self._devices, self._rng = cluster, temporal, devices, rng
+        self._job_rng = random.Random(rng.random())
+        self._given: dict[str, float] = {}
+        self._listed: set[str] = set()
+        self._ended: set[str] = set()
+
+    async def keep_going(self) -> None:
+        while True:
+            if self.busy and self._under_way() < JOBS_UNDER_WAY:
+                await self._give_order()
+            if (tasks := await self.list_tasks(RECENTLY_ENDED)) is not None:
+                self._take_in(tasks)
+                await self._approve()
+                await self._pause_and_resume()
+            await asyncio.sleep(TICK_SECONDS)
+
+    async def ask(self, method: str, path: str, body: object = None) -> httpx.Response | None:
+        """None if the brain could not answer."""
+        url = self._rng.choice(self._cluster.urls)
+        with suppress(httpx.TransportError):
+            response = await self._cluster.http.request(method, f"{url}/api/{path}", json=body)
+            return None if response.is_server_error else response
+        return None
+
+    async def list_tasks(self, ended: int) -> list[TaskInfo] | None:
+        response = await self.ask("GET", f"tasks?ended={ended}")
+        return _TASKS.validate_json(response.content) if response else None
+
+    def withdraw_unread_signals(self) -> None:
+        """An agent's reset that excludes signals is the owner's word to drop these orders."""
+        for job in self.jobs.values():
+            if job.route == "signal" and job.name not in self._listed:
+                job.owed = False
+
+    def _under_way(self) -> int:
+        fresh = time.monotonic() - FRESH_SECONDS
+        return sum(at > fresh and name not in self._ended for name, at in self._given.items())
+
+    def _take_in(self, tasks: list[TaskInfo]) -> None:
+        self.tasks = tasks
+        self._listed |= {job_name(task.goal) for task in tasks}
+        self._ended |= {job_name(task.goal) for task in tasks if task.status in ENDED}
+
+    async def _give_order(self) -> None:
+        job = invent_job(f"j{len(self.jobs) + 1}", self._job_rng)
+        self.jobs[job.name] = job
+        if job.route == "body":
+            self._rng.choice(self._devices).speak(job.order)
+        elif job.route == "rest":
+            response = await self.ask("POST", "orders", job.order.model_dump())
+            job.owed = bool(response and response.raise_for_status())
+        else:
+            agent = self._temporal.get_workflow_handle(agent_workflow(DEFAULT_AGENT))
+            with suppress(RPCError):
+                await agent.signal("order", job.order, rpc_timeout=timedelta(seconds=3))
+                job.owed = True
+        if job.owed or job.route == "body":
+            self._given[job.name] = time.monotonic()
+
+    async def _approve(self) -> None:
+        asking = any(task.waits_for == "approval" for task in self.tasks)
+        response = await self.ask("GET", "approvals") if asking else None
+        for approval in _APPROVALS.validate_json(response.content) if response else ():
+            # It dawdles, so that faults find approvals open.
+            if self.busy and self._rng.random() < 0.6:
+                continue
+            self.approved[approval.id] = approval
+            if self._rng.random() < 0.5:
+                self._rng.choice(self._devices).speak(Answer(call=approval.id))
+            else:
+                await self.ask("POST", f"approvals/{approval.id}", {"answer": "allow"})
+
+    async def _pause_and_resume(self) -> None:
+        active = [task.id for task in self.tasks if task.status == "active"]
+        if self.busy and active and self._rng.random() < PAUSE_CHANCE:
+            task = self._rng.choice(active)
+            response = await self.ask("POST", f"tasks/{task}/pause")
+            self.pauses += bool(response and response.is_success)
+            # A pause that was not answered may yet arrive, and the resume must come after it.
+            seconds = self._rng.uniform(1, PAUSE_SECONDS) if response else 6 * PAUSE_SECONDS
+            self.to_resume[task] = max(time.monotonic() + seconds, self.to_resume.get(task, 0))
+        for task, due in list(self.to_resume.items()):
+            if time.monotonic() >= due and await self.ask("POST", f"tasks/{task}/resume"):
+                del self.to_resume[task]

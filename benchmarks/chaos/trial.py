@@ -1,0 +1,187 @@
+"""One run: set up, strike, let things settle, and judge."""
+
+import asyncio
+import random
+import sys
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+from temporalio.client import Client
+from temporalio.service import RPCError
+
+from benchmarks.chaos.cluster import Cluster, Embedded, OnServers, running
+from benchmarks.chaos.device import Device, joined
+from benchmarks.chaos.faults import Faults
+from benchmarks.chaos.jobs import BODIES, forgetful
+from benchmarks.chaos.judge import Failures, judge
+from benchmarks.chaos.owner import Owner
+from benchmarks.chaos.proxy import Proxy
+from benchmarks.chaos.timelines import Timelines, read_runs
+from benchmarks.support.scripted_model import ScriptedModel
+from vagus.domain.base import Value
+from vagus.domain.views import ENDED
+from vagus.temporal import connect
+
+# The next fault comes once a body has acted again, or after this long without.
+LONGEST_LULL_SECONDS = 4
+# Longer than the slowest of the product's own back-ups for a lost signal.
+STUCK_SECONDS = 90
+# Longer than a body takes to send an order again, or the brain a report.
+QUIET_SECONDS = 12
+EVERY_TASK = 100_000
+
+
+class Setup(Value):
+    faults: int
+    seed: int
+    servers: bool
+    journal: bool
+
+
+class Outcome(Value):
+    setup: Setup
+    seconds: int
+    faults: dict[str, int]
+    work: dict[str, int]
+    failures: Failures
+
+
+async def hold_trial(setup: Setup, folder: Path) -> Outcome:
+    def rng(purpose: str) -> random.Random:
+        return random.Random(f"{setup.seed} {purpose}")
+
+    async with AsyncExitStack() as stack:
+        model = ScriptedModel(forgetful, keep_requests=False)
+        stack.callback(model.close)
+        cluster = await stack.enter_async_context(
+            running(lambda: (OnServers if setup.servers else Embedded)(folder, model.url))
+        )
+        proxies = [Proxy(cluster.urls, rng(name)) for name in BODIES]
+        devices = []
+        for name, proxy in zip(BODIES, proxies, strict=True):
+            await stack.enter_async_context(proxy.serving())
+            device = joined(cluster, name, proxy.url, setup.journal)
+            devices.append(await stack.enter_async_context(device))
+        temporal = await connect(cluster.settings)
+        owner = Owner(cluster, temporal, devices, rng("owner"))
+        faults = Faults(cluster, temporal, owner, devices, proxies, rng("faults"))
+        return await Trial(cluster, temporal, devices, owner, faults).run(setup, rng("pace"))
+
+
+class Trial:
+    def __init__(
+        self,
+        cluster: Cluster,
+        temporal: Client,
+        devices: Sequence[Device],
+        owner: Owner,
+        faults: Faults,
+    ) -> None:
+        self._cluster, self._temporal, self._devices = cluster, temporal, devices
+        self._owner, self._faults = owner, faults
+        self._struck: Counter[str] = Counter()
+        self._quit: list[str] = []
+        self._began = time.monotonic()
+
+    async def run(self, setup: Setup, rng: random.Random) -> Outcome:
+        async with asyncio.TaskGroup() as jobs:
+            owning = jobs.create_task(self._owner.keep_going())
+            await self._progress(STUCK_SECONDS)
+            while (count := self._struck.total()) < setup.faults:
+                self._restart_quitters()
+                if fault := await self._faults.strike():
+                    self._struck[fault.kind] += 1
+                    _say(f"{count + 1}/{setup.faults} {fault.kind} {fault.detail}")
+                    await self._progress(LONGEST_LULL_SECONDS)
+                await asyncio.sleep(rng.uniform(0.1, 0.8))
+            _say("Letting the open tasks finish")
+            self._owner.busy = False
+            await self._settle()
+            for job in (owning, *self._faults.rewinds):
+                job.cancel()
+        return await self._judge(setup)
+
+    def _written(self) -> int:
+        return sum(device.record_size for device in self._devices)
+
+    async def _progress(self, seconds: float) -> None:
+        before, deadline = self._written(), time.monotonic() + seconds
+        while self._written() == before and time.monotonic() < deadline:
+            await asyncio.sleep(0.1)
+
+    def _restart_quitters(self) -> None:
+        processes = self._cluster.processes | {d.name: d.process for d in self._devices}
+        for name, process in processes.items():
+            if process.has_quit:
+                last_words = process.log.read_text(errors="replace").splitlines()[-1:]
+                self._quit.append(": ".join([name, *last_words]))
+                process.start()
+
+    async def _settle(self) -> None:
+        """Until nothing is open, or nothing has moved for long."""
+        written, since = -1, 0.0
+        while True:
+            self._restart_quitters()
+            if self._written() != written:
+                written, since = self._written(), time.monotonic()
+            quiet = time.monotonic() - since
+            if quiet > STUCK_SECONDS or (quiet > QUIET_SECONDS and await self._is_idle()):
+                return
+            await asyncio.sleep(1)
+
+    async def _is_idle(self) -> bool:
+        tasks = await self._owner.list_tasks(0)
+        if tasks is None or any(task.status not in ENDED for task in tasks):
+            return False
+        return not await self._left_on_stacks() and not await self._still_running()
+
+    async def _left_on_stacks(self) -> list[str]:
+        response = await self._owner.ask("GET", "stacks")
+        if response is None:
+            return ["The agent does not answer."]
+        return [task for stack in response.json().values() for task in stack]
+
+    async def _still_running(self) -> list[str]:
+        query = "ExecutionStatus = 'Running' AND (WorkflowType = 'Task' OR WorkflowType = 'Rewind')"
+        try:
+            return [workflow.id async for workflow in self._temporal.list_workflows(query)]
+        except RPCError as error:
+            return [f"Temporal does not answer: {error}"]
+
+    async def _judge(self, setup: Setup) -> Outcome:
+        owner = self._owner
+        tasks = await owner.list_tasks(EVERY_TASK) or []
+        kinds = ("effect", "risky effect", "acknowledged", "report")
+        record = [entry for device in self._devices for entry in device.entries(*kinds)]
+        timelines = Timelines(await read_runs(self._temporal), self._faults.resets)
+        repeats, failures = judge(owner.jobs.values(), record, tasks, timelines, owner.approved)
+        known = {f"task-{task.id}" for task in tasks if task.status not in ENDED}
+        unlisted = [f"{id} runs" for id in await self._still_running() if id not in known]
+        counts = Counter(entry.kind for entry in record)
+        return Outcome(
+            setup=setup,
+            seconds=round(time.monotonic() - self._began),
+            faults=dict(sorted(self._struck.items())),
+            work={
+                "acknowledged orders": counts["acknowledged"]
+                + sum(job.owed for job in owner.jobs.values()),
+                "tasks": len(tasks),
+                "pauses": owner.pauses,
+                "approvals": len(owner.approved),
+                "effects": counts["effect"] + counts["risky effect"],
+                "repeats that a reset asked for": repeats.by_reset,
+                "repeats that an approval asked for": repeats.by_approval,
+            },
+            failures=failures.but(
+                stuck_tasks=failures.stuck_tasks + unlisted,
+                left_on_stacks=await self._left_on_stacks(),
+                quit_by_themselves=self._quit,
+            ),
+        )
+
+
+def _say(line: str) -> None:
+    print(time.strftime("%H:%M:%S"), line.strip(), file=sys.stderr, flush=True)
