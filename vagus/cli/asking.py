@@ -41,7 +41,7 @@ def ask(client: Client, approval: ApprovalInfo) -> None:
             return True
 
     note(describe(approval), "yellow")
-    note("  y       allow this call\n  t       allow it for this task")
+    note("  y       allow this call\n  t       allow this tool for this task")
     note(f"  always  always allow: {safe_line(approval.like, 1_000)}\n  n       deny")
     _forget_typing()
     answer = reason = None

@@ -17,6 +17,7 @@ SECTIONS = {
     | {"rewind": "rewind"},
     "Approve calls": dict.fromkeys(["approvals", "approve", "deny", "rules"], "approvals"),
     "Devices": dict.fromkeys(["pair", "bodies", "revoke"], "devices") | {"body": "body"},
+    "Teach it": {"skills": "skills"},
     "Run the brain": dict.fromkeys(["up", "down", "gateway", "worker"], "serve")
     | dict.fromkeys(["backup", "restore"], "backup"),
     "Look inside": {name: name for name in ["doctor", "prompts", "usage", "temporal"]},

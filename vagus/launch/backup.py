@@ -55,6 +55,8 @@ def back_up(settings: Settings, target: Path) -> None:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+    # So that the next command finds the brain as it was.
+    wait_until(lambda: not run.supervised or local_health(settings) == "ready", 60, every=0.2)
 
 
 def restore(settings: Settings, source: Path, *, replace: bool) -> Path | None:

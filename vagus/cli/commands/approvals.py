@@ -23,7 +23,7 @@ def approvals(as_json: bool) -> None:
 
 @click.command()
 @click.argument("approval", metavar="ID")
-@click.option("--task", is_flag=True, help="Allow such calls for the rest of this task.")
+@click.option("--task", is_flag=True, help="Allow this tool for the rest of this task.")
 @click.option("--always", is_flag=True, help="Allow calls like this from now on.")
 def approve(approval: str, task: bool, always: bool) -> None:
     """Allow a call that waits. `vagus approvals` gives the ID."""

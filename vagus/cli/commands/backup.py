@@ -42,7 +42,7 @@ def restore(file: Path, replace: bool) -> None:
     if aside := archive.restore(settings, file, replace=replace):
         show(f"What the home held is now in {aside}.")
     show(f"Restored {settings.home}. Its open tasks go on at `vagus up`.")
-    _mention_servers(settings)
+    _mention_servers(load_settings())
 
 
 def _mention_servers(settings: Settings) -> None:

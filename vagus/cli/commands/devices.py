@@ -4,12 +4,14 @@ import shlex
 from typing import get_args
 
 import click
+from pydantic import ValidationError
 
 from vagus.cli.client import Client
 from vagus.cli.text import json_option, local_time, show, show_json, show_table
-from vagus.domain.base import parse
+from vagus.domain.base import explain
 from vagus.domain.tools import Role
 from vagus.domain.views import BodyInfo, Paired, Pairing
+from vagus.errors import VagusError
 from vagus.launch.health import is_loopback
 
 
@@ -30,8 +32,16 @@ def pair(name: str, role: Role, display_name: str | None, as_json: bool) -> None
     NAME is up to 24 letters and digits, with single - or _ between them. Pairing a name again
     replaces its token.
     """
-    fields = {"name": name, "role": role, "display_name": display_name}
-    paired = Client().post(Paired, "bodies", body=parse(Pairing, fields, "The pairing"))
+    try:
+        pairing = Pairing(name=name, role=role, display_name=display_name)
+    except ValidationError as error:
+        if error.errors()[0]["loc"] != ("name",):
+            raise VagusError(f"The pairing is not valid: {explain(error)}") from None
+        raise VagusError(
+            f"A device cannot be named {name!r}. Use up to 24 of A-Z, a-z and 0-9, with single "
+            "- or _ between them; --display-name takes any words."
+        ) from None
+    paired = Client().post(Paired, "bodies", body=pairing)
     if as_json:
         show_json(paired)
         return

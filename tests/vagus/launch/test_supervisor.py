@@ -1,0 +1,125 @@
+"""Whole brains as people start them: every part a real process."""
+
+import os
+import re
+import signal
+
+import psutil
+import pytest
+
+from benchmarks.support.servers import free_port
+from tests.harness.rig import until
+from tests.vagus.cli.running import Shell
+from vagus.launch.child import LONGEST_BACK_OFF, back_off
+from vagus.launch.down import kill_brain
+from vagus.launch.record import read_record
+from vagus.launch.run_folder import RunFolder
+
+
+@pytest.fixture
+def shell(tmp_path, model):
+    (tmp_path / "folder").mkdir()
+    shell = Shell(
+        tmp_path / "folder",
+        VAGUS_HOME="../home",
+        VAGUS_WORKSPACE=tmp_path / "workspace",
+        VAGUS_PORT=free_port(),
+        VAGUS_TEMPORAL_PORT=free_port(),
+        VAGUS_TEMPORAL_UI_PORT=free_port(),
+        VAGUS_MODEL="openai/scripted",
+        VAGUS_MODEL_URL=model.url,
+        VAGUS_MODEL_KEY="sk-scripted-key",
+    )
+    yield shell
+    for home in ("home", "restored"):
+        kill_brain(RunFolder(tmp_path / home))
+    shell.close()
+
+
+def append(word):
+    arguments = {"path": "effects.txt", "content": f"{word}\n", "append": True}
+    return {"tool": "desktop__write_file", "arguments": arguments}
+
+
+def effects(shell):
+    return (shell.cwd / "effects.txt").read_text().split()
+
+
+def parts_of(home):
+    return read_record(RunFolder(home)).parts
+
+
+RISKY = {"tool": "desktop__shell", "arguments": {"command": "echo risky >> effects.txt"}}
+
+
+async def test_up_mends_what_dies_and_a_waiting_task_outlives_it_all(shell, tmp_path):
+    up = shell.start("up", "--no-browser")
+    await up.says("Ready")
+    first = parts_of(tmp_path / "home")
+    printed = {name: int(pid) for name, pid in re.findall(r"(?m)^([a-z]+) +pid (\d+)", up.out)}
+    assert printed == {name: first[name].pid for name in ("temporal", "brain", "desktop")}
+    for part in first.values():
+        listening = [c for c in part.find().net_connections() if c.status == psutil.CONN_LISTEN]
+        assert {connection.laddr.ip for connection in listening} <= {"127.0.0.1"}
+    await shell.start("up").refuses("already running")
+
+    os.kill(first["desktop"].pid, signal.SIGKILL)
+    await up.says("started again")
+    assert f"desktop  pid {parts_of(tmp_path / 'home')['desktop'].pid}" in up.out
+    await shell.run("do", shell.plan(append("one"), RISKY, append("two")), "--id", "t", code=3)
+
+    await shell.run("backup", "home.tar.gz")
+    (approval,) = (await shell.run("approvals", "--json")).json()
+    await shell.start("restore", "home.tar.gz", "--replace").refuses("vagus down")
+
+    leftovers = parts_of(tmp_path / "home")
+    up.process.kill()
+    await until(lambda: not leftovers["brain"].find() and not leftovers["desktop"].find())
+    again = shell.start("up", "--no-browser", "--no-desktop")
+    await again.says("Ready")
+    last = parts_of(tmp_path / "home")
+    assert not leftovers["temporal"].find() and list(last) == ["temporal", "brain"]
+    again.process.send_signal(signal.SIGINT)
+    await again.ends(0)
+    assert not any(part.find() for part in last.values())
+
+    shell.env["VAGUS_HOME"] = str(tmp_path / "restored")
+    await shell.run("restore", "home.tar.gz")
+    assert "`vagus down` stops it" in (await shell.run("follow", "t", code=3)).err
+    await shell.run("approve", approval["id"])
+    await until(lambda: "two" in effects(shell))
+    assert effects(shell) == ["one", "risky", "two"]
+
+
+async def test_a_brain_started_for_a_job_stops_after_the_last_one(shell, tmp_path):
+    run = RunFolder(tmp_path / "home")
+    await shell.run("do", shell.plan(append("one"), RISKY), "--id", "a", "--detach")
+    assert run.supervised
+    await shell.run("follow", "a", code=3)
+    assert "temporal (pid" in (await shell.run("down", "--kill")).out
+
+    starter = shell.start("follow", "a", terminal=True)
+    await starter.says("Allow?")
+    joiner = shell.start("do", shell.plan(append("two"), RISKY), terminal=True)
+    await joiner.says("Allow?")
+    parts = parts_of(run.home)
+    starter.type("y")
+    await starter.ends(0)
+    assert run.supervised
+
+    joiner.type("y")
+    await joiner.ends(0)
+    assert not run.supervised and not any(part.find() for part in parts.values())
+    assert effects(shell) == ["one", "two", "risky", "risky"]
+
+
+async def test_a_lasting_error_stops_everything_and_is_told_once(shell, tmp_path):
+    do = await shell.run("do", "Tidy up", code=1, VAGUS_DATABASE_URL="mysql://127.0.0.1/x")
+
+    assert do.err.count("VAGUS_DATABASE_URL") == 1
+    assert read_record(RunFolder(tmp_path / "home")) is None
+
+
+def test_a_part_that_keeps_dying_is_started_less_and_less_often():
+    waits = [back_off(deaths) for deaths in (1, 3, 6, 10_000)]
+    assert waits[0] == 0 < waits[1] < waits[2] < waits[3] == LONGEST_BACK_OFF
