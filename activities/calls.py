@@ -1,16 +1,16 @@
 """The bodies' side of the tool loop: each call gets exactly one result in the transcript."""
 
 import base64
-import binascii
 
 from activities.dispatch import Dispatch, Ended
 from activities.scribe import Scribe
 from vagus.body.protocol import Cancel, File, Result
 from vagus.domain import stubs
+from vagus.domain.artifacts import ARTIFACT_ID, Artifact
 from vagus.domain.base import digest, one_line
 from vagus.domain.loop import CallEnd, Wait
 from vagus.domain.transcript import Answered
-from vagus.services.artifacts import Artifact
+from vagus.errors import VagusError
 from vagus.services.brain import Brain
 
 RESULT_CHARACTERS = 4_000
@@ -49,17 +49,18 @@ class Calls:
         said = self._brain.redact(result.text)
         text = said if status == "done" else self._scribe.note(request.scope, status, said)
         if result.file:
-            text = f"{await self._keep_file(request, result.file)}\n{text}".strip()
-        artifact = None
-        if len(text) > RESULT_CHARACTERS:
+            text = f"{await self._reference(request, result.file)}\n{text}".strip()
+        artifact, room = None, max(RESULT_CHARACTERS, ended.room)
+        if len(text) > room:
             artifact = await self._keep(request, text.encode(), "result.txt", "text/plain")
-            text = _preview(text, artifact)
+            text = _preview(text, artifact, room)
         answer = Answered(
             call=request.call.id,
             status=status,
             text=text or self._scribe.note(request.scope, "noted"),
             artifact=artifact.id if artifact else None,
-            unlocks=(*ended.unlocks, *["read_artifact"] * bool(artifact or result.file)),
+            unlocks=(*ended.unlocks, *["load_artifact"] * bool(ARTIFACT_ID.search(text))),
+            images=ended.images,
         )
         return CallEnd(
             head=await self._scribe.flush(request.scope, request.cursor, answer),
@@ -69,20 +70,27 @@ class Calls:
             outside=ended.outside,
         )
 
-    async def _keep_file(self, request: stubs.RunCall, file: File) -> str:
+    async def _reference(self, request: stubs.RunCall, file: File) -> str:
+        """What the model sees in the file's place."""
+        artifacts = self._brain.artifacts
         try:
-            data = base64.b64decode(file.base64)
-        except (binascii.Error, ValueError):
+            if file.artifact_id is None:
+                data = base64.b64decode(file.base64)
+                return (await self._keep(request, data, file.name, file.media_type)).reference()
+        except ValueError:
             return f"[{file.name} was lost: the device sent it in broken base64.]"
-        artifact = await self._keep(request, data, file.name, file.media_type)
-        return f"[Artifact {artifact.id}: {file.name}, {file.media_type}, {len(data):,} bytes.]"
+        except VagusError as error:
+            return f"[{file.name} was lost. {error}]"
+        if not (uploaded := await artifacts.held_by(_body(request), file.artifact_id)):
+            return f"[{file.name} was lost: the device named an artifact that it did not upload.]"
+        await artifacts.attach(request.scope, uploaded.id)
+        return uploaded.reference()
 
     async def _keep(
         self, request: stubs.RunCall, data: bytes, name: str, media_type: str
     ) -> Artifact:
-        family, source = request.scope.family, request.call.tool
         return await self._brain.artifacts.save(
-            data, family=family, name=name, media_type=media_type, source=source
+            data, name=name, media_type=media_type, source=request.call.tool, scope=request.scope
         )
 
 
@@ -90,10 +98,11 @@ def _body(request: stubs.RunCall) -> str:
     return request.call.tool.partition("__")[0]
 
 
-def _preview(text: str, artifact: Artifact) -> str:
-    start, end = 2_600, 1_100
+def _preview(text: str, artifact: Artifact, room: int) -> str:
+    end = 1_000
+    start = room - end - 400
     gap = (
-        f"\n[… cut at offset {start}. All {len(text)} characters are in artifact {artifact.id}; "
-        "page through it with read_artifact. …]\n"
+        f"\n[… cut at offset {start}. Page through all {len(text)} characters with "
+        f"load_artifact: {artifact.reference()} …]\n"
     )
     return text[:start] + gap + text[-end:]

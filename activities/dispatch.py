@@ -9,6 +9,7 @@ from activities.builtins.context import BrainContext
 from activities.toolbox import toolbox_for
 from vagus.body.protocol import Call, Result
 from vagus.domain import stubs
+from vagus.domain.artifacts import Artifact, ids_in
 from vagus.domain.base import one_line
 from vagus.domain.links import was_given
 from vagus.domain.loop import ApprovalRequest, Wait
@@ -16,6 +17,7 @@ from vagus.domain.permission import Attempt, permit, reaches
 from vagus.domain.tools import CallStatus, ToolSpec
 from vagus.domain.transcript import Cut, ToolCall, in_view
 from vagus.domain.views import EffectInfo
+from vagus.errors import NotFoundError
 from vagus.services.brain import Brain
 from vagus.services.router import Silence
 
@@ -28,6 +30,8 @@ class Ended:
     result: Result
     outside: bool = False
     unlocks: tuple[str, ...] = ()
+    images: tuple[str, ...] = ()
+    room: int = 0
 
 
 class Dispatch:
@@ -49,7 +53,10 @@ class Dispatch:
                 return stopped
             context = BrainContext(id=self._id, brain=self._brain, scope=self._scope)
             result = await tool.run(call.arguments, context)
-            return Ended(result, tool.spec.outside or context.outside, tuple(context.unlocks))
+            outside = tool.spec.outside or context.outside
+            return Ended(
+                result, outside, tuple(context.unlocks), tuple(context.images), context.room
+            )
         name, _, short = call.tool.partition("__")
         body = await self._store.bodies.get(name)
         specs = await self._store.bodies.tools(body) if body else ()
@@ -74,13 +81,18 @@ class Dispatch:
         needed = required if isinstance(required, list) else []
         if missing := [str(name) for name in needed if str(name) not in self._call.arguments]:
             return self._ended("failed", f"Invalid arguments: {', '.join(missing)} must be given.")
+        try:
+            named = ids_in(self._call.arguments)
+            files = [await self._brain.artifacts.use(self._scope, each) for each in named]
+        except NotFoundError as error:
+            return self._ended("failed", str(error))
         attempt = await self._attempt(body, spec)
         approved = attempt.approved or spec.effect == "risky"
         # The body may find these arguments risky, and its answer to an earlier send may come late.
         for _ in range(3):
             if stopped := await self._permission(attempt):
                 return stopped
-            result = await self._exchange(body, spec, approved)
+            result = await self._exchange(body, spec, approved, files)
             if isinstance(result, Wait):
                 return result
             if result.status != "needs_approval":
@@ -89,7 +101,9 @@ class Dispatch:
             attempt, approved = attempt.but(risk=risk, like=result.like or attempt.like), True
         return self._ended("failed", f"{body} refuses the call although it is allowed.")
 
-    async def _exchange(self, body: str, spec: ToolSpec, approved: bool) -> Result | Wait:
+    async def _exchange(
+        self, body: str, spec: ToolSpec, approved: bool, files: list[Artifact]
+    ) -> Result | Wait:
         router, effects = self._brain.router, self._store.effects
         if not await router.is_online(body):
             return _offline(body)
@@ -101,12 +115,15 @@ class Dispatch:
                     call=self._id, task=task, body=body, summary=summary, undoable=spec.undoable
                 )
             )
+        for file in files:
+            await self._brain.artifacts.hand_to(body, file.id)
         frame = Call(
             id=self._id,
             tool=spec.name,
             arguments=self._call.arguments,
             folder=self._scope.folder if body == self._scope.origin else None,
             approved=approved,
+            artifacts=tuple(file.info() for file in files),
         )
         result = await router.ask(body, frame, spec.timeout + DEADLINE_GRACE_SECONDS)
         if result is Silence.OFFLINE:

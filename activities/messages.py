@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import zip_longest
 
 from activities.provider import Json
 from vagus.body.signature import compact
@@ -15,20 +16,23 @@ from vagus.domain.transcript import Answered, Row, Said, StepOpened, Told, call_
 _STEP_LINE = re.compile(r"\s*Step \d+:")
 
 
-def message(role: str, text: str) -> Json:
+def message(role: str, text: str, images: Sequence[str] = ()) -> Json:
     """Only a step's own message may begin `Step N:`, so any other such text is quoted."""
-    return {"role": role, "content": f"> {text}" if _STEP_LINE.match(text) else text}
+    plain = {"role": role, "content": f"> {text}" if _STEP_LINE.match(text) else text}
+    # Ids only: activities/images.py attaches the pictures, once the model is known.
+    return {**plain, "images": list(images)} if images else plain
 
 
 def messages_of(rows: Sequence[Row]) -> list[Json]:
     messages: list[Json] = []
     ids: dict[str, str] = {}
-    for row in rows:
+    loaded: list[str] = []
+    for row, following in zip_longest(rows, rows[1:]):
         match row.content:
             case StepOpened(text=text):
                 messages.append({"role": "user", "content": text})
-            case Told(text=text):
-                messages.append(message("user", text))
+            case Told(text=text, images=images):
+                messages.append(message("user", text, images))
             case Said() as said if said.text or said.calls:
                 for position, call in enumerate(said.calls):
                     ours = call_id(row.id, position)
@@ -36,6 +40,11 @@ def messages_of(rows: Sequence[Row]) -> list[Json]:
                 messages.append(_assistant(row.id, said, ids))
             case Answered(call=answered, text=text):
                 messages.append(message("tool", text) | {"tool_call_id": ids[answered]})
+                loaded += row.content.images
+        # Most providers take no image in a result, and nothing between one turn's results.
+        if loaded and not (following and isinstance(following.content, Answered)):
+            messages.append(message("user", f"Loaded: {', '.join(loaded)}", loaded))
+            loaded = []
     return messages
 
 

@@ -7,6 +7,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from activities import provider
+from activities.images import with_images
 from activities.messages import message, model_tool
 from activities.provider import Json, ProviderError, Reply, WindowExceededError
 from vagus.domain.base import explain, one_line
@@ -116,6 +117,7 @@ class Models:
             seconds=0,
             summary="",
         ).but(sent={"messages": messages, "tools": tools})
+        messages = await with_images(self._brain.artifacts, messages, await provider.sees(choice))
         try:
             reply = await provider.complete(choice, messages, tools, settings.model_timeout)
         except ProviderError as error:
@@ -160,7 +162,7 @@ class Models:
 def _fallback(first: ModelChoice, name: str) -> ModelChoice:
     """Another model of the same provider shares its address and key; no other may see them."""
     if name.partition("/")[0] == first.name.partition("/")[0] and not first.local:
-        return first.but(name=name)
+        return first.but(name=name, vision=None)
     return ModelChoice(name=name, why="a fallback", free=name.startswith("ollama"))
 
 

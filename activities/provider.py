@@ -14,7 +14,7 @@ from pydantic import JsonValue, TypeAdapter, ValidationError
 
 from vagus.domain.base import JsonObject, Value, one_line
 from vagus.domain.transcript import Said, ToolCall
-from vagus.domain.window import estimate_tokens
+from vagus.domain.window import IMAGE_TOKENS, estimate_tokens
 from vagus.model_choice import ModelChoice
 
 UNKNOWN_WINDOW = 32_000
@@ -26,6 +26,7 @@ CARRIED_FIELDS = ("reasoning_content", "thinking_blocks")
 Json = dict[str, Any]
 _ARGUMENTS: TypeAdapter[JsonObject] = TypeAdapter(JsonObject)
 _REASONING = re.compile(r"<think>.*?(</think>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
+_IMAGE = re.compile(r'"url": "data:image/jpeg;base64,[^"]*"')
 _WRAPPING = re.compile(r"^(litellm\.\w+: |\w+(Error|Exception)(: | - )|Error code: \d+ - )+")
 
 
@@ -72,6 +73,11 @@ async def window_of(choice: ModelChoice) -> int:
     return choice.window or min(int(listed), LARGEST_WINDOW)
 
 
+async def sees(choice: ModelChoice) -> bool:
+    listed = _listing(await load_litellm(), choice).get("supports_vision")
+    return bool(listed) if choice.vision is None else choice.vision
+
+
 def _listing(litellm: Any, choice: ModelChoice) -> Json:
     listed = litellm.model_cost
     return dict(listed.get(choice.name) or listed.get(choice.name.partition("/")[2]) or {})
@@ -95,8 +101,9 @@ async def complete(
         tokens = usage.prompt_tokens, usage.completion_tokens or 0
         cost = response._hidden_params.get("response_cost")
     else:
-        sent = json.dumps([messages, tools], ensure_ascii=False)
-        tokens, cost = (estimate_tokens(sent), estimate_tokens(said.model_dump_json())), None
+        sent, images = _IMAGE.subn("", json.dumps([messages, tools], ensure_ascii=False))
+        taken = estimate_tokens(sent) + images * IMAGE_TOKENS
+        tokens, cost = (taken, estimate_tokens(said.model_dump_json())), None
     listing = _listing(litellm, choice)
     if not cost and "input_cost_per_token" in listing:
         prices = listing["input_cost_per_token"], listing.get("output_cost_per_token", 0)

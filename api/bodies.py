@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 
 from api.dependencies import TheBrain
+from skills.library import Library
 from vagus.domain.orders import LOCAL_DESKTOP
 from vagus.domain.tools import GLANCE, full_name
 from vagus.domain.views import BodyInfo, Paired, Pairing
@@ -52,5 +53,7 @@ async def revoke(name: str, brain: TheBrain) -> None:
     if not await brain.store.bodies.revoke(name):
         raise NotFoundError(f"There is no body {name}. `vagus bodies` lists them.")
     await brain.store.rules.remove_for(full_name(name, ""))
+    await brain.artifacts.forget_body(name)
+    await Library(brain).register(name, ())
     await brain.router.send(name, Recheck())
     await wake_those_awaiting(brain, name)

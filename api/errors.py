@@ -9,7 +9,7 @@ from sqlalchemy.exc import DBAPIError
 from temporalio.service import RPCError
 
 from vagus.domain.base import explain_problems, one_line
-from vagus.errors import ConflictError, NotFoundError, VagusError
+from vagus.errors import ConflictError, NotFoundError, TooLargeError, VagusError
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 def install(app: FastAPI) -> None:
     @app.exception_handler(VagusError)
     async def refused(_: Request, error: VagusError) -> JSONResponse:
-        status = {NotFoundError: 404, ConflictError: 409}.get(type(error), 400)
+        status = {NotFoundError: 404, ConflictError: 409, TooLargeError: 413}.get(type(error), 400)
         return JSONResponse({"detail": str(error)}, status)
 
     @app.exception_handler(RequestValidationError)

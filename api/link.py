@@ -14,6 +14,7 @@ from temporalio.service import RPCError
 from api.dependencies import TheBrain
 from api.guard import bearer
 from api.speech import Speech, hear
+from skills.library import Library
 from vagus.body import protocol
 from vagus.body.protocol import Ack, BodyFrame, BrainFrame, Hello, Problem, Result, ToolsChanged
 from vagus.domain.base import explain, one_line
@@ -77,12 +78,15 @@ class Link:
 
     async def serve(self) -> None:
         brain, body = self._brain, self._body
-        await brain.store.bodies.set_tools(self._name, (await self._hello()).tools)
+        hello = await self._hello()
+        await brain.store.bodies.set_tools(self._name, hello.tools)
+        broken_skills = await Library(brain).register(self._name, hello.skills)
         async with brain.bus.subscribe(body_channel(self._name)) as for_body:
             await brain.router.send(self._name, Superseded(by=self._connection))
             await self._send(
                 protocol.Welcome(name=body.name, display_name=body.display_name, role=body.role)
             )
+            await self._complain(broken_skills)
             try:
                 async with asyncio.TaskGroup() as jobs:
                     jobs.create_task(self._stay_present())
@@ -122,6 +126,11 @@ class Link:
             # Starlette's word for a socket that has closed.
             raise WebSocketDisconnect from None
 
+    async def _complain(self, broken_skills: list[str]) -> None:
+        for problem in broken_skills:
+            log.warning("A skill of %s was left out: %r", self._name, problem)
+            await self._send(Problem(text=f"A skill was left out: {problem}"))
+
     async def _read(self) -> None:
         while True:
             data = await self._receive()
@@ -141,6 +150,8 @@ class Link:
                 await store.outbox.acknowledge(self._name, frame.id)
             case ToolsChanged() | Hello():
                 await store.bodies.set_tools(self._name, frame.tools)
+            case protocol.SkillsChanged():
+                await self._complain(await Library(self._brain).register(self._name, frame.skills))
             case _:
                 await self._speech.put(frame)
 

@@ -5,6 +5,7 @@ from importlib import import_module
 # Every command imports this package, so its names load on first use.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from vagus.body.arrivals import ArtifactFile
     from vagus.body.body import Body
     from vagus.body.context import CallContext, NeedsApproval
     from vagus.body.protocol import Message
@@ -12,9 +13,19 @@ if TYPE_CHECKING:
     from vagus.domain.context import PromptContext
     from vagus.errors import VagusError
 
-__all__ = ["Attachment", "Body", "CallContext", "Message", "NeedsApproval", "PromptContext", "VagusError"]
+__all__ = [
+    "ArtifactFile",
+    "Attachment",
+    "Body",
+    "CallContext",
+    "Message",
+    "NeedsApproval",
+    "PromptContext",
+    "VagusError",
+]
 
 _MODULES = {
+    "ArtifactFile": "vagus.body.arrivals",
     "Attachment": "vagus.body.results",
     "Body": "vagus.body.body",
     "CallContext": "vagus.body.context",

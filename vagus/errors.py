@@ -9,5 +9,9 @@ class NotFoundError(VagusError):
     """What was named does not exist."""
 
 
+class TooLargeError(VagusError):
+    """What was sent is past a stated limit."""
+
+
 class ConflictError(VagusError):
     """The request is well formed, but does not fit the present state."""

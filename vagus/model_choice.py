@@ -36,6 +36,8 @@ class ModelChoice(Value):
     params: JsonObject = {}
     window: int | None = None
     free: bool = False
+    vision: bool | None = None
+    """Whether it sees images. None leaves that to litellm's listing."""
 
     @property
     def local(self) -> bool:
@@ -78,6 +80,7 @@ def _tuned(choice: ModelChoice, settings: Settings, layer: Layer) -> ModelChoice
     return choice.but(
         params=choice.params | settings.model_params | getattr(settings, f"{layer}_model_params"),
         window=getattr(settings, f"{layer}_model_window") or settings.model_window or choice.window,
+        vision=choice.vision if settings.model_vision is None else settings.model_vision,
     )
 
 
@@ -111,6 +114,8 @@ def _from_ollama() -> ModelChoice | None:
                         url=str(url).rstrip("/"),
                         params={"num_ctx": OLLAMA_WINDOW},
                         window=OLLAMA_WINDOW,
+                        vision=shown.is_success
+                        and "vision" in shown.json().get("capabilities", ()),
                         free=True,
                     )
     except (httpx.HTTPError, httpx.InvalidURL, ValueError, KeyError):

@@ -6,7 +6,7 @@ import os
 import secrets
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from dotenv import load_dotenv
 from platformdirs import user_cache_path
@@ -62,6 +62,7 @@ class Settings(Limits):
     model_key: SecretStr | None = None
     model_params: Parameters = {}
     model_window: PositiveInt | None = None
+    model_vision: bool | None = None
     high_model: str | None = None
     high_model_url: str | None = None
     high_model_key: SecretStr | None = None
@@ -80,6 +81,14 @@ class Settings(Limits):
     allow_private_fetch: bool = False
     retention_days: PositiveInt = 90
     prompt_log_days: PositiveInt = 7
+    max_artifact_bytes: PositiveInt = 2 * 2**30
+
+    search: Annotated[
+        Literal["duckduckgo", "searxng", "brave", "tavily"],
+        BeforeValidator(lambda name: str(name).strip().lower()),
+    ] = "duckduckgo"
+    search_url: str | None = None
+    search_key: SecretStr | None = None
 
     # `vagus up` hands these to the parts that it starts.
     desktop_token: SecretStr | None = None

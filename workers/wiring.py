@@ -53,7 +53,7 @@ async def open_brain(settings: Settings) -> AsyncIterator[Brain]:
             store=store,
             bus=bus,
             router=Router(bus, store.outbox),
-            artifacts=Artifacts(database, settings.home / "artifacts"),
+            artifacts=Artifacts(database, settings.home / "artifacts", settings.max_artifact_bytes),
             redact=Redactor(settings),
             memory=LongTermMemory(database, Redactor(settings)),
         )

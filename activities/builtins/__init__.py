@@ -1,5 +1,9 @@
 """Tools that the brain serves itself. They are declared as a body's are."""
 
-from activities.builtins import memory, workbench
+from activities.builtins import artifacts, memory, skills, workbench
 
-BUILT_IN = {tool.spec.name: tool for module in (workbench, memory) for tool in module.TOOLS}
+BUILT_IN = {
+    tool.spec.name: tool
+    for module in (workbench, artifacts, skills, memory)
+    for tool in module.TOOLS
+}

@@ -12,5 +12,9 @@ class BrainContext(CallContext):
     brain: Brain
     scope: Scope
     unlocks: list[str] = field(default_factory=list)
+    images: list[str] = field(default_factory=list)
+    """Artifacts to show the model after the result."""
+    room: int = 0
+    """How many characters of the result to keep in view, if more than usual."""
     outside: bool = False
     """Set it when this result holds text that others wrote."""

@@ -13,6 +13,11 @@ from typing import Any
 OCCASIONS = ("plan", "decide", "judge_order", "verdict", "step_done")
 
 
+def _words(message: dict[str, Any]) -> str:
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
+
+
 @dataclass(frozen=True)
 class Request:
     body: dict[str, Any]
@@ -33,7 +38,7 @@ class Request:
 
     @property
     def text(self) -> str:
-        return "\n".join(message.get("content") or "" for message in self.messages)
+        return "\n".join(map(_words, self.messages))
 
     @property
     def attempt(self) -> list[dict[str, Any]]:
@@ -41,7 +46,7 @@ class Request:
         openings = [
             at
             for at, message in enumerate(self.messages)
-            if re.match(r"Step \d+: ", message.get("content") or "")
+            if re.match(r"Step \d+: ", _words(message))
         ]
         return self.messages[openings[-1] :]
 

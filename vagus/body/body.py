@@ -20,6 +20,7 @@ from vagus.body.journal import Journal
 from vagus.body.pairing import body_folder, find_pairing, known_folder, remember
 from vagus.body.protocol import (
     MAX_FRAME_BYTES,
+    MAX_SKILLS,
     MAX_TOOLS,
     BrainFrame,
     Hello,
@@ -27,22 +28,28 @@ from vagus.body.protocol import (
     PlaceOrder,
     RelayAnswer,
     Say,
+    SkillsChanged,
     ToolsChanged,
     Welcome,
 )
 from vagus.body.results import whole_characters
 from vagus.body.session import Session
 from vagus.body.tool import Check, Tool
+from vagus.body.transfers import Transfers
 from vagus.domain.base import one_line, parse
 from vagus.domain.orders import Answer, Order
+from vagus.domain.skills import SkillPackage
 from vagus.domain.tools import GLANCE, Effect, ToolSpec
 from vagus.errors import VagusError
 from vagus.settings import load_settings
+from vagus.skill_files import find_skills, pack
 from vagus.supervised import SUPERVISED
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 GLANCE_TIMEOUT = timedelta(seconds=5)
+# In base64, and beside the tools, they must fit in one frame.
+MAX_SKILLS_BYTES = MAX_FRAME_BYTES // 2
 
 log = logging.getLogger(__name__)
 
@@ -62,6 +69,8 @@ class Body:
         self._url, self._token, self._home = url, token, home
         self._supervised = os.environ.get(SUPERVISED) == "1"
         self._tools: dict[str, Tool] = {}
+        self._skills: dict[str, SkillPackage] = {}
+        self._announce_skills: Callable[[], object] | None = None
         self._on_message: Callable[[Message], Any] | None = None
         self._announce_tools: Callable[[], object] | None = None
         self._session: concurrent.futures.Future[Session] = concurrent.futures.Future()
@@ -113,6 +122,29 @@ class Body:
             raise VagusError("A glance takes no parameters, but for a CallContext.")
         self._add(tool)
         return function
+
+    def skill(self, markdown: str) -> None:
+        """Offer a skill, given as the text of its SKILL.md, for as long as the body is online."""
+        path = f"{self.name}-{len(self._skills) + 1}.md"
+        self._add_skill(parse(SkillPackage, {"path": path, "text": _whole(markdown)}, "The skill"))
+
+    def skills_from(self, path: Path | str) -> None:
+        """Offer the skills in a file or folder. One that cannot be read is logged and left out."""
+        for found in find_skills(Path(path)):
+            try:
+                self._add_skill(pack(found))
+            except VagusError as error:
+                log.warning("A skill was left out: %s", error)
+
+    async def upload(self, file: Path | str | bytes, name: str | None = None) -> str:
+        """Store a file, given as its path or its bytes, with the brain. Returns its artifact id."""
+        if isinstance(file, bytes):
+            return await self._transfers().upload(file, name or "file")
+        return await self._transfers().upload(Path(file), name or Path(file).name)
+
+    async def download(self, artifact_id: str, to: Path | str) -> None:
+        """Write an artifact that this body uploaded or was handed to the file `to`."""
+        await self._transfers().download(artifact_id, Path(to))
 
     def on_message(self, function: Function) -> Function:
         """Declare who receives each Message. If it raises, the message comes again."""
@@ -218,7 +250,9 @@ class Body:
                 await leave()
                 journal = await Journal.open(folder)
                 days = settings.retention_days
-                session = Session(journal, connection, self._tools, self._hear, days)
+                session = Session(
+                    journal, connection, self._tools, self._hear, days, Transfers(pairing)
+                )
                 self._session.set_result(session)
             return session
 
@@ -232,13 +266,18 @@ class Body:
         def announce() -> None:
             connection.send_text("tools", ToolsChanged(tools=self._specs()).model_dump_json())
 
+        def announce_skills() -> None:
+            frame = SkillsChanged(skills=tuple(self._skills.values()))
+            connection.send_text("skills", frame.model_dump_json())
+
         loop = asyncio.get_running_loop()
+        self._announce_skills = lambda: loop.call_soon_threadsafe(announce_skills)
         self._announce_tools = lambda: loop.call_soon_threadsafe(announce)
         try:
             # Locking before joining keeps a second process from pushing out the first.
             if folder := known_folder(settings.home, pairing):
                 await enter(folder)
-            await connection.stay_open(lambda: Hello(tools=self._specs()), joined)
+            await connection.stay_open(self._hello, joined)
         except VagusError as error:
             why = str(error)
             raise
@@ -246,7 +285,7 @@ class Body:
             why = f"The journal in {settings.home / 'bodies'} failed ({error}). Check that disk."
             raise VagusError(why) from None
         finally:
-            self._announce_tools = None
+            self._announce_tools = self._announce_skills = None
             await leave()
 
     async def _serve_until_terminated(self) -> None:
@@ -266,6 +305,23 @@ class Body:
             raise VagusError(f"A body offers at most {MAX_TOOLS:,} tools. Split it in two.")
         self._tools[tool.spec.name] = tool
         self._tools_changed()
+
+    def _add_skill(self, package: SkillPackage) -> None:
+        skills = self._skills | {package.path: package}
+        if len(skills) > MAX_SKILLS or sum(s.size for s in skills.values()) > MAX_SKILLS_BYTES:
+            raise VagusError(
+                f"{package.path} does not fit: a body offers at most {MAX_SKILLS} skills, of "
+                f"{MAX_SKILLS_BYTES:,} bytes in all. Add it with `vagus skills add`."
+            )
+        self._skills = skills
+        if announce := self._announce_skills:
+            announce()
+
+    def _hello(self) -> Hello:
+        return Hello(tools=self._specs(), skills=tuple(self._skills.values()))
+
+    def _transfers(self) -> Transfers:
+        return Transfers(find_pairing(self.name, self._url, self._token, load_settings(self._home)))
 
     def _tools_changed(self) -> None:
         if announce := self._announce_tools:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import logging
+import shutil
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Mapping
@@ -11,11 +12,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from vagus.body.arrivals import Arrivals
 from vagus.body.context import CallContext
 from vagus.body.journal import Entry, Journal
 from vagus.body.protocol import MAX_FRAME_BYTES, Call, Result, Undo
 from vagus.body.results import as_json, result_with
 from vagus.body.tool import Tool
+from vagus.body.transfers import Transfers
 from vagus.domain.base import digest
 from vagus.domain.tools import GLANCE
 
@@ -36,8 +39,16 @@ class _Running:
 
 class Calls:
     def __init__(
-        self, journal: Journal, tools: Mapping[str, Tool], send: Callable[[Result], None]
+        self,
+        journal: Journal,
+        tools: Mapping[str, Tool],
+        send: Callable[[Result], None],
+        transfers: Transfers,
     ) -> None:
+        self._transfers = transfers
+        self._incoming = journal.folder / "incoming"
+        # What is there was left by a crash.
+        shutil.rmtree(self._incoming, ignore_errors=True)
         self._journal = journal
         self._tools = tools
         self._send = send
@@ -119,10 +130,17 @@ class Calls:
         return self._resources[resource] if resource else contextlib.nullcontext()
 
     async def _call(self, running: _Running, call: Call, tool: Tool | None) -> None:
-        entry = running.entry
         if tool is None:
             text = f"This body has no tool named {call.tool}."
-            return self._finish(entry, result_with(call.id, "failed", text))
+            return self._finish(running.entry, result_with(call.id, "failed", text))
+        files = Arrivals(self._transfers, call.artifacts, self._incoming / digest(call.id))
+        try:
+            return await self._serve(running, call, tool, files)
+        finally:
+            files.discard()
+
+    async def _serve(self, running: _Running, call: Call, tool: Tool, files: Arrivals) -> None:
+        entry = running.entry
         durable = tool.spec.effect != "read"
         context = CallContext(
             call.id,
@@ -130,7 +148,7 @@ class Calls:
             approved=call.approved,
             undo_folder=self._journal.undo_folder(call.id),
         )
-        if refusal := await tool.screen(call.arguments, context):
+        if refusal := await tool.screen(call.arguments, context, files):
             if refusal.status == "needs_approval":
                 return self._send(refusal)
             return self._finish(entry, refusal, durable)
@@ -138,18 +156,18 @@ class Calls:
             if durable:
                 self._journal.write(entry)
             running.stage = "interruptible" if tool.interruptible else "unstoppable"
-            if result := await self._act(running, tool, call, context):
+            if result := await self._act(running, tool, call, context, files):
                 undo_data = _undo_data(tool, context)
                 result = result.but(undoable=undo_data is not None)
                 self._finish(replace(entry, undo_data=undo_data), result, durable)
         return None
 
     async def _act(
-        self, running: _Running, tool: Tool, call: Call, context: CallContext
+        self, running: _Running, tool: Tool, call: Call, context: CallContext, files: Arrivals
     ) -> Result | None:
         """The call's final result, or None if its interruption leaves the id open."""
         try:
-            result = await tool.run(call.arguments, context)
+            result = await tool.run(call.arguments, context, files)
             if not running.interrupted or (result.status == "done" and not self._closing):
                 return result
         except asyncio.CancelledError:

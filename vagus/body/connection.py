@@ -58,7 +58,7 @@ def read_frame(raw: str | bytes) -> BrainFrame | None:
     else:
         if not isinstance(frame, Problem):
             return frame
-        log.warning("The brain could not read a frame: %s", one_line(frame.text))
+        log.warning("The brain could not read all that was sent: %s", one_line(frame.text, 1_000))
     return None
 
 

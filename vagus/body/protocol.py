@@ -4,14 +4,17 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
+from vagus.domain.artifacts import Reference
 from vagus.domain.base import JsonObject, Value
 from vagus.domain.orders import Answer, Name, Order, Text
+from vagus.domain.skills import SkillPackage
 from vagus.domain.tools import CallStatus, Role, ToolSpec
 from vagus.domain.views import ApprovalInfo
 
 VERSION = 1
 MAX_FRAME_BYTES = 16 * 2**20
 MAX_TOOLS = 1_000
+MAX_SKILLS = 100
 PING_SECONDS = 5.0
 PING_TIMEOUT_SECONDS = 15.0
 
@@ -21,6 +24,7 @@ CLOSE_REPLACED = 4409
 CLOSE_BAD_HELLO = 4400
 
 Tools = Annotated[tuple[ToolSpec, ...], Field(max_length=MAX_TOOLS)]
+Skills = Annotated[tuple[SkillPackage, ...], Field(max_length=MAX_SKILLS)]
 
 
 class Hello(Value):
@@ -29,6 +33,7 @@ class Hello(Value):
     type: Literal["hello"] = "hello"
     protocol: int = VERSION
     tools: Tools = ()
+    skills: Skills = ()
 
 
 class ToolsChanged(Value):
@@ -36,10 +41,18 @@ class ToolsChanged(Value):
     tools: Tools
 
 
+class SkillsChanged(Value):
+    type: Literal["skills"] = "skills"
+    skills: Skills
+
+
 class File(Value):
+    """Its bytes, or the id that uploading them gave."""
+
     name: Annotated[str, Field(max_length=255)]
     media_type: Annotated[str, Field(max_length=255)] = "application/octet-stream"
-    base64: str
+    base64: str = ""
+    artifact_id: str | None = None
 
 
 class Result(Value):
@@ -104,6 +117,8 @@ class Call(Value):
     folder: str | None = None
     """Where the order was given: relative paths start here."""
     approved: bool = False
+    artifacts: tuple[Reference, ...] = ()
+    """Those that the arguments name, which the body may now download."""
 
 
 class Cancel(Value):
@@ -140,7 +155,7 @@ class Problem(Value):
     text: str
 
 
-BodyFrame = Hello | ToolsChanged | Result | Say | PlaceOrder | RelayAnswer | Ack
+BodyFrame = Hello | ToolsChanged | SkillsChanged | Result | Say | PlaceOrder | RelayAnswer | Ack
 BrainFrame = Welcome | Call | Cancel | Undo | Message | Ack | Problem
 
 BODY_FRAME: TypeAdapter[BodyFrame] = TypeAdapter(Annotated[BodyFrame, Field(discriminator="type")])

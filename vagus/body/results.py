@@ -5,6 +5,7 @@ import json
 import mimetypes
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from pydantic_core import to_json, to_jsonable_python
@@ -25,7 +26,8 @@ class Attachment:
     """A file as a tool's result, with words to go with it."""
 
     name: str
-    data: bytes
+    data: bytes | Path
+    """A path is streamed, after the tool has returned."""
     media_type: str | None = None
     """By default, guessed from the name."""
     text: str = ""
@@ -48,10 +50,8 @@ def result_with(id: str, status: CallStatus | Literal["needs_approval"], text: s
 
 
 def result_of_value(id: str, value: object) -> Result:
-    if isinstance(value, bytes | bytearray | memoryview):
-        value = Attachment("result.bin", bytes(value))
-    if isinstance(value, Attachment):
-        return _result_of_file(id, value)
+    if file := attachment_in(value):
+        return _result_of_file(id, file)
     if value is None or isinstance(value, str):
         return result_with(id, "done", "Done." if value is None else value)
     try:
@@ -61,6 +61,17 @@ def result_of_value(id: str, value: object) -> Result:
         return result_with(id, "done", repr(value))
 
 
+def attachment_in(value: object) -> Attachment | None:
+    if isinstance(value, bytes | bytearray | memoryview):
+        return Attachment("result.bin", bytes(value))
+    return value if isinstance(value, Attachment) else None
+
+
+def result_of_upload(id: str, file: Attachment, artifact_id: str) -> Result:
+    uploaded = File(name=_storable(file.name)[-255:], artifact_id=artifact_id)
+    return result_with(id, "done", file.text).but(file=uploaded)
+
+
 def describe_error(error: BaseException) -> str:
     if isinstance(error, VagusError):
         return str(error)
@@ -68,11 +79,8 @@ def describe_error(error: BaseException) -> str:
 
 
 def _result_of_file(id: str, file: Attachment) -> Result:
-    if len(file.data) > MAX_FILE_BYTES:
-        note = (
-            f"{file.name} was not sent: it has {len(file.data):,} bytes, "
-            f"and a result holds at most {MAX_FILE_BYTES:,}."
-        )
+    if isinstance(file.data, Path) or len(file.data) > MAX_FILE_BYTES:
+        note = f"{file.name} was not sent: a result holds at most {MAX_FILE_BYTES:,} bytes."
         return result_with(id, "done", f"{note}\n{file.text}".rstrip())
     media_type = file.media_type or mimetypes.guess_type(file.name)[0]
     encoded = File(

@@ -11,6 +11,7 @@ from vagus.body.connection import Connection
 from vagus.body.journal import Journal
 from vagus.body.protocol import Ack, BrainFrame, Call, Cancel, Message, Undo
 from vagus.body.tool import Tool
+from vagus.body.transfers import Transfers
 
 PRUNE_SECONDS = 3_600
 
@@ -25,12 +26,13 @@ class Session:
         tools: Mapping[str, Tool],
         handle: Callable[[Message], Awaitable[None]],
         retention_days: int,
+        transfers: Transfers,
     ) -> None:
         self.journal = journal
         self.loop = asyncio.get_running_loop()
         self.outbox = Outbox(journal, connection)
         self._inbox = Inbox(journal, connection, handle)
-        self._calls = Calls(journal, tools, connection.send)
+        self._calls = Calls(journal, tools, connection.send, transfers)
         self._chores = [
             asyncio.create_task(self._inbox.keep_handling()),
             asyncio.create_task(self.outbox.keep_resending()),

@@ -1,6 +1,7 @@
 """A function's signature as a JSON Schema, and as the validation of a model's arguments."""
 
 import inspect
+import json
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, get_args
 
@@ -33,7 +34,9 @@ class Signature:
                 for p in self.parameters.values()
             }
             self._model = create_model(name, __config__=_CONFIG, **fields)
-            self.schema: dict[str, Any] = compact(self._model.model_json_schema())
+            schema = self._model.model_json_schema()
+            self.takes_files = '"format": "binary"' in json.dumps(schema)
+            self.schema: dict[str, Any] = compact(schema)
         except (NameError, PydanticUserError) as error:
             cause = str(error).split(". ")[0].splitlines()[0]
             raise VagusError(
@@ -89,6 +92,9 @@ def compact(schema: Any) -> Any:
     if not isinstance(schema, dict):
         return schema
     kept = {key: value for key, value in schema.items() if key != "title"}
+    if kept.get("format") == "binary":
+        del kept["format"]
+        kept["description"] = f"{kept.get('description', '')} An artifact_id.".strip()
     if kept.get("default", ...) in (None, ""):
         del kept["default"]
         if options := [o for o in kept.pop("anyOf", ()) if o != {"type": "null"}]:

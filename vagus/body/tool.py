@@ -5,12 +5,22 @@ import inspect
 import logging
 from collections.abc import Awaitable, Callable, Mapping
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
+from vagus.body.arrivals import Arrivals
 from vagus.body.context import CallContext, NeedsApproval
 from vagus.body.invoke import invoke, is_async
 from vagus.body.protocol import Result
-from vagus.body.results import describe_error, result_of_value, result_with, whole_characters
+from vagus.body.results import (
+    MAX_FILE_BYTES,
+    attachment_in,
+    describe_error,
+    result_of_upload,
+    result_of_value,
+    result_with,
+    whole_characters,
+)
 from vagus.body.signature import Signature
 from vagus.domain.base import digest, one_line, parse
 from vagus.domain.tools import CallStatus, Effect, ToolSpec
@@ -73,26 +83,31 @@ class Tool:
     def repeatable(self) -> bool:
         return self.spec.effect == "read" or self.spec.resumable
 
-    async def screen(self, arguments: Mapping[str, Any], context: CallContext) -> Result | None:
+    async def screen(
+        self, arguments: Mapping[str, Any], context: CallContext, files: Arrivals | None = None
+    ) -> Result | None:
         """Why the call must not start, if it must not: its arguments, or a missing approval."""
         try:
             values = self._signature.bind(arguments, context)
-            if context.approved:
-                return None
-            if self.spec.effect == "risky":
+            if self.spec.effect == "risky" and not context.approved:
                 return result_with(context.id, "needs_approval", f"{self.spec.name} is risky.")
-            if self._check is None:
-                return None
-            check, wants = self._check
-            wanted = {name: values[name] for name in wants.parameters}
-            need = await invoke(check, **wanted, **wants.contexts(context))
-            return None if need is None else _asking(context.id, need)
+            if self._check and not context.approved:
+                check, wants = self._check
+                wanted = {name: values[name] for name in wants.parameters}
+                wanted = await self._with_files(wanted, arguments, files, download=False)
+                if need := await invoke(check, **wanted, **wants.contexts(context)):
+                    return _asking(context.id, need)
+            # Files arrive before the call is journalled, so a crash meanwhile leaves no doubt.
+            await self._with_files(values, arguments, files)
+            return None
         except (Exception, SystemExit) as error:  # noqa: BLE001 - reported as the call's failure
             return self._failure(context, error)
 
-    async def run(self, arguments: Mapping[str, Any], context: CallContext) -> Result:
+    async def run(
+        self, arguments: Mapping[str, Any], context: CallContext, files: Arrivals | None = None
+    ) -> Result:
         """Validate and call. Approval is the caller's job. Raises nothing but a cancellation."""
-        return await self._attempt(self.function, self._signature, arguments, context)
+        return await self._attempt(self.function, self._signature, arguments, context, files)
 
     async def undo(self, data: object, context: CallContext) -> Result:
         if self._undo is None:
@@ -108,15 +123,46 @@ class Tool:
         signature: Signature,
         arguments: Mapping[str, Any],
         context: CallContext,
+        files: Arrivals | None = None,
     ) -> Result:
         # A thread cannot be stopped, so a plain function is always waited for.
         deadline = asyncio.timeout(self.spec.timeout if is_async(function) else None)
         try:
             async with deadline:
-                value = await invoke(function, **signature.bind(arguments, context))
+                values = await self._with_files(
+                    signature.bind(arguments, context), arguments, files
+                )
+                value = await invoke(function, **values)
         except (Exception, SystemExit) as error:  # noqa: BLE001 - reported as the call's failure
             return self._overdue(context) if deadline.expired() else self._failure(context, error)
-        return result_of_value(context.id, value)
+        return await self._result(context.id, value, files)
+
+    async def _with_files(
+        self,
+        values: dict[str, Any],
+        arguments: Mapping[str, Any],
+        files: Arrivals | None,
+        download: bool = True,
+    ) -> dict[str, Any]:
+        if not (files and self._signature.takes_files):
+            return values
+        # A default, such as b"", is no id.
+        given = {name: value for name, value in values.items() if arguments.get(name) is not None}
+        return values | dict(await files.resolve(given, download))
+
+    async def _result(self, id: str, value: object, files: Arrivals | None) -> Result:
+        file = attachment_in(value)
+        if not (
+            files and file and (isinstance(file.data, Path) or len(file.data) > MAX_FILE_BYTES)
+        ):
+            return result_of_value(id, value)
+        try:
+            uploaded = await files.transfers.upload(file.data, file.name, file.media_type)
+        except VagusError as error:
+            # A tool that has acted must not look as if it had not.
+            status: CallStatus = "failed" if self.spec.effect == "read" else "done"
+            return result_with(id, status, f"{error}\n{file.text}".rstrip())
+        return result_of_upload(id, file, uploaded)
 
     def _overdue(self, context: CallContext) -> Result:
         text = f"{self.spec.name} was stopped at its limit of {self.spec.timeout:g} seconds."

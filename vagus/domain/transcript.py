@@ -24,6 +24,8 @@ class Told(Value):
     text: str
     sub_task: str | None = None
     """The sub-task whose end this reports."""
+    images: tuple[str, ...] = ()
+    """Artifacts that the model is shown with it."""
 
 
 class StepOpened(Value):
@@ -53,6 +55,8 @@ class Answered(Value):
     artifact: str | None = None
     unlocks: tuple[str, ...] = ()
     """Tools to offer from here on."""
+    images: tuple[str, ...] = ()
+    """Artifacts that the model is shown after it."""
 
 
 class Cut(Value):

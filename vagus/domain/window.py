@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
-from vagus.domain.transcript import Answered, Row, StepOpened
+from vagus.domain.transcript import Answered, Row, StepOpened, Told
 
 # Fewer than English needs and as many as Chinese does, so the estimate errs on the safe side.
 BYTES_PER_TOKEN = 3
+# What 1024 by 1024 pixels come to, at one token for each 750.
+IMAGE_TOKENS = 1_400
 
 
 def estimate_tokens(text: str) -> int:
@@ -13,7 +15,10 @@ def estimate_tokens(text: str) -> int:
 
 
 def size(rows: Sequence[Row]) -> int:
-    return sum(estimate_tokens(row.content.model_dump_json(exclude_defaults=True)) for row in rows)
+    contents = [row.content for row in rows]
+    images = sum(len(each.images) for each in contents if isinstance(each, Told | Answered))
+    words = sum(estimate_tokens(each.model_dump_json(exclude_defaults=True)) for each in contents)
+    return words + images * IMAGE_TOKENS
 
 
 def groups(rows: Sequence[Row]) -> list[list[Row]]:

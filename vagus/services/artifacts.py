@@ -1,62 +1,130 @@
-"""Values too big for a transcript: metadata in the database, bytes on disk."""
+"""Files, and values too big for a transcript: metadata in the database, bytes on disk."""
 
 import asyncio
-import os
+import mimetypes
 import secrets
+from collections.abc import AsyncIterable, AsyncIterator
+from datetime import datetime
 from pathlib import Path
 
-from sqlalchemy import delete, insert, select
-
-from vagus.domain.base import Value
+from vagus.domain.artifacts import UNKNOWN_TYPE, Artifact, is_id, plain_name
+from vagus.domain.base import one_line
+from vagus.domain.scope import Scope
+from vagus.errors import NotFoundError
+from vagus.services.blobs import Blobs
+from vagus.store.artifacts import FAMILY, ArtifactRecords
 from vagus.store.database import Database
-from vagus.store.tables import artifacts
 
+__all__ = ["Artifact", "Artifacts"]
 
-class Artifact(Value):
-    id: str
-    family: str
-    name: str
-    media_type: str
-    size: int
-    source: str
+# Python knows these only in later versions, or where the system lists them.
+_TYPES = {".webp": "image/webp", ".md": "text/markdown", ".log": "text/plain"}
 
 
 class Artifacts:
-    def __init__(self, database: Database, folder: Path) -> None:
-        self._db = database
-        self._folder = folder
+    """The owner reaches them all. Anyone else, and any body, reaches only those that they hold."""
+
+    def __init__(self, database: Database, folder: Path, limit: int) -> None:
+        self._records = ArtifactRecords(database)
+        self.blobs = Blobs(folder, limit)
 
     def path(self, artifact: Artifact) -> Path:
-        return self._folder / artifact.id
+        return self.blobs.path(artifact.blob)
+
+    def require_file(self, artifact: Artifact) -> Path:
+        if not (path := self.path(artifact)).is_file():
+            raise NotFoundError(
+                f"The bytes of {artifact.name} are not on this machine. "
+                "Every gateway and worker must share the folder `artifacts` in Vagus's home."
+            )
+        return path
 
     async def save(
-        self, data: bytes, *, family: str, name: str, media_type: str, source: str
+        self,
+        data: bytes | AsyncIterable[bytes],
+        *,
+        name: str,
+        source: str,
+        media_type: str | None = None,
+        scope: Scope | None = None,
+        body: str | None = None,
     ) -> Artifact:
+        """`scope` and `body` are who hold it at first."""
+        blob, size = await self.blobs.write(_once(data) if isinstance(data, bytes) else data)
+        name = plain_name(name)
         artifact = Artifact(
             id=f"art_{secrets.token_hex(8)}",
-            family=family,
             name=name,
-            media_type=media_type,
-            size=len(data),
+            media_type=_media_type(name, media_type),
+            size=size,
             source=source,
+            blob=blob,
         )
-        # The row comes first, so that a crash leaves no file that retention cannot find.
-        await self._db.write(insert(artifacts).values(artifact.model_dump()))
-        await asyncio.to_thread(self._write, artifact, data)
+        held_by = [*(_holders(scope) if scope else ()), *([_body(body)] if body else ())]
+        await self._records.add(artifact, held_by)
         return artifact
 
-    def _write(self, artifact: Artifact, data: bytes) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with self.path(artifact).open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-
     async def get(self, artifact: str) -> Artifact | None:
-        row = await self._db.row(select(artifacts).where(artifacts.c.id == artifact))
-        return Artifact.model_validate(row._asdict()) if row else None
+        return await self._records.get(artifact) if is_id(artifact) else None
 
-    async def remove_family(self, family: str) -> None:
-        for row in await self._db.rows(select(artifacts).where(artifacts.c.family == family)):
-            self.path(Artifact.model_validate(row._asdict())).unlink(missing_ok=True)
-        await self._db.write(delete(artifacts).where(artifacts.c.family == family))
+    async def visible_to(self, scope: Scope, artifact: str) -> Artifact | None:
+        """The artifact, if it exists for this scope."""
+        held_by = None if scope.requester.kind == "owner" else _holders(scope)
+        return await self._records.get(artifact, held_by) if is_id(artifact) else None
+
+    async def use(self, scope: Scope, artifact: str) -> Artifact:
+        """An artifact that the scope may see, kept from now on for as long as its task is."""
+        if not (found := await self.visible_to(scope, artifact.strip())):
+            raise NotFoundError(
+                f"There is no artifact {one_line(artifact, 60)}. "
+                "Use an artifact_id from an earlier message or result."
+            )
+        await self.attach(scope, found.id)
+        return found
+
+    async def attach(self, scope: Scope, artifact: str) -> None:
+        """Let a scope see it, as when a guest sends a file. First check `held_by` their body."""
+        await self._records.hold(artifact, _holders(scope))
+
+    async def held_by(self, body: str, artifact: str) -> Artifact | None:
+        """The artifact, if this body uploaded it or was handed it."""
+        return await self._records.get(artifact, [_body(body)]) if is_id(artifact) else None
+
+    async def hand_to(self, body: str, artifact: str) -> None:
+        """Let this body download it."""
+        await self._records.hold(artifact, [_body(body)])
+
+    async def forget_body(self, body: str) -> None:
+        """A device that is paired later under this name is another device."""
+        await self._records.release(_body(body), prefix=_guest(body, ""))
+
+    async def prune(self, cutoff: datetime) -> None:
+        await asyncio.to_thread(self.blobs.sweep, await self._records.expire(cutoff), cutoff)
+
+
+def _holders(scope: Scope) -> list[str]:
+    """A guest keeps theirs from a chat to the tasks that it starts."""
+    requester = scope.requester
+    guests = [_guest(body, requester.name) for body in requester.bodies]
+    return [FAMILY + scope.family, *(guests if requester.kind == "guest" else ())]
+
+
+def _body(body: str) -> str:
+    return f"body:{body}"
+
+
+def _guest(body: str, name: str) -> str:
+    return f"guest:{body}:{name}"
+
+
+def _media_type(name: str, given: str | None) -> str:
+    """What the sender says, unless that is only a client's default; then by the name."""
+    said = (given or "").partition(";")[0].strip().lower()[:255]
+    if said not in ("", UNKNOWN_TYPE, "application/x-www-form-urlencoded"):
+        return said
+    guess, packing = mimetypes.guess_type(name)
+    return _TYPES.get(Path(name).suffix.lower()) or (None if packing else guess) or UNKNOWN_TYPE
+
+
+async def _once(data: bytes) -> AsyncIterator[bytes]:
+    yield data

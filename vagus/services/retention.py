@@ -18,7 +18,6 @@ async def prune(brain: Brain, now: datetime) -> None:
         expired.having(still_open == 0, func.max(tasks.c.updated) < cutoff)
     ):
         members = select(tasks.c.id).where(tasks.c.family == row.family)
-        await brain.artifacts.remove_family(row.family)
         await database.write(
             delete(tables.transcript).where(tables.transcript.c.owner.in_(members)),
             delete(tables.plans).where(tables.plans.c.task.in_(members)),
@@ -26,6 +25,7 @@ async def prune(brain: Brain, now: datetime) -> None:
             delete(tables.totals).where(tables.totals.c.account == f"task:{row.family}"),
             delete(tasks).where(tasks.c.family == row.family),
         )
+    await brain.artifacts.prune(cutoff)
     log_cutoff = now - timedelta(days=brain.settings.prompt_log_days)
     await database.write(
         delete(tables.exchanges).where(tables.exchanges.c.time < log_cutoff),

@@ -6,6 +6,7 @@ from vagus.store.effects import Effects
 from vagus.store.ledger import Ledger
 from vagus.store.outbox import Outbox
 from vagus.store.rules import Rules
+from vagus.store.skills import Skills
 from vagus.store.tasks import Tasks
 from vagus.store.transcripts import Transcripts
 
@@ -18,5 +19,6 @@ class Store:
         self.ledger = Ledger(database)
         self.outbox = Outbox(database)
         self.rules = Rules(database)
+        self.skills = Skills(database)
         self.tasks = Tasks(database)
         self.transcripts = Transcripts(database)

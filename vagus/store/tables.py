@@ -171,15 +171,3 @@ rules = Table(
     Column("like", Words, nullable=False),
     Column("created", Moment, nullable=False, default=now),
 )
-
-artifacts = Table(
-    "artifacts",
-    metadata,
-    Column("id", Words, primary_key=True),
-    Column("family", Words, nullable=False, index=True),
-    Column("name", Words, nullable=False),
-    Column("media_type", Words, nullable=False),
-    Column("size", BigInteger, nullable=False),
-    Column("source", Words, nullable=False),
-    Column("created", Moment, nullable=False, default=now),
-)

@@ -1,0 +1,74 @@
+"""load_artifact."""
+
+import asyncio
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from activities import images
+from activities.builtins.context import BrainContext
+from vagus.body.tool import Tool
+from vagus.domain.artifacts import UNKNOWN_TYPE, Artifact
+from vagus.errors import VagusError
+
+PAGE_CHARACTERS = 3_800
+READ_CHARACTERS = 2**20
+
+
+class NotTextError(VagusError):
+    def __init__(self, artifact: Artifact) -> None:
+        super().__init__(
+            f"{artifact.name} ({artifact.media_type}) is neither UTF-8 text nor an image. "
+            "You can still give its artifact_id to a tool that takes a file."
+        )
+
+
+async def load_artifact(
+    artifact_id: str, context: BrainContext, offset: Annotated[int, Field(ge=0)] = 0
+) -> str:
+    """Look at an image, or read a page of a text from the character at `offset`."""
+    artifacts = context.brain.artifacts
+    artifact = await artifacts.use(context.scope, artifact_id)
+    if artifact.kind == "image":
+        return await _show(artifact, context)
+    try:
+        return await asyncio.to_thread(_page, artifact, artifacts.require_file(artifact), offset)
+    except NotTextError as not_text:
+        if artifact.media_type != UNKNOWN_TYPE:
+            raise
+        # A tool that returns bare bytes does not say what they are.
+        try:
+            return await _show(artifact, context)
+        except VagusError:
+            raise not_text from None
+
+
+async def _show(artifact: Artifact, context: BrainContext) -> str:
+    await images.prepare(context.brain.artifacts, artifact)
+    context.images.append(artifact.id)
+    return f"{artifact.name} is an image. It follows."
+
+
+def _page(artifact: Artifact, path: Path, offset: int) -> str:
+    page, total = "", 0
+    errors = "replace" if artifact.kind == "text" else "strict"
+    try:
+        with path.open(encoding="utf-8-sig", errors=errors, newline="") as file:
+            while piece := file.read(READ_CHARACTERS):
+                if total == 0 and "\0" in piece[:PAGE_CHARACTERS]:
+                    raise NotTextError(artifact)
+                page += piece[max(offset - total, 0) :][: PAGE_CHARACTERS - len(page)]
+                total += len(piece)
+    except UnicodeDecodeError:
+        raise NotTextError(artifact) from None
+    if not total:
+        return f"{artifact.name} is empty."
+    if not page:
+        raise VagusError(f"{artifact.id} has only {total} characters.")
+    end = offset + len(page)
+    rest = f"Go on at offset {end}." if end < total else "That is the end."
+    return f"{page}\n[Characters {offset} to {end} of {total}. {rest}]"
+
+
+TOOLS = (Tool(load_artifact, effect="read", outside=True),)

@@ -1,0 +1,53 @@
+"""list_skills and load_skill."""
+
+from activities.builtins.context import BrainContext
+from activities.provider import window_of
+from skills.library import Library
+from vagus.body.results import Attachment
+from vagus.body.tool import Tool
+from vagus.domain.base import one_line
+from vagus.domain.tool_search import rank
+
+SKILLS_LISTED = 15
+# Instructions are read whole, up to about a quarter of the window.
+CHARACTERS_PER_WINDOW_TOKEN = 0.75
+MOST_CHARACTERS = 30_000
+
+
+async def list_skills(context: BrainContext, query: str = "") -> str:
+    """Find skills: instructions for particular kinds of work."""
+    skills = {
+        each.name: each for each in await Library(context.brain).available(context.scope.requester)
+    }
+    if not skills:
+        return "There are no skills."
+    about = {name: " ".join([each.description, *each.triggers]) for name, each in skills.items()}
+    matching = [name for name, score in rank(query, about) if score]
+    names = (matching or list(skills))[:SKILLS_LISTED]
+    lines = [f"{name}: {one_line(skills[name].description, 180)}" for name in names]
+    if query.strip() and not matching:
+        lines.insert(0, "No skill has those words. There are these:")
+    if more := len(matching or skills) - len(names):
+        lines.append(f"There are {more} more. Narrow the query to see them.")
+    context.unlocks.append("load_skill")
+    return "\n".join(lines)
+
+
+async def load_skill(name: str, context: BrainContext, file: str = "") -> str | Attachment:
+    """Read a skill's instructions, or one of its other files."""
+    library = Library(context.brain)
+    skill = await library.get(context.scope.requester, name)
+    window = await window_of(context.brain.models["mid"])
+    context.room = min(int(window * CHARACTERS_PER_WINDOW_TOKEN), MOST_CHARACTERS)
+    if file.strip().lower() in ("", "skill.md"):
+        return skill.instructions()
+    data = await library.file(skill, file)
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = ""
+    # As an artifact too, so that a script or a template can be saved on a device.
+    return Attachment(file, data, text=text)
+
+
+TOOLS = (Tool(list_skills, effect="read"), Tool(load_skill, effect="read"))

@@ -1,0 +1,50 @@
+"""save_artifact and upload_file: files from and for other devices."""
+
+import os
+from pathlib import Path
+
+from bodies.desktop.changes import Changes
+from bodies.desktop.place import Place
+from bodies.desktop.wording import count
+from bodies.desktop.writing import changes_files, file_to_write
+from vagus import ArtifactFile, Attachment, Body, CallContext, NeedsApproval, VagusError
+from vagus.settings import Settings
+
+
+def add_tools(body: Body, settings: Settings) -> None:
+    def check(artifact_id: ArtifactFile, to: str, call: CallContext) -> NeedsApproval | None:
+        place = Place(settings, call)
+        return place.approval_for([_target(place, artifact_id, to)])
+
+    @changes_files(body, check)
+    def save_artifact(artifact_id: ArtifactFile, to: str, call: CallContext) -> str:
+        """Put a received artifact (art_...) in a folder, or at a new path."""
+        place = Place(settings, call)
+        path = _target(place, artifact_id, to)
+        place.require_permission([path])
+        Changes(call).copy(artifact_id.path, path)
+        return f"Saved {count(artifact_id.size, 'byte')} to {place.show(path)}."
+
+    @body.tool(effect="read", group="files", timeout=1_800)
+    def upload_file(path: str, call: CallContext) -> Attachment:
+        """Make a file an artifact, to view an image or give it to another device."""
+        place = Place(settings, call)
+        named = place.locate(path)
+        file = place.target(named)
+        if not file.exists():
+            raise place.missing(named)
+        if not file.is_file():
+            raise VagusError(f"{place.show(file)} is not an ordinary file. Name one file.")
+        return Attachment(named.name, file)
+
+
+def _target(place: Place, artifact: ArtifactFile, to: str) -> Path:
+    """As for a copy, `to` is a new name if it has an extension or the artifact has none."""
+    named = place.target(place.locate(to))
+    is_name = bool(named.suffix or not Path(artifact.name).suffix)
+    if named.is_dir() or to.endswith(("/", os.sep)) or not is_name:
+        named /= artifact.name
+    path = file_to_write(place, str(named))
+    if path.exists():
+        raise VagusError(f"{place.show(path)} already exists. Choose another name, or delete it.")
+    return path
