@@ -70,12 +70,21 @@ class Rewinding:
             if error.status in (RPCStatusCode.NOT_FOUND, RPCStatusCode.INVALID_ARGUMENT):
                 raise VagusError(f"Temporal cannot reset to that step: {error.message}") from None
             raise
+        await self._release_sub_tasks(point)
 
         async def has_spoken() -> bool:
             return (await tasks.require(brain, point.task)).stamp != before
 
         await _until(has_spoken)
         return stubs.Nothing()
+
+    async def _release_sub_tasks(self, point: stubs.RewindPoint) -> None:
+        """The halt paused them all, and one that was itself reset has no parent to end that."""
+        members = await rewinding.lineage(self._brain, point.task) - {point.task}
+        for task in await self._brain.store.tasks.named(tuple(members)):
+            if task.view.outcome is None and task.created <= point.found:
+                signal = "cancel" if task.created >= point.opened else "resume"
+                await tasks.try_signal(self._brain, task.view.scope.id, signal)
 
 
 async def _until(condition: Callable[[], Awaitable[bool]]) -> None:

@@ -23,6 +23,8 @@ class Surveyor:
         return stubs.Nothing()
 
     async def survey(self, request: stubs.Survey) -> stubs.Surveyed:
+        if request.search:
+            await self._give_dropped_orders(request)
         recorded = await self._tasks.running(request.agent) if request.search else {}
         candidates = dict.fromkeys([*request.known, *recorded])
         listed = await self._listed(request.agent) if recorded else set()
@@ -37,6 +39,13 @@ class Surveyor:
         accounted_for = {*request.known, *closed}
         unknown = tuple(found for found in recorded.items() if found[0] not in accounted_for)
         return stubs.Surveyed(closed=tuple(closed), unknown=unknown)
+
+    async def _give_dropped_orders(self, request: stubs.Survey) -> None:
+        """One that is only still unread is then given twice, and the agent ignores a repeat."""
+        known = set(request.known)
+        for order in await self._tasks.unstarted(request.agent):
+            if order.id not in known:
+                await signal_agent(self._temporal, request.agent, "order", order)
 
     async def _listed(self, agent: str) -> set[str]:
         query = f"AgentId = '{agent}' AND ExecutionStatus = 'Running'"
@@ -54,5 +63,7 @@ class Surveyor:
     async def _record_loss(self, task: str) -> None:
         stored = await self._tasks.get(task)
         if stored and stored.view.outcome is None and not await self._is_running(task):
-            view = stored.view.but(status="cancelled", doing="", wait=None, outcome=LOST)
+            view = stored.view.but(
+                status="cancelled", doing="", wait=None, outcome=LOST, order=None
+            )
             await self._records.publish(stubs.Publish(view=view, stamp=stored.stamp))

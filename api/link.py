@@ -82,10 +82,11 @@ class Link:
         await brain.store.bodies.set_tools(self._name, hello.tools)
         broken_skills = await Library(brain).register(self._name, hello.skills)
         async with brain.bus.subscribe(body_channel(self._name)) as for_body:
-            await brain.router.send(self._name, Superseded(by=self._connection))
             await self._send(
                 protocol.Welcome(name=body.name, display_name=body.display_name, role=body.role)
             )
+            # Only now, so that a connection which the body has given up cannot push out its next.
+            await brain.router.send(self._name, Superseded(by=self._connection))
             await self._complain(broken_skills)
             try:
                 async with asyncio.TaskGroup() as jobs:

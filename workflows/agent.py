@@ -134,7 +134,8 @@ class Agent:
             await calling.run_local(stubs.REFUSE, stubs.Refuse(begin=begin, reason=reason))
             return None
         is_new = await display.start_task(task)
-        if is_new or received.order.id or received.reapplied:
+        # A reset that lands during the start has marked the order, but not this copy of it.
+        if is_new or received.order.id or received.reapplied or self.state.in_doubt:
             return task, is_new
         return await self._start(received.but(salt=received.salt + 1))
 

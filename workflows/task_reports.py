@@ -51,7 +51,8 @@ class Reports:
 
     async def _tell_child(self, task: TaskState) -> None:
         if task.child is None or not task.child.started or task.outcome:
-            self._child_paused = False
+            # After a reset, a sub-task that is yet to start may be running, and paused.
+            self._child_paused = None if self._child_paused is None else False
         elif task.paused != self._child_paused:
             self._child_paused = task.paused
             await calling.signal(task_workflow(task.child.id), "pause" if task.paused else "resume")

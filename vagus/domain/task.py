@@ -118,6 +118,8 @@ class TaskView(Value):
     paused: bool = False
     wait: Wait | None = None
     outcome: Outcome | None = None
+    order: Order | None = None
+    """Kept until the task has started, as an agent's reset can drop the signal that held it."""
 
 
 def task_for(order: Order, task: str, agent: str) -> TaskState:

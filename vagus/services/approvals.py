@@ -32,4 +32,4 @@ async def answer(brain: Brain, given: Answer) -> None:
             "`vagus approvals` lists the open ones."
         )
     await signal_task(brain, asking[0].view.scope.id, "approval", given)
-    await brain.store.tasks.close_approval(given.call)
+    await brain.store.tasks.close_approval(given.call, asking[0].stamp)

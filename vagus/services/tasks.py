@@ -28,7 +28,7 @@ async def give_order(brain: Brain, order: Order) -> Accepted:
     await signal_agent(brain.temporal, DEFAULT_AGENT, "order", order.but(id=task))
     # Listed at once, even while no worker is there to start it.
     view = steering.view_of(task_for(order, task, DEFAULT_AGENT)).but(doing="Starting")
-    await brain.store.tasks.add(order.text, view)
+    await brain.store.tasks.add(order.text, view.but(order=order.but(id=task)))
     return Accepted(id=task, repeated=False)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, or_, select, update
 
 from vagus.domain.base import Value
+from vagus.domain.orders import Order
 from vagus.domain.task import TaskView
 from vagus.store.database import Database
 from vagus.store.tables import now, plans, tasks
@@ -53,9 +54,10 @@ class Tasks:
         newer = update(tasks).where(tasks.c.id == view.scope.id, tasks.c.stamp <= stamp)
         return bool(await self._db.write(newer.values(**_columns(view), stamp=stamp)))
 
-    async def close_approval(self, call: str) -> None:
-        """Hide an answered approval at once, ahead of its task's own rewrite."""
-        await self._db.write(update(tasks).where(tasks.c.approval == call).values(approval=None))
+    async def close_approval(self, call: str, stamp: int) -> None:
+        """Hide an answered approval ahead of its task's own rewrite, unless a reset reopened it."""
+        answered = update(tasks).where(tasks.c.approval == call, tasks.c.stamp == stamp)
+        await self._db.write(answered.values(approval=None))
 
     async def get(self, task: str) -> StoredTask | None:
         return next(iter(await self._find(tasks.c.id == task)), None)
@@ -94,6 +96,11 @@ class Tasks:
         )
         found = await self._db.rows(query.order_by(tasks.c.created))
         return {row.id: TaskView.model_validate_json(row.view).scope.stack for row in found}
+
+    async def unstarted(self, agent: str) -> list[Order]:
+        """Orders that were accepted and whose tasks have yet to speak, oldest first."""
+        found = await self._find(~tasks.c.ended & (tasks.c.agent == agent) & (tasks.c.stamp == 0))
+        return [task.view.order for task in found if task.view.order]
 
     async def _find(self, condition: ColumnElement[bool]) -> list[StoredTask]:
         query = (
