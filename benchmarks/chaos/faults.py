@@ -47,14 +47,14 @@ class Faults:
         self._deck: list[Callable[[], Awaitable[Fault | None]]] = []
 
     async def strike(self) -> Fault | None:
-        """Faults are dealt from a shuffled deck, so that a short run meets most kinds."""
+        """Faults are dealt from a shuffled deck, so that every long run has the same mix."""
         if not self._deck:
             self._deck = [
                 self._kill_everything,
-                *[self._kill_part] * (len(self._cluster.parts) // 2 + 3),
-                *[self._kill_body, self._drop_socket, self._repeat_frames] * 3,
-                *[self._reset_task] * 4,
-                *[self._reset_sub_task, self._reset_agent, self._rewind] * 2,
+                *[self._kill_part] * (len(self._cluster.parts) // 2 + 5),
+                *[self._kill_body, self._drop_socket, self._repeat_frames] * 5,
+                *[self._reset_task] * 8,
+                *[self._reset_sub_task, self._reset_agent, self._rewind] * 4,
             ]
             self._rng.shuffle(self._deck)
         return await self._deck.pop()()

@@ -26,7 +26,9 @@ from vagus.domain.views import ENDED
 from vagus.temporal import connect
 
 # The next fault comes once a body has acted again, or after this long without.
-LONGEST_LULL_SECONDS = 4
+LULL_SECONDS = 2
+# After so many faults in a row on a brain that is still down, it gets the time to come back.
+FAULTS_IN_A_LULL = 4
 # Longer than the slowest of the product's own back-ups for a lost signal.
 STUCK_SECONDS = 90
 # Longer than a body takes to send an order again, or the brain a report.
@@ -90,13 +92,17 @@ class Trial:
         async with asyncio.TaskGroup() as jobs:
             owning = jobs.create_task(self._owner.keep_going())
             await self._progress(STUCK_SECONDS)
+            in_lull = 0
             while (count := self._struck.total()) < setup.faults:
                 self._restart_quitters()
                 if fault := await self._faults.strike():
                     self._struck[fault.kind] += 1
                     _say(f"{count + 1}/{setup.faults} {fault.kind} {fault.detail}")
-                    await self._progress(LONGEST_LULL_SECONDS)
-                await asyncio.sleep(rng.uniform(0.1, 0.8))
+                    in_lull = 0 if await self._progress(LULL_SECONDS) else in_lull + 1
+                if in_lull == FAULTS_IN_A_LULL:
+                    await self._progress(STUCK_SECONDS)
+                    in_lull = 0
+                await asyncio.sleep(rng.uniform(0.1, 0.6))
             _say("Letting the open tasks finish")
             self._owner.busy = False
             await self._settle()
@@ -107,10 +113,11 @@ class Trial:
     def _written(self) -> int:
         return sum(device.record_size for device in self._devices)
 
-    async def _progress(self, seconds: float) -> None:
+    async def _progress(self, seconds: float) -> bool:
         before, deadline = self._written(), time.monotonic() + seconds
         while self._written() == before and time.monotonic() < deadline:
             await asyncio.sleep(0.1)
+        return self._written() != before
 
     def _restart_quitters(self) -> None:
         processes = self._cluster.processes | {d.name: d.process for d in self._devices}
