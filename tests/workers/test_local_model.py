@@ -246,3 +246,24 @@ async def test_the_process_ends_with_its_supervisor_in_the_middle_of_a_download(
             complaint = process.communicate(timeout=60)[1]
 
     assert "local model" in waiting.text and complaint == ""
+
+
+async def test_a_call_that_has_just_failed_is_not_made_again(hub, tmp_path):
+    nothing = {"type": "object", "properties": {}}
+    tools = [{"function": {"name": name, "parameters": nothing}} for name in ("left", "right")]
+
+    async def tool_after(tool, result):
+        call = {"function": {"name": tool, "arguments": "{}"}}
+        messages = [
+            *HELLO["messages"],
+            {"role": "assistant", "tool_calls": [call]},
+            {"role": "tool", "content": result},
+        ]
+        answer = await ask(
+            client, {"messages": messages, "tools": tools, "tool_choice": "required"}
+        )
+        return answer.json()["choices"][0]["message"]["tool_calls"][0]["function"]["name"]
+
+    async with serving(tmp_path) as client:
+        assert await tool_after("left", "Error: a wall") == "right"
+        assert await tool_after("right", "Error: a wall") == "left"

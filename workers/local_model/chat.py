@@ -1,5 +1,6 @@
 """The part of OpenAI's chat format that the local model takes and gives."""
 
+import json
 import secrets
 import time
 from typing import Annotated, Any, Literal
@@ -9,9 +10,22 @@ from pydantic import Field
 from vagus.domain.base import JsonObject, Value
 
 
+def call_head(name: str) -> str:
+    return f'{{"name": {json.dumps(name)}, "arguments":'
+
+
 class Call(Value):
     name: str
     arguments: str
+
+    @property
+    def spelled(self) -> str:
+        """As the model spells it, so that the prompt cache holds through its own turns."""
+        try:
+            arguments = json.dumps(json.loads(self.arguments), ensure_ascii=False)
+        except ValueError:
+            arguments = self.arguments
+        return f"{call_head(self.name)} {arguments}}}"
 
 
 class MadeCall(Value):

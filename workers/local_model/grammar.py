@@ -7,9 +7,9 @@ those would bend a wrong value until it looks right.
 import json
 from typing import Any
 
-from workers.local_model.chat import Function
+from workers.local_model.chat import Function, call_head
 from workers.local_model.schema import Schema
-from workers.local_model.template import CALL_END, call_head
+from workers.local_model.template import CALL_END
 
 JSON_RULES = r"""
 any ::= string | number | boolean | null | array | object

@@ -25,7 +25,7 @@ def main() -> None:
     options = Options.model_validate_json(sys.stdin.buffer.readline())
     # By default a waiting thread spins so long that any other busy program stalls the model.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
-    import xllamacpp
+    import xllamacpp  # type: ignore[import-untyped]
 
     params = xllamacpp.CommonParams()
     params.model.path = options.weights

@@ -25,7 +25,7 @@ def quantize_q4k(rows: Floats) -> NDArray[np.uint8]:
         (steps[:, 4:] & 15) | (floors[:, 4:] << 4),
         (codes[:, :, 0] | (codes[:, :, 1] << 4)).reshape(-1, 128),
     ]
-    return np.concatenate(blocks, axis=1).reshape(len(rows), -1)
+    return np.concatenate(blocks, axis=1, dtype=np.uint8).reshape(len(rows), -1)
 
 
 def _fit(groups: Floats) -> tuple[Floats, Floats]:
@@ -45,9 +45,10 @@ def _fit(groups: Floats) -> tuple[Floats, Floats]:
 
 
 def _codes(groups: Floats, step: Floats, floor: Floats) -> Floats:
-    codes = groups + floor
+    codes: Floats = groups + floor
     codes *= _inverse(step)
-    return np.rint(codes, out=codes).clip(0, 15, out=codes)
+    np.rint(codes, out=codes).clip(0, 15, out=codes)
+    return codes
 
 
 def _in_six_bits(values: Floats) -> tuple[NDArray[np.uint8], NDArray[np.uint8], Floats]:

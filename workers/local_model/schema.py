@@ -35,7 +35,7 @@ def _outline(schema: Any, definitions: dict[str, Any], depth: int) -> Schema:
     options = _part(schema, "anyOf", list) or _part(schema, "oneOf", list)
     options = options or [schema | {"type": kind} for kind in _part(schema, "type", list)]
     fields = {name: inner(part) for name, part in _part(schema, "properties", dict).items()}
-    closed = fields or ("properties" in schema and not schema.get("additionalProperties"))
+    closed = fields or (schema.get("properties") == {} and not schema.get("additionalProperties"))
     return Schema(
         kind=schema["type"] if schema.get("type") in KINDS else "any",
         description=_part(schema, "description", str),

@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Sequence
+from itertools import groupby
 
-from workers.local_model.chat import Call, Function, Message
+from workers.local_model.chat import Function, Message
 from workers.local_model.schema import Schema
 
 CALL_START = "<tool_call>"
@@ -12,6 +13,7 @@ CALL_END = "</tool_call>"
 # The empty thought turns the model's long reasoning off.
 REPLY_START = "<|im_start|>assistant\n<think>\n\n</think>\n"
 TURN_END = "<|im_end|>\n"
+EXAMPLES_END = "That was an example, with made-up files. Forget them. The real work starts now."
 CONTROL_TOKEN = re.compile(r"<\|(\w+)\|>")
 TYPE_NAMES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
 
@@ -21,46 +23,41 @@ def render(
 ) -> str:
     instructions = [each.text for each in messages if each.role in ("system", "developer")]
     system = "\n\n".join(["Reasoning Mode: /no_think", *instructions, *_tool_list(functions)])
-    turns = [each for each in (*examples, *messages) if each.role not in ("system", "developer")]
-    text = f"<|im_start|>system\n{_inert(system)}{TURN_END}"
-    heard: list[str] = []
-    for message in turns:
-        if message.role == "assistant":
-            text += _heard(heard) + REPLY_START + _inert(_said(message)) + TURN_END
-            heard = []
-        elif message.role == "tool":
-            heard.append(f"<tool_response>\n{message.text}\n</tool_response>")
-        else:
-            heard.append(message.text)
-    return text + _heard(heard) + REPLY_START
+    chat = [each for each in messages if each.role not in ("system", "developer")]
+    shown = _turns(examples) + _turn("system", EXAMPLES_END) if examples else ""
+    return _turn("system", system) + shown + _turns(chat) + REPLY_START
 
 
 def call_opening(text: str) -> str:
     return f"{text}\n{CALL_START}\n" if text else f"{CALL_START}\n"
 
 
-def call_head(name: str) -> str:
-    return f'{{"name": {json.dumps(name)}, "arguments":'
+def _turns(messages: Sequence[Message]) -> str:
+    """The model knows no role for tools, and expects one user turn between two of its own."""
+    text = ""
+    for own, run in groupby(messages, lambda message: message.role == "assistant"):
+        if own:
+            text += "".join(REPLY_START + _inert(_said(message)) + TURN_END for message in run)
+        else:
+            text += _turn("user", "\n\n".join(map(_heard, run)))
+    return text
 
 
-def _heard(texts: list[str]) -> str:
-    return "<|im_start|>user\n" + _inert("\n\n".join(texts)) + TURN_END if texts else ""
+def _turn(role: str, text: str) -> str:
+    return f"<|im_start|>{role}\n{_inert(text)}{TURN_END}"
+
+
+def _heard(message: Message) -> str:
+    if message.role == "tool":
+        return f"<tool_response>\n{message.text}\n</tool_response>"
+    return message.text
 
 
 def _said(message: Message) -> str:
     if not message.tool_calls:
         return message.text
-    first, *rest = (_call(made.function) for made in message.tool_calls)
-    return "\n".join([call_opening(message.text) + first, *(call_opening("") + r for r in rest)])
-
-
-def _call(call: Call) -> str:
-    """Spelled as the model spells it, so that the prompt cache holds through its own turns."""
-    try:
-        arguments = json.dumps(json.loads(call.arguments), ensure_ascii=False)
-    except ValueError:
-        arguments = call.arguments
-    return f"{call_head(call.name)} {arguments}}}\n{CALL_END}"
+    calls = [f"{CALL_START}\n{made.function.spelled}\n{CALL_END}" for made in message.tool_calls]
+    return "\n".join(filter(None, [message.text, *calls]))
 
 
 def _inert(text: str) -> str:

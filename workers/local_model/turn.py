@@ -5,14 +5,15 @@ A small model that may make several calls at once makes up the results of the ea
 
 from typing import Any
 
-from workers.local_model.chat import Call, ChatRequest, Function, Reply
+from workers.local_model.chat import Call, ChatRequest, Function, Message, Reply, call_head
 from workers.local_model.engine import Completion, Engine
 from workers.local_model.examples import examples_for
 from workers.local_model.grammar import arguments_grammar, name_grammar
-from workers.local_model.template import CALL_END, CALL_START, call_head, call_opening, render
+from workers.local_model.template import CALL_END, CALL_START, call_opening, render
 
 LONGEST_REPLY = 1_024
 LONGEST_THOUGHT = 100
+ANOTHER_WAY = "{} failed, so I do what the error says instead:"
 
 
 class Turn:
@@ -25,22 +26,26 @@ class Turn:
 
     async def take(self) -> Reply:
         functions = self._request.callable_functions
-        if self._request.needs_call:
-            text = await self._think() if len(functions) > 1 else ""
-        else:
+        if not self._request.needs_call:
             said = await self._generate("", stop=[CALL_START])
-            text = said.content.strip()
-            if not (functions and said.stopping_word):
-                return self._reply(text, None)
-        return self._reply(text, await self._call(call_opening(text), functions))
+            text, calls = said.content.strip(), functions and said.stopping_word
+            return self._reply(text, await self._call(text, functions) if calls else None)
+        text = await self._think("") if len(functions) > 1 else ""
+        call = await self._call(text, functions)
+        others = [each for each in functions if call and each.name != call.name]
+        # Left alone, the model copies its failed call for ever, whatever the error says.
+        if call and others and call.spelled in _just_failed(self._request.messages):
+            text = await self._think(ANOTHER_WAY.format(call.name))
+            call = await self._call(text, others)
+        return self._reply(text, call)
 
-    async def _think(self) -> str:
-        room = min(LONGEST_THOUGHT, self._room // 2)
-        thought = await self._generate("", stop=[CALL_START, "\n"], n_predict=room)
-        return thought.content.strip()
+    async def _think(self, start: str) -> str:
+        room = max(1, min(LONGEST_THOUGHT, (self._room - self._used) // 2))
+        thought = await self._generate(start, stop=[CALL_START, "\n"], n_predict=room)
+        return (start + thought.content).strip()
 
-    async def _call(self, opening: str, functions: list[Function]) -> Call | None:
-        chosen = functions[0]
+    async def _call(self, text: str, functions: list[Function]) -> Call | None:
+        opening, chosen = call_opening(text), functions[0]
         if len(functions) > 1:
             head = await self._generate(opening, grammar=name_grammar(functions))
             named = [each for each in functions if call_head(each.name) == head.content]
@@ -72,3 +77,13 @@ class Turn:
             cached_tokens=self._parts[0].timings.cache_n,
             reply_tokens=self._used,
         )
+
+
+def _just_failed(messages: list[Message]) -> list[str]:
+    """The calls made since the last one that worked, or since the user last spoke."""
+    failed: list[str] = []
+    for message in reversed(messages):
+        if message.role != "assistant" and not message.text.startswith("Error"):
+            break
+        failed += [made.function.spelled for made in message.tool_calls or ()]
+    return failed

@@ -1,0 +1,1 @@
+"""Everyday orders on the local model, each judged by the files that it leaves."""

@@ -1,0 +1,115 @@
+"""`scripts/bench orders`: how many everyday orders the local model gets right."""
+
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from benchmarks.orders.brain import Brain, running_brain
+from benchmarks.orders.cases import EVERYDAY, HELD_OUT, Case
+from vagus.domain.base import Value
+from vagus.domain.views import ENDED, Exchange, TaskInfo
+from vagus.errors import VagusError
+from workers.local_model.install import Install
+from workers.local_model.source import SMOLLM3
+
+CASES = {case.name: case for case in (*EVERYDAY, *HELD_OUT)}
+
+
+class Outcome(Value):
+    name: str
+    order: str
+    right: bool
+    status: str
+    seconds: float
+    model_calls: int
+    faults: list[str]
+    calls: list[str]
+
+    def __str__(self) -> str:
+        return (
+            f"{self.name:<16}{'right' if self.right else 'WRONG':<7}{self.status:<10}"
+            f"{self.seconds:>4.0f} s{self.model_calls:>4} model calls  {'; '.join(self.faults)}"
+        ).rstrip()
+
+
+class Report(Value):
+    orders: list[Outcome]
+    right: int
+    done_but_wrong: int
+
+
+def give(brain: Brain, case: Case, folder: Path, seconds: float) -> Outcome:
+    folder.mkdir(parents=True)
+    case.lay_out(folder)
+    began = time.monotonic()
+    with suppress(subprocess.TimeoutExpired):
+        brain.run("do", case.order, "--id", case.name, folder=folder, seconds=seconds)
+    took = time.monotonic() - began
+    tasks = {each["id"]: TaskInfo.model_validate(each) for each in brain.ask("tasks")}
+    task = tasks[case.name]
+    while task.replaced_by in tasks:
+        task = tasks[task.replaced_by]
+    for unfinished in (each for each in tasks.values() if each.status not in ENDED):
+        brain.run("cancel", unfinished.id)
+    log = map(Exchange.model_validate, brain.ask("prompts", "log", "--limit", "1000"))
+    calls = sorted(
+        (call for call in log if call.time >= tasks[case.name].created), key=lambda call: call.id
+    )
+    faults = case.faults(folder)
+    return Outcome(
+        name=case.name,
+        order=case.order,
+        right=not faults,
+        status=task.status,
+        seconds=round(took, 1),
+        model_calls=len(calls),
+        faults=faults,
+        calls=[call.summary for call in calls],
+    )
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option("--only", multiple=True, type=click.Choice(list(CASES)), help="Just this order.")
+@click.option("--held-out", is_flag=True, help="The orders that nothing was tuned on.")
+@click.option("--calls", is_flag=True, help="Show each order's model calls.")
+@click.option("--patience", default=600, show_default=True, help="Seconds allowed for an order.")
+def main(as_json: bool, only: tuple[str, ...], held_out: bool, calls: bool, patience: int) -> None:
+    """Give everyday orders to Vagus on its local model, and check the files that they leave."""
+    cases = [CASES[name] for name in dict.fromkeys(only)] or (HELD_OUT if held_out else EVERYDAY)
+    outcomes: list[Outcome] = []
+    try:
+        with tempfile.TemporaryDirectory() as root, running_brain(Path(root)) as brain:
+            _fetch_the_model(brain)
+            for case in cases:
+                # The model sees the folder's name, which therefore gives nothing away.
+                outcome = give(brain, case, Path(root, str(len(outcomes))), patience)
+                outcomes.append(outcome)
+                click.echo("\n    ".join([str(outcome), *outcome.calls * calls]), err=as_json)
+    except VagusError as error:
+        raise click.ClickException(str(error)) from None
+    report = Report(
+        orders=outcomes,
+        right=sum(each.right for each in outcomes),
+        done_but_wrong=sum(each.status == "done" and not each.right for each in outcomes),
+    )
+    totals = (
+        f"{report.right} of {len(cases)} right; {report.done_but_wrong} reported done but wrong"
+    )
+    click.echo(report.model_dump_json(indent=2) if as_json else totals)
+
+
+def _fetch_the_model(brain: Brain) -> None:
+    """So that the download does not count against the first order."""
+    install = Install(SMOLLM3, Path(brain.environment["VAGUS_CACHE"], "models"))
+    if not install.weights.exists():
+        click.echo(f"Fetching the local model ({SMOLLM3.size / 1e9:.1f} GB)", err=True)
+        install.run()
+
+
+if __name__ == "__main__":
+    main()
