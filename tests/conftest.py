@@ -95,6 +95,8 @@ async def vagus(request, tmp_path, temporal_server, namespace, model, backend):
         "model": "openai/scripted",
         "model_url": model.url,
         "model_key": "sk-scripted-key",
+        "embedding_model": "off",
+        "search_url": os.environ["VAGUS_SEARCH_URL"],
     }
     rig = await Rig(Settings(**usual | backend | chosen), model).start()
     yield rig

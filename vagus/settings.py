@@ -75,6 +75,9 @@ class Settings(Limits):
     mid_model_window: PositiveInt | None = None
     fallback_models: Words = ()
     model_timeout: PositiveFloat = 900
+    embedding_model: str | None = None
+    embedding_model_url: str | None = None
+    embedding_model_key: SecretStr | None = None
     unknown_model_price: Annotated[float, Field(ge=0)] = 1.0
 
     hold_help: bool = False

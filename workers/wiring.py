@@ -17,7 +17,7 @@ from vagus.model_choice import choose_models
 from vagus.services.artifacts import Artifacts
 from vagus.services.brain import Brain
 from vagus.services.bus import Bus, LocalBus
-from vagus.services.memory.service import LongTermMemory
+from vagus.services.memory.service import open_memory
 from vagus.services.redis_bus import RedisBus
 from vagus.services.router import Router
 from vagus.services.secrets import Redactor
@@ -25,6 +25,7 @@ from vagus.settings import Settings
 from vagus.store.database import Database, database_url
 from vagus.store.store import Store
 from vagus.temporal import connect
+from workers.embedder.choice import choose_embedder
 from workers.namespace import prepare_namespace
 
 QUIET_SECONDS = 10
@@ -46,6 +47,9 @@ async def open_brain(settings: Settings) -> AsyncIterator[Brain]:
             f"Temporal at {settings.temporal_target}", lambda: _temporal(settings)
         )
         store = Store(database)
+        memory = await closing.enter_async_context(
+            open_memory(database, choose_embedder(settings), Redactor(settings))
+        )
         yield Brain(
             settings=settings,
             models=await asyncio.to_thread(choose_models, settings),
@@ -55,7 +59,7 @@ async def open_brain(settings: Settings) -> AsyncIterator[Brain]:
             router=Router(bus, store.outbox),
             artifacts=Artifacts(database, settings.home / "artifacts", settings.max_artifact_bytes),
             redact=Redactor(settings),
-            memory=LongTermMemory(database, Redactor(settings)),
+            memory=memory,
         )
 
 

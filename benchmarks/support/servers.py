@@ -37,7 +37,12 @@ def clean_environment() -> dict[str, str]:
         if not name.upper().startswith(("VAGUS_", "OLLAMA_", "OPENAI_", "ANTHROPIC_", "TEMPORAL_"))
         and name not in PROVIDER_MODELS
     }
-    return kept | {"VAGUS_CACHE": str(shared_cache()), "OLLAMA_HOST": f"127.0.0.1:{free_port()}"}
+    return kept | {
+        "VAGUS_CACHE": str(shared_cache()),
+        "VAGUS_EMBEDDING_MODEL": "off",
+        "OLLAMA_HOST": f"127.0.0.1:{free_port()}",
+        "VAGUS_SEARCH_URL": f"http://127.0.0.1:{free_port()}",
+    }
 
 
 class Server:

@@ -4,6 +4,7 @@ import http.client
 import json
 import urllib.error
 import urllib.request
+from collections.abc import Mapping
 from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import quote, urlencode, urlsplit
@@ -44,16 +45,21 @@ class Client:
             raise VagusError(f"{self.url} is not an address. Set VAGUS_URL to http://HOST:PORT.")
 
     def get(self, kind: type[T], *path: str, **query: str | int | None) -> T:
-        given = urlencode({name: value for name, value in query.items() if value is not None})
-        return self._read(kind, self._request("GET", path, query=given))
+        return self._read(kind, self._request("GET", path, query=_encoded(query)))
 
     def post(
-        self, kind: type[T], *path: str, body: object, timeout: float | None = TIMEOUT_SECONDS
+        self,
+        kind: type[T],
+        *path: str,
+        body: object,
+        timeout: float | None = TIMEOUT_SECONDS,
+        **query: str,
     ) -> T:
-        return self._read(kind, self._request("POST", path, body=body, timeout=timeout))
+        answer = self._request("POST", path, query=_encoded(query), body=body, timeout=timeout)
+        return self._read(kind, answer)
 
-    def send(self, *path: str, body: object = None) -> None:
-        self._request("POST", path, body=body)
+    def send(self, *path: str, body: object = None, **query: str) -> None:
+        self._request("POST", path, query=_encoded(query), body=body)
 
     def delete(self, *path: str) -> None:
         self._request("DELETE", path)
@@ -138,6 +144,11 @@ class Client:
                 "Check VAGUS_URL and VAGUS_PORT."
             ) from None
         return answer
+
+
+def _encoded(query: Mapping[str, str | int | None]) -> str:
+    given = {name: value for name, value in query.items() if value is not None}
+    return urlencode(given, errors="replace")
 
 
 @cache

@@ -3,6 +3,7 @@
 import io
 import sys
 from importlib import import_module
+from keyword import iskeyword
 from typing import NoReturn
 
 import click
@@ -17,7 +18,7 @@ SECTIONS = {
     | {"rewind": "rewind"},
     "Approve calls": dict.fromkeys(["approvals", "approve", "deny", "rules"], "approvals"),
     "Devices": dict.fromkeys(["pair", "bodies", "revoke"], "devices") | {"body": "body"},
-    "Teach it": {"skills": "skills"},
+    "Teach it": {"skills": "skills", "import": "imports", "memory": "memory"},
     "Run the brain": dict.fromkeys(["up", "down", "gateway", "worker"], "serve")
     | dict.fromkeys(["backup", "restore"], "backup"),
     "Look inside": {name: name for name in ["doctor", "prompts", "usage", "temporal"]},
@@ -33,7 +34,7 @@ class LazyGroup(click.Group):
         if cmd_name not in MODULES:
             raise click.NoSuchCommand(cmd_name, possibilities=MODULES, ctx=ctx)
         module = import_module(f"vagus.cli.commands.{MODULES[cmd_name]}")
-        command: click.Command = getattr(module, cmd_name)
+        command: click.Command = getattr(module, cmd_name + "_" * iskeyword(cmd_name))
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

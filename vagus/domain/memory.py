@@ -1,5 +1,6 @@
 """What an agent remembers, and the messages about it."""
 
+import re
 import unicodedata
 from datetime import UTC, datetime
 from typing import Annotated, Literal
@@ -61,6 +62,13 @@ def fingerprint(text: str) -> str:
     return digest(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def title_of(source: str | None) -> str:
+    """The file's name and the headings in a passage's source, which tell what it is about."""
+    titled = re.sub(r", (lines?|page|part) [\d-]+$", "", source or "")
+    named = re.search(r"([^/\\]{1,255})\.\w+(, .*)?$", titled)
+    return f"{named[1]}{named[2] or ''}" if named else titled
+
+
 class Entry(Input):
     """One memory read from a file."""
 
@@ -116,10 +124,16 @@ class Correction(Choice):
     text: Words
 
 
+class Page(Value):
+    memories: tuple[Memory, ...]
+    after: int | None
+    """Where the next page starts. None if this one is empty."""
+
+
 class MemoryStatus(Value):
     memories: int
-    unembedded: int
-    model: str | None
+    unembedded: int = 0
+    model: str | None = None
     """None if embeddings are off."""
     vectors: str
     """Where they are kept."""

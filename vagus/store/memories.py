@@ -2,12 +2,12 @@
 
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import ColumnElement, Row, bindparam, delete, func, insert, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from vagus.domain.base import Value
 from vagus.domain.memory import Kind, Memory, State, fingerprint
 from vagus.store.database import Database
 from vagus.store.memory_tables import memories, memory_clock
@@ -24,8 +24,7 @@ _INDEXED = (
 )
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(Value):
     memory: Memory
     terms: bytes = b""
     file: str | None = None

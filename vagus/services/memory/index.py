@@ -16,6 +16,7 @@ from vagus.services.memory.terms import TERM
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 ALONE = -1
+DAY_SECONDS = 86_400
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
@@ -86,7 +87,7 @@ class Index:
             _code(self.speakers, speaker) if speaker else ALONE,
             _code(self._threads, (kind, origin, thread)) if thread else ALONE,
             # A document's passages follow their places, whenever each was written.
-            0 if kind == "document" else time.timestamp(),
+            0 if kind == "document" else time.timestamp() / DAY_SECONDS,
             position,
             len(terms) // TERM.itemsize,
         )
@@ -127,27 +128,60 @@ class Index:
 
 
 class View:
-    """The memories that one search may see, with each conversation and document in its order."""
+    """The memories that one search may see, with each conversation and document in its order.
+
+    Every statistic is taken over these alone, so others do not even sway the ranking.
+    """
 
     def __init__(self, index: Index, slots: Integers) -> None:
+        columns = index.columns
         self._index = index
-        self._places = np.full(len(index.columns["number"]), -1)
+        self._places = np.full(len(columns["number"]), -1)
         self._places[slots] = np.arange(len(slots))
-        self.speakers = dict(index.speakers)
-        self.numbers: Integers = index.columns["number"][slots]
-        self.lengths: Floats = index.columns["length"][slots]
-        self.speaker = index.columns["speaker"][slots]
-        self.thread = index.columns["thread"][slots]
-        self.time = index.columns["time"][slots]
+        self._thread = columns["thread"][slots]
+        self._joined: dict[int, NDArray[np.bool_]] = {}
+        self.numbers: Integers = columns["number"][slots]
+        self.lengths: Floats = columns["length"][slots]
+        self.days: NDArray[np.float64] = columns["time"][slots]
+        self.speaker: NDArray[np.int32] = columns["speaker"][slots]
+        self.is_turn: NDArray[np.bool_] = columns["kind"][slots] == KINDS.index("turn")
+        self.is_alone: NDArray[np.bool_] = self._thread == ALONE
+        present = set(np.unique(self.speaker[self.is_turn]).tolist())
+        self.speakers = {
+            str(name): code for name, code in index.speakers.items() if code in present
+        }
 
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def counts(self, term: int) -> Floats:
-        """How often each memory has this term."""
+    def places(self, term: int) -> Integers:
+        """A memory's place, for each time that it has the term."""
         slots = self._index.occurrences(term)
         places = self._places[slots[slots < len(self._places)]]
-        return np.bincount(places[places >= 0], minlength=len(self)).astype(np.float32)
+        return places[places >= 0]
+
+    def has(self, term: int) -> NDArray[np.bool_]:
+        found = np.zeros(len(self), np.bool_)
+        found[self.places(term)] = True
+        return found
+
+    def joined(self, step: int) -> NDArray[np.bool_]:
+        """Whether each memory's conversation or document goes on for `step` more, or back."""
+        if step not in self._joined:
+            same = shifted(self._thread + 1, step) == self._thread + 1
+            self._joined[step] = same & ~self.is_alone
+        return self._joined[step]
+
+    def beside(self, values: NDArray[Any], step: int) -> NDArray[Any]:
+        """For each memory, the value of the one `step` after it, or zero."""
+        theirs: NDArray[Any] = shifted(values, step) * self.joined(step)
+        return theirs
+
+
+def shifted(values: NDArray[Any], step: int) -> NDArray[Any]:
+    moved = np.roll(values, -step)
+    moved[slice(-step, None) if step > 0 else slice(-step)] = 0
+    return moved
 
 
 def _code(codes: dict[Hashable, int], key: Hashable) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Row
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from vagus.domain.memory import MAX_MEMORY_CHARACTERS, Memory, State
+from vagus.domain.memory import MAX_MEMORY_CHARACTERS, Memory, State, title_of
 from vagus.errors import NotFoundError
 from vagus.services.memory.terms import packed_terms
 from vagus.store.memories import Change, Memories, Record, memory_of
@@ -27,7 +27,8 @@ class Keeper:
         def record(memory: Memory) -> Record:
             text = self._redact(memory.text)[:MAX_MEMORY_CHARACTERS]
             clean = memory.but(text=text.replace("\0", "\ufffd").encode(errors="replace").decode())
-            return Record(clean, packed_terms(clean))
+            title = title_of(clean.source) if clean.kind == "document" else ""
+            return Record(memory=clean, terms=packed_terms(clean.text, title))
 
         return await asyncio.to_thread(lambda: [record(memory) for memory in memories])
 
@@ -67,7 +68,7 @@ class Keeper:
             # A corrected passage belongs to no file, or importing that again would remove it.
             file = None if old.kind == "document" else old.file
             await self._withdraw(change, old, "replaced")
-            await change.insert([Record(record.memory, record.terms, file, old.position)])
+            await change.insert([record.but(file=file, position=old.position)])
             return record.memory
 
     async def forget(self, agent: str, id: str) -> None:
@@ -89,7 +90,7 @@ class Keeper:
         ids = {id for each in rows for id in (each.id, *each.evidence)}.difference(keep)
         known = await change.known(ids)
         awaited = [Memory(id=id, text="", kind="turn") for id in ids - known.keys()]
-        await change.insert([Record(memory) for memory in awaited], "forgotten")
+        await change.insert([Record(memory=memory) for memory in awaited], "forgotten")
         theirs = [id for id, other in known.items() if row.origin in (None, other.origin)]
         await self.retire(change, theirs, state)
 

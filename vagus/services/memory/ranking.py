@@ -1,16 +1,49 @@
-"""Scores memories against a query."""
+"""Puts a view's memories in order for a query, by a weighted sum of signals."""
+
+from datetime import date
 
 import numpy as np
 
 from vagus.services.memory.index import Floats, View
-from vagus.services.memory.terms import query_terms
+from vagus.services.memory.query import Query
+from vagus.services.memory.signals import signals
+
+WEIGHTS = {"own_words": 1.0, "near_words": 1.0, "meaning": 1.0}
+# Sums of the share of the query's words and the closeness in meaning.
+RELEVANT = 0.6
+RELEVANT_BY_WORDS_ALONE = 0.25
+FAINTLY_CLOSE = 0.2
 
 
-def scores(view: View, query: str) -> Floats:
-    total = np.zeros(len(view), np.float32)
-    damping = 1.2 * (0.25 + 0.75 * view.lengths / max(view.lengths.mean(), 1))
-    for term in query_terms(query):
-        counts = view.counts(term)
-        spread = np.count_nonzero(counts)
-        total += np.log1p((len(view) - spread + 0.5) / (spread + 0.5)) * counts / (counts + damping)
-    return total
+def rank(
+    view: View,
+    query: Query,
+    closeness: Floats | None,
+    today: date,
+    *,
+    limit: int,
+    relevant_only: bool,
+) -> list[int]:
+    """Memories' numbers, best first. `closeness` is NaN for one that has no vector yet."""
+    if closeness is None:
+        closeness = np.full(len(view), np.nan, np.float32)
+    known = ~np.isnan(closeness)
+    closeness = np.nan_to_num(closeness)
+    usual = float(closeness[known].mean()) if known.sum() > 100 else 0
+    found = signals(view, query, (closeness - usual) * known, today)
+    words = found["own_words"]
+    if relevant_only:
+        bar = np.where(known, RELEVANT, RELEVANT_BY_WORDS_ALONE)
+        passes = words + closeness.clip(0) >= bar
+    else:
+        passes = (found["near_words"] > 0) | (closeness > FAINTLY_CLOSE) | (found["timely"] > 0.9)
+        passes |= found["theirs"] > 0
+    places = np.flatnonzero(passes)
+    scores = np.zeros(len(places), np.float32)
+    for name, weight in WEIGHTS.items():
+        scores += weight * found[name][places]
+    if len(places) > limit:
+        best = np.argpartition(-scores, limit)[:limit]
+        places, scores = places[best], scores[best]
+    newest_of_equals = np.lexsort([-view.days[places], -scores])
+    return [int(number) for number in view.numbers[places[newest_of_equals]]]

@@ -1,36 +1,47 @@
 """Long-term memory, as the rest of the brain sees it."""
 
 import asyncio
-from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+import secrets
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from contextlib import asynccontextmanager
 
-import numpy as np
-from sqlalchemy.ext.asyncio import AsyncConnection
-
-from vagus.domain.memory import Kind, Memory
+from vagus.domain.memory import MAX_BATCH, Batch, Kept, Kind, Memory, MemoryStatus, Page, Tally
 from vagus.domain.orders import Requester
-from vagus.services.memory.index import KINDS, Audience, Index
+from vagus.services.memory.embedding import Embedder, Model
+from vagus.services.memory.imports import Imports
+from vagus.services.memory.index import KINDS, Audience
+from vagus.services.memory.indexer import Indexer
 from vagus.services.memory.keeper import Keeper
-from vagus.services.memory.ranking import scores
+from vagus.services.memory.recall import Meanings, Recall
 from vagus.store.database import Database
 from vagus.store.memories import Memories
+from vagus.store.memory_backlog import Backlog
+from vagus.store.memory_vectors import Vectors, open_vectors
 
-
-async def _no_vectors(connection: AsyncConnection, numbers: Sequence[int]) -> None:
-    """Keywords answer alone."""
+Kinds = Collection[Kind] | None
 
 
 class LongTermMemory:
-    def __init__(self, database: Database, redact: Callable[[str], str]) -> None:
+    def __init__(
+        self,
+        database: Database,
+        vectors: Vectors,
+        meanings: Meanings | None,
+        redact: Callable[[str], str],
+    ) -> None:
         self._store = Memories(database)
-        self._keeper = Keeper(self._store, redact, _no_vectors)
-        self._indexes: defaultdict[str, Index] = defaultdict(Index)
-        self._lock = asyncio.Lock()
+        self._vectors = vectors
+        self._meanings = meanings
+        self._backlog = Backlog(database, vectors)
+        self._keeper = Keeper(self._store, redact, vectors.remove)
+        self._imports = Imports(self._store, self._keeper)
+        self._recall = Recall(self._store, meanings)
 
     async def add(self, memories: Sequence[Memory]) -> None:
         """An id that is known or was forgotten is skipped. Embedding follows in the background."""
         for agent in {memory.agent for memory in memories}:
             await self._keeper.add(agent, [memory for memory in memories if memory.agent == agent])
+        self._embed_soon()
 
     async def search(
         self,
@@ -38,29 +49,19 @@ class LongTermMemory:
         requester: Requester,
         query: str,
         limit: int,
-        kinds: Collection[Kind] | None = None,
-        *,
+        kinds: Kinds = None,
         relevant_only: bool = False,
     ) -> list[Memory]:
-        """Best first."""
-        if not await self._store.has_any(agent, kinds or KINDS):
-            return []
+        """Best first. `relevant_only` leaves out weak matches, and waits for no model to start."""
         guest = (requester.name, requester.bodies) if requester.kind == "guest" else None
-        async with self._lock:
-            index = self._indexes[agent]
-            if rows := await self._store.changed_since(agent, index.revision):
-                index.update(rows)
-        view = index.view(Audience(guest), kinds or KINDS)
-        if not len(view):
-            return []
-        scored = scores(view, query)
-        numbers = [int(view.numbers[at]) for at in np.argsort(-scored)[:limit] if scored[at] > 0]
-        found = await self._store.numbered(numbers)
-        return [found[number] for number in numbers if number in found]
+        return await self._recall.search(
+            agent, Audience(guest), query, limit, kinds or KINDS, relevant_only
+        )
 
     async def replace(self, agent: str, old_id: str, new: Memory) -> None:
         """Add `new`, and stop recalling the memory that it contradicts and that one's evidence."""
         await self._keeper.replace(agent, old_id, new)
+        self._embed_soon()
 
     async def forget(self, agent: str, id: str) -> None:
         """Erase it and its evidence, for good. Raises NotFoundError for an id never seen."""
@@ -70,12 +71,89 @@ class LongTermMemory:
         """Those of these that were forgotten or replaced."""
         return await self._store.withdrawn(agent, ids)
 
-    async def latest(self, agent: str, kinds: Collection[Kind] | None, limit: int) -> list[Memory]:
+    async def latest(self, agent: str, kinds: Kinds, limit: int) -> list[Memory]:
         """The owner's, newest first."""
         return await self._store.latest(agent, kinds or KINDS, limit, guests=False, state="live")
 
-    async def sample(
-        self, agent: str, count: int, kinds: Collection[Kind] | None = None
-    ) -> list[Memory]:
+    async def sample(self, agent: str, count: int, kinds: Kinds = None) -> list[Memory]:
         """Some of the owner's, at random."""
         return await self._store.sample(agent, kinds or KINDS, count)
+
+    # What follows is for the owner's own commands, which show guests' memories too.
+
+    async def search_all(self, agent: str, query: str, limit: int, kinds: Kinds) -> list[Memory]:
+        everyone = Audience(unaccepted=True)
+        return await self._recall.search(agent, everyone, query, limit, kinds or KINDS, False)
+
+    async def listing(self, agent: str, kinds: Kinds, limit: int, replaced: bool) -> list[Memory]:
+        return await self._store.latest(
+            agent, kinds or KINDS, limit, guests=True, state="replaced" if replaced else "live"
+        )
+
+    async def page(self, agent: str, after: int) -> Page:
+        found = await self._store.page(agent, after, MAX_BATCH)
+        return Page(memories=tuple(found.values()), after=max(found, default=None))
+
+    async def correct(self, agent: str, id: str, text: str) -> Memory:
+        corrected = await self._keeper.correct(agent, id, f"fix-{secrets.token_hex(6)}", text)
+        self._embed_soon()
+        return corrected
+
+    async def accept(self, agent: str, id: str) -> None:
+        await self._keeper.accept(agent, id)
+
+    async def take(self, agent: str, batch: Batch) -> Tally:
+        tally = await self._imports.take(agent, batch)
+        self._embed_soon()
+        return tally
+
+    async def documents(self, agent: str) -> list[str]:
+        return await self._store.documents(agent)
+
+    async def keep_only(self, agent: str, kept: Kept) -> Tally:
+        return await self._imports.keep_only(agent, kept)
+
+    async def status(self, agent: str) -> MemoryStatus:
+        status = MemoryStatus(memories=await self._store.count(agent), vectors=self._vectors.place)
+        if self._meanings is None:
+            return status
+        return status.but(
+            unembedded=await self._backlog.size(agent),
+            model=self._meanings.model.embedder.name,
+            doing=self._meanings.model.embedder.doing,
+            trouble=self._meanings.indexer.trouble,
+        )
+
+    def retry_embedding(self) -> None:
+        if self._meanings:
+            self._meanings.indexer.retry()
+
+    def _embed_soon(self) -> None:
+        if self._meanings:
+            self._meanings.indexer.wake()
+
+    async def close(self) -> None:
+        await self._recall.close()
+
+
+@asynccontextmanager
+async def open_memory(
+    database: Database, embedder: Embedder | None, redact: Callable[[str], str]
+) -> AsyncIterator[LongTermMemory]:
+    """With no embedder, keywords answer alone."""
+    vectors = await open_vectors(database)
+    if embedder is None:
+        yield LongTermMemory(database, vectors, None, redact)
+        return
+    backlog, model = Backlog(database, vectors), Model(embedder)
+    await backlog.reopen_all_but(f"{embedder.identity}/")
+    indexer = Indexer(backlog, model, redact)
+    memory = LongTermMemory(database, vectors, Meanings(model, vectors, indexer), redact)
+    indexing = asyncio.create_task(indexer.run())
+    try:
+        yield memory
+    finally:
+        indexing.cancel()
+        await asyncio.wait([indexing])
+        await memory.close()
+        await embedder.close()

@@ -1,0 +1,108 @@
+"""Texts as vectors, from any model, and what that model's similarities mean."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vagus.errors import VagusError
+
+# Models differ widely in how alike they find unrelated texts, so each is measured on these.
+PROBES = (
+    ("What should I cook tonight?", "Ana is a vegetarian and loves curry."),
+    ("When is the car due at the garage?", "The Toyota gets serviced every March."),
+    ("Which instrument does my son play?", "Leo has violin lessons on Tuesdays."),
+    ("Where are the tax papers?", "Receipts and returns are filed in the blue cabinet."),
+    ("我的猫叫什么？", "家里养了一只小猫，名字是团子。"),
+    ("下周去哪里出差？", "已经订好了周一飞往深圳的机票。"),
+    ("How did the backup fail?", "Copying the archive stopped because the disk was full."),
+    ("Do I take any medicine?", "The doctor prescribed tablets for blood pressure."),
+)
+
+
+class EmbeddingError(VagusError):
+    """The model cannot embed for now. Keywords answer alone."""
+
+
+class TextRefusedError(EmbeddingError):
+    """The model finds fault with the request, perhaps with just one of its texts."""
+
+
+class Embedder(Protocol):
+    name: str
+    identity: str
+    """Differs wherever vectors may."""
+    awake: bool
+    """It would answer at once."""
+
+    @property
+    def installed(self) -> bool:
+        """It has nothing to download first."""
+
+    @property
+    def doing(self) -> str | None: ...
+
+    async def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """Raises EmbeddingError."""
+
+    async def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Space:
+    """The vectors of one model, which are never compared with another's."""
+
+    name: str
+    width: int
+    unrelated: float
+    related: float
+    """The usual similarity of a question to what has nothing to do with it, and to its answer."""
+
+    def closeness(self, similarities: NDArray[np.float32]) -> NDArray[np.float32]:
+        """About 0 for what is unrelated, and 1 for an answer."""
+        return (similarities - self.unrelated) / max(self.related - self.unrelated, 0.01)
+
+
+class Model:
+    """An embedder whose vectors are checked and of unit length."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        self.embedder = embedder
+        self._space: Space | None = None
+        self._measuring = asyncio.Lock()
+
+    async def space(self) -> Space:
+        async with self._measuring:
+            if self._space is None:
+                vectors = await self._unit([text for pair in PROBES for text in pair])
+                alike = vectors[0::2] @ vectors[1::2].T
+                matched = np.eye(len(PROBES), dtype=bool)
+                self._space = Space(
+                    name=f"{self.embedder.identity}/{vectors.shape[1]}",
+                    width=vectors.shape[1],
+                    unrelated=float(alike[~matched].mean()),
+                    related=float(alike[matched].mean()),
+                )
+            return self._space
+
+    async def embed(self, texts: Sequence[str]) -> tuple[Space, NDArray[np.float32]]:
+        space = await self.space()
+        vectors = await self._unit(texts)
+        if vectors.shape[1] != space.width:
+            self._space = None
+            raise EmbeddingError(f"{self.embedder.name} is now another model. Indexing again.")
+        return space, vectors
+
+    async def _unit(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        vectors = await self.embedder.embed(texts)
+        whole = vectors.ndim == 2 and len(vectors) == len(texts) and vectors.size
+        if not whole or not np.isfinite(vectors).all():
+            raise EmbeddingError(
+                f"{self.embedder.name} did not give a vector for each text. "
+                "Set VAGUS_EMBEDDING_MODEL to an embedding model."
+            )
+        unit: NDArray[np.float32] = vectors / np.linalg.norm(vectors, axis=1)[:, None].clip(1e-12)
+        return unit

@@ -1,0 +1,16 @@
+"""Which model embeds: the one that the owner names, else the local one."""
+
+from activities.embeddings import NamedEmbedder
+from vagus.services.memory.embedding import Embedder
+from vagus.settings import Settings
+from workers.embedder.process import LocalEmbedder
+from workers.embedder.source import GRANITE
+
+
+def choose_embedder(settings: Settings) -> Embedder | None:
+    name = settings.embedding_model or "local"
+    if name.lower() == "off":
+        return None
+    if name.lower() == "local":
+        return LocalEmbedder(GRANITE, settings.cache)
+    return NamedEmbedder(name, settings.embedding_model_url, settings.embedding_model_key)
