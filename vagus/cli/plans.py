@@ -56,9 +56,11 @@ def _find(name: str) -> Path:
 
 
 def _located(message: str, text: str) -> str:
-    """The parser counts characters, and people count lines."""
+    """The parser counts characters and names code points; people count lines and read."""
 
     def line(found: re.Match[str]) -> str:
         return "on line " + str(text.count("\n", 0, max(int(found[1]) - 1, 0)) + 1)
 
+    message = re.sub(r"b'(\w+)'", r"\1", message).replace("JSON5Value", "a value")
+    message = re.sub(r"U\+([0-9a-fA-F]{4,6})", lambda found: repr(chr(int(found[1], 16))), message)
     return re.sub(r"near (\d+)", line, message)

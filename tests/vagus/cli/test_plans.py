@@ -40,6 +40,7 @@ def test_a_bare_list_is_named_after_its_file(read):
     [
         ('[\n"一二三四五",\n"b" "c"\n]', "line 3"),
         ("", "not JSON"),
+        ("```json\n[]", "a value on line 1, found '`'"),
         ("[]", "no steps"),
         ('"tidy"', "no steps"),
         ('{"steps": ["a"], "allow": ["shell"]}', "allow"),
