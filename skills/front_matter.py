@@ -109,7 +109,7 @@ def _load(text: str, first: int) -> Any:
         aliases += isinstance(event, yaml.AliasEvent)
         if depth > MAX_NESTING or aliases > MAX_ALIASES:
             raise BrokenSkillError(
-                first + event.start_mark.line,
+                first + (event.start_mark.line if event.start_mark else 0),
                 f"front matter has at most {MAX_ALIASES} aliases and {MAX_NESTING} levels",
             )
     return yaml.load(text, yaml.BaseLoader)

@@ -17,6 +17,7 @@ from vagus.model_choice import PROVIDER_MODELS
 from vagus.settings import Settings, load_settings
 
 START_SECONDS = 90
+POSTGRES = ("postgresql 17.*", "pgvector 0.8.*")
 
 
 def free_port() -> int:
@@ -97,10 +98,8 @@ def redis(folder: Path) -> Iterator[Server]:
 
 @contextmanager
 def postgres() -> Iterator[Server]:
-    """At postgresql://postgres@127.0.0.1:PORT/postgres."""
-    installed = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), shutil.which("initdb")]
-    initdb = next(filter(None, installed), None) or _fetched("postgresql 17.*", "initdb")
-    programs = Path(initdb).resolve().parent
+    """At postgresql://postgres@127.0.0.1:PORT/postgres, with pgvector, which few systems' have."""
+    prefix = conda_environment(shared_cache(), "postgresql", POSTGRES)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder, port = Path(name), free_port()
         options: dict[str, Any] = {"cwd": folder}
@@ -108,6 +107,8 @@ def postgres() -> Iterator[Server]:
             # PostgreSQL refuses to run as root.
             options["user"] = "nobody"
             shutil.chown(folder, "nobody")
+            prefix = _readable_copy(prefix, folder / "programs")
+        programs = program_in(prefix, "initdb").parent
         create = [
             str(programs / "initdb"),
             "-D",
@@ -132,6 +133,20 @@ def postgres() -> Iterator[Server]:
             stop = [str(programs / "pg_ctl"), "stop", "-D", "data", "-m", "immediate"]
             subprocess.run(stop, check=False, capture_output=True, **options)
             server.kill()
+
+
+def _readable_copy(prefix: Path, copy: Path) -> Path:
+    """Root's cache is closed to other users."""
+
+    def link_or_copy(source: str, target: str) -> None:
+        try:
+            os.link(source, target)
+        except OSError:
+            shutil.copy2(source, target)
+
+    for part in ("bin", "lib", "share"):
+        shutil.copytree(prefix / part, copy / part, symlinks=True, copy_function=link_or_copy)
+    return copy
 
 
 def _fetched(spec: str, program: str) -> Path:

@@ -1,0 +1,87 @@
+import io
+
+import pytest
+from PIL import Image
+
+from activities.images import prepare, with_images
+from activities.messages import messages_of
+from activities.provider import sees
+from vagus.domain.transcript import Answered, Row, Said, Told, ToolCall
+from vagus.domain.window import IMAGE_TOKENS, size
+from vagus.errors import VagusError
+from vagus.model_choice import ModelChoice
+from vagus.services.artifacts import Artifacts
+from vagus.settings import Settings
+from vagus.store.database import Database, database_url
+
+
+def encoded(image, format, **options):
+    image.save(data := io.BytesIO(), format, **options)
+    return data.getvalue()
+
+
+@pytest.fixture
+async def artifacts(tmp_path):
+    database = Database(database_url(Settings(home=tmp_path)))
+    await database.migrate()
+    yield Artifacts(database, tmp_path / "artifacts", 2**30)
+    await database.close()
+
+
+async def seen(artifacts, data):
+    artifact = await artifacts.save(data, name="door.png", source="owner")
+    return Image.open(io.BytesIO(await prepare(artifacts, artifact)))
+
+
+async def test_an_image_is_turned_upright_cut_to_size_and_loses_its_metadata(artifacts):
+    sideways, exif = Image.new("RGB", (2400, 1200), "blue"), Image.Exif()
+    sideways.paste("red", (0, 0, 1200, 1200))
+    exif[0x0112] = 6
+    quality_75 = Image.open(io.BytesIO(encoded(Image.new("RGB", (8, 8)), "JPEG", quality=75)))
+
+    for format in ("JPEG", "PNG", "TIFF"):
+        image = await seen(artifacts, encoded(sideways, format, exif=exif))
+        assert (image.format, image.size, dict(image.getexif())) == ("JPEG", (512, 1024), {})
+        assert image.getpixel((256, 10))[0] > 200 > image.getpixel((256, 1000))[0]
+        assert image.quantization == quality_75.quantization
+
+
+async def test_other_kinds_of_image_keep_their_look_and_a_corrupt_one_is_named(artifacts):
+    for mode, colour, format, grey in [
+        ("RGBA", (0, 0, 0, 0), "PNG", 255),
+        ("I;16", 32_768, "PNG", 128),
+        ("CMYK", (0, 0, 0, 255), "JPEG", 0),
+        ("1", 1, "GIF", 255),
+    ]:
+        image = await seen(artifacts, encoded(Image.new(mode, (9, 9), colour), format))
+        assert image.size == (9, 9) and abs(image.getpixel((4, 4))[0] - grey) < 4, mode
+
+    whole = encoded(Image.effect_noise((99, 99), 50), "PNG")
+    for data in (b"", b"<html>", whole[:2_000], encoded(Image.new("1", (9_000, 9_000)), "PNG")):
+        with pytest.raises(VagusError, match=r"^door\.png cannot be read as an image"):
+            await seen(artifacts, data)
+
+
+async def test_an_image_follows_all_of_a_turns_results_and_a_blind_model_is_told(artifacts):
+    door = await artifacts.save(encoded(Image.new("L", (9, 9)), "PNG"), name="d.png", source="pi")
+    contents = [
+        Told(text="Who is it?", images=(door.id,)),
+        Said(calls=(ToolCall(tool="load_artifact"), ToolCall(tool="note"))),
+        Answered(call="1-0", status="done", text="It follows.", images=(door.id,)),
+        Answered(call="1-1", status="done", text="Noted."),
+    ]
+    rows = [Row(id=str(at), content=content) for at, content in enumerate(contents)]
+
+    shown = await with_images(artifacts, messages_of(rows), sees=True)
+    blind = await with_images(artifacts, messages_of(rows), sees=False)
+
+    assert [message["role"] for message in shown] == ["user", "assistant", "tool", "tool", "user"]
+    assert [shown[at]["content"][1]["type"] for at in (0, 4)] == ["image_url"] * 2
+    assert all("cannot see images, so d.png" in blind[at]["content"] for at in (0, 4))
+    assert size(rows) > 2 * IMAGE_TOKENS
+
+
+async def test_the_listing_says_whether_a_model_sees_unless_the_setting_does():
+    known, unknown = (ModelChoice(name=f"openai/{name}", why="") for name in ("gpt-5-mini", "own"))
+    choices = [known, unknown, known.but(vision=False), unknown.but(vision=True)]
+    assert [await sees(choice) for choice in choices] == [True, False, False, True]
