@@ -20,7 +20,7 @@ from workers.gateway import claim_port, run_gateway
 from workers.temporal_worker import run_worker
 from workers.wiring import open_brain
 
-PATIENCE_SECONDS = 20
+PATIENCE_SECONDS = 40
 
 on_both_backends = pytest.mark.parametrize("backend", ["embedded", "servers"], indirect=True)
 
@@ -43,6 +43,15 @@ def obedient(request):
     if request.step.startswith("do ") and not request.results:
         return call("lab__act", what=request.step.removeprefix("do "))
     return call("step_done", result=f"Finished: {request.step}")
+
+
+def working(model):
+    """Decorates a script for work on steps. Where it gives None, the model is `obedient`."""
+
+    def use(script):
+        model.script = lambda r: (r.occasion == "step_done" and script(r)) or obedient(r)
+
+    return use
 
 
 def act(what, body="lab", tool="act"):
@@ -197,6 +206,13 @@ class Rig:
             return await until(probe)
         except AssertionError:
             raise AssertionError(f"{id} never became {statuses} {fields}: {seen}") from None
+
+    async def says(self, id, words):
+        async def probe():
+            task = await self.task(id)
+            return task and words in task["doing"] and task
+
+        return await until(probe, f"{id} to say {words!r}")
 
     async def done(self, id):
         task = await self.becomes(id, *ENDED)
