@@ -15,6 +15,8 @@ _OPENING = re.compile(r"\s*---+[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---+|\.\.\.)[ \t]*$\n?", re.MULTILINE)
 _KEY = re.compile(r"(\w[\w-]*)[ \t]*[:：][ \t]*(.*)")
 _WORDS = ("name", "description")
+# An escape past the end of Unicode raises one of the last two.
+_NOT_YAML = (yaml.YAMLError, ValueError, OverflowError)
 _CLOSERS = {'"': '"', "'": "'", "[": "]", "{": "}"}
 
 
@@ -58,7 +60,7 @@ def _read(block: str, first: int) -> FrontMatter:
     matter = FrontMatter(lines={entry.key: entry.line for entry in entries})
     try:
         whole = _load(block, first) or {}
-    except yaml.YAMLError:
+    except _NOT_YAML:
         whole = None
     if isinstance(whole, dict):
         matter.values = {key.lower(): value for key, value in whole.items()}
@@ -85,7 +87,7 @@ def _read_alone(entry: _Entry, matter: FrontMatter, is_valid: bool) -> None:
         return
     try:
         value = _load(f"key: {entry.value}", entry.line)["key"]
-    except yaml.YAMLError:
+    except _NOT_YAML:
         value = None
     written = entry.value.strip()
     if value is not None and (entry.key not in _WORDS or isinstance(value, str)):

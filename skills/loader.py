@@ -34,9 +34,12 @@ def load(package: SkillPackage, source: str) -> Loaded:
 
 
 def _load(package: SkillPackage, source: str) -> Loaded:
-    whole = re.sub(r"\r\n?", "\n", package.text.removeprefix("\ufeff"))
+    # A CRLF file that is converted again ends its lines in CR CR LF.
+    whole = re.sub(r"\r\r?\n|\r", "\n", package.text.removeprefix("\ufeff"))
     if (nul := whole.find("\0")) >= 0:
-        raise BrokenSkillError(whole.count("\n", 0, nul) + 1, "this is not text. Save it as UTF-8")
+        raise BrokenSkillError(
+            whole.count("\n", 0, nul) + 1, "this is not text: it holds a NUL. Save it as UTF-8"
+        )
     matter, text = split(whole)
     text = text.strip()
     if not (name := _words(matter, "name")):

@@ -26,6 +26,8 @@ def put(folder, files):
     [
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\r\r\n").replace("Use when: ", "Use when:\r\r\n  "),
+        CLEAN.replace("name:", 'folder: "C:\\U99999999"\nname:'),
         CLEAN.replace("'", ""),
         "\n\n" + CLEAN.replace("---", "--- "),
         CLEAN.replace("name:", "Name:").replace("triggers:", "TRIGGERS:"),
