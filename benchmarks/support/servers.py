@@ -3,6 +3,7 @@
 import os
 import shutil
 import socket
+import stat
 import subprocess
 import tempfile
 import time
@@ -17,6 +18,7 @@ from vagus.model_choice import PROVIDER_MODELS
 from vagus.settings import Settings, load_settings
 
 START_SECONDS = 90
+IS_ROOT = os.name == "posix" and os.geteuid() == 0
 POSTGRES = ("postgresql 17.*", "pgvector 0.8.*")
 
 
@@ -99,16 +101,15 @@ def redis(folder: Path) -> Iterator[Server]:
 @contextmanager
 def postgres() -> Iterator[Server]:
     """At postgresql://postgres@127.0.0.1:PORT/postgres, with pgvector, which few systems' have."""
-    prefix = conda_environment(shared_cache(), "postgresql", POSTGRES)
+    prefix = conda_environment(_cache_for_postgres(), "postgresql", POSTGRES)
+    programs = program_in(prefix, "initdb").parent
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder, port = Path(name), free_port()
         options: dict[str, Any] = {"cwd": folder}
-        if os.name == "posix" and os.geteuid() == 0:
+        if IS_ROOT:
             # PostgreSQL refuses to run as root.
             options["user"] = "nobody"
             shutil.chown(folder, "nobody")
-            prefix = _readable_copy(prefix, folder / "programs")
-        programs = program_in(prefix, "initdb").parent
         create = [
             str(programs / "initdb"),
             "-D",
@@ -135,18 +136,13 @@ def postgres() -> Iterator[Server]:
             server.kill()
 
 
-def _readable_copy(prefix: Path, copy: Path) -> Path:
-    """Root's cache is closed to other users."""
-
-    def link_or_copy(source: str, target: str) -> None:
-        try:
-            os.link(source, target)
-        except OSError:
-            shutil.copy2(source, target)
-
-    for part in ("bin", "lib", "share"):
-        shutil.copytree(prefix / part, copy / part, symlinks=True, copy_function=link_or_copy)
-    return copy
+def _cache_for_postgres() -> Path:
+    """Root runs it as `nobody`, to whom root's home is closed. Its programs cannot be moved."""
+    cache = shared_cache().resolve()
+    folders = [folder for folder in (cache, *cache.parents) if folder.exists()]
+    if IS_ROOT and not all(folder.stat().st_mode & stat.S_IXOTH for folder in folders):
+        return Path("/var/cache/vagus")
+    return cache
 
 
 def _fetched(spec: str, program: str) -> Path:
