@@ -1,6 +1,7 @@
 """Real Temporal, PostgreSQL and Redis on loopback: the system's, or else fetched."""
 
 import os
+import random
 import shutil
 import socket
 import stat
@@ -8,7 +9,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +19,19 @@ from vagus.model_choice import PROVIDER_MODELS
 from vagus.settings import Settings, load_settings
 
 START_SECONDS = 90
+
+# Below those that systems give to outgoing connections, which could take one before its server
+# has started, or while it is killed.
+_PORTS = iter(random.SystemRandom().sample(range(10_000, 32_768), 20_000))
 IS_ROOT = os.name == "posix" and os.geteuid() == 0
 POSTGRES = ("postgresql 17.*", "pgvector 0.8.*")
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+    for port in _PORTS:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise RuntimeError("No port is free.")
 
 
 def shared_cache() -> Path:
