@@ -21,7 +21,9 @@ FAILURES_SHOWN = 10
 @click.option("--no-journal", is_flag=True, help="Bodies keep no journal, so the run should fail.")
 @click.option("--json", "as_json", is_flag=True, help="Print the outcome as JSON.")
 @click.option("--keep", is_flag=True, help="Keep the homes and logs of a run that passes, too.")
-def main(faults: int, seed: int, servers: bool, no_journal: bool, as_json: bool, keep: bool) -> None:
+def main(
+    faults: int, seed: int, servers: bool, no_journal: bool, as_json: bool, keep: bool
+) -> None:
     # Being told to stop unwinds as Ctrl-C does, which leaves no process behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     setup = Setup(faults=faults, seed=seed, servers=servers, journal=not no_journal)

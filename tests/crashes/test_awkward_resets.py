@@ -68,7 +68,7 @@ async def test_an_order_without_an_id_is_not_doubled_by_a_reset_as_its_task_star
     point = await until(moment_of_starting)
     await until(lambda: len(lab.effects) == len(given))
 
-    await reset(vagus, "agent-vagus", point)
+    await reset(vagus, "agent-vagus", point, WITHOUT_SIGNALS)
 
     await vagus.order("last", act("last"))
     await vagus.done("last")
