@@ -10,6 +10,7 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 from activities.provider import load_litellm
 from activities.registry import all_activities
 from prompts.renderer import Prompts
+from vagus.domain.orders import DEFAULT_AGENT
 from vagus.services.brain import Brain
 from vagus.services.retention import prune
 from vagus.store.tables import now
@@ -27,6 +28,9 @@ log = logging.getLogger(__name__)
 
 
 async def run_worker(brain: Brain, prompts: Prompts, stop: asyncio.Event) -> None:
+    if await brain.store.tasks.running(DEFAULT_AGENT):
+        # Beside this import, replaying open tasks times out over and over on a busy computer.
+        await load_litellm()
     worker = Worker(
         brain.temporal,
         task_queue=TASK_QUEUE,

@@ -15,7 +15,7 @@ from vagus.launch import record
 from vagus.launch.run_folder import RunFolder
 from vagus.settings import Settings, ensure_owner_token
 
-READY_SECONDS = 120
+READY_SECONDS = 240
 
 
 class Cluster(ABC):
@@ -37,6 +37,7 @@ class Cluster(ABC):
             "VAGUS_MODEL": "openai/scripted",
             "VAGUS_MODEL_URL": model_url,
             "VAGUS_MODEL_KEY": "sk-scripted-key",
+            "VAGUS_EMBEDDING_MODEL": "off",
         }
         self.processes: dict[str, Process] = {}
         self.http = httpx.AsyncClient(

@@ -41,7 +41,8 @@ class Faults:
     ) -> None:
         self.resets: Counter[str] = Counter()
         """How many were asked of each workflow."""
-        self.rewinds: list[asyncio.Task[bool]] = []
+        self.struck: Counter[str] = Counter()
+        self.rewinds: list[asyncio.Task[None]] = []
         self._cluster, self._temporal, self._owner = cluster, temporal, owner
         self._devices, self._proxies, self._rng = devices, proxies, rng
         self._deck: list[Callable[[], Awaitable[Fault | None]]] = []
@@ -57,7 +58,9 @@ class Faults:
                 *[self._reset_sub_task, self._reset_agent, self._rewind] * 4,
             ]
             self._rng.shuffle(self._deck)
-        return await self._deck.pop()()
+        if fault := await self._deck.pop()():
+            self.struck[fault.kind] += 1
+        return fault
 
     async def _kill_everything(self) -> Fault:
         for device in self._devices:
@@ -145,14 +148,15 @@ class Faults:
         self.resets[task_workflow(task.id)] += 1
         self.rewinds.append(rewinding := asyncio.create_task(self._run_rewind(task.id, step)))
         await asyncio.wait([rewinding], timeout=REWIND_SECONDS)
-        refused = rewinding.done() and not rewinding.result()
-        return None if refused else Fault("rewind", f"{task.id} to step {step}")
+        return Fault("rewind", f"{task.id} to step {step}")
 
-    async def _run_rewind(self, task: str, step: int) -> bool:
+    async def _run_rewind(self, task: str, step: int) -> None:
         code, said = await self._run(python("vagus", "rewind"), task, f"--to-step={step}")
         if code and "vagus resume" in said:
             self._owner.to_resume[task] = 0
-        return code == 0
+        if code:
+            # It may never have reached the brain, so it does not count.
+            self.struck["rewind"] -= 1
 
     async def _run(self, command: Sequence[str], *more: str) -> tuple[int, str]:
         process = await asyncio.create_subprocess_exec(

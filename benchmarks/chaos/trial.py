@@ -29,6 +29,7 @@ from vagus.temporal import connect
 LULL_SECONDS = 2
 # After so many faults in a row on a brain that is still down, it gets the time to come back.
 FAULTS_IN_A_LULL = 4
+LONGEST_LULL_SECONDS = 45
 # Longer than the slowest of the product's own back-ups for a lost signal.
 STUCK_SECONDS = 90
 # Longer than a body takes to send an order again, or the brain a report.
@@ -84,7 +85,6 @@ class Trial:
     ) -> None:
         self._cluster, self._temporal, self._devices = cluster, temporal, devices
         self._owner, self._faults = owner, faults
-        self._struck: Counter[str] = Counter()
         self._quit: list[str] = []
         self._began = time.monotonic()
 
@@ -92,23 +92,28 @@ class Trial:
         async with asyncio.TaskGroup() as jobs:
             owning = jobs.create_task(self._owner.keep_going())
             await self._progress(STUCK_SECONDS)
-            in_lull = 0
-            while (count := self._struck.total()) < setup.faults:
-                self._restart_quitters()
-                if fault := await self._faults.strike():
-                    self._struck[fault.kind] += 1
-                    _say(f"{count + 1}/{setup.faults} {fault.kind} {fault.detail}")
-                    in_lull = 0 if await self._progress(LULL_SECONDS) else in_lull + 1
-                if in_lull == FAULTS_IN_A_LULL:
-                    await self._progress(STUCK_SECONDS)
-                    in_lull = 0
-                await asyncio.sleep(rng.uniform(0.1, 0.6))
+            while self._faults.struck.total() < setup.faults:
+                await self._strike(setup.faults, rng)
+                if self._faults.rewinds:
+                    await asyncio.wait(self._faults.rewinds, timeout=STUCK_SECONDS)
             _say("Letting the open tasks finish")
             self._owner.busy = False
             await self._settle()
             for job in (owning, *self._faults.rewinds):
                 job.cancel()
         return await self._judge(setup)
+
+    async def _strike(self, faults: int, rng: random.Random) -> None:
+        in_lull, struck = 0, self._faults.struck
+        while struck.total() < faults:
+            self._restart_quitters()
+            if fault := await self._faults.strike():
+                _say(f"{struck.total()}/{faults} {fault.kind} {fault.detail}")
+                in_lull = 0 if await self._progress(LULL_SECONDS) else in_lull + 1
+            if in_lull == FAULTS_IN_A_LULL:
+                await self._progress(LONGEST_LULL_SECONDS)
+                in_lull = 0
+            await asyncio.sleep(rng.uniform(0.1, 0.6))
 
     def _written(self) -> int:
         return sum(device.record_size for device in self._devices)
@@ -171,7 +176,7 @@ class Trial:
         return Outcome(
             setup=setup,
             seconds=round(time.monotonic() - self._began),
-            faults=dict(sorted(self._struck.items())),
+            faults=dict(sorted((+self._faults.struck).items())),
             work={
                 "acknowledged orders": counts["acknowledged"]
                 + sum(job.owed for job in owner.jobs.values()),

@@ -4,6 +4,7 @@ from websockets.asyncio.client import connect
 
 from tests.harness.rig import Lab, act
 from vagus.body.protocol import Hello
+from workers import temporal_worker
 
 
 async def test_a_connection_that_a_body_gave_up_does_not_push_out_its_next(vagus, monkeypatch):
@@ -28,3 +29,25 @@ async def test_a_connection_that_a_body_gave_up_does_not_push_out_its_next(vagus
     await vagus.order("t", act("a"))
     await vagus.done("t")
     assert await vagus.brain.router.is_online("lab")
+
+
+async def test_open_tasks_are_taken_up_only_once_the_slow_import_is_over(vagus, lab, monkeypatch):
+    await vagus.order("t", act("rock", tool="blast"))
+    approval = await vagus.approval()
+    happened, make_worker = [], temporal_worker.Worker
+
+    async def load_litellm():
+        happened.append("import")
+
+    def worker(*arguments, **options):
+        happened.append("worker")
+        return make_worker(*arguments, **options)
+
+    monkeypatch.setattr(temporal_worker, "load_litellm", load_litellm)
+    monkeypatch.setattr(temporal_worker, "Worker", worker)
+
+    await vagus.restart()
+
+    await vagus.post(f"approvals/{approval['id']}", answer="allow")
+    await vagus.done("t")
+    assert happened[:2] == ["import", "worker"]
