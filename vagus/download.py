@@ -54,9 +54,7 @@ def download(remote: Remote, path: Path, progress: Callable[[int], None]) -> Non
 
 def _fetch_rest(remote: Remote, path: Path, have: int, progress: Callable[[int], None]) -> None:
     headers = {"Range": f"bytes={have}-", "Accept-Encoding": "identity"}
-    with httpx.stream(
-        "GET", remote.url, headers=headers, follow_redirects=True, timeout=60
-    ) as response:
+    with _client() as client, client.stream("GET", remote.url, headers=headers) as response:
         _check_status(remote, response)
         # A server that ignores ranges sends again what is already here.
         surplus = 0 if response.status_code == httpx.codes.PARTIAL_CONTENT else have
@@ -70,6 +68,15 @@ def _fetch_rest(remote: Remote, path: Path, have: int, progress: Callable[[int],
                     return
     if have < remote.size:
         raise DownloadInterruptedError(f"{_host(remote)} ended {path.name} early")
+
+
+def _client() -> httpx.Client:
+    try:
+        return httpx.Client(follow_redirects=True, timeout=60)
+    except (OSError, ValueError, ImportError) as error:
+        raise VagusError(
+            f"A proxy variable or SSL_CERT_FILE cannot be used ({error}). Mend or unset it."
+        ) from None
 
 
 def _check_status(remote: Remote, response: httpx.Response) -> None:

@@ -68,3 +68,13 @@ def test_a_refusal_lasts_and_an_outage_may_pass(hub, remote, tmp_path, status, p
 def test_an_address_without_a_scheme_is_a_lasting_failure(tmp_path):
     with pytest.raises(VagusError, match="cannot be fetched"):
         download(Remote("127.0.0.1/weights", 1, ""), tmp_path / "file", lambda _: None)
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"), [("SSL_CERT_FILE", "missing.pem"), ("HTTPS_PROXY", "ftp://127.0.0.1")]
+)
+def test_a_wrong_network_setting_is_named(remote, tmp_path, monkeypatch, variable, value):
+    monkeypatch.setenv(variable, value)
+
+    with pytest.raises(VagusError, match="proxy variable or SSL_CERT_FILE"):
+        download(remote, tmp_path / "file", lambda _: None)

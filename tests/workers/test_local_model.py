@@ -203,6 +203,11 @@ async def test_a_client_that_leaves_frees_the_model(hub, tmp_path, monkeypatch):
 async def test_the_model_comes_back_after_a_crash_and_after_idling(hub, tmp_path, monkeypatch):
     async with serving(tmp_path) as client:
         await ask(client)
+        first = engines()[0].pid
+        engines()[0].terminate()
+        while first in [engine.pid for engine in engines()]:
+            await ask(client, until="stopped")
+        assert (await ask(client)).status_code == 200
         engines()[0].kill()
         monkeypatch.setattr(model, "IDLE_SECONDS", 0.5)
         assert (await ask(client)).status_code == 200

@@ -71,6 +71,8 @@ class Engine:
         try:
             response = await self._client.post("/completion", json={"prompt": prompt, **options})
         except httpx.TransportError:
+            # A signal ends its server but not its process, which would then pass for running.
+            await self._end_process()
             raise EngineLostError("The local model stopped, and is being loaded again") from None
         if response.is_success:
             return Completion.model_validate_json(response.content)
@@ -84,7 +86,10 @@ class Engine:
         raise VagusError(f"The local model refused the request: {one_line(error['message'])}")
 
     async def stop(self) -> None:
+        await self._end_process()
+        await self._client.aclose()
+
+    async def _end_process(self) -> None:
         assert self._process.stdin
         self._process.stdin.close()
         await self._process.wait()
-        await self._client.aclose()
