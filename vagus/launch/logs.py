@@ -1,6 +1,7 @@
 """What parts print: all of it in a log of limited size, a little of it on the screen."""
 
 import logging
+import re
 import time
 from collections.abc import Callable
 from logging.handlers import RotatingFileHandler
@@ -13,6 +14,7 @@ LOG_BYTES = 2_000_000
 OLD_LOGS = 2
 LONGEST_LINE = 20_000
 LINES_SHOWN_A_MINUTE = 20
+COLOR_CODES = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def log_file(home: Path, name: str) -> Path:
@@ -47,7 +49,7 @@ class Output:
         self.last_line = ""
         with stream:
             while raw := stream.readline(LONGEST_LINE):
-                line = raw.decode(errors="replace").rstrip()
+                line = COLOR_CODES.sub("", raw.decode(errors="replace")).rstrip()
                 self.log.write(line)
                 # A traceback's frames are indented, and stay in the log.
                 if line and not line[0].isspace() and not line.startswith("Traceback"):

@@ -20,7 +20,7 @@ def test_a_traceback_is_logged_and_only_its_last_line_shown(tmp_path):
     output, shown = Output(tmp_path, "brain"), []
     output.show = shown.append
 
-    output.read(io.BytesIO(b'Traceback (most recent call last):\n  File "x"\nOSError: full\n'))
+    output.read(io.BytesIO(b'Traceback (most recent):\n  File "x"\n\x1b[31mOSError: full\n'))
 
     assert shown == ["brain: OSError: full"]
     assert 'File "x"' in output.log.path.read_text()
