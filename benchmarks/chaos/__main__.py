@@ -16,6 +16,7 @@ FAILURES_SHOWN = 10
 
 @click.command(help=__doc__)
 @click.option("--faults", type=click.IntRange(min=0), default=200, show_default=True)
+@click.option("--minutes", default=0.0, help="Stop striking after this long, whatever the count.")
 @click.option("--seed", default=1, show_default=True, help="It fixes the choices, not the timing.")
 @click.option("--servers", is_flag=True, help="Two gateways and two workers, PostgreSQL and Redis.")
 @click.option("--no-journal", is_flag=True, help="Bodies keep no journal, so the run should fail.")

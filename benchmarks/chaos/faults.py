@@ -52,10 +52,10 @@ class Faults:
         if not self._deck:
             self._deck = [
                 self._kill_everything,
-                *[self._kill_part] * (len(self._cluster.parts) // 2 + 5),
-                *[self._kill_body, self._drop_socket, self._repeat_frames] * 5,
-                *[self._reset_task] * 8,
-                *[self._reset_sub_task, self._reset_agent, self._rewind] * 4,
+                *[self._kill_part] * (len(self._cluster.parts) + 4),
+                *[self._kill_body, self._drop_socket, self._repeat_frames] * 9,
+                *[self._reset_task] * 16,
+                *[self._reset_sub_task, self._reset_agent, self._rewind] * 7,
             ]
             self._rng.shuffle(self._deck)
         if fault := await self._deck.pop()():

@@ -22,8 +22,9 @@ from vagus.temporal import agent_workflow
 TICK_SECONDS = 0.7
 JOBS_UNDER_WAY = 3
 # An older job may be stuck, and must not keep new ones from being given.
-FRESH_SECONDS = 60
-PAUSE_CHANCE = 0.12
+FRESH_SECONDS = 300
+LISTED_SECONDS = 30
+PAUSE_CHANCE = 0.06
 PAUSE_SECONDS = 5
 RECENTLY_ENDED = 8
 
@@ -51,10 +52,10 @@ class Owner:
 
     async def keep_going(self) -> None:
         while True:
-            if self.busy and self._under_way() < JOBS_UNDER_WAY:
-                await self._give_order()
             if (tasks := await self.list_tasks(RECENTLY_ENDED)) is not None:
                 self._take_in(tasks)
+                if self.busy and self._under_way() < JOBS_UNDER_WAY:
+                    await self._give_order()
                 await self._approve()
                 await self._pause_and_resume()
             await asyncio.sleep(TICK_SECONDS)
@@ -79,7 +80,12 @@ class Owner:
 
     def _under_way(self) -> int:
         fresh = time.monotonic() - FRESH_SECONDS
-        return sum(at > fresh and name not in self._ended for name, at in self._given.items())
+        given = {name for name, at in self._given.items() if at > fresh}
+        # One that a body or a reset has dropped is never listed.
+        recent = {
+            name for name, at in self._given.items() if at > time.monotonic() - LISTED_SECONDS
+        }
+        return len((given & self._listed | recent) - self._ended)
 
     def _take_in(self, tasks: list[TaskInfo]) -> None:
         self.tasks = tasks

@@ -28,8 +28,8 @@ from vagus.temporal import connect
 # The next fault comes once a body has acted again, or after this long without.
 LULL_SECONDS = 2
 # After so many faults in a row on a brain that is still down, it gets the time to come back.
-FAULTS_IN_A_LULL = 4
-LONGEST_LULL_SECONDS = 45
+FAULTS_IN_A_LULL = 5
+LONGEST_LULL_SECONDS = 30
 # Longer than the slowest of the product's own back-ups for a lost signal.
 STUCK_SECONDS = 90
 # Longer than a body takes to send an order again, or the brain a report.
@@ -42,6 +42,7 @@ class Setup(Value):
     seed: int
     servers: bool
     journal: bool
+    minutes: float
 
 
 class Outcome(Value):
@@ -92,8 +93,8 @@ class Trial:
         async with asyncio.TaskGroup() as jobs:
             owning = jobs.create_task(self._owner.keep_going())
             await self._progress(STUCK_SECONDS)
-            while self._faults.struck.total() < setup.faults:
-                await self._strike(setup.faults, rng)
+            while self._goes_on(setup):
+                await self._strike(setup, rng)
                 if self._faults.rewinds:
                     await asyncio.wait(self._faults.rewinds, timeout=STUCK_SECONDS)
             _say("Letting the open tasks finish")
@@ -103,12 +104,16 @@ class Trial:
                 job.cancel()
         return await self._judge(setup)
 
-    async def _strike(self, faults: int, rng: random.Random) -> None:
+    def _goes_on(self, setup: Setup) -> bool:
+        has_time = not setup.minutes or time.monotonic() - self._began < setup.minutes * 60
+        return has_time and self._faults.struck.total() < setup.faults
+
+    async def _strike(self, setup: Setup, rng: random.Random) -> None:
         in_lull, struck = 0, self._faults.struck
-        while struck.total() < faults:
+        while self._goes_on(setup):
             self._restart_quitters()
             if fault := await self._faults.strike():
-                _say(f"{struck.total()}/{faults} {fault.kind} {fault.detail}")
+                _say(f"{struck.total()}/{setup.faults} {fault.kind} {fault.detail}")
                 in_lull = 0 if await self._progress(LULL_SECONDS) else in_lull + 1
             if in_lull == FAULTS_IN_A_LULL:
                 await self._progress(LONGEST_LULL_SECONDS)
