@@ -52,8 +52,11 @@ class Calls:
             text = f"{await self._reference(request, result.file)}\n{text}".strip()
         artifact, room = None, max(RESULT_CHARACTERS, ended.room)
         if len(text) > room:
-            artifact = await self._keep(request, text.encode(), "result.txt", "text/plain")
-            text = _preview(text, artifact, room)
+            try:
+                artifact = await self._keep(request, text.encode(), "result.txt", "text/plain")
+                text = _preview(text, artifact, room)
+            except VagusError as error:
+                text = f"{text[: room - 400]}\n[The rest was lost. {one_line(str(error), 350)}]"
         answer = Answered(
             call=request.call.id,
             status=status,

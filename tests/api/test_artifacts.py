@@ -13,7 +13,7 @@ from sqlalchemy import text
 from activities.provider import load_litellm
 from benchmarks.support.scripted_model import call
 from bodies.desktop import build
-from tests.harness.rig import on_both_backends
+from tests.harness.rig import act, on_both_backends
 from vagus import ArtifactFile, Attachment, VagusError
 from vagus.domain.artifacts import ARTIFACT_ID
 from vagus.domain.scope import Scope
@@ -208,12 +208,12 @@ async def test_a_file_is_served_inert_to_those_who_hold_it_until_it_expires(vagu
 
     lab, kept = await vagus.lab(), (await upload(vagus, served.content))["artifact_id"]
     await upload(vagus, b"other bytes")
-    await vagus.order("open", {"tool": "lab__blast", "arguments": {"what": kept}})
+    await vagus.order("open", act("long" * 2_000), act(kept, tool="blast"))
     await vagus.approval()
     await prune(vagus.brain, now() + timedelta(days=89))
     assert await vagus.brain.artifacts.get(id)
     await prune(vagus.brain, now() + timedelta(days=91))
-    assert not await vagus.brain.artifacts.get(id) and not lab.effects
+    assert not await vagus.brain.artifacts.get(id) and len(lab.effects) == 1
     assert (await vagus.http.get(f"/api/artifacts/{kept}")).content == served.content
     assert len(list((vagus.settings.home / "artifacts").iterdir())) == 1
 

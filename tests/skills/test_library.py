@@ -25,7 +25,8 @@ async def test_skills_come_from_three_sources_and_a_guest_sees_only_their_bodys(
     library = Library(vagus.brain)
     guest = Requester(kind="guest", name="Alex", bodies=("game",))
     for name in ("Trip Planner", "meeting-minutes"):
-        await vagus.post("skills", text=markdown(name, "签证"))
+        await vagus.post("skills", text=markdown(name, "签证"), files={"a/b.png": "+/8="})
+    assert await library.file(await library.get(OWNER, "trip_planner"), "./A/b.png") == b"\xfb\xff"
     game = await vagus.pair("game", role="guests")
     (tmp_path / "own").mkdir()
     (tmp_path / "own/SKILL.md").write_text(markdown("web-research"))

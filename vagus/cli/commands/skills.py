@@ -17,7 +17,7 @@ from vagus.skill_files import find_skills, pack
 
 @contextmanager
 def _brain() -> Iterator[Client]:
-    with job("skills", new=True) as current:
+    with job("", new=True) as current:
         yield current.client
 
 
