@@ -44,7 +44,7 @@ class Client:
         if not valid:
             raise VagusError(f"{self.url} is not an address. Set VAGUS_URL to http://HOST:PORT.")
 
-    def get(self, kind: type[T], *path: str, **query: str | int | None) -> T:
+    def get(self, kind: type[T], /, *path: str, **query: str | int | None) -> T:
         return self._read(kind, self._request("GET", path, query=_encoded(query)))
 
     def post(

@@ -20,8 +20,8 @@ def read_time(value: object) -> datetime:
     written = str(value).strip().translate(_CHINESE)
     try:
         # A time that depends on what is assumed, such as 01/02/2024, gives two readings.
-        readings = {
-            parser.parse(written, datetime(year, 1, 1), dayfirst=day_first, ignoretz=True)
+        readings: set[datetime] = {
+            parser.parse(written, default=datetime(year, 1, 1), dayfirst=day_first, ignoretz=True)
             for year, day_first in ((2000, False), (2004, not written[:4].isdigit()))
         }
     except (ValueError, OverflowError):

@@ -99,7 +99,12 @@ class Change:
         """Note where these now stand in their file."""
         which = (_c.agent == self._agent, _c.id == bindparam("which"))
         values = [
-            {"which": r.memory.id, "source": r.memory.source, "position": r.position}
+            {
+                "which": r.memory.id,
+                "file": r.file,
+                "source": r.memory.source,
+                "position": r.position,
+            }
             for r in records
         ]
         if values:

@@ -49,5 +49,5 @@ class Backlog:
                 await self._vectors.save(connection, space, revision, kept)
 
     async def size(self, agent: str) -> int:
-        query = select(_c.agent, func.count()).where(_AWAITS).group_by(_c.agent)
-        return sum(count for name, count in await self._db.rows(query) if name == agent)
+        query = select(_c.agent, func.count().label("size")).where(_AWAITS).group_by(_c.agent)
+        return sum(row.size for row in await self._db.rows(query) if row.agent == agent)

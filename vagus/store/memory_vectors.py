@@ -155,16 +155,16 @@ class PgVectors:
     ) -> Floats:
         values: dict[str, object] = {"agent": agent, "space": space}
         scan = (
-            "SELECT array_agg(number), "
-            "array_agg(embedding <#> (SELECT CAST(CAST(:query AS text) AS halfvec))) "
+            "SELECT array_agg(number) AS numbers, "
+            "array_agg(embedding <#> (SELECT CAST(CAST(:query AS text) AS halfvec))) AS negated "
             "FROM memory_pgvectors WHERE agent = :agent AND space = :space"
         )
         if len(numbers) <= LOOKED_UP:
             scan += " AND number = ANY(:numbers)"
             values["numbers"] = numbers.tolist()
         asking = text(scan).bindparams(query=json.dumps(query.tolist()), **values)
-        [(theirs, negated)] = await self._db.rows(asking)
-        found = np.array(theirs or (), np.int64), -np.array(negated or (), np.float32)
+        [row] = await self._db.rows(asking)
+        found = np.array(row.numbers or (), np.int64), -np.array(row.negated or (), np.float32)
         return _arranged([found], numbers)
 
 

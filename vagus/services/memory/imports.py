@@ -7,7 +7,7 @@ from sqlalchemy import Row
 
 from vagus.domain.base import digest
 from vagus.domain.memory import Batch, Kept, Memory, Tally, fingerprint
-from vagus.services.memory.keeper import Keeper
+from vagus.services.memory.keeper import CORRECTION, Keeper
 from vagus.store.memories import Memories, Record
 from vagus.store.tables import now
 
@@ -58,6 +58,9 @@ class Imports:
     async def keep_only(self, agent: str, kept: Kept) -> Tally:
         async with self._store.change(agent) as change:
             gone = (await change.passages(kept.file)).difference(kept.ids)
+            if kept.ids:
+                # The owner's corrections last as long as the document does.
+                gone = {id for id in gone if not id.startswith(CORRECTION)}
             await self._keeper.retire(change, gone, "removed")
         return Tally(removed=len(gone))
 
@@ -87,5 +90,8 @@ def _outcome(row: Row[Any] | None, record: Record) -> str:
 
 
 def _has_moved(row: Row[Any], record: Record) -> bool:
-    place = (record.memory.source, record.position)
-    return row.file == record.file and (row.source, row.position) != place
+    source = record.memory.source or ""
+    # A passage that came by way of an export goes back to its own file.
+    belongs = row.file == record.file or source.startswith(f"{record.file}, ")
+    place = (record.file, record.memory.source, record.position)
+    return belongs and (row.file, row.source, row.position) != place

@@ -76,7 +76,9 @@ class Index:
         self._views.clear()
 
     def _describe(self, row: Row[Any]) -> tuple[object, ...]:
-        number, _, kind, _, _, origin, accepted, speaker, chat, file, position, time, terms = row
+        # Unpacked, since looking up each name would double the time that loading takes.
+        values: Sequence[Any] = row
+        number, _, kind, _, _, origin, accepted, speaker, chat, file, position, time, terms = values
         thread = {"turn": chat or file, "document": file}.get(kind)
         return (
             number,

@@ -1,6 +1,7 @@
 """The rules for changing memories: nothing twice, and nothing forgotten comes back."""
 
 import asyncio
+import secrets
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Any
 
@@ -11,6 +12,9 @@ from vagus.domain.memory import MAX_MEMORY_CHARACTERS, Memory, State, title_of
 from vagus.errors import NotFoundError
 from vagus.services.memory.terms import packed_terms
 from vagus.store.memories import Change, Memories, Record, memory_of
+
+CORRECTION = "fix-"
+"""How the id of a memory in the owner's own words begins."""
 
 RemoveVectors = Callable[[AsyncConnection, Sequence[int]], Awaitable[None]]
 
@@ -58,17 +62,15 @@ class Keeper:
             if old and stored and stored.state == "live" and _may_replace(new, old):
                 await self._withdraw(change, old, "replaced", keep={new.id, *new.evidence})
 
-    async def correct(self, agent: str, old_id: str, new_id: str, text: str) -> Memory:
+    async def correct(self, agent: str, old_id: str, text: str) -> Memory:
         """The owner's own words take the place of a memory."""
         async with self._store.change(agent) as change:
             old = await _require(change, old_id, "live")
-            was = memory_of(old)
+            was, new_id = memory_of(old), CORRECTION + secrets.token_hex(6)
             new = was.but(id=new_id, text=text, evidence=(), accepted=was.origin is not None)
             [record] = await self.records([new])
-            # A corrected passage belongs to no file, or importing that again would remove it.
-            file = None if old.kind == "document" else old.file
             await self._withdraw(change, old, "replaced")
-            await change.insert([record.but(file=file, position=old.position)])
+            await change.insert([record.but(file=old.file, position=old.position)])
             return record.memory
 
     async def forget(self, agent: str, id: str) -> None:
@@ -91,8 +93,7 @@ class Keeper:
         known = await change.known(ids)
         awaited = [Memory(id=id, text="", kind="turn") for id in ids - known.keys()]
         await change.insert([Record(memory=memory) for memory in awaited], "forgotten")
-        theirs = [id for id, other in known.items() if row.origin in (None, other.origin)]
-        await self.retire(change, theirs, state)
+        await self.retire(change, [id for id in known if _goes_with(row, known[id])], state)
 
     async def retire(self, change: Change, ids: Collection[str], state: str) -> None:
         await self._remove_vectors(change.connection, await change.retire(ids, state))
@@ -105,6 +106,13 @@ def _may_replace(new: Memory, old: Row[Any]) -> bool:
     """A guest replaces only what they gave, and only until the owner has accepted it."""
     own = (new.origin, new.speaker) == (old.origin, old.speaker) and not old.accepted
     return old.state == "live" and old.id != new.id and (new.origin is None or own)
+
+
+def _goes_with(row: Row[Any], other: Row[Any]) -> bool:
+    """A guest's memory takes along only that guest's, or the turns of that guest's chat."""
+    same_chat = other.kind == "turn" and row.conversation == other.conversation
+    theirs = row.origin == other.origin and (row.speaker == other.speaker or same_chat)
+    return bool(row.origin is None or theirs)
 
 
 async def _require(change: Change, id: str, *states: State) -> Row[Any]:

@@ -21,7 +21,8 @@ _FILLERS = frozenset(
     我的 你的 他的 她的 是什 的是 在哪""".split()  # noqa: SIM905
 ) | frozenset("我你他她它的了是在吗呢吧啊么什怎哪谁有和就都也这那个们请一不")
 _ASKS_WHEN = re.compile(
-    r"^\W*when\b|\bhow long\b|\b(what|which) (day|date|month|year)\b|什么时候|何时|哪一?[天年]|多久|几月"
+    r"^\W*when\b|\bhow long\b|\b(what|which) (day|date|month|year)\b"
+    r"|什么时候|何时|哪一?[天年]|多久|几月"
 )
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
@@ -99,8 +100,8 @@ def _mentions(text: str, speaker: str) -> re.Pattern[str] | None:
     """By the whole name or the first, if the text has either."""
     for name in (speaker.strip(), *speaker.split()[:1]):
         if len(name) > 1 and name.lower() in text.lower() and name.lower() not in _FILLERS:
-            letter = "(?!)" if re.match(f"[{UNSPACED}]", name) else rf"[^\W{UNSPACED}]"
-            pattern = re.compile(rf"(?i)(?<!{letter})({re.escape(name)})(?!{letter})(['’]s\b)?")
+            letter = "(?!)" if re.match(f"[{UNSPACED}]", name) else "[0-9A-Za-z\u00c0-\u052f]"
+            pattern = re.compile(rf"(?<!{letter})((?i:{re.escape(name)}))(?!{letter})(['’]s\b)?")
             if pattern.search(text):
                 return pattern
     return None

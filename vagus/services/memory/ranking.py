@@ -8,7 +8,25 @@ from vagus.services.memory.index import Floats, View
 from vagus.services.memory.query import Query
 from vagus.services.memory.signals import signals
 
-WEIGHTS = {"own_words": 1.0, "near_words": 1.0, "meaning": 1.0}
+# Fitted to labelled questions and rounded; docs/memory.md says how. The first two are set higher
+# than the fit, so that the memory which has the very words comes before those beside it.
+WEIGHTS = {
+    "own_words": 1.0,
+    "all_words": 2.0,
+    "near_words": 3.3,
+    "words_around": 1.7,
+    "meaning": 1.6,
+    "answers_alike": 1.5,
+    "meaning_after": 0.5,
+    "meaning_before": 0.8,
+    "meaning_around": 2.2,
+    "theirs": 2.1,
+    "timely": 2.9,
+    "asks": -0.6,
+    "opens": 0.6,
+    "tells_when": 0.6,
+    "answers_when": 1.4,
+}
 # Sums of the share of the query's words and the closeness in meaning.
 RELEVANT = 0.6
 RELEVANT_BY_WORDS_ALONE = 0.25
@@ -45,5 +63,5 @@ def rank(
     if len(places) > limit:
         best = np.argpartition(-scores, limit)[:limit]
         places, scores = places[best], scores[best]
-    newest_of_equals = np.lexsort([-view.days[places], -scores])
+    newest_of_equals = np.lexsort((-view.days[places], -scores))
     return [int(number) for number in view.numbers[places[newest_of_equals]]]

@@ -1,7 +1,6 @@
 """Long-term memory, as the rest of the brain sees it."""
 
 import asyncio
-import secrets
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
 
@@ -95,7 +94,7 @@ class LongTermMemory:
         return Page(memories=tuple(found.values()), after=max(found, default=None))
 
     async def correct(self, agent: str, id: str, text: str) -> Memory:
-        corrected = await self._keeper.correct(agent, id, f"fix-{secrets.token_hex(6)}", text)
+        corrected = await self._keeper.correct(agent, id, text)
         self._embed_soon()
         return corrected
 

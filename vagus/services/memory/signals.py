@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -18,20 +19,24 @@ SURROUNDINGS = dict.fromkeys(range(-8, 9), 1.0)
 EPOCH = date(1970, 1, 1)
 DAYS_TO_TELL = 7
 
+_dampings: WeakKeyDictionary[View, tuple[Floats, Floats]] = WeakKeyDictionary()
+
 
 @dataclass(frozen=True)
 class Keywords:
-    """Each is a share of the query's words, where a rare word weighs more."""
-
     own: Floats
+    """The share of the query's words that a memory has, where a rare word weighs more."""
     near: Floats
     around: Floats
+    """BM25 with its neighbours, and with its wider surroundings. Both are at most 1."""
 
 
 def keywords(view: View, query: Query) -> Keywords:
     size = len(view)
     own, near, around = np.zeros((3, size), np.float32)
-    near_damping, around_damping = _damping(view, NEIGHBOURS), _damping(view, SURROUNDINGS)
+    if view not in _dampings:
+        _dampings[view] = _damping(view, NEIGHBOURS), _damping(view, SURROUNDINGS)
+    near_damping, around_damping = _dampings[view]
     total = 0.0
     for term in (*query.words, *query.pairs):
         counts = np.bincount(view.places(term), minlength=size)
@@ -50,8 +55,10 @@ def keywords(view: View, query: Query) -> Keywords:
                 # A word that is near every memory tells none apart.
                 weight = rarity * float(1 - share / 2)
                 scores += weight * reached / (reached + damping)
-    total = max(total, 1e-6)
-    return Keywords(own / total, near / total, around / total)
+    own /= total or 1
+    # Where even the best has few of the words, meaning should decide.
+    trust = float(own.max()) ** 0.5
+    return Keywords(own, trust * near / (near.max() or 1), trust * around / (around.max() or 1))
 
 
 def _spread(view: View, holders: Integers, counts: Integers, reach: Mapping[int, float]) -> Floats:
@@ -67,8 +74,8 @@ def _damping(view: View, reach: Mapping[int, float]) -> Floats:
     lengths = view.lengths + sum(
         weight * view.beside(view.lengths, step) for step, weight in reach.items() if step
     )
-    relative: Floats = lengths / max(float(lengths.mean()), 1)
-    return SATURATION * (1 - LENGTH_BIAS + LENGTH_BIAS * relative)
+    relative = lengths / max(float(lengths.mean()), 1)
+    return np.asarray(SATURATION * (1 - LENGTH_BIAS + LENGTH_BIAS * relative), np.float32)
 
 
 def best_around(view: View, values: Floats) -> Floats:
@@ -79,14 +86,13 @@ def best_around(view: View, values: Floats) -> Floats:
     return best
 
 
-def is_named(view: View, query: Query) -> tuple[Floats, Floats]:
-    """Whether each memory is from or about someone that the query names; else, mentions them."""
+def is_theirs(view: View, query: Query) -> Floats:
+    """Whether someone that the query names said each turn, or is named in each other memory."""
     mentions = np.zeros(len(view), np.float32)
     for term in query.names:
         mentions += view.has(term) / np.float32(len(query.names))
     speaks = np.isin(view.speaker, [view.speakers[name] for name in query.speakers])
-    theirs = np.where(view.is_turn, speaks, np.maximum(speaks, mentions)).astype(np.float32)
-    return theirs, mentions * view.is_turn * ~speaks
+    return np.where(view.is_turn, speaks, np.maximum(speaks, mentions)).astype(np.float32)
 
 
 def is_timely(view: View, query: Query, today: date) -> Floats:
@@ -104,9 +110,6 @@ def signals(view: View, query: Query, closeness: Floats, today: date) -> dict[st
     """`closeness` is in meaning, and zero where that is not known."""
     words = keywords(view, query)
     asks, tells_when = view.has(ASKS) & view.is_turn, view.has(TELLS_WHEN)
-    theirs, mentions = is_named(view, query)
-    lengths = np.log1p(view.lengths.clip(max=60))
-    usual_length = float(lengths[view.is_turn].mean()) if view.is_turn.any() else 0
     found = {
         "own_words": words.own,
         "all_words": words.own**4,
@@ -117,10 +120,8 @@ def signals(view: View, query: Query, closeness: Floats, today: date) -> dict[st
         "meaning_after": view.beside(closeness, 1),
         "meaning_before": view.beside(closeness, -2),
         "meaning_around": best_around(view, closeness),
-        "theirs": theirs,
-        "mentions": mentions,
+        "theirs": is_theirs(view, query),
         "timely": is_timely(view, query, today),
-        "length": (lengths - usual_length) * view.is_turn,
         "asks": asks,
         "opens": view.is_turn & ~view.joined(-1),
         "tells_when": tells_when & view.is_turn,

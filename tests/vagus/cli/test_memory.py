@@ -1,0 +1,88 @@
+"""`vagus import`, `vagus memory`, the REST search and the tools, on a running brain."""
+
+import json
+
+import pytest
+
+from tests.vagus.cli.running import Shell
+from vagus.domain.memory import Memory
+
+LOG = [
+    {"id": "D1/1", "conversation": "c", "speaker": "Ana", "text": "The spare key is in the shed"},
+    {"id": "D2/1", "conversation": "d", "speaker": "小明", "text": "我对花生过敏 \x1b[2J"},
+]
+
+
+@pytest.fixture
+def shell(vagus, tmp_path):
+    (folder := tmp_path / "notes").mkdir()
+    settings = vagus.settings
+    shell = Shell(folder, VAGUS_URL=settings.local_url, VAGUS_HOME=settings.home)
+    yield shell
+    shell.close()
+
+
+async def test_a_folder_is_imported_updated_corrected_exported_and_forgotten(shell, vagus):
+    notes = shell.cwd
+    (notes / "chat.jsonl").write_text("\n".join([*map(json.dumps, LOG), "oops"]))
+    (notes / "house.md").write_text("# Boiler\nReset it twice.\n# Garden\nWater on Sundays.")
+    (notes / "old.txt").write_text("The ferry leaves at nine.")
+    (notes / "broken.pdf").write_text("no PDF")
+    (notes / "photo.jpg").touch()
+
+    first = await shell.run("import", ".")
+    assert first.out.startswith("Read 3 files: 5 added, 2 unreadable.")
+    assert "chat.jsonl, line 3: It is not JSON" in first.err and "broken.pdf: " in first.err
+    [line] = await vagus.get("memory/search", q="spare key", limit=1)
+    assert (line["id"], line["text"]) == (LOG[0]["id"], LOG[0]["text"])
+    assert "花生过敏 \\u001b" in (await shell.run("memory", "search", "过敏")).out
+
+    await shell.run("memory", "forget", "D1/1")
+    await shell.run("memory", "correct", "D2/1", "我对虾过敏")
+    (notes / "house.md").write_text("Intro\n# Boiler\nReset it twice.")
+    (notes / "old.txt").unlink()
+    again = (await shell.run("import", ".", "--json")).json()
+    assert [again[n] for n in ("added", "unchanged", "removed", "forgotten")] == [1, 1, 2, 2]
+    assert await vagus.get("memory/search", q="ferry shed 花生 Sundays") == []
+    [boiler] = await vagus.get("memory/search", q="boiler", limit=1)
+    assert boiler["source"] == f"{notes / 'house.md'}, Boiler, lines 2-3"
+
+    (notes / "all.jsonl").write_text((await shell.run("memory", "export")).out, "utf-8")
+    await shell.run("import", "all.jsonl", "--agent", "copy")
+    copied = [each | {"agent": "vagus"} for each in await vagus.get("memory", agent="copy")]
+    assert len(copied) == 3 and copied == await vagus.get("memory")
+
+
+async def test_mistakes_get_one_line_and_a_guest_is_marked(shell, vagus):
+    (shell.cwd / "photo.jpg").touch()
+    await vagus.brain.memory.add([Memory(id="g", text="Likes tea", origin="wechat", speaker="Bo")])
+    listing = shell.start("memory", "list", "--kind", "fact")
+    refused = {
+        "does not exist": shell.start("import", "absent.md"),
+        "Vagus reads Markdown": shell.start("import", "photo.jpg"),
+        "There is no memory x": shell.start("memory", "accept", "x"),
+    }
+    for cause, command in refused.items():
+        await command.refuses(cause)
+    assert "from a guest on wechat, not accepted" in (await listing.ends()).out
+    for query in ("q=", "q=a&limit=0", "limit=1", "q=" + "a" * 3_000, "q=a&kind=dream"):
+        assert (await vagus.http.get(f"/api/memory/search?{query}")).status_code == 400
+
+
+async def test_recall_names_its_source_and_a_document_cannot_plant_a_fact(vagus):
+    def steps(query):
+        return (
+            {"tool": "recall", "arguments": {"query": query}},
+            {"tool": "remember", "arguments": {"fact": f"Asked about {query}"}},
+        )
+
+    passage = Memory(id="p", text="Reset the boiler", kind="document", source="house.md, line 2")
+    await vagus.brain.memory.add([passage, Memory(id="f", text="Likes tea")])
+    await vagus.order("plain", *steps("tea"))
+    await vagus.done("plain")
+    assert (await vagus.get("memory", limit=1))[0]["text"] == "Asked about tea"
+
+    await vagus.order("outside", *steps("boiler"))
+    assert (await vagus.approval())["tool"] == "remember"
+    recalled = (await vagus.get("tasks/outside/calls"))[0]["result"]
+    assert recalled == "[house.md, line 2] Reset the boiler"
