@@ -23,11 +23,19 @@ FAILURES_SHOWN = 10
 @click.option("--json", "as_json", is_flag=True, help="Print the outcome as JSON.")
 @click.option("--keep", is_flag=True, help="Keep the homes and logs of a run that passes, too.")
 def main(
-    faults: int, seed: int, servers: bool, no_journal: bool, as_json: bool, keep: bool
+    faults: int,
+    minutes: float,
+    seed: int,
+    servers: bool,
+    no_journal: bool,
+    as_json: bool,
+    keep: bool,
 ) -> None:
     # Being told to stop unwinds as Ctrl-C does, which leaves no process behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    setup = Setup(faults=faults, seed=seed, servers=servers, journal=not no_journal)
+    setup = Setup(
+        faults=faults, seed=seed, servers=servers, journal=not no_journal, minutes=minutes
+    )
     folder = Path(tempfile.mkdtemp(prefix="vagus-chaos-"))
     click.echo(f"Homes, logs and records are in {folder}, which stays if the run fails.", err=True)
     outcome = asyncio.run(hold_trial(setup, folder))
@@ -41,7 +49,9 @@ def main(
 def describe(outcome: Outcome) -> str:
     setup = outcome.setup
     mode = "on servers" if setup.servers else "embedded"
-    lines = [f"{setup.faults} faults in {outcome.seconds} s, {mode}, seed {setup.seed}"]
+    lines = [
+        f"{sum(outcome.faults.values())} faults in {outcome.seconds} s, {mode}, seed {setup.seed}"
+    ]
     for counts in (outcome.faults, outcome.work):
         lines += [*(f"{count:6} {name}" for name, count in counts.items()), ""]
     for name, found in outcome.failures:
