@@ -96,11 +96,13 @@ class Faults:
 
     async def _reset_task(self) -> Fault | None:
         task = self._pick([task for task in self._owner.tasks if task.parent is None])
-        return task and await self._reset(f"reset {_standing(task)} task", task_workflow(task.id))
+        if task is None:
+            return None
+        return await self._reset(f"reset {_standing(task)} task", task_workflow(task.id))
 
     async def _reset_sub_task(self) -> Fault | None:
         task = self._pick([task for task in self._owner.tasks if task.parent])
-        return task and await self._reset("reset sub-task", task_workflow(task.id))
+        return await self._reset("reset sub-task", task_workflow(task.id)) if task else None
 
     async def _reset_agent(self) -> Fault | None:
         return await self._reset("reset agent", agent_workflow(DEFAULT_AGENT))

@@ -52,9 +52,10 @@ class Process:
                 # A supervisor would replace the parts that die before it.
                 parent.suspend()
                 children = parent.children(recursive=True)
-        for process in (*children, popen):
+        for child in children:
             with suppress(psutil.NoSuchProcess):
-                process.kill()
+                child.kill()
+        popen.kill()
         with suppress(OSError):
             popen.communicate()
         wait_until(lambda: all(map(_has_ended, children)), 10)
