@@ -163,7 +163,7 @@ async def test_the_command_that_pairing_prints_joins_the_device(shell, vagus, tm
     assert "laptop, with" in (await shell.run("doctor")).out
 
     await shell.run("revoke", "laptop")
-    await body.ends(2)
+    assert "revoked" in (await body.ends(1)).err
 
 
 async def test_temporals_own_command_reaches_this_brain(shell, vagus, lab):
