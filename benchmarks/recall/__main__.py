@@ -6,6 +6,7 @@ import statistics
 import tempfile
 import time
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -28,15 +29,17 @@ class Timing(Value):
     """It loads the new memories into the index."""
     median_ms: float
     p95_ms: float
+    cpu_ms: float
+    """Of all the servers together, for one search. Other work on the computer sways it little."""
     load_average: float
 
 
 class Outcome(Value):
-    recall_at_10: float
-    questions: int
-    by_category: dict[str, float]
-    by_conversation: dict[str, float]
-    import_seconds: float
+    recall_at_10: float | None = None
+    questions: int = 0
+    by_category: dict[str, float] = {}
+    by_conversation: dict[str, float] = {}
+    import_seconds: float = 0
     timings: tuple[Timing, ...] = ()
 
 
@@ -67,33 +70,46 @@ def measure_time(brain: Brain, samples: list[Sample], numbers: range, keywords: 
     lines = [line for sample in samples for line in sample.lines]
     asyncio.run(fill(brain.settings, "crowded", lines, numbers, keywords))
     questions = [question.text for sample in samples for question in sample.questions]
-    times = []
-    for question in questions[:1] + questions[:: max(len(questions) // TIMED_QUESTIONS, 1)]:
+
+    def timed(question: str) -> float:
         started = time.perf_counter()
         brain.search("crowded", question)
-        times.append(1_000 * (time.perf_counter() - started))
-    rest = sorted(times[1:])
+        return 1_000 * (time.perf_counter() - started)
+
+    first, cpu_before = timed(questions[0]), servers_cpu_seconds()
+    rest = sorted(map(timed, questions[:: max(len(questions) // TIMED_QUESTIONS, 1)]))
     return Timing(
         memories=numbers.stop,
-        first_ms=times[0],
+        first_ms=first,
+        cpu_ms=1_000 * (servers_cpu_seconds() - cpu_before) / len(rest),
         median_ms=statistics.median(rest),
         p95_ms=rest[int(0.95 * len(rest))],
         load_average=psutil.getloadavg()[0],
     )
 
 
+def servers_cpu_seconds() -> float:
+    total = 0.0
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
 def report(outcome: Outcome) -> None:
-    print(
-        f"Recall@10 {outcome.recall_at_10:.3f} on {outcome.questions} questions "
-        f"(target {TARGET_RECALL:.2f}). Importing took {outcome.import_seconds:.0f} s."
-    )
+    if outcome.recall_at_10 is not None:
+        print(
+            f"Recall@10 {outcome.recall_at_10:.3f} on {outcome.questions} questions "
+            f"(target {TARGET_RECALL:.2f}). Importing took {outcome.import_seconds:.0f} s."
+        )
     for name, share in (outcome.by_category | outcome.by_conversation).items():
         print(f"  {name:<12} {share:.3f}")
     for timing in outcome.timings:
         print(
             f"Search in {timing.memories:,} memories: median {timing.median_ms:.0f} ms, 95% within "
             f"{timing.p95_ms:.0f} ms (target {TARGET_MILLISECONDS} at 100,000); the first took "
-            f"{timing.first_ms:.0f} ms. Load average {timing.load_average:.1f}."
+            f"{timing.first_ms:.0f} ms. CPU {timing.cpu_ms:.0f} ms a search, at a load average "
+            f"of {timing.load_average:.1f}."
         )
 
 
@@ -101,17 +117,17 @@ def report(outcome: Outcome) -> None:
 @click.argument("file", type=Path)
 @click.option("--keywords", is_flag=True, help="Turn embeddings off.")
 @click.option("--postgres", is_flag=True, help="Use PostgreSQL with pgvector.")
-@click.option("--no-timing", is_flag=True, help="Measure only recall.")
+@click.option("--only", type=click.Choice(["recall", "time"]), help="Measure just this.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def main(file: Path, keywords: bool, postgres: bool, no_timing: bool, as_json: bool) -> None:
-    steps = () if no_timing else (range(10_000), range(10_000, 100_000))
+def main(file: Path, keywords: bool, postgres: bool, only: str | None, as_json: bool) -> None:
+    steps = () if only == "recall" else (range(10_000), range(10_000, 100_000))
     try:
         samples = read_samples(file)
         with (
             tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
             running_brain(Path(folder), keywords=keywords, postgres=postgres) as brain,
         ):
-            outcome = measure_recall(brain, samples, Path(folder))
+            outcome = Outcome() if only == "time" else measure_recall(brain, samples, Path(folder))
             timings = tuple(measure_time(brain, samples, step, keywords) for step in steps)
     except VagusError as error:
         raise click.ClickException(str(error)) from None

@@ -74,5 +74,5 @@ def _entry(line: str, place: str) -> Entry:
 def _as_text(value: object) -> object:
     if isinstance(value, str):
         # A client that cuts a message short can leave half of an emoji.
-        return value.encode(errors="replace").decode().strip()
+        return value.encode(errors="replace").decode()
     return str(value) if type(value) in (int, float) else value
