@@ -154,9 +154,10 @@ class PgVectors:
         self, agent: str, space: str, query: Floats, numbers: Integers
     ) -> Floats:
         values: dict[str, object] = {"agent": agent, "space": space}
+        # As bytes, which are much quicker to send and to read than arrays.
         scan = (
-            "SELECT array_agg(number) AS numbers, "
-            "array_agg(embedding <#> (SELECT CAST(CAST(:query AS text) AS halfvec))) AS negated "
+            "SELECT string_agg(int8send(number), '') AS numbers, string_agg(float8send("
+            "embedding <#> (SELECT CAST(CAST(:query AS text) AS halfvec))), '') AS negated "
             "FROM memory_pgvectors WHERE agent = :agent AND space = :space"
         )
         if len(numbers) <= LOOKED_UP:
@@ -164,8 +165,9 @@ class PgVectors:
             values["numbers"] = numbers.tolist()
         asking = text(scan).bindparams(query=json.dumps(query.tolist()), **values)
         [row] = await self._db.rows(asking)
-        found = np.array(row.numbers or (), np.int64), -np.array(row.negated or (), np.float32)
-        return _arranged([found], numbers)
+        theirs = np.frombuffer(row.numbers or b"", ">i8").astype(np.int64)
+        alike = -np.frombuffer(row.negated or b"", ">f8").astype(np.float32)
+        return _arranged([(theirs, alike)], numbers)
 
 
 async def open_vectors(database: Database) -> Vectors:
