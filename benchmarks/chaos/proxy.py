@@ -44,7 +44,8 @@ class Proxy:
 
     async def repeat(self) -> bool:
         """Send both sides their latest frames again, those of earlier connections too."""
-        if self._link is None or not self._to_body:
+        has_call = any(json.loads(frame)["type"] == "call" for frame in self._to_body)
+        if self._link is None or not has_call:
             return False
         try:
             for socket, frames in zip(self._link, (self._to_body, self._to_brain), strict=True):
@@ -93,6 +94,5 @@ class Proxy:
 async def _pump(source: Connection, sink: Connection, remembered: deque[str | bytes]) -> None:
     with suppress(ConnectionClosed):
         async for frame in source:
-            if json.loads(frame)["type"] != "tools":
-                remembered.append(frame)
+            remembered.append(frame)
             await sink.send(frame)

@@ -92,7 +92,7 @@ class Trial:
     async def run(self, setup: Setup, rng: random.Random) -> Outcome:
         async with asyncio.TaskGroup() as jobs:
             owning = jobs.create_task(self._owner.keep_going())
-            await self._progress(STUCK_SECONDS)
+            await self._first_effects()
             while self._goes_on(setup):
                 await self._strike(setup, rng)
                 if self._faults.rewinds:
@@ -103,6 +103,11 @@ class Trial:
             for job in (owning, *self._faults.rewinds):
                 job.cancel()
         return await self._judge(setup)
+
+    async def _first_effects(self) -> None:
+        while not all(device.effects() for device in self._devices):
+            if not await self._progress(STUCK_SECONDS):
+                return
 
     def _goes_on(self, setup: Setup) -> bool:
         has_time = not setup.minutes or time.monotonic() - self._began < setup.minutes * 60
@@ -139,6 +144,8 @@ class Trial:
 
     async def _settle(self) -> None:
         """Until nothing is open, or nothing has moved for long."""
+        self._restart_quitters()
+        await self._cluster.ready()
         written, since = -1, 0.0
         while True:
             self._restart_quitters()
