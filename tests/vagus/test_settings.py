@@ -1,0 +1,88 @@
+import json
+import os
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from vagus.errors import VagusError
+from vagus.model_choice import choose_models
+from vagus.settings import Settings, load_settings
+
+
+@pytest.fixture(autouse=True)
+def own_environment(monkeypatch):
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+
+
+def test_the_environment_wins_over_dotenv_which_wins_over_the_toml_file(tmp_path):
+    os.environ["VAGUS_PORT"] = "1001"
+    (tmp_path / ".env").write_text("VAGUS_PORT=1002\nVAGUS_MODEL=from/env\n")
+    (tmp_path / "vagus.toml").write_text('port = 1003\nmodel = "from/toml"\nmax_attempts = 7\n')
+
+    settings = load_settings(tmp_path)
+
+    assert (settings.port, settings.model, settings.max_attempts) == (1001, "from/env", 7)
+
+
+def test_files_as_windows_saves_them_read_like_clean_ones(tmp_path):
+    (tmp_path / ".env").write_bytes('\ufeffvagus_model="a/b" # mine\r\n'.encode())
+    (tmp_path / "vagus.toml").write_bytes("\ufeffVAGUS_Hold-Help = true # mine\r\n".encode())
+
+    settings = load_settings(tmp_path)
+
+    assert (settings.model, settings.hold_help) == ("a/b", True)
+
+
+@pytest.mark.parametrize(
+    ("toml", "words"),
+    [
+        ('modle = "x"', "Did you mean model?"),
+        ("port = ", "line 1"),
+        ('port = "high"', "VAGUS_PORT is not valid"),
+        ('model_params = "{oops"', "VAGUS_MODEL_PARAMS is not valid"),
+    ],
+)
+def test_a_bad_setting_is_named(tmp_path, toml, words):
+    (tmp_path / "vagus.toml").write_text(toml + "\n")
+
+    with pytest.raises(VagusError) as refusal:
+        load_settings(tmp_path)
+    assert words in str(refusal.value)
+
+
+@pytest.fixture
+def ollama():
+    """The two routes of Ollama's API that the choice reads."""
+    capabilities = {"embedder:latest": ["embedding"], "chatter:4b": ["completion", "tools"]}
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.answer({"models": [{"name": name} for name in capabilities]})
+
+        def do_POST(self):
+            asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            self.answer({"capabilities": capabilities[asked["model"]]})
+
+        def answer(self, data):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(data).encode())
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_the_model_is_the_users_else_a_providers_else_ollamas_else_the_local_one(tmp_path, ollama):
+    def chosen(**settings):
+        return {choice.name for choice in choose_models(Settings(home=tmp_path, **settings)).values()}
+
+    assert chosen() == {"openai/vagus-local"}
+    os.environ["OLLAMA_HOST"] = ollama
+    assert chosen() == {"ollama_chat/chatter:4b"}
+    os.environ["DEEPSEEK_API_KEY"] = "sk-made-up"
+    assert chosen() == {"deepseek/deepseek-chat"}
+    assert chosen(model="a/b") == chosen(high_model="a/b") == {"a/b"}
+    assert chosen(model="a/b", mid_model="c/d") == {"a/b", "c/d"}
