@@ -2,13 +2,16 @@
 
 import base64
 
+from activities.builtins.tasks import order_from_chat
 from activities.dispatch import Dispatch, Ended
 from activities.scribe import Scribe
+from activities.toolbox import toolbox_for
 from vagus.body.protocol import Cancel, File, Result
 from vagus.domain import stubs
 from vagus.domain.artifacts import ARTIFACT_ID, Artifact
 from vagus.domain.base import digest, one_line
 from vagus.domain.loop import CallEnd, Wait
+from vagus.domain.orders import LiteralCall
 from vagus.domain.transcript import Answered
 from vagus.errors import VagusError
 from vagus.services.brain import Brain
@@ -35,13 +38,35 @@ class Calls:
 
     async def close(self, request: stubs.RunCall) -> CallEnd:
         call, effects = request.call.id, self._brain.store.effects
-        result = Result(id=call, status="cancelled", text="The task was cancelled.")
+        result = Result(id=call, status="cancelled", text="")
         if await effects.was_sent(call):
             heard = await self._brain.router.ask(_body(request), Cancel(id=call), CLOSING_SECONDS)
             if isinstance(heard, Result):
                 await effects.settle(heard)
             result = heard if isinstance(heard, Result) else result.but(status="unknown")
-        return await self._record(request, Ended(result))
+        spec = (await toolbox_for(self._brain, request.scope)).tools.get(request.call.tool)
+        outside = bool(result.text) and (spec is None or spec.outside)
+        return await self._record(request, Ended(result, outside))
+
+    async def hand_over(self, request: stubs.RunCall) -> CallEnd:
+        """A chat must stay free to answer, so a call that needs approval becomes a task."""
+        scope, call, wait = request.scope, request.call, request.wait
+        assert wait
+        if await self._brain.store.effects.was_sent(call.id):
+            return await self.close(request)
+        if wait.approval is None:
+            text = self._scribe.note(scope, "offline", f"{wait.target} is offline")
+            return await self._record(
+                request, Ended(Result(id=call.id, status="failed", text=text))
+            )
+        asked, _ = await self._brain.store.transcripts.call(call.id)
+        step = LiteralCall(tool=asked.tool, arguments=asked.arguments)
+        task = await order_from_chat(
+            self._brain, scope, call.summary, "alongside", (step,), call.digest
+        )
+        text = self._scribe.note(scope, "handed_over", task)
+        end = await self._record(request, Ended(Result(id=call.id, status="done", text=text)))
+        return end.but(handed_over=True)
 
     async def _record(self, request: stubs.RunCall, ended: Ended) -> CallEnd:
         result = ended.result

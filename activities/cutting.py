@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from activities.messages import message, work_done
+from activities.messages import message, talk, work_done
 from activities.models import BlockedError, Models
 from activities.scribe import Scribe
 from vagus.domain import window as windows
@@ -11,7 +11,7 @@ from vagus.domain.base import one_line
 from vagus.domain.context import PromptContext
 from vagus.domain.model_tools import StepDone
 from vagus.domain.scope import Scope
-from vagus.domain.transcript import Answered, Cut, Row, Told, calls_in, in_view
+from vagus.domain.transcript import Answered, Cut, Row, Told, calls_in, in_view, role_of
 
 CUT_ROW = "cut"
 SUMMARY_CHARACTERS = 3_000
@@ -43,8 +43,9 @@ class Cutter:
         notes = _latest([*(earlier.notes if earlier else ()), *_notes(dropped)], window // 8)
         told = context.but(detail=summary, work="\n".join(f"- {note}" for note in notes))
         notice = Row(id=CUT_ROW, content=Told(text=self._scribe.render("mid/notes/cut", told)))
+        order = sum(role_of(row) == "order" for row in kept)
         return Cut(
-            kept=(kept[0], notice, *kept[1:]),
+            kept=(*kept[:order], notice, *kept[order:]),
             summary=summary,
             notes=notes,
             unlocks=tuple(unlocked(chain)[-30:]),
@@ -59,12 +60,13 @@ class Cutter:
         window: int,
     ) -> str:
         before = earlier.summary if earlier else ""
-        work = f"{before}\n{work_done(dropped, window // 2)}".strip()
-        question = self._scribe.render("mid/summarise", context.but(work=work))
+        told = talk(dropped, window) if scope.kind == "chat" else ""
+        work = f"{before}\n{told}\n{work_done(dropped, window // 2)}".strip()
+        question = self._scribe.render(f"mid/summarise_{scope.kind}", context.but(work=work))
         try:
             said = await self._models.ask(scope, "mid", "summary", [message("user", question)])
         except BlockedError as error:
-            log.warning("Task %s: cutting its transcript with no summary. %s", scope.id, error)
+            log.warning("%s: cutting its transcript with no summary. %s", scope.id, error)
         else:
             if said.text:
                 return said.text[: min(SUMMARY_CHARACTERS, window // 3)]

@@ -151,15 +151,17 @@ class Dispatch:
         )
 
     async def _has_link(self, spec: ToolSpec) -> bool:
-        if self._literal:
+        scope = self._scope
+        if self._literal and scope.trusted_goal:
             return True
         chain = await self._store.transcripts.since_cut(self._request.cursor.head)
         specs = (await toolbox_for(self._brain, self._scope)).tools
         specs = specs | {name: tool.spec for name, tool in BUILT_IN.items()}
         link = str(self._call.arguments.get(spec.link or "", ""))
-        if link and link in await self._store.tasks.goal(self._scope.family):
+        if scope.trusted_goal and link and link in await self._store.tasks.goal(scope.family):
             return True
-        clean = self._scope.id == self._scope.family and not isinstance(chain[0].content, Cut)
+        is_order = scope.kind == "task" and scope.trusted_goal and scope.id == scope.family
+        clean = is_order and not isinstance(chain[0].content, Cut)
         return was_given(link, in_view(chain), specs, clean)
 
     async def _permission(self, attempt: Attempt) -> Ended | Wait | None:

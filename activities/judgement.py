@@ -1,17 +1,22 @@
 """The high layer's model calls: judging an order, planning, helping and checking."""
 
+from activities.builtins import BUILT_IN
+from activities.builtins.offer import for_task
+from activities.experience import record_refusal
 from activities.messages import message, work_done
 from activities.models import AnswerT, BlockedError, Models, UnusableError, one_shot
-from activities.scribe import Scribe
+from activities.scribe import TASK_MEMORIES, Scribe
+from activities.toolbox import Toolbox
 from vagus.body.protocol import Message
 from vagus.domain import stubs
 from vagus.domain.base import one_line
-from vagus.domain.context import PromptContext, StackedTask
+from vagus.domain.context import PromptContext, StackedTask, ToolSummary
 from vagus.domain.loop import Plan, Wait
 from vagus.domain.model_tools import Decide, JudgeOrder, MakePlan, Verdict
+from vagus.domain.permission import reaches
 from vagus.domain.scope import Scope
 from vagus.domain.steps import owner_decides
-from vagus.domain.transcript import Cut, in_view
+from vagus.domain.transcript import Cursor, Cut, Told, in_view
 from vagus.services.brain import Brain
 
 TRIES = 3
@@ -42,16 +47,31 @@ class Judgement:
                 messages.append(message("user", self._scribe.note(scope, "try_again", str(error))))
         return await self._models.ask_for(answer, scope, "high", messages)
 
+    async def _gather(
+        self, at: stubs.Position, glance: bool = False
+    ) -> tuple[PromptContext, Toolbox]:
+        """With the order as corrected: that is in the transcript, so a rewind drops it."""
+        context, toolbox = await self._scribe.gather(at.scope, at.plan, at.step, glance)
+        chain = await self._transcripts.since_cut(await self._scribe.flush(at.scope, at.cursor))
+        told = (row.content for row in in_view(chain) if isinstance(row.content, Told))
+        corrections = [note.text for note in told if note.role == "correction"]
+        return context.but(goal="\n".join([context.goal, *corrections])), toolbox
+
     async def judge(self, at: stubs.Position) -> stubs.Judged:
         scope = at.scope
-        context, _ = await self._scribe.gather(scope)
+        context, _ = await self._gather(at)
+        context = await self._scribe.recollect(scope, context, context.goal, ["fact"])
+        context = context.but(stack=await self._at_hand(scope))
         try:
             judged = await self._ask(JudgeOrder, scope, "judge", context)
         except BlockedError as error:
+            if error.wait.kind == "budget":
+                return stubs.Judged(problem=self._scribe.note(scope, "no_budget"))
             return stubs.Judged(wait=error.wait)
         except UnusableError:
             return stubs.Judged(problem="The order could not be judged, so it was refused.")
         if not judged.accept:
+            await record_refusal(self._brain, scope, context.goal, judged.reply)
             return stubs.Judged(problem=judged.reply[:2_000] or "The order was refused.")
         if scope.body and judged.reply:
             reply = Message(
@@ -64,8 +84,27 @@ class Judgement:
             await self._brain.router.tell(scope.body, reply)
         return stubs.Judged()
 
+    async def _at_hand(self, scope: Scope) -> tuple[StackedTask, ...]:
+        """What a guest's order would interrupt. The reply must not give the owner's away."""
+        return tuple(
+            StackedTask(
+                goal="Work for the owner" if who.kind == "owner" else one_line(task.goal),
+                status=f"{task.view.status}, for {who.name}",
+            )
+            for task in await self._brain.store.tasks.newest_open(scope.agent, 100)
+            if task.view.scope.stack == scope.stack and task.view.scope.id != scope.id
+            if (who := task.view.scope.requester)
+        )[:5]
+
     async def plan(self, at: stubs.Position) -> stubs.Planned:
-        context, _ = await self._scribe.gather(at.scope, glance=True)
+        context, toolbox = await self._gather(at, glance=True)
+        context = await self._scribe.recollect(at.scope, context, context.goal, TASK_MEMORIES)
+        own = tuple(
+            ToolSummary(name=name, description=BUILT_IN[name].spec.description)
+            for name in for_task(context.goal, toolbox.roomy)
+            if reaches(at.scope.requester, None, BUILT_IN[name].spec)
+        )
+        context = context.but(tools=context.tools + own)
         try:
             made = await self._ask(MakePlan, at.scope, "plan", context)
         except BlockedError as error:
@@ -89,7 +128,10 @@ class Judgement:
         if self._brain.settings.hold_help:
             why = "Help requests are held for you (VAGUS_HOLD_HELP)."
             return stubs.Decided(wait=owner_decides(request, why))
-        context, _ = await self._scribe.gather(scope, request.plan, request.step)
+        at = stubs.Position(
+            scope=scope, cursor=Cursor(head=request.head), plan=request.plan, step=request.step
+        )
+        context, _ = await self._gather(at)
         context = context.but(
             errors=request.errors,
             stack=await self._stack(scope, question.stack),
@@ -116,9 +158,9 @@ class Judgement:
 
     async def check(self, at: stubs.Position) -> stubs.Judged:
         """Only a clear "no" sends a task back: a check that cannot be made stops nothing."""
-        context, _ = await self._scribe.gather(at.scope, at.plan, at.step)
+        context, _ = await self._gather(at)
         head = await self._scribe.flush(at.scope, at.cursor)
-        work = await self._work(head, await self._models.window("high") // 2)
+        work = await self._work(head, await self._models.window(at.scope, "high") // 2)
         try:
             verdict = await self._ask(Verdict, at.scope, "check", context.but(work=work), tries=1)
         except BlockedError as error:

@@ -11,7 +11,16 @@ from vagus.body.signature import compact
 from vagus.domain.base import one_line
 from vagus.domain.model_tools import STEP_TOOLS, ModelTool
 from vagus.domain.tools import ToolSpec
-from vagus.domain.transcript import Answered, Row, Said, StepOpened, Told, call_id, calls_in
+from vagus.domain.transcript import (
+    Answered,
+    Row,
+    Said,
+    StepOpened,
+    Told,
+    call_id,
+    calls_in,
+    role_of,
+)
 
 _STEP_LINE = re.compile(r"\s*Step \d+:")
 
@@ -31,7 +40,7 @@ def messages_of(rows: Sequence[Row]) -> list[Json]:
         match row.content:
             case StepOpened(text=text):
                 messages.append({"role": "user", "content": text})
-            case Told(text=text, images=images):
+            case Told(text=text, images=images) if text:
                 messages.append(message("user", text, images))
             case Said() as said if said.text or said.calls:
                 for position, call in enumerate(said.calls):
@@ -74,7 +83,11 @@ def declaration(name: str, spec: ToolSpec) -> Json:
 @cache
 def model_tool(tool: type[ModelTool]) -> Json:
     schema = compact(tool.model_json_schema())
+    # Small models, and some providers, do not follow a schema's references.
+    definitions = schema.pop("$defs", {})
     for property_ in schema["properties"].values():
+        if reference := property_.get("items", {}).get("$ref"):
+            property_["items"] = definitions[reference.rpartition("/")[2]]
         # The limits are checked here; sent along, they would only cost tokens.
         for part in (property_, property_.get("items", {})):
             for limit in ("maxLength", "maxItems", "default"):
@@ -100,6 +113,17 @@ def work_done(rows: Sequence[Row], characters: int) -> str:
     ]
     text = "\n".join([*reports, *lines])
     return text if len(text) <= characters else "(earlier calls left out)\n" + text[-characters:]
+
+
+def talk(rows: Sequence[Row], characters: int) -> str:
+    """What the person and the agent said in these rows."""
+    said = [
+        ("Them" if role_of(row) == "words" else "You", row.content.text)
+        for row in rows
+        if role_of(row) in ("words", "said") and isinstance(row.content, Told | Said)
+    ]
+    share = max(characters // (len(said) or 1), 150)
+    return "\n".join(f"{who}: {_ends(text, share)}" for who, text in said if text)[-characters:]
 
 
 def _ends(text: str, limit: int) -> str:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from activities import provider
 from activities.images import with_images
 from activities.messages import message, model_tool
-from activities.provider import Json, ProviderError, Reply, WindowExceededError
+from activities.provider import Json, OnText, ProviderError, Reply, WindowExceededError
 from vagus.domain.base import explain, one_line
 from vagus.domain.budget import over_budget
 from vagus.domain.loop import Wait
@@ -50,8 +50,14 @@ class Models:
     def __init__(self, brain: Brain) -> None:
         self._brain = brain
 
-    async def window(self, layer: Layer) -> int:
-        return await provider.window_of(self._brain.models[layer])
+    async def window(self, scope: Scope, layer: Layer) -> int:
+        return await provider.window_of(await self._choice(scope, layer))
+
+    async def _choice(self, scope: Scope, layer: Layer) -> ModelChoice:
+        profile = (await self._brain.store.minds.get(scope.agent)).profile
+        own = profile.high_model if layer == "high" else profile.mid_model
+        usual = self._brain.models[layer]
+        return _in_place_of(usual, own) if own else usual
 
     async def ask(
         self,
@@ -60,18 +66,19 @@ class Models:
         occasion: str,
         messages: Sequence[Json],
         tools: Sequence[Json] = (),
+        on_text: OnText | None = None,
     ) -> Said:
         settings = self._brain.settings
         if wait := over_budget(scope, settings, await self._brain.store.ledger.spent(scope)):
             raise BlockedError(wait)
-        first = self._brain.models[layer]
+        first = await self._choice(scope, layer)
         if first.local and not first.url:
             text = "No model is set. Set VAGUS_MODEL, or use `vagus up`, which has a local one."
             raise BlockedError(Wait(kind="mend", text=text))
         errors: list[ProviderError] = []
-        for choice in (first, *(_fallback(first, name) for name in settings.fallback_models)):
+        for choice in (first, *(_in_place_of(first, name) for name in settings.fallback_models)):
             try:
-                return await self._ask_one(scope, occasion, choice, messages, tools)
+                return await self._ask_one(scope, occasion, choice, messages, tools, on_text)
             except ProviderError as error:
                 errors.append(error)
                 if errors[0].final:
@@ -98,6 +105,7 @@ class Models:
         choice: ModelChoice,
         messages: Sequence[Json],
         tools: Sequence[Json],
+        on_text: OnText | None,
     ) -> Said:
         settings, redact = self._brain.settings, self._brain.redact
         messages = [
@@ -119,7 +127,9 @@ class Models:
         ).but(sent={"messages": messages, "tools": tools})
         messages = await with_images(self._brain.artifacts, messages, await provider.sees(choice))
         try:
-            reply = await provider.complete(choice, messages, tools, settings.model_timeout)
+            reply = await provider.complete(
+                choice, messages, tools, settings.model_timeout, on_text
+            )
         except ProviderError as error:
             if error.final:
                 text = redact(str(error))
@@ -159,11 +169,11 @@ class Models:
         return Wait(kind="provider", text=text, seconds=error.retry_after)
 
 
-def _fallback(first: ModelChoice, name: str) -> ModelChoice:
+def _in_place_of(first: ModelChoice, name: str) -> ModelChoice:
     """Another model of the same provider shares its address and key; no other may see them."""
     if name.partition("/")[0] == first.name.partition("/")[0] and not first.local:
         return first.but(name=name, vision=None)
-    return ModelChoice(name=name, why="a fallback", free=name.startswith("ollama"))
+    return ModelChoice(name=name, why="named in its place", free=name.startswith("ollama"))
 
 
 def one_shot(system: str, question: str) -> list[Json]:

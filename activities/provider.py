@@ -5,7 +5,8 @@ import functools
 import json
 import os
 import re
-from collections.abc import Sequence
+import time
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -22,8 +23,11 @@ UNKNOWN_WINDOW = 32_000
 LARGEST_WINDOW = 120_000
 FINAL_STATUSES = (400, 401, 402, 403, 404, 405, 413, 422)
 CARRIED_FIELDS = ("reasoning_content", "thinking_blocks")
+DRAFT_SECONDS = 0.08
 
 Json = dict[str, Any]
+OnText = Callable[[str], Awaitable[None]]
+_OPEN_TAG = re.compile(r"<[a-z]{0,5}\Z")
 _ARGUMENTS: TypeAdapter[JsonObject] = TypeAdapter(JsonObject)
 _REASONING = re.compile(r"<think>.*?(</think>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
 _IMAGE = re.compile(r'"url": "data:image/jpeg;base64,[^"]*"')
@@ -84,14 +88,23 @@ def _listing(litellm: Any, choice: ModelChoice) -> Json:
 
 
 async def complete(
-    choice: ModelChoice, messages: Sequence[Json], tools: Sequence[Json], timeout: float
+    choice: ModelChoice,
+    messages: Sequence[Json],
+    tools: Sequence[Json],
+    timeout: float,
+    on_text: OnText | None = None,
 ) -> Reply:
+    """`on_text` marks a chat: plain text is an answer, and is passed on as it grows."""
     litellm = await load_litellm()
     options = _options(litellm, choice, tools) | {"timeout": timeout} | choice.params
+    options |= {"model": choice.name, "messages": json.loads(json.dumps(messages))}
+    if choice.local and tools and not on_text:
+        options["tool_choice"] = "required"
     try:
-        response = await litellm.acompletion(
-            model=choice.name, messages=json.loads(json.dumps(messages)), **options
-        )
+        response = None
+        if on_text and not choice.local:
+            response = await _streamed(litellm, options, on_text)
+        response = response or await litellm.acompletion(**options)
         said = _said(response.choices[0])
     except Exception as error:  # noqa: BLE001 - litellm has no common base for what it raises
         raise _translated(litellm, error) from None
@@ -117,6 +130,34 @@ async def complete(
     )
 
 
+async def _streamed(litellm: Any, options: Json, on_text: OnText) -> Any:
+    """None if the server streamed nothing, as one that cannot stream does."""
+    streaming = {"stream": True, "stream_options": {"include_usage": True}}
+    stream = await litellm.acompletion(**options | streaming)
+    chunks, text, shown_at = [], "", 0.0
+    try:
+        async for chunk in stream:
+            chunks.append(chunk)
+            text += (chunk.choices and chunk.choices[0].delta.content) or ""
+            # A tag that is still arriving may turn out to open the model's reasoning.
+            visible = _spoken(_OPEN_TAG.sub("", text))
+            if visible and time.monotonic() - shown_at > DRAFT_SECONDS:
+                shown_at = time.monotonic()
+                await on_text(visible)
+    finally:
+        await stream.aclose()
+    deltas = [chunk.choices[0].delta for chunk in chunks if chunk.choices]
+    has_content = any(
+        delta.content or delta.tool_calls or getattr(delta, "reasoning_content", None)
+        for delta in deltas
+    )
+    return litellm.stream_chunk_builder(chunks, options["messages"]) if has_content else None
+
+
+def _spoken(content: str) -> str:
+    return _whole(_REASONING.sub("", content).strip())
+
+
 def _options(litellm: Any, choice: ModelChoice, tools: Sequence[Json]) -> Json:
     # Only Temporal retries.
     options: Json = {"max_retries": 0, "num_retries": 0, "drop_params": True}
@@ -130,8 +171,6 @@ def _options(litellm: Any, choice: ModelChoice, tools: Sequence[Json]) -> Json:
     if tools:
         # A model that litellm does not know is taken to call tools.
         options |= {"tools": list(tools), "allowed_openai_params": ["tools"]}
-        if choice.local:
-            options["tool_choice"] = "required"
     if "claude" in choice.name and _listing(litellm, choice).get("supports_prompt_caching"):
         # Other providers cache a repeated prefix unasked.
         options["cache_control_injection_points"] = [
@@ -148,7 +187,7 @@ def _said(choice: Any) -> Said:
         field: value for field in CARRIED_FIELDS if (value := getattr(message, field, None))
     }
     return Said(
-        text=_whole(_REASONING.sub("", message.content or "").strip()),
+        text=_spoken(message.content or ""),
         calls=tuple(_call(call, cut_off) for call in message.tool_calls or ()),
         carried=carried,
     )

@@ -1,14 +1,18 @@
 """Keeps the database's copy of tasks, and tells people what they must hear."""
 
-from activities.scribe import Scribe
+from activities.experience import record_end
+from activities.scribe import TASK_MEMORIES, Scribe, outside_source
 from vagus.body.protocol import Message
 from vagus.domain import stubs
 from vagus.domain.base import digest, one_line
+from vagus.domain.chat import ChatMessage
 from vagus.domain.limits import Limits
+from vagus.domain.loop import Wait
+from vagus.domain.model_tools import StepDone
 from vagus.domain.task import Outcome, TaskView
 from vagus.domain.transcript import Cursor, Told, calls_in
 from vagus.domain.views import NEEDS_OWNER
-from vagus.services import approvals
+from vagus.services import agents, approvals, conversations
 from vagus.services.brain import Brain
 
 
@@ -29,11 +33,15 @@ class Records:
         if is_order and (scope.body or scope.folder):
             await self._store.bodies.mark_used(scope.origin)
         context, _ = await self._scribe.gather(scope)
-        order = Told(text=self._scribe.render("mid/order", context))
+        if not begin.steps or any(isinstance(step, str) for step in begin.steps):
+            context = await self._scribe.recollect(scope, context, begin.goal, TASK_MEMORIES)
+        if begin.parent is None:
+            await agents.interrupt_reflection(self._brain, scope.agent)
+        order = Told(text=self._scribe.render("mid/order", context), role="order")
         (row,) = await self._scribe.write(scope, Cursor(), order)
         transcripts = self._store.transcripts
         plan = await transcripts.save_plan(scope.id, begin.steps) if begin.steps else None
-        return stubs.Begun(head=row.id, plan=plan)
+        return stubs.Begun(head=row.id, plan=plan, source=outside_source(context))
 
     async def refuse(self, request: stubs.Refuse) -> stubs.Nothing:
         outcome = Outcome(status="failed", text=request.reason)
@@ -53,42 +61,65 @@ class Records:
         if await self._store.tasks.rewrite(view, request.stamp):
             if view.outcome:
                 await self._report(view, view.outcome, event)
+                await record_end(self._brain, view, view.outcome, event)
             elif view.status == "waiting" and view.wait and view.wait.kind in NEEDS_OWNER:
-                await self._call_the_owner(view, event)
+                await self._call_the_owner(view, view.wait, event)
         return stubs.Nothing()
 
     async def _in_full(self, outcome: Outcome, head: str | None) -> Outcome:
         """Histories hold only the start of a result."""
         for made in calls_in(await self._store.transcripts.since_turn(head)):
             if made.id == outcome.call and made.answer:
-                is_literal = "__" in made.call.tool
+                is_literal = made.call.tool != StepDone.tool
                 text = made.answer.text if is_literal else made.call.arguments.get("result", "")
                 return outcome.but(text=self._brain.redact(str(text)))
         return outcome
 
     async def _report(self, view: TaskView, outcome: Outcome, event: str) -> None:
         scope = view.scope
-        if scope.body is None or view.parent or outcome.replaced_by:
+        if view.parent or outcome.replaced_by:
             return
-        player = scope.requester.name if scope.requester.kind == "guest" else None
         text = outcome.text
         if outcome.status == "failed":
             # The cause is about the owner's set-up, which is not a guest's to know.
-            text = "The order failed." if player else f"Failed: {text}"
-        report = Message(id=event, text=text, chat=scope.chat, player=player, task=scope.id)
-        await self._brain.router.tell(scope.body, report)
+            text = "The order failed." if scope.requester.kind == "guest" else f"Failed: {text}"
+        await self._tell_requester(view, Message(id=event, text=text))
 
-    async def _call_the_owner(self, view: TaskView, event: str) -> None:
+    async def _tell_requester(self, view: TaskView, message: Message) -> None:
+        """In the conversation that gave the order, or else at the body that did."""
+        scope = view.scope
+        player = scope.requester.name if scope.requester.kind == "guest" else None
+        if scope.conversation and (chat := await self._store.conversations.get(scope.conversation)):
+            # After /new, the news goes where the person now is.
+            chat = await self._store.conversations.current(chat.place) if chat.archived else chat
+            news = ChatMessage(
+                id=message.id,
+                conversation=chat.id,
+                kind="news",
+                text=message.text,
+                task=scope.id,
+                source=scope.source,
+            )
+            await conversations.post(self._brain, chat.place, news)
+        elif scope.body:
+            addressed = message.but(chat=scope.chat, player=player, task=scope.id)
+            await self._brain.router.tell(scope.body, addressed)
+
+    async def _call_the_owner(self, view: TaskView, wait: Wait, event: str) -> None:
         scope = view.scope
         goal = one_line(await self._store.tasks.goal(scope.id), 100)
         message = Message(id=event, text=f"{goal}: {view.doing}", task=scope.id)
-        if view.wait and view.wait.approval:
+        if wait.approval:
             message = message.but(approval=await approvals.describe(self._brain, view))
-        for body in await self._store.bodies.all():
-            if body.role == "owner":
-                is_their_chat = body.name == scope.body and scope.requester.kind == "owner"
-                chat = scope.chat if is_their_chat else None
-                await self._brain.router.tell(body.name, message.but(chat=chat))
+        is_owners = scope.requester.kind == "owner"
+        if wait.kind != "question" or not (scope.body or scope.conversation):
+            for body in await self._store.bodies.all():
+                if body.role == "owner":
+                    chat = scope.chat if is_owners and body.name == scope.body else None
+                    await self._brain.router.tell(body.name, message.but(chat=chat))
+        # Its id keeps a body that has just been told from hearing it twice.
+        if wait.kind == "question" or (is_owners and scope.conversation):
+            await self._tell_requester(view, message)
 
     async def is_online(self, body: stubs.Named) -> stubs.Online:
         """A revoked body counts as there, so that the call goes ahead and fails."""

@@ -1,7 +1,10 @@
 """Every activity, bound to its stub."""
 
 from activities.calls import Calls
-from activities.declare import Activity, implement
+from activities.chat import Chat
+from activities.contemplation import Contemplation
+from activities.declare import Activity, implement, joinable
+from activities.facts import Facts
 from activities.judgement import Judgement
 from activities.models import Models
 from activities.records import Records
@@ -21,6 +24,9 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
     judgement = Judgement(brain, models, scribe)
     thinking = Thinking(brain, models, scribe)
     calls = Calls(brain, scribe)
+    chat = Chat(brain, models, scribe)
+    facts = Facts(brain, models, scribe)
+    contemplation = Contemplation(brain, models, scribe)
     rewinding = Rewinding(brain)
     return [
         implement(stubs.LOAD_LIMITS, records.load_limits),
@@ -31,16 +37,23 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         implement(stubs.LOOK_AT_TASK, records.look_at),
         implement(stubs.START_AGENT, surveyor.start_agent),
         implement(stubs.SURVEY, surveyor.survey),
-        implement(stubs.JUDGE, judgement.judge),
-        implement(stubs.PLAN, judgement.plan),
+        implement(stubs.JUDGE, joinable(judgement.judge)),
+        implement(stubs.PLAN, joinable(judgement.plan)),
         implement(stubs.REVISE, judgement.revise),
-        implement(stubs.DECIDE, judgement.decide),
-        implement(stubs.CHECK, judgement.check),
+        implement(stubs.DECIDE, joinable(judgement.decide)),
+        implement(stubs.CHECK, joinable(judgement.check)),
         implement(stubs.OPEN_STEP, thinking.open_step),
-        implement(stubs.THINK, thinking.think),
+        implement(stubs.THINK, joinable(thinking.think)),
         implement(stubs.RUN_CALL, calls.run),
         implement(stubs.STOP_CALL, calls.stop),
         implement(stubs.CLOSE_CALL, calls.close),
+        implement(stubs.OPEN_TURN, chat.open_turn),
+        implement(stubs.CONVERSE, joinable(chat.converse)),
+        implement(stubs.HAND_OVER, calls.hand_over),
+        implement(stubs.CLOSE_TURN, chat.close_turn),
+        implement(stubs.DRAW_FACTS, joinable(facts.draw)),
+        implement(stubs.USE_IDLE_TIME, contemplation.use_idle_time),
+        implement(stubs.CONTEMPLATE, joinable(contemplation.contemplate)),
         implement(stubs.HALT, rewinding.halt),
         implement(stubs.UNDO, rewinding.undo),
         implement(stubs.RESET, rewinding.reset),

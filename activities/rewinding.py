@@ -11,7 +11,7 @@ from temporalio.api.workflowservice.v1 import ResetWorkflowExecutionRequest
 from temporalio.exceptions import ApplicationError
 from temporalio.service import RPCError, RPCStatusCode
 
-from vagus.body.protocol import Result, Undo
+from vagus.body.protocol import Cancel, Result, Undo
 from vagus.domain import stubs
 from vagus.errors import VagusError
 from vagus.services import rewinding, tasks
@@ -43,6 +43,9 @@ class Rewinding:
         """Safe to repeat: each body journals its undos, and those that have ended are skipped."""
         for effect in await rewinding.later_effects(self._brain, point):
             if effect.undoable and effect.undo is None:
+                if effect.status is None:
+                    # The call of a run that a reset superseded may still be going.
+                    await self._brain.router.send(effect.body, Cancel(id=effect.call))
                 frame = Undo(id=f"undo-{effect.call}", call=effect.call)
                 result = await self._brain.router.ask(effect.body, frame, UNDO_SECONDS)
                 if not isinstance(result, Result):

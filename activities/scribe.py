@@ -1,13 +1,18 @@
 """Gathers the context that prompts are rendered from, and writes notes into transcripts."""
 
 import secrets
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
+from activities.provider import window_of
 from activities.toolbox import Toolbox, toolbox_for
 from prompts.renderer import Prompts
+from skills.library import Library, Skill
 from vagus.body.protocol import Call, Result
 from vagus.domain.base import one_line
 from vagus.domain.context import PromptContext, ToolSummary
+from vagus.domain.memory import MAX_QUERY_CHARACTERS, Kind
+from vagus.domain.mind import as_seen_by, person_of
 from vagus.domain.scope import Scope
 from vagus.domain.tools import GLANCE
 from vagus.domain.transcript import Answered, Content, Cursor, Note, Row, Told
@@ -15,6 +20,9 @@ from vagus.services.brain import Brain
 
 GLANCE_SECONDS = 3
 GLANCE_CHARACTERS = 2_000
+MEMORIES_RECALLED = 5
+SKILLS_TRIGGERED = 2
+TASK_MEMORIES: tuple[Kind, ...] = ("fact", "lesson", "idea")
 
 
 class Scribe:
@@ -28,7 +36,8 @@ class Scribe:
         store = self._brain.store
         toolbox = await toolbox_for(self._brain, scope)
         context = self.bare(scope).but(
-            goal=await store.tasks.goal(scope.id),
+            goal=await store.tasks.goal(scope.id) if scope.kind == "task" else "",
+            mind=as_seen_by(await store.minds.get(scope.agent), scope.requester),
             steps=await store.transcripts.step_texts(plan) if plan else (),
             step=step,
             devices=toolbox.devices,
@@ -39,6 +48,31 @@ class Scribe:
             for name, spec in toolbox.offered(subject(context)).items()
         )
         return context.but(tools=tools), toolbox
+
+    async def recollect(
+        self, scope: Scope, context: PromptContext, words: str, kinds: Collection[Kind]
+    ) -> PromptContext:
+        """Add what bears on these words: memories, skills that they set off, and the person."""
+        brain, requester = self._brain, scope.requester
+        query = words[:MAX_QUERY_CHARACTERS]
+        found = await brain.memory.search(
+            scope.agent, requester, query, 3 * MEMORIES_RECALLED, kinds, relevant_only=True
+        )
+        # The window holds this conversation's own words already.
+        memories = [m for m in found if m.kind != "turn" or m.conversation != scope.conversation]
+        skills = (await Library(brain).triggered(requester, words))[:SKILLS_TRIGGERED]
+        person = person_of(requester)
+        known = await brain.store.minds.relationship(scope.agent, person) if person else None
+        return context.but(
+            memories=tuple(memories[:MEMORIES_RECALLED]),
+            skills=await self.instructions(skills),
+            relationship=known,
+        )
+
+    async def instructions(self, skills: Sequence[Skill]) -> tuple[str, ...]:
+        """Together they get at most a third of the window."""
+        room = await window_of(self._brain.models["mid"]) // len(skills) if skills else 0
+        return tuple(skill.instructions()[:room] for skill in skills)
 
     def bare(self, scope: Scope) -> PromptContext:
         return PromptContext(
@@ -76,9 +110,16 @@ class Scribe:
         text = self.note(scope, note.prompt, note.detail)
         if note.call:
             return Answered(call=note.call, status=note.status, text=text)
+        if note.prompt == "correction":
+            return Told(text=text, role="correction")
         return Told(text=text, sub_task=note.sub_task)
 
 
 def subject(context: PromptContext) -> str:
     """The words that tools are chosen by. They change only with the plan, as must the prompt."""
     return " ".join([context.goal, *context.steps[:50]])
+
+
+def outside_source(context: PromptContext) -> str | None:
+    """Where recalled text that others wrote came from, if there is any."""
+    return next((one_line(memory.source) for memory in context.memories if memory.source), None)

@@ -11,6 +11,7 @@ from vagus.domain.tools import GLANCE, ToolSpec, full_name
 from vagus.services.brain import Brain
 
 ALL_OFFERED_UP_TO = 20
+ROOMY_WINDOW = 16_000
 
 
 class Toolbox(Value):
@@ -18,6 +19,8 @@ class Toolbox(Value):
     tools: dict[str, ToolSpec]
     """By full name. An offline body's are here too: a call to one waits for it."""
     glances: frozenset[str]
+    roomy: bool
+    """The model's window is that of a model which many tools do not lead astray."""
 
     @property
     def is_crowded(self) -> bool:
@@ -61,4 +64,5 @@ async def toolbox_for(brain: Brain, scope: Scope) -> Toolbox:
         )
         for body in paired
     )
-    return Toolbox(devices=devices, tools=tools, glances=frozenset(glances))
+    roomy = (brain.models["mid"].window or ROOMY_WINDOW) >= ROOMY_WINDOW
+    return Toolbox(devices=devices, tools=tools, glances=frozenset(glances), roomy=roomy)

@@ -72,6 +72,7 @@ async def embed(brain: TheBrain) -> None:
 @router.post("/forget", status_code=204)
 async def forget(choice: Choice, brain: TheBrain, agent: Name = DEFAULT_AGENT) -> None:
     await brain.memory.forget(agent, choice.id)
+    await brain.store.minds.drop_impressions(agent)
 
 
 @router.post("/accept", status_code=204)
@@ -81,7 +82,9 @@ async def accept(choice: Choice, brain: TheBrain, agent: Name = DEFAULT_AGENT) -
 
 @router.post("/correct")
 async def correct(correction: Correction, brain: TheBrain, agent: Name = DEFAULT_AGENT) -> Memory:
-    return await brain.memory.correct(agent, correction.id, correction.text)
+    corrected = await brain.memory.correct(agent, correction.id, correction.text)
+    await brain.store.minds.drop_impressions(agent)
+    return corrected
 
 
 @router.post("/import")

@@ -1,11 +1,11 @@
-"""What a person says at a body: orders, and answers to approvals."""
+"""What a person says at a body: chat, orders, and answers to approvals."""
 
+from api import chat_commands
 from vagus.body.protocol import Ack, PlaceOrder, RelayAnswer, Say
-from vagus.domain.base import parse
-from vagus.domain.orders import Order
-from vagus.domain.speech import order_from
+from vagus.domain.chat import Place, Words
+from vagus.domain.speech import order_from, speaker
 from vagus.errors import VagusError
-from vagus.services import approvals, tasks
+from vagus.services import agents, approvals, tasks
 from vagus.services.brain import Brain
 from vagus.store.bodies import PairedBody
 
@@ -21,11 +21,21 @@ async def hear(brain: Brain, body: PairedBody, frame: Speech) -> Ack:
             await approvals.answer(brain, frame.answer)
             return Ack(id=frame.id)
         if isinstance(frame, Say):
-            said = frame.model_dump(include={"text", "chat", "player"}) | {"body": body.name}
-            order = parse(Order, said, "The message")
-        else:
-            order = frame.order
-        accepted = await tasks.give_order(brain, order_from(body.name, body.role, frame.id, order))
+            await _chat(brain, body, frame)
+            return Ack(id=frame.id)
+        order = order_from(body.name, body.role, frame.id, frame.order)
+        accepted = await tasks.give_order(brain, order)
     except VagusError as error:
         return Ack(id=frame.id, error=str(error))
     return Ack(id=frame.id, task=accepted.id)
+
+
+async def _chat(brain: Brain, body: PairedBody, said: Say) -> None:
+    place = Place(
+        agent=await agents.agent_at(brain, body.name),
+        body=body.name,
+        chat=said.chat,
+        player=speaker(body.name, body.role, said.player),
+    )
+    words = Words(text=said.text, id=said.id, artifacts=said.artifacts)
+    await chat_commands.hear(brain, await brain.store.conversations.current(place), words)

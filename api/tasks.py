@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 
 from api.dependencies import TheBrain
-from vagus.domain.orders import DEFAULT_AGENT, Decision, Order, Retry
+from vagus.domain.orders import DEFAULT_AGENT, Decision, Order, Remark, Retry
 from vagus.domain.transcript import calls_in
 from vagus.domain.views import Accepted, CallInfo, TaskInfo
 from vagus.errors import ConflictError
@@ -34,9 +34,16 @@ async def list_tasks(
 
 @router.get("/stacks")
 async def list_stacks(brain: TheBrain) -> dict[str, list[str]]:
-    agent = brain.temporal.get_workflow_handle(agent_workflow(DEFAULT_AGENT))
-    state = await agent.query("state", rpc_timeout=QUERY_TIMEOUT)
-    return {name: [entry["task"] for entry in stack] for name, stack in state["stacks"].items()}
+    """Another agent's stacks are named AGENT/STACK."""
+    stacks = {}
+    for agent in (mind.profile.name for mind in await brain.store.minds.all()):
+        workflow = brain.temporal.get_workflow_handle(agent_workflow(agent))
+        state = await workflow.query("state", rpc_timeout=QUERY_TIMEOUT)
+        for name, stack in state["stacks"].items():
+            stacks[name if agent == DEFAULT_AGENT else f"{agent}/{name}"] = [
+                e["task"] for e in stack
+            ]
+    return stacks
 
 
 @router.get("/tasks/{task}")
@@ -84,9 +91,21 @@ async def cancel(task: str, brain: TheBrain) -> None:
 @router.post("/tasks/{task}/retry", status_code=204)
 async def retry(task: str, brain: TheBrain, how: Retry | None = None) -> None:
     view = (await tasks.require(brain, task)).view
-    if not view.outcome and (view.wait is None or view.wait.kind in ("approval", "body")):
+    if not view.outcome and (
+        view.wait is None or view.wait.kind in ("approval", "body", "question")
+    ):
         raise ConflictError(f"Task {task} has nothing to retry. {view.doing}")
     await tasks.signal_task(brain, task, "retry", how or Retry())
+
+
+@router.post("/tasks/{task}/reply", status_code=204)
+async def reply(task: str, remark: Remark, brain: TheBrain) -> None:
+    await tasks.reply(brain, task, remark.text)
+
+
+@router.post("/tasks/{task}/correct", status_code=204)
+async def correct(task: str, remark: Remark, brain: TheBrain) -> None:
+    await tasks.correct(brain, task, remark.text)
 
 
 @router.post("/tasks/{task}/decision", status_code=204)

@@ -2,7 +2,6 @@
 
 import inspect
 import logging
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -36,14 +35,14 @@ class Prompts:
 
     def describe(self) -> PromptsInfo:
         self._refresh_variables()
-        names = list(_names(self._shipped))
+        names = list(_files(self._shipped))
         for name in names:
             with suppress(VagusError):
                 self._text(name)
         strays = [
-            f"{self._overrides / name}.md overrides nothing. Name it as one of the templates."
-            for name in _names(self._overrides)
-            if name.lower() not in names
+            f"{path} overrides nothing. Name it as one of the templates."
+            for name, path in _files(self._overrides).items()
+            if name not in names
         ]
         return PromptsInfo(
             variables=[self._about(name, function) for name, function in self._variables.items()],
@@ -60,9 +59,7 @@ class Prompts:
         return VariableInfo(name=name, description=inspect.getdoc(function) or "", source=source)
 
     def _path(self, name: str) -> Path:
-        found = (own for own in _names(self._overrides) if own.lower() == name)
-        own = next(found, None)
-        return self._overrides / f"{own}.md" if own else self._shipped / f"{name}.md"
+        return _files(self._overrides).get(name) or self._shipped / f"{name}.md"
 
     def _text(self, name: str) -> str:
         saved = self._last_good / f"{name}.md"
@@ -116,6 +113,6 @@ class Prompts:
         self._errors[about] = error
 
 
-def _names(folder: Path) -> Iterator[str]:
-    for path in sorted(folder.rglob("*.md")):
-        yield path.relative_to(folder).with_suffix("").as_posix()
+def _files(folder: Path) -> dict[str, Path]:
+    found = sorted(folder.rglob("*.[mM][dD]"))
+    return {path.relative_to(folder).with_suffix("").as_posix().lower(): path for path in found}

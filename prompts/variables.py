@@ -1,9 +1,13 @@
 """The prompt variables. Each public function here is one: `goal` is `$GOAL`."""
 
+from vagus.domain.base import one_line
 from vagus.domain.context import PromptContext
+from vagus.domain.memory import Memory
 
 STEPS_AROUND = 15
 DEVICES_SHOWN = 40
+SKILLS_SHOWN = 10
+MEMORY_CHARACTERS = 900
 
 
 def name(context: PromptContext) -> str:
@@ -76,8 +80,12 @@ def errors(context: PromptContext) -> str:
 
 
 def task_stack(context: PromptContext) -> str:
-    """The open tasks on this stack, top first. Only when answering a help request."""
-    return "\n".join(f"- {task.goal} ({task.status})" for task in context.stack)
+    """The open tasks, top first. In a chat, a help request and the judging of an order."""
+    return "\n".join(
+        f"- {task.id + ': ' if task.id else ''}{task.goal} "
+        f"({task.status}{': ' + task.doing if task.doing else ''})"
+        for task in context.stack
+    )
 
 
 def work(context: PromptContext) -> str:
@@ -88,3 +96,96 @@ def work(context: PromptContext) -> str:
 def detail(context: PromptContext) -> str:
     """In a note, what the note is about: an error, a reason or a report."""
     return context.detail
+
+
+def memories(context: PromptContext) -> str:
+    """Remembered facts, words, ideas and passages that bear on the order or the message."""
+    return "\n".join(
+        f"- [{_whence(memory)}] {one_line(memory.text, MEMORY_CHARACTERS)}"
+        for memory in context.memories
+        if memory.kind != "lesson"
+    )
+
+
+def _whence(memory: Memory) -> str:
+    if memory.kind == "document" and memory.source:
+        return one_line(memory.source)
+    said = f"{memory.speaker or 'the owner'} said" if memory.kind == "turn" else memory.kind
+    return f"{said}, {memory.time:%Y-%m-%d}"
+
+
+def learned_experience(context: PromptContext) -> str:
+    """Lessons from earlier orders like this one."""
+    return "\n".join(f"- {memory.text}" for memory in context.memories if memory.kind == "lesson")
+
+
+def skills(context: PromptContext) -> str:
+    """The instructions of the skills that were loaded or set off by a word."""
+    return "\n\n".join(context.skills)
+
+
+def personality(context: PromptContext) -> str:
+    """The agent's traits."""
+    return ", ".join(context.mind.traits)
+
+
+def values(context: PromptContext) -> str:
+    """What the agent holds to."""
+    return ", ".join(context.mind.values)
+
+
+def mood(context: PromptContext) -> str:
+    """One word, from how its latest tasks ended."""
+    return context.mind.mood.word(context.now)
+
+
+def life_vision(context: PromptContext) -> str:
+    """What the agent lives for."""
+    return context.mind.vision
+
+
+def life_goals(context: PromptContext) -> str:
+    """Its long-term goals, with their milestones."""
+    return "\n".join(
+        f"- {goal.text}"
+        + "".join(f"\n  [{'x' if mark.reached else ' '}] {mark.text}" for mark in goal.milestones)
+        for goal in context.mind.goals
+    )
+
+
+def current_goal(context: PromptContext) -> str:
+    """The strategic goal that it works towards now."""
+    return context.mind.strategic_goal
+
+
+def skill_summary(context: PromptContext) -> str:
+    """How its tasks, and the calls of the tools that it used last, have really ended."""
+    records = [("tasks", context.mind.tasks), *list(context.mind.skills.items())[-SKILLS_SHOWN:]]
+    return "; ".join(
+        f"{name}: {record.worked} of {record.worked + record.failed} worked"
+        for name, record in records
+        if record.worked or record.failed
+    )
+
+
+def relationship(context: PromptContext) -> str:
+    """Trust in the person at hand, what they like, and moments that mattered."""
+    known = context.relationship
+    if known is None or (context.requester.kind == "owner" and not known.thoughts):
+        return ""
+    parts = {
+        "Trust": f"{known.trust:.0%}, after {known.dealings} dealings",
+        "Your thoughts": known.thoughts,
+        "They like": ", ".join(known.likes),
+        "Moments": "; ".join(known.moments[-3:]),
+    }
+    return " ".join(f"{label}: {text.rstrip('.')}." for label, text in parts.items() if text)
+
+
+def experiences(context: PromptContext) -> str:
+    """What has lately happened. Only when contemplating and setting a goal."""
+    return "\n".join(
+        f"- {event.kind}: {' -> '.join(filter(None, [event.goal, event.text]))}"
+        + "".join(f"\n  Error: {error}" for error in event.errors)
+        for event in context.experiences
+    )

@@ -7,6 +7,7 @@ from hypothesis import settings as hypothesis_settings
 from temporalio.api.workflowservice.v1 import RegisterNamespaceRequest
 from temporalio.client import Client
 
+from activities.provider import load_litellm
 from benchmarks.support import servers
 from benchmarks.support.scripted_model import ScriptedModel
 from tests.harness.rig import Rig, obedient
@@ -98,6 +99,7 @@ async def vagus(request, tmp_path, temporal_server, namespace, model, backend):
         "embedding_model": "off",
         "search_url": os.environ["VAGUS_SEARCH_URL"],
     }
+    await load_litellm()
     rig = await Rig(Settings(**usual | backend | chosen), model).start()
     yield rig
     await rig.close()

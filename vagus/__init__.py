@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from vagus.body.arrivals import ArtifactFile
     from vagus.body.body import Body
     from vagus.body.context import CallContext, NeedsApproval
-    from vagus.body.protocol import Message
+    from vagus.body.protocol import Draft, Message
     from vagus.body.results import Attachment
     from vagus.domain.context import PromptContext
     from vagus.errors import VagusError
@@ -18,6 +18,7 @@ __all__ = [
     "Attachment",
     "Body",
     "CallContext",
+    "Draft",
     "Message",
     "NeedsApproval",
     "PromptContext",
@@ -29,6 +30,7 @@ _MODULES = {
     "Attachment": "vagus.body.results",
     "Body": "vagus.body.body",
     "CallContext": "vagus.body.context",
+    "Draft": "vagus.body.protocol",
     "Message": "vagus.body.protocol",
     "NeedsApproval": "vagus.body.context",
     "PromptContext": "vagus.domain.context",

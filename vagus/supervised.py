@@ -7,6 +7,8 @@ import time
 
 SUPERVISED = "VAGUS_SUPERVISED"
 GRACE_SECONDS = 3.0
+# The exit code of a part that has explained an error which a restart would not mend.
+LASTING_ERROR = 2
 
 
 def exit_with_supervisor() -> None:

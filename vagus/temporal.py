@@ -1,8 +1,9 @@
 """The one Temporal set-up, for the gateway, the workers and the tests."""
 
 from datetime import timedelta
+from typing import Any
 
-from temporalio.client import Client
+from temporalio.client import Client, WorkflowHandle
 from temporalio.common import (
     SearchAttributeKey,
     SearchAttributePair,
@@ -13,6 +14,7 @@ from temporalio.contrib.pydantic import pydantic_data_converter
 
 from vagus.domain.agent import AgentState
 from vagus.domain.base import Value
+from vagus.domain.stubs import Contemplated, Reflect
 from vagus.settings import Settings
 
 TASK_QUEUE = "vagus"
@@ -35,6 +37,14 @@ def task_workflow(task: str) -> str:
     return f"task-{task}"
 
 
+def reflection_workflow(agent: str) -> str:
+    return f"reflection-{agent}"
+
+
+def agent_attribute(agent: str) -> TypedSearchAttributes:
+    return TypedSearchAttributes([SearchAttributePair(AGENT_ID, agent)])
+
+
 async def connect(settings: Settings) -> Client:
     key = settings.temporal_api_key
     return await Client.connect(
@@ -55,9 +65,24 @@ async def signal_agent(client: Client, agent: str, signal: str, *payload: Value)
         task_queue=TASK_QUEUE,
         task_timeout=WORKFLOW_TASK_TIMEOUT,
         id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
-        search_attributes=TypedSearchAttributes([SearchAttributePair(AGENT_ID, agent)]),
+        search_attributes=agent_attribute(agent),
         static_summary=f"The agent {agent}: takes orders and owns the task stacks",
         static_details='To give an order, send the signal `order` with `"Tidy my downloads"`.',
         start_signal=signal,
         start_signal_args=payload,
+    )
+
+
+async def start_reflection(client: Client, job: Reflect) -> WorkflowHandle[Any, Contemplated]:
+    """If the agent is contemplating already, that is left to go on."""
+    return await client.start_workflow(
+        "Reflection",
+        job,
+        result_type=Contemplated,
+        id=reflection_workflow(job.agent),
+        task_queue=TASK_QUEUE,
+        task_timeout=WORKFLOW_TASK_TIMEOUT,
+        id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+        search_attributes=agent_attribute(job.agent),
+        static_summary=f"{job.agent} contemplates: {', '.join(job.kinds)}",
     )

@@ -11,14 +11,12 @@ from prompts.renderer import Prompts
 from vagus.domain.orders import DEFAULT_AGENT
 from vagus.errors import VagusError
 from vagus.settings import Settings, load_settings
-from vagus.supervised import exit_with_supervisor
+from vagus.supervised import LASTING_ERROR, exit_with_supervisor
 from vagus.temporal import signal_agent
 from workers.gateway import claim_port, run_gateway
 from workers.logs import set_up_logs
 from workers.temporal_worker import run_worker
 from workers.wiring import open_brain
-
-LASTING_ERROR = 2
 
 log = logging.getLogger("workers.brain")
 

@@ -58,6 +58,7 @@ async def run_gateway(
             ws_ping_interval=PING_SECONDS,
             ws_ping_timeout=PING_TIMEOUT_SECONDS,
             ws_per_message_deflate=False,
+            timeout_keep_alive=75,
             timeout_graceful_shutdown=1,
         )
     )

@@ -16,10 +16,12 @@ from vagus.services.retention import prune
 from vagus.store.tables import now
 from vagus.temporal import TASK_QUEUE
 from workflows.agent import Agent
+from workflows.conversation import Conversation
+from workflows.reflection import Reflection
 from workflows.rewind import Rewind
 from workflows.task import Task
 
-WORKFLOWS = (Agent, Task, Rewind)
+WORKFLOWS = (Agent, Task, Rewind, Conversation, Reflection)
 # A pause reaches a running call no sooner than its next heartbeat is sent.
 HEARTBEAT_THROTTLE = timedelta(milliseconds=200)
 PRUNE_SECONDS = 3_600

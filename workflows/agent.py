@@ -47,7 +47,11 @@ class Agent:
         next_wake = workflow.now()
         watch = WATCH_SECONDS
         while not self._should_continue_as_new():
-            if self._woken or self.state.in_doubt or workflow.now() >= next_wake:
+            was_busy = self._is_busy()
+            # Only the interval brings contemplation: a restart or a new run is no sign of leisure.
+            is_due = workflow.now() >= next_wake and not self._woken
+            if self._woken or self.state.in_doubt or is_due:
+                was_busy = True
                 await self._wake()
                 next_wake = workflow.now() + timedelta(seconds=self._limits.wake_seconds)
             await self._start_orders()
@@ -56,6 +60,9 @@ class Agent:
             if not self._has_news():
                 await self._give_turns()
             self._show()
+            if was_busy and not self._is_busy():
+                idle = stubs.Idle(agent=self.state.name, woken=is_due)
+                await calling.run_local(stubs.USE_IDLE_TIME, idle)
 
             blocking = [t for stack in self.state.stacks.values() for t in stacks.in_the_way(stack)]
             seconds = max((next_wake - workflow.now()).total_seconds(), 0.01)
@@ -66,6 +73,9 @@ class Agent:
             await self._signal_tasks((task, "roll_call", ()) for task in blocking)
             watch = min(watch * 2, LONGEST_WATCH_SECONDS) if blocking else WATCH_SECONDS
         workflow.continue_as_new(rules.travelling_light(self.state))
+
+    def _is_busy(self) -> bool:
+        return bool(self.state.orders) or any(map(stacks.rightful, self.state.stacks.values()))
 
     def _has_news(self) -> bool:
         state = self.state

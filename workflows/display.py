@@ -37,7 +37,7 @@ def keyword(text: str) -> str:
 async def start_task(task: TaskState) -> bool:
     """Start a task as a child workflow. False if its id has been used."""
     try:
-        await workflow.start_child_workflow(
+        child = await workflow.start_child_workflow(
             "Task",
             task,
             id=task_workflow(task.id),
@@ -56,6 +56,8 @@ async def start_task(task: TaskState) -> bool:
         )
     except WorkflowAlreadyStartedError:
         return False
+    # Nobody awaits it, and asyncio would complain of the error that a reset or a termination gives.
+    child.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
     return True
 
 

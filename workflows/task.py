@@ -67,11 +67,12 @@ class Task(TaskSignals):
                 scope=task.scope, parent=task.parent, goal=task.goal, steps=task.given
             )
             begun = await calling.run_local(stubs.BEGIN, request)
+            scope = task.scope.but(source=task.scope.source or begun.source)
             self.state = self.state.but(
                 goal=one_line(task.goal),
                 given=(),
                 plan=begun.plan,
-                loop=self.state.loop.but(cursor=Cursor(head=begun.head)),
+                loop=self.state.loop.but(cursor=Cursor(head=begun.head), scope=scope),
             )
 
     async def _move(self) -> None:
@@ -81,6 +82,8 @@ class Task(TaskSignals):
         elif not task.limits_fresh:
             limits = await calling.run_local(stubs.LOAD_LIMITS, stubs.Nothing())
             self.state = self.state.but(limits=limits, limits_fresh=True)
+        elif task.corrections:
+            await self._take_correction()
         elif task.paused or task.help:
             await self._rest()
         elif task.wait:
@@ -125,7 +128,9 @@ class Task(TaskSignals):
         return self.state.paused or self.state.cancelled
 
     async def _ask(self, stub: Stub[In, Out], request: In, summary: str) -> Out | None:
-        return await calling.run_until(self._is_halted, stub, request, summary)
+        return await calling.run_until(
+            lambda: self._is_halted() or bool(self.state.corrections), stub, request, summary
+        )
 
     async def _judge(self) -> None:
         summary = f"Weigh the order of {self.state.scope.requester.name}"
@@ -236,10 +241,18 @@ class Task(TaskSignals):
         )
 
     async def _end_cancelled(self) -> None:
+        await self._close_call()
+        if self.state.cancelled:
+            self.state = steps.end(self.state, steering.CANCELLED)
+
+    async def _take_correction(self) -> None:
+        await self._close_call()
+        if self.state.corrections:
+            self.state = steering.corrected(self.state)
+
+    async def _close_call(self) -> None:
         loop = self.state.loop
         if loop.pending and not loop.pending[0].control:
             end = await tool_loop.close_call(loop)
-            if not self.state.cancelled:
-                return
-            self.state = self.state.but(loop=loops.take_result(loop, end))
-        self.state = steps.end(self.state, steering.CANCELLED)
+            stage = "working" if self.state.stage == "literal" else self.state.stage
+            self.state = self.state.but(loop=loops.take_result(loop, end), stage=stage)

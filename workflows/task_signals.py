@@ -7,7 +7,7 @@ from temporalio import workflow
 
 from vagus.domain import steering
 from vagus.domain.base import ValueT
-from vagus.domain.orders import Answer, Decision, Retry
+from vagus.domain.orders import Answer, Decision, Remark, Retry
 from vagus.domain.task import Hold, TaskState
 from vagus.errors import VagusError
 from workflows import payloads
@@ -62,6 +62,14 @@ class TaskSignals:
     @workflow.signal(description='Answer an approval: {"call", "answer": "allow" or "deny"}')
     def approval(self, *payload: Any) -> None:
         self._apply(steering.take_answer, Answer, "approval", payload)
+
+    @workflow.signal(description='Reply to the task\'s question: "The blue one"')
+    def reply(self, *payload: Any) -> None:
+        self._apply(steering.take_reply, Remark, "reply", payload)
+
+    @workflow.signal(description='Correct the task as it runs: "No, the other folder"')
+    def correct(self, *payload: Any) -> None:
+        self._apply(steering.take_correction, Remark, "correct", payload)
 
     @workflow.signal(description="Sent by the agent: a help request has to wait")
     def hold(self, *payload: Any) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from vagus.domain import stubs
-from vagus.domain.loop import CallEnd, Loop
+from vagus.domain.loop import CallEnd, Loop, Wait
 from workflows import calling
 
 
@@ -27,3 +27,9 @@ async def close_call(loop: Loop) -> CallEnd:
     """Give a call that may have reached its body the one result that it must have."""
     request = _request(loop)
     return await calling.start(stubs.CLOSE_CALL, request, f"Close {request.call.summary}")
+
+
+async def hand_over(loop: Loop, wait: Wait) -> CallEnd:
+    """For a workflow that cannot park: settle a call that would have to wait."""
+    request = _request(loop).but(wait=wait)
+    return await calling.start(stubs.HAND_OVER, request, f"Hand over {request.call.summary}")

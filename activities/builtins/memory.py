@@ -41,13 +41,14 @@ async def remember(fact: Annotated[str, Field(max_length=2_000)], context: Brain
     if not fact.strip():
         raise VagusError("The fact is empty. Give it as one sentence.")
     scope = context.scope
-    guest = scope.requester.kind == "guest"
     memory = Memory(
         id=f"fact-{digest(context.id, fact)[:12]}",
         text=fact.strip(),
         agent=scope.agent,
-        origin=(scope.body or scope.requester.bodies[0]) if guest else None,
-        speaker=scope.requester.name if guest else None,
+        origin=scope.requester.origin,
+        speaker=scope.requester.speaker,
+        conversation=scope.conversation,
+        evidence=(scope.turn,) if scope.turn else (),
     )
     await context.brain.memory.add([memory])
     return "Remembered."

@@ -4,13 +4,11 @@ import json
 import re
 import threading
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
-
-OCCASIONS = ("plan", "decide", "judge_order", "verdict", "step_done")
 
 
 def _words(message: dict[str, Any]) -> str:
@@ -34,7 +32,8 @@ class Request:
     @property
     def occasion(self) -> str:
         """The tool that marks why the model is asked, or "text" if there is none."""
-        return next((tool for tool in OCCASIONS if tool in self.tools), "text")
+        only = self.tools[0] if len(self.tools) == 1 else "text"
+        return next((tool for tool in ("step_done", "start_task") if tool in self.tools), only)
 
     @property
     def text(self) -> str:
@@ -120,12 +119,29 @@ def completion(answer: str | Call | Sequence[Call], finish: str | None = None) -
     )
 
 
+def _chunks(whole: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    choice = whole["choices"][0]
+    text, calls = choice["message"]["content"] or "", choice["message"].get("tool_calls", ())
+    size = max(4, len(text) // 12)
+    deltas: list[dict[str, Any]] = [
+        {"content": text[at : at + size]} for at in range(0, len(text), size)
+    ]
+    deltas += [{"tool_calls": [made | {"index": at}]} for at, made in enumerate(calls)]
+    frame = {key: whole[key] for key in ("id", "created", "model")}
+    frame["object"] = "chat.completion.chunk"
+    for delta in deltas:
+        yield frame | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
+    yield frame | {"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]}
+    yield frame | {"choices": [], "usage": whole.get("usage")}
+
+
 class ScriptedModel:
     """`script` runs in a thread for each request, so it may block."""
 
     def __init__(self, script: Callable[[Request], Answer], keep_requests: bool = True) -> None:
         self.script = script
         self.requests: list[Request] = []
+        self.after_chunk: Callable[[], object] = lambda: None
         model = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -139,6 +155,9 @@ class ScriptedModel:
                     model.requests.append(request)
                 answer = model.script(request)
                 raw = answer if isinstance(answer, Raw) else completion(answer)
+                if body.get("stream") and raw.status == 200:
+                    self.stream(raw.body)
+                    return
                 data = json.dumps(raw.body).encode()
                 self.send_response(raw.status)
                 for name, value in (raw.headers | {"Content-Type": "application/json"}).items():
@@ -146,6 +165,16 @@ class ScriptedModel:
                 self.send_header("Content-Length", str(len(data)))
                 self.end_headers()
                 self.wfile.write(data)
+
+            def stream(self, whole: dict[str, Any]) -> None:
+                self.send_response(200)
+                self.send_header("Content-Type", "text/event-stream")
+                self.send_header("Connection", "close")
+                self.end_headers()
+                for chunk in _chunks(whole):
+                    self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
+                    model.after_chunk()
+                self.wfile.write(b"data: [DONE]\n\n")
 
             def handle(self) -> None:
                 # The brain hangs up when a task is paused, or when it is killed.

@@ -1,14 +1,17 @@
 """The desktop body as `vagus up` starts it."""
 
+import sys
+
 from bodies.desktop import build
 from vagus import VagusError
 from vagus.settings import load_settings
-from vagus.supervised import exit_with_supervisor
+from vagus.supervised import LASTING_ERROR, exit_with_supervisor
 
 try:
     body = build(load_settings())
 except VagusError as error:
-    raise SystemExit(str(error)) from None
+    print(error, file=sys.stderr)
+    raise SystemExit(LASTING_ERROR) from None
 # Only now: this clears the variable that tells the body not to remember its token.
 exit_with_supervisor()
 body.run()

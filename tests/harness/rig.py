@@ -20,7 +20,7 @@ from workers.gateway import claim_port, run_gateway
 from workers.temporal_worker import run_worker
 from workers.wiring import open_brain
 
-PATIENCE_SECONDS = 40
+PATIENCE_SECONDS = 60
 
 on_both_backends = pytest.mark.parametrize("backend", ["embedded", "servers"], indirect=True)
 
@@ -33,7 +33,7 @@ async def until(probe, what="the condition", seconds=PATIENCE_SECONDS):
         if value := await value if inspect.isawaitable(value) else value:
             return value
         assert time.monotonic() < deadline, f"Gave up waiting for {what}"
-        await asyncio.sleep(0.05)
+        await asyncio.sleep(0.1)
 
 
 def obedient(request):
@@ -98,6 +98,34 @@ class Lab:
         await until(lambda: self.effects.count(what) >= times, f"the effect {what}")
 
 
+class Chat:
+    """The owner's end of a conversation, over REST."""
+
+    def __init__(self, rig, id):
+        self._rig, self.id = rig, id
+
+    async def send(self, text):
+        return (await self._rig.post(f"conversations/{self.id}/messages", text=text))["message"][
+            "id"
+        ]
+
+    async def answer(self, sent):
+        async def probe():
+            found = await self._rig.get(f"conversations/{self.id}/messages")
+            return next((message for message in found if message["answers"] == sent), None)
+
+        return await until(probe, "an answer")
+
+    async def say(self, text):
+        return (await self.answer(await self.send(text)))["text"]
+
+    async def texts(self, kind, count):
+        """The messages of this kind, once there are so many."""
+        found = await self._rig.get(f"conversations/{self.id}/messages")
+        texts = [message["text"] for message in found if message["kind"] == kind]
+        return len(texts) >= count and texts
+
+
 class Rig:
     def __init__(self, settings, model):
         self.settings, self.model = settings, model
@@ -157,7 +185,7 @@ class Rig:
     async def get(self, path, **params):
         return (await self.http.get(f"/api/{path}", params=params)).raise_for_status().json()
 
-    async def post(self, path, **body):
+    async def post(self, path, /, **body):
         response = await self.http.post(f"/api/{path}", json=body or None)
         assert response.is_success, response.text
         return response.json() if response.content else None
@@ -189,6 +217,9 @@ class Rig:
 
     async def order(self, id, *steps, text=None, **more):
         await self.post("orders", id=id, text=text or f"Order {id}", steps=steps, **more)
+
+    async def chat(self):
+        return Chat(self, (await self.post("conversations/current"))["id"])
 
     async def task(self, id):
         return next((task for task in await self.get("tasks") if task["id"] == id), None)

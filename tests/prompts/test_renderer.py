@@ -66,7 +66,8 @@ def test_an_unknown_variable_is_named_and_the_last_good_version_outlasts_a_resta
 
 
 def test_a_user_adds_a_variable_as_one_function(prompts, write):
-    code = 'from os.path import join\n\ndef year(context):\n    """The year."""\n    return context.now.year\n'
+    code = "from os.path import join\n\ndef year(context):\n"
+    code += '    """The year."""\n    return context.now.year\n'
     write("variables.py", code)
     write("mid/system.md", "It is $YEAR.")
 

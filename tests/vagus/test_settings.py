@@ -77,7 +77,9 @@ def ollama():
 
 def test_the_model_is_the_users_else_a_providers_else_ollamas_else_the_local_one(tmp_path, ollama):
     def chosen(**settings):
-        return {choice.name for choice in choose_models(Settings(home=tmp_path, **settings)).values()}
+        return {
+            choice.name for choice in choose_models(Settings(home=tmp_path, **settings)).values()
+        }
 
     assert chosen() == {"openai/vagus-local"}
     os.environ["OLLAMA_HOST"] = ollama

@@ -52,6 +52,8 @@ async def test_a_guest_has_a_budget_of_their_own(vagus, lab, model):
 
     await vagus.order("g", "do a", player="player1", body="lab")
     assert "VAGUS_MAX_GUEST_DAY_TOKENS" in (await vagus.becomes("g", "waiting"))["doing"]
+    await vagus.order("g2", "do a", player="player1", body="lab")
+    assert "no more orders" in (await vagus.becomes("g2", "cancelled"))["result"]
     await vagus.order("mine", "do b")
 
     await vagus.done("mine")

@@ -107,7 +107,7 @@ async def test_reject_request_tries_the_step_afresh_with_the_guidance(vagus, lab
 
 async def test_no_help_request_is_lost_when_several_come_at_once(vagus, lab, model):
     def decide(request):
-        number = request.text.split("No ladder for stuck ")[1].split()[0].strip('")')
+        number = request.text.split("No ladder for stuck ")[1][0]
         return call("decide", decision="REVISE_STEPS", steps=[f"do {number}"])
 
     stuck_until(model, lambda request: False, decide)

@@ -68,7 +68,7 @@ def reads_pages(count):
     """Reads pages one by one, knowing where it is only from the latest result."""
 
     def script(request):
-        last = int((["-1"] + re.findall(r"Page (\d+) begins", "".join(request.results)))[-1])
+        last = int(["-1", *re.findall(r"Page (\d+) begins", "".join(request.results))][-1])
         if "note" in request.tools and "The key is under the mat" not in str(request.messages):
             return [
                 call("note", text="The key is under the mat"),

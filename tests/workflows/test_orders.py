@@ -94,7 +94,7 @@ async def test_one_task_uses_two_bodies_and_reports_to_a_third(vagus, lab, model
 
     model.script = script
 
-    task = await phone.body.say("Use the lab and the kitchen", chat="c1")
+    task = await phone.body.order("Use the lab and the kitchen", chat="c1")
 
     (report,) = await until(lambda: phone.messages)
     assert (lab.effects, kitchen.effects, phone.effects) == (["a"], ["b"], [])

@@ -171,3 +171,19 @@ async def test_a_rewind_that_cannot_be_made_says_why_and_changes_nothing(vagus, 
 
 async def test_ended_tasks_stay_rewindable_for_90_days(vagus):
     assert "2160h" in await vagus.temporal("operator", "namespace", "describe")
+
+
+async def test_a_rewind_drops_a_later_correction(vagus, lab, model):
+    lab.hold("b")
+    await vagus.order("t", "do a", "do b")
+    await lab.reached("b")
+    await vagus.post("tasks/t/correct", text="Use the other folder")
+    lab.release("b")
+    await vagus.done("t")
+    assert "other folder" in model.asked("verdict")[0].text
+    model.requests.clear()
+
+    await vagus.post("tasks/t/rewind", step=2)
+
+    await until(lambda: model.asked("verdict"))
+    assert not any("other folder" in request.text for request in model.requests)

@@ -76,6 +76,7 @@ async def test_each_call_has_exactly_one_result_when_a_task_is_cancelled(vagus, 
     assert [made["status"] for made in calls] == ["done", "cancelled", "cancelled"]
     assert [step["status"] for step in task["steps"]] == ["cancelled", "pending"]
     assert lab.effects == ["a", "b"]
+    await vagus.workflow("task-t").result()
     assert (await vagus.http.post("/api/tasks/t/pause")).status_code == 409
     await vagus.stacks_are_empty()
 

@@ -23,6 +23,7 @@ from vagus.body.protocol import (
     MAX_SKILLS,
     MAX_TOOLS,
     BrainFrame,
+    Draft,
     Hello,
     Message,
     PlaceOrder,
@@ -72,6 +73,7 @@ class Body:
         self._skills: dict[str, SkillPackage] = {}
         self._announce_skills: Callable[[], object] | None = None
         self._on_message: Callable[[Message], Any] | None = None
+        self._on_draft: Callable[[Draft], object] = lambda _: None
         self._announce_tools: Callable[[], object] | None = None
         self._session: concurrent.futures.Future[Session] = concurrent.futures.Future()
 
@@ -151,6 +153,11 @@ class Body:
         self._on_message = function
         return function
 
+    def on_draft(self, function: Function) -> Function:
+        """Declare a plain, quick function that receives each Draft of a reply as it grows."""
+        self._on_draft = function
+        return function
+
     async def say(
         self,
         text: str,
@@ -158,12 +165,11 @@ class Body:
         player: str | None = None,
         *,
         id: str | None = None,
-    ) -> str | None:
-        """Pass on a person's words. Returns the id of the task that they started, if any."""
-        said = {"text": text, "chat": chat, "player": player}
-        return await self._deliver(
-            parse(Say, _whole(said) | {"id": id or _new_id()}, "The message")
-        )
+        artifacts: Sequence[str] = (),
+    ) -> None:
+        """Pass on a person's words, with any files from `upload`. The reply comes as a Message."""
+        said = {"text": text, "chat": chat, "player": player, "artifacts": artifacts}
+        await self._deliver(parse(Say, _whole(said) | {"id": id or _new_id()}, "The message"))
 
     async def order(
         self,
@@ -261,7 +267,14 @@ class Body:
             remember(entered.journal.folder, pairing, with_token=not self._supervised)
             entered.outbox.resend()
             log.info("Joined %s as %s.", pairing.url, one_line(welcome.name))
-            return entered.receive
+
+            def receive(frame: BrainFrame) -> None:
+                if isinstance(frame, Draft):
+                    loop.call_soon(self._on_draft, frame)
+                else:
+                    entered.receive(frame)
+
+            return receive
 
         def announce() -> None:
             connection.send_text("tools", ToolsChanged(tools=self._specs()).model_dump_json())

@@ -74,8 +74,10 @@ class Say(Value):
     type: Literal["say"] = "say"
     id: Name
     text: Text
-    chat: str | None = None
-    player: str | None = None
+    chat: Annotated[str, Field(max_length=200)] | None = None
+    player: Annotated[str, Field(min_length=1, max_length=200)] | None = None
+    artifacts: Annotated[tuple[Name, ...], Field(max_length=20)] = ()
+    """Files that go with the words, uploaded by this body."""
 
 
 class PlaceOrder(Value):
@@ -146,6 +148,18 @@ class Message(Value):
     player: str | None = None
     task: str | None = None
     approval: ApprovalInfo | None = None
+    artifacts: tuple[str, ...] = ()
+    """Files that the text names, which the body may download."""
+
+
+class Draft(Value):
+    """A reply so far, or what is being done for it. Never acknowledged; a Message follows."""
+
+    type: Literal["draft"] = "draft"
+    text: str = ""
+    doing: str = ""
+    chat: str | None = None
+    player: str | None = None
 
 
 class Problem(Value):
@@ -156,7 +170,7 @@ class Problem(Value):
 
 
 BodyFrame = Hello | ToolsChanged | SkillsChanged | Result | Say | PlaceOrder | RelayAnswer | Ack
-BrainFrame = Welcome | Call | Cancel | Undo | Message | Ack | Problem
+BrainFrame = Welcome | Call | Cancel | Undo | Message | Draft | Ack | Problem
 
 BODY_FRAME: TypeAdapter[BodyFrame] = TypeAdapter(Annotated[BodyFrame, Field(discriminator="type")])
 BRAIN_FRAME: TypeAdapter[BrainFrame] = TypeAdapter(

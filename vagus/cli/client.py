@@ -4,9 +4,11 @@ import http.client
 import json
 import urllib.error
 import urllib.request
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
 from urllib.parse import quote, urlencode, urlsplit
 
 from pydantic import TypeAdapter, ValidationError
@@ -20,6 +22,7 @@ from vagus.settings import Settings, load_settings
 T = TypeVar("T")
 
 TIMEOUT_SECONDS = 60
+ANY_BYTES = "application/octet-stream"
 
 
 class UnreachableError(VagusError):
@@ -67,6 +70,20 @@ class Client:
     def task(self, task_id: str) -> TaskInfo:
         return self.get(TaskInfo, "tasks", task_id)
 
+    def upload(self, kind: type[T], file: Path) -> T:
+        headers = {"Content-Length": str(file.stat().st_size), "Content-Type": ANY_BYTES}
+        query = _encoded({"name": file.name})
+        with (
+            file.open("rb") as data,
+            self._open("POST", ("artifacts",), query, data, headers) as answer,
+        ):
+            return self._read(kind, answer.read())
+
+    def lines(self, *path: str, **query: str | int | None) -> Iterator[bytes]:
+        """The whole lines of a stream, as they come."""
+        with self._open("GET", path, _encoded(query), None, {}) as answer:
+            yield from (line for line in answer if line.endswith(b"\n"))
+
     def _request(
         self,
         method: str,
@@ -76,20 +93,35 @@ class Client:
         body: object = None,
         timeout: float | None = TIMEOUT_SECONDS,
     ) -> bytes:
+        data = None if body is None else to_json(body)
+        headers = {"Content-Type": "application/json"}
+        with self._open(method, path, query, data, headers, timeout) as answer:
+            return answer.read()
+
+    @contextmanager
+    def _open(
+        self,
+        method: str,
+        path: tuple[str, ...],
+        query: str,
+        data: bytes | BinaryIO | None,
+        headers: dict[str, str],
+        timeout: float | None = TIMEOUT_SECONDS,
+    ) -> Iterator[http.client.HTTPResponse]:
         if not all(part.strip(".") and "/" not in part for part in path):
             raise NotFoundError(f"Nothing has the name {'/'.join(path[1:2])!r}.")
         route = "/".join(quote(part, safe="", errors="replace") for part in path)
         request = urllib.request.Request(
             f"{self.url}/api/{route}" + (f"?{query}" if query else ""),
             method=method,
-            data=None if body is None else to_json(body),
-            headers={"Content-Type": "application/json"},
+            data=data,
+            headers=headers,
         )
         if token := self._token():
             request.add_unredirected_header("Authorization", f"Bearer {token}")
         try:
             with opener(direct=is_here(self.settings)).open(request, timeout=timeout) as response:
-                return bytes(response.read())
+                yield response
         except urllib.error.HTTPError as error:
             with error:
                 raise self._refusal(error.code, error.read(100_000)) from None

@@ -14,7 +14,10 @@ from vagus.errors import VagusError
 # For each heading of the help: its commands, and the module that holds each.
 SECTIONS = {
     "Give orders": {"do": "do", "follow": "do", "tasks": "tasks"},
-    "Steer a task": dict.fromkeys(["pause", "resume", "cancel", "retry", "decide"], "steer")
+    "Talk": {"chat": "chat", "chats": "chat", "mind": "mind", "agents": "mind"},
+    "Steer a task": dict.fromkeys(
+        ["pause", "resume", "cancel", "retry", "decide", "reply", "correct"], "steer"
+    )
     | {"rewind": "rewind"},
     "Approve calls": dict.fromkeys(["approvals", "approve", "deny", "rules"], "approvals"),
     "Devices": dict.fromkeys(["pair", "bodies", "revoke"], "devices") | {"body": "body"},

@@ -17,7 +17,13 @@ class Spent(NamedTuple):
 
 def accounts(scope: Scope, day: str) -> dict[str, str]:
     """Each account that this work is charged to, by the limit that applies to it."""
-    charged = {"task": f"task:{scope.family}", "day": f"day:{day}"}
+    charged = {"day": f"day:{day}"}
+    if scope.kind == "task":
+        charged["task"] = f"task:{scope.family}"
+    if scope.kind == "reflection":
+        return charged | {"reflection_day": f"reflection:{day}:{scope.agent}"}
+    if scope.requester.kind == "agent":
+        charged["own_day"] = f"own:{day}:{scope.agent}"
     if scope.requester.kind == "guest":
         charged["guest_day"] = f"guest:{day}:{scope.body}:{scope.requester.name}"
     return charged
@@ -28,6 +34,8 @@ def over_budget(scope: Scope, limits: Limits, spent: Mapping[str, Spent]) -> Wai
     allowed = {
         "day": Spent(limits.max_day_tokens, limits.max_day_cost),
         "guest_day": Spent(limits.max_guest_day_tokens, limits.max_guest_day_cost),
+        "own_day": Spent(limits.max_own_day_tokens, limits.max_own_day_cost),
+        "reflection_day": Spent(limits.max_reflection_day_tokens, limits.max_reflection_day_cost),
         "task": Spent(
             limits.max_task_tokens * scope.allowances,
             (scope.budget or limits.max_task_cost) * scope.allowances,
@@ -47,10 +55,10 @@ def _stop(scope: Scope, account: str, measure: str, amount: str) -> Wait:
     if account == "task":
         limit = "budget" if scope.budget and measure == "cost" else f"limit ({setting})"
         text = f"The task has spent its {limit} of {amount}. For more: vagus retry {scope.id}"
-        return Wait(kind="budget", text=text)
+        return Wait(kind="budget", text=text, target=account)
     whose = "This guest's" if account == "guest_day" else "The"
     text = (
         f"{whose} limit of {amount} a day is spent. "
-        f"The task goes on tomorrow, or when you raise {setting} and restart Vagus."
+        f"Work goes on tomorrow, or when you raise {setting} and restart Vagus."
     )
-    return Wait(kind="budget", text=text, seconds=DAY_LOOK_SECONDS)
+    return Wait(kind="budget", text=text, target=account, seconds=DAY_LOOK_SECONDS)

@@ -3,6 +3,8 @@
 from datetime import datetime
 
 from vagus.domain.base import Value
+from vagus.domain.memory import Memory
+from vagus.domain.mind import Experience, Mind, Relationship
 from vagus.domain.orders import DEFAULT_AGENT, Requester
 
 
@@ -22,6 +24,8 @@ class ToolSummary(Value):
 class StackedTask(Value):
     goal: str
     status: str
+    id: str = ""
+    doing: str = ""
 
 
 class PromptContext(Value):
@@ -42,3 +46,10 @@ class PromptContext(Value):
     """Top first."""
     work: str = ""
     detail: str = ""
+    mind: Mind = Mind()
+    relationship: Relationship | None = None
+    memories: tuple[Memory, ...] = ()
+    """Those that bear on the order or the message."""
+    skills: tuple[str, ...] = ()
+    """The instructions of the skills in play."""
+    experiences: tuple[Experience, ...] = ()

@@ -20,5 +20,11 @@ class Limits(Value):
     max_day_cost: PositiveFloat = 100.0
     max_guest_day_tokens: PositiveInt = 500_000
     max_guest_day_cost: PositiveFloat = 1.0
+    max_own_day_tokens: PositiveInt = 10_000_000
+    max_own_day_cost: PositiveFloat = 5.0
+    max_reflection_day_tokens: PositiveInt = 200_000
+    max_reflection_day_cost: PositiveFloat = 0.5
+    max_calls_per_turn: PositiveInt = 25
+    quiet_seconds: PositiveFloat = 600
     check_results: bool = True
     wake_seconds: PositiveFloat = 600

@@ -16,6 +16,10 @@ def was_given(
     for row in rows[: opening + 1] if clean_start else ():
         if isinstance(row.content, Told | StepOpened) and link in row.content.text:
             return True
+    if any(
+        isinstance(c := row.content, Told) and c.role == "words" and link in c.text for row in rows
+    ):
+        return True
     has_written = False
     for made in calls_in(rows):
         spec = specs.get(made.call.tool)

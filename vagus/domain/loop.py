@@ -67,6 +67,8 @@ class CallEnd(Value):
     summary: str = ""
     digest: str = ""
     outside: bool = False
+    handed_over: bool = False
+    """It has not run, but become a task."""
     wait: Wait | None = None
 
 
@@ -109,7 +111,7 @@ def take_result(loop: Loop, end: CallEnd) -> Loop:
     doubtful = tuple(digest for digest in scope.doubtful if digest != call.digest)
     if end.status == "unknown":
         scope = scope.but(doubtful=(*doubtful, call.digest))
-    elif end.status == "done":
+    elif end.status == "done" and not end.handed_over:
         scope = scope.but(doubtful=doubtful)
     if end.outside:
         scope = scope.but(source=call.summary)

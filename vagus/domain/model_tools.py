@@ -53,6 +53,13 @@ class AskForHelp(ModelTool):
     reason: str
 
 
+class AskPerson(ModelTool):
+    """Ask whoever gave the order something that only they know, and wait for the reply."""
+
+    tool = "ask_person"
+    question: Text
+
+
 class ReviseSteps(ModelTool):
     """Replace the steps that come after the current one."""
 

@@ -10,6 +10,7 @@ from vagus.domain.base import Input, JsonObject, Value, one_line
 DEFAULT_AGENT = "vagus"
 DEFAULT_STACK = "main"
 LOCAL_DESKTOP = "desktop"
+OWN_VOICE = "(own goals)"
 MAX_TEXT = 20_000
 MAX_STEPS = 5_000
 MAX_ORDER_BYTES = 1_000_000
@@ -59,6 +60,16 @@ def step_text(step: Step) -> str:
     return one_line(step.text) if step.text else describe_call(step.tool, step.arguments)
 
 
+class Origin(Input):
+    """What an order inherits from the chat or the contemplation that gave it."""
+
+    conversation: str | None = None
+    source: str | None = None
+    doubtful: tuple[str, ...] = ()
+    own_bodies: tuple[str, ...] = ()
+    """Set when the agent chose the goal itself: all that it may reach."""
+
+
 class Order(Input):
     text: Text
     id: Name | None = None
@@ -71,6 +82,8 @@ class Order(Input):
     folder: Annotated[str, Field(max_length=4096)] | None = None
     allow: Annotated[tuple[Name, ...], Field(max_length=100)] = ()
     budget: Annotated[float, Field(gt=0)] | None = Field(None, description="US dollars")
+    agent: Name | None = Field(None, description="Over REST, the agent that is to take it")
+    origin: Origin | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -95,6 +108,15 @@ class Requester(Value):
     name: str = "owner"
     bodies: tuple[str, ...] = ()
     """All that a guest or an agent's own goal may reach."""
+
+    @property
+    def origin(self) -> str | None:
+        """With `speaker`, whose memories these are. None for the owner's."""
+        return None if self.kind == "owner" else self.bodies[0]
+
+    @property
+    def speaker(self) -> str | None:
+        return {"owner": None, "guest": self.name, "agent": OWN_VOICE}[self.kind]
 
 
 DecisionKind = Literal[
@@ -137,3 +159,18 @@ class Retry(Input):
     """Have a waiting task try again; at a spending limit, with a fresh allowance."""
 
     budget: Annotated[float, Field(gt=0)] | None = Field(None, description="US dollars in all")
+
+
+class Remark(Input):
+    """A person's words to a running task: a correction, or the reply to its question."""
+
+    text: Annotated[Text, Field(max_length=4_000)]
+    question: str | None = Field(
+        None, description="The question replied to; by default the open one"
+    )
+    source: str | None = Field(None, description="Outside text that the chat had read")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_plain_text(cls, data: Any) -> Any:
+        return {"text": data} if isinstance(data, str) else data

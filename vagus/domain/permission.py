@@ -33,8 +33,11 @@ class Permit(Value):
 
 def reaches(requester: Requester, body: str | None, spec: ToolSpec) -> bool:
     """Whether a tool exists at all for this requester."""
-    if requester.kind == "owner" or body is None:
+    if requester.kind == "owner":
         return True
+    if body is None:
+        # The brain's own tools keep to what the requester may see; the web is the owner's.
+        return spec.group != "web"
     return body in requester.bodies and (requester.kind != "guest" or spec.effect != "risky")
 
 

@@ -1,5 +1,7 @@
 """Whom a piece of work acts for, and with what leave."""
 
+from typing import Literal
+
 from vagus.domain.base import Value
 from vagus.domain.orders import DEFAULT_AGENT, DEFAULT_STACK, LOCAL_DESKTOP, Order, Requester
 
@@ -10,12 +12,16 @@ class Scope(Value):
     id: str
     family: str
     """The task that the order became. Spending is counted against it."""
+    kind: Literal["task", "chat", "reflection"] = "task"
     agent: str = DEFAULT_AGENT
     stack: str = DEFAULT_STACK
     requester: Requester = Requester()
     body: str | None = None
     chat: str | None = None
     """With `body`, the reply address."""
+    conversation: str | None = None
+    turn: str | None = None
+    """In a chat, the message that is being answered."""
     folder: str | None = None
     grants: tuple[str, ...] = ()
     budget: float | None = None
@@ -23,6 +29,8 @@ class Scope(Value):
     """How many times over the owner has let it spend its limit."""
     source: str | None = None
     """The latest call that brought in text written by others."""
+    trusted_goal: bool = True
+    """False if a model wrote the order after reading outside text."""
     doubtful: tuple[str, ...] = ()
     """Digests of the calls whose outcome is unknown."""
 
@@ -34,6 +42,16 @@ class Scope(Value):
 
 def scope_of(order: Order, task: str, agent: str) -> Scope:
     scope = Scope(id=task, family=task, agent=agent, body=order.body, chat=order.chat)
+    if origin := order.origin:
+        scope = scope.but(
+            conversation=origin.conversation,
+            source=origin.source,
+            trusted_goal=origin.source is None,
+            doubtful=origin.doubtful,
+        )
+        if origin.own_bodies:
+            itself = Requester(kind="agent", name=agent, bodies=origin.own_bodies)
+            return scope.but(requester=itself, stack=origin.own_bodies[0])
     if order.player and order.body:
         guest = Requester(kind="guest", name=order.player, bodies=(order.body,))
         return scope.but(requester=guest, stack=order.body)

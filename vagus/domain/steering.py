@@ -3,7 +3,7 @@
 from vagus.domain import loop as loops
 from vagus.domain import steps
 from vagus.domain.base import one_line
-from vagus.domain.orders import Answer, Decision, Retry
+from vagus.domain.orders import Answer, Decision, Remark, Retry
 from vagus.domain.stack import Claim
 from vagus.domain.task import Child, Hold, Outcome, TaskState, TaskView, Turn
 from vagus.domain.transcript import Note
@@ -38,7 +38,7 @@ def take_hold(task: TaskState, hold: Hold) -> TaskState:
 
 
 def take_retry(task: TaskState, retry: Retry) -> TaskState:
-    if task.wait and task.wait.kind == "budget":
+    if task.wait and task.wait.kind == "budget" and task.wait.target == "task":
         scope = task.scope.but(allowances=task.scope.allowances + 1)
         if retry.budget:
             scope = scope.but(budget=retry.budget / scope.allowances)
@@ -48,6 +48,42 @@ def take_retry(task: TaskState, retry: Retry) -> TaskState:
     if task.wait and task.wait.kind in ("mend", "budget", "provider"):
         return task.waiting(None).but(limits_fresh=False)
     return task
+
+
+def take_reply(task: TaskState, reply: Remark) -> TaskState:
+    wait = task.wait
+    if wait is None or wait.kind != "question" or reply.question not in (None, wait.target):
+        return task
+    loop = loops.answer_call(task.loop, "replied", reply.text).but(wait=None)
+    return _heeding(task.but(loop=loop), reply)
+
+
+def take_correction(task: TaskState, correction: Remark) -> TaskState:
+    if task.outcome:
+        return task
+    return _heeding(task.but(corrections=(*task.corrections, correction.text)), correction)
+
+
+def _heeding(task: TaskState, remark: Remark) -> TaskState:
+    """Words that a model passed on carry the outside text that it had read, and so end grants."""
+    if remark.source is None:
+        return task
+    scope = task.scope.but(source=remark.source, trusted_goal=False, grants=())
+    return task.but(loop=task.loop.but(scope=scope))
+
+
+def corrected(task: TaskState) -> TaskState:
+    """The model hears the first correction, and what it had decided before that is dropped."""
+    if task.help:
+        task = steps.afresh(task)
+    note = Note(prompt="correction", detail=task.corrections[0])
+    loop = loops.drop_pending(task.loop).but(wait=None)
+    task = _tell(task.but(loop=loop, corrections=task.corrections[1:]), note)
+    task = task.but(accepted=task.scope.requester.kind != "guest")
+    if task.stage != "opening":
+        return task.but(stage="working")
+    # Only a first attempt runs a literal step as it stands.
+    return task.but(attempt=max(task.attempt, 2))
 
 
 def obey(task: TaskState, child_id: str) -> TaskState:
@@ -97,8 +133,8 @@ def child_ended(task: TaskState, ended: TaskView) -> TaskState:
 
 
 def after_reset(task: TaskState, epoch: int) -> TaskState:
-    """A reset forgets the turn, and clears an earlier pause or cancel."""
-    task = task.but(turn=Turn(), paused=False, cancelled=False, epoch=epoch)
+    """A reset forgets the turn, and clears an earlier pause, cancel or unheard correction."""
+    task = task.but(turn=Turn(), paused=False, cancelled=False, corrections=(), epoch=epoch)
     if task.help:
         task = task.but(help=task.help.but(id=steps.help_id(task)))
     if task.outcome != CANCELLED:
@@ -156,6 +192,7 @@ def view_of(task: TaskState) -> TaskView:
         head=task.loop.cursor.head,
         plan=task.plan.id if task.plan else None,
         step=task.step,
+        errors=task.errors if task.outcome else (),
         paused=task.paused,
         wait=task.wait,
         outcome=task.outcome,
@@ -187,6 +224,8 @@ def _work(task: TaskState) -> str:
         return "Planning"
     if task.stage == "checking":
         return "Checking the result"
+    if task.stage == "opening":
+        return f"Starting step {task.step + 1}"
     if task.loop.pending and not task.loop.pending[0].control:
         return task.loop.pending[0].summary
     return "Thinking" if task.attempt == 1 else f"Thinking (attempt {task.attempt})"

@@ -3,7 +3,7 @@
 from vagus.domain import loop as loops
 from vagus.domain.base import digest, one_line
 from vagus.domain.loop import CallEnd, Plan, Thought, Wait
-from vagus.domain.model_tools import AskForHelp, ReviseSteps, StepDone, StepFailed
+from vagus.domain.model_tools import AskForHelp, AskPerson, ReviseSteps, StepDone, StepFailed
 from vagus.domain.task import HelpRequest, Outcome, TaskState
 from vagus.domain.transcript import Note
 
@@ -80,6 +80,9 @@ def take_control(task: TaskState) -> TaskState:
     if call.tool == StepDone.tool and loop.last_error and not task.done_refused:
         refused = loops.answer_call(loop, "done_refused", loop.last_error, "failed")
         return task.but(loop=loops.drop_pending(refused), done_refused=True)
+    if call.tool == AskPerson.tool:
+        text = f"{call.text} Reply with: vagus reply {task.id} TEXT"
+        return task.waiting(Wait(kind="question", text=text, target=call.id))
     if call.tool == ReviseSteps.tool:
         if task.revisions < task.limits.max_revisions:
             loop = loops.answer_call(loop, "noted")

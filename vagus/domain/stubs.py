@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from vagus.domain.base import Value
+from vagus.domain.chat import ChatTurn
 from vagus.domain.limits import Limits
 from vagus.domain.loop import Approved, CallEnd, CallRef, Plan, Thought, Wait
+from vagus.domain.mind import Contemplation
 from vagus.domain.orders import Decision, Steps
 from vagus.domain.scope import Scope
 from vagus.domain.task import HelpRequest, TaskView
@@ -37,6 +39,8 @@ class Begin(Value):
 class Begun(Value):
     head: str
     plan: Plan | None
+    source: str | None = None
+    """Outside text among the memories that it was given."""
 
 
 class Publish(Value):
@@ -77,6 +81,7 @@ class RunCall(Value):
     cursor: Cursor
     call: CallRef
     approved: Approved | None
+    wait: Wait | None = None
 
 
 class Judged(Value):
@@ -141,6 +146,51 @@ class RewindPoint(Value):
     """The effects to undo lie between these two times."""
 
 
+class OpenTurn(Value):
+    conversation: str
+    message: str
+
+
+class OpenedTurn(Value):
+    turn: ChatTurn | None = None
+    """None if the message has been answered already."""
+
+
+class CloseTurn(Value):
+    scope: Scope
+    cursor: Cursor
+    news_seen: int
+    kind: Literal["reply", "error", "stopped"]
+    text: str = ""
+    """An error's. A reply's is in the transcript."""
+
+
+class Drawn(Value):
+    wait: Wait | None = None
+
+
+class Idle(Value):
+    agent: str
+    woken: bool
+    """False if only its stacks have emptied, which matters only with autonomy."""
+
+
+class Reflect(Value):
+    agent: str
+    kinds: tuple[Contemplation | Literal["goal"], ...]
+
+
+class Contemplate(Value):
+    agent: str
+    kind: Contemplation | Literal["goal"]
+    run: str
+
+
+class Contemplated(Value):
+    written: tuple[str, ...] = ()
+    blocked: str | None = None
+
+
 LOAD_LIMITS = Stub("load_limits", Nothing, Limits)
 BEGIN = Stub("begin_task", Begin, Begun)
 PUBLISH = Stub("publish_task", Publish, Nothing)
@@ -162,3 +212,10 @@ SURVEY = Stub("survey_tasks", Survey, Surveyed)
 HALT = Stub("halt_task", RewindJob, RewindPoint)
 UNDO = Stub("undo_effects", RewindPoint, Nothing)
 RESET = Stub("reset_task", RewindPoint, Nothing)
+OPEN_TURN = Stub("open_turn", OpenTurn, OpenedTurn)
+CONVERSE = Stub("converse", Position, Thought)
+HAND_OVER = Stub("hand_over", RunCall, CallEnd)
+CLOSE_TURN = Stub("close_turn", CloseTurn, Nothing)
+DRAW_FACTS = Stub("draw_facts", Named, Drawn)
+USE_IDLE_TIME = Stub("use_idle_time", Idle, Nothing)
+CONTEMPLATE = Stub("contemplate", Contemplate, Contemplated)

@@ -83,6 +83,9 @@ class TaskState(Value):
     decision: Decision | None = None
     child: Child | None = None
 
+    corrections: tuple[str, ...] = ()
+    """Not yet heard by the model."""
+
     turn: Turn = Turn()
     paused: bool = False
     cancelled: bool = False
@@ -115,6 +118,7 @@ class TaskView(Value):
     head: str | None = None
     plan: str | None = None
     step: int = 0
+    errors: tuple[str, ...] = ()
     paused: bool = False
     wait: Wait | None = None
     outcome: Outcome | None = None

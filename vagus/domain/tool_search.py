@@ -15,15 +15,20 @@ def _words(text: str) -> set[str]:
     return {word.removesuffix("s")[:_STEM] for word in found}
 
 
+def names(text: str, tool: str) -> bool:
+    """Whether the text has every word of a tool's name."""
+    return _words(tool) <= _words(text)
+
+
 def rank(query: str, tools: Mapping[str, str]) -> list[tuple[str, float]]:
     """Tools, given as name and description, best first. Rare words and names weigh most."""
     wanted = _words(query)
-    names = {name: _words(name) & wanted for name in tools}
-    matches = {name: names[name] | (_words(text) & wanted) for name, text in tools.items()}
+    in_name = {name: _words(name) & wanted for name in tools}
+    matches = {name: in_name[name] | (_words(text) & wanted) for name, text in tools.items()}
     spread = Counter(word for matched in matches.values() for word in matched)
     scores = {
         name: sum(
-            math.log(1 + len(tools) / spread[word]) * (2 if word in names[name] else 1)
+            math.log(1 + len(tools) / spread[word]) * (2 if word in in_name[name] else 1)
             for word in matched
         )
         for name, matched in matches.items()

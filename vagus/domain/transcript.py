@@ -22,6 +22,8 @@ class Told(Value):
 
     kind: Literal["told"] = "told"
     text: str
+    role: Literal["note", "order", "correction", "words", "aside"] = "note"
+    """`words` are a person's in a chat. An `aside` comes before them, for that turn only."""
     sub_task: str | None = None
     """The sub-task whose end this reports."""
     images: tuple[str, ...] = ()
@@ -112,8 +114,14 @@ def call_place(call: str) -> tuple[str, int]:
 def in_view(rows: Sequence[Row]) -> list[Row]:
     """The rows that the model sees: what the last cut kept, and all since."""
     if rows and isinstance(cut := rows[0].content, Cut):
-        return [*cut.kept, *rows[1:]]
-    return list(rows)
+        rows = [*cut.kept, *rows[1:]]
+    asides = [row.id for row in rows if role_of(row) == "aside"]
+    stale = set(asides[:-1])
+    return [row for row in rows if row.id not in stale]
+
+
+def role_of(row: Row) -> str:
+    return row.content.role if isinstance(row.content, Told) else row.content.kind
 
 
 class MadeCall(Value):

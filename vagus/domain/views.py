@@ -10,10 +10,10 @@ from vagus.domain.tools import BodyName, CallStatus, Role
 
 TaskStatus = Literal["active", "paused", "waiting", "done", "failed", "cancelled"]
 StepStatus = Literal["pending", "active", "done", "failed", "cancelled"]
-WaitKind = Literal["approval", "decision", "mend", "budget", "body", "provider", "task"]
+WaitKind = Literal["approval", "decision", "question", "mend", "budget", "body", "provider", "task"]
 
 ENDED: tuple[TaskStatus, ...] = ("done", "failed", "cancelled")
-NEEDS_OWNER: tuple[WaitKind, ...] = ("approval", "decision", "mend", "budget")
+NEEDS_OWNER: tuple[WaitKind, ...] = ("approval", "decision", "question", "mend", "budget")
 
 
 class StepInfo(Value):
@@ -107,6 +107,8 @@ class EffectInfo(Value):
     body: str
     summary: str
     undoable: bool
+    status: CallStatus | None = None
+    """None while no result has been heard."""
     undo: CallStatus | None = None
     """How undoing it ended, once that was tried."""
     note: str = ""

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from vagus.domain.transcript import Answered, Row, StepOpened, Told
+from vagus.domain.transcript import Answered, Row, Told, role_of
 
 # Fewer than English needs and as many as Chinese does, so the estimate errs on the safe side.
 BYTES_PER_TOKEN = 3
 # What 1024 by 1024 pixels come to, at one token for each 750.
 IMAGE_TOKENS = 1_400
+CORRECTIONS_KEPT = 5
 
 
 def estimate_tokens(text: str) -> int:
@@ -33,10 +34,12 @@ def groups(rows: Sequence[Row]) -> list[list[Row]]:
 
 
 def split(rows: Sequence[Row], room: int) -> tuple[list[Row], list[Row]]:
-    """(kept, dropped). Kept are the opening row, the current step, and the latest that fit."""
+    """(kept, dropped). Kept: the order, its corrections, this step or turn, and what else fits."""
     grouped = groups(rows)
-    steps = [at for at, group in enumerate(grouped) if isinstance(group[0].content, StepOpened)]
-    keep = {0, *steps[-1:]} if grouped else set()
+    last = {role_of(group[0]): at for at, group in enumerate(grouped)}
+    keep = {last[role] for role in ("order", "step", "aside", "words") if role in last}
+    corrections = [at for at, group in enumerate(grouped) if role_of(group[0]) == "correction"]
+    keep.update(corrections[-CORRECTIONS_KEPT:])
     room -= sum(size(grouped[at]) for at in keep)
     for at in reversed(range(len(grouped))):
         if at not in keep:

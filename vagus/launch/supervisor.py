@@ -12,8 +12,8 @@ from vagus.launch.parts import Part
 from vagus.launch.record import Record, RecordedProcess, write_record
 from vagus.launch.run_folder import RunFolder, is_held
 from vagus.settings import Settings
+from vagus.supervised import LASTING_ERROR
 
-LASTING_ERROR = 2
 TICK_SECONDS = 0.2
 QUIET_START_SECONDS = 20
 MOST_FAILED_STARTS = 5

@@ -26,8 +26,13 @@ async def prune(brain: Brain, now: datetime) -> None:
             delete(tasks).where(tasks.c.family == row.family),
         )
     await brain.artifacts.prune(cutoff)
+    await brain.store.minds.prune(cutoff)
     log_cutoff = now - timedelta(days=brain.settings.prompt_log_days)
     await database.write(
+        # A chat's effects belong to no task.
+        delete(tables.effects).where(
+            tables.effects.c.created < cutoff, tables.effects.c.task.not_in(select(tasks.c.id))
+        ),
         delete(tables.exchanges).where(tables.exchanges.c.time < log_cutoff),
         delete(tables.outbox).where(tables.outbox.c.acknowledged, tables.outbox.c.created < cutoff),
     )

@@ -3,13 +3,13 @@
 from vagus.domain.stubs import RewindPoint
 from vagus.domain.views import EffectInfo
 from vagus.errors import VagusError
+from vagus.services import tasks
 from vagus.services.brain import Brain
-from vagus.services.tasks import require
 from vagus.store.tables import now
 
 
 async def find_point(brain: Brain, task: str, step: int) -> RewindPoint:
-    stored = await require(brain, task)
+    stored = await tasks.require(brain, task)
     openings = await brain.store.transcripts.openings(stored.view.head)
     for opening, opened in openings:
         if opening.step == step and opening.reset_point:
@@ -23,11 +23,7 @@ async def find_point(brain: Brain, task: str, step: int) -> RewindPoint:
 
 async def lineage(brain: Brain, task: str) -> set[str]:
     """The task and all its sub-tasks."""
-    members = {task}
-    for stored in await brain.store.tasks.family_of(task):
-        if stored.view.parent in members:
-            members.add(stored.view.scope.id)
-    return members
+    return {member.view.scope.id for member in await tasks.lineage(brain, task)}
 
 
 async def later_effects(brain: Brain, point: RewindPoint) -> list[EffectInfo]:

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
-from vagus.body.protocol import Call, Cancel, Message, Result, Undo
+from vagus.body.protocol import Call, Cancel, Draft, Message, Result, Undo
 from vagus.domain.base import Value
 from vagus.services.bus import Bus
 from vagus.store.outbox import Outbox
@@ -26,7 +26,7 @@ class Superseded(Value):
     by: str
 
 
-ToGateway = Call | Cancel | Undo | Recheck | Superseded
+ToGateway = Call | Cancel | Undo | Draft | Recheck | Superseded
 TO_GATEWAY: TypeAdapter[ToGateway] = TypeAdapter(Annotated[ToGateway, Field(discriminator="type")])
 
 

@@ -6,11 +6,12 @@ import secrets
 from temporalio.service import RPCError, RPCStatusCode
 
 from vagus.domain import steering
-from vagus.domain.base import Value
-from vagus.domain.orders import DEFAULT_AGENT, Order
+from vagus.domain.base import Value, parse
+from vagus.domain.orders import DEFAULT_AGENT, Order, Remark
 from vagus.domain.task import task_for
 from vagus.domain.views import NEEDS_OWNER, Accepted, StepInfo, StepStatus, TaskInfo
 from vagus.errors import ConflictError, NotFoundError
+from vagus.services import agents
 from vagus.services.brain import Brain
 from vagus.store.tasks import StoredTask
 from vagus.temporal import signal_agent, task_workflow
@@ -25,9 +26,12 @@ async def give_order(brain: Brain, order: Order) -> Accepted:
         return Accepted(id=task, repeated=True)
     if order.after:
         await require(brain, order.after)
-    await signal_agent(brain.temporal, DEFAULT_AGENT, "order", order.but(id=task))
+    agent = order.agent or await agents.agent_at(brain, order.body)
+    if agent != DEFAULT_AGENT:
+        await agents.require(brain, agent)
+    await signal_agent(brain.temporal, agent, "order", order.but(id=task))
     # Listed at once, even while no worker is there to start it.
-    view = steering.view_of(task_for(order, task, DEFAULT_AGENT)).but(doing="Starting")
+    view = steering.view_of(task_for(order, task, agent)).but(doing="Starting")
     await brain.store.tasks.add(order.text, view.but(order=order.but(id=task)))
     return Accepted(id=task, repeated=False)
 
@@ -96,3 +100,31 @@ def describe(stored: StoredTask) -> TaskInfo:
 async def wake_those_awaiting(brain: Brain, body: str) -> None:
     for task in await brain.store.tasks.awaiting_body(body):
         await try_signal(brain, task, "wake")
+
+
+async def reply(brain: Brain, task: str, text: str, source: str | None = None) -> None:
+    """Reply to the question of a task, or of its sub-task."""
+    await require(brain, task)
+    for member in await lineage(brain, task):
+        if (wait := member.view.wait) and wait.kind == "question":
+            remark = parse(
+                Remark, {"text": text, "question": wait.target, "source": source}, "The reply"
+            )
+            return await signal_task(brain, member.view.scope.id, "reply", remark)
+    raise ConflictError(f"Task {task} has asked nothing. To correct it: vagus correct {task} TEXT")
+
+
+async def correct(brain: Brain, task: str, text: str, source: str | None = None) -> None:
+    remark = parse(Remark, {"text": text, "source": source}, "The correction")
+    await signal_task(brain, task, "correct", remark)
+    for member in (await lineage(brain, task))[1:]:
+        await try_signal(brain, member.view.scope.id, "correct", remark)
+
+
+async def lineage(brain: Brain, task: str) -> list[StoredTask]:
+    """The task, then all its sub-tasks."""
+    members: dict[str, StoredTask] = {}
+    for stored in await brain.store.tasks.family_of(task):
+        if stored.view.scope.id == task or stored.view.parent in members:
+            members[stored.view.scope.id] = stored
+    return list(members.values())

@@ -1,12 +1,14 @@
 """Opening and migrating the database: SQLite in the home, or PostgreSQL."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
+from filelock import AsyncFileLock
 from sqlalchemy import URL, Connection, Executable, Row, Table, event, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError
@@ -47,7 +49,9 @@ class Database:
 
     async def migrate(self) -> None:
         """Safe when several processes start at once."""
-        async with self.engine.begin() as connection:
+        # Two that turn a new SQLite file to WAL at once get "locked", whatever their timeout.
+        alone = AsyncFileLock(f"{self.url.database}.lock") if self.is_sqlite else nullcontext()
+        async with alone, self.engine.begin() as connection:
             lock = f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})"
             await connection.execute(text("BEGIN IMMEDIATE" if self.is_sqlite else lock))
             await connection.run_sync(_upgrade)

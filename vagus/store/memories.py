@@ -169,6 +169,13 @@ class Memories:
         rows = await self._db.rows(query.order_by(_c.time.desc(), _c.number.desc()).limit(limit))
         return [memory_of(row) for row in rows]
 
+    async def latest_from(
+        self, agent: str, kinds: Collection[Kind], limit: int, body: str, guest: str
+    ) -> list[Memory]:
+        query = select(memories).where(_c.agent == agent, _c.state == "live", _c.kind.in_(kinds))
+        query = query.where(_c.origin == body, _c.speaker == guest).order_by(_c.time.desc())
+        return [memory_of(row) for row in await self._db.rows(query.limit(limit))]
+
     async def sample(self, agent: str, kinds: Collection[Kind], count: int) -> list[Memory]:
         query = select(_c.number).where(_c.agent == agent, _LIVE, _OWNERS, _c.kind.in_(kinds))
         rows = await self._db.rows(query.order_by(func.random()).limit(count))

@@ -1,9 +1,11 @@
 """All that the database holds, behind one object."""
 
 from vagus.store.bodies import Bodies
+from vagus.store.conversations import Conversations
 from vagus.store.database import Database
 from vagus.store.effects import Effects
 from vagus.store.ledger import Ledger
+from vagus.store.minds import Minds
 from vagus.store.outbox import Outbox
 from vagus.store.rules import Rules
 from vagus.store.skills import Skills
@@ -15,6 +17,8 @@ class Store:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.bodies = Bodies(database)
+        self.conversations = Conversations(database)
+        self.minds = Minds(database)
         self.effects = Effects(database)
         self.ledger = Ledger(database)
         self.outbox = Outbox(database)

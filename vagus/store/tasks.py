@@ -66,6 +66,12 @@ class Tasks:
         row = await self._db.row(select(tasks.c.goal).where(tasks.c.id == task))
         return row.goal if row else ""
 
+    async def newest_open(self, agent: str, count: int) -> list[StoredTask]:
+        other = tasks.alias()
+        newest = select(other.c.id).where(~other.c.ended, other.c.agent == agent)
+        newest = newest.order_by(other.c.created.desc()).limit(count)
+        return (await self._find(tasks.c.id.in_(newest)))[::-1]
+
     async def named(self, ids: tuple[str, ...]) -> list[StoredTask]:
         return await self._find(tasks.c.id.in_(ids))
 

@@ -10,8 +10,8 @@ async def test_words_orders_and_answers_return_what_the_brain_acknowledged(stage
     saying = asyncio.create_task(body.say("你好 \ud83d", chat="hall"))
     said = await link.receive()
     assert (said.text, said.chat) == ("你好 \ufffd", "hall")
-    await link.send("ack", id=said.id, task="t1")
-    assert await saying == "t1"
+    await link.send("ack", id=said.id)
+    await saying
 
     ordering = body.order("Cook", steps=["Boil", {"tool": "kitchen__stir"}], player="Alex")
     from_another_loop = asyncio.create_task(asyncio.to_thread(asyncio.run, ordering))

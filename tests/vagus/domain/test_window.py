@@ -7,7 +7,7 @@ from vagus.domain.transcript import Answered, Row, Said, StepOpened, Told, ToolC
 
 @st.composite
 def transcripts(draw):
-    rows = [Row(id="order", content=Told(text="The order"))]
+    rows = [Row(id="order", content=Told(text="The order", role="order"))]
     for number, calls in enumerate(draw(st.lists(st.integers(0, 4), min_size=1, max_size=20))):
         if calls == 0:
             rows.append(Row(id=f"step{number}", content=StepOpened(text="Step", step=number)))

@@ -38,6 +38,7 @@ ID_LETTERS = "23456789bcdfghjkmnpqrstvwxz"
 @click.option("--detach", is_flag=True, help="Print the id once accepted, and leave it running.")
 @click.option("--allow", multiple=True, metavar="A,B", help="Approve up front, as in shell,web.")
 @click.option("--budget", type=float, metavar="USD", help="The most that the task may spend.")
+@click.option("--agent", metavar="NAME", help="Give it to this agent.")
 @json_option
 def do(
     text: tuple[str, ...],
@@ -49,6 +50,7 @@ def do(
     detach: bool,
     allow: tuple[str, ...],
     budget: float | None,
+    agent: str | None,
     as_json: bool,
 ) -> None:
     """Give an order and follow it.
@@ -74,6 +76,7 @@ def do(
         "after": after,
         "allow": [word for words in allow for word in words.replace(",", " ").split()],
         "budget": budget,
+        "agent": agent,
         "folder": str(Path.cwd()) if is_here(load_settings()) else None,
     }
     order = parse(Order, fields, "The order")

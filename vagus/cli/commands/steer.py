@@ -8,7 +8,7 @@ from vagus.cli.job import job
 from vagus.cli.text import show
 from vagus.cli.tree import heading
 from vagus.domain.base import parse
-from vagus.domain.orders import Decision, Retry
+from vagus.domain.orders import Decision, Remark, Retry
 
 task_argument = click.argument("task_id", metavar="ID")
 
@@ -46,6 +46,22 @@ def retry(task_id: str, budget: float | None) -> None:
     Use it once you have mended what the task waits for, or to let it pass a limit.
     """
     _steer(task_id, "retry", parse(Retry, {"budget": budget}, "The retry"))
+
+
+@click.command()
+@task_argument
+@click.argument("text", nargs=-1, required=True)
+def reply(task_id: str, text: tuple[str, ...]) -> None:
+    """Reply to a task's question."""
+    _steer(task_id, "reply", parse(Remark, " ".join(text), "The reply"))
+
+
+@click.command()
+@task_argument
+@click.argument("text", nargs=-1, required=True)
+def correct(task_id: str, text: tuple[str, ...]) -> None:
+    """Correct a running task, as in "no, the other folder"."""
+    _steer(task_id, "correct", parse(Remark, " ".join(text), "The correction"))
 
 
 @click.command()

@@ -52,7 +52,7 @@ class LongTermMemory:
         relevant_only: bool = False,
     ) -> list[Memory]:
         """Best first. `relevant_only` leaves out weak matches, and waits for no model to start."""
-        guest = (requester.name, requester.bodies) if requester.kind == "guest" else None
+        guest = (requester.speaker, requester.bodies) if requester.speaker else None
         return await self._recall.search(
             agent, Audience(guest), query, limit, kinds or KINDS, relevant_only
         )
@@ -73,6 +73,15 @@ class LongTermMemory:
     async def latest(self, agent: str, kinds: Kinds, limit: int) -> list[Memory]:
         """The owner's, newest first."""
         return await self._store.latest(agent, kinds or KINDS, limit, guests=False, state="live")
+
+    async def latest_of(
+        self, agent: str, requester: Requester, kinds: Collection[Kind], limit: int
+    ) -> list[Memory]:
+        """A guest's own, or else the owner's."""
+        if requester.kind != "guest":
+            return await self.latest(agent, kinds, limit)
+        body = requester.bodies[0]
+        return await self._store.latest_from(agent, kinds, limit, body, requester.name)
 
     async def sample(self, agent: str, count: int, kinds: Kinds = None) -> list[Memory]:
         """Some of the owner's, at random."""

@@ -1,0 +1,166 @@
+"""A chat's side of the tool loop: opening a turn, asking the model, and sending the reply."""
+
+from contextlib import suppress
+
+from activities.models import Models
+from activities.scribe import Scribe, outside_source
+from activities.speaker import Occasion, Speaker, thought_of
+from skills.library import Library, Skill
+from vagus.domain import stubs
+from vagus.domain.base import one_line
+from vagus.domain.chat import ChatMessage, ChatTurn, ConversationInfo, Draft, Saved, scope_for
+from vagus.domain.context import PromptContext, StackedTask
+from vagus.domain.loop import Loop, Thought
+from vagus.domain.memory import Kind, Memory
+from vagus.domain.scope import Scope
+from vagus.domain.transcript import Cursor, Note, Said, Told
+from vagus.errors import NotFoundError
+from vagus.services import agents, conversations, standing
+from vagus.services.brain import Brain
+from vagus.store.conversations import answer_id
+from vagus.store.tasks import StoredTask
+
+# Older turns are better served by the summary and by memory than by a long, dear prompt.
+CHAT_WINDOW = 24_000
+NEWS_HEARD = 20
+CHAT_MEMORIES: tuple[Kind, ...] = ("fact", "turn", "document", "idea")
+
+
+class Chat:
+    def __init__(self, brain: Brain, models: Models, scribe: Scribe) -> None:
+        self._brain = brain
+        self._store = brain.store.conversations
+        self._models = models
+        self._scribe = scribe
+        self._speaker = Speaker(brain, models, scribe)
+
+    async def open_turn(self, request: stubs.OpenTurn) -> stubs.OpenedTurn:
+        brain = self._brain
+        words = await self._store.message(request.message)
+        is_ours = words and words.kind == "words" and words.conversation == request.conversation
+        if not words or not is_ours or await self._store.message(answer_id(words.id)):
+            return stubs.OpenedTurn()
+        chat, saved = await self._store.resume(request.conversation)
+        scope = scope_for(chat.id, chat.place).but(turn=words.id, doubtful=saved.doubtful)
+        await agents.interrupt_reflection(brain, scope.agent)
+        if scope.requester.kind == "owner":
+            await brain.store.bodies.mark_used(scope.origin)
+        context, _ = await self._scribe.gather(scope)
+        context = await self._scribe.recollect(scope, context, words.text, CHAT_MEMORIES)
+        tasks = await standing.open_tasks(brain, scope.agent, scope.requester)
+        context = context.but(stack=_summaries(tasks, scope), folder=words.folder)
+        await brain.memory.add([_as_memory(words, scope)])
+
+        news = await self._store.after(chat.id, saved.news_seen, NEWS_HEARD, "news")
+        notes = (Note(prompt="news", detail=f"{n.task}: {n.text[:2_000]}") for n in news)
+        files = [
+            found.reference()
+            for each in words.artifacts
+            if (found := await brain.artifacts.get(each))
+        ]
+        head = await self._scribe.flush(
+            scope,
+            Cursor(head=saved.head).note(*notes),
+            Told(text=self._scribe.render("mid/turn", context), role="aside"),
+            Told(text="\n".join([words.text, *files]), role="words"),
+        )
+        sources = [outside_source(context), *(each.source for each in news), saved.source]
+        shown = (task.view.scope for task in tasks)
+        sources += [
+            of.source
+            for of in shown
+            if of.requester.kind != "guest" or scope.requester.kind == "guest"
+        ]
+        turn = ChatTurn(
+            loop=Loop(
+                scope=scope.but(source=next(filter(None, sources), None)), cursor=Cursor(head=head)
+            ),
+            limits=brain.settings.limits,
+            news_seen=news[-1].serial if news else saved.news_seen,
+            words=one_line(words.text, 100),
+        )
+        return stubs.OpenedTurn(turn=turn)
+
+    async def converse(self, at: stubs.Position) -> Thought:
+        scope = at.scope
+        assert scope.conversation and scope.turn
+        chat = await conversations.require(self._brain, scope.conversation)
+        words = await self._store.message(scope.turn)
+        context, toolbox = await self._scribe.gather(scope)
+        tasks = await standing.open_tasks(self._brain, scope.agent, scope.requester)
+        context = context.but(stack=_summaries(tasks, scope))
+        draft = Draft(answers=scope.turn)
+
+        async def show(text: str = "", doing: str = "") -> None:
+            shown = draft.but(text=self._brain.redact(text), doing=doing)
+            await conversations.show_draft(self._brain, chat.id, chat.place, shown)
+
+        occasion = Occasion(
+            name="chat",
+            system=self._scribe.render("mid/chat", await self._with_loaded_skills(context, chat)),
+            context=context,
+            toolbox=toolbox,
+            subject=words.text if words else "",
+            window=min(await self._models.window(scope, "mid"), CHAT_WINDOW),
+            on_text=show,
+        )
+        row = await self._speaker.speak(scope, at.cursor, occasion)
+        thought = row if isinstance(row, Thought) else thought_of(row, toolbox, self._brain.redact)
+        if thought.calls:
+            await show(doing=thought.calls[0].summary)
+        elif thought.wait and scope.requester.kind == "owner":
+            await show(doing=thought.wait.text)
+        return thought
+
+    async def _with_loaded_skills(
+        self, context: PromptContext, chat: ConversationInfo
+    ) -> PromptContext:
+        skills: list[Skill] = []
+        for name in chat.skills:
+            # A body's skill is gone while the body is offline.
+            with suppress(NotFoundError):
+                skills.append(await Library(self._brain).get(context.requester, name))
+        return context.but(skills=await self._scribe.instructions(skills))
+
+    async def close_turn(self, request: stubs.CloseTurn) -> stubs.Nothing:
+        scope, text = request.scope, request.text
+        assert scope.conversation and scope.turn
+        if request.kind == "reply":
+            (row,) = await self._brain.store.transcripts.since_turn(request.cursor.head)
+            assert isinstance(row.content, Said)
+            text = self._brain.redact(row.content.text)
+        elif request.kind == "error" and scope.requester.kind == "guest":
+            text = self._scribe.note(scope, "no_answer")
+        saved = Saved(
+            head=await self._scribe.flush(scope, request.cursor),
+            source=scope.source,
+            doubtful=scope.doubtful,
+            news_seen=request.news_seen,
+        )
+        answer = ChatMessage(
+            id=answer_id(scope.turn),
+            conversation=scope.conversation,
+            kind=request.kind,
+            text=text,
+            answers=scope.turn,
+        )
+        chat = await conversations.require(self._brain, scope.conversation)
+        await conversations.post(self._brain, chat.place, answer, saved)
+        return stubs.Nothing()
+
+
+def _summaries(tasks: list[StoredTask], scope: Scope) -> tuple[StackedTask, ...]:
+    return tuple(standing.summary_for_model(task, scope.requester) for task in tasks)
+
+
+def _as_memory(words: ChatMessage, scope: Scope) -> Memory:
+    """Only a person's words are kept: a reply would echo a fact after it was forgotten."""
+    return Memory(
+        id=words.id,
+        text=words.text,
+        agent=scope.agent,
+        kind="turn",
+        origin=scope.requester.origin,
+        speaker=scope.requester.speaker,
+        conversation=words.conversation,
+    )

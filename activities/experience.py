@@ -1,0 +1,56 @@
+"""Turns the end of a task into an experience, which changes the agent's self."""
+
+from collections import defaultdict
+
+from vagus.domain.base import digest, one_line
+from vagus.domain.mind import Experience, Record
+from vagus.domain.scope import Scope
+from vagus.domain.task import Outcome, TaskView
+from vagus.domain.transcript import Said, calls_in, in_view
+from vagus.services.brain import Brain
+from vagus.store.tables import now
+
+ERRORS_KEPT = 4
+
+
+async def record_end(brain: Brain, view: TaskView, outcome: Outcome, event: str) -> None:
+    """A routine teaches nothing, nor does a task that was called off before it met trouble."""
+    rows = in_view(await brain.store.transcripts.since_cut(view.head))
+    has_thought = any(isinstance(row.content, Said) and not row.content.literal for row in rows)
+    if not has_thought or (outcome.status != "done" and not view.errors):
+        return
+    tools: defaultdict[str, Record] = defaultdict(Record)
+    errors = []
+    for made in calls_in(rows):
+        if "__" in made.call.tool and made.answer and made.answer.status != "cancelled":
+            worked = made.answer.status == "done"
+            tools[made.call.tool] += Record(worked=int(worked), failed=int(not worked))
+            errors += [] if worked else [f"{made.call.tool}: {made.answer.text}"]
+    distinct = dict.fromkeys(one_line(error, 300) for error in [*errors, *view.errors])
+    scope = view.scope
+    experience = Experience(
+        id=event,
+        agent=scope.agent,
+        requester=scope.requester,
+        kind="done" if outcome.status == "done" else "failed",
+        goal=one_line(await brain.store.tasks.goal(scope.id), 300),
+        text=one_line(outcome.text, 300),
+        errors=tuple(distinct)[-ERRORS_KEPT:],
+        tools=tools,
+        source=scope.source,
+        time=now(),
+    )
+    await brain.store.minds.record(experience)
+
+
+async def record_refusal(brain: Brain, scope: Scope, goal: str, reply: str) -> None:
+    experience = Experience(
+        id=digest("refused", scope.id),
+        agent=scope.agent,
+        requester=scope.requester,
+        kind="refused",
+        goal=one_line(goal, 300),
+        text=one_line(reply, 300),
+        time=now(),
+    )
+    await brain.store.minds.record(experience)

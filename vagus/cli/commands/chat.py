@@ -1,0 +1,131 @@
+"""`vagus chat` and `vagus chats`."""
+
+import sys
+
+import click
+
+from vagus.cli.commands.mind import agent_option
+from vagus.cli.job import job
+from vagus.cli.talk import Talk
+from vagus.cli.text import (
+    INTERRUPTED,
+    can_ask,
+    json_option,
+    local_time,
+    show,
+    show_json,
+    show_table,
+)
+from vagus.domain.base import parse
+from vagus.domain.chat import ChatMessage, ConversationInfo, Words
+from vagus.errors import VagusError
+
+
+@click.command()
+@click.argument("text", nargs=-1, metavar="[TEXT]")
+@click.option("--image", "--file", "files", multiple=True, metavar="PATH", help="Send a file too.")
+@agent_option
+def chat(text: tuple[str, ...], files: tuple[str, ...], agent: str) -> None:
+    """Talk with Vagus.
+
+    With TEXT, it is one turn in the current conversation, and the reply goes to standard output.
+    Without, it opens a chat in the terminal, or takes each line of standard input as a turn.
+
+    In a chat: /new, /image PATH, /skill NAME, /tasks and /stop.
+    """
+    if text:
+        parse(Words, {"text": " ".join(text)}, "The message")
+    with job("chat", new=True) as current:
+        talk = Talk(current.client, agent)
+        for path in files:
+            talk.attach(path)
+        if not text and can_ask():
+            from vagus.cli.chat_screen import ChatScreen
+
+            ChatScreen(talk).run()
+            return
+        lines = (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
+        try:
+            for line in [" ".join(text)] if text else filter(str.strip, lines):
+                _print(talk.turn(line))
+        except KeyboardInterrupt:
+            talk.stop()
+            sys.exit(INTERRUPTED)
+
+
+def _print(answer: ChatMessage) -> None:
+    if answer.kind in ("error", "stopped"):
+        raise VagusError(answer.text or "The reply was stopped.")
+    show(answer.text)
+
+
+@click.group(invoke_without_command=True)
+@click.option("--all", "archived", is_flag=True, help="Archived ones too.")
+@json_option
+@click.pass_context
+def chats(context: click.Context, archived: bool, as_json: bool) -> None:
+    """List, make, read, switch and archive conversations."""
+    if context.invoked_subcommand:
+        return
+    with job("chats", new=True) as current:
+        found = current.client.get(list[ConversationInfo], "conversations", archived=int(archived))
+    if as_json:
+        show_json(found)
+        return
+    rows = (
+        [
+            each.id,
+            "archived" if each.archived else "current" if each.current else "",
+            each.place.agent,
+            "/".join(
+                filter(None, [each.place.body or "terminal", each.place.chat, each.place.player])
+            ),
+            local_time(each.updated),
+            each.title,
+        ]
+        for each in found
+    )
+    show_table(["ID", "", "Agent", "Where", "Last", "Title"], rows)
+
+
+@chats.command()
+@agent_option
+def new(agent: str) -> None:
+    """Begin a conversation, and keep the current one to switch back to."""
+    with job("chats", new=True) as current:
+        show(current.client.post(ConversationInfo, "conversations", body=None, agent=agent).id)
+
+
+@chats.command()
+@click.argument("conversation", metavar="ID")
+def switch(conversation: str) -> None:
+    """Make a conversation the current one of its place."""
+    with job("chats", new=True) as current:
+        current.client.send("conversations", conversation, "switch")
+    show(f"{conversation} is current.")
+
+
+@chats.command()
+@click.argument("conversation", metavar="ID")
+def archive(conversation: str) -> None:
+    """Put a conversation away, and draw out its facts."""
+    with job("chats", new=True) as current:
+        current.client.send("conversations", conversation, "archive")
+    show(f"Archived {conversation}.")
+
+
+@chats.command("show")
+@click.argument("conversation", metavar="ID")
+@json_option
+def show_conversation(conversation: str, as_json: bool) -> None:
+    """Print a conversation's latest messages."""
+    with job("chats", new=True) as current:
+        found = current.client.get(list[ChatMessage], "conversations", conversation, "messages")
+    if as_json:
+        show_json(found)
+        return
+    for message in found:
+        is_theirs = message.kind == "words"
+        show(
+            f"> {message.text}" if is_theirs else f"{message.text}\n", "cyan" if is_theirs else None
+        )

@@ -1,0 +1,130 @@
+"""`vagus mind` and `vagus agents`."""
+
+import click
+
+from vagus.cli.job import job
+from vagus.cli.text import json_option, note, safe_line, show, show_json, show_table
+from vagus.domain.base import parse
+from vagus.domain.mind import MindInfo, Profile
+from vagus.domain.orders import DEFAULT_AGENT
+from vagus.domain.stubs import Contemplated
+from vagus.errors import VagusError
+
+agent_option = click.option("--agent", default=DEFAULT_AGENT, metavar="NAME", help="Which agent.")
+
+
+@click.command()
+@agent_option
+@click.option("--reflect", is_flag=True, help="First contemplate what is new, now.")
+@json_option
+def mind(agent: str, reflect: bool, as_json: bool) -> None:
+    """Show an agent's goals, character, people and lessons."""
+    with job("mind", new=True) as current:
+        if reflect:
+            note("Contemplating.")
+            done = current.client.post(
+                Contemplated, "agents", agent, "reflect", body=None, timeout=None
+            )
+            for line in done.written or ["Nothing new was written."]:
+                note(f"  {safe_line(line, 600)}")
+            if done.blocked:
+                raise VagusError(f"The contemplation stopped. {done.blocked}")
+        info = current.client.get(MindInfo, "agents", agent, "mind")
+    show_json(info) if as_json else _show(info)
+
+
+def _show(info: MindInfo) -> None:
+    self = info.mind
+    records = [("tasks", self.tasks), *reversed(self.skills.items())]
+    sections = {
+        self.profile.name: [
+            f"Mood: {info.mood}",
+            f"Traits: {', '.join(self.traits)}",
+            f"Values: {', '.join(self.values)}",
+            f"Vision: {self.vision}",
+            f"Working towards: {self.strategic_goal or 'nothing yet'}",
+        ],
+        "Goals": [
+            line
+            for goal in self.goals
+            for line in (
+                goal.text,
+                *(f"{'✓' if m.reached else '○'} {m.text}" for m in goal.milestones),
+            )
+        ],
+        "Skills, by real outcomes": [
+            f"{name}: {record.worked} of {record.worked + record.failed} worked"
+            for name, record in records[:15]
+            if record.worked or record.failed
+        ],
+        "People": [
+            line
+            for known in info.relationships
+            for line in (
+                f"{known.person}: trust {known.trust:.0%}, {known.dealings} dealings",
+                *filter(None, [known.thoughts]),
+                *([f"Likes {', '.join(known.likes)}"] if known.likes else []),
+                *(f"Moment: {moment}" for moment in known.moments[-3:]),
+            )
+        ],
+        "Lessons": info.lessons,
+        "Ideas": info.ideas,
+    }
+    for title, lines in sections.items():
+        if lines:
+            show(title, "cyan")
+            show("".join(f"  {safe_line(line, 800)}\n" for line in lines))
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def agents(context: click.Context, as_json: bool) -> None:
+    """List the agents, or make and change one."""
+    if context.invoked_subcommand:
+        return
+    with job("agents", new=True) as current:
+        profiles = current.client.get(list[Profile], "agents")
+    if as_json:
+        show_json(profiles)
+        return
+    rows = (
+        [
+            p.name,
+            p.high_model or "usual",
+            p.mid_model or "usual",
+            ", ".join(p.bodies),
+            "on" if p.autonomy else "off",
+        ]
+        for p in profiles
+    )
+    show_table(["Name", "High model", "Mid model", "Bodies", "Autonomy"], rows)
+
+
+@agents.command("set")
+@click.argument("name")
+@click.option("--model", help='A litellm name for both layers; "" for the usual ones.')
+@click.option("--high-model", help="For planning and deciding only.")
+@click.option(
+    "--bodies", metavar="A,B", help="The bodies that speak to it, and that it may act on."
+)
+@click.option("--autonomy/--no-autonomy", default=None, help="Let it set itself goals when idle.")
+def set_agent(
+    name: str, model: str | None, high_model: str | None, bodies: str | None, autonomy: bool | None
+) -> None:
+    """Make an agent, or change what is given of one."""
+    given = {
+        "mid_model": model,
+        "high_model": model if high_model is None else high_model,
+        "bodies": None if bodies is None else bodies.replace(",", " ").split(),
+        "autonomy": autonomy,
+    }
+    changes = {field: value for field, value in given.items() if value is not None}
+    parse(Profile, {"name": name} | changes, "The agent")
+    with job("agents", new=True) as current:
+        known = [p for p in current.client.get(list[Profile], "agents") if p.name == name]
+        before = known[0].model_dump() if known else {"name": name}
+        current.client.send("agents", body=before | changes)
+    show(
+        f"{'Changed' if known else 'Made'} the agent {name}. Talk to it: vagus chat --agent {name}"
+    )

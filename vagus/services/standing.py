@@ -1,0 +1,47 @@
+"""The open tasks that a requester may hear of."""
+
+from vagus.domain.base import one_line
+from vagus.domain.context import StackedTask
+from vagus.domain.orders import Requester
+from vagus.services.brain import Brain
+from vagus.store.tasks import StoredTask
+
+TASKS_SHOWN = 12
+
+
+def may_steer(requester: Requester, task: StoredTask) -> bool:
+    return requester.kind == "owner" or task.view.scope.requester == requester
+
+
+async def open_tasks(brain: Brain, agent: str, requester: Requester) -> list[StoredTask]:
+    """Their own before any other's, and newest first."""
+    found = await brain.store.tasks.newest_open(agent, 20 * TASKS_SHOWN)
+    found.sort(key=lambda task: task.view.scope.requester != requester)
+    return [task for task in found if may_steer(requester, task)][:TASKS_SHOWN]
+
+
+def summary(task: StoredTask, requester: Requester) -> StackedTask:
+    view = task.view
+    step = (
+        f"step {view.step + 1} of {len(task.steps)}, {one_line(task.steps[view.step], 100)}. "
+        if task.steps
+        else ""
+    )
+    # Why a task waits can name the owner's set-up.
+    hidden = requester.kind == "guest" and view.wait and view.wait.kind != "question"
+    return StackedTask(
+        id=view.scope.id,
+        goal=one_line(task.goal),
+        status=view.status,
+        doing=step + ("" if hidden else one_line(view.doing, 300)),
+    )
+
+
+def summary_for_model(task: StoredTask, requester: Requester) -> StackedTask:
+    """A guest's words, and even their name, must not reach the owner's model as trusted text."""
+    scope = task.view.scope
+    if scope.requester.kind == "guest" and scope.requester != requester:
+        return StackedTask(
+            id=scope.id, goal=f"A guest's order on {scope.body}", status=task.view.status
+        )
+    return summary(task, requester)
