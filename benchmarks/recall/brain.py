@@ -24,7 +24,9 @@ class Brain:
 
     def import_file(self, path: Path, agent: str) -> None:
         command = [*python_command("vagus"), "import", str(path), "--agent", agent]
-        subprocess.run(command, env=self.env, check=True, stdout=subprocess.DEVNULL)
+        env = self.env | {"VAGUS_URL": self.settings.local_url}
+        if subprocess.run(command, env=env, check=False, stdout=subprocess.DEVNULL).returncode:
+            raise VagusError(f"`vagus import` failed on {path.name}.")
         answer = self.http.get("/api/memory/status", params={"agent": agent})
         if (status := MemoryStatus.model_validate(answer.json())).unembedded:
             raise VagusError(f"Not all is embedded. {status.trouble} Or add --keywords.")

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import accumulate
 from typing import Any
 
+from asyncpg import PostgresError
 from sqlalchemy import Row
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -64,7 +65,7 @@ class Indexer:
             self._woken.clear()
             try:
                 await self.catch_up()
-            except (EmbeddingError, SQLAlchemyError, OSError) as error:
+            except (EmbeddingError, SQLAlchemyError, PostgresError, OSError) as error:
                 self.complain(error)
                 self._woken.clear()
                 seconds, pause = pause, min(2 * pause, LOOK_SECONDS)
