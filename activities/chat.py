@@ -23,6 +23,7 @@ from vagus.store.tasks import StoredTask
 # Older turns are better served by the summary and by memory than by a long, dear prompt.
 CHAT_WINDOW = 24_000
 NEWS_HEARD = 20
+NEWEST_FACTS = 5
 CHAT_MEMORIES: tuple[Kind, ...] = ("fact", "turn", "document", "idea")
 
 
@@ -47,6 +48,10 @@ class Chat:
             await brain.store.bodies.mark_used(scope.origin)
         context, _ = await self._scribe.gather(scope)
         context = await self._scribe.recollect(scope, context, words.text, CHAT_MEMORIES)
+        # A fact can matter to words that do not resemble it, as a diet does to "what's for dinner?"
+        newest = await brain.memory.latest_of(scope.agent, scope.requester, ["fact"], NEWEST_FACTS)
+        recalled = {memory.id: memory for memory in (*context.memories, *newest)}
+        context = context.but(memories=tuple(recalled.values()))
         tasks = await standing.open_tasks(brain, scope.agent, scope.requester)
         context = context.but(stack=_summaries(tasks, scope), folder=words.folder)
         await brain.memory.add([_as_memory(words, scope)])

@@ -11,7 +11,7 @@ from vagus.domain.stubs import In, Out, Stub
 from vagus.errors import VagusError
 
 # Cancellation reaches an activity only in the answer to a heartbeat.
-HEARTBEAT_SECONDS = 0.25
+HEARTBEAT_SECONDS = 0.5
 RETRY_EXPECTED_SECONDS = 20
 
 Activity = Callable[[Any], Awaitable[Any]]

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import time
+import warnings
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -64,6 +65,8 @@ def _import() -> Any:
     import litellm
 
     litellm.suppress_debug_info = True
+    # Its own types draw these from pydantic, on the first streamed answer.
+    warnings.filterwarnings("ignore", r"Item .* on TypedDict class .* `ReadOnly`")
     return litellm
 
 

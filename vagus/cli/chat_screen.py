@@ -132,7 +132,8 @@ class ChatScreen:
         waiting, draft = self._unanswered - self._answered.keys(), self._draft
         parts: StyleAndTextTuples = []
         if draft and draft.answers in waiting and draft.text:
-            parts.append(("", "\n".join(safe(draft.text).splitlines()[-DRAFT_LINES:]) + "\n"))
+            lines = Text(safe(draft.text[-4_000:])).wrap(self._console, self._console.width - 1)
+            parts.append(("", "".join(f"{line.plain}\n" for line in lines[-DRAFT_LINES:])))
         elif waiting:
             doing = draft.doing if draft and draft.answers in waiting else ""
             parts.append(("fg:ansibrightblack", f"{safe_line(doing) or 'Thinking'}…\n"))
