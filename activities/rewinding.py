@@ -62,13 +62,14 @@ class Rewinding:
                 workflow_id=task_workflow(point.task), run_id=point.run
             ),
             workflow_task_finish_event_id=point.event,
-            reason="vagus rewind",
-            # The same on every retry, so that the task is reset once.
+            reason=f"vagus rewind {activity.info().workflow_run_id}",
             request_id=activity.info().workflow_run_id or "",
             reset_reapply_exclude_types=[ResetReapplyExcludeType.RESET_REAPPLY_EXCLUDE_TYPE_SIGNAL],
         )
         try:
-            await brain.temporal.workflow_service.reset_workflow_execution(request)
+            is_new = activity.info().attempt == 1 or not await self._was_made(request)
+            if is_new:
+                await brain.temporal.workflow_service.reset_workflow_execution(request)
         except RPCError as error:
             if error.status in (RPCStatusCode.NOT_FOUND, RPCStatusCode.INVALID_ARGUMENT):
                 raise VagusError(f"Temporal cannot reset to that step: {error.message}") from None
@@ -78,8 +79,17 @@ class Rewinding:
         async def has_spoken() -> bool:
             return (await tasks.require(brain, point.task)).stamp != before
 
-        await _until(has_spoken)
+        if is_new:
+            await _until(has_spoken)
         return stubs.Nothing()
+
+    async def _was_made(self, reset: ResetWorkflowExecutionRequest) -> bool:
+        """Temporal resets again for a repeated request id, so a retry looks for its own mark."""
+        task = self._brain.temporal.get_workflow_handle(reset.workflow_execution.workflow_id)
+        return any(
+            event.workflow_task_failed_event_attributes.failure.message == reset.reason
+            for event in (await task.fetch_history()).events
+        )
 
     async def _release_sub_tasks(self, point: stubs.RewindPoint) -> None:
         """The halt paused them all, and one that was itself reset has no parent to end that."""

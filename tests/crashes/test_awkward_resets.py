@@ -1,5 +1,6 @@
 """Resets at moments that random faults seldom find."""
 
+from activities.rewinding import Rewinding
 from benchmarks.support.scripted_model import call
 from tests.harness.rig import act, obedient, until
 from vagus.domain.orders import Order
@@ -104,3 +105,21 @@ async def test_a_rewind_leaves_no_sub_task_paused(vagus, lab, model):
     await lab.reached("x", times=3)
     await vagus.post("tasks/t/rewind", step=1)
     await vagus.becomes(child, "cancelled")
+
+
+async def test_a_rewind_whose_worker_is_lost_after_the_reset_resets_once(vagus, lab, monkeypatch):
+    await vagus.order("t", act("a"))
+    await vagus.done("t")
+
+    async def lost_once(*_):
+        monkeypatch.undo()
+        await lab.reached("a", times=2)
+        raise ConnectionError
+
+    monkeypatch.setattr(Rewinding, "_release_sub_tasks", lost_once)
+
+    await vagus.post("tasks/t/rewind", step=1)
+
+    await vagus.order("next", act("b"), after="t")
+    await vagus.done("next")
+    assert lab.effects == ["a", "a", "b"]
