@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import gc
 import json
 import os
 import re
@@ -62,7 +63,13 @@ def _import() -> Any:
     os.environ.update(
         LITELLM_OFFLINE_MODE="true", LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_MODE="PRODUCTION"
     )
-    import litellm
+    # Collecting among its many lasting objects slows the import, and later pauses the loop.
+    gc.disable()
+    try:
+        import litellm
+    finally:
+        gc.freeze()
+        gc.enable()
 
     litellm.suppress_debug_info = True
     # Its own types draw these from pydantic, on the first streamed answer.

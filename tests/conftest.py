@@ -1,4 +1,6 @@
+import gc
 import os
+import signal
 import uuid
 
 import asyncpg
@@ -13,6 +15,7 @@ from benchmarks.support.scripted_model import ScriptedModel
 from tests.harness.rig import Rig, obedient
 from vagus.settings import Settings
 
+gc.set_threshold(20_000, 20, 20)
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis_settings.load_profile("seeded")
 
@@ -22,6 +25,12 @@ def no_real_services():
     clean = servers.clean_environment()
     os.environ.clear()
     os.environ.update(clean)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_works():
+    # A shell's background job ignores it, and so would every process that a test starts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

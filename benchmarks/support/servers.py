@@ -19,6 +19,8 @@ from vagus.model_choice import PROVIDER_MODELS
 from vagus.settings import Settings, load_settings
 
 START_SECONDS = 90
+# Each test's namespace would otherwise get workers for features that Vagus never uses.
+NO_SYSTEM_WORKERS = "--dynamic-config-value=worker.perNamespaceWorkerCount=0"
 
 # Below those that systems give to outgoing connections, which could take one before its server
 # has started, or while it is killed.
@@ -85,7 +87,11 @@ def temporal(folder: Path) -> Iterator[Server]:
     settings = Settings(
         home=folder, cache=shared_cache(), temporal_port=free_port(), temporal_ui_port=free_port()
     )
-    server = Server(server_command(settings), settings.temporal_port, folder / "temporal.log")
+    server = Server(
+        [*server_command(settings), NO_SYSTEM_WORKERS],
+        settings.temporal_port,
+        folder / "temporal.log",
+    )
     try:
         yield server
     finally:

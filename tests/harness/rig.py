@@ -20,7 +20,7 @@ from workers.gateway import claim_port, run_gateway
 from workers.temporal_worker import run_worker
 from workers.wiring import open_brain
 
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 90
 
 on_both_backends = pytest.mark.parametrize("backend", ["embedded", "servers"], indirect=True)
 

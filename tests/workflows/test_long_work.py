@@ -64,8 +64,8 @@ async def pages(vagus, lab):
     await vagus.has_tool("lab", "page")
 
 
-def reads_pages(count):
-    """Reads pages one by one, knowing where it is only from the latest result."""
+def reads_pages(count, at_once=1, size=900):
+    """Reads pages in order, knowing where it is only from the latest result."""
 
     def script(request):
         last = int(["-1", *re.findall(r"Page (\d+) begins", "".join(request.results))][-1])
@@ -74,7 +74,8 @@ def reads_pages(count):
                 call("note", text="The key is under the mat"),
                 call("lab__page", number=last + 1),
             ]
-        return call("lab__page", number=last + 1) if last + 1 < count else None
+        numbers = range(last + 1, min(last + 1 + at_once, count))
+        return [call("lab__page", number=number, size=size) for number in numbers]
 
     return script
 
@@ -108,7 +109,7 @@ async def test_a_transcript_is_cut_to_the_window_keeping_a_summary_and_notes(vag
 async def test_when_the_summariser_fails_the_cut_needs_no_model_and_is_announced(
     vagus, pages, model
 ):
-    work = reads_pages(70)
+    work = reads_pages(70, at_once=5, size=150)
     model.script = lambda r: error(500, "no") if r.occasion == "text" else work(r) or obedient(r)
 
     await vagus.order("t", "Read them all")
