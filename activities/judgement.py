@@ -16,7 +16,7 @@ from vagus.domain.model_tools import Decide, JudgeOrder, MakePlan, Verdict
 from vagus.domain.permission import reaches
 from vagus.domain.scope import Scope
 from vagus.domain.steps import owner_decides
-from vagus.domain.transcript import Cursor, Cut, Told, in_view
+from vagus.domain.transcript import Cursor, Cut, Row, Told, calls_in, in_view
 from vagus.services.brain import Brain
 
 TRIES = 3
@@ -135,7 +135,7 @@ class Judgement:
         context = context.but(
             errors=request.errors,
             stack=await self._stack(scope, question.stack),
-            work=await self._work(request.head, HELP_WORK_CHARACTERS),
+            work=_work(await self._transcripts.since_cut(request.head), HELP_WORK_CHARACTERS),
         )
         try:
             decided = await self._ask(Decide, scope, "decide", context)
@@ -158,9 +158,12 @@ class Judgement:
 
     async def check(self, at: stubs.Position) -> stubs.Judged:
         """Only a clear "no" sends a task back: a check that cannot be made stops nothing."""
-        context, _ = await self._gather(at)
-        head = await self._scribe.flush(at.scope, at.cursor)
-        work = await self._work(head, await self._models.window(at.scope, "high") // 2)
+        context, toolbox = await self._gather(at)
+        chain = await self._transcripts.since_cut(await self._scribe.flush(at.scope, at.cursor))
+        specs = (toolbox.tools.get(made.call.tool) for made in calls_in(in_view(chain)))
+        # A small model believes what step_done says over what the calls did.
+        claims = toolbox.roomy or all(spec.effect == "read" for spec in specs if spec)
+        work = _work(chain, await self._models.window(at.scope, "high") // 2, claims)
         try:
             verdict = await self._ask(Verdict, at.scope, "check", context.but(work=work), tries=1)
         except BlockedError as error:
@@ -169,9 +172,9 @@ class Judgement:
             return stubs.Judged()
         return stubs.Judged(problem=None if verdict.achieved else one_line(verdict.reason, 600))
 
-    async def _work(self, head: str | None, characters: int) -> str:
-        chain = await self._transcripts.since_cut(head)
-        work = work_done(in_view(chain), characters)
-        if chain and isinstance(cut := chain[0].content, Cut):
-            return "\n".join(["(earlier calls, in summary)", cut.summary, *cut.notes, work])
-        return work
+
+def _work(chain: list[Row], characters: int, claims: bool = True) -> str:
+    work = work_done(in_view(chain), characters, claims)
+    if chain and isinstance(cut := chain[0].content, Cut):
+        return "\n".join(["(earlier calls, in summary)", cut.summary, *cut.notes, work])
+    return work

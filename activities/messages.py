@@ -98,10 +98,10 @@ def model_tool(tool: type[ModelTool]) -> Json:
     )
 
 
-def work_done(rows: Sequence[Row], characters: int) -> str:
+def work_done(rows: Sequence[Row], characters: int, claims: bool = True) -> str:
     """The calls in these rows and their results, as text; the latest, if not all fit."""
     own = {tool.tool for tool in STEP_TOOLS}
-    made = calls_in(rows)
+    made = [each for each in calls_in(rows) if claims or each.call.tool not in own]
     share = max(characters // (2 * len(made) or 1), 150)
     reports = [
         row.content.text for row in rows if isinstance(row.content, Told) and row.content.sub_task

@@ -42,7 +42,7 @@ def add_tools(body: Body, settings: Settings) -> None:
 
     @changes_files(body, check_move)
     def move_files(paths: Paths, to: str, call: CallContext) -> str:
-        """Move files or globs into a folder (made if missing), or rename one."""
+        """Rename a file, or move files or globs into a folder (made if missing)."""
         place = Place(settings, call)
         plan = _plan(place, paths, to, copying=False)
         place.require_permission([*plan, *plan.values()])

@@ -174,3 +174,14 @@ async def test_among_many_tools_the_likeliest_are_offered_and_the_rest_can_be_fo
     assert len([tool for tool in first if "__" in tool]) == 20
     assert "house__water_plants" in first and "house__unlock_shed" not in first
     assert "house__unlock_shed" in second and used == ["shed"]
+
+
+@pytest.mark.settings(model_window=8_000)
+async def test_a_small_model_checks_what_was_done_and_not_what_was_claimed(vagus, lab, model):
+    await vagus.order("acts", "do a")
+    await vagus.order("answers", "Think", after="acts")
+
+    await vagus.done("answers")
+    acts, answers = (request.text for request in model.asked("verdict"))
+    assert "did a" in acts and "Finished" not in acts
+    assert "Finished: Think" in answers
