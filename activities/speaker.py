@@ -30,7 +30,7 @@ from vagus.services.brain import Brain
 NOTES_FROM, CUT_AT, CUT_TO, LEAST_KEPT = 0.5, 0.85, 0.5, 0.25
 MAX_CALLS_IN_A_TURN = 500
 
-CONTROLS: dict[str, type[ModelTool]] = {tool.tool: tool for tool in (*STEP_TOOLS, AskPerson)}
+CONTROLS = {tool.tool: tool for tool in STEP_TOOLS} | {AskPerson.tool: AskPerson}
 
 
 @dataclass(frozen=True)

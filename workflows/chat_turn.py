@@ -33,22 +33,20 @@ class Turn:
         self._began = workflow.now()
 
     async def take(self) -> stubs.CloseTurn:
-        ending: Ending | None = None
-        try:
-            while ending is None:
-                ending = await self._move()
-        except ActivityError as error:
-            ending = "error", f"Vagus met a fault: {calling.cause(error)}. Say it again."
+        kind, text = await self._ending()
         loop = loops.drop_pending(self._loop)
+        cursor = loop.cursor.note(Note(prompt="stopped")) if kind == "stopped" else loop.cursor
         return stubs.CloseTurn(
-            scope=loop.scope,
-            cursor=loop.cursor.note(Note(prompt="stopped"))
-            if ending[0] == "stopped"
-            else loop.cursor,
-            news_seen=self._turn.news_seen,
-            kind=ending[0],
-            text=ending[1],
+            scope=loop.scope, cursor=cursor, news_seen=self._turn.news_seen, kind=kind, text=text
         )
+
+    async def _ending(self) -> Ending:
+        try:
+            while True:
+                if ending := await self._move():
+                    return ending
+        except ActivityError as error:
+            return "error", f"Vagus met a fault: {calling.cause(error)}. Say it again."
 
     async def _move(self) -> Ending | None:
         loop, limits = self._loop, self._turn.limits
