@@ -2,24 +2,12 @@
 
 import json
 
-import pytest
-
-from tests.vagus.cli.running import Shell
 from vagus.domain.memory import Memory
 
 LOG = [
     {"id": "D1/1", "conversation": "c", "speaker": "Ana", "text": "The spare key is in the shed"},
     {"id": "D2/1", "conversation": "d", "speaker": "小明", "text": "我对花生过敏 \x1b[2J"},
 ]
-
-
-@pytest.fixture
-def shell(vagus, tmp_path):
-    (folder := tmp_path / "notes").mkdir()
-    settings = vagus.settings
-    shell = Shell(folder, VAGUS_URL=settings.local_url, VAGUS_HOME=settings.home)
-    yield shell
-    shell.close()
 
 
 async def test_a_folder_is_imported_updated_corrected_exported_and_forgotten(shell, vagus):

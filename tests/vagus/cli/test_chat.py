@@ -1,0 +1,29 @@
+"""`vagus chat`, `chats`, `agents` and `mind`, on a running brain."""
+
+import json
+
+from benchmarks.support.scripted_model import error
+
+
+async def test_one_turn_prints_only_its_reply_and_a_refusal_is_one_line(shell, model):
+    (shell.cwd / "notes.txt").write_text("Buy milk")
+    model.script = lambda request: "<think>hidden</think>你好"
+
+    assert (await shell.run("chat", "--file", "notes.txt", "Hello")).out == "你好\n"
+    assert '"name": "notes.txt"' in model.requests[0].text.replace('":"', '": "')
+    assert "new conversation" in (await shell.run("chat", "/new")).out
+    listed = json.loads((await shell.run("chats", "--all", "--json")).out)
+    assert {(chat["title"], chat["archived"]) for chat in listed} == {("Hello", True), ("", False)}
+
+    model.script = lambda request: error(401, "bad key")
+    refused = await shell.run("chat", "Again", code=1)
+    assert refused.out == "" and "VAGUS_MODEL_KEY" in refused.err
+    assert len(refused.err.splitlines()) == 1
+
+
+async def test_an_agent_is_made_and_its_mind_is_shown(shell):
+    await shell.run("agents", "set", "scout", "--model", "openai/other")
+
+    assert "openai/other" in (await shell.run("agents")).out
+    shown = await shell.run("mind", "--agent", "scout", "--reflect")
+    assert "Mood: calm" in shown.out and "Nothing new" in shown.err
