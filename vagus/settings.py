@@ -78,10 +78,19 @@ class Settings(Limits):
     embedding_model: str | None = None
     embedding_model_url: str | None = None
     embedding_model_key: SecretStr | None = None
+    listen_model: str | None = None
+    listen_model_url: str | None = None
+    listen_model_key: SecretStr | None = None
+    listen_language: Annotated[str, AfterValidator(lambda code: code.strip().lower())] | None = None
+    speak_model: str | None = None
+    speak_model_url: str | None = None
+    speak_model_key: SecretStr | None = None
+    speak_voice: str | None = None
     unknown_model_price: Annotated[float, Field(ge=0)] = 1.0
 
     hold_help: bool = False
     allow_private_fetch: bool = False
+    screen: bool = True
     retention_days: PositiveInt = 90
     prompt_log_days: PositiveInt = 7
     max_artifact_bytes: PositiveInt = 2 * 2**30
