@@ -27,6 +27,7 @@ from vagus.store.store import Store
 from vagus.temporal import connect
 from workers.embedder.choice import choose_embedder
 from workers.namespace import prepare_namespace
+from workers.voice.opening import open_voice
 
 QUIET_SECONDS = 10
 
@@ -50,9 +51,11 @@ async def open_brain(settings: Settings) -> AsyncIterator[Brain]:
         memory = await closing.enter_async_context(
             open_memory(database, choose_embedder(settings), Redactor(settings))
         )
+        models = await asyncio.to_thread(choose_models, settings)
+        voice = await closing.enter_async_context(open_voice(settings, models["mid"], store.ledger))
         yield Brain(
             settings=settings,
-            models=await asyncio.to_thread(choose_models, settings),
+            models=models,
             temporal=temporal,
             store=store,
             bus=bus,
@@ -60,6 +63,7 @@ async def open_brain(settings: Settings) -> AsyncIterator[Brain]:
             artifacts=Artifacts(database, settings.home / "artifacts", settings.max_artifact_bytes),
             redact=Redactor(settings),
             memory=memory,
+            voice=voice,
         )
 
 

@@ -10,6 +10,7 @@ from vagus.services.bus import Bus
 from vagus.services.memory.service import LongTermMemory
 from vagus.services.router import Router
 from vagus.services.secrets import Redactor
+from vagus.services.voice import Voice
 from vagus.settings import Settings
 from vagus.store.store import Store
 
@@ -25,3 +26,4 @@ class Brain:
     artifacts: Artifacts
     redact: Redactor
     memory: LongTermMemory
+    voice: Voice

@@ -1,0 +1,68 @@
+"""Listening and speaking through a provider, by litellm."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from activities.provider import load_litellm
+from vagus.domain.base import one_line
+from vagus.errors import VagusError
+from vagus.services.voice import Sound
+from vagus.voice_choice import Hosted
+
+TIMEOUT_SECONDS = 120
+
+
+class _Provider:
+    def __init__(self, model: Hosted, redact: Callable[[str], str]) -> None:
+        self.name = model.name
+        self._model, self._redact = model, redact
+
+    async def _ask(self, function: str, setting: str, **request: object) -> Any:
+        model, litellm = self._model, await load_litellm()
+        key = model.key.get_secret_value() if model.key else None
+        if model.url and model.name.startswith("openai/") and "OPENAI_API_KEY" not in os.environ:
+            # OpenAI's client insists on a key, though many compatible servers ask for none.
+            key = key or "none"
+        try:
+            return await getattr(litellm, function)(
+                model=model.name,
+                api_base=model.url,
+                api_key=key,
+                max_retries=0,
+                timeout=TIMEOUT_SECONDS,
+                **request,
+            )
+        except Exception as error:  # noqa: BLE001 - litellm has no common base for what it raises
+            cause = one_line(self._redact(str(error).split("\nTraceback")[0]), 300)
+            raise VagusError(
+                f"{self.name} failed ({cause}). Check {setting}, its _URL and its _KEY."
+            ) from None
+
+
+class HostedListener(_Provider):
+    async def transcribe(self, sound: Sound) -> tuple[str, float | None]:
+        answer = await self._ask(
+            "atranscription",
+            "VAGUS_LISTEN_MODEL",
+            file=(f"speech.{sound.extension}", sound.data, sound.media_type),
+            language=self._model.language,
+        )
+        return answer.text or "", _cost(answer)
+
+
+class HostedTalker(_Provider):
+    async def speak(self, text: str) -> tuple[Sound, float | None]:
+        answer = await self._ask(
+            "aspeech", "VAGUS_SPEAK_MODEL", input=text, voice=self._model.voice
+        )
+        try:
+            return Sound.of(answer.content), _cost(answer)
+        except VagusError:
+            raise VagusError(
+                f"{self.name} answered with no sound. Check VAGUS_SPEAK_MODEL and its _URL."
+            ) from None
+
+
+def _cost(answer: Any) -> float | None:
+    return getattr(answer, "_hidden_params", {}).get("response_cost") or None

@@ -1,0 +1,86 @@
+"""`/listen` and `/speak`: a recording becomes a person's words, and a reply a recording."""
+
+import asyncio
+import logging
+
+from vagus.domain.base import parse
+from vagus.domain.chat import ConversationInfo, Words, scope_for
+from vagus.domain.orders import MAX_TEXT
+from vagus.errors import NotFoundError, VagusError
+from vagus.services import conversations
+from vagus.services.brain import Brain
+from vagus.services.voice import require_size
+
+LISTEN, SPEAK = "/listen", "/speak"
+MESSAGES_BACK = 50
+LAST_SERIAL = 2**63 - 1
+
+log = logging.getLogger(__name__)
+
+
+async def prepared(brain: Brain, conversation: ConversationInfo, words: Words) -> Words:
+    """The words as they are stored. The model's work comes first, so a refusal stores nothing."""
+    name, *argument = words.text.split(maxsplit=1)
+    work = {LISTEN: _listen, SPEAK: _speak}.get(name.lower())
+    message = conversations.message_id(conversation.place, words)
+    if work is None or await brain.store.conversations.message(message):
+        return words
+    if why := brain.voice.refused.get(message):
+        raise VagusError(why)
+    try:
+        return await work(brain, conversation, words.but(text="".join(argument)))
+    except VagusError as error:
+        if not conversation.place.body:
+            raise
+        why = str(error)
+        if conversation.place.player:
+            # The cause may be about the owner's set-up, which is not a guest's to know.
+            log.warning("%s failed for a guest: %s", name, why)
+            why = "That did not work by voice. Please write instead."
+        brain.voice.refused[message] = why
+        raise VagusError(why) from None
+
+
+async def _listen(brain: Brain, conversation: ConversationInfo, words: Words) -> Words:
+    """The first file is the recording. Text and further files go along with its words."""
+    if not words.artifacts:
+        raise VagusError(f"Send a recording with {LISTEN}.")
+    place, (named, *others) = conversation.place, words.artifacts
+    held = brain.artifacts.held_by(place.body, named) if place.body else brain.artifacts.get(named)
+    if not (recording := await held):
+        raise NotFoundError(f"There is no artifact {named}. Upload the recording first.")
+    require_size(recording.size)
+    audio = await asyncio.to_thread(brain.artifacts.require_file(recording).read_bytes)
+    heard = await brain.voice.transcribe(scope_for(conversation.id, place), audio)
+    text = f"{heard}\n{words.text}".strip()
+    if len(text) > MAX_TEXT:
+        raise VagusError(f"A message holds at most {MAX_TEXT:,} characters. Record a shorter one.")
+    return parse(Words, dict(words) | {"text": text, "artifacts": others}, "What was heard")
+
+
+async def _speak(brain: Brain, conversation: ConversationInfo, words: Words) -> Words:
+    """The recording is stored with the command, whose answer hands it over."""
+    place = conversation.place
+    scope = scope_for(conversation.id, place)
+    sound = await brain.voice.speak(scope, words.text or await _last_reply(brain, conversation))
+    recording = await brain.artifacts.save(
+        sound.data,
+        name=f"speech.{sound.extension}",
+        media_type=sound.media_type,
+        source=SPEAK,
+        body=place.body,
+    )
+    return words.but(text=f"{SPEAK} {recording.id}", artifacts=(recording.id,))
+
+
+async def _last_reply(brain: Brain, conversation: ConversationInfo) -> str:
+    recent = await brain.store.conversations.before(conversation.id, LAST_SERIAL, MESSAGES_BACK)
+    for message in reversed(recent):
+        if message.kind in ("reply", "news", "error") and message.text:
+            return message.text
+    raise VagusError(f"There is no reply to speak yet. Give the words, as in {SPEAK} Hello.")
+
+
+async def hand_over(_: Brain, __: ConversationInfo, recording: str) -> str:
+    """The answer to `/speak`. Naming an artifact attaches it."""
+    return f"Spoken: {recording}"

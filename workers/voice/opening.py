@@ -1,0 +1,68 @@
+"""A process's voice, made of the models that were chosen."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from activities.voice import HostedListener, HostedTalker
+from vagus.errors import VagusError
+from vagus.launch.parts import python_command
+from vagus.model_choice import ModelChoice
+from vagus.services.secrets import Redactor
+from vagus.services.voice import Listener, Sound, Talker, Voice
+from vagus.settings import Settings
+from vagus.store.ledger import Ledger
+from vagus.voice_choice import Hosted, Missing, Piper, Whisper, choose_listener, choose_talker
+from workers.on_demand import OnDemand
+from workers.voice.wire import Done, Listen, Speak
+
+
+@asynccontextmanager
+async def open_voice(settings: Settings, chat: ModelChoice, ledger: Ledger) -> AsyncIterator[Voice]:
+    process = OnDemand("The speech model", [*python_command("workers.voice"), str(settings.cache)])
+    listener: Listener | Missing
+    talker: Talker | Missing
+    match choose_listener(settings, chat):
+        case Whisper() as whisper:
+            listener = LocalListener(whisper, process)
+        case Hosted() as hosted:
+            listener = HostedListener(hosted, Redactor(settings))
+        case missing:
+            listener = missing
+    match choose_talker(settings, chat):
+        case Piper() as piper:
+            talker = LocalTalker(piper, process)
+        case Hosted() as hosted:
+            talker = HostedTalker(hosted, Redactor(settings))
+        case missing:
+            talker = missing
+    try:
+        yield Voice(listener, talker, ledger, settings)
+    finally:
+        await process.close()
+
+
+class LocalListener:
+    def __init__(self, model: Whisper, process: OnDemand) -> None:
+        self.name = model.name
+        self._model, self._process = model, process
+
+    async def transcribe(self, sound: Sound) -> tuple[str, float]:
+        request = Listen(model=self._model, audio=sound.data, extension=sound.extension)
+        return (await _ask(self._process, request)).text, 0.0
+
+
+class LocalTalker:
+    def __init__(self, model: Piper, process: OnDemand) -> None:
+        self.name = model.name
+        self._model, self._process = model, process
+
+    async def speak(self, text: str) -> tuple[Sound, float]:
+        done = await _ask(self._process, Speak(model=self._model, text=text))
+        return Sound(done.wav, "wav"), 0.0
+
+
+async def _ask(process: OnDemand, request: Listen | Speak) -> Done:
+    done = Done.model_validate_json(await process.ask(request.model_dump_json().encode()))
+    if done.error:
+        raise VagusError(done.error)
+    return done
