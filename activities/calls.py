@@ -96,6 +96,7 @@ class Calls:
             summary=one_line(said[:2_000] or status, 300),
             digest="" if request.call.digest == "unusable" else digest(status, said),
             outside=ended.outside,
+            by_reflex=status == "cancelled" and result.reflex is not None,
         )
 
     async def _reference(self, request: stubs.RunCall, file: File) -> str:

@@ -47,6 +47,7 @@ class Chat:
         if scope.requester.kind == "owner":
             await brain.store.bodies.mark_used(scope.origin)
         context, _ = await self._scribe.gather(scope)
+        context = await self._scribe.surroundings.of_avatar(scope, context)
         context = await self._scribe.recollect(scope, context, words.text, CHAT_MEMORIES)
         # A fact can matter to words that do not resemble it, as a diet does to "what's for dinner?"
         newest = await brain.memory.latest_of(scope.agent, scope.requester, ["fact"], NEWEST_FACTS)

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from activities.builtins import BUILT_IN
 from activities.builtins.context import BrainContext
-from activities.toolbox import toolbox_for
+from activities.toolbox import toolbox_for, within_reach
 from vagus.body.protocol import Call, Result
 from vagus.domain import stubs
 from vagus.domain.artifacts import Artifact, ids_in
 from vagus.domain.base import one_line
 from vagus.domain.links import was_given
 from vagus.domain.loop import ApprovalRequest, Wait
-from vagus.domain.permission import Attempt, permit, reaches
+from vagus.domain.permission import Attempt, permit
 from vagus.domain.tools import CallStatus, ToolSpec
 from vagus.domain.transcript import Cut, ToolCall, in_view
 from vagus.domain.views import EffectInfo
@@ -61,7 +61,7 @@ class Dispatch:
         body = await self._store.bodies.get(name)
         specs = await self._store.bodies.tools(body) if body else ()
         spec = next((spec for spec in specs if spec.name == short), None)
-        if spec and reaches(self._scope.requester, name, spec):
+        if body and spec and within_reach(self._scope, body, spec):
             return await self._send(name, spec)
         expected = body and self._literal and self._scope.requester.kind == "owner"
         if expected and not await self._brain.router.is_online(name):

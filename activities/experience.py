@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from activities.learning import keep_routine
 from vagus.domain.base import digest, one_line
 from vagus.domain.mind import Experience, Record
 from vagus.domain.scope import Scope
@@ -15,10 +16,13 @@ ERRORS_KEPT = 4
 
 async def record_end(brain: Brain, view: TaskView, outcome: Outcome, event: str) -> None:
     """A routine teaches nothing, nor does a task that was called off before it met trouble."""
-    rows = in_view(await brain.store.transcripts.since_cut(view.head))
+    chain = await brain.store.transcripts.since_cut(view.head)
+    rows = in_view(chain)
     has_thought = any(isinstance(row.content, Said) and not row.content.literal for row in rows)
     if not has_thought or (outcome.status != "done" and not view.errors):
         return
+    if outcome.status == "done":
+        await keep_routine(brain, view, chain)
     tools: defaultdict[str, Record] = defaultdict(Record)
     errors = []
     for made in calls_in(rows):

@@ -11,6 +11,7 @@ from vagus.body.protocol import Message
 from vagus.domain import stubs
 from vagus.domain.base import one_line
 from vagus.domain.context import PromptContext, StackedTask, ToolSummary
+from vagus.domain.learning import order_key
 from vagus.domain.loop import Plan, Wait
 from vagus.domain.model_tools import Decide, JudgeOrder, MakePlan, Verdict
 from vagus.domain.permission import reaches
@@ -49,17 +50,19 @@ class Judgement:
 
     async def _gather(
         self, at: stubs.Position, glance: bool = False
-    ) -> tuple[PromptContext, Toolbox]:
+    ) -> tuple[PromptContext, Toolbox, list[Row]]:
         """With the order as corrected: that is in the transcript, so a rewind drops it."""
         context, toolbox = await self._scribe.gather(at.scope, at.plan, at.step, glance)
+        if not glance:
+            context = await self._scribe.surroundings.of_avatar(at.scope, context)
         chain = await self._transcripts.since_cut(await self._scribe.flush(at.scope, at.cursor))
         told = (row.content for row in in_view(chain) if isinstance(row.content, Told))
         corrections = [note.text for note in told if note.role == "correction"]
-        return context.but(goal="\n".join([context.goal, *corrections])), toolbox
+        return context.but(goal="\n".join([context.goal, *corrections])), toolbox, chain
 
     async def judge(self, at: stubs.Position) -> stubs.Judged:
         scope = at.scope
-        context, _ = await self._gather(at)
+        context, _, _ = await self._gather(at)
         context = await self._scribe.recollect(scope, context, context.goal, ["fact"])
         context = context.but(stack=await self._at_hand(scope))
         try:
@@ -97,7 +100,10 @@ class Judgement:
         )[:5]
 
     async def plan(self, at: stubs.Position) -> stubs.Planned:
-        context, toolbox = await self._gather(at, glance=True)
+        context, toolbox, _ = await self._gather(at, glance=True)
+        key = order_key(at.scope.agent, at.scope.requester, context.goal)
+        if routine := await self._brain.store.routines.find(key):
+            return stubs.Planned(plan=await self._transcripts.save_plan(at.scope.id, routine.steps))
         context = await self._scribe.recollect(at.scope, context, context.goal, TASK_MEMORIES)
         own = tuple(
             ToolSummary(name=name, description=BUILT_IN[name].spec.description)
@@ -131,11 +137,11 @@ class Judgement:
         at = stubs.Position(
             scope=scope, cursor=Cursor(head=request.head), plan=request.plan, step=request.step
         )
-        context, _ = await self._gather(at)
+        context, _, chain = await self._gather(at)
         context = context.but(
             errors=request.errors,
             stack=await self._stack(scope, question.stack),
-            work=_work(await self._transcripts.since_cut(request.head), HELP_WORK_CHARACTERS),
+            work=_work(chain, HELP_WORK_CHARACTERS),
         )
         try:
             decided = await self._ask(Decide, scope, "decide", context)
@@ -158,8 +164,7 @@ class Judgement:
 
     async def check(self, at: stubs.Position) -> stubs.Judged:
         """Only a clear "no" sends a task back: a check that cannot be made stops nothing."""
-        context, toolbox = await self._gather(at)
-        chain = await self._transcripts.since_cut(await self._scribe.flush(at.scope, at.cursor))
+        context, toolbox, chain = await self._gather(at)
         specs = (toolbox.tools.get(made.call.tool) for made in calls_in(in_view(chain)))
         # A small model believes what step_done says over what the calls did.
         claims = toolbox.roomy or all(spec.effect == "read" for spec in specs if spec)

@@ -11,8 +11,9 @@ from activities.images import with_images
 from activities.messages import message, model_tool
 from activities.provider import Json, OnText, ProviderError, Reply, WindowExceededError
 from vagus.domain.base import explain, one_line
-from vagus.domain.budget import over_budget
+from vagus.domain.budget import for_friend, over_budget
 from vagus.domain.loop import Wait
+from vagus.domain.mind import Profile
 from vagus.domain.model_tools import ModelTool
 from vagus.domain.orders import describe_call
 from vagus.domain.scope import Scope
@@ -51,13 +52,18 @@ class Models:
         self._brain = brain
 
     async def window(self, scope: Scope, layer: Layer) -> int:
-        return await provider.window_of(await self._choice(scope, layer))
-
-    async def _choice(self, scope: Scope, layer: Layer) -> ModelChoice:
         profile = (await self._brain.store.minds.get(scope.agent)).profile
-        own = profile.high_model if layer == "high" else profile.mid_model
-        usual = self._brain.models[layer]
-        return _in_place_of(usual, own) if own else usual
+        return await provider.window_of(self._choice(profile, layer))
+
+    def _choice(self, profile: Profile, layer: Layer) -> ModelChoice:
+        own, url, params = {
+            "high": (profile.high_model, profile.high_model_url, profile.high_model_params),
+            "mid": (profile.mid_model, profile.mid_model_url, profile.mid_model_params),
+        }[layer]
+        choice = self._brain.models[layer]
+        if own:
+            choice = _in_place_of(choice, own, url)
+        return choice.but(params=choice.params | params)
 
     async def ask(
         self,
@@ -69,9 +75,11 @@ class Models:
         on_text: OnText | None = None,
     ) -> Said:
         settings = self._brain.settings
-        if wait := over_budget(scope, settings, await self._brain.store.ledger.spent(scope)):
+        profile = (await self._brain.store.minds.get(scope.agent)).profile
+        limits = for_friend(settings, profile.friend(scope.requester).budget)
+        if wait := over_budget(scope, limits, await self._brain.store.ledger.spent(scope)):
             raise BlockedError(wait)
-        first = await self._choice(scope, layer)
+        first = self._choice(profile, layer)
         if first.local and not first.url:
             text = "No model is set. Set VAGUS_MODEL, or use `vagus up`, which has a local one."
             raise BlockedError(Wait(kind="mend", text=text))
@@ -169,11 +177,12 @@ class Models:
         return Wait(kind="provider", text=text, seconds=error.retry_after)
 
 
-def _in_place_of(first: ModelChoice, name: str) -> ModelChoice:
+def _in_place_of(first: ModelChoice, name: str, url: str | None = None) -> ModelChoice:
     """Another model of the same provider shares its address and key; no other may see them."""
-    if name.partition("/")[0] == first.name.partition("/")[0] and not first.local:
+    same_provider = name.partition("/")[0] == first.name.partition("/")[0] and not first.local
+    if same_provider and url in (None, first.url):
         return first.but(name=name, vision=None)
-    return ModelChoice(name=name, why="named in its place", free=name.startswith("ollama"))
+    return ModelChoice(name=name, why="named in its place", url=url, free=name.startswith("ollama"))
 
 
 def one_shot(system: str, question: str) -> list[Json]:

@@ -1,25 +1,21 @@
 """Gathers the context that prompts are rendered from, and writes notes into transcripts."""
 
-import secrets
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from activities.provider import window_of
+from activities.surroundings import Surroundings
 from activities.toolbox import Toolbox, toolbox_for
 from prompts.renderer import Prompts
 from skills.library import Library, Skill
-from vagus.body.protocol import Call, Result
 from vagus.domain.base import one_line
 from vagus.domain.context import PromptContext, ToolSummary
 from vagus.domain.memory import MAX_QUERY_CHARACTERS, Kind
 from vagus.domain.mind import as_seen_by, person_of
 from vagus.domain.scope import Scope
-from vagus.domain.tools import GLANCE
 from vagus.domain.transcript import Answered, Content, Cursor, Note, Row, Told
 from vagus.services.brain import Brain
 
-GLANCE_SECONDS = 3
-GLANCE_CHARACTERS = 2_000
 MEMORIES_RECALLED = 5
 SKILLS_TRIGGERED = 2
 TASK_MEMORIES: tuple[Kind, ...] = ("fact", "lesson", "idea")
@@ -29,20 +25,27 @@ class Scribe:
     def __init__(self, brain: Brain, prompts: Prompts) -> None:
         self._brain = brain
         self.render = prompts.render
+        self.surroundings = Surroundings(brain)
 
     async def gather(
         self, scope: Scope, plan: str | None = None, step: int = 0, glance: bool = False
     ) -> tuple[PromptContext, Toolbox]:
         store = self._brain.store
         toolbox = await toolbox_for(self._brain, scope)
+        mind = await store.minds.get(scope.agent)
+        at_hand = (scope.body, *scope.requester.bodies, *mind.profile.bodies)
+        avatar = next((body for body in at_hand if body in toolbox.avatars), None)
         context = self.bare(scope).but(
             goal=await store.tasks.goal(scope.id) if scope.kind == "task" else "",
-            mind=as_seen_by(await store.minds.get(scope.agent), scope.requester),
+            mind=as_seen_by(mind, scope.requester),
             steps=await store.transcripts.step_texts(plan) if plan else (),
             step=step,
             devices=toolbox.devices,
-            surroundings=await self._glance(scope, toolbox) if glance else "",
+            avatar=avatar,
+            code_docs=toolbox.manuals(avatar) if avatar else "",
         )
+        if glance:
+            context = await self.surroundings.glance(scope, context, toolbox)
         tools = tuple(
             ToolSummary(name=name, description=one_line(spec.description))
             for name, spec in toolbox.offered(subject(context)).items()
@@ -81,17 +84,6 @@ class Scribe:
             requester=scope.requester,
             folder=scope.folder,
         )
-
-    async def _glance(self, scope: Scope, toolbox: Toolbox) -> str:
-        if scope.origin not in toolbox.glances:
-            return ""
-        call = Call(
-            id=f"glance-{secrets.token_hex(8)}", tool=GLANCE, arguments={}, folder=scope.folder
-        )
-        seen = await self._brain.router.ask(scope.origin, call, GLANCE_SECONDS)
-        if isinstance(seen, Result) and seen.status == "done":
-            return seen.text[:GLANCE_CHARACTERS]
-        return ""
 
     def note(self, scope: Scope, prompt: str, detail: str = "") -> str:
         return self.render(f"mid/notes/{prompt}", self.bare(scope).but(detail=detail))

@@ -31,6 +31,8 @@ class Thinking:
         literal = step if isinstance(step, LiteralCall) and request.attempt == 1 else None
         context, toolbox = await self._scribe.gather(at.scope, at.plan, at.step, not literal)
         context = context.but(attempt=request.attempt, errors=request.errors)
+        if not literal:
+            context = await self._scribe.surroundings.with_kept_code(at.scope, context)
         text = f"Step {at.step + 1}: {context.steps[at.step]}"
         if request.errors or not literal:
             text = f"{text}\n\n{self._scribe.render('mid/step', context)}".strip()

@@ -9,6 +9,7 @@ from vagus.domain.scope import Scope
 from vagus.domain.tool_search import rank
 from vagus.domain.tools import GLANCE, ToolSpec, full_name
 from vagus.services.brain import Brain
+from vagus.store.bodies import PairedBody
 
 ALL_OFFERED_UP_TO = 20
 ROOMY_WINDOW = 16_000
@@ -19,12 +20,18 @@ class Toolbox(Value):
     tools: dict[str, ToolSpec]
     """By full name. An offline body's are here too: a call to one waits for it."""
     glances: frozenset[str]
+    avatars: frozenset[str]
     roomy: bool
     """The model's window is that of a model which many tools do not lead astray."""
 
     @property
     def is_crowded(self) -> bool:
         return len(self.tools) > ALL_OFFERED_UP_TO
+
+    def manuals(self, body: str) -> str:
+        prefix = full_name(body, "")
+        ours = (spec for name, spec in self.tools.items() if name.startswith(prefix))
+        return "\n\n".join(spec.manual for spec in ours if spec.manual)
 
     def search(self, query: str) -> list[tuple[str, float]]:
         return rank(query, {name: spec.description for name, spec in self.tools.items()})
@@ -36,6 +43,13 @@ class Toolbox(Value):
         # Found tools come last, so that the earlier part of the prompt stays as it was.
         names = [*(name for name in self.tools if name in likeliest), *unlocked]
         return {name: self.tools[name] for name in names if name in self.tools}
+
+
+def within_reach(scope: Scope, body: PairedBody, spec: ToolSpec) -> bool:
+    """An avatar acts only in tasks, which are judged and take turns. In a chat it only looks."""
+    if scope.kind == "chat" and body.is_avatar and spec.effect != "read":
+        return False
+    return reaches(scope.requester, body.name, spec)
 
 
 async def toolbox_for(brain: Brain, scope: Scope) -> Toolbox:
@@ -53,7 +67,7 @@ async def toolbox_for(brain: Brain, scope: Scope) -> Toolbox:
         for spec in await brain.store.bodies.tools(body):
             if spec.name == GLANCE and spec.effect == "read":
                 glances.add(body.name)
-            elif reaches(requester, body.name, spec):
+            elif within_reach(scope, body, spec):
                 tools[full_name(body.name, spec.name)] = spec
     devices = tuple(
         Device(
@@ -65,4 +79,10 @@ async def toolbox_for(brain: Brain, scope: Scope) -> Toolbox:
         for body in paired
     )
     roomy = (brain.models["mid"].window or ROOMY_WINDOW) >= ROOMY_WINDOW
-    return Toolbox(devices=devices, tools=tools, glances=frozenset(glances), roomy=roomy)
+    return Toolbox(
+        devices=devices,
+        tools=tools,
+        glances=frozenset(glances),
+        avatars=frozenset(body.name for body in paired if body.is_avatar),
+        roomy=roomy,
+    )

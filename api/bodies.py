@@ -4,10 +4,12 @@ from fastapi import APIRouter
 
 from api.dependencies import TheBrain
 from skills.library import Library
+from vagus.domain.avatars import Sight
 from vagus.domain.orders import LOCAL_DESKTOP
 from vagus.domain.tools import GLANCE, full_name
 from vagus.domain.views import BodyInfo, Paired, Pairing
 from vagus.errors import ConflictError, NotFoundError
+from vagus.services import avatars
 from vagus.services.router import Recheck
 from vagus.services.tasks import wake_those_awaiting
 from vagus.settings import new_token
@@ -29,9 +31,19 @@ async def list_bodies(brain: TheBrain) -> list[BodyInfo]:
             display_name=body.display_name,
             role=body.role,
             last_used=body.last_used,
+            avatar=body.is_avatar,
+            reflexes=body.traits.reflexes if body.traits else (),
         )
         for body in paired
     ]
+
+
+@router.get("/{name}/sight")
+async def look(name: str, brain: TheBrain) -> Sight:
+    body = await brain.store.bodies.get(name)
+    if body and body.is_avatar and (seen := await avatars.sight(brain, name)):
+        return seen
+    raise NotFoundError(f"{name} is not an avatar that is online. `vagus bodies` lists them.")
 
 
 @router.post("")
@@ -53,6 +65,7 @@ async def revoke(name: str, brain: TheBrain) -> None:
     if not await brain.store.bodies.revoke(name):
         raise NotFoundError(f"There is no body {name}. `vagus bodies` lists them.")
     await brain.store.rules.remove_for(full_name(name, ""))
+    await brain.store.routines.forget_from(name)
     await brain.artifacts.forget_body(name)
     await Library(brain).register(name, ())
     await brain.router.send(name, Recheck())

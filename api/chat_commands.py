@@ -2,10 +2,13 @@
 
 from collections.abc import Awaitable, Callable
 
+from api import voice_commands
 from skills.library import Library
 from vagus.domain.chat import ChatMessage, ConversationInfo, Heard, Words
+from vagus.domain.learning import order_key
+from vagus.domain.orders import Order, Origin
 from vagus.errors import VagusError
-from vagus.services import conversations, standing
+from vagus.services import conversations, halting, standing, tasks
 from vagus.services.brain import Brain
 from vagus.store.conversations import answer_id
 
@@ -16,6 +19,7 @@ Command = Callable[[Brain, ConversationInfo, str], Awaitable[str]]
 
 async def hear(brain: Brain, conversation: ConversationInfo, words: Words) -> Heard:
     """Once this returns, the words are stored and will be answered. A repeat changes nothing."""
+    words = await voice_commands.prepared(brain, conversation, words)
     message = await conversations.store_words(brain, conversation, words)
     if answer := await brain.store.conversations.message(answer_id(message.id)):
         await conversations.deliver(brain, conversation.place, answer)
@@ -23,7 +27,8 @@ async def hear(brain: Brain, conversation: ConversationInfo, words: Words) -> He
     if message.conversation != conversation.id:
         conversation = await conversations.require(brain, message.conversation)
     name, _, argument = message.text.partition(" ")
-    if (command := COMMANDS.get(name.lower())) is None:
+    command = COMMANDS.get(name.lower()) or await _kept_order(brain, conversation, message)
+    if command is None:
         await conversations.signal(brain, conversation.id, conversation.place, "hear", message.id)
         return Heard(message=message)
     answer = ChatMessage(
@@ -40,6 +45,40 @@ async def hear(brain: Brain, conversation: ConversationInfo, words: Words) -> He
     return Heard(
         message=message, answer=await conversations.post(brain, conversation.place, answer)
     )
+
+
+async def _kept_order(
+    brain: Brain, conversation: ConversationInfo, words: ChatMessage
+) -> Command | None:
+    """A player's words that once led to a routine are that order again. It is still judged."""
+    place = conversation.place
+    key = order_key(place.agent, place.requester, words.text)
+    if not place.player or not (routine := await brain.store.routines.find(key)):
+        return None
+    order = Order(
+        text=routine.goal,
+        id=words.id[:8],
+        agent=place.agent,
+        body=place.body,
+        chat=place.chat,
+        player=place.player,
+        origin=Origin(conversation=conversation.id, turn=words.id),
+    )
+
+    async def give(*_: object) -> str:
+        await tasks.give_order(brain, order)
+        return ""
+
+    return give
+
+
+async def _halt(brain: Brain, conversation: ConversationInfo, _: str) -> str:
+    await _stop(brain, conversation, "")
+    return await halting.halt(brain, conversation.place)
+
+
+async def _go(brain: Brain, conversation: ConversationInfo, _: str) -> str:
+    return await halting.go_on(brain, conversation.place)
 
 
 async def _new(brain: Brain, conversation: ConversationInfo, _: str) -> str:
@@ -73,4 +112,12 @@ async def _tasks(brain: Brain, conversation: ConversationInfo, _: str) -> str:
     return "\n".join(lines) or "No task is open."
 
 
-COMMANDS: dict[str, Command] = {"/new": _new, "/stop": _stop, "/skill": _skill, "/tasks": _tasks}
+COMMANDS: dict[str, Command] = {
+    "/new": _new,
+    "/stop": _stop,
+    "/skill": _skill,
+    "/tasks": _tasks,
+    "/halt": _halt,
+    "/go": _go,
+    voice_commands.SPEAK: voice_commands.hand_over,
+}

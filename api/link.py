@@ -18,6 +18,7 @@ from skills.library import Library
 from vagus.body import protocol
 from vagus.body.protocol import Ack, BodyFrame, BrainFrame, Hello, Problem, Result, ToolsChanged
 from vagus.domain.base import explain, one_line
+from vagus.services import avatars
 from vagus.services.brain import Brain
 from vagus.services.router import TO_GATEWAY, Recheck, Superseded, body_channel
 from vagus.services.tasks import wake_those_awaiting
@@ -80,6 +81,7 @@ class Link:
         brain, body = self._brain, self._body
         hello = await self._hello()
         await brain.store.bodies.set_tools(self._name, hello.tools)
+        await avatars.take_traits(brain, body, hello.traits)
         broken_skills = await Library(brain).register(self._name, hello.skills)
         async with brain.bus.subscribe(body_channel(self._name)) as for_body:
             await self._send(
@@ -90,7 +92,7 @@ class Link:
             await self._complain(broken_skills)
             try:
                 async with asyncio.TaskGroup() as jobs:
-                    jobs.create_task(self._stay_present())
+                    jobs.create_task(self._stay_present(hello.traits.avatar))
                     jobs.create_task(self._relay(for_body))
                     jobs.create_task(self._deliver())
                     jobs.create_task(self._take_speech())
@@ -153,6 +155,9 @@ class Link:
                 await store.bodies.set_tools(self._name, frame.tools)
             case protocol.SkillsChanged():
                 await self._complain(await Library(self._brain).register(self._name, frame.skills))
+            case protocol.Reflexed():
+                await store.reflexes.record(self._name, frame)
+                await self._send(Ack(id=frame.id))
             case _:
                 await self._speech.put(frame)
 
@@ -172,11 +177,13 @@ class Link:
             elif frame.by != self._connection:
                 raise CloseError(protocol.CLOSE_REPLACED, "Another process joined with this token.")
 
-    async def _stay_present(self) -> None:
+    async def _stay_present(self, is_avatar: bool) -> None:
         is_new = True
         while True:
             if await self._brain.bus.mark_online(self._name, self._connection) or is_new:
                 await wake_those_awaiting(self._brain, self._name)
+                if is_avatar:
+                    await avatars.wake_player_of(self._brain, self._name)
             is_new = False
             await asyncio.sleep(PRESENCE_SECONDS)
 
@@ -209,6 +216,6 @@ def _refusal(data: str | bytes, error: ValidationError) -> Ack | Problem:
     text = f"A frame is not valid: {explain(error)}. docs/protocol.md gives the frames."
     with suppress(ValueError):
         match from_json(data):
-            case {"type": "say" | "order" | "answer", "id": str(frame)}:
+            case {"type": "say" | "order" | "answer" | "reflex", "id": str(frame)}:
                 return Ack(id=frame, error=text)
     return Problem(text=text)

@@ -1,13 +1,17 @@
 """The prompt variables. Each public function here is one: `goal` is `$GOAL`."""
 
+import json
+
 from vagus.domain.base import one_line
 from vagus.domain.context import PromptContext
 from vagus.domain.memory import Memory
+from vagus.domain.mind import Relationship
 
 STEPS_AROUND = 15
 DEVICES_SHOWN = 40
 SKILLS_SHOWN = 10
 MEMORY_CHARACTERS = 900
+KEPT_CHARACTERS = 1_500
 
 
 def name(context: PromptContext) -> str:
@@ -74,13 +78,20 @@ def step(context: PromptContext) -> str:
     return f"{context.step + 1}. {context.steps[context.step]}" if context.steps else ""
 
 
+def active_task(context: PromptContext) -> str:
+    """The order in hand and its current step; in a chat, the task on top."""
+    if context.goal:
+        return f"{context.goal} (step {step(context)})" if context.steps else context.goal
+    return next((task.goal for task in context.stack if task.status == "active"), "")
+
+
 def errors(context: PromptContext) -> str:
     """Why the earlier attempts at this step failed, oldest first."""
     return "\n".join(f"- {error}" for error in context.errors)
 
 
 def task_stack(context: PromptContext) -> str:
-    """The open tasks, top first. In a chat, a help request and the judging of an order."""
+    """The open tasks, top first. In a chat, a help request, a judgement, and an avatar's work."""
     return "\n".join(
         f"- {task.id + ': ' if task.id else ''}{task.goal} "
         f"({task.status}{': ' + task.doing if task.doing else ''})"
@@ -173,6 +184,10 @@ def relationship(context: PromptContext) -> str:
     known = context.relationship
     if known is None or (context.requester.kind == "owner" and not known.thoughts):
         return ""
+    return _impression(known)
+
+
+def _impression(known: Relationship) -> str:
     parts = {
         "Trust": f"{known.trust:.0%}, after {known.dealings} dealings",
         "Your thoughts": known.thoughts,
@@ -188,4 +203,61 @@ def experiences(context: PromptContext) -> str:
         f"- {event.kind}: {' -> '.join(filter(None, [event.goal, event.text]))}"
         + "".join(f"\n  Error: {error}" for error in event.errors)
         for event in context.experiences
+    )
+
+
+def stats(context: PromptContext) -> str:
+    """An avatar's position, health and food. Like the next four, empty in a system prompt."""
+    return context.sight.stats
+
+
+def inventory(context: PromptContext) -> str:
+    """What an avatar carries."""
+    return context.sight.inventory
+
+
+def nearby_blocks(context: PromptContext) -> str:
+    """The kinds of block within 16 of an avatar."""
+    return context.sight.nearby_blocks
+
+
+def nearby_entities(context: PromptContext) -> str:
+    """The players and creatures near an avatar."""
+    return context.sight.nearby_entities
+
+
+def time_of_day(context: PromptContext) -> str:
+    """The time in an avatar's world."""
+    return context.sight.time_of_day
+
+
+def chat_context(context: PromptContext) -> str:
+    """The latest public words in an avatar's world. Left out of the owner's work."""
+    return context.sight.chat
+
+
+def code_docs(context: PromptContext) -> str:
+    """The functions that code for an avatar may call."""
+    return context.code_docs
+
+
+def kept_code(context: PromptContext) -> str:
+    """An avatar's calls that worked for steps like this one."""
+    return "\n".join(
+        f"- {call.text}: {json.dumps(call.arguments, ensure_ascii=False)[:KEPT_CHARACTERS]}"
+        for call in context.kept
+    )
+
+
+def short_term_memory(context: PromptContext) -> str:
+    """How an avatar's last few tasks ended, and what its reflexes last did."""
+    events = [(e.time, f"{e.kind}: {e.goal} -> {one_line(e.text, 120)}") for e in context.lately]
+    events += [(e.time, f"reflex: {one_line(e.text, 120)}") for e in context.reflexes]
+    return "\n".join(f"- {text}" for _, text in sorted(events))
+
+
+def player_relationships(context: PromptContext) -> str:
+    """What an avatar thinks of the players that it knows; for a player, of them alone."""
+    return "\n".join(
+        f"- {known.person.rpartition('@')[0]}: {_impression(known)}" for known in context.players
     )

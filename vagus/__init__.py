@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from vagus.body.context import CallContext, NeedsApproval
     from vagus.body.protocol import Draft, Message
     from vagus.body.results import Attachment
+    from vagus.domain.avatars import Sight
     from vagus.domain.context import PromptContext
     from vagus.errors import VagusError
 
@@ -22,6 +23,7 @@ __all__ = [
     "Message",
     "NeedsApproval",
     "PromptContext",
+    "Sight",
     "VagusError",
 ]
 
@@ -34,6 +36,7 @@ _MODULES = {
     "Message": "vagus.body.protocol",
     "NeedsApproval": "vagus.body.context",
     "PromptContext": "vagus.domain.context",
+    "Sight": "vagus.domain.avatars",
     "VagusError": "vagus.errors",
 }
 

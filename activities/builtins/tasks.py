@@ -5,10 +5,10 @@ from typing import Literal
 from activities.builtins.context import BrainContext
 from vagus.body.tool import Tool
 from vagus.domain.base import digest, one_line, parse
-from vagus.domain.orders import DEFAULT_STACK, Order, Origin, Steps
+from vagus.domain.orders import Order, Origin, Steps
 from vagus.domain.scope import Scope
 from vagus.errors import VagusError
-from vagus.services import standing, tasks
+from vagus.services import agents, standing, tasks
 from vagus.services.brain import Brain
 
 When = Literal["now", "afterwards", "alongside"]
@@ -38,7 +38,10 @@ async def order_from_chat(
         "stack": f"beside-{task}" if when == "alongside" else None,
         "after": await _last_to_end(brain, scope, task) if when == "afterwards" else None,
         "origin": Origin(
-            conversation=scope.conversation, source=scope.source, doubtful=scope.doubtful
+            conversation=scope.conversation,
+            turn=scope.turn,
+            source=scope.source,
+            doubtful=scope.doubtful,
         ),
     }
     return (await tasks.give_order(brain, parse(Order, order, "The task"))).id
@@ -47,7 +50,8 @@ async def order_from_chat(
 async def _last_to_end(brain: Brain, scope: Scope, new: str) -> str | None:
     """The newest of the tasks that wait in line, or else the one at the bottom of the stack."""
     found = await standing.open_tasks(brain, scope.agent, scope.requester)
-    views = [task.view for task in found if task.view.scope.stack == DEFAULT_STACK]
+    stack = await agents.usual_stack(brain, scope.agent)
+    views = [task.view for task in found if task.view.scope.stack == stack]
     views = [view for view in views if view.scope.id != new and view.parent is None]
     in_line = [view for view in views if view.status == "waiting" and view.wait is None]
     return next((view.scope.id for view in [*in_line, *views[-1:]]), None)
@@ -75,8 +79,12 @@ async def steer_task(
     brain, scope = context.brain, context.scope
     _require_chat(scope)
     stored = await brain.store.tasks.get(task.strip())
-    if stored is None or not standing.may_steer(scope.requester, stored):
+    if stored is None or not standing.may_see(scope.requester, stored):
         raise VagusError(f"There is no task {one_line(task, 40)}. Use an id of an open task.")
+    profile = (await brain.store.minds.get(scope.agent)).profile
+    may_stop = profile.friend(scope.requester).may_stop and action not in ("correct", "reply")
+    if not (may_stop or standing.is_theirs(scope.requester, stored)):
+        raise VagusError("That task is not theirs to steer. Tell them so.")
     task = stored.view.scope.id
     if action in ("correct", "reply"):
         steer = tasks.correct if action == "correct" else tasks.reply

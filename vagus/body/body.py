@@ -2,12 +2,9 @@
 
 import asyncio
 import concurrent.futures
-import contextlib
 import logging
 import os
-import signal
 import sqlite3
-import threading
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
@@ -15,9 +12,10 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar, overload
 
 from vagus.body.connection import Connection
-from vagus.body.invoke import invoke
+from vagus.body.invoke import invoke, until_one_fails
 from vagus.body.journal import Journal
-from vagus.body.pairing import body_folder, find_pairing, known_folder, remember
+from vagus.body.pairing import NotPairedError, body_folder, find_pairing, known_folder, remember
+from vagus.body.presence import Presence
 from vagus.body.protocol import (
     MAX_FRAME_BYTES,
     MAX_SKILLS,
@@ -25,6 +23,7 @@ from vagus.body.protocol import (
     BrainFrame,
     Draft,
     Hello,
+    Kept,
     Message,
     PlaceOrder,
     RelayAnswer,
@@ -33,14 +32,19 @@ from vagus.body.protocol import (
     ToolsChanged,
     Welcome,
 )
+from vagus.body.reflex_engine import Rule
+from vagus.body.reflexes import Reflex, Reflexes
 from vagus.body.results import whole_characters
+from vagus.body.running import run_until_stopped
+from vagus.body.self_pairing import pair_here
 from vagus.body.session import Session
 from vagus.body.tool import Check, Tool
 from vagus.body.transfers import Transfers
+from vagus.domain.avatars import Traits
 from vagus.domain.base import one_line, parse
 from vagus.domain.orders import Answer, Order
 from vagus.domain.skills import SkillPackage
-from vagus.domain.tools import GLANCE, Effect, ToolSpec
+from vagus.domain.tools import GLANCE, Effect, Role, ToolSpec
 from vagus.errors import VagusError
 from vagus.settings import load_settings
 from vagus.skill_files import find_skills, pack
@@ -65,8 +69,14 @@ class Body:
         url: str | None = None,
         token: str | None = None,
         home: Path | str | None = None,
+        avatar: bool = False,
+        pair_as: Role | None = None,
     ) -> None:
         self.name = name
+        self._pair_as = pair_as
+        self._avatar = avatar
+        self._reflexes = Reflexes()
+        self._presence = Presence()
         self._url, self._token, self._home = url, token, home
         self._supervised = os.environ.get(SUPERVISED) == "1"
         self._tools: dict[str, Tool] = {}
@@ -94,6 +104,8 @@ class Body:
         group: str | None = ...,
         resumable: bool = ...,
         exclusive: str | None = ...,
+        keep: bool = ...,
+        manual: str = ...,
         check: Check | None = ...,
         undo: Callable[..., Any] | None = ...,
     ) -> Callable[[Function], Function]: ...
@@ -124,6 +136,43 @@ class Body:
             raise VagusError("A glance takes no parameters, but for a CallContext.")
         self._add(tool)
         return function
+
+    def senses(self, function: Function) -> Function:
+        """Declare the state that reflexes look at, read every 100 ms. None means no reading."""
+        self._reflexes.senses = function
+        return function
+
+    def reflex(
+        self,
+        *,
+        when: Callable[[Any], bool],
+        priority: int = 0,
+        urgent: bool = True,
+        cooldown: float = 1.0,
+        timeout: float = 30.0,
+        report: bool = True,
+        enabled: bool = True,
+        name: str | None = None,
+    ) -> Callable[[Function], Function]:
+        """Declare a response to the state. `when` runs in the reflex worker, so it must be pure."""
+
+        def declare(function: Function) -> Function:
+            rule = Rule(name or function.__name__, when, priority, urgent, cooldown)
+            self._reflexes.add(Reflex(rule, function, timeout, report, enabled))
+            return function
+
+        return declare
+
+    def startle(self, state: object = None) -> None:
+        """Have the reflexes look now, at this state or a fresh one. Safe from any thread."""
+        self._reflexes.startle(state)
+
+    def away(self) -> None:
+        """Go offline while what the body stands for is out of reach, so that tasks wait for it."""
+        self._presence.set(False)
+
+    def back(self) -> None:
+        self._presence.set(True)
 
     def skill(self, markdown: str) -> None:
         """Offer a skill, given as the text of its SKILL.md, for as long as the body is online."""
@@ -214,14 +263,7 @@ class Body:
 
     def run(self) -> None:
         """Serve until Ctrl-C or SIGTERM. A lasting problem ends the program with one line."""
-        if not logging.getLogger().handlers:
-            logging.basicConfig(format="%(message)s")
-            logging.getLogger("vagus.body").setLevel(logging.INFO)
-        try:
-            with contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):
-                asyncio.run(self._serve_until_terminated())
-        except VagusError as error:
-            raise SystemExit(str(error)) from None
+        run_until_stopped(self.serve())
 
     async def serve(self) -> None:
         """Serve until cancelled. Raises VagusError when joining again cannot help."""
@@ -230,7 +272,7 @@ class Body:
         if self._session.done():
             self._session = concurrent.futures.Future()
         try:
-            await self._serve()
+            await until_one_fails(self._serve(), self._reflexes.serve(self._deliver))
         except VagusError as error:
             if self._session.done():
                 self._session = concurrent.futures.Future()
@@ -239,7 +281,12 @@ class Body:
 
     async def _serve(self) -> None:
         settings = load_settings(self._home)
-        pairing = find_pairing(self.name, self._url, self._token, settings)
+        try:
+            pairing = find_pairing(self.name, self._url, self._token, settings)
+        except NotPairedError:
+            if not self._pair_as or self._url or settings.url:
+                raise
+            pairing = await pair_here(self.name, self._pair_as, settings)
         connection = Connection(pairing)
         session: Session | None = None
         why = "The body has stopped."
@@ -256,9 +303,8 @@ class Body:
                 await leave()
                 journal = await Journal.open(folder)
                 days = settings.retention_days
-                session = Session(
-                    journal, connection, self._tools, self._hear, days, Transfers(pairing)
-                )
+                files, floor = Transfers(pairing), self._reflexes.floor
+                session = Session(journal, connection, self._tools, self._hear, days, files, floor)
                 self._session.set_result(session)
             return session
 
@@ -290,7 +336,10 @@ class Body:
             # Locking before joining keeps a second process from pushing out the first.
             if folder := known_folder(settings.home, pairing):
                 await enter(folder)
-            await connection.stay_open(self._hello, joined)
+            await self._presence.whenever_present(
+                lambda: connection.stay_open(self._hello, joined),
+                on_leaving=lambda: session.interrupt_calls() if session else None,
+            )
         except VagusError as error:
             why = str(error)
             raise
@@ -300,18 +349,6 @@ class Body:
         finally:
             self._announce_tools = self._announce_skills = None
             await leave()
-
-    async def _serve_until_terminated(self) -> None:
-        loop, serving = asyncio.get_running_loop(), asyncio.ensure_future(self.serve())
-        if threading.current_thread() is not threading.main_thread():
-            return await serving
-        earlier = signal.signal(
-            signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(serving.cancel)
-        )
-        try:
-            return await serving
-        finally:
-            signal.signal(signal.SIGTERM, earlier)
 
     def _add(self, tool: Tool) -> None:
         if len(self._tools) >= MAX_TOOLS and tool.spec.name not in self._tools:
@@ -331,7 +368,8 @@ class Body:
             announce()
 
     def _hello(self) -> Hello:
-        return Hello(tools=self._specs(), skills=tuple(self._skills.values()))
+        traits = Traits(avatar=self._avatar, reflexes=self._reflexes.specs)
+        return Hello(tools=self._specs(), skills=tuple(self._skills.values()), traits=traits)
 
     def _transfers(self) -> Transfers:
         return Transfers(find_pairing(self.name, self._url, self._token, load_settings(self._home)))
@@ -352,7 +390,7 @@ class Body:
     async def _serving(self) -> Session:
         return await asyncio.shield(asyncio.wrap_future(self._session))
 
-    async def _deliver(self, frame: Say | PlaceOrder | RelayAnswer) -> str | None:
+    async def _deliver(self, frame: Kept) -> str | None:
         text = frame.model_dump_json()
         if len(text.encode()) > MAX_FRAME_BYTES:
             raise VagusError(f"A message holds at most {MAX_FRAME_BYTES:,} bytes. Shorten it.")

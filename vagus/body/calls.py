@@ -14,6 +14,7 @@ from typing import Any, Literal
 
 from vagus.body.arrivals import Arrivals
 from vagus.body.context import CallContext
+from vagus.body.floor import Floor
 from vagus.body.journal import Entry, Journal
 from vagus.body.protocol import MAX_FRAME_BYTES, Call, Result, Undo
 from vagus.body.results import as_json, result_with
@@ -44,7 +45,9 @@ class Calls:
         tools: Mapping[str, Tool],
         send: Callable[[Result], None],
         transfers: Transfers,
+        floor: Floor,
     ) -> None:
+        self._floor = floor
         self._transfers = transfers
         self._incoming = journal.folder / "incoming"
         # What is there was left by a crash.
@@ -75,11 +78,14 @@ class Calls:
         elif (entry := self._find(id)) and entry.result:
             self._send(entry.result)
 
+    def interrupt_all(self) -> None:
+        for running in self._running.values():
+            self._interrupt(running)
+
     async def close(self) -> None:
         self._closing = True
         tasks = [running.task for running in self._running.values()]
-        for running in self._running.values():
-            self._interrupt(running)
+        self.interrupt_all()
         try:
             if tasks:
                 await asyncio.wait(tasks, timeout=GRACE_SECONDS)
@@ -167,7 +173,9 @@ class Calls:
     ) -> Result | None:
         """The call's final result, or None if its interruption leaves the id open."""
         try:
-            result = await tool.run(call.arguments, context, files)
+            result = await self._floor.run(
+                call.id, tool, lambda: tool.run(call.arguments, context, files)
+            )
             if not running.interrupted or (result.status == "done" and not self._closing):
                 return result
         except asyncio.CancelledError:

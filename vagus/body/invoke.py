@@ -4,7 +4,7 @@ import asyncio
 import concurrent.futures
 import inspect
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 
@@ -34,3 +34,13 @@ async def invoke(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> 
     threading.Thread(target=work, daemon=True).start()
     value = await asyncio.wrap_future(outcome)
     return await value if inspect.isawaitable(value) else value
+
+
+async def until_one_fails(*jobs: Coroutine[Any, Any, object]) -> None:
+    """A task group that raises the first error as itself, so that callers can catch it by type."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            for job in jobs:
+                group.create_task(job)
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None

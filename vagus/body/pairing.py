@@ -12,6 +12,10 @@ from vagus.errors import VagusError
 from vagus.settings import Settings
 
 
+class NotPairedError(VagusError):
+    pass
+
+
 class Pairing(Value):
     kind: str
     """The name that the program gave itself. The brain's name for it may differ."""
@@ -73,7 +77,7 @@ def _recall(kind: str, home: Path) -> Pairing:
             "Say which this is, with --name or as Body(NAME)."
         )
     if not names:
-        raise VagusError(
+        raise NotPairedError(
             f"The body {kind} has no token. Run `vagus pair {kind}` beside the brain, "
             "then set VAGUS_URL and VAGUS_TOKEN here."
         )

@@ -2,13 +2,14 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import AwareDatetime, Field, TypeAdapter
 
 from vagus.domain.artifacts import Reference
+from vagus.domain.avatars import Brief, Traits
 from vagus.domain.base import JsonObject, Value
 from vagus.domain.orders import Answer, Name, Order, Text
 from vagus.domain.skills import SkillPackage
-from vagus.domain.tools import CallStatus, Role, ToolSpec
+from vagus.domain.tools import CallStatus, Role, ToolName, ToolSpec
 from vagus.domain.views import ApprovalInfo
 
 VERSION = 1
@@ -34,6 +35,7 @@ class Hello(Value):
     protocol: int = VERSION
     tools: Tools = ()
     skills: Skills = ()
+    traits: Traits = Traits()
 
 
 class ToolsChanged(Value):
@@ -66,6 +68,21 @@ class Result(Value):
     undoable: bool = False
     like: Annotated[str, Field(max_length=4_096)] | None = None
     """With `needs_approval`: the kind of call that a standing rule would cover, in words."""
+    reflex: ToolName | None = None
+    """With `cancelled`: the reflex that interrupted it, which is not held against the task."""
+
+
+class Reflexed(Value):
+    """A summary of what one reflex has done since its last summary."""
+
+    type: Literal["reflex"] = "reflex"
+    id: Name
+    reflex: ToolName
+    text: Brief
+    time: AwareDatetime
+    count: Annotated[int, Field(ge=1, le=10**9)] = 1
+    call: Name | None = None
+    """The call that it interrupted."""
 
 
 class Say(Value):
@@ -169,7 +186,9 @@ class Problem(Value):
     text: str
 
 
-BodyFrame = Hello | ToolsChanged | SkillsChanged | Result | Say | PlaceOrder | RelayAnswer | Ack
+Kept = Say | PlaceOrder | RelayAnswer | Reflexed
+"""What a body stores until the brain has acknowledged it."""
+BodyFrame = Hello | ToolsChanged | SkillsChanged | Result | Kept | Ack
 BrainFrame = Welcome | Call | Cancel | Undo | Message | Draft | Ack | Problem
 
 BODY_FRAME: TypeAdapter[BodyFrame] = TypeAdapter(Annotated[BodyFrame, Field(discriminator="type")])

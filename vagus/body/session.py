@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from vagus.body.calls import Calls
 from vagus.body.chat import Inbox, Outbox
 from vagus.body.connection import Connection
+from vagus.body.floor import Floor
 from vagus.body.journal import Journal
 from vagus.body.protocol import Ack, BrainFrame, Call, Cancel, Message, Undo
 from vagus.body.tool import Tool
@@ -27,12 +28,13 @@ class Session:
         handle: Callable[[Message], Awaitable[None]],
         retention_days: int,
         transfers: Transfers,
+        floor: Floor,
     ) -> None:
         self.journal = journal
         self.loop = asyncio.get_running_loop()
         self.outbox = Outbox(journal, connection)
         self._inbox = Inbox(journal, connection, handle)
-        self._calls = Calls(journal, tools, connection.send, transfers)
+        self._calls = Calls(journal, tools, connection.send, transfers, floor)
         self._chores = [
             asyncio.create_task(self._inbox.keep_handling()),
             asyncio.create_task(self.outbox.keep_resending()),
@@ -51,6 +53,9 @@ class Session:
                 self._inbox.receive(frame)
             case Ack():
                 self.outbox.acknowledge(frame)
+
+    def interrupt_calls(self) -> None:
+        self._calls.interrupt_all()
 
     async def close(self, why: str) -> None:
         for chore in self._chores:

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import logging
+import time
 from collections.abc import Awaitable, Callable, Mapping
 from datetime import timedelta
 from pathlib import Path
@@ -50,6 +51,8 @@ class Tool:
         group: str | None = None,
         resumable: bool = False,
         exclusive: str | None = None,
+        keep: bool = False,
+        manual: str = "",
         check: Check | None = None,
         undo: Callable[..., Any] | None = None,
     ) -> None:
@@ -70,6 +73,8 @@ class Tool:
             "group": group,
             "resumable": resumable,
             "exclusive": exclusive,
+            "keep": keep,
+            "manual": manual,
             "undoable": undo is not None,
         }
         self.spec = parse(ToolSpec, declared, f"The tool {name}")
@@ -125,8 +130,10 @@ class Tool:
         context: CallContext,
         files: Arrivals | None = None,
     ) -> Result:
+        context.deadline = context.deadline or time.monotonic() + self.spec.timeout
+        left = context.deadline - time.monotonic()
         # A thread cannot be stopped, so a plain function is always waited for.
-        deadline = asyncio.timeout(self.spec.timeout if is_async(function) else None)
+        deadline = asyncio.timeout(left if is_async(function) else None)
         try:
             async with deadline:
                 values = await self._with_files(

@@ -14,14 +14,15 @@ from vagus.errors import VagusError
 # For each heading of the help: its commands, and the module that holds each.
 SECTIONS = {
     "Give orders": {"do": "do", "follow": "do", "tasks": "tasks"},
-    "Talk": {"chat": "chat", "chats": "chat", "mind": "mind", "agents": "mind"},
+    "Talk": {"open": "open", "chat": "chat", "chats": "chat", "mind": "mind", "agents": "mind"},
     "Steer a task": dict.fromkeys(
         ["pause", "resume", "cancel", "retry", "decide", "reply", "correct"], "steer"
     )
     | {"rewind": "rewind"},
     "Approve calls": dict.fromkeys(["approvals", "approve", "deny", "rules"], "approvals"),
     "Devices": dict.fromkeys(["pair", "bodies", "revoke"], "devices") | {"body": "body"},
-    "Teach it": {"skills": "skills", "import": "imports", "memory": "memory"},
+    "Teach it": {"skills": "skills", "import": "imports", "memory": "memory"}
+    | {"routines": "routines"},
     "Run the brain": dict.fromkeys(["up", "down", "gateway", "worker"], "serve")
     | dict.fromkeys(["backup", "restore"], "backup"),
     "Look inside": {name: name for name in ["doctor", "prompts", "usage", "temporal"]},

@@ -29,6 +29,14 @@ def accounts(scope: Scope, day: str) -> dict[str, str]:
     return charged
 
 
+def for_friend(limits: Limits, budget: float | None) -> Limits:
+    """A named guest's limit in tokens grows with the one in money."""
+    if budget is None:
+        return limits
+    tokens = int(limits.max_guest_day_tokens * budget / limits.max_guest_day_cost)
+    return limits.but(max_guest_day_cost=budget, max_guest_day_tokens=max(tokens, 1))
+
+
 def over_budget(scope: Scope, limits: Limits, spent: Mapping[str, Spent]) -> Wait | None:
     """`spent` is keyed as `accounts` is."""
     allowed = {

@@ -2,10 +2,11 @@
 
 from datetime import datetime
 
+from vagus.domain.avatars import ReflexEvent, Sight
 from vagus.domain.base import Value
 from vagus.domain.memory import Memory
 from vagus.domain.mind import Experience, Mind, Relationship
-from vagus.domain.orders import DEFAULT_AGENT, Requester
+from vagus.domain.orders import DEFAULT_AGENT, LiteralCall, Requester
 
 
 class Device(Value):
@@ -53,3 +54,12 @@ class PromptContext(Value):
     skills: tuple[str, ...] = ()
     """The instructions of the skills in play."""
     experiences: tuple[Experience, ...] = ()
+    avatar: str | None = None
+    """The body that the agent plays in this work, if any. What follows is about that body."""
+    code_docs: str = ""
+    sight: Sight = Sight()
+    lately: tuple[Experience, ...] = ()
+    reflexes: tuple[ReflexEvent, ...] = ()
+    players: tuple[Relationship, ...] = ()
+    kept: tuple[LiteralCall, ...] = ()
+    """Calls that worked for steps like this one."""

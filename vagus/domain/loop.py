@@ -69,6 +69,8 @@ class CallEnd(Value):
     outside: bool = False
     handed_over: bool = False
     """It has not run, but become a task."""
+    by_reflex: bool = False
+    """A reflex interrupted it, which is no fault of the attempt."""
     wait: Wait | None = None
 
 
@@ -117,6 +119,8 @@ def take_result(loop: Loop, end: CallEnd) -> Loop:
         scope = scope.but(source=call.summary)
     error = None if end.status == "done" else f"{call.summary}: {end.summary}"
     loop = loop.but(scope=scope, pending=loop.pending[1:], approved=None, last_error=error)
+    if end.by_reflex:
+        return loop.but(calls=loop.calls + 1)
     return count(loop, call.digest + end.digest)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from vagus.domain.base import Input, Value
+from vagus.domain.base import Input, JsonObject, Value
 from vagus.domain.orders import DEFAULT_AGENT, Requester
 from vagus.domain.tools import BodyName
 
@@ -21,15 +21,35 @@ ITEMS_KEPT = 8
 AgentName = Annotated[str, Field(pattern=r"^\w[\w-]*$", max_length=40)]
 
 
+class Friend(Input):
+    """What the owner allows one named guest, at the agent's own bodies."""
+
+    budget: Annotated[float, Field(gt=0)] | None = None
+    """US dollars a day, in place of a guest's usual limit."""
+    may_stop: bool = False
+
+
 class Profile(Input):
     """What the owner sets."""
 
     name: AgentName = DEFAULT_AGENT
     high_model: Annotated[str, Field(max_length=200)] | None = None
     mid_model: Annotated[str, Field(max_length=200)] | None = None
+    high_model_url: Annotated[str, Field(max_length=2_000)] | None = None
+    mid_model_url: Annotated[str, Field(max_length=2_000)] | None = None
+    high_model_params: JsonObject = {}
+    mid_model_params: JsonObject = {}
     bodies: tuple[BodyName, ...] = ()
     """Those that speak to this agent, and all that its own goals may reach."""
     autonomy: bool = False
+    friends: Annotated[dict[str, Friend], Field(max_length=1_000)] = {}
+
+    def friend(self, requester: Requester) -> Friend:
+        """Game servers tell names apart in no letter case."""
+        if requester.kind != "guest" or requester.origin not in self.bodies:
+            return Friend()
+        named = {name.casefold(): friend for name, friend in self.friends.items()}
+        return named.get(requester.name.casefold(), Friend())
 
 
 class Milestone(Value):

@@ -68,6 +68,12 @@ class Origin(Input):
     doubtful: tuple[str, ...] = ()
     own_bodies: tuple[str, ...] = ()
     """Set when the agent chose the goal itself: all that it may reach."""
+    turn: str | None = None
+    """The message in chat that led to it."""
+    done: Annotated[int, Field(ge=0)] = 0
+    """How many of its steps were done before it came here."""
+    accepted: bool = False
+    """A guest's order that has been judged already."""
 
 
 class Order(Input):
@@ -94,6 +100,8 @@ class Order(Input):
     def _check(self) -> Self:
         if self.player and not self.body:
             raise ValueError("an order with a player must also name the body they spoke through")
+        if self.origin and self.origin.done and self.origin.done >= len(self.steps):
+            raise ValueError("origin.done must leave a step to do")
         if self.after and self.after == self.id:
             raise ValueError("a task cannot come after itself")
         if len(self.model_dump_json().encode()) > MAX_ORDER_BYTES:

@@ -21,7 +21,7 @@ class Scope(Value):
     """With `body`, the reply address."""
     conversation: str | None = None
     turn: str | None = None
-    """In a chat, the message that is being answered."""
+    """The message in chat that is being answered, or that led to the task."""
     folder: str | None = None
     grants: tuple[str, ...] = ()
     budget: float | None = None
@@ -45,6 +45,7 @@ def scope_of(order: Order, task: str, agent: str) -> Scope:
     if origin := order.origin:
         scope = scope.but(
             conversation=origin.conversation,
+            turn=origin.turn,
             source=origin.source,
             trusted_goal=origin.source is None,
             doubtful=origin.doubtful,

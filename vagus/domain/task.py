@@ -5,7 +5,7 @@ from typing import Literal
 from vagus.domain.base import Value
 from vagus.domain.limits import Limits
 from vagus.domain.loop import Loop, Plan, Wait
-from vagus.domain.orders import Decision, Order, Steps
+from vagus.domain.orders import Decision, Order, Origin, Steps
 from vagus.domain.scope import Scope, scope_of
 from vagus.domain.views import TaskStatus
 
@@ -129,12 +129,14 @@ class TaskView(Value):
 def task_for(order: Order, task: str, agent: str) -> TaskState:
     scope = scope_of(order, task, agent)
     is_guest = scope.requester.kind == "guest"
+    origin = order.origin or Origin()
     return TaskState(
         goal=order.text,
         loop=Loop(scope=scope),
         given=order.steps,
         after=None if is_guest else order.after,
-        accepted=not is_guest,
+        accepted=origin.accepted or not is_guest,
+        step=origin.done,
     )
 
 

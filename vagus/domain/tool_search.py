@@ -10,21 +10,21 @@ _WORD = re.compile(r"[a-z0-9\u00c0-\u052f]+|(?=([\u3040-\ud7af]{2}))")
 _STEM = 5
 
 
-def _words(text: str) -> set[str]:
+def words_of(text: str) -> set[str]:
     found = (match[1] or match[0] for match in _WORD.finditer(text.lower()))
     return {word.removesuffix("s")[:_STEM] for word in found}
 
 
 def names(text: str, tool: str) -> bool:
     """Whether the text has every word of a tool's name."""
-    return _words(tool) <= _words(text)
+    return words_of(tool) <= words_of(text)
 
 
 def rank(query: str, tools: Mapping[str, str]) -> list[tuple[str, float]]:
     """Tools, given as name and description, best first. Rare words and names weigh most."""
-    wanted = _words(query)
-    in_name = {name: _words(name) & wanted for name in tools}
-    matches = {name: in_name[name] | (_words(text) & wanted) for name, text in tools.items()}
+    wanted = words_of(query)
+    in_name = {name: words_of(name) & wanted for name in tools}
+    matches = {name: in_name[name] | (words_of(text) & wanted) for name, text in tools.items()}
     spread = Counter(word for matched in matches.values() for word in matched)
     scores = {
         name: sum(

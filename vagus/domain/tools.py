@@ -39,6 +39,10 @@ class ToolSpec(Value):
     exclusive: str | None = None
     """A resource that serves one call at a time."""
     undoable: bool = False
+    keep: bool = False
+    """Calls that carried an order out may be kept, and run again for that order with no model."""
+    manual: Annotated[str, Field(max_length=20_000)] = ""
+    """Longer documentation, which an avatar's agent has in view as `$CODE_DOCS`."""
 
 
 def full_name(body: str, tool: str) -> str:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
+from vagus.domain.avatars import ReflexSpec
 from vagus.domain.base import Input, JsonObject, Value
 from vagus.domain.tools import BodyName, CallStatus, Role
 
@@ -94,6 +95,8 @@ class BodyInfo(Value):
     display_name: str
     role: Role
     last_used: datetime | None
+    avatar: bool = False
+    reflexes: tuple[ReflexSpec, ...] = ()
 
 
 class Rewind(Input):

@@ -3,7 +3,7 @@
 from temporalio.service import RPCError, RPCStatusCode
 
 from vagus.domain.mind import Mind, Profile
-from vagus.domain.orders import DEFAULT_AGENT, LOCAL_DESKTOP
+from vagus.domain.orders import DEFAULT_AGENT, DEFAULT_STACK, LOCAL_DESKTOP
 from vagus.errors import ConflictError, NotFoundError, VagusError
 from vagus.services.brain import Brain
 from vagus.temporal import reflection_workflow, signal_agent
@@ -20,6 +20,15 @@ async def agent_at(brain: Brain, body: str | None) -> str:
     """The agent that hears what is said at a body."""
     minds = await brain.store.minds.all() if body else []
     return next((m.profile.name for m in minds if body in m.profile.bodies), DEFAULT_AGENT)
+
+
+async def usual_stack(brain: Brain, agent: str) -> str:
+    """The owner's orders to an avatar's agent take turns with its other work."""
+    if agent != DEFAULT_AGENT:
+        for name in (await brain.store.minds.get(agent)).profile.bodies:
+            if (body := await brain.store.bodies.get(name)) and body.is_avatar:
+                return name
+    return DEFAULT_STACK
 
 
 async def configure(brain: Brain, profile: Profile) -> None:

@@ -9,15 +9,22 @@ from vagus.store.tasks import StoredTask
 TASKS_SHOWN = 12
 
 
-def may_steer(requester: Requester, task: StoredTask) -> bool:
+def is_theirs(requester: Requester, task: StoredTask) -> bool:
     return requester.kind == "owner" or task.view.scope.requester == requester
+
+
+def may_see(requester: Requester, task: StoredTask) -> bool:
+    """What an agent does of its own accord at a body is no secret from the guests there."""
+    whose = task.view.scope.requester
+    is_public = whose.kind == "agent" and whose.bodies == requester.bodies
+    return is_public or is_theirs(requester, task)
 
 
 async def open_tasks(brain: Brain, agent: str, requester: Requester) -> list[StoredTask]:
     """Their own before any other's, and newest first."""
     found = await brain.store.tasks.newest_open(agent, 20 * TASKS_SHOWN)
     found.sort(key=lambda task: task.view.scope.requester != requester)
-    return [task for task in found if may_steer(requester, task)][:TASKS_SHOWN]
+    return [task for task in found if may_see(requester, task)][:TASKS_SHOWN]
 
 
 def summary(task: StoredTask, requester: Requester) -> StackedTask:

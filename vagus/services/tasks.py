@@ -29,6 +29,7 @@ async def give_order(brain: Brain, order: Order) -> Accepted:
     agent = order.agent or await agents.agent_at(brain, order.body)
     if agent != DEFAULT_AGENT:
         await agents.require(brain, agent)
+        order = order.but(stack=order.stack or await agents.usual_stack(brain, agent))
     await signal_agent(brain.temporal, agent, "order", order.but(id=task))
     # Listed at once, even while no worker is there to start it.
     view = steering.view_of(task_for(order, task, agent)).but(doing="Starting")

@@ -6,6 +6,7 @@ from datetime import datetime
 from pydantic import TypeAdapter
 from sqlalchemy import delete, select, update
 
+from vagus.domain.avatars import Traits
 from vagus.domain.base import Value, digest
 from vagus.domain.tools import Role, ToolSpec
 from vagus.domain.views import Pairing
@@ -23,6 +24,11 @@ class PairedBody(Value):
     last_used: datetime | None
     tools_digest: str | None
     """None until it has connected once."""
+    traits: Traits | None = None
+
+    @property
+    def is_avatar(self) -> bool:
+        return bool(self.traits and self.traits.avatar)
 
 
 def _hash(token: str) -> str:
@@ -73,6 +79,10 @@ class Bodies:
         stored = _TOOLS.dump_json(tools).decode()
         values = {"tools": stored, "tools_digest": digest(stored)}
         await self._db.write(update(bodies).where(bodies.c.name == name).values(values))
+
+    async def set_traits(self, name: str, traits: Traits) -> None:
+        stored = traits.model_dump(mode="json")
+        await self._db.write(update(bodies).where(bodies.c.name == name).values(traits=stored))
 
     async def mark_used(self, name: str) -> None:
         await self._db.write(update(bodies).where(bodies.c.name == name).values(last_used=now()))

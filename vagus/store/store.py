@@ -7,6 +7,8 @@ from vagus.store.effects import Effects
 from vagus.store.ledger import Ledger
 from vagus.store.minds import Minds
 from vagus.store.outbox import Outbox
+from vagus.store.reflexes import Reflexes
+from vagus.store.routines import Routines
 from vagus.store.rules import Rules
 from vagus.store.skills import Skills
 from vagus.store.tasks import Tasks
@@ -22,6 +24,8 @@ class Store:
         self.effects = Effects(database)
         self.ledger = Ledger(database)
         self.outbox = Outbox(database)
+        self.reflexes = Reflexes(database)
+        self.routines = Routines(database)
         self.rules = Rules(database)
         self.skills = Skills(database)
         self.tasks = Tasks(database)

@@ -150,6 +150,7 @@ bodies = Table(
     Column("tools", Words),
     Column("tools_digest", Words),
     Column("last_used", Moment),
+    Column("traits", JSON),
 )
 
 outbox = Table(

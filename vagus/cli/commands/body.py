@@ -1,4 +1,7 @@
-"""`vagus body`, which loads nothing of the brain."""
+"""`vagus body`, which loads nothing of the brain.
+
+A kind is a package in `bodies/` with `main(name, url, token, **options)`, and any click `OPTIONS`.
+"""
 
 import pkgutil
 from importlib import import_module
@@ -7,23 +10,32 @@ import click
 
 from vagus.errors import VagusError
 
+COMMON = (
+    click.Option(["--name"], help="The name that it was paired under."),
+    click.Option(["--url"], help="The brain, as http://HOST:PORT. Or set VAGUS_URL."),
+    click.Option(["--token"], help="The token from `vagus pair`. Or set VAGUS_TOKEN."),
+)
 
-def _kinds() -> list[str]:
-    modules = pkgutil.iter_modules(import_module("bodies").__path__)
-    return sorted(module.name for module in modules if module.ispkg)
+
+class Kinds(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        modules = pkgutil.iter_modules(import_module("bodies").__path__)
+        return sorted(module.name for module in modules if module.ispkg)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        kind, kinds = cmd_name.lower().replace("-", "_"), self.list_commands(ctx)
+        if kind not in kinds:
+            raise VagusError(
+                f"There is no body of the kind {cmd_name}. The kinds: {', '.join(kinds)}."
+            )
+        module = import_module(f"bodies.{kind}")
+        options = [*COMMON, *getattr(module, "OPTIONS", ())]
+        return click.Command(kind, callback=module.main, params=options, help=module.__doc__)
 
 
-@click.command(epilog=f"Kinds: {', '.join(_kinds())}.")
-@click.argument("kind")
-@click.option("--name", help="The name that it was paired under.")
-@click.option("--url", help="The brain, as http://HOST:PORT. Or set VAGUS_URL.")
-@click.option("--token", help="The token from `vagus pair`. Or set VAGUS_TOKEN.")
-def body(kind: str, name: str | None, url: str | None, token: str | None) -> None:
+@click.group(cls=Kinds, subcommand_metavar="KIND [OPTIONS]")
+def body() -> None:
     """Run a body on this device.
 
     `vagus pair` prints the whole command. The device remembers the address and the token.
     """
-    module = kind.lower().replace("-", "_")
-    if module not in _kinds():
-        raise VagusError(f"There is no body of the kind {kind}. The kinds: {', '.join(_kinds())}.")
-    import_module(f"bodies.{module}").main(name, url, token)

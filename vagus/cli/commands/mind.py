@@ -5,7 +5,7 @@ import click
 from vagus.cli.job import job
 from vagus.cli.text import json_option, note, safe_line, show, show_json, show_table
 from vagus.domain.base import parse
-from vagus.domain.mind import MindInfo, Profile
+from vagus.domain.mind import Friend, MindInfo, Profile
 from vagus.domain.orders import DEFAULT_AGENT
 from vagus.domain.stubs import Contemplated
 from vagus.errors import VagusError
@@ -104,22 +104,36 @@ def agents(context: click.Context, as_json: bool) -> None:
 @agents.command("set")
 @click.argument("name")
 @click.option("--model", help='A litellm name for both layers; "" for the usual ones.')
+@click.option("--model-url", help="With a model, its base URL.")
 @click.option("--high-model", help="For planning and deciding only.")
 @click.option(
     "--bodies", metavar="A,B", help="The bodies that speak to it, and that it may act on."
 )
 @click.option("--autonomy/--no-autonomy", default=None, help="Let it set itself goals when idle.")
 def set_agent(
-    name: str, model: str | None, high_model: str | None, bodies: str | None, autonomy: bool | None
+    name: str,
+    model: str | None,
+    model_url: str | None,
+    high_model: str | None,
+    bodies: str | None,
+    autonomy: bool | None,
 ) -> None:
     """Make an agent, or change what is given of one."""
+    if model_url and not (model or high_model):
+        raise VagusError("--model-url needs its model. Give --model too.")
     given = {
         "mid_model": model,
         "high_model": model if high_model is None else high_model,
         "bodies": None if bodies is None else bodies.replace(",", " ").split(),
         "autonomy": autonomy,
     }
-    changes = {field: value for field, value in given.items() if value is not None}
+    changes: dict[str, object] = {
+        field: value for field, value in given.items() if value is not None
+    }
+    # An address and parameters belong to the model that they were given for.
+    for layer in ("high", "mid"):
+        if f"{layer}_model" in changes:
+            changes |= {f"{layer}_model_url": model_url, f"{layer}_model_params": {}}
     parse(Profile, {"name": name} | changes, "The agent")
     with job("agents", new=True) as current:
         known = [p for p in current.client.get(list[Profile], "agents") if p.name == name]
@@ -128,3 +142,21 @@ def set_agent(
     show(
         f"{'Changed' if known else 'Made'} the agent {name}. Talk to it: vagus chat --agent {name}"
     )
+
+
+@agents.command()
+@click.argument("name")
+@click.argument("player")
+@click.option("--budget", type=float, metavar="USD", help="What they may spend in a day.")
+@click.option("--may-stop", is_flag=True, help="Let them stop the agent's other work.")
+def friend(name: str, player: str, budget: float | None, may_stop: bool) -> None:
+    """Allow a named guest more. With no option, they are a guest like any other again."""
+    allowed = parse(Friend, {"budget": budget, "may_stop": may_stop}, "What is allowed")
+    with job("agents", new=True) as current:
+        profile = current.client.get(MindInfo, "agents", name, "mind").mind.profile
+        friends = {n: f for n, f in profile.friends.items() if n.casefold() != player.casefold()}
+        friends |= {player: allowed} if allowed != Friend() else {}
+        current.client.send("agents", body=profile.but(friends=friends).model_dump())
+    spends = f"${budget:g} a day" if budget else "as much as any guest"
+    stops = "may stop" if may_stop else "may not stop"
+    show(safe_line(f"{player} may spend {spends}, and {stops} {name}'s other work."))

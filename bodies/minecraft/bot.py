@@ -1,0 +1,107 @@
+"""One bot: the game, joined to the brain as an avatar with tools, chat and reflexes."""
+
+from collections.abc import Callable, Collection
+from typing import Annotated
+
+from pydantic import Field
+
+from bodies.minecraft.coding import TOOL_SECONDS, Code
+from bodies.minecraft.game import Game
+from bodies.minecraft.reflexes import INSTINCTS, Instinct, Senses
+from bodies.minecraft.talk import Talk
+from vagus import Body, Sight, VagusError
+from vagus.body.invoke import until_one_fails
+from vagus.game_settings import GameSettings
+
+RESPONSE_SECONDS = 45
+SIGHT_CHARACTERS = 2_000
+
+
+class Bot:
+    def __init__(
+        self,
+        body: Body,
+        game: Game,
+        settings: GameSettings,
+        code: Code,
+        other_bots: Callable[[], Collection[str]],
+    ) -> None:
+        self._body, self._game, self._code = body, game, code
+        self._talk = Talk(body, game, lambda: [*other_bots(), *settings.ignore])
+        self._docs = ""
+        body.away()
+        game.on("joined", lambda _: self._appear())
+        game.on("left", lambda _: body.away())
+        game.on("urgent", lambda event: body.startle(Senses.model_validate(event["senses"])))
+        body.glance(self._sight)
+        body.senses(self._senses)
+        body.tool(self.look, effect="read")
+        if settings.commands:
+            body.tool(self.command, effect="risky", outside=True, group="commands")
+        for rank, (name, instinct) in enumerate(INSTINCTS.items()):
+            self._declare(name, instinct, len(INSTINCTS) - rank, settings.has_on(name))
+
+    async def play(self) -> None:
+        await until_one_fails(self._game.stay(self._offer_code), self._body.serve())
+
+    def _offer_code(self, docs: str) -> None:
+        self._docs = docs
+        self._body.tool(
+            self._code.run_code,
+            effect="write",
+            timeout=TOOL_SECONDS,
+            resumable=True,
+            exclusive="avatar",
+            keep=True,
+            manual=docs,
+        )
+        self._appear()
+
+    def _appear(self) -> None:
+        """A task that came back to find its tool missing would count the call as lost."""
+        if self._docs and self._game.joined.is_set():
+            self._body.back()
+
+    def _declare(self, name: str, instinct: Instinct, priority: int, enabled: bool) -> None:
+        async def respond(_: Senses) -> str:
+            return str(await self._game.driver.ask("respond", name=name))
+
+        respond.__doc__ = instinct.does
+        self._body.reflex(
+            name=name,
+            when=instinct.when,
+            priority=priority,
+            urgent=instinct.urgent,
+            cooldown=instinct.cooldown,
+            timeout=RESPONSE_SECONDS,
+            report=instinct.report,
+            enabled=enabled,
+        )(respond)
+
+    async def _senses(self) -> Senses | None:
+        try:
+            return Senses.model_validate(await self._game.driver.ask("senses"))
+        except VagusError:
+            return None
+
+    async def _sight(self) -> Sight:
+        seen = await self._game.driver.ask("sight") | {"chat": self._talk.lately}
+        return Sight.model_validate(
+            {key: v[:SIGHT_CHARACTERS] if isinstance(v, str) else v for key, v in seen.items()}
+        )
+
+    async def look(
+        self, docs: Annotated[bool, Field(description="List run_code's functions.")] = False
+    ) -> str:
+        """See where the Minecraft bot is, what it carries and what is near it."""
+        if docs:
+            return self._docs
+        seen = await self._sight()
+        return (
+            f"{seen.stats}\nTime: {seen.time_of_day}\nYou carry: {seen.inventory}\n"
+            f"Blocks near you: {seen.nearby_blocks}\nAlso near: {seen.nearby_entities}"
+        )
+
+    async def command(self, text: Annotated[str, Field(max_length=256)]) -> object:
+        """Run a Minecraft server command, such as /time set day."""
+        return await self._game.driver.ask("command", text=text)

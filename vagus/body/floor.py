@@ -1,0 +1,127 @@
+"""Who has the body: its calls, or one reflex."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+from typing import Any
+
+from vagus.body.protocol import Result
+from vagus.body.reflex_engine import Rule
+from vagus.body.results import result_with
+from vagus.body.tool import Tool
+
+# What an interrupted call or reflex gets to clean up in, before the next one acts.
+HANDOVER_SECONDS = 0.03
+MAX_INTERRUPTIONS = 10
+
+
+@dataclass
+class _Try:
+    call: str
+    task: asyncio.Task[Result]
+    interruptible: bool
+    stopped_by: "Act | None" = None
+
+
+@dataclass
+class Act:
+    """One firing of a reflex."""
+
+    rule: Rule
+    text: str = ""
+    """What it did, once it has ended."""
+    call: str | None = None
+    task: asyncio.Task[None] = field(init=False)
+
+
+class Floor:
+    def __init__(self) -> None:
+        self.act: Act | None = None
+        self._tries: list[_Try] = []
+        self._calls = 0
+
+    @property
+    def busy(self) -> bool:
+        return self._calls > 0
+
+    def seize(self, act: Act, respond: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Interrupt whatever has the body, and respond."""
+        leaving: list[asyncio.Task[Any]] = [self.act.task] if self.act else []
+        for running in self._tries:
+            if running.interruptible and running.stopped_by is None:
+                running.stopped_by, act.call = act, running.call
+                leaving.append(running.task)
+        for task in leaving:
+            task.cancel()
+
+        async def take_over() -> None:
+            if leaving:
+                await asyncio.wait(leaving, timeout=HANDOVER_SECONDS)
+            await respond()
+
+        def release(_: object) -> None:
+            self.act = None if self.act is act else self.act
+
+        self.act, act.task = act, asyncio.create_task(take_over())
+        act.task.add_done_callback(release)
+
+    async def run(
+        self, call: str, tool: Tool, attempt: Callable[[], Coroutine[Any, Any, Result]]
+    ) -> Result:
+        """Run a call between reflexes. A resumable one is taken up again after each."""
+        if tool.spec.effect == "read":
+            return await attempt()
+        acts: list[Act] = []
+        self._calls += 1
+        try:
+            while True:
+                await self._until_free()
+                if acts and (not tool.spec.resumable or len(acts) > MAX_INTERRUPTIONS):
+                    return _given_up(call, tool, acts)
+                outcome = await self._try(call, tool, attempt)
+                if isinstance(outcome, Result):
+                    return _with_news(outcome, acts)
+                acts.append(outcome)
+        finally:
+            self._calls -= 1
+
+    async def _until_free(self) -> None:
+        while act := self.act:
+            if not act.rule.urgent:
+                act.task.cancel()
+            await asyncio.wait([act.task])
+
+    async def _try(
+        self, call: str, tool: Tool, attempt: Callable[[], Coroutine[Any, Any, Result]]
+    ) -> Result | Act:
+        """The result, or the reflex that came before it."""
+        running = _Try(call, asyncio.create_task(attempt()), tool.interruptible)
+        self._tries.append(running)
+        try:
+            result = await running.task
+        except asyncio.CancelledError:
+            caller = asyncio.current_task()
+            if running.stopped_by is None or (caller and caller.cancelling()):
+                raise
+            return running.stopped_by
+        finally:
+            self._tries.remove(running)
+        return result if result.status == "done" else running.stopped_by or result
+
+
+def _told(acts: list[Act]) -> str:
+    return " ".join(dict.fromkeys(f"{act.rule.name}: {act.text}".rstrip(": ") for act in acts))
+
+
+def _with_news(result: Result, acts: list[Act]) -> Result:
+    if not acts:
+        return result
+    return result.but(text=f"{result.text}\n[Taken up again after a reflex. {_told(acts)}]")
+
+
+def _given_up(call: str, tool: Tool, acts: list[Act]) -> Result:
+    if tool.spec.resumable:
+        text = f"Given up, as reflexes interrupted it {len(acts)} times. {_told(acts)}"
+        return result_with(call, "failed", text)
+    text = f"A reflex interrupted it, and it may have done part of its work. {_told(acts)}"
+    return result_with(call, "cancelled", text).but(reflex=acts[-1].rule.name)

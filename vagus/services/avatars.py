@@ -1,0 +1,54 @@
+"""Bodies that an agent of their own plays, and looking through a body's eyes."""
+
+import logging
+import secrets
+
+from pydantic import ValidationError
+
+from vagus.body.protocol import Call, Result
+from vagus.domain.avatars import Sight, Traits
+from vagus.domain.base import explain
+from vagus.domain.mind import Profile
+from vagus.domain.tools import GLANCE
+from vagus.services import agents
+from vagus.services.brain import Brain
+from vagus.store.bodies import PairedBody
+from vagus.temporal import signal_agent
+
+GLANCE_SECONDS = 3
+
+log = logging.getLogger(__name__)
+
+
+async def take_traits(brain: Brain, body: PairedBody, traits: Traits) -> None:
+    """An avatar's first visit makes its agent. After that, the owner's changes stand."""
+    if traits == (body.traits or Traits()):
+        return
+    if traits.avatar and not body.is_avatar and body.role == "guests":
+        profiles = [mind.profile for mind in await brain.store.minds.all()]
+        if not any(body.name in (profile.name, *profile.bodies) for profile in profiles):
+            own = Profile(name=body.name, bodies=(body.name,), autonomy=True)
+            await agents.configure(brain, own)
+    await brain.store.bodies.set_traits(body.name, traits)
+
+
+async def wake_player_of(brain: Brain, body: str) -> None:
+    """So that an idle agent sets itself a goal now, and not at its next wake."""
+    for mind in await brain.store.minds.all():
+        if mind.profile.autonomy and body in mind.profile.bodies:
+            await signal_agent(brain.temporal, mind.profile.name, "wake")
+
+
+async def glance(brain: Brain, body: str, folder: str | None = None) -> str | None:
+    call = Call(id=f"glance-{secrets.token_hex(8)}", tool=GLANCE, arguments={}, folder=folder)
+    seen = await brain.router.ask(body, call, GLANCE_SECONDS)
+    return seen.text if isinstance(seen, Result) and seen.status == "done" else None
+
+
+async def sight(brain: Brain, body: str) -> Sight | None:
+    seen = await glance(brain, body)
+    try:
+        return Sight.model_validate_json(seen) if seen else None
+    except ValidationError as error:
+        log.warning("The glance of %s is not a Sight: %s", body, explain(error))
+        return None

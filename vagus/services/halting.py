@@ -1,0 +1,49 @@
+"""A player's "stop" and "go", which need no model."""
+
+from vagus.domain.chat import Place
+from vagus.domain.task import TaskView
+from vagus.services import tasks
+from vagus.services.brain import Brain
+
+TASKS_READ = 200
+
+
+async def halt(brain: Brain, place: Place) -> str:
+    """Cancel their own orders. With the right to stop, pause all else on that body's stack too."""
+    here, who = await _on_stack(brain, place), place.requester
+    own = [view for view in here if view.scope.requester == who]
+    others = [view for view in here if view not in own] if await _may_stop(brain, place) else []
+    # Those below come first, so that none of them gets the turn meanwhile.
+    for view in others:
+        await tasks.try_signal(brain, view.scope.id, "pause")
+    for view in own:
+        await tasks.try_signal(brain, view.scope.id, "cancel")
+    if others:
+        return "Stopped. My other work is paused until you tell me to go."
+    return "Stopped." if own else "You have no open order, and may not stop my other work."
+
+
+async def go_on(brain: Brain, place: Place) -> str:
+    """The owner's own tasks wait for the owner."""
+    may_stop = await _may_stop(brain, place)
+    paused = [
+        view
+        for view in await _on_stack(brain, place)
+        if view.paused
+        if view.scope.requester == place.requester
+        or (may_stop and view.scope.requester.kind != "owner")
+    ]
+    for view in paused:
+        await tasks.try_signal(brain, view.scope.id, "resume")
+    return "Going on." if paused else "Nothing is paused that you may resume."
+
+
+async def _on_stack(brain: Brain, place: Place) -> list[TaskView]:
+    found = await brain.store.tasks.newest_open(place.agent, TASKS_READ)
+    views = (task.view for task in reversed(found))
+    return [view for view in views if view.scope.stack == place.body and view.parent is None]
+
+
+async def _may_stop(brain: Brain, place: Place) -> bool:
+    profile = (await brain.store.minds.get(place.agent)).profile
+    return place.player is None or profile.friend(place.requester).may_stop
