@@ -1,0 +1,17 @@
+import pytest
+
+from benchmarks.support.practice_world import Player, PracticeWorld
+
+
+@pytest.fixture
+async def world():
+    """A new practice world, with its animals and no zombies."""
+    async with await PracticeWorld.start() as started:
+        yield started
+
+
+@pytest.fixture
+async def alex(world):
+    """A second player, at the spawn."""
+    async with await Player.join(world.port, "Alex") as player:
+        yield player
