@@ -1,9 +1,12 @@
 """write_file and edit_file."""
 
 import difflib
+import filecmp
+import itertools
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,6 +29,7 @@ from vagus.settings import Settings
 
 MAX_EDITED_CHARACTERS = 64 * 2**20
 STYLE_SAMPLE_CHARACTERS = 65_536
+NEIGHBOURS_COMPARED = 200
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -78,15 +82,28 @@ def require_room_for(place: Place, new: Path) -> None:
 def write(place: Place, written: str, content: str, append: bool = False) -> str:
     path = file_to_write(place, written)
     place.require_permission([path])
-    lines, shown, existed = count(line_count(content), "line"), place.show(path), path.exists()
+    shown, existed = place.show(path), path.exists()
     if existed and append:
         start = read_exactly(path, STYLE_SAMPLE_CHARACTERS)
         if plain(start) and content[:1] not in "\r\n" and not _ends_a_line(path):
             content = "\n" + content
         Changes(place.call).append(path, with_endings_of(start, content).encode())
-        return f"Appended {lines} to {shown}."
+        return f"Appended to {shown}."
     Changes(place.call).write(path, (_in_style_of(path, content) if existed else content).encode())
-    return f"Wrote {lines} to {shown}{', replacing what it held' if existed else ''}."
+    wrote = f"Wrote {shown}{', replacing what it held' if existed else ''}."
+    if line_count(content) > 1 and (twin := _twin_of(path)):
+        return f"{wrote} It is an unchanged copy of {place.show(twin)}."
+    return wrote
+
+
+def _twin_of(path: Path) -> Path | None:
+    """A model that was to rework a file sometimes writes it out as it was, and does not notice."""
+    with suppress(OSError), os.scandir(path.parent) as entries:
+        for entry in itertools.islice(entries, NEIGHBOURS_COMPARED):
+            is_other = entry.name != path.name and entry.is_file(follow_symlinks=False)
+            if is_other and filecmp.cmp(entry.path, path, shallow=False):
+                return Path(entry.path)
+    return None
 
 
 def _ends_a_line(path: Path) -> bool:
