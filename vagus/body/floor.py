@@ -12,7 +12,8 @@ from vagus.body.tool import Tool
 
 # What an interrupted call or reflex gets to clean up in, before the next one acts.
 HANDOVER_SECONDS = 0.03
-MAX_INTERRUPTIONS = 10
+# Then the call itself is likely to be what sets the reflex off.
+MAX_IN_A_ROW = 10
 
 
 @dataclass
@@ -76,7 +77,7 @@ class Floor:
         try:
             while True:
                 await self._until_free()
-                if acts and (not tool.spec.resumable or len(acts) > MAX_INTERRUPTIONS):
+                if acts and (not tool.spec.resumable or _is_in_a_rut(acts)):
                     return _given_up(call, tool, acts)
                 outcome = await self._try(call, tool, attempt)
                 if isinstance(outcome, Result):
@@ -109,8 +110,14 @@ class Floor:
         return result if result.status == "done" else running.stopped_by or result
 
 
+def _is_in_a_rut(acts: list[Act]) -> bool:
+    latest = [act.rule.name for act in acts[-MAX_IN_A_ROW:]]
+    return latest.count(latest[-1]) == MAX_IN_A_ROW
+
+
 def _told(acts: list[Act]) -> str:
-    return " ".join(dict.fromkeys(f"{act.rule.name}: {act.text}".rstrip(": ") for act in acts))
+    latest = {act.rule.name: act.text for act in acts}
+    return " ".join(f"{name}: {text}".rstrip(": ") for name, text in latest.items())
 
 
 def _with_news(result: Result, acts: list[Act]) -> Result:

@@ -183,3 +183,10 @@ async def test_the_glance_shows_the_orders_folder(desktop):
     assert await desktop.done("glance") == (
         f"The current folder, {desktop.folder}, holds: a.txt, old/\nold/ holds: b.txt"
     )
+
+
+async def test_writing_a_file_out_unchanged_is_pointed_out(desktop):
+    desktop.put({"names.txt": "Tom\nAna\n"})
+    copied = await desktop.done("write_file", path="sorted.txt", content="Tom\nAna\n")
+    sorted_ = await desktop.done("write_file", path="sorted.txt", content="Ana\nTom\n")
+    assert "unchanged copy of names.txt" in copied and "copy" not in sorted_

@@ -105,12 +105,12 @@ async def test_a_call_that_is_not_resumable_is_never_run_again(stage, kitchen):
 async def test_a_call_that_reflexes_never_leave_alone_fails(stage, kitchen):
     link = await stage.join(kitchen.body)
     await link.start("c1", "bake")
-    for times in range(1, 12):
+    for times in range(1, 11):
         await until(lambda times=times: kitchen.log.count("work") == times)
         await kitchen.overheat()
 
     result = await receive(link, "result")
-    assert result.status == "failed" and "11 times" in result.text
+    assert result.status == "failed" and "10 times" in result.text
 
 
 async def test_a_cancel_still_stops_a_call_on_a_body_with_reflexes(stage, kitchen):
