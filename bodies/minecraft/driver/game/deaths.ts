@@ -1,0 +1,22 @@
+import type { Bot } from "mineflayer";
+import { coordinates, oneLine } from "../text.ts";
+import { plainText } from "./components.ts";
+
+/** The server may word a death just after it has taken the last health. */
+const WORDING_MS = 50;
+
+export function reportDeaths(bot: Bot, report: (where: string, message: string) => void): void {
+  let message = "";
+  const note = (packet: { message?: unknown }) => {
+    if (packet.message) message = oneLine(plainText(bot, packet.message));
+  };
+  bot._client.on("death_combat_event", note);
+  bot._client.on("combat_event", note);
+  bot.on("death", () => {
+    const where = coordinates(bot.entity.position);
+    setTimeout(() => {
+      report(where, message || `${bot.username} died`);
+      message = "";
+    }, WORDING_MS);
+  });
+}
