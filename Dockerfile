@@ -4,6 +4,7 @@ WORKDIR /src
 COPY requirements.txt .
 RUN python -m venv /opt/vagus && /opt/vagus/bin/pip install --no-cache-dir --no-deps -r requirements.txt
 COPY . .
+# This builds the web app too, with a Node that it fetches. Neither reaches the final image.
 RUN /opt/vagus/bin/pip install --no-cache-dir --no-deps .
 
 FROM python:3.11.14-slim-bookworm

@@ -7,38 +7,60 @@ from api import (
     artifacts,
     bodies,
     conversations,
+    details,
     errors,
     insight,
     link,
+    live,
     memory,
     minds,
+    moving_in,
+    reflexes,
     rewind,
+    routines,
+    sessions,
+    settings,
     skills,
     tasks,
+    voice,
 )
 from api.guard import Guard
+from api.web_app import WebApp
 from prompts.renderer import Prompts
 from vagus.services.brain import Brain
+from vagus.services.saved_settings import SavedSettings
+from vagus.store.sessions import Sessions
 
 
 def create_app(brain: Brain, prompts: Prompts, owner_token: str) -> FastAPI:
     app = FastAPI(title="Vagus", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
     app.state.brain = brain
     app.state.prompts = prompts
+    app.state.sessions = Sessions(brain.store.database, owner_token)
+    app.state.saved_settings = SavedSettings(brain.settings)
     for routes in (
         tasks,
         conversations,
         minds,
+        moving_in,
         artifacts,
         skills,
         memory,
         rewind,
         approvals,
         bodies,
+        reflexes,
+        routines,
         insight,
+        details,
+        sessions,
+        settings,
+        live,
+        voice,
         link,
     ):
         app.include_router(routes.router)
     errors.install(app)
-    app.add_middleware(Guard, owner_token=owner_token)
+    app.add_middleware(Guard, owner_token, app.state.sessions, brain.settings.public_url)
+    app.add_middleware(WebApp)
     return app

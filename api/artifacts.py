@@ -7,7 +7,7 @@ from fastapi.responses import FileResponse
 from starlette.requests import ClientDisconnect
 
 from api.dependencies import TheBrain
-from vagus.domain.artifacts import UNKNOWN_TYPE, Reference
+from vagus.domain.artifacts import UNKNOWN_TYPE, Artifact, Reference
 from vagus.domain.base import one_line
 from vagus.errors import NotFoundError, VagusError
 
@@ -15,6 +15,7 @@ from vagus.errors import NotFoundError, VagusError
 _INERT = {
     "X-Content-Type-Options": "nosniff",
     "Content-Security-Policy": "sandbox; default-src 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "private",
 }
 
@@ -45,9 +46,19 @@ async def upload(
 
 @router.get("/{artifact_id}")
 async def download(artifact_id: str, request: Request, brain: TheBrain) -> FileResponse:
+    artifact = await _require(artifact_id, request, brain)
+    path = brain.artifacts.require_file(artifact)
+    return FileResponse(path, headers=_INERT, media_type=UNKNOWN_TYPE, filename=artifact.name)
+
+
+@router.get("/{artifact_id}/info")
+async def describe(artifact_id: str, request: Request, brain: TheBrain) -> Reference:
+    return (await _require(artifact_id, request, brain)).info()
+
+
+async def _require(artifact_id: str, request: Request, brain: TheBrain) -> Artifact:
     artifacts, body = brain.artifacts, request.state.body
     artifact = await (artifacts.held_by(body, artifact_id) if body else artifacts.get(artifact_id))
     if artifact is None:
         raise NotFoundError(f"There is no artifact {one_line(artifact_id, 60)}.")
-    path = artifacts.require_file(artifact)
-    return FileResponse(path, headers=_INERT, media_type=UNKNOWN_TYPE, filename=artifact.name)
+    return artifact

@@ -1,7 +1,7 @@
 """Conversations over REST."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -85,10 +85,12 @@ async def history(
 async def events(conversation: str, brain: TheBrain, after: Serial = 0) -> StreamingResponse:
     """JSON Lines: each message after the serial `after`, once and in order, and drafts between."""
     await conversations.require(brain, conversation)
-    return StreamingResponse(_events(brain, conversation, after), media_type="application/x-ndjson")
+    return StreamingResponse(
+        lines_of(brain, conversation, after), media_type="application/x-ndjson"
+    )
 
 
-async def _events(brain: Brain, conversation: str, after: int) -> AsyncIterator[str]:
+async def lines_of(brain: Brain, conversation: str, after: int) -> AsyncGenerator[str]:
     async with brain.bus.subscribe(conversations.channel(conversation)) as news:
         while True:
             while found := await brain.store.conversations.after(conversation, after, PAGE):

@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 from vagus.errors import ConflictError, VagusError
 from vagus.launch.logs import Log
-from vagus.launch.parts import plan_parts
+from vagus.launch.parts import Part, plan_parts
 from vagus.launch.ports import port_problem
 from vagus.launch.record import end_leftovers, read_record
+from vagus.launch.restart import take_restart_request, variables_from_file
 from vagus.launch.run_folder import RunFolder
 from vagus.launch.supervisor import Supervisor
 from vagus.launch.waiting import wait_until
@@ -35,18 +36,31 @@ def bring_up(
             "Stop it with `vagus down`, or set VAGUS_HOME to another folder."
         )
     try:
-        _clear_the_way(settings, run, say)
-        if for_job:
-            run.for_job.touch()
-        models = choose_models(settings)
-        local_model = any(model.local and not model.url for model in models.values())
-        parts = plan_parts(settings, desktop=desktop, local_model=local_model)
-        say(f"Vagus    pid {os.getpid():<8}home {settings.home}")
-        for layer, model in models.items():
-            say(f"The {layer} layer's model is {model}")
-        Supervisor(settings, parts, say).run(on_ready)
+        take_restart_request(run)
+        while True:
+            from_file = variables_from_file(settings.home)
+            _clear_the_way(settings, run, say)
+            if for_job:
+                run.for_job.touch()
+            Supervisor(settings, _plan(settings, desktop, say), say).run(on_ready)
+            if not take_restart_request(run):
+                return
+            say("Starting again, with the settings as they are now saved.")
+            for name in from_file:
+                del os.environ[name]
+            settings = load_settings(settings.home)
     finally:
         place.release()
+
+
+def _plan(settings: Settings, desktop: bool, say: Callable[[str], None]) -> list[Part]:
+    models = choose_models(settings)
+    local_model = any(model.local and not model.url for model in models.values())
+    parts = plan_parts(settings, desktop=desktop, local_model=local_model)
+    say(f"Vagus    pid {os.getpid():<8}home {settings.home}")
+    for layer, model in models.items():
+        say(f"The {layer} layer's model is {model}")
+    return parts
 
 
 def _clear_the_way(settings: Settings, run: RunFolder, say: Callable[[str], None]) -> None:

@@ -1,22 +1,21 @@
 """The commands that run a brain, or a part of one."""
 
-import os
 import runpy
 import sys
 import threading
-import webbrowser
 from contextlib import suppress
 
 import click
 
 from vagus.cli.text import show
+from vagus.errors import VagusError
 from vagus.launch.down import kill_brain, stop_brain
 from vagus.launch.run_folder import RunFolder
-from vagus.settings import load_settings
+from vagus.settings import Settings, load_settings
 
 
 @click.command()
-@click.option("--no-browser", is_flag=True, help="Do not open Temporal's Web UI.")
+@click.option("--no-browser", is_flag=True, help="Do not open the web app.")
 @click.option("--no-desktop", is_flag=True, help="Do not lend this computer's files and shell.")
 def up(no_browser: bool, no_desktop: bool) -> None:
     """Start everything, in the foreground.
@@ -28,11 +27,14 @@ def up(no_browser: bool, no_desktop: bool) -> None:
     from vagus.launch.up import bring_up
 
     settings = load_settings()
+    opening = threading.Thread(target=_open_the_app, args=(settings,), daemon=True)
 
     def on_ready() -> None:
         _say('Ready. In another terminal: vagus do "...". Ctrl-C stops Vagus.')
-        if settings.temporal_ui and not no_browser:
-            threading.Thread(target=_browse, args=(settings.temporal_ui,), daemon=True).start()
+        _say(f"The web app is at {settings.local_url}. `vagus open` signs a browser in.")
+        # After a restart, the page is open already.
+        if not no_browser and opening.ident is None:
+            opening.start()
 
     bring_up(settings, say=_say, on_ready=on_ready, desktop=not no_desktop)
     _say("Stopped. Open tasks go on at the next start.")
@@ -81,10 +83,13 @@ def _say(line: str) -> None:
         show(line)
 
 
-def _browse(url: str) -> None:
-    with suppress(webbrowser.Error):
-        # A text browser would take over the terminal.
-        if type(webbrowser.get()) not in (webbrowser.GenericBrowser, webbrowser.Elinks) or (
-            "BROWSER" in os.environ
-        ):
-            webbrowser.open(url)
+def _open_the_app(settings: Settings) -> None:
+    from vagus.cli.client import Client
+    from vagus.cli.commands.open import browse, has_browser, sign_in_link
+
+    try:
+        if has_browser():
+            # This home's brain, whichever one VAGUS_URL sends other commands to.
+            browse(sign_in_link(Client(settings.but(url=None, token=None))))
+    except (VagusError, OSError) as error:
+        _say(f"The web app was not opened: {error}")

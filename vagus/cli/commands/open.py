@@ -1,0 +1,51 @@
+"""`vagus open`."""
+
+import os
+import webbrowser
+from contextlib import suppress
+
+import click
+
+from vagus.cli.client import Client
+from vagus.cli.text import note, show
+from vagus.domain.web import SessionInfo, SignInLink
+from vagus.launch.health import is_here
+from vagus.launch.web_app import ensure_built
+
+
+@click.command("open")
+@click.option("--print", "only_print", is_flag=True, help="Print the link, and open nothing.")
+def open(only_print: bool) -> None:
+    """Open the web app, signed in.
+
+    The link signs in one browser, once, within ten minutes.
+    """
+    client = Client()
+    if only_print:
+        show(sign_in_link(client, public=True))
+    elif not browse(link := sign_in_link(client)):
+        note("No browser was found. Open this link, which works once:")
+        show(link)
+
+
+def sign_in_link(client: Client, public: bool = False) -> str:
+    # A brain that is not there is reported before any time goes into a build.
+    client.get(SessionInfo, "session")
+    settings = client.settings
+    if is_here(settings):
+        ensure_built(settings.cache)
+    address = settings.public_url if public and not settings.url else None
+    link = client.post(SignInLink, "session", "links", body=None)
+    return (address or client.url).rstrip("/") + link.path
+
+
+def has_browser() -> bool:
+    with suppress(webbrowser.Error):
+        # A text browser would take over the terminal.
+        is_text = type(webbrowser.get()) in (webbrowser.GenericBrowser, webbrowser.Elinks)
+        return not is_text or "BROWSER" in os.environ
+    return False
+
+
+def browse(url: str) -> bool:
+    return has_browser() and webbrowser.open(url)

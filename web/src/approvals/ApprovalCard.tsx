@@ -1,0 +1,127 @@
+import { Ellipsis, ShieldAlert } from "lucide-react";
+import { useState } from "react";
+import { Link } from "wouter";
+import { path, post, useAction, useGet } from "../lib/api";
+import { plainCall, revealed, toolName } from "../lib/format";
+import { known, t } from "../lib/i18n";
+import { tasks } from "../lib/live";
+import { useStore } from "../lib/store";
+import type { Approval, Diff } from "../lib/types";
+import { Arguments } from "../ui/CallCard";
+import { Button, IconButton, TextField } from "../ui/controls";
+
+export function ApprovalCard({
+  approval,
+  withGoal = true,
+}: {
+  approval: Approval;
+  withGoal?: boolean;
+}) {
+  const [more, setMore] = useState(false),
+    [reason, setReason] = useState("");
+  const goal = useStore(tasks)?.get(approval.task)?.goal;
+  const { name } = toolName(approval.tool),
+    device = known(approval.device);
+  const answer = useAction(
+    (given: string) =>
+      post(path`approvals/${approval.id}`, {
+        answer: given,
+        reason: given === "deny" ? reason : "",
+      }),
+    "rules",
+  );
+  const answering = (given: string) => ({
+    disabled: answer.isPending || answer.isSuccess,
+    onClick: () => answer.mutate(given),
+  });
+  return (
+    <div
+      className="card asking approval"
+      role="group"
+      aria-label={t("Approval: {tool} on {device}", { tool: name, device })}
+    >
+      <header>
+        <ShieldAlert />
+        <div>
+          <strong>{t("{tool} on {device}", { tool: name, device })}</strong>
+          {withGoal && (
+            <Link className="clip" href={path`/tasks/${approval.task}`}>
+              {plainCall(goal ?? approval.task)}
+            </Link>
+          )}
+        </div>
+      </header>
+      <Request approval={approval} />
+      <p className="why">
+        <b>{t("Why it asks:")}</b> {known(approval.reason)}
+      </p>
+      {more && (
+        <div className="form">
+          <Button {...answering("task")}>{t("Allow this tool for the rest of the task")}</Button>
+          <div className="field">
+            <Button {...answering("always")}>{t("Always allow calls like this")}</Button>
+            <p className="hint">{revealed(approval.like)}</p>
+          </div>
+          <TextField
+            label={t("If you deny it, tell it why")}
+            maxLength={2_000}
+            value={reason}
+            onChange={setReason}
+          />
+        </div>
+      )}
+      <footer>
+        <IconButton
+          icon={Ellipsis}
+          label={t("More choices")}
+          aria-expanded={more}
+          onClick={() => setMore(!more)}
+        />
+        <Button {...answering("deny")}>{t("Deny")}</Button>
+        <Button look="primary" {...answering("allow")}>
+          {t("Allow")}
+        </Button>
+      </footer>
+    </div>
+  );
+}
+
+/** Exactly what would run, whole: nothing is cut short or left to a sideways scroll. */
+function Request({ approval }: { approval: Approval }) {
+  const diff = useGet<Diff | null>(path`approvals/${approval.id}/diff`, {
+    enabled: /__(write|edit)_file$/.test(approval.tool),
+  }).data;
+  const { command, ...rest } = approval.arguments;
+  if (diff) return <Changes diff={diff} />;
+  if (typeof command !== "string" || Object.keys(rest).length)
+    return <Arguments values={approval.arguments} />;
+  return <pre className="command">{revealed(command)}</pre>;
+}
+
+function Changes({ diff: { path: file, kind, lines } }: { diff: Diff }) {
+  const about = {
+    edit: t("Wherever this text stands"),
+    append: t("Added at the end"),
+    replace: t("Compared with the file as it is now"),
+    write: t("The whole file, in place of any that is there"),
+  };
+  return (
+    <figure className="diff">
+      <figcaption>
+        <code>{revealed(file)}</code>
+        <small>{about[kind]}</small>
+      </figcaption>
+      <pre tabIndex={0}>
+        {lines.map((line, at) => {
+          const Line = line.startsWith("+") ? "ins" : line.startsWith("-") ? "del" : "span";
+          return (
+            <Line key={at}>
+              <b>{line.startsWith("@@") ? "" : line[0]}</b>
+              {line.startsWith("@@") ? line : revealed(line.slice(1))}
+            </Line>
+          );
+        })}
+      </pre>
+    </figure>
+  );
+}

@@ -1,0 +1,128 @@
+import { Layers, Square, Volume2 } from "lucide-react";
+import { memo } from "react";
+import { Link } from "wouter";
+import { path } from "../lib/api";
+import { plainCall, when, withoutCommand } from "../lib/format";
+import { known, t } from "../lib/i18n";
+import { tasks } from "../lib/live";
+import { useStore } from "../lib/store";
+import type { Message } from "../lib/types";
+import { StatusBadge } from "../tasks/Status";
+import { Button, CopyButton, IconButton } from "../ui/controls";
+import { Files } from "../ui/Files";
+import { Notice } from "../ui/layout";
+import { Markdown } from "../ui/Markdown";
+import { discard, type Outgoing } from "./outbox";
+import { hush, speak, speaking, useVoice } from "./voice";
+
+export const Said = memo(function Said({
+  message,
+  isLatest,
+}: {
+  message: Message;
+  isLatest: boolean;
+}) {
+  const { kind, text, artifacts } = message;
+  switch (kind) {
+    case "words":
+      return (
+        <div className="said words">
+          <span className="unseen">{t("You said:")}</span>
+          <Files ids={artifacts} />
+          <p className="bubble" dir="auto" title={when(message.time)}>
+            {text}
+          </p>
+        </div>
+      );
+    case "reply":
+      return (
+        <div className="said reply">
+          <span className="unseen">{t("Vagus said:")}</span>
+          <Markdown text={text} />
+          <Files ids={artifacts} />
+          <div className="said-tools">
+            <CopyButton text={text} />
+            <ReadAloud message={message} />
+            <time dateTime={message.time}>{when(message.time)}</time>
+          </div>
+        </div>
+      );
+    case "news":
+      return <News message={message} isLatest={isLatest} />;
+    case "error":
+      return (
+        <div className="said">
+          <Notice tone="warn">{withoutCommand(text)}</Notice>
+        </div>
+      );
+    default:
+      return <p className="said aside">{known(text) || t("The reply was stopped.")}</p>;
+  }
+});
+
+function ReadAloud({ message }: { message: Message }) {
+  const voice = useVoice(),
+    isThis = useStore(speaking) === message.id;
+  return (
+    voice?.speak && (
+      <IconButton
+        className="small"
+        icon={isThis ? Square : Volume2}
+        label={isThis ? t("Stop reading") : t("Read aloud")}
+        onClick={() => (isThis ? hush() : void speak(message))}
+      />
+    )
+  );
+}
+
+/** Word from a task. Only its latest carries the task's status, which may have moved on. */
+function News({ message, isLatest }: { message: Message; isLatest: boolean }) {
+  const task = useStore(tasks)?.get(message.task ?? "");
+  const text = withoutCommand(message.text);
+  const asked = text !== message.text && /: Waiting for approval of /.test(text);
+  return (
+    <div className="said news">
+      <Link href={path`/tasks/${message.task ?? ""}`}>
+        <Layers />
+        <span className="clip">
+          {task ? plainCall(task.goal) : t("Task {id}", { id: message.task ?? "" })}
+        </span>
+        {task && isLatest && <StatusBadge task={task} />}
+      </Link>
+      {asked ? (
+        <p className="muted">{t("It asked for your approval.")}</p>
+      ) : (
+        <Markdown text={text} />
+      )}
+      <Files ids={message.artifacts} />
+    </div>
+  );
+}
+
+export function Unsent({ words, onEdit }: { words: Outgoing; onEdit: (text: string) => void }) {
+  const edit = (
+    <Button
+      onClick={() => {
+        onEdit(words.text);
+        discard(words.id);
+      }}
+    >
+      {t("Edit")}
+    </Button>
+  );
+  return (
+    <div className="said words unsent">
+      <Files ids={words.artifacts} />
+      <p className="bubble" dir="auto">
+        {words.text}
+      </p>
+      {words.refusal ? (
+        <Notice tone="bad" action={edit}>
+          {words.refusal}
+        </Notice>
+      ) : (
+        <small className="muted">{t("Sending")}</small>
+      )}
+    </div>
+  );
+}

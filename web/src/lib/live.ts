@@ -1,0 +1,42 @@
+import { get, path, queries, refresh } from "./api";
+import { listen } from "./socket";
+import { createStore } from "./store";
+import type { Approval, TaskRow, Update } from "./types";
+
+export const connection = createStore<"connecting" | "live" | "lost">("connecting");
+/** Null until the first frame. */
+export const tasks = createStore<ReadonlyMap<string, TaskRow> | null>(null);
+export const approvals = createStore<Approval[]>([]);
+
+export const hasEnded = ({ status }: Pick<TaskRow, "status">) =>
+  ["done", "failed", "cancelled"].includes(status);
+
+function take(update: Update) {
+  const before = tasks.get();
+  if (update.whole || update.tasks.length) {
+    const merged = new Map(update.whole ? [] : before);
+    update.tasks.forEach((task) => merged.set(task.id, task));
+    tasks.set(merged);
+  }
+  if (update.approvals) approvals.set(update.approvals);
+  if (connection.get() === "lost") void queries.invalidateQueries();
+  connection.set("live");
+  if (update.whole) return;
+  update.changed.forEach((list) => void refresh(list));
+  update.tasks.forEach((task) => void refresh(path`tasks/${task.id}/detail`));
+  const stacked = (task?: TaskRow) => task && !hasEnded(task) && task.doing !== "Starting";
+  if (update.tasks.some((task) => stacked(task) !== stacked(before?.get(task.id))))
+    void refresh("stacks");
+}
+
+export function followBrain() {
+  return listen<Update>({
+    route: () => "live",
+    onFrames: (updates) => updates.forEach(take),
+    onDrop() {
+      connection.set("lost");
+      // A socket does not say why it was refused. This does, if the session has ended.
+      get("session").catch(() => undefined);
+    },
+  });
+}
