@@ -1,77 +1,136 @@
 """`vagus import`."""
 
 import sys
+from contextlib import nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import click
 
-from vagus.cli.commands.memory import agent_option, brain
+from vagus.cli.commands.memory import brain
 from vagus.cli.importer import Importer, Progress
+from vagus.cli.moving_in import Move, Report, show_reports
 from vagus.cli.text import json_option, note, safe_line, show, show_json
 from vagus.domain.memory import Tally
+from vagus.domain.orders import DEFAULT_AGENT
 from vagus.errors import VagusError
 from vagus.importing import formats
+from vagus.importing.bots.files import RESTORE
+from vagus.importing.bots.finding import sort_out
+from vagus.importing.bots.household import read_household
+from vagus.settings import load_settings
 
 PROBLEMS_SHOWN = 20
+
+
+@dataclass
+class Documents:
+    """How the documents among the paths fared."""
+
+    found: formats.Found
+    problems: list[str] = field(default_factory=list)
+    loaded: int = 0
+    tally: Tally = field(default_factory=Tally)
 
 
 @click.command("import")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...", type=Path)
 @click.option("--no-wait", is_flag=True, help="Return once keywords find it; embed afterwards.")
-@agent_option
+@click.option("--agent", metavar="NAME", help="Whose memory; for a bot's files, the bot's name.")
 @json_option
-def import_(paths: tuple[Path, ...], no_wait: bool, agent: str, as_json: bool) -> None:
-    """Add files, folders and chat logs to memory.
+def import_(paths: tuple[Path, ...], no_wait: bool, agent: str | None, as_json: bool) -> None:
+    """Add documents and chat logs to memory, or move a bot in.
 
     It reads Markdown, text, PDF, Word (.docx), HTML, and logs in JSON Lines: {id, conversation,
     speaker, text, time}. Importing again updates what changed and adds nothing twice.
 
+    From BrainCraft or Mindcraft it takes a bot's folder, a profile, keys.json, settings.js or the
+    whole project, and says what it took and what it left.
+
     What cannot be read is named, and the rest loads. The exit code is 1 if nothing could be read.
     """
     paths = tuple(path.expanduser().resolve() for path in paths)
-    found = _find(paths)
-    progress, problems, loaded = Progress(), list(found.problems), 0
-    for problem in problems:
+    for path in paths:
+        if not path.exists():
+            raise VagusError(f"{path} does not exist. Give a file or a folder.")
+    belongings, paths = sort_out(paths)
+    documents, progress = Documents(_find(paths, alone=not belongings)), Progress()
+    move = Move(load_settings().home, [read_household(files, agent) for files in belongings])
+    # First, so that a brain that is started for the import has them.
+    move.take_keys()
+    try:
+        with brain() if paths or move.needs_brain else nullcontext() as client:
+            move.take_bots(client, progress, not no_wait)
+            if client and paths:
+                importer = Importer(client, agent or DEFAULT_AGENT, progress)
+                _take_documents(documents, paths, importer, progress, not no_wait)
+    finally:
+        if not as_json:
+            show_reports(move.reports())
+    _conclude(documents, move.reports(), as_json)
+
+
+def _take_documents(
+    documents: Documents,
+    paths: tuple[Path, ...],
+    importer: Importer,
+    progress: Progress,
+    wait: bool,
+) -> None:
+    found = documents.found
+    documents.problems += found.problems
+    for problem in found.problems:
         note(safe_line(problem, 1_000))
-    with brain() as client:
-        importer = Importer(client, agent, progress)
-        for number, (path, format) in enumerate(found.files.items(), 1):
-            progress.show(f"Reading {number:,} of {len(found.files):,}: {path.name}")
-            try:
-                reading = formats.read(path, format)
-            except VagusError as error:
-                faults = [f"{path}: {error}"]
-            else:
-                importer.send(path, reading)
-                faults = [f"{path}, {problem}" for problem in reading.problems]
-                loaded += bool(reading.entries or not faults)
-            progress.clear()
-            _report(path, faults)
-            problems += faults
-        for folder in filter(Path.is_dir, paths):
-            importer.drop_deleted(folder)
-        if not no_wait and (trouble := importer.await_embeddings()):
-            progress.clear()
-            note(f"Keywords find it all, but embedding must wait. {trouble}")
+    for number, (path, format) in enumerate(found.files.items(), 1):
+        progress.show(f"Reading {number:,} of {len(found.files):,}: {path.name}")
+        try:
+            reading = formats.read(path, format)
+        except VagusError as error:
+            faults = [f"{path}: {error}"]
+        else:
+            importer.send(path, reading)
+            faults = [f"{path}, {problem}" for problem in reading.problems]
+            documents.loaded += bool(reading.entries or not faults)
         progress.clear()
+        _report(path, faults)
+        documents.problems += faults
+    for folder in filter(Path.is_dir, paths):
+        importer.drop_deleted(folder)
+    if wait and (trouble := importer.await_embeddings()):
+        progress.clear()
+        note(f"Keywords find it all, but embedding must wait. {trouble}")
+    progress.clear()
+    documents.tally = importer.tally
+
+
+def _conclude(documents: Documents, reports: list[Report], as_json: bool) -> None:
+    loaded, tally = documents.loaded, documents.tally
+    files = loaded + sum(report.files for report in reports)
+    problems = documents.problems + [each for report in reports for each in report.problems]
     if as_json:
-        show_json({"files": loaded, **importer.tally.model_dump(), "problems": problems})
-    elif loaded or importer.tally.removed:
-        show(_summary(loaded, importer.tally, found.others, len(problems)))
-    if not loaded and not importer.tally.removed:
+        moved = {"moved_in": reports} if reports else {}
+        show_json({"files": files, **tally.model_dump(), "problems": problems, **moved})
+    elif loaded or tally.removed:
+        show(_summary(loaded, tally, documents.found.others, len(documents.problems)))
+    elif reports and documents.found.others:
+        show(f"Files of other kinds passed over: {documents.found.others:,}.")
+    if not files and not tally.removed:
         if not problems:
             raise VagusError(f"There is nothing to import. Vagus reads {formats.KNOWN}.")
         sys.exit(1)
 
 
-def _find(paths: tuple[Path, ...]) -> formats.Found:
+def _find(paths: tuple[Path, ...], alone: bool) -> formats.Found:
     found = formats.Found()
     for path in paths:
-        if not path.exists():
-            raise VagusError(f"{path} does not exist. Give a file or a folder.")
         found.look_at(path)
-    if not found.files and not any(path.is_dir() for path in paths):
-        unknown = f"{paths[0]} cannot be imported. Vagus reads {formats.KNOWN}, by their endings."
+    if alone and not found.files and not any(path.is_dir() for path in paths):
+        unknown = (
+            f"{paths[0]} cannot be imported. Vagus reads {formats.KNOWN}, by their endings, "
+            "and the files of BrainCraft and Mindcraft."
+        )
+        if paths[0].suffix.lower() in (".json", ".js") and not paths[0].stat().st_size:
+            unknown = f"{paths[0]}: It is empty. {RESTORE}"
         raise VagusError(found.problems[0] if found.problems else unknown)
     return found
 

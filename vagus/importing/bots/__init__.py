@@ -1,0 +1,1 @@
+"""Reading the files of BrainCraft and Mindcraft bots."""
