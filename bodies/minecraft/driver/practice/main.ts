@@ -13,7 +13,7 @@ import { host } from "./squid.ts";
 const RESTOCK_TICKS = 6000;
 
 // Standard output is for JSON lines alone.
-console.log = console.error;
+globalThis.console = new console.Console(process.stderr);
 const say = (message: object) => process.stdout.write(`${JSON.stringify(message)}\n`);
 
 function whole(text: string, option: string): number {

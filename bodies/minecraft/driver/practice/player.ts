@@ -77,8 +77,9 @@ export class Player extends Creature {
   }
 
   kick(reason: Text): void {
-    this.send("kick_disconnect", { reason: JSON.stringify(reason) });
-    this.client.serializer.end();
+    // A server's client takes the text to show as well, which its type leaves out.
+    const client: { end(summary: string, shown: string): void } = this.client;
+    client.end("Kicked", JSON.stringify(reason));
   }
 
   sendHealth(): void {

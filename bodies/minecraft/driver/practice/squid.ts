@@ -51,6 +51,7 @@ export function host(port: number, seed: number): Host {
     version: VERSION,
     motd: "Vagus's practice world",
     "online-mode": false,
+    hideErrors: true,
     "max-players": 20,
     "view-distance": VIEW_DISTANCE,
   });

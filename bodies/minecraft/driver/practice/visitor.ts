@@ -6,7 +6,7 @@ import mineflayer from "mineflayer";
 import { Vec3 } from "vec3";
 import { VERSION } from "./data.ts";
 
-console.log = console.error;
+globalThis.console = new console.Console(process.stderr);
 const say = (message: object) => process.stdout.write(`${JSON.stringify(message)}\n`);
 const AsyncFunction = (async () => {}).constructor;
 

@@ -32,9 +32,8 @@ for (const { inShape, ingredients, result } of Object.values(data.recipes).flat(
     RESULTS.set(key, { name: data.items[result.id].name, count: result.count });
 }
 
-/** Any mixture of woods serves where oak alone would. */
+/** Any mixture of planks serves as oak would, except for things named after their wood. */
 const asOak = (name: string) => (name.endsWith("_planks") ? "oak_planks" : name);
-const OAK_ONLY = /^oak_/;
 
 function resultOf(grid: Held[], width: number): Held {
   const lookUp = (rename: (name: string) => string) => {
@@ -44,7 +43,7 @@ function resultOf(grid: Held[], width: number): Held {
   };
   if (!grid.some(Boolean)) return null;
   const mixed = lookUp(asOak);
-  return lookUp((name) => name) ?? (mixed && !OAK_ONLY.test(mixed.name) ? mixed : null);
+  return lookUp((name) => name) ?? (mixed && !mixed.name.startsWith("oak_") ? mixed : null);
 }
 
 /** The result, then the grid: the first slots of `items`, and of the window. */

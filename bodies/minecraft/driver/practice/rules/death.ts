@@ -41,6 +41,7 @@ function respawn(game: Game, player: Player): void {
   Object.assign(player, { food: 20, saturation: 5, exhaustion: 0, air: FULL_AIR, burningTicks: 0 });
   for (const flag of Object.values(FLAG)) player.setFlag(flag, false);
   player.teleport(homeOf(game, player));
+  player.send("spawn_position", { location: game.spawn.floored(), angle: 0 });
   game.emit("entered", player);
   setHealth(player, 20);
   game.add(player);

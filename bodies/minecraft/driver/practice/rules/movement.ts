@@ -20,7 +20,7 @@ export function movement(game: Game): void {
       if (teleportId === player.awaitedTeleport) player.awaitedTeleport = null;
     });
     player.on<{ actionId: string }>("entity_action", ({ actionId }) => {
-      const [change, gait] = actionId.split("_");
+      const [change, gait] = String(actionId).split("_");
       if (gait === "sprinting" || gait === "sneaking")
         player.setFlag(FLAG[gait], change === "start");
       if (gait === "sneaking") player.setField(POSE, change === "start" ? CROUCHING : STANDING);

@@ -65,6 +65,8 @@ function statesFor(name: string, { player, face, height }: Click): number[] {
   const state = stateOf(name, {
     facing: facing(player.yaw + (facesAway ? 0 : 180)),
     ...(/_(log|wood)$/.test(name) && { axis }),
+    ...(name === "lever" &&
+      (onWall ? { facing: face } : { face: face === "up" ? "floor" : "ceiling" })),
     ...(name.endsWith("_slab") && { type: level }),
     ...(/_(stairs|trapdoor)$/.test(name) && { half: level }),
   });
