@@ -6,8 +6,8 @@ from api.dependencies import TheBrain
 from vagus.domain.base import Input, Value
 from vagus.domain.orders import Text
 from vagus.domain.scope import Scope
+from vagus.domain.voice import VoiceInfo
 from vagus.errors import VagusError
-from vagus.services.voice import VoiceInfo
 
 # What spending outside any conversation is listed under.
 OWNERS_VOICE = Scope(id="voice", family="voice", kind="chat")

@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import SecretStr
 
 from vagus.domain.base import Value
+from vagus.domain.voice import Missing
 from vagus.model_choice import ModelChoice
 from vagus.settings import Settings
 
@@ -48,10 +49,6 @@ class Piper(Value):
     @property
     def name(self) -> str:
         return f"local/{self.file.stem}" if self.file else "local/piper"
-
-
-class Missing(Value):
-    why: str
 
 
 def choose_listener(settings: Settings, chat: ModelChoice) -> Hosted | Whisper | Missing:

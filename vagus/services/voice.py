@@ -7,10 +7,11 @@ from typing import Protocol
 import filetype
 from cachetools import TTLCache
 
-from vagus.domain.base import Value, one_line
+from vagus.domain.base import one_line
 from vagus.domain.budget import over_budget
 from vagus.domain.scope import Scope
 from vagus.domain.views import Exchange
+from vagus.domain.voice import Missing, VoiceInfo
 from vagus.domain.window import estimate_tokens
 from vagus.errors import TooLargeError, VagusError
 from vagus.services.read_aloud import readable
@@ -18,7 +19,6 @@ from vagus.services.secrets import Redactor
 from vagus.settings import Settings
 from vagus.store.ledger import Ledger
 from vagus.store.tables import now
-from vagus.voice_choice import Missing
 
 MAX_AUDIO_BYTES = 10 * 2**20
 MAX_SPOKEN_CHARACTERS = 4_000
@@ -68,13 +68,6 @@ class Talker(Protocol):
         """The speech, and its cost if that is known."""
 
 
-class VoiceInfo(Value):
-    listen: bool
-    speak: bool
-    why: str
-    """How to get what is missing; empty if nothing is."""
-
-
 def require_size(size: int) -> None:
     if size > MAX_AUDIO_BYTES:
         raise TooLargeError(f"A recording holds at most {MAX_AUDIO_BYTES >> 20} MiB. Shorten it.")
@@ -94,10 +87,7 @@ class Voice:
         """Why, by message id. A body repeats a message while it waits, and the repeats queue up."""
 
     def info(self) -> VoiceInfo:
-        parts = self._listener, self._talker
-        listen, speak = (not isinstance(part, Missing) for part in parts)
-        why = " ".join(part.why for part in parts if isinstance(part, Missing))
-        return VoiceInfo(listen=listen, speak=speak, why=why)
+        return VoiceInfo.of(self._listener, self._talker)
 
     async def transcribe(self, scope: Scope, audio: bytes) -> str:
         if isinstance(listener := self._listener, Missing):

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from activities.voice import HostedListener, HostedTalker
+from vagus.domain.voice import Missing
 from vagus.errors import VagusError
 from vagus.launch.parts import python_command
 from vagus.model_choice import ModelChoice
@@ -11,7 +12,7 @@ from vagus.services.secrets import Redactor
 from vagus.services.voice import Listener, Sound, Talker, Voice
 from vagus.settings import Settings
 from vagus.store.ledger import Ledger
-from vagus.voice_choice import Hosted, Missing, Piper, Whisper, choose_listener, choose_talker
+from vagus.voice_choice import Hosted, Piper, Whisper, choose_listener, choose_talker
 from workers.on_demand import OnDemand
 from workers.voice.wire import Done, Listen, Speak
 
