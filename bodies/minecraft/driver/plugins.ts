@@ -2,6 +2,7 @@
 
 import type { Bot } from "mineflayer";
 import pathfinder from "mineflayer-pathfinder";
+import { countClicks } from "./skills/support/clicks.ts";
 import { Ground } from "./skills/support/ground.ts";
 import { SLICE_MS } from "./skills/support/route.ts";
 import { toolFor } from "./skills/support/tools.ts";
@@ -19,6 +20,7 @@ export function prepare(bot: Bot): void {
   bot.pathfinder.bestHarvestTool = (block) => toolFor(bot, block);
   bot.pathfinder.setMovements(new Ground(bot));
   watchDeaths(bot);
+  countClicks(bot);
 }
 
 export function halt(bot: Bot): void {

@@ -6,10 +6,11 @@ import { currentJob } from "../job.ts";
 import { countOf, listed, tally } from "../world/items.ts";
 import { Failure, itemNames, plain } from "../world/names.ts";
 import { stillToMove } from "./items.ts";
-import { attempt, awaited } from "./support/acting.ts";
+import { attempt } from "./support/acting.ts";
+import { clicked } from "./support/clicks.ts";
 import { nearestOf } from "./support/handwork.ts";
 import { lacking } from "./support/tools.ts";
-import { atBlock, settle } from "./support/windows.ts";
+import { atBlock } from "./support/windows.ts";
 
 type Slots = [start: number, end: number];
 
@@ -54,8 +55,7 @@ async function move(
       metadata: null,
       count,
     });
-    await awaited(`move ${stack.name}`, transfer, 15);
-    await settle(bot);
+    await clicked(bot, `move ${stack.name}`, transfer);
     const refused = before - left() <= moved;
     moved = before - left();
     if (refused) break;

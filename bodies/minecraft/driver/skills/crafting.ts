@@ -6,11 +6,12 @@ import { currentJob } from "../job.ts";
 import { carried, countOf, listed, tally } from "../world/items.ts";
 import { Failure, itemNames } from "../world/names.ts";
 import { amount, attempt, until } from "./support/acting.ts";
+import { settle } from "./support/clicks.ts";
 import { hasRoomFor } from "./support/drops.ts";
 import { type Craft, planMany, planOnce, type Stock } from "./support/recipes.ts";
 import { howToGet } from "./support/sources.ts";
 import { putDownStation, standingStation, takeBack } from "./support/stations.ts";
-import { atBlock, click, inWindow, settle, stow } from "./support/windows.ts";
+import { atBlock, click, inWindow, stow } from "./support/windows.ts";
 
 const TABLE = "crafting_table";
 const RESULT_SLOT = 0;
@@ -35,7 +36,6 @@ async function craftIn(bot: Bot, window: Window, craft: Craft, made: () => void)
     await click(bot, 1 + x + width * y, "right");
   }
   await stow(bot, window, source);
-  await settle(bot);
   if (!(await until(() => window.slots[RESULT_SLOT]?.name === craft.result, 2))) {
     throw new Failure(`This server does not accept the recipe for ${craft.result}.`);
   }
@@ -43,7 +43,6 @@ async function craftIn(bot: Bot, window: Window, craft: Craft, made: () => void)
   made();
   await click(bot, RESULT_SLOT, "left");
   await stow(bot, window, source);
-  await settle(bot);
   // Such as the buckets that a cake leaves.
   for (let slot = 1; slot <= width * width; slot++) {
     if (!window.slots[slot]) continue;
@@ -67,6 +66,7 @@ export async function craft(
   count: number,
   progress: (made: Stock) => void = () => undefined,
 ): Promise<Stock> {
+  await settle(bot);
   const stock = tally(carried(bot));
   if (!planOnce(bot, names, stock)) {
     throw new Failure(`${names[0]} has no crafting recipe. ${howToGet(bot, names[0])}`.trim());

@@ -7,14 +7,15 @@ import { currentJob } from "../job.ts";
 import { carried, countOf, listed } from "../world/items.ts";
 import { Failure, itemNames } from "../world/names.ts";
 import { craft } from "./crafting.ts";
-import { amount, attempt, awaited, outcome, until } from "./support/acting.ts";
+import { amount, attempt, outcome, until } from "./support/acting.ts";
+import { clicked } from "./support/clicks.ts";
 import { hasRoomFor } from "./support/drops.ts";
 import { nearestOf } from "./support/handwork.ts";
 import type { Stock } from "./support/recipes.ts";
 import { FUELS, SMELTED_FROM } from "./support/smelting.ts";
 import { howToGet } from "./support/sources.ts";
 import { putDownStation, standingStation, takeBack } from "./support/stations.ts";
-import { atBlock, click, settle, stow } from "./support/windows.ts";
+import { atBlock, click, stow } from "./support/windows.ts";
 
 const [INPUT, FUEL, OUTPUT] = [0, 1, 2];
 /** An item takes ten seconds, or longer on a server that lags. */
@@ -45,12 +46,11 @@ function fuelFor(bot: Bot, inputs: string[], toSmelt: number) {
 async function load(bot: Bot, window: Window, slot: number, type: number, count: number) {
   const range = { sourceStart: window.inventoryStart, sourceEnd: window.inventoryEnd };
   const options = { ...range, window, itemType: type, metadata: null, count };
-  await awaited(
+  await clicked(
+    bot,
     "load the furnace",
     bot.transfer({ ...options, destStart: slot, destEnd: slot + 1 }),
-    15,
   );
-  await settle(bot);
 }
 
 /** Empties a slot, noting what it held just before it becomes the bot's. */
@@ -68,7 +68,6 @@ async function unload(
   note(item.name, item.count);
   await click(bot, slot, "left");
   await stow(bot, window, window.inventoryStart);
-  await settle(bot);
 }
 
 function adder(stock: Stock): (name: string, count: number) => void {

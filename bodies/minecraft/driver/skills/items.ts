@@ -8,7 +8,8 @@ import { canSee, distanceTo } from "../world/creatures.ts";
 import { bestFood, changeSince, countOf, getInventoryCounts } from "../world/items.ts";
 import { Failure, itemNames, plain } from "../world/names.ts";
 import { clearLine, EYE_HEIGHT, eyes, where } from "../world/terrain.ts";
-import { aim, amount, attempt, awaited, managed, number, sleep, until } from "./support/acting.ts";
+import { aim, amount, attempt, managed, number, sleep, until } from "./support/acting.ts";
+import { clicked } from "./support/clicks.ts";
 import { COMPASS } from "./support/combat.ts";
 import { dropsNear, fetchDrop, gather, hasRoomFor, toss } from "./support/drops.ts";
 import { awayFrom, except, near, standing } from "./support/goals.ts";
@@ -55,7 +56,7 @@ export async function equip(bot: Bot, itemName: string): Promise<boolean> {
     const there = () => bot.inventory.slots[bot.getEquipmentDestSlot(place)]?.name ?? "";
     if (!countOf(bot, names) && names.includes(there())) return `${there()} is equipped already.`;
     const item = carriedItem(bot, itemName);
-    await awaited(`equip ${item.name}`, bot.equip(item, place));
+    await clicked(bot, `equip ${item.name}`, bot.equip(item, place));
     if (there() !== item.name) throw new Failure(`The server did not let me equip ${item.name}.`);
     return `Equipped ${item.name}.`;
   });

@@ -7,10 +7,11 @@ import { getNearbyEntities, getVillagerProfession } from "../world/entities.ts";
 import { countOf, listed } from "../world/items.ts";
 import { Failure } from "../world/names.ts";
 import { amount, attempt, awaited, face } from "./support/acting.ts";
+import { clicked } from "./support/clicks.ts";
 import { canStrike } from "./support/combat.ts";
 import { hasRoomFor } from "./support/drops.ts";
 import { approach } from "./support/walk.ts";
-import { inWindow, settle } from "./support/windows.ts";
+import { inWindow } from "./support/windows.ts";
 
 async function withVillager(bot: Bot, id: unknown, work: (shop: Villager) => Promise<string>) {
   const villagers = getNearbyEntities(bot, 64).filter(({ name }) => name === "villager");
@@ -78,8 +79,7 @@ export async function tradeWithVillager(
           throw stop(`each takes ${listed(price)}`);
         }
         const before = countOf(bot, [name]);
-        await awaited("trade", bot.trade(shop, choice, 1), 10);
-        await settle(bot);
+        await clicked(bot, "trade", bot.trade(shop, choice, 1));
         if (countOf(bot, [name]) <= before) throw stop(`the villager gave no ${name}`);
       }
       return `Traded ${wanted} times, for ${wanted * trade.outputItem.count} ${name}.`;

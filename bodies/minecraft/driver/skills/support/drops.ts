@@ -7,7 +7,8 @@ import { dropName, giveUpOn, isDrop, isWanted, noteThrown } from "../../world/cr
 import { getNearbyEntities } from "../../world/entities.ts";
 import { carried, countOf } from "../../world/items.ts";
 import { eyes } from "../../world/terrain.ts";
-import { awaited, managed, sleep, TICK_MS, until } from "./acting.ts";
+import { managed, sleep, TICK_MS, until } from "./acting.ts";
+import { clicked } from "./clicks.ts";
 import { type Goal, near } from "./goals.ts";
 import { travel, type Walk } from "./walk.ts";
 
@@ -111,7 +112,7 @@ export async function toss(
     const batch = Math.min(stack.count, count - total);
     // Counted before it flies: an interruption may then give too few, but never too many.
     thrown(total + batch);
-    await awaited(`throw ${stack.name}`, bot.toss(stack.type, null, batch), 10);
+    await clicked(bot, `throw ${stack.name}`, bot.toss(stack.type, null, batch));
   }
   await until(() => drops.length > 0, 1);
   await sleep(2 * TICK_MS);

@@ -4,7 +4,7 @@ import type { Bot } from "mineflayer";
 import pathfinder, { type Move, type SafeBlock } from "mineflayer-pathfinder";
 import type { Item } from "prismarine-item";
 import { Vec3 } from "vec3";
-import { carried, countOf } from "../../world/items.ts";
+import { bestFood, carried, countOf } from "../../world/items.ts";
 import { canFall, hurts, isDoor, isNatural, isWater } from "../../world/terrain.ts";
 import { digMilliseconds, toolFor } from "./tools.ts";
 
@@ -62,6 +62,8 @@ export class Ground extends pathfinder.Movements {
 
   beginWalk({ dig = true, keep = [] }: Manner): void {
     this.canDig = dig;
+    // Sprinting burns food. A chase or a flight never digs, and is worth it while the game allows.
+    this.allowSprinting = this.bot.food > (dig && !bestFood(this.bot) ? 14 : 6);
     this.#digCosts.clear();
     this.#reserved.clear();
     for (const name of keep) this.#spoil.delete(name);

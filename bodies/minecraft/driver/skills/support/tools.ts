@@ -5,7 +5,7 @@ import type { Block } from "prismarine-block";
 import type { Item } from "prismarine-item";
 import { carried } from "../../world/items.ts";
 import { Failure, itemNames } from "../../world/names.ts";
-import { awaited } from "./acting.ts";
+import { clicked } from "./clicks.ts";
 
 const TIERS = ["wooden", "golden", "stone", "copper", "iron", "diamond", "netherite"];
 
@@ -63,11 +63,11 @@ export function lacking(bot: Bot, name: string): Failure {
 }
 
 export async function hold(bot: Bot, item: Item): Promise<void> {
-  await awaited(`hold ${item.name}`, bot.equip(item, "hand"));
+  await clicked(bot, `hold ${item.name}`, bot.equip(item, "hand"));
 }
 
 /** mineflayer would throw the held stack away if there were no room for it. */
 export async function emptyHand(bot: Bot): Promise<void> {
   if (!bot.heldItem || bot.inventory.emptySlotCount() === 0) return;
-  await awaited("empty my hand", bot.unequip("hand"));
+  await clicked(bot, "empty my hand", bot.unequip("hand"));
 }

@@ -6,7 +6,7 @@ import { Vec3 } from "vec3";
 import { currentJob } from "../../job.ts";
 import { distanceTo, isAlive } from "../../world/creatures.ts";
 import { Failure } from "../../world/names.ts";
-import { eyes, isDoor, middle, SIDES, where } from "../../world/terrain.ts";
+import { eyes, isDoor, isWater, middle, SIDES, where } from "../../world/terrain.ts";
 import { awaited, face, managed, sleep, TICK_MS, until } from "./acting.ts";
 import { type Goal, near } from "./goals.ts";
 import { groundOf, type Manner } from "./ground.ts";
@@ -83,6 +83,8 @@ export async function travel(bot: Bot, goal: Goal, to: string, walk: Walk = {}):
         throw new Failure(`I found no way to ${to}, and stopped at ${feet}.`);
       }
       await until(() => isSettled(bot), 1);
+      // Treads water while it thinks.
+      bot.setControlState("jump", isWater(bot.blockAt(bot.entity.position)));
       const path = await plan(bot, goal, signal);
       if (path.length) {
         bot.pathfinder.setGoal(along(path, goal));

@@ -5,7 +5,8 @@ import type { Block } from "prismarine-block";
 import type { Window } from "prismarine-windows";
 import { currentJob } from "../../job.ts";
 import { eyes, middle, UP, visibleFace, where } from "../../world/terrain.ts";
-import { awaited, face, managed } from "./acting.ts";
+import { awaited, face } from "./acting.ts";
+import { clicked } from "./clicks.ts";
 import { reach } from "./handwork.ts";
 import type { Walk } from "./walk.ts";
 
@@ -23,23 +24,21 @@ export function closeWindows(bot: Bot): void {
     void bot.closeWindow(inventory);
     inventory.selectedItem = null;
     for (const slot of [0, ...OWN_GRID]) inventory.slots[slot] = null;
+    // Answers to earlier clicks may still be on their way, with the cursor as it was.
+    const { _syncWindow } = bot as Bot & { _syncWindow(window: Window): Promise<void> };
+    _syncWindow(inventory).catch(() => undefined);
   }
 }
 
-/** mineflayer predicts what each click does. This waits for the server's own account. */
-export async function settle(bot: Bot): Promise<void> {
-  const { _syncWindow } = bot as Bot & { _syncWindow(window: Window): Promise<void> };
-  await managed(awaited("check the inventory", _syncWindow(bot.currentWindow ?? bot.inventory), 2));
-}
-
 export async function click(bot: Bot, slot: number, button: "left" | "right"): Promise<void> {
-  await awaited("move an item", bot.clickWindow(slot, button === "left" ? 0 : 1, 0));
+  await clicked(bot, "move an item", bot.clickWindow(slot, button === "left" ? 0 : 1, 0));
 }
 
 /** Puts what is on the cursor into the inventory. */
 export async function stow(bot: Bot, window: Window, slot: number): Promise<void> {
   const { inventoryStart, inventoryEnd } = window;
-  await awaited(
+  await clicked(
+    bot,
     "put an item away",
     bot.putSelectedItemRange(inventoryStart, inventoryEnd, window, slot),
   );
