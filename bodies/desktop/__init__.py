@@ -1,19 +1,27 @@
-"""The desktop body: files, a shell and web pages. docs/desktop.md describes it."""
+"""The desktop body: files, a shell, web pages and the screen. docs/desktop.md describes it."""
 
-from bodies.desktop import artifacts, finding, moving, reading, shell, waiting, web, writing
-from vagus import Body
-from vagus.domain.orders import LOCAL_DESKTOP
-from vagus.settings import Settings, load_settings
+# Each call to the screen starts a process that imports this package, so it loads nothing yet.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vagus import Body
+    from vagus.settings import Settings
 
 
 def build(
-    settings: Settings, name: str | None = None, url: str | None = None, token: str | None = None
-) -> Body:
+    settings: "Settings", name: str | None = None, url: str | None = None, token: str | None = None
+) -> "Body":
+    from bodies.desktop import artifacts, finding, moving, reading, shell, waiting, web, writing
+    from bodies.desktop.screen import tools as screen
+    from vagus import Body
+    from vagus.domain.orders import LOCAL_DESKTOP
+
     body = Body(name or LOCAL_DESKTOP, url=url, token=token, home=settings.home)
-    for capability in (reading, writing, moving, finding, shell, web, waiting, artifacts):
+    for capability in (reading, writing, moving, finding, shell, web, waiting, artifacts, screen):
         capability.add_tools(body, settings)
     return body
 
 
 def main(name: str | None = None, url: str | None = None, token: str | None = None) -> None:
+    from vagus.settings import load_settings
+
     build(load_settings(), name, url, token).run()

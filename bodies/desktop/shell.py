@@ -31,13 +31,14 @@ def add_tools(body: Body, settings: Settings) -> None:
     async def shell(command: str, call: CallContext) -> str:
         if not command.strip():
             raise VagusError("The command is empty.")
-        return await _run(command, Place(settings, call).folder, _environment(settings))
+        return await _run(command, Place(settings, call).folder, environment(settings))
 
     shell.__doc__ = f"Run a command in {_SHELL}. Asks the owner, so prefer other tools."
     body.tool(shell, effect="risky", sends=True, outside=True, group="shell", timeout=TIMEOUT)
 
 
-def _environment(settings: Settings) -> dict[str, str]:
+def environment(settings: Settings) -> dict[str, str]:
+    """For a program that a model starts: this process's, without its secrets."""
     private = dotenv_values(settings.home / ".env", encoding="utf-8-sig").keys() - {"PATH"}
     kept = {n: v for n, v in os.environ.items() if n not in private and not _SECRET.search(n)}
     return kept | {"VAGUS_WORKSPACE": str(settings.workspace)}
@@ -68,7 +69,7 @@ class _Output(asyncio.SubprocessProtocol):
         return whole.decode(_ENCODING, errors="replace").replace("\r\n", "\n").rstrip()
 
 
-async def _run(command: str, folder: Path, environment: dict[str, str]) -> str:
+async def _run(command: str, folder: Path, variables: dict[str, str]) -> str:
     starting = asyncio.ensure_future(
         asyncio.get_running_loop().subprocess_shell(
             _Output,
@@ -77,7 +78,7 @@ async def _run(command: str, folder: Path, environment: dict[str, str]) -> str:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             cwd=folder,
-            env=environment,
+            env=variables,
             start_new_session=True,
         )
     )

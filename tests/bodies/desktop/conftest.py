@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from bodies.desktop import build
+from tests.bodies.desktop.display import FOREIGN, Display
 from tests.vagus.body.brain import staged
 from vagus.settings import Settings
 
@@ -71,5 +72,29 @@ async def stage(user, monkeypatch):
 
 @pytest.fixture
 async def desktop(stage, user, request):
-    settings = Settings(home=stage.home, **getattr(request, "param", {}))
+    settings = Settings(home=stage.home, screen=False, **getattr(request, "param", {}))
     return Desktop(await stage.join(build(settings, url=stage.brain.url, token="token")), user)
+
+
+@pytest.fixture
+def displays():
+    opened = []
+
+    def open_display(size="1600x900"):
+        opened.append(Display(size))
+        return opened[-1]
+
+    yield open_display
+    for display in opened:
+        display.close()
+
+
+@pytest.fixture
+def display(displays, monkeypatch):
+    """It is this process's display too."""
+    display = displays()
+    for name in FOREIGN:
+        monkeypatch.delenv(name, raising=False)
+    for name, value in display.variables.items():
+        monkeypatch.setenv(name, value)
+    return display

@@ -5,6 +5,7 @@ import platform
 import shutil
 import sys
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
@@ -14,6 +15,7 @@ from vagus.cli.client import Client
 from vagus.cli.text import json_option, safe_line, show, show_json
 from vagus.domain.base import Value
 from vagus.domain.views import BodyInfo, BrainInfo, PromptsInfo, TaskInfo
+from vagus.domain.voice import VoiceInfo
 from vagus.errors import VagusError
 from vagus.launch.health import local_health
 from vagus.launch.ports import port_problem
@@ -62,6 +64,7 @@ def _examine() -> Iterator[Finding]:
             _folder(name, getattr(settings, name)) for name in ("home", "cache", "workspace")
         )
         yield from _token(settings)
+    yield from _screen(settings)
     run = RunFolder(settings.home)
     if settings.url or run.supervised or local_health(settings) != "absent":
         try:
@@ -93,8 +96,26 @@ def _token(settings: Settings) -> Iterator[Finding]:
         yield Finding(check="token", state="problem", detail=detail)
 
 
+def _screen(settings: Settings) -> Iterator[Finding]:
+    """What a desktop body that is started from here would offer."""
+    abilities = import_module("bodies.desktop.screen.abilities")
+    missing: dict[str, str] = abilities.missing_abilities(settings)
+    if working := [each for each in abilities.ABILITIES if each not in missing]:
+        yield Finding(check="screen", detail=", ".join(working).capitalize())
+    for why in dict.fromkeys(missing.values()):
+        lacking = ", ".join(each for each in missing if missing[each] == why)
+        yield Finding(check="screen", state="note", detail=f"Not offered: {lacking}. {why}")
+
+
+def _voice(why: str) -> Finding:
+    if why:
+        return Finding(check="voice", state="note", detail=why)
+    return Finding(check="voice", detail="It listens and speaks")
+
+
 def _stopped(settings: Settings, run: RunFolder) -> Iterator[Finding]:
     from vagus.model_choice import choose_models
+    from vagus.voice_choice import choose_listener, choose_talker
 
     yield Finding(check="brain", state="note", detail="Not running. `vagus up` starts it.")
     if settings.temporal_address:
@@ -113,8 +134,11 @@ def _stopped(settings: Settings, run: RunFolder) -> Iterator[Finding]:
         yield Finding(check="ports", state="problem", detail=problem)
     else:
         yield Finding(check="ports", detail="Free")
-    for layer, model in choose_models(settings).items():
+    models = choose_models(settings)
+    for layer, model in models.items():
         yield Finding(check=f"{layer} model", detail=str(model))
+    chosen = choose_listener(settings, models["mid"]), choose_talker(settings, models["mid"])
+    yield _voice(VoiceInfo.of(*chosen).why)
 
 
 def _running(client: Client) -> Iterator[Finding]:
@@ -129,6 +153,7 @@ def _running(client: Client) -> Iterator[Finding]:
         yield Finding(check="workers", state="problem", detail="None. Run `vagus worker`.")
     for layer, model in brain.models.items():
         yield Finding(check=f"{layer} model", detail=model)
+    yield _voice(client.get(VoiceInfo, "voice").why)
     for body in client.get(list[BodyInfo], "bodies"):
         if body.online:
             yield Finding(check="body", detail=f"{body.name}, with {len(body.tools)} tools")
