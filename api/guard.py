@@ -9,6 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from vagus.domain.orders import MAX_ORDER_BYTES
 from vagus.domain.skills import MAX_SKILL_BYTES
+from vagus.services.voice import MAX_AUDIO_BYTES
 from vagus.store.sessions import Sessions
 
 # JSON may spell each character of an order as an escape, several times its size.
@@ -19,7 +20,7 @@ SIGN_IN_PATH = "/api/session"
 # Bodies come here too, and files stream through, so these routes keep their own limit.
 FILES_PATH = "/api/artifacts"
 # A skill's files come in base64.
-LARGER_REQUESTS = {"/api/skills": 2 * MAX_SKILL_BYTES, "/api/voice/transcribe": 25 * 10**6}
+LARGER_REQUESTS = {"/api/skills": 2 * MAX_SKILL_BYTES, "/api/voice/transcribe": MAX_AUDIO_BYTES}
 
 NO_TOKEN = (
     "This needs the owner's token, the file `token` in Vagus's home. "

@@ -27,7 +27,7 @@ def _variable(name: str) -> str:
 class SavedSettings:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._file = settings.home / ".env"
+        self._file = (settings.home / ".env").resolve()
         self._at_start = self._read()
         self._pinned = [
             variable

@@ -1,0 +1,87 @@
+import json
+from datetime import timedelta
+
+import httpx
+import pytest
+from sqlalchemy import update
+from websockets.asyncio.client import connect
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+
+from tests.harness.rig import act, on_both_backends
+from vagus.store.sessions import sessions
+from vagus.store.tables import now
+
+
+async def new_link(vagus):
+    secret = (await vagus.post("session/links"))["path"].partition("#")[2]
+    return {"Authorization": f"Bearer {secret}"}
+
+
+def browser_for(vagus):
+    return httpx.AsyncClient(base_url=f"{vagus.settings.local_url}/api/", trust_env=False)
+
+
+def feed(vagus, browser, origin):
+    cookie = "; ".join(f"{name}={value}" for name, value in browser.cookies.items())
+    url = vagus.settings.local_url.replace("http", "ws") + "/api/live"
+    return connect(url, origin=origin, additional_headers={"Cookie": cookie}, proxy=None)
+
+
+@pytest.mark.settings(public_url="https://Vagus.example/")
+async def test_a_link_opens_one_session_which_only_the_apps_own_page_can_use(vagus):
+    link, own = await new_link(vagus), vagus.settings.local_url
+    async with browser_for(vagus) as browser:
+        assert (await browser.get("tasks", headers=link)).status_code == 401
+        assert (await browser.post("session", headers=link)).status_code == 204
+        assert (await browser.post("session", headers=link)).status_code == 401
+        (secret,) = browser.cookies.values()
+        stored = b"".join(path.read_bytes() for path in vagus.settings.home.glob("vagus.db*"))
+        assert secret.encode() not in stored
+
+        for method, headers, status in [
+            ("GET", {}, 200),
+            ("POST", {"Origin": own}, 200),
+            ("POST", {"Origin": "https://vagus.example"}, 200),
+            ("POST", {}, 403),
+            ("POST", {"Origin": "null"}, 403),
+            ("POST", {"Origin": "http://127.0.0.1:3000"}, 403),
+            ("GET", {"Origin": "https://vagus.example.org"}, 403),
+            ("GET", {"Sec-Fetch-Site": "same-site"}, 403),
+            ("GET", {"Authorization": f"Bearer {secret}"}, 401),
+        ]:
+            answer = await browser.request(method, "conversations", headers=headers)
+            assert answer.status_code == status, headers
+        for origin in ("http://127.0.0.1:3000", None):
+            with pytest.raises(InvalidStatus):
+                await feed(vagus, browser, origin)
+
+        late = await new_link(vagus)
+        async with feed(vagus, browser, own) as socket:
+            await vagus.brain.store.database.write(
+                update(sessions).values(expires=now() - timedelta(seconds=1))
+            )
+            assert (await browser.get("tasks")).status_code == 401
+            assert (await browser.post("session", headers=late)).status_code == 401
+            with pytest.raises(ConnectionClosed):
+                while await socket.recv():
+                    pass
+
+
+@on_both_backends
+async def test_the_feed_gives_all_at_first_and_then_what_changes(vagus, lab):
+    await vagus.order("old", "do a")
+    await vagus.done("old")
+    async with browser_for(vagus) as browser:
+        await browser.post("session", headers=await new_link(vagus))
+        async with feed(vagus, browser, vagus.settings.local_url) as socket:
+            first = json.loads(await socket.recv())
+            await vagus.order("new", act("rock", tool="blast"))
+            changed = set()
+            while not (frame := json.loads(await socket.recv()))["approvals"]:
+                changed |= {task["id"] for task in frame["tasks"]}
+
+    assert first["whole"] and [(t["id"], t["status"]) for t in first["tasks"]] == [("old", "done")]
+    assert frame["approvals"][0]["arguments"] == {"what": "rock"} and "old" not in changed
+    detail = await vagus.get("tasks/old/detail")
+    assert detail["rewindable"] == [1] and detail["spent"]["tokens"] >= 220
+    assert await vagus.get(f"conversations/{(await vagus.chat()).id}/calls") == []
