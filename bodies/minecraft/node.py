@@ -1,6 +1,7 @@
 """Node and the driver's packages, fetched once into the cache."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -72,15 +73,17 @@ def _install(node: Path, npm: Path, packages: Path) -> None:
     for name in MANIFESTS:
         shutil.copyfile(DRIVER / name, packages / name)
     result = subprocess.run(
-        [node, npm, "ci", "--omit=dev", "--loglevel=error", "--color=false"],
+        [node, npm, "ci", "--omit=dev", "--loglevel=http", "--color=false"],
         cwd=packages,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
         errors="replace",
     )
-    if result.returncode:
-        cause = one_line(result.stderr.replace("npm error", ""))
+    # With no network npm may end early, and name the cause only in its log of requests.
+    if result.returncode or not (packages / "node_modules" / ".package-lock.json").exists():
+        codes = re.findall(r"(?:failed with|npm error code) (\w+)", result.stderr)
+        cause = codes[-1] if codes else one_line(result.stderr.partition("npm error")[2])
         raise VagusError(
             f"npm could not fetch Minecraft's packages ({cause}). "
             "Check the connection, or HTTPS_PROXY, and run the command again."

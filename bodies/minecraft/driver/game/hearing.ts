@@ -26,7 +26,7 @@ interface ChatPacket {
 
 interface Tables {
   uuidToUsername: Record<string, string | undefined>;
-  registry: { chatFormattingById?: Record<number, { name: string } | undefined> };
+  registry: { chatFormattingByName?: Record<string, { id: number; name: string }> };
 }
 
 export function listen(bot: Bot, onHeard: (heard: Heard) => void): void {
@@ -53,7 +53,8 @@ function senderOf(bot: Bot, packet: ChatPacket): string | undefined {
 /** From 1.19 on, the speaker, the words and the kind of message come apart. */
 function fromFields(bot: Bot, packet: ChatPacket): Heard | null {
   const id = typeof packet.type === "number" ? packet.type : packet.type?.chatType;
-  const kind = (bot as unknown as Tables).registry.chatFormattingById?.[id ?? -1]?.name ?? "";
+  const kinds = Object.values((bot as unknown as Tables).registry.chatFormattingByName ?? {});
+  const kind = kinds.find((it) => it.id === id)?.name ?? "";
   const whisper = /:msg_command(_incoming)?$/.test(kind);
   const sender = senderOf(bot, packet);
   if (!sender && !whisper && kind !== "minecraft:chat") return null;

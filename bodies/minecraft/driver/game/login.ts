@@ -70,7 +70,7 @@ export function logIn(
   return { bot, ended };
 }
 
-export function microsoftError(error: Error): Error {
+function microsoftError(error: Error): Error {
   const cause = messageOf(error);
   return "syscall" in error || /fetch failed|\b(429|5\d\d)\b/.test(cause)
     ? new Error(`Microsoft's login could not be reached (${cause})`)

@@ -10,7 +10,8 @@ import { checkedVersion, versionAt } from "./versions.ts";
 
 const FIRST_WAIT_MS = 500;
 /** Knocking at a closed port troubles nobody. Logging in again and again does. */
-const LONGEST_WAIT_MS = { absent: 4000, refused: 30_000 };
+const KNOCK_MS = 2000;
+const LONGEST_WAIT_MS = 30_000;
 const SETTLED_MS = 30_000;
 
 export interface Occupant {
@@ -45,16 +46,16 @@ export class Presence {
     for (;;) {
       const pause = Promise.withResolvers<void>();
       wake = pause.resolve;
-      const outcome = await this.#tryEach(finder?.ports() ?? [port!], chosen);
-      const wait = Math.min(this.#wait, LONGEST_WAIT_MS[outcome]);
-      this.#wait = wait * 2;
-      const timer = setTimeout(wake, wait);
+      const wasThere = await this.#tryEach(finder?.ports() ?? [port!], chosen);
+      const timer = setTimeout(wake, wasThere ? this.#wait : KNOCK_MS);
+      this.#wait = wasThere ? Math.min(2 * this.#wait, LONGEST_WAIT_MS) : FIRST_WAIT_MS;
       await pause.promise;
       clearTimeout(timer);
     }
   }
 
-  async #tryEach(ports: number[], chosen: string | null): Promise<"absent" | "refused"> {
+  /** Visits the first port that has a game, and says whether any had. */
+  async #tryEach(ports: number[], chosen: string | null): Promise<boolean> {
     const { host } = this.#setup;
     let cause = "";
     for (const port of ports) {
@@ -67,14 +68,14 @@ export class Presence {
         continue;
       }
       await this.#visit({ host, port }, version);
-      return "refused";
+      return true;
     }
     this.#report(
       this.#setup.port === null
         ? `No world is open on ${host}. Start a server, or choose Open to LAN in the game.`
         : `No game at ${host}:${this.#setup.port}: ${cause}.`,
     );
-    return "absent";
+    return false;
   }
 
   async #visit(address: Address, version: string): Promise<void> {
@@ -89,6 +90,8 @@ export class Presence {
     }
     const since = performance.now();
     const error = await ended;
+    // Packets that had already arrived must not bring a bot in with no connection.
+    bot.removeAllListeners("spawn");
     this.#occupant.leave();
     if (error instanceof LastingError) throw error;
     if (performance.now() - since > SETTLED_MS) this.#wait = FIRST_WAIT_MS;

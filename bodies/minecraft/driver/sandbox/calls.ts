@@ -13,6 +13,8 @@ import { isBlock, isEntity, isVec3, position, Values } from "./values.ts";
 import { viewsOf } from "./views.ts";
 
 const MOST_FAILURES_IN_A_ROW = 10;
+/** Code builds from these places. Taken up again elsewhere, it must finish the same building. */
+const ANCHORS = new Set(["world.getPosition", "world.getNearestFreeSpace"]);
 const TAKES_TIME = new Set(["sleep", "chat"]);
 
 export class Calls {
@@ -48,11 +50,11 @@ export class Calls {
       const args = this.#values.unpack(packed) as unknown[];
       const target = API.get(name);
       acted = target?.isSkill ?? TAKES_TIME.has(name);
-      const value = target?.isSkill
-        ? await this.#useSkill(target, args, call)
-        : await inJob(this.#job(), () =>
-            target ? this.#invoke(target, args) : this.#views.get(name)?.(...(args as never[])),
-          );
+      const value = await inJob(this.#job(), () => {
+        if (!target) return this.#views.get(name)?.(...(args as never[]));
+        if (target.isSkill) return this.#useSkill(target, args, call);
+        return ANCHORS.has(name) ? this.#anchor(target, args, call) : this.#invoke(target, args);
+      });
       answer = JSON.stringify({ ...this.#values.pack(value), acted });
     } catch (error) {
       answer = JSON.stringify({ error: messageOf(error), acted });
@@ -79,8 +81,16 @@ export class Calls {
     }
   }
 
+  async #anchor(target: ApiFunction, args: unknown[], call: string): Promise<unknown> {
+    const entry = this.#ledger.claim(call);
+    if (entry.outcome) return this.#values.unpack(entry.outcome.answer);
+    const place = await this.#invoke(target, args);
+    this.#ledger.note(entry, place);
+    return place;
+  }
+
   async #useSkill(skill: ApiFunction, args: unknown[], call: string): Promise<unknown> {
-    const text = `${skill.name}(${args.map(brief).join(", ")})`;
+    const text = `${skill.name}(${args.slice(0, 6).map(brief).join(", ")})`;
     const score = (why: string | undefined) => {
       const key = `${skill.name} ${brief(asMeant(skill, args)[0])}`;
       this.#failures.delete(key);

@@ -110,7 +110,7 @@ function parsed(text: string): Program {
 
 function problemWith(node: AnyNode, declared: Set<string>, nodes: AnyNode[]): string | undefined {
   if (node.type === "ImportExpression") return NOTHING_OUTSIDE;
-  if (node.type === "MemberExpression") return unknownMember(node);
+  if (node.type === "MemberExpression") return unknownMember(node, declared);
   if (node.type !== "Identifier" || declared.has(node.name) || GLOBALS.has(node.name)) return;
   const isTested = (it: AnyNode) =>
     it.type === "UnaryExpression" && it.operator === "typeof" && it.argument === node;
@@ -129,11 +129,11 @@ function pathOf(node: AnyNode): string {
   return `${pathOf(node.object)}.${node.property.type === "Literal" ? node.property.value : "?"}`;
 }
 
-function unknownMember(node: MemberExpression): string | undefined {
+function unknownMember(node: MemberExpression, declared: Set<string>): string | undefined {
   const owner = pathOf(node.object);
   const path = pathOf(node);
   const name = path.slice(owner.length + 1);
-  if (name === "?") return;
+  if (name === "?" || (owner === "goals" && declared.has(owner))) return;
   if (owner === "skills" || owner === "world") {
     return API.has(path) ? undefined : `${path} does not exist. ${suggestion(name)}`;
   }
@@ -162,7 +162,7 @@ function prepared(text: string, program: Program, nodes: AnyNode[], declared: Se
     if (node.type === "ExpressionStatement") {
       const { expression } = node;
       // What the code's own main function returns is the code's verdict.
-      if (node === last && callsOwn(expression, declared)) wrap(expression, "return (");
+      if (node === last && callsOwn(expression, declared)) insertions.push([node.start, "return "]);
       else if (expression.type === "CallExpression") wrap(expression, "__watch(");
     } else if (node.type === "MemberExpression" && node.object.type === "CallExpression") {
       if (/\.(then|catch|finally)$/.test(pathOf(node))) wrap(node.object, "__later(async () => ");
@@ -172,8 +172,7 @@ function prepared(text: string, program: Program, nodes: AnyNode[], declared: Se
   for (const [at, insertion] of insertions.sort(([a], [b]) => a - b).reverse()) {
     code = code.slice(0, at) + insertion + code.slice(at);
   }
-  const main = uncalledMain(program, nodes);
-  return main ? `${code}\n;return ${main}(bot);` : code;
+  return code + missingCall(program, nodes);
 }
 
 function callsOwn(expression: AnyNode, declared: Set<string>): boolean {
@@ -187,16 +186,22 @@ function isFunction(node: AnyNode | null | undefined): boolean {
 }
 
 /** Models often write a function and nothing that calls it, which would pass for a success. */
-function uncalledMain(program: Program, nodes: AnyNode[]): string | undefined {
-  const names = [];
+function missingCall(program: Program, nodes: AnyNode[]): string {
+  const functions = new Map<string, AnyNode>();
+  const acts = ({ start, end }: AnyNode) =>
+    nodes.some((it) => it.type === "CallExpression" && it.start >= start && it.end <= end);
   for (const node of program.body) {
-    if (node.type === "FunctionDeclaration") names.push(node.id.name);
+    if (node.type === "FunctionDeclaration") functions.set(node.id.name, node);
     else if (node.type === "VariableDeclaration") {
-      const functions = node.declarations.filter(({ init }) => isFunction(init));
-      names.push(...functions.map(({ id }) => pathOf(id)));
-    } else if (node.type !== "EmptyStatement") return;
+      for (const { id, init } of node.declarations) {
+        if (init && isFunction(init)) functions.set(pathOf(id), init);
+        else if (init && acts(init)) return "";
+      }
+    } else if (node.type !== "EmptyStatement") return "";
   }
-  return names.findLast(
-    (name) => !nodes.some((it) => it.type === "Identifier" && it.name === name),
-  );
+  const isUsed = (name: string) => nodes.some((it) => it.type === "Identifier" && it.name === name);
+  const [name, main] = [...functions].findLast(([name]) => !isUsed(name)) ?? [];
+  if (!main || !("params" in main)) return "";
+  const args = main.params.map(pathOf).map((it) => (GLOBALS.has(it) ? it : "undefined"));
+  return `\n;return ${name}(${args.join()});`;
 }

@@ -3,6 +3,7 @@
 /** Each report is the whole list, so a long one is sent only now and then. */
 const SHORT_LIST = 100;
 const LONG_LIST_MS = 250;
+const MOST_NOTES = 50;
 
 export interface Done {
   /** The skill and its arguments, as the code gave them. */
@@ -21,6 +22,7 @@ export class Ledger {
   readonly done: Done[];
   readonly #unclaimed: Done[];
   readonly #report: (done: Done[]) => void;
+  #notes = 0;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(earlier: Done[], report: (done: Done[]) => void) {
@@ -33,6 +35,11 @@ export class Ledger {
   claim(call: string): Done {
     const at = this.#unclaimed.findIndex((entry) => entry.call === call);
     return at >= 0 ? this.#unclaimed.splice(at, 1)[0] : { call, count: 0 };
+  }
+
+  /** Keeps an answer that changed nothing. It is reported only with the next change. */
+  note(entry: Done, answer: unknown): void {
+    if (++this.#notes <= MOST_NOTES) this.done.push({ ...entry, outcome: { answer } });
   }
 
   update(entry: Done, change: Partial<Done>): void {

@@ -108,11 +108,15 @@ function converse(
   });
 }
 
-/** Tells an endless loop from long work, well before the run's deadline would. */
+/**
+ * Tells an endless loop from long work, well before the run's deadline would. It counts processor
+ * time, since a local model may leave little of that, and sound code is then slow too.
+ */
 class BusyClock {
   readonly #expire: () => void;
   #spent = 0;
   #since = performance.now();
+  #usage = process.cpuUsage();
   #timer: NodeJS.Timeout | undefined;
 
   constructor(expire: () => void) {
@@ -121,21 +125,25 @@ class BusyClock {
 
   pause(): void {
     clearTimeout(this.#timer);
-    this.#spent += this.#lap();
+    this.#spent += this.#lap().busy;
   }
 
   resume(acted: boolean): void {
-    const waited = this.#lap();
+    const { passed, busy } = this.#lap();
     // A slow search is not the code's fault, but a loop of them still adds up.
-    this.#spent =
-      acted && waited >= GAME_TICK_MS ? 0 : this.#spent + Math.min(waited, GAME_TICK_MS);
-    if (this.#spent >= BUSY_MS) this.#expire();
-    else this.#timer = setTimeout(this.#expire, BUSY_MS - this.#spent);
+    if (!acted) this.#spent += Math.min(busy, GAME_TICK_MS);
+    else if (passed >= GAME_TICK_MS) this.#spent = 0;
+    if (this.#spent >= BUSY_MS) return this.#expire();
+    this.#timer = setTimeout(() => {
+      this.pause();
+      this.resume(false);
+    }, BUSY_MS - this.#spent);
   }
 
-  #lap(): number {
-    const before = this.#since;
-    this.#since = performance.now();
-    return this.#since - before;
+  #lap(): { passed: number; busy: number } {
+    const passed = performance.now() - this.#since;
+    const { user, system } = process.cpuUsage(this.#usage);
+    [this.#since, this.#usage] = [performance.now(), process.cpuUsage()];
+    return { passed, busy: Math.min(passed, (user + system) / 1000) };
   }
 }

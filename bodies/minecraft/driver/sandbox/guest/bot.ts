@@ -34,6 +34,10 @@ export function makeBot(
   }
 
   const bot = {
+    get entity() {
+      const get = () => world.getPosition();
+      return Object.defineProperty(call("field", ["entity"]), "position", { get });
+    },
     chat: (text: unknown) => void call("chat", [String(text).slice(0, 4000)]),
     whisper: (player: unknown, text: unknown) =>
       void call("chat", [String(text).slice(0, 4000), String(player)]),
@@ -64,7 +68,7 @@ export function makeBot(
     interrupt_code: false,
   };
 
-  const fields = `username version entity entities players health food oxygenLevel experience
+  const fields = `username version entities players health food oxygenLevel experience
     heldItem time game isRaining isSleeping spawnPoint`;
   for (const name of fields.split(/\s+/)) {
     Object.defineProperty(bot, name, { enumerable: true, get: () => call("field", [name]) });

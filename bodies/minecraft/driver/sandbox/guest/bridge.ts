@@ -45,7 +45,8 @@ export function makeBridge(callHost: (call: string) => string, vectors: Vectors)
       this.#state = state;
       // Code keeps an entity while it fights or follows it, and expects it to move and to die.
       for (const key of Object.keys(state)) {
-        Object.defineProperty(this, key, { enumerable: true, get: () => this.#current()[key] });
+        const get = () => this.#current()[key];
+        Object.defineProperty(this, key, { enumerable: true, configurable: true, get });
       }
     }
     #current() {
@@ -111,7 +112,8 @@ export function makeBridge(callHost: (call: string) => string, vectors: Vectors)
   /** Any value as a short text for the log. */
   function show(value: unknown, depth = 0): string {
     if (typeof value !== "object" || value === null) return String(value).slice(0, 2000);
-    if ([Block, Item, Entity, Error].some((kind) => value instanceof kind)) return String(value);
+    if ([Block, Item, Entity, Error].some((kind) => value instanceof kind))
+      return show(String(value));
     if (value instanceof vectors.Vec3) {
       return `(${value
         .toArray()
