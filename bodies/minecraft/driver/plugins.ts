@@ -3,12 +3,12 @@
 import type { Bot } from "mineflayer";
 import pathfinder from "mineflayer-pathfinder";
 import { countClicks } from "./skills/support/clicks.ts";
-import { Ground } from "./skills/support/ground.ts";
+import { Ground, leadThroughDoors } from "./skills/support/ground.ts";
 import { SLICE_MS } from "./skills/support/route.ts";
 import { toolFor } from "./skills/support/tools.ts";
 import { stopWalking } from "./skills/support/walk.ts";
 import { closeWindows } from "./skills/support/windows.ts";
-import { watchDeaths } from "./world/creatures.ts";
+import { watchCreatures } from "./world/creatures.ts";
 
 export function prepare(bot: Bot): void {
   // From 1.20.5 the data files ores under a tag that has no speeds, so any pickaxe seems a hand.
@@ -19,7 +19,8 @@ export function prepare(bot: Bot): void {
   bot.pathfinder.tickTimeout = SLICE_MS;
   bot.pathfinder.bestHarvestTool = (block) => toolFor(bot, block);
   bot.pathfinder.setMovements(new Ground(bot));
-  watchDeaths(bot);
+  bot.on("path_update", ({ path }) => leadThroughDoors(bot, path));
+  watchCreatures(bot);
   countClicks(bot);
 }
 

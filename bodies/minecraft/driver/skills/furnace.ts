@@ -14,7 +14,7 @@ import { nearestOf } from "./support/handwork.ts";
 import type { Stock } from "./support/recipes.ts";
 import { FUELS, SMELTED_FROM } from "./support/smelting.ts";
 import { howToGet } from "./support/sources.ts";
-import { putDownStation, standingStation, takeBack } from "./support/stations.ts";
+import { isOwn, putDownStation, standingStation, takeBack } from "./support/stations.ts";
 import { atBlock, click, stow } from "./support/windows.ts";
 
 const [INPUT, FUEL, OUTPUT] = [0, 1, 2];
@@ -89,9 +89,6 @@ async function smeltIn(
       adder(made)(name, count);
       job.progress((done += count));
     });
-  if (slots[INPUT] && !inputs.includes(slots[INPUT].name)) {
-    throw new Failure(`The furnace holds ${slots[INPUT].name}. Use clearNearestFurnace first.`);
-  }
   const earlier = slots[OUTPUT]?.name;
   if (earlier && SMELTED_FROM[earlier]?.some((name) => inputs.includes(name))) await takeOutput();
   else await unload(bot, window, OUTPUT, (name, count) => job.log(`Took out ${count} ${name}.`));
@@ -154,11 +151,18 @@ export async function smeltItem(bot: Bot, itemName: string, num = 1): Promise<bo
     if (alreadyDone >= wanted) return `Smelted ${alreadyDone} ${itemName} already.`;
     const furnace = await furnaceFor(bot, inputs, wanted - alreadyDone);
     const work = async (window: Window) => {
-      const foreign = window.slots[INPUT] && !inputs.includes(window.slots[INPUT].name);
-      const hadFuel = !!window.slots[FUEL];
+      const takeOut = (slot: number) => unload(bot, window, slot, () => undefined);
+      const own = isOwn(bot, furnace);
+      const busy = window.slots[INPUT] && !inputs.includes(window.slots[INPUT].name);
+      if (busy && !own) {
+        const input = window.slots[INPUT]?.name;
+        throw new Failure(`The furnace holds ${input}. Use clearNearestFurnace first.`);
+      }
+      if (busy) await takeOut(INPUT);
+      const fuelIsMine = own || !window.slots[FUEL];
       const result = await outcome(() => smeltIn(bot, window, inputs, wanted));
-      if (!foreign) await unload(bot, window, INPUT, () => undefined);
-      if (!foreign && !hadFuel) await unload(bot, window, FUEL, () => undefined);
+      await takeOut(INPUT);
+      if (fuelIsMine) await takeOut(FUEL);
       return result;
     };
     const [smelted, text] = await atBlock(bot, furnace, work, { keep: inputs });

@@ -5,7 +5,7 @@ import type { Vec3 } from "vec3";
 import { currentJob } from "../job.ts";
 import { carried, countOf, listed, tally } from "../world/items.ts";
 import { Failure } from "../world/names.ts";
-import { FARTHEST, findCells, findKinds, nameAt } from "../world/scan.ts";
+import { FARTHEST, findCells, findKinds, nameAt, slicer } from "../world/scan.ts";
 import {
   canFall,
   DOWN,
@@ -38,15 +38,26 @@ function touches(bot: Bot, cell: Vec3, kind: (block: { name: string }) => boolea
   return FACES.some((side) => kind({ name: nameAt(bot, cell.plus(side)) }));
 }
 
+/** A log with no leaves over it may be part of a house. */
+function isTimber(bot: Bot, cell: Vec3): boolean {
+  if (!nameAt(bot, cell).endsWith("_log")) return false;
+  const isLeaves = ({ name }: { name: string }) => name.endsWith("_leaves");
+  const heights = [0, 1, 2, 3, 4, 5, 6, 8, 10, 12];
+  return !heights.some((up) => touches(bot, cell.offset(0, up, 0), isLeaves));
+}
+
 /** Roughly how many steps' time it would take to get a block. */
 function effort(bot: Bot, cell: Vec3): number {
   const { x, y, z } = middle(cell).minus(bot.entity.position);
   const across = Math.hypot(x, z);
-  if (inReach(bot, cell) && y > 0) return across + y / 2;
+  const built = isTimber(bot, cell) ? 100 : 0;
+  if (inReach(bot, cell) && y > 0) return built + across + y / 2;
   const buried = touches(bot, cell, isAir) ? 0 : 4;
   const wet = touches(bot, cell, isWater) ? 40 : 0;
   const underSand = canFall({ name: nameAt(bot, cell.plus(UP)) }) ? 10 : 0;
-  return 2 + across + 6 * Math.max(y - 5, 0) + 3 * Math.max(-y, 0) + buried + wet + underSand;
+  return (
+    2 + built + across + 6 * Math.max(y - 5, 0) + 3 * Math.max(-y, 0) + buried + wet + underSand
+  );
 }
 
 async function easiest(bot: Bot, blocks: string[], skip: Set<string>): Promise<Vec3 | undefined> {
@@ -56,8 +67,13 @@ async function easiest(bot: Bot, blocks: string[], skip: Set<string>): Promise<V
   };
   const fit = (cell: Vec3) => !skip.has(keyOf(cell)) && isRipe(cell) && !touches(bot, cell, isLava);
   const cells = await findCells(bot, (name) => blocks.includes(name), FARTHEST, CANDIDATES, fit);
+  const efforts = new Map<Vec3, number>();
+  const pause = slicer();
+  for (const cell of cells) {
+    efforts.set(cell, effort(bot, cell));
+    await pause();
+  }
   checkAborted();
-  const efforts = new Map(cells.map((cell) => [cell, effort(bot, cell)]));
   return cells.sort((a, b) => efforts.get(a)! - efforts.get(b)!)[0];
 }
 

@@ -15,8 +15,13 @@ const dead = new WeakSet<Entity>();
 const thrown = new WeakSet<Entity>();
 const givenUpAt = new WeakMap<Entity, number>();
 
-/** A dead mob stays in the world for a second more, so deaths are noted as they come. */
-export function watchDeaths(bot: Bot): void {
+/** Those of the version last joined, for the one function that is given no bot. */
+export const creatureNames = new Set<string>();
+
+export function watchCreatures(bot: Bot): void {
+  creatureNames.clear();
+  for (const { name } of bot.registry.entitiesArray) creatureNames.add(name.toLowerCase());
+  // A dead mob stays in the world for a second more, so deaths are noted as they come.
   bot.on("entityDead", (entity) => {
     if (entity.type !== "player") dead.add(entity);
   });

@@ -2,12 +2,10 @@
 
 import type { Bot } from "mineflayer";
 import type { Entity } from "prismarine-entity";
-import minecraftData from "minecraft-data";
-import mineflayer from "mineflayer";
 import type { Vec3 } from "vec3";
 import { near } from "../skills/support/goals.ts";
 import { canWalkTo } from "../skills/support/route.ts";
-import { distanceTo, isAlive } from "./creatures.ts";
+import { creatureNames, distanceTo, isAlive } from "./creatures.ts";
 import { plain } from "./names.ts";
 
 const PROFESSIONS = [
@@ -64,6 +62,5 @@ export function getVillagerProfession(entity: Entity): string {
 
 /** Is it a creature's name? */
 export function isEntityType(name: string): boolean {
-  const { entitiesByName } = minecraftData(mineflayer.latestSupportedVersion);
-  return Object.hasOwn(entitiesByName, plain(name));
+  return creatureNames.has(plain(name));
 }

@@ -16,6 +16,12 @@ function wayOut(bot: Bot, isSafe: (feet: Vec3) => boolean, mostSteps: number): V
   const free = (cell: Vec3) => bot.registry.blocksByName[nameAt(bot, cell)].boundingBox === "empty";
   const liquid = (cell: Vec3) => [isWater, isLava].some((is) => is({ name: nameAt(bot, cell) }));
   const start = bot.entity.position.floored();
+  // From deep water, a search in all directions would give up long before the surface.
+  const straightUp = [start];
+  for (let cell = start; liquid(cell) && free(cell.offset(0, 2, 0)) && !isSafe(cell);) {
+    straightUp.push((cell = cell.plus(UP)));
+  }
+  if (isSafe(straightUp.at(-1)!)) return straightUp;
   const ways = new Map([[keyOf(start), [start]]]);
   for (const way of ways.values()) {
     const cell = way.at(-1)!;

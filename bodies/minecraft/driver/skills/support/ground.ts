@@ -5,6 +5,7 @@ import pathfinder, { type Move, type SafeBlock } from "mineflayer-pathfinder";
 import type { Item } from "prismarine-item";
 import { Vec3 } from "vec3";
 import { bestFood, carried, countOf } from "../../world/items.ts";
+import { nameAt } from "../../world/scan.ts";
 import { canFall, hurts, isDoor, isNatural, isWater } from "../../world/terrain.ts";
 import { digMilliseconds, toolFor } from "./tools.ts";
 
@@ -123,7 +124,8 @@ export class Ground extends pathfinder.Movements {
       safe: block.safe || door,
       physical: block.physical && !door && !hurts(block),
       liquid: block.liquid,
-      height: door ? 0 : block.height - position.y,
+      // A swimmer climbs out from the water's surface, not from its bed.
+      height: door ? 0 : isWater(block) ? 1 : block.height - position.y,
       replaceable: block.replaceable,
       climbable: block.climbable,
       canFall: canFall(block),
@@ -159,10 +161,29 @@ export class Ground extends pathfinder.Movements {
       dug.some((cell) => cell.x === x && cell.y === y - 1 && cell.z === z);
     const moves = super.getNeighbors(node).filter((move) => move.toPlace.length || !hollow(move));
     for (const move of moves) if (dug.length || move.toBreak.length) this.#cameFrom.set(move, node);
-    return moves;
+    return [...moves, ...this.#swimUp(node)];
+  }
+
+  /** Without this, no path starts from under water. */
+  #swimUp(node: Move): Move[] {
+    const { x, y, z, remainingBlocks } = node;
+    const above = (up: number) => this.getBlock(new Vec3(x, y, z), 0, up, 0);
+    if (!isWater(above(0)) || !isWater(above(1)) || !above(2).safe) return [];
+    // The library does not export its class of moves.
+    const Step = node.constructor as new (...fields: number[]) => Move;
+    return [new Step(x, y + 1, z, remainingBlocks, 1)];
   }
 }
 
 export function groundOf(bot: Bot): Ground {
   return bot.pathfinder.movements as Ground;
+}
+
+/** The pathfinder takes a door for something to stand on top of. Its key still names the cell. */
+export function leadThroughDoors(bot: Bot, path: Move[]): void {
+  for (const move of path) {
+    const [x, y, z] = move.hash.split(",").map(Number);
+    if (!isDoor({ name: nameAt(bot, new Vec3(x, y, z)) })) continue;
+    Object.assign(move, { x: x + 0.5, y, z: z + 0.5 });
+  }
 }

@@ -52,10 +52,14 @@ export async function putDownStation(bot: Bot, name: string): Promise<Block> {
   return bot.blockAt(cell)!;
 }
 
+export function isOwn(bot: Bot, station: Block): boolean {
+  return putDown.get(bot)?.get(station.name)?.equals(station.position) ?? false;
+}
+
 /** Takes the station back if the bot put it there. Failing to is worth a line, and no more. */
 export async function takeBack(bot: Bot, station: Block): Promise<void> {
   const { name, position } = station;
-  if (!putDown.get(bot)?.get(name)?.equals(position)) return;
+  if (!isOwn(bot, station)) return;
   const before = countOf(bot, [name]);
   const back = () => countOf(bot, [name]) > before;
   const fetch = async () => {

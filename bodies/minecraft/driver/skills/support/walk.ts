@@ -33,21 +33,23 @@ function arrived(bot: Bot, goal: Goal): boolean {
   return goal.isEnd(position.floored()) || goal.isEnd(raised.floored());
 }
 
-async function openDoorAhead(bot: Bot): Promise<void> {
+async function openedDoor(bot: Bot): Promise<boolean> {
   const feet = bot.entity.position.floored();
   const door = [feet, ...SIDES.map((side) => feet.plus(side))]
     .map((cell) => bot.blockAt(cell))
     .find((block) => isDoor(block) && !block!.getProperties().open);
-  if (!door) return;
+  if (!door) return false;
+  stopWalking(bot);
   face(bot, middle(door.position));
   await awaited("open the door", bot.activateBlock(door));
+  await until(() => !!bot.blockAt(door.position)?.getProperties().open, 2);
+  return true;
 }
 
-/** Follows the path until it ends or stalls. Only a new cell, or a new block dug, is progress. */
+/** Follows the path until it ends, stalls or meets a door. Only a new cell, or a new block dug, is progress. */
 async function follow(bot: Bot, walk: Walk): Promise<void> {
   const seen = new Set<string>();
   let progressed = performance.now();
-  let doorTried = 0;
   while (bot.pathfinder.goal && !walk.enough?.()) {
     await sleep(TICK_MS);
     const now = performance.now();
@@ -58,10 +60,7 @@ async function follow(bot: Bot, walk: Walk): Promise<void> {
       progressed = now + (digging ? bot.digTime(digging) : 0);
     }
     if (now - progressed > STALL_MS) return;
-    if (!digging && now - Math.max(progressed, doorTried) > 500) {
-      doorTried = now;
-      await openDoorAhead(bot);
-    }
+    if (!digging && now - progressed > 500 && (await openedDoor(bot))) return;
   }
 }
 

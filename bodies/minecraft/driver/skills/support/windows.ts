@@ -16,7 +16,7 @@ const OWN_GRID = [1, 2, 3, 4];
 export function closeWindows(bot: Bot): void {
   const { inventory, currentWindow } = bot;
   if (currentWindow) {
-    // A furnace stops listening to the server only through its own `close`.
+    // A villager's window stops listening to the server only through its own `close`.
     const opened = currentWindow as Window & { close?: () => void };
     if (opened.close) opened.close();
     else void bot.closeWindow(opened);
