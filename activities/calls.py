@@ -86,6 +86,7 @@ class Calls:
             call=request.call.id,
             status=status,
             text=text or self._scribe.note(request.scope, "noted"),
+            untouched=result.untouched,
             artifact=artifact.id if artifact else None,
             unlocks=(*ended.unlocks, *["load_artifact"] * bool(ARTIFACT_ID.search(text))),
             images=ended.images,

@@ -24,6 +24,8 @@ from vagus.domain.mind import (
 from vagus.domain.mind import Contemplation as KindOfThought
 from vagus.domain.orders import Order, Origin, Requester
 from vagus.domain.scope import Scope
+from vagus.domain.task import TaskView
+from vagus.domain.views import NEEDS_OWNER
 from vagus.services import agents, tasks
 from vagus.services.brain import Brain
 from vagus.store.tables import now
@@ -31,6 +33,7 @@ from vagus.temporal import reflection_workflow, start_reflection
 
 EXPERIENCES_READ = 50
 EXPERIENCES_SHOWN = 8
+OPEN_TASKS_READ = 100
 AT_ONE_SITTING = 3
 # These change slowly, so unasked they are thought over no more often than this.
 SLOW_KINDS = {
@@ -74,7 +77,10 @@ class Contemplation:
 
     async def _bodies_to_act_on(self, mind: Mind) -> list[str]:
         profile = mind.profile
-        if not profile.autonomy or await self._brain.store.tasks.newest_open(profile.name, 1):
+        if not profile.autonomy:
+            return []
+        found = await self._brain.store.tasks.newest_open(profile.name, OPEN_TASKS_READ)
+        if not all(_is_a_guests_and_held_up(task.view) for task in found):
             return []
         return sorted(await self._brain.bus.online(await agents.own_bodies(self._brain, profile)))
 
@@ -240,6 +246,12 @@ class Contemplation:
         order = Order(text=chosen.goal, id=scope.family, agent=scope.agent, origin=origin)
         await tasks.give_order(self._brain, order)
         return (f"goal: {one_line(chosen.goal)}",)
+
+
+def _is_a_guests_and_held_up(view: TaskView) -> bool:
+    """Such a task may wait for days, and a guest must not be able to idle the agent with it."""
+    needs_owner = view.status == "waiting" and view.wait and view.wait.kind in NEEDS_OWNER
+    return view.scope.requester.kind == "guest" and bool(needs_owner)
 
 
 def _one_sitting(events: list[Experience]) -> list[Experience]:

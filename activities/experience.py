@@ -15,13 +15,14 @@ ERRORS_KEPT = 4
 
 
 async def record_end(brain: Brain, view: TaskView, outcome: Outcome, event: str) -> None:
-    """A routine teaches nothing, nor does a task that was called off before it met trouble."""
+    """The owner's routines teach nothing, nor does a task called off before it met trouble."""
     chain = await brain.store.transcripts.since_cut(view.head)
     rows = in_view(chain)
     has_thought = any(isinstance(row.content, Said) and not row.content.literal for row in rows)
-    if not has_thought or (outcome.status != "done" and not view.errors):
+    is_routine = not has_thought and view.scope.requester.kind == "owner"
+    if is_routine or (outcome.status != "done" and not view.errors):
         return
-    if outcome.status == "done":
+    if outcome.status == "done" and has_thought:
         await keep_routine(brain, view, chain)
     tools: defaultdict[str, Record] = defaultdict(Record)
     errors = []

@@ -120,6 +120,9 @@ class Records:
         # Its id keeps a body that has just been told from hearing it twice.
         if wait.kind == "question" or (is_owners and scope.conversation):
             await self._tell_requester(view, message)
+        elif scope.requester.kind == "guest":
+            held_up = self._scribe.note(scope, "held_up", goal)
+            await self._tell_requester(view, Message(id=f"held-{event}", text=held_up))
 
     async def is_online(self, body: stubs.Named) -> stubs.Online:
         """A revoked body counts as there, so that the call goes ahead and fails."""

@@ -12,6 +12,7 @@ from vagus.domain.base import one_line
 from vagus.domain.context import PromptContext, ToolSummary
 from vagus.domain.memory import MAX_QUERY_CHARACTERS, Kind
 from vagus.domain.mind import as_seen_by, person_of
+from vagus.domain.orders import Requester
 from vagus.domain.scope import Scope
 from vagus.domain.transcript import Answered, Content, Cursor, Note, Row, Told
 from vagus.services.brain import Brain
@@ -61,6 +62,12 @@ class Scribe:
         found = await brain.memory.search(
             scope.agent, requester, query, 3 * MEMORIES_RECALLED, kinds, relevant_only=True
         )
+        if context.avatar and requester.kind == "guest" and "lesson" in kinds:
+            # What it learnt by itself at this body is about that world, and none of the owner's.
+            itself = Requester(kind="agent", name=scope.agent, bodies=requester.bodies)
+            found += await brain.memory.search(
+                scope.agent, itself, query, MEMORIES_RECALLED, ["lesson"], relevant_only=True
+            )
         # The window holds this conversation's own words already.
         memories = [m for m in found if m.kind != "turn" or m.conversation != scope.conversation]
         skills = (await Library(brain).triggered(requester, words))[:SKILLS_TRIGGERED]

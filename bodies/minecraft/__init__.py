@@ -13,7 +13,9 @@ OPTIONS = (
     click.Option(["--username"], help="Its name in the game, or the Microsoft account."),
     click.Option(["--on"], multiple=True, metavar="REFLEX", help="Switch a reflex on."),
     click.Option(["--off"], multiple=True, metavar="REFLEX", help="Switch a reflex off."),
-    click.Option(["--ignore"], multiple=True, metavar="PLAYER", help="Do not hear this player."),
+    click.Option(
+        ["--ignore"], multiple=True, metavar="PLAYER", help='Do not hear them; "" hears all.'
+    ),
     click.Option(
         ["--commands/--no-commands"], default=None, help="Let your own orders use server commands."
     ),

@@ -27,7 +27,7 @@ class Bot:
         other_bots: Callable[[], Collection[str]],
     ) -> None:
         self._body, self._game, self._code = body, game, code
-        self._talk = Talk(body, game, lambda: [*other_bots(), *settings.ignore])
+        self._talk = Talk(body, game, other_bots, settings.ignore)
         self._docs = ""
         body.away()
         game.on("joined", lambda _: self._appear())

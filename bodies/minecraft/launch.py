@@ -3,9 +3,11 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from bodies.minecraft.bot import Bot
 from bodies.minecraft.coding import Code
@@ -25,6 +27,8 @@ from vagus.game_settings import (
     save_game,
 )
 from vagus.settings import Settings, load_settings
+
+PLAYER_FILE = "player.txt"
 
 log = logging.getLogger(__name__)
 
@@ -82,13 +86,11 @@ async def _play(settings: Settings, body: Body, options: GameSettings, driver: l
     login = options.model_dump(include={"host", "port", "version", "auth", "username"})
     game = Game(driver, login | {"auth_folder": str(folder / "login")})
 
+    # With a Microsoft account, only the server tells a bot its name in the game.
+    game.on("joined", lambda event: (folder / PLAYER_FILE).write_text(event["username"], "utf-8"))
+
     def other_bots() -> list[str]:
-        names = []
-        for bot in known_bots(home):
-            # Another bot's broken file is for that bot to report.
-            with suppress(VagusError):
-                names += [load_game(home, bot).username]
-        return names
+        return [path.read_text("utf-8") for path in home.glob(f"bodies/*/{PLAYER_FILE}")]
 
     log.info('Give it an order with: vagus do --agent %s "Get three logs"', body.name)
     code = Code(game, folder / "progress", settings.retention_days)
@@ -98,6 +100,13 @@ async def _play(settings: Settings, body: Body, options: GameSettings, driver: l
 @asynccontextmanager
 async def _practice_world(settings: Settings, port: int | None) -> AsyncIterator[int]:
     folder = settings.home / "practice-world"
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / "lock").acquire(blocking=False).lock
+    except Timeout:
+        raise VagusError(
+            "The practice world is running already. To join it, give its --port and no --practice."
+        ) from None
     command = [*node_command(settings.cache, "practice/main.ts"), "--folder", str(folder)]
     ready: asyncio.Future[dict[str, Any]] = asyncio.get_running_loop().create_future()
     world = await Peer.start(
@@ -118,3 +127,4 @@ async def _practice_world(settings: Settings, port: int | None) -> AsyncIterator
         yield said["port"]
     finally:
         await world.close()
+        lock.release()

@@ -32,7 +32,6 @@ class Senses(Value):
     drop: Near | None = None
     free_slots: int = 36
     player_distance: float | None = None
-    watchable: bool = False
     at_work: bool = False
     """It is walking or digging."""
     stuck_seconds: float = 0

@@ -25,8 +25,9 @@ def is_for(me: str, bots: Collection[str], speaker: str, text: str, whisper: boo
     others = {bot.casefold() for bot in bots} - {me.casefold()}
     if speaker.casefold() in others:
         return False
-    named = set(re.findall(r"\w+", text.casefold(), re.ASCII))
-    return whisper or me.casefold() in named or others.isdisjoint(named)
+    named = re.findall(r"\w+", text.casefold(), re.ASCII)
+    opens_with_another = text.lstrip("@ ").casefold().startswith(tuple(others & set(named[:1])))
+    return whisper or me.casefold() in named or not opens_with_another
 
 
 def as_said(me: str, text: str) -> str:
@@ -35,7 +36,10 @@ def as_said(me: str, text: str) -> str:
 
 
 class Talk:
-    def __init__(self, body: Body, game: Game, bots: Callable[[], Collection[str]]) -> None:
+    def __init__(
+        self, body: Body, game: Game, bots: Callable[[], Collection[str]], ignored: Collection[str]
+    ) -> None:
+        self._ignored = {name.casefold() for name in ignored}
         self._body, self._game, self._bots = body, game, bots
         self._public: deque[str] = deque(maxlen=LINES_KEPT)
         self._unheard: set[asyncio.Task[None]] = set()
@@ -48,6 +52,8 @@ class Talk:
 
     def _hear(self, event: dict[str, Any]) -> None:
         me, player, text = self._game.username, event["player"], event["text"]
+        if player.casefold() in self._ignored:
+            return
         if not event["whisper"]:
             self._public.append(one_line(f"{player}: {text}"))
         if not text.strip() or not is_for(me, self._bots(), player, text, event["whisper"]):
@@ -66,10 +72,15 @@ class Talk:
 
     async def _say(self, message: Message) -> None:
         text, player = message.text, message.player
-        if message.chat == WHISPER and player:
-            await self._game.driver.ask("say", text=text, player=player)
-            return
-        if player and player.casefold() not in text.casefold():
+        whisper_to = player if message.chat == WHISPER else None
+        if player and not whisper_to and player.casefold() not in text.casefold():
             text = f"@{player} {text}"
-        await self._game.driver.ask("say", text=text)
-        self._public.append(one_line(f"{self._game.username}: {text}"))
+        try:
+            await self._game.driver.ask("say", text=text, player=whisper_to)
+        except VagusError as error:
+            # Only a message that met a lost connection is worth sending again.
+            if await self._game.has_left():
+                raise
+            log.warning("A message was dropped: %s", error)
+        if not whisper_to:
+            self._public.append(one_line(f"{self._game.username}: {text}"))

@@ -6,13 +6,14 @@ import pytest
 
 from benchmarks.support.scripted_model import call
 from tests.harness.rig import until
-from vagus import Body, Sight, VagusError
+from vagus import Body, CallContext, Sight, VagusError
 
 
 class Game:
     def __init__(self, body):
         self.body, self.ran, self.messages, self.broken = body, [], [], set()
         self.danger, self.gate = False, asyncio.Event()
+        self.half_done = False
         self.gate.set()
         body.on_message(self.messages.append)
         body.senses(lambda: self.danger)
@@ -23,11 +24,12 @@ class Game:
             self.danger = False
             return "Killed a zombie."
 
-        async def run_code(code: str) -> str:
+        async def run_code(code: str, context: CallContext) -> str:
             """Act in the game."""
             self.ran.append(code)
             await self.gate.wait()
             if code in self.broken:
+                context.untouched = not self.half_done
                 raise VagusError("No tree is near.")
             return "ok"
 
@@ -100,6 +102,17 @@ async def test_the_same_words_again_cost_one_judgement_and_a_failure_goes_to_the
         return "walk, then chop" in str(await vagus.get("routines"))
 
     await until(mended)
+
+
+async def test_work_that_a_failed_call_had_begun_makes_no_routine(vagus, game):
+    game.broken, game.half_done = {"chop"}, True
+    await vagus.done(await game.body.order("Fetch logs", player="Alex"))
+    game.broken.clear()
+    await vagus.done(await game.body.order("Fetch more", player="Alex"))
+
+    assert [routine["goal"] for routine in await until(lambda: vagus.get("routines"))] == [
+        "Fetch more"
+    ]
 
 
 async def test_kept_code_is_offered_to_other_players_but_not_to_the_owner(vagus, model, game):
@@ -195,6 +208,7 @@ async def test_a_friend_has_a_larger_budget(vagus, model, game):
     await vagus.becomes(
         await game.body.order("Fetch logs", player="Sam"), "waiting", waits_for="budget"
     )
+    await game.hears("It waits for my owner.")
 
 
 async def test_a_new_avatar_gets_an_agent_that_sets_itself_a_goal(vagus, model):

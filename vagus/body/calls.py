@@ -157,7 +157,7 @@ class Calls:
         if refusal := await tool.screen(call.arguments, context, files):
             if refusal.status == "needs_approval":
                 return self._send(refusal)
-            return self._finish(entry, refusal, durable)
+            return self._finish(entry, refusal.but(untouched=True), durable)
         async with self._turn(tool):
             if durable:
                 self._journal.write(entry)
@@ -174,7 +174,7 @@ class Calls:
         """The call's final result, or None if its interruption leaves the id open."""
         try:
             result = await self._floor.run(
-                call.id, tool, lambda: tool.run(call.arguments, context, files)
+                context, tool, lambda: tool.run(call.arguments, context, files)
             )
             if not running.interrupted or (result.status == "done" and not self._closing):
                 return result

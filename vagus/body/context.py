@@ -17,6 +17,8 @@ class CallContext:
     however the call ends; left as None, the call cannot be undone."""
     undo_folder: Path | None = None
     """A place, not yet made, for files that the undo needs. It lasts as long as `undo_data`."""
+    untouched: bool = False
+    """Set it before failing, if the call has changed nothing."""
     deadline: float = 0
     """When its time is up, by `time.monotonic`. Reflexes that interrupt it do not move that."""
 

@@ -1,10 +1,12 @@
 """Who has the body: its calls, or one reflex."""
 
 import asyncio
+import time
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any
 
+from vagus.body.context import CallContext
 from vagus.body.protocol import Result
 from vagus.body.reflex_engine import Rule
 from vagus.body.results import result_with
@@ -12,8 +14,9 @@ from vagus.body.tool import Tool
 
 # What an interrupted call or reflex gets to clean up in, before the next one acts.
 HANDOVER_SECONDS = 0.03
-# Then the call itself is likely to be what sets the reflex off.
+# Interrupted this often and this soon by one reflex, a call is likely to be what sets it off.
 MAX_IN_A_ROW = 10
+RUT_SECONDS = 3
 
 
 @dataclass
@@ -67,30 +70,36 @@ class Floor:
         act.task.add_done_callback(release)
 
     async def run(
-        self, call: str, tool: Tool, attempt: Callable[[], Coroutine[Any, Any, Result]]
+        self, context: CallContext, tool: Tool, attempt: Callable[[], Coroutine[Any, Any, Result]]
     ) -> Result:
         """Run a call between reflexes. A resumable one is taken up again after each."""
+        call, context.deadline = context.id, time.monotonic() + tool.spec.timeout
         if tool.spec.effect == "read":
             return await attempt()
         acts: list[Act] = []
+        in_a_row = 0
         self._calls += 1
         try:
-            while True:
-                await self._until_free()
-                if acts and (not tool.spec.resumable or _is_in_a_rut(acts)):
-                    return _given_up(call, tool, acts)
+            while await self._comes_free_by(context.deadline):
+                if acts and (not tool.spec.resumable or in_a_row >= MAX_IN_A_ROW):
+                    break
+                began = time.monotonic()
                 outcome = await self._try(call, tool, attempt)
                 if isinstance(outcome, Result):
                     return _with_news(outcome, acts)
+                is_rut = bool(acts) and acts[-1].rule is outcome.rule
+                in_a_row = in_a_row + 1 if is_rut and time.monotonic() - began < RUT_SECONDS else 1
                 acts.append(outcome)
+            return _given_up(call, tool, acts)
         finally:
             self._calls -= 1
 
-    async def _until_free(self) -> None:
-        while act := self.act:
+    async def _comes_free_by(self, deadline: float) -> bool:
+        while (act := self.act) and time.monotonic() < deadline:
             if not act.rule.urgent:
                 act.task.cancel()
-            await asyncio.wait([act.task])
+            await asyncio.wait([act.task], timeout=deadline - time.monotonic())
+        return time.monotonic() < deadline
 
     async def _try(
         self, call: str, tool: Tool, attempt: Callable[[], Coroutine[Any, Any, Result]]
@@ -110,11 +119,6 @@ class Floor:
         return result if result.status == "done" else running.stopped_by or result
 
 
-def _is_in_a_rut(acts: list[Act]) -> bool:
-    latest = [act.rule.name for act in acts[-MAX_IN_A_ROW:]]
-    return latest.count(latest[-1]) == MAX_IN_A_ROW
-
-
 def _told(acts: list[Act]) -> str:
     latest = {act.rule.name: act.text for act in acts}
     return " ".join(f"{name}: {text}".rstrip(": ") for name, text in latest.items())
@@ -127,8 +131,13 @@ def _with_news(result: Result, acts: list[Act]) -> Result:
 
 
 def _given_up(call: str, tool: Tool, acts: list[Act]) -> Result:
+    if not acts:
+        return result_with(call, "failed", "Nothing was done: a reflex had the body all that time.")
     if tool.spec.resumable:
-        text = f"Given up, as reflexes interrupted it {len(acts)} times. {_told(acts)}"
+        text = (
+            f"Given up, as reflexes interrupted it {len(acts)} times. Part of its work may be "
+            f"done, so look before you do it again. {_told(acts)}"
+        )
         return result_with(call, "failed", text)
     text = f"A reflex interrupted it, and it may have done part of its work. {_told(acts)}"
     return result_with(call, "cancelled", text).but(reflex=acts[-1].rule.name)

@@ -68,6 +68,8 @@ class Result(Value):
     undoable: bool = False
     like: Annotated[str, Field(max_length=4_096)] | None = None
     """With `needs_approval`: the kind of call that a standing rule would cover, in words."""
+    untouched: bool = False
+    """With `failed`: it changed nothing, so the task's other calls may still make a routine."""
     reflex: ToolName | None = None
     """With `cancelled`: the reflex that interrupted it, which is not held against the task."""
 

@@ -130,8 +130,7 @@ class Tool:
         context: CallContext,
         files: Arrivals | None = None,
     ) -> Result:
-        context.deadline = context.deadline or time.monotonic() + self.spec.timeout
-        left = context.deadline - time.monotonic()
+        left = context.deadline - time.monotonic() if context.deadline else self.spec.timeout
         # A thread cannot be stopped, so a plain function is always waited for.
         deadline = asyncio.timeout(left if is_async(function) else None)
         try:
@@ -180,7 +179,8 @@ class Tool:
 
     def _failure(self, context: CallContext, error: BaseException) -> Result:
         log.debug("%s failed", self.spec.name, exc_info=error)
-        return result_with(context.id, "failed", describe_error(error))
+        failure = result_with(context.id, "failed", describe_error(error))
+        return failure.but(untouched=context.untouched)
 
     def _verify_declaration(self) -> None:
         name, known = self.spec.name, self._signature.parameters.keys()

@@ -4,15 +4,20 @@ import re
 from collections.abc import Mapping, Sequence
 
 from vagus.domain.base import Value, digest, one_line
-from vagus.domain.orders import LiteralCall, Requester
+from vagus.domain.model_tools import STEP_TOOLS
+from vagus.domain.orders import LiteralCall, Requester, Step, Steps
 from vagus.domain.tool_search import rank, words_of
 from vagus.domain.tools import ToolSpec
 from vagus.domain.transcript import MadeCall
 
 MAX_ROUTINE_CALLS = 100
 SIMILAR_SHOWN = 2
-# Words that say nothing of what a step does.
-_FILLERS = words_of("a an and at for from in it me my of on some the them then to with")
+# Words that say nothing of what is wanted.
+_FILLERS = words_of(
+    "a an and at bring can could fetch for from get give i in it me my need of on please some the "
+    "them then to want with would you"
+)
+_CHINESE_FILLERS = re.compile("请|帮我|给我|我要|麻烦|拿|弄|吧|吗")
 
 
 class Routine(Value):
@@ -20,7 +25,7 @@ class Routine(Value):
     agent: str
     requester: Requester
     goal: str
-    steps: tuple[LiteralCall, ...]
+    steps: Steps
 
 
 def order_key(agent: str, requester: Requester, order: str) -> str:
@@ -30,39 +35,56 @@ def order_key(agent: str, requester: Requester, order: str) -> str:
 
 
 def stands_alone(words: str, goal: str) -> bool:
-    """Whether a person's words were the order itself, unlike "yes" or "ten more"."""
-    said = words_of(words) - _FILLERS
-    shared = said & words_of(goal)
-    return len(shared) >= 2 and 2 * len(shared) >= len(said)
+    """Whether the goal is all that a person's words asked for, unlike with "yes" or two wishes."""
+    said = words_of(_CHINESE_FILLERS.sub(" ", words)) - _FILLERS
+    return len(said) >= 2 and said <= words_of(goal)
 
 
 def keepable(
     calls: Sequence[MadeCall], steps: Sequence[str], tools: Mapping[str, ToolSpec]
-) -> tuple[LiteralCall, ...]:
-    """The calls that worked; none, unless every tool that acted lets its calls be kept."""
+) -> tuple[Step, ...]:
+    """The calls that worked, if they are the whole of the work and their tools let them be kept."""
+    reads = {name for name, spec in tools.items() if spec.effect == "read"}
+    inert = reads | {tool.tool for tool in STEP_TOOLS}
     acting = [
         made
         for made in calls
-        if "__" in made.call.tool and made.answer and made.answer.status == "done"
-        if made.call.tool not in tools or tools[made.call.tool].effect != "read"
+        if made.call.tool not in inert and not made.call.problem
+        if made.answer and (made.answer.status == "done" or not made.answer.untouched)
     ]
-    if len(acting) > MAX_ROUTINE_CALLS or not all(
-        made.call.tool in tools and tools[made.call.tool].keep for made in acting
+    # A call that failed half-way did work that those after it did not have to do.
+    if not 0 < len(acting) <= MAX_ROUTINE_CALLS or not all(
+        made.answer
+        and made.answer.status == "done"
+        and (spec := tools.get(made.call.tool))
+        and spec.keep
+        for made in acting
     ):
         return ()
     return tuple(
+        step
+        for number, text in enumerate(steps, 1)
+        for step in _kept(text, [made for made in acting if made.step == number])
+    )
+
+
+def _kept(text: str, calls: Sequence[MadeCall]) -> Sequence[Step]:
+    """A step that needed no call this time may need one the next, so it stays the model's."""
+    part = " (Part {} of {}; the others are steps of their own.)" * (len(calls) > 1)
+    return [
         LiteralCall(
             tool=made.call.tool,
             arguments=made.call.arguments,
-            text=one_line(steps[made.step - 1]),
+            text=one_line(text) + part.format(number, len(calls)),
         )
-        for made in acting
-    )
+        for number, made in enumerate(calls, 1)
+    ] or [text]
 
 
 def similar(step: str, routines: Sequence[Routine]) -> tuple[LiteralCall, ...]:
     """Kept calls whose own step was like this one. Of two for the same step, the newer."""
-    kept = {call.text or "": call for routine in reversed(routines) for call in routine.steps}
+    steps = (step for routine in reversed(routines) for step in routine.steps)
+    kept = {call.text or "": call for call in steps if isinstance(call, LiteralCall)}
     wanted = words_of(step) - _FILLERS
     alike = {text: "" for text in kept if len(words_of(text) & wanted) >= min(2, len(wanted))}
     return tuple(kept[text] for text, score in rank(step, alike)[:SIMILAR_SHOWN] if score)

@@ -85,7 +85,8 @@ class Loop(Value):
     streak: tuple[str, int] = ("", 0)
     """The last call with its result, and how many times in a row that came."""
     failures: int = 0
-    """Calls in a row that did not succeed."""
+    """Calls that did not succeed, since the last one that got anywhere."""
+    last_success: str = ""
     last_error: str | None = None
     """Set while the latest call is one that did not succeed."""
 
@@ -97,8 +98,12 @@ def restart(loop: Loop) -> Loop:
 def count(loop: Loop, fingerprint: str) -> Loop:
     last, times = loop.streak
     streak = (fingerprint, times + 1 if fingerprint == last else 1)
-    failures = loop.failures + 1 if loop.last_error else 0
-    return loop.but(calls=loop.calls + 1, streak=streak, failures=failures)
+    loop = loop.but(calls=loop.calls + 1, streak=streak)
+    if loop.last_error:
+        return loop.but(failures=loop.failures + 1)
+    # The same look between failures, again and again, gets nowhere.
+    failures = loop.failures if fingerprint == loop.last_success else 0
+    return loop.but(failures=failures, last_success=fingerprint)
 
 
 def take_thought(loop: Loop, thought: Thought) -> Loop:

@@ -163,7 +163,7 @@ def _within_limits(task: TaskState, summary: str) -> TaskState:
             task, f"{summary} gave the same result {loop.streak[1]} times in a row."
         )
     if loop.failures >= limits.max_failed_calls:
-        return fail_attempt(task, f"{loop.failures} calls in a row failed.")
+        return fail_attempt(task, f"{loop.failures} calls failed, with no progress between them.")
     if loop.calls >= limits.max_calls_per_step:
         reason = f"The attempt reached its limit of {loop.calls} calls (VAGUS_MAX_CALLS_PER_STEP)."
         return fail_attempt(task, reason)

@@ -130,9 +130,13 @@ def task_for(order: Order, task: str, agent: str) -> TaskState:
     scope = scope_of(order, task, agent)
     is_guest = scope.requester.kind == "guest"
     origin = order.origin or Origin()
+    wait = None
+    if origin.accepted and (body := scope.requester.origin):
+        # It moved in with a bot, whose body has no tools to offer until it first connects.
+        wait = Wait(kind="body", text=f"Waiting for {body} to come online", target=body)
     return TaskState(
         goal=order.text,
-        loop=Loop(scope=scope),
+        loop=Loop(scope=scope, wait=wait),
         given=order.steps,
         after=None if is_guest else order.after,
         accepted=origin.accepted or not is_guest,

@@ -54,6 +54,8 @@ class Answered(Value):
     call: str
     status: CallStatus
     text: str
+    untouched: bool = False
+    """It did not succeed, and its body says that it changed nothing."""
     artifact: str | None = None
     unlocks: tuple[str, ...] = ()
     """Tools to offer from here on."""

@@ -1,7 +1,10 @@
 """A player's "stop" and "go", which need no model."""
 
+from contextlib import suppress
+
 from vagus.domain.chat import Place
 from vagus.domain.task import TaskView
+from vagus.errors import ConflictError
 from vagus.services import tasks
 from vagus.services.brain import Brain
 
@@ -12,15 +15,25 @@ async def halt(brain: Brain, place: Place) -> str:
     """Cancel their own orders. With the right to stop, pause all else on that body's stack too."""
     here, who = await _on_stack(brain, place), place.requester
     own = [view for view in here if view.scope.requester == who]
-    others = [view for view in here if view not in own] if await _may_stop(brain, place) else []
+    may_stop = await _may_stop(brain, place)
+    others = [view for view in here if view not in own and may_stop]
     # Those below come first, so that none of them gets the turn meanwhile.
-    for view in others:
-        await tasks.try_signal(brain, view.scope.id, "pause")
-    for view in own:
-        await tasks.try_signal(brain, view.scope.id, "cancel")
+    await _signal(brain, others, "pause")
+    await _signal(brain, own, "cancel")
+    if any(view.scope.requester.kind == "owner" for view in others):
+        return "Stopped. My owner's task is paused until they resume it."
     if others:
         return "Stopped. My other work is paused until you tell me to go."
-    return "Stopped." if own else "You have no open order, and may not stop my other work."
+    if own or not here:
+        return "Stopped." if own else "I am not doing anything."
+    return "You have no open order, and may not stop my other work."
+
+
+async def _signal(brain: Brain, views: list[TaskView], signal: str) -> None:
+    for view in views:
+        # It has ended meanwhile.
+        with suppress(ConflictError):
+            await tasks.signal_task(brain, view.scope.id, signal)
 
 
 async def go_on(brain: Brain, place: Place) -> str:
@@ -33,8 +46,7 @@ async def go_on(brain: Brain, place: Place) -> str:
         if view.scope.requester == place.requester
         or (may_stop and view.scope.requester.kind != "owner")
     ]
-    for view in paused:
-        await tasks.try_signal(brain, view.scope.id, "resume")
+    await _signal(brain, paused, "resume")
     return "Going on." if paused else "Nothing is paused that you may resume."
 
 

@@ -92,7 +92,9 @@ class Tasks:
         return await self._find(tasks.c.approval == call if call else tasks.c.approval.isnot(None))
 
     async def awaiting_body(self, body: str) -> list[str]:
+        """Newest first, so that the top of a stack is the first to ask for its turn."""
         query = select(tasks.c.id).where(tasks.c.awaited_body == body)
+        query = query.order_by(tasks.c.created.desc())
         return [row.id for row in await self._db.rows(query)]
 
     async def running(self, agent: str) -> dict[str, str]:

@@ -42,6 +42,7 @@ def test_a_bot_never_takes_the_default_agents_name():
     [
         ("Alex", "get me logs", False, True),
         ("Alex", "Jill, get me logs", False, False),
+        ("Alex", "bring Jill 5 logs", False, True),
         ("Alex", "jill和andy过来", False, True),
         ("Alex", "is Jill any good?", True, True),
         ("Jill", "@Andy hello", False, False),

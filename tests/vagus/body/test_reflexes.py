@@ -113,6 +113,21 @@ async def test_a_call_that_reflexes_never_leave_alone_fails(stage, kitchen):
     assert result.status == "failed" and "10 times" in result.text
 
 
+async def test_a_call_whose_time_ran_out_behind_a_reflex_never_acts(stage, body):
+    acted, began = [], asyncio.Event()
+    body.senses(lambda: True)
+    body.tool(lambda: acted.append(1), name="pour", effect="write", timeout=0.2)
+
+    @body.reflex(when=bool)
+    async def flee(_):
+        began.set()
+        await asyncio.Event().wait()
+
+    link = await stage.join(body)
+    await began.wait()
+    assert ((await link.call("pour")).status, acted) == ("failed", [])
+
+
 async def test_a_cancel_still_stops_a_call_on_a_body_with_reflexes(stage, kitchen):
     link = await stage.join(kitchen.body)
     await link.start("c1", "pour")

@@ -29,13 +29,16 @@ async def test_a_stack_resumes_at_its_step_and_a_repeat_changes_nothing(shell, v
         if not request.results:
             return call("andy__act", what=request.step.removeprefix("do "))
 
-    andy = await vagus.lab("andy", "guests")
     folder = bot_folder(shell.cwd / "Andy")
     before = contents(folder)
     first = await shell.run("import", "Andy")
     assert "for Alex, at step 3 of 3" in first.out and "its own goal, at step 2 of 3" in first.out
 
     hut, bread = sorted(await vagus.get("tasks"), key=lambda task: task["created"])[:2]
+    for waiting in (hut, bread):
+        await vagus.becomes(waiting["id"], "waiting", doing="Waiting for andy to come online")
+    assert not model.requests
+    andy = await vagus.lab("andy", "guests")
     hut, bread = await vagus.done(hut["id"]), await vagus.done(bread["id"])
     assert andy.effects == ["hand over", "walls", "roof"]
     assert [(t["requester"], t["stack"]) for t in (bread, hut)] == [("Alex", "andy"), ("andy",) * 2]

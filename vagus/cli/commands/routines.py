@@ -20,7 +20,7 @@ def routines(context: click.Context, agent: str | None, as_json: bool) -> None:
         show_json(kept)
     elif kept:
         rows = ([r.id, r.agent, r.requester.name, str(len(r.steps)), r.goal] for r in kept)
-        show_table(["ID", "Agent", "For", "Calls", "Order"], rows)
+        show_table(["ID", "Agent", "For", "Steps", "Order"], rows)
     else:
         show("No routine has been kept. A Minecraft bot keeps one for each order that it finishes.")
 
