@@ -69,6 +69,11 @@ def _outermost(place: Place, paths: list[Path]) -> list[Path]:
 def _plan(place: Place, paths: list[str], to: str, copying: bool) -> dict[Path, Path]:
     """Each source with its target, less those that are there already."""
     destination = place.target(place.locate(to))
+    if not copying and _have_all_moved(place, paths, destination):
+        raise VagusError(
+            f"Nothing is left to move: {place.show(destination)} already holds {', '.join(paths)}. "
+            "If that was the aim, it is done."
+        )
     sources = expand(place, paths)
     by_pattern = any(is_pattern(text) and not os.path.lexists(place.locate(text)) for text in paths)
     if by_pattern:
@@ -84,6 +89,13 @@ def _plan(place: Place, paths: list[str], to: str, copying: bool) -> dict[Path, 
     plan = {s: t for s, t in plan.items() if s != t and not (copying and _same_contents(s, t))}
     _require_clear(place, plan, copying)
     return plan
+
+
+def _have_all_moved(place: Place, paths: list[str], destination: Path) -> bool:
+    named = [place.locate(text) for text in paths]
+    return bool(named) and all(
+        not os.path.lexists(path) and os.path.lexists(destination / path.name) for path in named
+    )
 
 
 def _is_new_name(sources: list[Path], to: str, destination: Path, by_pattern: bool) -> bool:

@@ -190,3 +190,8 @@ async def test_writing_a_file_out_unchanged_is_pointed_out(desktop):
     copied = await desktop.done("write_file", path="sorted.txt", content="Tom\nAna\n")
     sorted_ = await desktop.done("write_file", path="sorted.txt", content="Ana\nTom\n")
     assert "unchanged copy of names.txt" in copied and "copy" not in sorted_
+
+
+async def test_a_move_that_was_made_before_is_told_from_a_wrong_name(desktop):
+    desktop.put({"Docs/tax.pdf": ""})
+    assert "already holds tax.pdf" in await desktop.failed("move_files", paths="tax.pdf", to="Docs")
