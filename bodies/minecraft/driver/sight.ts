@@ -23,6 +23,10 @@ export async function sightOf(bot: Bot) {
     nearby_blocks: some(blocks, MOST_BLOCK_KINDS),
     nearby_entities: entitiesOf(bot),
     time_of_day: timeOf(bot),
+    health: bot.health,
+    food: bot.food,
+    position: bot.entity.position.floored(),
+    items: world.getInventoryCounts(bot),
   };
 }
 

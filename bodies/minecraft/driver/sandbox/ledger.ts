@@ -31,6 +31,11 @@ export class Ledger {
     this.#report = report;
   }
 
+  /** A note's answer is a place, and a skill's is true or false. */
+  get hasChanges(): boolean {
+    return this.done.some(({ count, outcome }) => count > 0 || outcome?.answer === true);
+  }
+
   /** The earlier run's record of this call, or a new one. Each is handed out once. */
   claim(call: string): Done {
     const at = this.#unclaimed.findIndex((entry) => entry.call === call);

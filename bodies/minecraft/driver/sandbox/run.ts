@@ -31,6 +31,8 @@ export interface RunResult {
   ok: boolean;
   stopped: Stopped["kind"] | null;
   error: string | null;
+  /** Whether it has changed the world or the inventory, now or before an interruption. */
+  touched: boolean;
   logs: string[];
   gained: Counts;
   inventory: Counts;
@@ -69,7 +71,9 @@ export async function runCode(request: RunRequest, stage: Stage): Promise<RunRes
   ledger.flush();
   const inventory = getInventoryCounts(bot);
   const logs = calls.logbook.lines();
-  return { ok: !error, stopped, error, logs, gained: change(before, inventory), inventory };
+  const gained = change(before, inventory);
+  const touched = ledger.hasChanges || Object.keys(gained).length > 0;
+  return { ok: !error, stopped, error, touched, logs, gained, inventory };
 }
 
 /** A bot that has just respawned has no ground under it yet. */

@@ -1,0 +1,1 @@
+"""Crafting tasks, reflex times and learning, in the practice world."""
