@@ -1,5 +1,5 @@
 import { Ellipsis, ShieldAlert } from "lucide-react";
-import { useState } from "react";
+import { useState, type MouseEvent } from "react";
 import { Link } from "wouter";
 import { path, post, useAction, useGet } from "../lib/api";
 import { plainCall, revealed, toolName } from "../lib/format";
@@ -32,7 +32,8 @@ export function ApprovalCard({
   );
   const answering = (given: string) => ({
     disabled: answer.isPending || answer.isSuccess,
-    onClick: () => answer.mutate(given),
+    // The second half of a double click may land on the next approval, which has moved up.
+    onClick: (event: MouseEvent) => event.detail < 2 && answer.mutate(given),
   });
   return (
     <div
@@ -43,7 +44,9 @@ export function ApprovalCard({
       <header>
         <ShieldAlert />
         <div>
-          <strong>{t("{tool} on {device}", { tool: name, device })}</strong>
+          <strong>
+            {name} · <bdi>{device}</bdi>
+          </strong>
           {withGoal && (
             <Link className="clip" href={path`/tasks/${approval.task}`}>
               {plainCall(goal ?? approval.task)}
@@ -113,11 +116,15 @@ function Changes({ diff: { path: file, kind, lines } }: { diff: Diff }) {
       </figcaption>
       <pre tabIndex={0}>
         {lines.map((line, at) => {
+          if (line.startsWith("@@"))
+            return (
+              <small key={at}>{t("From line {line}", { line: /\d+/.exec(line)?.[0] ?? "" })}</small>
+            );
           const Line = line.startsWith("+") ? "ins" : line.startsWith("-") ? "del" : "span";
           return (
             <Line key={at}>
-              <b>{line.startsWith("@@") ? "" : line[0]}</b>
-              {line.startsWith("@@") ? line : revealed(line.slice(1))}
+              <b>{line[0]}</b>
+              {revealed(line.slice(1))}
             </Line>
           );
         })}

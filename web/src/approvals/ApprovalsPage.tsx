@@ -51,7 +51,9 @@ export function ApprovalsPage() {
                   return (
                     <li key={id}>
                       <div>
-                        <strong>{t("{tool} on {device}", { tool: name, device: body })}</strong>
+                        <strong>
+                          {name} · {body}
+                        </strong>
                         <small>{revealed(like)}</small>
                       </div>
                       <IconButton

@@ -12,7 +12,7 @@ const SEARCH_FROM = 12;
 
 export const lastChat = createStore("");
 
-export function NewChatButton({ onDone }: { onDone?: () => void }) {
+export function NewChatButton({ worded, onDone }: { worded?: boolean; onDone?: () => void }) {
   const [, navigate] = useLocation();
   const begin = useAction(async () => {
     const current = await post<Conversation>("conversations/current");
@@ -20,13 +20,11 @@ export function NewChatButton({ onDone }: { onDone?: () => void }) {
     navigate(`/chat/${(said.length ? await post<Conversation>("conversations") : current).id}`);
     onDone?.();
   });
-  return (
-    <IconButton
-      icon={SquarePen}
-      label={t("New chat")}
-      busy={begin.isPending}
-      onClick={() => begin.mutate()}
-    />
+  const props = { icon: SquarePen, busy: begin.isPending, onClick: () => begin.mutate() };
+  return worded ? (
+    <Button {...props}>{t("New chat")}</Button>
+  ) : (
+    <IconButton label={t("New chat")} {...props} />
   );
 }
 
@@ -39,10 +37,8 @@ export function Conversations({ onChosen }: { onChosen?: () => void }) {
   const found = listed.filter((chat) => chat.title.toLowerCase().includes(sought.toLowerCase()));
   return (
     <nav className="conversations" aria-label={t("Conversations")}>
-      <div className="conversations-head">
-        <span className="eyebrow">{archived ? t("Archived") : t("Recent")}</span>
-        <NewChatButton onDone={onChosen} />
-      </div>
+      <NewChatButton worded onDone={onChosen} />
+      <span className="eyebrow">{archived ? t("Archived") : t("Recent")}</span>
       {(listed.length > SEARCH_FROM || sought) && (
         <SearchBox label={t("Search titles")} value={sought} onChange={setSought} />
       )}
@@ -52,12 +48,13 @@ export function Conversations({ onChosen }: { onChosen?: () => void }) {
             <Link
               href={`/chat/${id}`}
               aria-current={location === `/chat/${id}` ? "page" : undefined}
+              title={`${title} · ${when(updated)}`}
               onClick={onChosen}
             >
               <span className="clip" dir="auto">
                 {title}
               </span>
-              <small>{place.player ?? place.body ?? when(updated)}</small>
+              {place.body && <small>{place.player ?? place.body}</small>}
             </Link>
           </li>
         ))}

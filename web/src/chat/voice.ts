@@ -6,6 +6,7 @@ import { complain, toast } from "../lib/toasts";
 import type { Message, Voice } from "../lib/types";
 
 const LONGEST_RECORDING_MS = 120_000;
+const MOST_SPOKEN = 4_000;
 
 export const useVoice = () => useGet<Voice>("voice", { staleTime: 60_000 }).data;
 
@@ -24,7 +25,9 @@ export async function speak({ id, text }: Message) {
   hush();
   speaking.set(id);
   try {
-    const sound = await (await request("voice/speak", json({ text }))).blob();
+    const sound = await (
+      await request("voice/speak", json({ text: [...text].slice(0, MOST_SPOKEN).join("") }))
+    ).blob();
     if (speaking.get() !== id) return;
     player.src = URL.createObjectURL(sound);
     await player.play();

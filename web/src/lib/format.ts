@@ -61,7 +61,11 @@ export function withoutCommand(text: string): string {
 export function plainCall(text: string): string {
   const [, tool, given = ""] = /^([\w-]+__[\w-]+|[a-z]+_[a-z_]+)\((.*?)\)?$/.exec(text) ?? [];
   if (!tool) return text;
-  const values = given.replace(/(^|, )\w+=/g, "$1").replace(/['[\]]/g, "");
+  // Each value is a Python literal, and the last may be cut short.
+  const literals = given.matchAll(/'((?:\\.|[^'\\])*)'?|"((?:\\.|[^"\\])*)"?|=([\w.-]+)/g);
+  const values = Array.from(literals, ([, one, two, bare]) => one ?? two ?? bare)
+    .join(" · ")
+    .replace(/\\(.)/g, (_, escaped: string) => ("nrt".includes(escaped) ? " " : escaped));
   return values ? `${toolName(tool).name}: ${values}` : toolName(tool).name;
 }
 

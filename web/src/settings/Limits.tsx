@@ -8,7 +8,10 @@ import { Section } from "../ui/layout";
 export function Limits({ settings }: { settings: Settings }) {
   const [edits, setEdits] = useState<Record<string, string>>({});
   const changed = Object.entries(edits)
-    .map(([name, text]) => [name, Number(text)] as const)
+    .map(
+      ([name, text]) =>
+        [name, Number(name.endsWith("_tokens") ? text.replaceAll(",", "") : text)] as const,
+    )
     .filter(([name, value]) => value !== settings.limits[name]);
   const save = useAction(() => post("settings/limits", Object.fromEntries(changed)), "settings");
   const budgets = [
@@ -30,9 +33,14 @@ export function Limits({ settings }: { settings: Settings }) {
   function input(name: string, label: string, least = 1) {
     const variable = `VAGUS_${name.toUpperCase()}`,
       pinned = settings.pinned.includes(variable);
+    // A number field cannot group its digits, and counts of tokens have nine.
+    const saved = settings.limits[name],
+      isLong = name.endsWith("_tokens");
     return (
       <input
-        type="number"
+        {...(isLong
+          ? { type: "text", inputMode: "numeric", pattern: "[1-9][0-9,]*" }
+          : { type: "number" })}
         required
         aria-label={label}
         title={
@@ -45,7 +53,7 @@ export function Limits({ settings }: { settings: Settings }) {
         disabled={pinned}
         min={least}
         step={name.endsWith("_cost") ? "any" : 1}
-        value={edits[name] ?? settings.limits[name]}
+        value={edits[name] ?? (isLong ? saved?.toLocaleString("en") : saved)}
         onChange={(event) => setEdits({ ...edits, [name]: event.target.value })}
       />
     );

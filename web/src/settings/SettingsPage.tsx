@@ -25,10 +25,7 @@ export function SettingsPage({ tab = "general" }: { tab?: string }) {
     ],
   ]);
   return (
-    <Page
-      title={t("Settings")}
-      about={t("Which model thinks, what it may spend, and what it is told.")}
-    >
+    <Page title={t("Settings")} about={t("The model, its limits, and what it is told.")}>
       <Tabs
         label={t("Settings")}
         base="/settings"

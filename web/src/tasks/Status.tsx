@@ -3,10 +3,13 @@ import { t } from "../lib/i18n";
 import type { TaskBasics } from "../lib/types";
 import { Badge, Spinner } from "../ui/controls";
 
-type Standing = Pick<TaskBasics, "status" | "needs_owner">;
+type Standing = Pick<TaskBasics, "status" | "needs_owner" | "doing">;
 
-function standing({ status, needs_owner }: Standing) {
+function standing({ status, needs_owner, doing }: Standing) {
   if (needs_owner) return [Hand, "warn", t("Needs you")] as const;
+  // Under a newer order or its own sub-task: it goes on with nobody resuming it.
+  if (status === "paused" && doing.startsWith("Waiting"))
+    return [Pause, "plain", t("On hold")] as const;
   return (
     {
       active: [Spinner, "info", t("Running")],

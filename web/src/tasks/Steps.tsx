@@ -6,6 +6,7 @@ import type { Call, StepStatus, TaskDetail } from "../lib/types";
 import { CallCard } from "../ui/CallCard";
 import { Button, Spinner } from "../ui/controls";
 import { Section } from "../ui/layout";
+import { Markdown } from "../ui/Markdown";
 import { Rewind } from "./Rewind";
 
 const STEPS_AT_ONCE = 60;
@@ -75,7 +76,7 @@ export function Steps({ detail: { task, calls, rewindable } }: { detail: TaskDet
                     </Button>
                   )}
                 </header>
-                <Calls calls={made} running={running} />
+                <Calls calls={made} running={running} result={task.result} />
                 {status === "active" && made.every((call) => call.status) && activity}
               </div>
             </li>
@@ -87,7 +88,15 @@ export function Steps({ detail: { task, calls, rewindable } }: { detail: TaskDet
   );
 }
 
-function Calls({ calls, running }: { calls: Call[]; running: boolean }) {
+function Calls({
+  calls,
+  running,
+  result,
+}: {
+  calls: Call[];
+  running: boolean;
+  result: string | null;
+}) {
   const [whole, setWhole] = useState(false);
   const current = calls.find((call) => call.status === null);
   return (
@@ -102,10 +111,11 @@ function Calls({ calls, running }: { calls: Call[]; running: boolean }) {
         switch (call.tool) {
           case "step_done":
             return (
-              call.status !== "failed" && (
-                <p key={call.id} className="remark">
-                  {said}
-                </p>
+              call.status !== "failed" &&
+              said !== result && (
+                <div key={call.id} className="remark">
+                  <Markdown text={said} />
+                </div>
               )
             );
           case "step_failed":

@@ -90,7 +90,7 @@ function HelpRequest({ task }: { task: TaskBasics }) {
       <h2>{t("It asks for help")}</h2>
       <p>{doing(task.doing)}</p>
       <Choice
-        look="tiles"
+        look="pills"
         label={t("Your decision")}
         value={decision}
         onChange={setDecision}

@@ -147,7 +147,7 @@ interface ChoiceProps<T> {
   value: T;
   options: [value: T, label: string, about?: string][];
   onChange: (value: T) => void;
-  look?: "segments" | "tiles" | "options";
+  look?: "segments" | "tiles" | "pills" | "options";
 }
 
 export function Choice<T extends string>({

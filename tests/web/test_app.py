@@ -1,0 +1,499 @@
+"""The web app in Chromium, against `vagus up`. One file, so that all its tests share one brain."""
+
+import io
+import json
+import re
+import shlex
+import subprocess
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from benchmarks.orders.brain import VAGUS
+from benchmarks.support.scripted_model import call, error
+from benchmarks.support.servers import shared_cache
+from tests.harness.rig import PATIENCE_SECONDS, obedient, working
+from vagus.launch.web_app import SOURCE, npm
+
+pytestmark = pytest.mark.slow
+
+MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+def field(page):
+    return page.get_by_role("textbox", name="Message")
+
+
+def say(page, text):
+    field(page).fill(text)
+    field(page).press("Enter")
+
+
+def go(page, section):
+    page.get_by_role("navigation", name="Main").get_by_role("link", name=section).click()
+
+
+def chatting(model):
+    """Decorates a script for chat, which is given the last words and this turn's results."""
+
+    def use(script):
+        def answer(request):
+            if request.occasion != "start_task":
+                return obedient(request)
+            turn = max(at for at, m in enumerate(request.messages) if m["role"] == "user")
+            results = [m["content"] for m in request.messages[turn:] if m["role"] == "tool"]
+            return script(json.dumps(request.messages[turn]["content"]), results)
+
+        model.script = answer
+
+    return use
+
+
+def step(tool, **arguments):
+    return {"tool": f"desktop__{tool}", "arguments": arguments}
+
+
+def attach(page, name, kind, content):
+    file = {"name": name, "mimeType": kind, "buffer": content}
+    page.locator("input[type=file]").set_input_files(file)
+
+
+def picture():
+    data = io.BytesIO()
+    Image.new("RGB", (64, 48), "teal").save(data, "PNG")
+    return data.getvalue()
+
+
+def test_a_link_signs_in_one_browser_once_and_signing_out_ends_the_session(stranger, site):
+    stranger.goto("/tasks")
+    expect(stranger.get_by_role("heading", name="Sign in to Vagus")).to_be_visible()
+
+    link = site.link()
+    stranger.goto(link)
+    expect(stranger.get_by_text("Connected")).to_be_visible()
+    assert "#" not in stranger.url and stranger.evaluate("document.cookie") == ""
+    cookies = stranger.context.cookies()
+    go(stranger, "Settings")
+    press(stranger, "Sign out")
+    expect(stranger.get_by_role("heading", name="Sign in to Vagus")).to_be_visible()
+
+    stranger.context.add_cookies(cookies)
+    stranger.goto(link)
+    expect(stranger.get_by_role("alert")).to_contain_text("has been used")
+
+
+def test_vagus_up_and_vagus_open_each_hand_the_browser_a_link_that_signs_it_in(stranger, site):
+    assert site.run("open").returncode == 0
+
+    links = (site.root / "browser.log").read_text().split()
+    assert len(set(links)) > 1
+    for link in links:
+        stranger.context.clear_cookies()
+        stranger.goto(link)
+        expect(stranger.get_by_text("Connected")).to_be_visible()
+
+
+def test_a_page_of_another_origin_cannot_use_the_session(page, site, tmp_path):
+    (tmp_path / "index.html").write_text("<title>Another program on this computer</title>")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as other:
+        threading.Thread(target=other.serve_forever, args=(0.02,), daemon=True).start()
+        foreign = page.context.new_page()
+        foreign.goto(f"http://127.0.0.1:{other.server_port}/")
+        other.shutdown()
+    before = site.api("GET", "conversations")
+
+    with foreign.expect_response(f"{site.url}/api/conversations") as sent:
+        foreign.evaluate(
+            "url => fetch(url, {method: 'POST', mode: 'no-cors', credentials: 'include'})"
+            ".then(() => 0, () => 0)",
+            f"{site.url}/api/conversations",
+        )
+    listen = """url => new Promise(end => {
+        const socket = new WebSocket(url);
+        socket.onmessage = () => end("heard");
+        socket.onclose = () => end("refused");
+    })"""
+    live = f"{site.url.replace('http', 'ws')}/api/live"
+
+    assert sent.value.status == 403 and site.api("GET", "conversations") == before
+    assert (foreign.evaluate(listen, live), page.evaluate(listen, live)) == ("refused", "heard")
+
+
+def test_an_image_reaches_the_model_and_the_reply_streams_in_with_its_call(page, model):
+    chunks, go_on = [], threading.Event()
+
+    @chatting(model)
+    def _(words, results):
+        if "image_url" not in words:
+            return call("load_artifact", artifact_id=re.search(r"art_\w{16}", words)[0])
+        model.after_chunk = lambda: chunks.append(1) or len(chunks) < 2 or go_on.wait(90)
+        return "It is **teal**, all over.\n\n```python\nprint('teal')\n```\n" + "And more. " * 30
+
+    attach(page, "wall.png", "image/png", picture())
+    say(page, "What colour is this?")
+
+    expect(page.locator(".draft strong")).to_have_text("teal")
+    expect(page.locator(".call summary")).to_contain_text("Load artifact")
+    expect(page.get_by_role("button", name="Stop the reply")).to_be_visible()
+    go_on.set()
+    expect(page.locator(".reply:not(.draft) .hljs-string")).to_have_text("'teal'")
+    expect(page.locator(".reply")).to_have_count(1)
+    expect(page.locator(".words").get_by_alt_text("wall.png")).to_have_js_property(
+        "naturalWidth", 64
+    )
+    expect(page.get_by_role("link", name="What colour is this?")).to_be_visible()
+
+
+def test_files_come_by_paste_and_drop_and_one_over_the_limit_is_never_sent(page):
+    uploads = []
+    page.on("request", lambda asked: "artifacts?" in asked.url and uploads.append(asked.url))
+    give = """(field, [how, name]) => {
+        const data = new DataTransfer();
+        data.items.add(new File(["words"], name));
+        const options = {clipboardData: data, dataTransfer: data, bubbles: true, cancelable: true};
+        field.dispatchEvent(new (how === "paste" ? ClipboardEvent : DragEvent)(how, options));
+    }"""
+    field(page).fill("Keep these words")
+
+    attach(page, "film.mp4", "video/mp4", bytes(100_001))
+    expect(page.get_by_role("alert")).to_contain_text("the limit is 100 kB")
+    assert uploads == []
+    field(page).evaluate(give, ["paste", "pasted.txt"])
+    field(page).evaluate(give, ["drop", "dropped.txt"])
+    expect(field(page)).to_have_value("Keep these words")
+    field(page).press("Enter")
+
+    expect(page.locator(".words a.file bdi")).to_have_text(["pasted.txt", "dropped.txt"])
+
+
+def test_enter_confirms_chinese_without_sending_and_commands_and_stop_work(page, model):
+    go_on = threading.Event()
+    chatting(model)(lambda *_: go_on.wait(PATIENCE_SECONDS) and "Too late.")
+    keys = page.context.new_cdp_session(page)
+    field(page).focus()
+
+    keys.send("Input.imeSetComposition", {"text": "nihao", "selectionStart": 5, "selectionEnd": 5})
+    keys.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter"})
+    keys.send("Input.insertText", {"text": "你好"})
+    field(page).press("Enter")
+    press(page, "Stop the reply")
+    expect(page.get_by_text("The reply was stopped.")).to_be_visible()
+    expect(page.locator(".bubble")).to_have_text(["你好"])
+    go_on.set()
+
+    field(page).fill("/n")
+    expect(page.get_by_role("option")).to_have_count(1)
+    field(page).press("Enter")
+    expect(page.get_by_text("What shall we get done?")).to_be_visible()
+    press(page, "Show archived")
+    expect(page.get_by_role("link", name="你好")).to_be_visible()
+
+
+def test_markup_stays_text_and_no_file_or_picture_runs_or_loads(page, site, model):
+    (site.workspace / "page.txt").write_text(MARKUP)
+    reply = f"{MARKUP}\n\n![chart](http://127.0.0.1:9/leak.png) [click](javascript:alert(3))"
+    chatting(model)(
+        lambda _, results: reply if results else call("desktop__read_files", paths="page.txt")
+    )
+    drawing = b'<svg xmlns="http://www.w3.org/2000/svg" onload="alert(4)"/>'
+    attach(page, "<b>bold.svg", "image/svg+xml", drawing)
+    attach(page, "page.html", "text/html", MARKUP.encode())
+    expect(page.get_by_role("list", name="Attachments")).to_contain_text("<b>bold.svg")
+
+    say(page, MARKUP)
+    expect(page.locator(".reply:not(.draft)")).to_contain_text(MARKUP)
+    expect(page.locator(".bubble")).to_have_text(MARKUP)
+    page.locator(".call summary").click()
+    expect(page.locator(".call .fold-body")).to_contain_text(MARKUP)
+    expect(page.locator(".reply a")).to_have_text([re.compile("chart.*Open on 127.0.0.1:9")])
+    expect(page.locator("a.file")).to_have_count(2)
+    for file in page.locator("a.file").all():
+        with page.expect_download():
+            file.evaluate("link => { location.href = link.href }")
+
+    site.api("POST", "orders", id="markup", text=MARKUP, steps=[MARKUP])
+    page.get_by_role("complementary").get_by_role("link", name=MARKUP).click()
+    expect(page.get_by_role("heading", name=MARKUP)).to_have_count(2)
+
+
+def test_an_order_interrupts_another_which_goes_on_afterwards(page, site, model):
+    go_on = threading.Event()
+    working(model)(lambda request: request.step == "Fetch" and not go_on.wait(PATIENCE_SECONDS))
+    site.api("POST", "orders", id="long", text="The long job", steps=[step("wait", seconds=600)])
+    stack = page.locator(".stack .task-card")
+    expect(stack).to_contain_text(["Wait: 600"])
+
+    go(page, "Tasks")
+    press(page, "New task")
+    page.get_by_label("What should be done?").fill("The errand")
+    page.get_by_label("Steps, one on each line").fill("Fetch")
+    press(page, "Start")
+    expect(stack).to_have_text([re.compile("errand.*Thinking"), re.compile("long job.*its turn")])
+    go_on.set()
+    expect(page.get_by_role("article")).to_contain_text("Finished: Fetch")
+    expect(stack).to_have_text([re.compile("long job.*Wait: 600")])
+
+    stack.click()
+    status = page.locator(".task-head .badge")
+    expect(page.get_by_role("link", name="Open in Temporal")).to_have_attribute(
+        "href", re.compile(r"/namespaces/default/workflows/task-long$")
+    )
+    press(page, "Pause")
+    expect(status).to_have_text("Paused")
+    press(page, "Resume")
+    expect(status).to_have_text("Running")
+    press(page, "Cancel")
+    press(page, "Cancel the task")
+    expect(status).to_have_text("Cancelled")
+
+
+def test_an_approval_shows_the_command_or_the_diff_and_only_allow_runs_it(page, site, tmp_path):
+    outside = tmp_path / "settings.ini"
+    outside.write_text("name = Vagus\ncolour = red\n")
+    change = step("write_file", path=str(outside), content="name = Vagus\ncolour = teal\n")
+    command = step("shell", command="echo ran > ran.txt # \u202etxt")
+    site.api("POST", "orders", id="asks", text="Change the colour", steps=[change, command])
+    card = page.get_by_role("complementary").get_by_role("group", name="Approval")
+
+    expect(card.locator("del")).to_have_text("-colour = red")
+    expect(card.locator("ins")).to_have_text("+colour = teal")
+    expect(card).to_contain_text(re.compile("This computer.*outside the workspace", re.DOTALL))
+    assert "red" in outside.read_text()
+    press(card, "Allow")
+    expect(card.locator(".command")).to_have_text("echo ran > ran.txt # \\u202etxt")
+    assert "teal" in outside.read_text()
+    press(card, "Deny")
+
+    expect(card).to_have_count(0)
+    page.goto("/tasks/asks")
+    expect(page.locator(".call").get_by_role("img", name="Failed")).to_be_visible()
+    assert not (site.workspace / "ran.txt").exists()
+
+
+def test_a_rewind_shows_what_it_will_undo_and_undoes_it(page, site, model):
+    first, second = site.workspace / "first.txt", site.workspace / "second.txt"
+    working(model)(
+        lambda r: not r.results and call("desktop__write_file", path=r.step, content="x")
+    )
+    site.api("POST", "orders", id="twice", text="Write both", steps=[first.name, second.name])
+    page.goto("/tasks/twice")
+    expect(page.locator(".task-head .badge")).to_have_text("Done")
+    assert second.exists()
+    working(model)(lambda _: call("step_done", result="Thought better of it."))
+
+    press(page, "Rewind to step 2")
+    dialog = page.get_by_role("dialog")
+    expect(dialog.get_by_role("listitem")).to_have_text([re.compile("second.txt.*Will be undone")])
+    press(dialog, "Rewind")
+    expect(dialog.get_by_role("listitem")).to_have_text([re.compile("second.txt.*Undone")])
+    press(dialog, "Done")
+
+    expect(page.get_by_role("article")).to_contain_text("Thought better of it.")
+    assert first.exists() and not second.exists()
+
+
+def test_a_question_and_a_help_request_are_answered_on_the_tasks_page(page, site, model):
+    @working(model)
+    def _(request):
+        if request.step == "Paint" and not request.results:
+            return call("ask_person", question="Which colour?")
+        if request.step == "Paint":
+            return call("ask_for_help", reason=f"No paint fits: {request.results[0]}")
+
+    site.api("POST", "orders", id="stuck", text="Do up the wall", steps=["Paint"])
+    page.goto("/tasks/stuck")
+    page.get_by_label("Your answer").fill("Teal")
+    press(page, "Answer")
+    expect(page.locator("form.asking")).to_contain_text(re.compile("No paint fits.*Teal"))
+    page.get_by_label("Change the steps").check()
+    page.get_by_label("The steps from here on").fill("Buy paper\nHang it")
+    press(page, "Answer")
+
+    expect(page.get_by_role("article")).to_contain_text("Finished: Hang it")
+
+
+def test_the_command_from_pairing_brings_a_device_online_until_it_is_revoked(page, site, tmp_path):
+    go(page, "Devices")
+    press(page, "Pair a device")
+    page.get_by_label("Name").fill("laptop")
+    press(page, "Pair")
+    expect(page.get_by_role("img", name="QR code")).to_be_visible()
+    command = shlex.split(page.get_by_role("dialog").locator("pre").inner_text())
+    elsewhere = site.environment | {"VAGUS_HOME": str(tmp_path)}
+
+    with subprocess.Popen([*VAGUS, *command[1:]], env=elsewhere) as body:
+        try:
+            expect(page.get_by_text("laptop has joined.")).to_be_visible()
+            press(page, "Done")
+            device = page.get_by_role("region", name="laptop")
+            device.locator("summary").click()
+            expect(device).to_contain_text(re.compile("Online.*Asks first", re.DOTALL))
+            press(device.locator("header"), "Revoke")
+            press(page.get_by_role("dialog"), "Revoke")
+            expect(device).to_have_count(0)
+            assert body.wait(PATIENCE_SECONDS) != 0
+        finally:
+            body.kill()
+
+
+def test_a_memory_is_found_corrected_and_forgotten(page, site):
+    entry = {"id": "bike", "text": "The bicycle is blue.", "kind": "fact"}
+    site.api("POST", "memory/import", file="facts", entries=[entry])
+    go(page, "Mind")
+    page.get_by_label("Search memories").fill("bicycle")
+    found = page.locator(".memory")
+    expect(found).to_have_count(1)
+
+    press(page, "Correct")
+    page.get_by_label("The corrected memory").fill("The bicycle is green.")
+    press(page, "Save")
+    expect(found).to_contain_text(["The bicycle is green."])
+    press(page, "Forget")
+    press(page.get_by_role("dialog"), "Forget")
+
+    expect(page.get_by_text("Nothing matches.")).to_be_visible()
+    assert site.api("GET", "memory/search?q=bicycle") == []
+
+
+def test_spoken_words_are_sent_and_the_reply_is_read_aloud(page, model, speech):
+    speech.hears = "Is the door locked?"
+    chatting(model)(lambda *_: "It is **locked**.")
+
+    press(page, "Press to talk")
+    expect(page.get_by_text("Listening")).to_be_visible()
+    page.wait_for_timeout(1_000)
+    with page.expect_response("**/voice/speak"):
+        press(page, "Stop and send")
+
+    expect(page.locator(".bubble")).to_have_text(speech.hears)
+    expect(page.get_by_role("button", name="Stop reading")).to_be_visible()
+    assert b"webm" in speech.recordings[0] and speech.spoken == ["It is locked."]
+
+
+def test_after_the_brain_is_killed_the_page_catches_up_with_nothing_lost_or_doubled(
+    page, site, model
+):
+    chatting(model)(lambda words, _: f"Heard {json.loads(words)}")
+    say(page, "one")
+    replies = page.locator(".reply:not(.draft) .prose")
+    expect(replies).to_have_text(["Heard one"])
+
+    site.run("down", "--kill")
+    expect(page.get_by_text("Reconnecting", exact=True)).to_be_visible()
+    say(page, "two")
+    expect(page.locator(".unsent")).to_contain_text("two")
+    field(page).fill("half a thought")
+    site.start()
+    site.api("POST", "orders", id="meanwhile", text="Given meanwhile", steps=["Think"])
+
+    expect(page.get_by_text("Connected")).to_be_visible()
+    expect(replies).to_have_text(["Heard one", "Heard two"])
+    expect(page.locator(".bubble")).to_have_text(["one", "two"])
+    expect(page.get_by_role("complementary")).to_contain_text("Given meanwhile")
+    expect(field(page)).to_have_value("half a thought")
+    stored = site.api("GET", f"conversations/{page.url.rpartition('/')[2]}/messages")
+    assert [message["text"] for message in stored] == ["one", "Heard one", "two", "Heard two"]
+
+
+def test_a_key_is_tried_and_saved_and_is_in_use_after_the_restart(page, site, model):
+    good = "sk-the-right-key"
+    model.script = lambda request: (
+        call("step_done", result="ready") if request.key == good else error(401, "Wrong key")
+    )
+    page.goto("/settings/model")
+    page.get_by_label("Model", exact=True).fill("openai/newer")
+
+    press(page, "Try it")
+    expect(page.get_by_role("alert")).to_contain_text("Wrong key")
+    page.get_by_label("API key").fill(good)
+    press(page, "Try it")
+    expect(page.get_by_text("It works")).to_be_visible()
+    press(page, "Save")
+    press(page, "Restart now")
+
+    expect(page.get_by_text("openai/newer (set by VAGUS_MODEL)")).to_have_count(2)
+    expect(page.get_by_role("button", name="Restart now")).to_have_count(0)
+    model.script = lambda request: f"Asked with the right key: {request.key == good}"
+    go(page, "Chat")
+    say(page, "Hello")
+    expect(page.locator(".reply:not(.draft)")).to_contain_text("right key: True")
+
+
+@pytest.fixture(scope="module")
+def axe():
+    script = SOURCE / "node_modules" / "axe-core" / "axe.min.js"
+    if not script.exists():
+        npm(shared_cache(), SOURCE, "ci", "--ignore-scripts")
+    return script.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("width", "scheme", "language"), [(1440, "light", "en"), (390, "dark", "zh")]
+)
+def test_axe_finds_no_serious_fault_and_nothing_overflows(
+    page, site, model, axe, width, scheme, language
+):
+    reply = "# Title\n\n| A | B |\n|-|-|\n| 1 | 2 |\n\n- [x] done\n\n```python\nx = 'y'  # z\n```"
+    chatting(model)(lambda _, results: reply if results else call("desktop__list_files"))
+    steps = ["Think", step("shell", command="ls")]
+    site.api("POST", "orders", id=f"axe-{width}", text="List the files", steps=steps)
+    say(page, "Show me")
+    expect(page.locator(".hljs-comment")).to_be_visible()
+    expect(page.get_by_role("button", name="Allow")).to_be_visible()
+    chat = page.url
+    page.evaluate("language => localStorage.language = JSON.stringify(language)", language)
+    page.set_viewport_size({"width": width, "height": 850})
+    page.emulate_media(color_scheme=scheme)
+    page.reload()
+    page.evaluate(axe)
+    expect(page.locator("html")).to_have_attribute("lang", re.compile(language))
+    screens = [
+        (chat, ".hljs-comment", None),
+        ("/tasks", ".task-card", None),
+        (f"/tasks/axe-{width}", ".steps", ".step .button"),
+        ("/approvals", ".approval", None),
+        ("/devices", ".device", ".page-head .primary"),
+        ("/mind/memories", ".memory", None),
+        ("/mind/goals", ".vision", None),
+        ("/mind/people", ".card", None),
+        ("/mind/skills", ".fold", None),
+        ("/settings/general", ".facts", None),
+        ("/settings/model", ".tiles", None),
+        ("/settings/limits", ".limits", None),
+        ("/settings/spending", ".chart", None),
+        ("/settings/prompts", ".fold", None),
+        ("/signin", ".sign-in form", None),
+    ]
+    examine = """async () => {
+        const { violations } = await axe.run({ resultTypes: ["violations"] });
+        const boxes = document.querySelectorAll(".app, .scroller, .thread, dialog");
+        return [
+            ...violations.filter(each => ["serious", "critical"].includes(each.impact))
+                .flatMap(each => each.nodes.map(node => `${each.id}: ${node.html}`)),
+            ...[...boxes].filter(box => box.scrollWidth > box.clientWidth)
+                .map(box => `overflow: ${box.className}`),
+        ];
+    }"""
+    faults = []
+    for address, sign, opens_dialog in screens:
+        page.evaluate("address => history.pushState(null, '', address)", address)
+        expect(page.locator(sign).first).to_be_visible()
+        expect(page.locator(".loading")).to_have_count(0)
+        faults += [(address, fault) for fault in page.evaluate(examine)]
+        if opens_dialog:
+            page.locator(opens_dialog).first.press("Enter")
+            expect(page.locator("dialog footer .primary")).to_be_enabled()
+            faults += [(address, fault) for fault in page.evaluate(examine)]
+            page.keyboard.press("Escape")
+            expect(page.locator(opens_dialog).first).to_be_focused()
+
+    assert not faults, "\n".join(map(str, faults))
