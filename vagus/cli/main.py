@@ -14,7 +14,8 @@ from vagus.errors import VagusError
 # For each heading of the help: its commands, and the module that holds each.
 SECTIONS = {
     "Give orders": {"do": "do", "follow": "do", "tasks": "tasks"},
-    "Talk": {"open": "open", "chat": "chat", "chats": "chat", "mind": "mind", "agents": "mind"},
+    "Talk": {"open": "open", "desktop": "desktop"}
+    | {"chat": "chat", "chats": "chat", "mind": "mind", "agents": "mind"},
     "Steer a task": dict.fromkeys(
         ["pause", "resume", "cancel", "retry", "decide", "reply", "correct"], "steer"
     )

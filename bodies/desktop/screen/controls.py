@@ -16,7 +16,8 @@ MAX_ELEMENTS = 2_000
 LONGEST_NAME, LONGEST_VALUE = 200, 2_000
 # GTK puts what has scrolled out of view at the lowest position there is.
 FAR_AWAY = -(10**6)
-TEXT = "static_text"
+TEXTS = ("static_text", "heading")
+ECHOED = ("link", "button", "heading")
 FRAMES = ("group", "scroll_bar", "separator", "unknown")
 PRESSES = ("press", "toggle", "select", "expand")
 
@@ -28,7 +29,7 @@ class Control:
 
     def describe(self, picture: Picture | None) -> str:
         element, value = self.element, self.element.value
-        parts = ["text" if element.role == TEXT else element.role, f'"{self.label}"']
+        parts = ["text" if element.role in TEXTS else element.role, f'"{self.label}"']
         if value and one_line(value, LONGEST_NAME) != one_line(element.name or "", LONGEST_NAME):
             parts.append(f'= "{one_line(value, LONGEST_VALUE)}"')
         states = {
@@ -46,11 +47,11 @@ def controls_of(window: xa11y.Element) -> tuple[list[Control], bool]:
     """In reading order, and whether that is all of them."""
     walked = list(islice(walk(window), MAX_ELEMENTS + 1))
     elements = sorted(filter(_is_of_use, walked), key=_reading_order)
-    texts = [element for element in elements if element.role == TEXT]
-    usable = [element for element in elements if element.role != TEXT]
+    texts = [element for element in elements if element.role in TEXTS]
+    usable = [element for element in elements if element.role not in TEXTS]
     labels = iter(numbered([_name(element, texts) for element in usable]))
     controls = [
-        Control(_name(element, texts) if element.role == TEXT else next(labels), element)
+        Control(_name(element, texts) if element.role in TEXTS else next(labels), element)
         for element in elements
     ]
     return controls, len(walked) <= MAX_ELEMENTS
@@ -60,7 +61,7 @@ def find_control(window: xa11y.Element, name: str) -> Control:
     """Only a whole name will do: "Delete" must not press "Delete all"."""
     controls, _ = controls_of(window)
     found = [control for control in controls if plain(control.label) == plain(name)]
-    usable = [control for control in found if control.element.role != TEXT]
+    usable = [control for control in found if control.element.role not in TEXTS]
     repeated = any(plain(control.label) == f"{plain(name)} #2" for control in controls)
     if len(found := usable or found) != 1 or (repeated and not usable):
         near = likeliest(name, [control.label for control in controls])
@@ -106,7 +107,9 @@ def walk(parent: xa11y.Element, hidden_too: bool = False) -> Iterator[xa11y.Elem
         # It went away meanwhile.
         return
     for child in children:
-        if hidden_too or child.visible:
+        # A page gives a link's or a button's words twice.
+        is_echo = child.role in TEXTS and parent.role in ECHOED and child.name == parent.name
+        if (hidden_too or child.visible) and not is_echo:
             yield child
             yield from walk(child, hidden_too)
 
@@ -114,10 +117,11 @@ def walk(parent: xa11y.Element, hidden_too: bool = False) -> Iterator[xa11y.Elem
 def _is_of_use(element: xa11y.Element) -> bool:
     if element.bounds and element.bounds.x < FAR_AWAY:
         return False
+    can_be_pressed = any(action in element.actions for action in PRESSES)
     if element.role in FRAMES:
-        return bool(element.name and set(PRESSES) & set(element.actions))
+        return bool(element.name) and can_be_pressed
     has_words = (element.name or element.value or "").strip()
-    return bool(has_words or element.editable or element.actions or element.role == "table_cell")
+    return bool(has_words or element.editable or can_be_pressed or element.role == "table_cell")
 
 
 def _reading_order(element: xa11y.Element) -> tuple[int, int]:
@@ -126,7 +130,7 @@ def _reading_order(element: xa11y.Element) -> tuple[int, int]:
 
 
 def _name(element: xa11y.Element, texts: list[xa11y.Element]) -> str:
-    own = element.name or (element.value if element.role == TEXT else element.description)
+    own = element.name or (element.value if element.role in TEXTS else element.description)
     return one_line(own or _caption(element, texts) or element.role, LONGEST_NAME)
 
 

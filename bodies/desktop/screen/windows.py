@@ -18,7 +18,10 @@ def open_windows() -> dict[Window, xa11y.Element]:
     for app in xa11y.App.list():
         # An app may close while it is being asked.
         with suppress(xa11y.PlatformError):
-            shown = (each for each in app.windows() if each.visible or each.minimized)
+            # Qt calls a window a group unless it is a main window or a dialog.
+            groups = [e for e in app.as_element().children() if e.role == "group" and e.name]
+            windows: list[xa11y.Element] = app.windows()
+            shown = (each for each in windows + groups if each.visible or each.minimized)
             found += [(one_line(app.name), element) for element in shown]
     titles = [one_line(element.name or app) for app, element in found]
     return {
