@@ -58,6 +58,12 @@ def test_examples_use_only_the_tools_on_offer():
     assert examples_for([Function(name="kitchen__set_light")]) == []
 
 
+def test_an_example_takes_the_name_of_the_body_at_hand():
+    shown = examples_for([Function(name="andy__run_code"), Function(name="step_done")])
+    calls = [made.function.name for message in shown for made in message.tool_calls or ()]
+    assert calls == ["andy__run_code", "step_done"]
+
+
 @pytest.mark.parametrize("shift", [0, 5, -5])
 def test_rounded_weights_read_back_close(shift):
     weights = np.random.default_rng(1).normal(shift, 1, (8, 512)).astype(np.float32)

@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
@@ -14,15 +15,16 @@ class Exchange(Value):
 
     told: str = ""
     says: str = ""
-    tool: str
-    arguments: JsonObject
+    tool: str = ""
+    """It may hold a `*`, for a body's name."""
+    arguments: JsonObject = {}
     result: str = ""
 
-    def messages(self) -> list[Message]:
-        call = Call(name=self.tool, arguments=json.dumps(self.arguments))
+    def messages(self, tool: str) -> list[Message]:
+        made = [MadeCall(function=Call(name=tool, arguments=json.dumps(self.arguments)))]
         messages = [
             Message(role="user", content=self.told.strip()),
-            Message(role="assistant", content=self.says, tool_calls=[MadeCall(function=call)]),
+            Message(role="assistant", content=self.says, tool_calls=made if tool else None),
             Message(role="tool", content=self.result.strip()),
         ]
         return [message for message in messages if message.content or message.tool_calls]
@@ -30,13 +32,17 @@ class Exchange(Value):
 
 def examples_for(functions: list[Function]) -> list[Message]:
     """The examples that use none but the offered tools."""
-    offered = {function.name for function in functions}
+    offered = ["", *(function.name for function in functions)]
+
+    def named(exchange: Exchange) -> str | None:
+        return next((name for name in offered if fnmatchcase(name, exchange.tool)), None)
+
     return [
         message
         for example in _examples()
-        if all(exchange.tool in offered for exchange in example)
+        if all(named(exchange) is not None for exchange in example)
         for exchange in example
-        for message in exchange.messages()
+        for message in exchange.messages(named(exchange) or "")
     ]
 
 

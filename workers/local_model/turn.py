@@ -13,6 +13,9 @@ from workers.local_model.template import CALL_END, CALL_START, call_opening, ren
 
 LONGEST_REPLY = 1_024
 LONGEST_THOUGHT = 100
+BARE_CALL = '{"name":'
+# Free text can fall into one phrase for ever. This penalises a long repeat of what is just behind.
+AGAINST_RAMBLING = {"dry_multiplier": 0.8, "dry_allowed_length": 8, "dry_penalty_last_n": 96}
 ANOTHER_WAY = "{} failed, so I do what the error says instead:"
 
 
@@ -27,7 +30,9 @@ class Turn:
     async def take(self) -> Reply:
         functions = self._request.callable_functions
         if not self._request.needs_call:
-            said = await self._generate("", stop=[CALL_START])
+            # It sometimes begins a call without the tag, and then makes up the result.
+            stops = [CALL_START, BARE_CALL] if functions else [CALL_START]
+            said = await self._generate("", stop=stops, **AGAINST_RAMBLING)
             text, calls = said.content.strip(), functions and said.stopping_word
             return self._reply(text, await self._call(text, functions) if calls else None)
         text = await self._think("") if len(functions) > 1 else ""

@@ -58,7 +58,7 @@ async def test_a_players_order_outlasts_a_zombie_a_kick_and_the_brains_death(tmp
                 return all(entity["kind"] != "zombie" for entity in await world.ask("entities"))
 
             await world.ask("set_inventory", player="andy", items={"iron_axe": 1, "iron_sword": 1})
-            await alex.hear(lambda line: "Keeping watch" in line.text)
+            await until(lambda: world.ask("chat_log"))
 
             await alex.say("get me 20 logs")
             await alex.hear(lambda line: "On my way" in line.text)
