@@ -54,8 +54,12 @@ async function drowning(bot: Bot): Promise<string> {
   // It sinks again as soon as it stops swimming, so it makes for dry ground.
   const isDry = ({ x, y, z }: Cell) => canStandAt(bot, new Vec3(x, y, z));
   const shore = { heuristic: () => 0, isEnd: isDry };
-  await managed(travel(bot, shore, "the shore", { dig: false, enough: within(15) }));
-  if (isDry(bot.entity.position.floored())) return "I swam up for air and got out of the water.";
+  if (!(await scramble(bot, isDry, 4))) {
+    await managed(travel(bot, shore, "the shore", { dig: false, enough: within(15) }));
+  }
+  const ashore = () => bot.entity.onGround && !isWater(bot.blockAt(bot.entity.position));
+  // Just after the climb it is still in the air, or the water's edge.
+  if (await until(ashore, 0.5)) return "I swam up for air and got out of the water.";
   bot.setControlState("jump", true);
   await until(() => bot.oxygenLevel >= FULL_OXYGEN, 4);
   bot.setControlState("jump", false);
