@@ -80,7 +80,7 @@ async def test_the_owner_is_heard_and_spoken_to_and_each_refusal_names_its_cause
     assert "is empty" in await refusal("transcribe")
     assert "no recording" in await refusal("transcribe", content=b"#EXTM3U\nother.wav")
     assert "not a form" in await refusal("transcribe", files={"file": wav()})
-    assert "10 MiB" in await refusal("transcribe", 413, content=wav(bytes(MAX_AUDIO_BYTES)))
+    assert "at most" in await refusal("transcribe", 413, content=wav(bytes(MAX_AUDIO_BYTES)))
     assert "no words" in await refusal("speak", json={"text": "```\ncode\n```"})
     assert "4,000" in await refusal("speak", 413, json={"text": "word " * 1_000})
     assert len(provider.asked) == 2

@@ -22,6 +22,8 @@ from vagus.store.tables import now
 
 MAX_AUDIO_BYTES = 10 * 2**20
 MAX_SPOKEN_CHARACTERS = 4_000
+# Providers charge by a recording's length, even a silent one's, and seldom say what it was.
+BYTES_TO_A_TOKEN = 100
 MEDIA_TYPES = {
     "webm": "audio/webm",
     "ogg": "audio/ogg",
@@ -97,7 +99,8 @@ class Voice:
         await self._require_budget(scope)
         started = time.monotonic()
         text, cost = await listener.transcribe(sound)
-        await self._record(scope, "listen", listener.name, text, cost, started)
+        tokens = len(audio) // BYTES_TO_A_TOKEN + estimate_tokens(text)
+        await self._record(scope, "listen", listener.name, text, tokens, cost, started)
         if not text.strip():
             raise VagusError("No words were heard. Check the microphone, and say it again.")
         return self._redact(text.strip())
@@ -115,7 +118,7 @@ class Voice:
         await self._require_budget(scope)
         started = time.monotonic()
         sound, cost = await talker.speak(text)
-        await self._record(scope, "speak", talker.name, text, cost, started)
+        await self._record(scope, "speak", talker.name, text, estimate_tokens(text), cost, started)
         return sound
 
     async def _require_budget(self, scope: Scope) -> None:
@@ -123,18 +126,23 @@ class Voice:
             raise VagusError(wait.text)
 
     async def _record(
-        self, scope: Scope, occasion: str, model: str, text: str, cost: float | None, started: float
+        self,
+        scope: Scope,
+        occasion: str,
+        model: str,
+        text: str,
+        tokens: int,
+        cost: float | None,
+        started: float,
     ) -> None:
-        # The ledger counts no call that has no tokens.
-        tokens = max(estimate_tokens(text), 1)
         entry = Exchange(
             id=0,
             time=now(),
             task=scope.id,
             occasion=occasion,
             model=model,
-            input_tokens=tokens * (occasion == "speak"),
-            output_tokens=tokens * (occasion == "listen"),
+            input_tokens=tokens,
+            output_tokens=0,
             cost=tokens * self._settings.unknown_model_price / 1e6 if cost is None else cost,
             seconds=time.monotonic() - started,
             summary=one_line(self._redact(text)),

@@ -3,7 +3,9 @@
 import sys
 
 import pytest
+from click.testing import CliRunner
 
+from benchmarks.support.servers import free_port
 from bodies.desktop import build
 from bodies.desktop.screen.apps import installed_apps, one_app
 from bodies.desktop.screen.keys import chords
@@ -12,6 +14,7 @@ from bodies.desktop.screen.wire import Window
 from bodies.desktop.window.standing import particulars
 from tests.bodies.desktop.display import FOREIGN
 from vagus import VagusError
+from vagus.cli.commands.doctor import doctor
 from vagus.domain.views import ApprovalInfo
 from vagus.settings import Settings
 
@@ -19,12 +22,17 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="others always hav
 
 
 @on_linux
-async def test_with_no_display_nothing_of_the_screen_is_offered(stage, monkeypatch):
+async def test_with_no_display_nothing_of_the_screen_is_offered_and_doctor_says_why(
+    stage, monkeypatch
+):
     for name in FOREIGN:
         monkeypatch.delenv(name, raising=False)
     link = await stage.join(build(Settings(home=stage.home), url=stage.brain.url, token="token"))
     assert not [tool for tool in link.hello.tools if tool.group == "screen"]
     assert not link.hello.skills
+    monkeypatch.delenv("VAGUS_SCREEN", raising=False)
+    monkeypatch.setenv("VAGUS_URL", f"http://127.0.0.1:{free_port()}")
+    assert "There is no display" in CliRunner().invoke(doctor).output
 
 
 def test_keys_are_read_as_people_write_them():
