@@ -198,6 +198,20 @@ def test_enter_confirms_chinese_without_sending_and_commands_and_stop_work(page,
     expect(page.get_by_role("link", name="你好")).to_be_visible()
 
 
+def test_earlier_messages_come_as_you_scroll_up(page, site):
+    sent = [f"/tasks {number}" for number in range(30)]
+    for text in sent:
+        site.api("POST", f"conversations/{page.url.rpartition('/')[2]}/messages", text=text)
+    page.reload()
+    expect(page.locator(".bubble")).to_have_text(sent[5:])
+    expect(page.get_by_text(sent[-1])).to_be_in_viewport()
+
+    page.get_by_text(sent[5]).scroll_into_view_if_needed()
+
+    expect(page.locator(".bubble")).to_have_text(sent)
+    expect(page.get_by_text(sent[5])).to_be_in_viewport()
+
+
 def test_markup_stays_text_and_no_file_or_picture_runs_or_loads(page, site, model):
     (site.workspace / "page.txt").write_text(MARKUP)
     reply = f"{MARKUP}\n\n![chart](http://127.0.0.1:9/leak.png) [click](javascript:alert(3))"

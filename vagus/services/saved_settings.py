@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
 from dotenv.parser import parse_stream
+from pydantic import SecretStr
 
 from vagus.domain.base import parse
 from vagus.domain.limits import Limits
@@ -78,7 +79,9 @@ class SavedSettings:
         if variable not in self._pinned and saved.get(variable) != self._at_start.get(variable):
             return saved.get(variable) or (str(getattr(Limits(), name)) if name in LIMITS else None)
         value = getattr(self._settings, name)
-        return value.get_secret_value() if name == "model_key" and value else value
+        if isinstance(value, SecretStr):
+            return value.get_secret_value()
+        return None if value is None else str(value)
 
     def _read(self) -> dict[str, str | None]:
         try:

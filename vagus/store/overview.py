@@ -28,12 +28,12 @@ class Overview:
 
     async def spent_on(self, family: str) -> Spending:
         query = select(
-            func.coalesce(func.sum(spending.c.input_tokens + spending.c.output_tokens), 0),
-            func.coalesce(func.sum(spending.c.cost), 0),
-            func.count().filter(spending.c.estimated),
+            func.sum(spending.c.input_tokens + spending.c.output_tokens).label("tokens"),
+            func.sum(spending.c.cost).label("cost"),
+            func.count().filter(spending.c.estimated).label("guesses"),
         )
-        ((tokens, cost, guesses),) = await self._db.rows(query.where(spending.c.task == family))
-        return Spending(tokens=tokens, cost=cost, estimated=guesses > 0)
+        (sums,) = await self._db.rows(query.where(spending.c.task == family))
+        return Spending(tokens=sums.tokens or 0, cost=sums.cost or 0, estimated=sums.guesses > 0)
 
     async def exchange_ids(self, task: str, occasion: str, limit: int) -> list[int]:
         """The latest of them, oldest first."""

@@ -1,5 +1,5 @@
 import { Zap } from "lucide-react";
-import { spaced, when } from "../lib/format";
+import { toolName, when } from "../lib/format";
 import type { ReflexEvent } from "../lib/types";
 
 export function ReflexLog({ events }: { events: ReflexEvent[] }) {
@@ -9,7 +9,7 @@ export function ReflexLog({ events }: { events: ReflexEvent[] }) {
         <li key={id}>
           <Zap />
           <span>
-            <b>{spaced(reflex)}</b> {text}
+            <b>{toolName(reflex).name}:</b> {text}
             {count > 1 && ` ×${count}`}
           </span>
           <small>{when(time)}</small>
