@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from vagus.body.results import Attachment
     from vagus.domain.avatars import Sight
     from vagus.domain.context import PromptContext
-    from vagus.errors import VagusError
+    from vagus.errors import UndeliverableError, VagusError
 
 __all__ = [
     "ArtifactFile",
@@ -24,6 +24,7 @@ __all__ = [
     "NeedsApproval",
     "PromptContext",
     "Sight",
+    "UndeliverableError",
     "VagusError",
 ]
 
@@ -37,6 +38,7 @@ _MODULES = {
     "NeedsApproval": "vagus.body.context",
     "PromptContext": "vagus.domain.context",
     "Sight": "vagus.domain.avatars",
+    "UndeliverableError": "vagus.errors",
     "VagusError": "vagus.errors",
 }
 

@@ -15,3 +15,7 @@ class TooLargeError(VagusError):
 
 class ConflictError(VagusError):
     """The request is well formed, but does not fit the present state."""
+
+
+class UndeliverableError(VagusError):
+    """Raised by a body's message handler: the person cannot be reached there for now."""

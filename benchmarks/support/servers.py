@@ -52,6 +52,7 @@ def clean_environment() -> dict[str, str]:
     return kept | {
         "VAGUS_CACHE": str(shared_cache()),
         "VAGUS_EMBEDDING_MODEL": "off",
+        "VAGUS_SCREEN": "false",
         "OLLAMA_HOST": f"127.0.0.1:{free_port()}",
         "VAGUS_SEARCH_URL": f"http://127.0.0.1:{free_port()}",
     }

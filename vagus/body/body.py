@@ -7,7 +7,7 @@ import os
 import sqlite3
 import uuid
 from collections.abc import Callable, Mapping, Sequence
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, Literal, TypeVar, overload
 
@@ -22,6 +22,7 @@ from vagus.body.protocol import (
     MAX_TOOLS,
     BrainFrame,
     Draft,
+    Emit,
     Hello,
     Kept,
     Message,
@@ -40,7 +41,7 @@ from vagus.body.self_pairing import pair_here
 from vagus.body.session import Session
 from vagus.body.tool import Check, Tool
 from vagus.body.transfers import Transfers
-from vagus.domain.avatars import Traits
+from vagus.domain.avatars import MAX_EVENT_KINDS, EventSpec, Traits
 from vagus.domain.base import one_line, parse
 from vagus.domain.orders import Answer, Order
 from vagus.domain.skills import SkillPackage
@@ -81,6 +82,7 @@ class Body:
         self._supervised = os.environ.get(SUPERVISED) == "1"
         self._tools: dict[str, Tool] = {}
         self._skills: dict[str, SkillPackage] = {}
+        self._events: dict[str, EventSpec] = {}
         self._announce_skills: Callable[[], object] | None = None
         self._on_message: Callable[[Message], Any] | None = None
         self._on_draft: Callable[[Draft], object] = lambda _: None
@@ -166,6 +168,25 @@ class Body:
     def startle(self, state: object = None) -> None:
         """Have the reflexes look now, at this state or a fresh one. Safe from any thread."""
         self._reflexes.startle(state)
+
+    def event(self, name: str, description: str) -> None:
+        """Before serving, declare a kind of event, so that people and models can write rules."""
+        spec = parse(EventSpec, {"name": name, "description": description}, "The event")
+        if len(self._events) >= MAX_EVENT_KINDS and name not in self._events:
+            raise VagusError(
+                f"A body has at most {MAX_EVENT_KINDS} kinds of event. Tell them apart by data."
+            )
+        self._events[name] = spec
+
+    async def emit(
+        self, name: str, data: Mapping[str, Any] | None = None, *, id: str | None = None
+    ) -> None:
+        """Report that something happened. Returns once it is in the journal, brain or no brain."""
+        given = {"id": id or _new_id(), "name": name, "data": data or {}}
+        frame = parse(Emit, _whole(given) | {"time": datetime.now(UTC)}, "The event")
+        session = await self._serving()
+        posting = session.outbox.post(frame.id, frame.model_dump_json())
+        await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(posting, session.loop))
 
     def away(self) -> None:
         """Go offline while what the body stands for is out of reach, so that tasks wait for it."""
@@ -368,7 +389,8 @@ class Body:
             announce()
 
     def _hello(self) -> Hello:
-        traits = Traits(avatar=self._avatar, reflexes=self._reflexes.specs)
+        events = tuple(self._events.values())
+        traits = Traits(avatar=self._avatar, reflexes=self._reflexes.specs, events=events)
         return Hello(tools=self._specs(), skills=tuple(self._skills.values()), traits=traits)
 
     def _transfers(self) -> Transfers:

@@ -6,10 +6,10 @@ from collections.abc import Awaitable, Callable
 
 from vagus.body.connection import Connection
 from vagus.body.journal import Journal
-from vagus.body.protocol import Ack, Message
+from vagus.body.protocol import Ack, Message, Undelivered
 from vagus.body.results import describe_error
 from vagus.domain.base import one_line
-from vagus.errors import VagusError
+from vagus.errors import UndeliverableError, VagusError
 
 RESEND_SECONDS = 5.0
 
@@ -23,12 +23,15 @@ class Outbox:
         self._waiting: dict[str, asyncio.Future[Ack]] = {}
         self._stopped: str | None = None
 
-    async def deliver(self, id: str, frame: str) -> Ack:
+    async def post(self, id: str, frame: str) -> None:
         if self._stopped:
             raise VagusError(self._stopped)
         self._journal.keep_frame(id, frame)
-        acknowledged = self._waiting.setdefault(id, asyncio.get_running_loop().create_future())
         self._connection.send_text(("outbox", id), frame)
+
+    async def deliver(self, id: str, frame: str) -> Ack:
+        await self.post(id, frame)
+        acknowledged = self._waiting.setdefault(id, asyncio.get_running_loop().create_future())
         return await asyncio.shield(acknowledged)
 
     def acknowledge(self, ack: Ack) -> None:
@@ -77,6 +80,9 @@ class Inbox:
             try:
                 await self._handle(message)
                 self._journal.note_heard(message.id)
+            except UndeliverableError as error:
+                reason = one_line(str(error), 500)
+                self._connection.send(Undelivered(id=message.id, reason=reason))
             except Exception as error:  # noqa: BLE001 - left unacknowledged, so it comes again
                 log.error("A message was not handled: %s", one_line(describe_error(error)))
             else:

@@ -15,7 +15,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketExce
 
 from vagus.body import protocol
 from vagus.body.pairing import Pairing
-from vagus.body.protocol import Ack, BrainFrame, Call, Hello, Problem, Result, Undo, Welcome
+from vagus.body.protocol import BrainFrame, Call, Hello, Problem, Undo, Welcome
 from vagus.body.results import describe_error, whole_characters
 from vagus.domain.base import explain, one_line
 from vagus.domain.orders import Name
@@ -70,7 +70,7 @@ class Connection:
         self._down_since = time.monotonic()
         self._outage_told = False
 
-    def send(self, frame: Result | Ack) -> None:
+    def send(self, frame: protocol.Result | protocol.Ack | protocol.Undelivered) -> None:
         self.send_text((frame.type, frame.id), frame.model_dump_json())
 
     def send_text(self, key: Hashable, frame: str) -> None:

@@ -7,6 +7,7 @@ from pydantic import AwareDatetime, Field, TypeAdapter
 from vagus.domain.artifacts import Reference
 from vagus.domain.avatars import Brief, Traits
 from vagus.domain.base import JsonObject, Value
+from vagus.domain.events import EventData
 from vagus.domain.orders import Answer, Name, Order, Text
 from vagus.domain.skills import SkillPackage
 from vagus.domain.tools import CallStatus, Role, ToolName, ToolSpec
@@ -87,6 +88,16 @@ class Reflexed(Value):
     """The call that it interrupted."""
 
 
+class Emit(Value):
+    """Something happened at the body. Rules and waiting tasks are matched against it."""
+
+    type: Literal["event"] = "event"
+    id: Name
+    name: ToolName
+    data: EventData = {}
+    time: AwareDatetime | None = None
+
+
 class Say(Value):
     """Words from a person at the body: a guest's if it names a `player`, else the owner's."""
 
@@ -118,6 +129,14 @@ class Ack(Value):
     id: str
     task: str | None = None
     error: str | None = None
+
+
+class Undelivered(Value):
+    """The message with this id cannot reach its person for now. It is still sent again."""
+
+    type: Literal["undelivered"] = "undelivered"
+    id: str
+    reason: Brief
 
 
 class Welcome(Value):
@@ -188,9 +207,9 @@ class Problem(Value):
     text: str
 
 
-Kept = Say | PlaceOrder | RelayAnswer | Reflexed
+Kept = Say | PlaceOrder | RelayAnswer | Reflexed | Emit
 """What a body stores until the brain has acknowledged it."""
-BodyFrame = Hello | ToolsChanged | SkillsChanged | Result | Kept | Ack
+BodyFrame = Hello | ToolsChanged | SkillsChanged | Result | Kept | Ack | Undelivered
 BrainFrame = Welcome | Call | Cancel | Undo | Message | Draft | Ack | Problem
 
 BODY_FRAME: TypeAdapter[BodyFrame] = TypeAdapter(Annotated[BodyFrame, Field(discriminator="type")])

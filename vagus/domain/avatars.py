@@ -9,6 +9,7 @@ from vagus.domain.base import Value
 from vagus.domain.tools import ToolName
 
 MAX_REFLEXES = 100
+MAX_EVENT_KINDS = 200
 
 Brief = Annotated[str, Field(max_length=2_000)]
 
@@ -20,12 +21,18 @@ class ReflexSpec(Value):
     enabled: bool = True
 
 
+class EventSpec(Value):
+    name: ToolName
+    description: Brief = ""
+
+
 class Traits(Value):
     """What a body says of itself, beside its tools and skills."""
 
     avatar: bool = False
     """It is played by an agent of its own, and its glance is a `Sight`."""
     reflexes: Annotated[tuple[ReflexSpec, ...], Field(max_length=MAX_REFLEXES)] = ()
+    events: Annotated[tuple[EventSpec, ...], Field(max_length=MAX_EVENT_KINDS)] = ()
 
 
 class Position(Value):
