@@ -22,6 +22,7 @@ from pydantic import (
 
 from vagus.domain.base import JsonObject
 from vagus.domain.limits import Limits
+from vagus.domain.zones import Zone
 from vagus.errors import VagusError
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
@@ -88,6 +89,7 @@ class Settings(Limits):
     speak_voice: str | None = None
     unknown_model_price: Annotated[float, Field(ge=0)] = 1.0
 
+    zone: Zone | None = None
     hold_help: bool = False
     allow_private_fetch: bool = False
     screen: bool = True
