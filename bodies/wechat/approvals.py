@@ -1,0 +1,67 @@
+"""Requests for approval as the owner reads them, and the commands that answer them."""
+
+import re
+import unicodedata
+from typing import Literal
+
+from bodies.wechat.records import Records
+from vagus import Body, VagusError
+from vagus.cli.text import as_json_text, safe, safe_line
+from vagus.domain.views import ApprovalInfo
+
+MAX_ARGUMENTS = 2_500
+MAX_REASON = 2_000
+
+_COMMAND = re.compile(r"\s*/(approve|deny)(?![a-z])\s*#?(\d{1,9}(?!\d))?\s*(.*)", re.I | re.S)
+_ALLOWED: dict[str, tuple[Literal["allow", "task", "always"], str]] = {
+    "": ("allow", "Approved {}."),
+    "task": ("task", "Approved {}, and that tool for the rest of its task."),
+    "always": ("always", "Approved {}, and calls like it from now on."),
+}
+_USAGE = (
+    "Answer a request by its number: /approve N, /approve N task, /approve N always or /deny N."
+)
+_ELSEWHERE = "Approve it in the web app, or see `vagus approvals`."
+
+
+def request_text(approval: ApprovalInfo, number: int, said: str) -> tuple[str, bool]:
+    """The request, and whether that is all of it. `said` is the brain's text, for a terminal."""
+    arguments = safe(as_json_text(approval.arguments))
+    is_whole = len(arguments) <= MAX_ARGUMENTS
+    allowing = [
+        f"/approve {number}",
+        f"/approve {number} task: this tool, for this task",
+        f"/approve {number} always: {safe_line(approval.like, 300)}",
+    ]
+    lines = [
+        f"Approval {number}",
+        f"Task: {safe_line(said.partition(': Waiting for approval')[0], 150)}",
+        f"Device: {safe_line(approval.device, 100)}",
+        f"Tool: `{safe_line(approval.tool)}`",
+        # As code, so that no Markdown in them can hide a part.
+        f"```\n{arguments[:MAX_ARGUMENTS]}\n```",
+        f"Why: {safe_line(approval.reason, 600)}",
+        *(allowing if is_whole else [f"This is only the start of its arguments. {_ELSEWHERE}"]),
+        f"/deny {number}, with a reason if you like",
+    ]
+    return "\n\n".join(lines), is_whole
+
+
+async def obey(body: Body, records: Records, words: str) -> str | None:
+    """What to tell the owner, if their words were an answer. A Chinese keyboard's will do."""
+    if not (command := _COMMAND.fullmatch(unicodedata.normalize("NFKC", words))):
+        return None
+    verb, number, rest = command[1].lower(), command[2], command[3].strip()
+    if not number or (verb == "approve" and rest.lower() not in _ALLOWED):
+        raise VagusError(_USAGE)
+    if not (known := records.approval(int(number))):
+        raise VagusError(f"There is no request {number}. Each has its number in its first line.")
+    id, was_shown = known
+    if verb == "deny":
+        await body.answer(id, "deny", rest[:MAX_REASON])
+        return f"Denied {number}."
+    if not was_shown:
+        raise VagusError(f"Request {number} has not been shown here in full. {_ELSEWHERE}")
+    answer, receipt = _ALLOWED[rest.lower()]
+    await body.answer(id, answer)
+    return receipt.format(number)

@@ -1,0 +1,80 @@
+"""Long polling. The cursor is saved last, so a batch that was not handled comes again."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
+from typing import NoReturn
+
+from pydantic import ValidationError
+
+from bodies.wechat.records import Records
+from bodies.wechat.service import Service, SilenceError, WeChatError
+from bodies.wechat.wire import FROM_BOT, Incoming, Outcome, Updates
+from vagus.domain.base import explain
+
+POLL_SECONDS = 35.0
+# So that the service, and not this end, closes an idle poll.
+GRACE_SECONDS = 5.0
+IDLE_SECONDS = 1.0
+RETRY_SECONDS = (2.0, 2.0, 30.0)
+NOTICE_SECONDS = 2.0
+
+log = logging.getLogger(__name__)
+
+
+async def keep_polling(
+    service: Service, records: Records, hear: Callable[[Incoming], Awaitable[None]]
+) -> NoReturn:
+    seconds, failures, problem = POLL_SECONDS, 0, ""
+    await _notify(service, "msg/notifystart")
+    try:
+        while True:
+            began, cursor = time.monotonic(), records.cursor()
+            try:
+                updates = await _poll(service, cursor, seconds)
+                for message in _from_people(updates):
+                    await hear(message)
+            except WeChatError as error:
+                if str(error) != problem:
+                    log.error("%s", error)
+                await asyncio.sleep(RETRY_SECONDS[min(failures, len(RETRY_SECONDS) - 1)])
+                failures, problem = failures + 1, str(error)
+                continue
+            if problem:
+                log.info("Messages from WeChat are coming in again.")
+            failures, problem = 0, ""
+            if updates.longpolling_timeout_ms > 0:
+                seconds = updates.longpolling_timeout_ms / 1_000
+            has_moved = updates.get_updates_buf not in ("", cursor)
+            if has_moved:
+                records.save_cursor(updates.get_updates_buf)
+            if not (has_moved and updates.msgs):
+                await asyncio.sleep(began + IDLE_SECONDS - time.monotonic())
+    finally:
+        await _notify(service, "msg/notifystop")
+
+
+async def _poll(service: Service, cursor: str, seconds: float) -> Updates:
+    with suppress(SilenceError):
+        return await service.call(
+            "getupdates", Updates, seconds + GRACE_SECONDS, get_updates_buf=cursor
+        )
+    return Updates()
+
+
+def _from_people(updates: Updates) -> Iterator[Incoming]:
+    for data in updates.msgs:
+        try:
+            message = Incoming.model_validate(data)
+        except ValidationError as error:
+            log.warning("Passed over a malformed message: %s", explain(error))
+        else:
+            if message.message_type != FROM_BOT and not message.group_id:
+                yield message
+
+
+async def _notify(service: Service, endpoint: str) -> None:
+    with suppress(WeChatError):
+        await service.call(endpoint, Outcome, NOTICE_SECONDS)

@@ -1,0 +1,201 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bodies.wechat import cdn, replies, sending, typing_status
+from bodies.wechat.pieces import pieces
+from tests.bodies.wechat.fake import GUEST, HANG_UP, OWNER
+from tests.bodies.wechat.samples import MP4, picture
+from tests.vagus.body.brain import until
+
+CHARACTERS = ["字", "a", "😀", "👨‍👩‍👧", "🇨🇳", "👍🏽", "e\u0301", "1\ufe0f\u20e3"]
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 12), st.sampled_from(CHARACTERS))
+def test_a_text_with_no_breaks_is_cut_between_whole_characters(lead, character):
+    text = "-" * lead + character * 4_100
+    found = pieces(text)
+
+    assert "".join(found) == text
+    assert all(len(piece.encode("utf-16-le")) <= 8_000 for piece in found)
+    assert all(not piece.lstrip("-").replace(character, "") for piece in found)
+
+
+def test_a_text_is_cut_at_the_best_break_that_fits():
+    paragraph = "One line.\n" * 299 + "The end."
+    assert pieces(f"{paragraph}\n\n{paragraph}") == [paragraph, paragraph]
+    assert [piece[-1] for piece in pieces("这是一句话，很长。" * 900)] == ["。"] * 3
+    assert pieces("x" * 4_000) == ["x" * 4_000] and pieces(" \n") == []
+
+
+async def test_only_what_is_for_a_guest_reaches_one(bot, wechat):
+    await bot.hears("Hi", sender=GUEST)
+
+    await bot.tell("With no chat")
+    await bot.tell("From another body", chat="whisper")
+    await bot.tell("The owner's, naming a guest's chat", chat=GUEST)
+    await bot.tell("A guest's reply", chat=GUEST, player=GUEST)
+    await bot.tell("A guest's order", player=GUEST)
+    stranger = await bot.tell("For a player in a game", player="Alex")
+
+    assert wechat.texts(GUEST) == ["A guest's reply", "A guest's order"]
+    assert len(wechat.texts(OWNER)) == 3 and len(wechat.shown) == 5 and stranger.type == "ack"
+
+
+@pytest.mark.parametrize("full_urls", [True, False])
+async def test_a_replys_artifacts_follow_its_words(bot, wechat, shelf, full_urls):
+    wechat.full_urls = full_urls
+    files = {"door.jpg": picture(), "clip": MP4, r"报告 \1.pdf": bytes(48), "no.png": b""}
+    ids = [shelf.put(*file) for file in files.items()]
+
+    await bot.tell("![The door]({}), {}, {} and {}.".format(*ids), artifacts=ids)
+
+    assert [(each.kind, each.text, each.data) for each in wechat.to(OWNER)] == [
+        ("text", "door.jpg, clip, 1.pdf and no.png.", b""),
+        ("image", "", picture()),
+        ("video", "", MP4),
+        ("file", "1.pdf", bytes(48)),
+        ("file", "no.png", b""),
+    ]
+
+
+async def test_no_part_is_sent_twice_when_a_later_part_fails(bot, wechat, shelf):
+    ids = [shelf.put(name, name.encode()) for name in ("a.txt", "b.txt")]
+    text = "a" * 4_000 + "b" * 4_000
+    wechat.failures["sendmessage"] = [None, 502, None, None, HANG_UP]
+    wechat.failures["upload"] = [500, None, 500, (200, {}, b""), 500]
+
+    answers = []
+    for _ in range(4):
+        answers.append((await bot.tell(text, id="m", artifacts=ids)).type)
+        await bot.start()
+
+    assert answers == ["undelivered"] * 3 + ["ack"]
+    assert [each.text for each in wechat.shown] == ["a" * 4_000, "b" * 4_000, "a.txt", "b.txt"]
+    assert len({each.client_id for each in wechat.shown}) == 4
+
+
+async def test_a_file_that_can_never_go_is_named_in_its_place(bot, wechat, shelf, monkeypatch):
+    monkeypatch.setattr(cdn, "MAX_BYTES", 2**20)
+    files = {"big": bytes(2**20 + 1), "banned": b"x", "fine": b"y"}
+    ids = ["art_" + "f" * 16, *(shelf.put(*file) for file in files.items())]
+    wechat.failures["upload"] = [403]
+
+    assert (await bot.tell("Here", artifacts=ids)).type == "ack"
+    assert [each.text for each in wechat.shown[1:]] == [
+        f"{ids[0]} was not sent. It is no longer stored.",
+        "big was not sent. A file in WeChat holds at most 1 MiB.",
+        "banned was not sent. WeChat answered HTTP 403 (as arranged).",
+        "fine",
+    ]
+
+
+async def test_a_refused_message_is_undelivered_until_the_next_inbound_one(bot, wechat, shelf):
+    await bot.hears("Hi", sender=GUEST)
+    wechat.refuse(OWNER)
+    waiting = [{"id": "m1"}, {"id": "m2", "artifacts": [shelf.put("a.txt", b"a")]}]
+
+    answers = [await bot.tell(each["id"], **each) for each in waiting * 3]
+
+    assert all("Send it one, in WeChat" in answer.reason for answer in answers)
+    assert wechat.calls.count("sendmessage") == 1 and "getuploadurl" not in wechat.calls
+    assert (await bot.tell("Others go on", player=GUEST)).type == "ack"
+    await bot.hears("A guest does not open it", sender=GUEST)
+    assert (await bot.tell("m1", id="m1")).type == "undelivered"
+    assert wechat.calls.count("sendmessage") == 2
+
+    await bot.hears("I am back")
+    assert {(await bot.tell(each["id"], **each)).type for each in waiting * 2} == {"ack"}
+    assert [each.text for each in wechat.to(OWNER)] == ["m1", "m2", "a.txt"]
+
+
+async def test_a_refusal_that_was_a_rate_limit_ends_by_itself(bot, wechat, monkeypatch):
+    monkeypatch.setattr(sending, "REFUSED_SECONDS", 0)
+    wechat.failures["sendmessage"] = [{"ret": -2, "errmsg": "rate limited"}]
+
+    assert [(await bot.tell("Hi", id="m")).type for _ in range(2)] == ["undelivered", "ack"]
+
+
+@pytest.mark.parametrize("failure", [{"ret": -3}, {"errcode": 1}, 400, 503])
+async def test_a_failed_message_waits_alone_without_hammering(bot, wechat, monkeypatch, failure):
+    monkeypatch.setattr(replies, "OUTAGE_SECONDS", 600)
+    wechat.failures["sendmessage"] = [failure]
+
+    assert {(await bot.tell("Odd", id="odd")).type for _ in range(3)} == {"undelivered"}
+    assert (await bot.tell("Fine")).type == "ack"
+    assert wechat.calls.count("sendmessage") == 2
+
+
+async def test_the_latest_context_token_outlasts_a_restart(bot, wechat):
+    for words in ("one", "two", "three"):
+        await bot.hears(words)
+    await until(lambda: len(wechat.cursors) > 3)
+    await bot.start()
+
+    assert (await bot.tell("Later")).type == "ack"
+
+
+async def test_typing_shows_from_a_draft_to_its_reply(bot, wechat):
+    for length in range(20):
+        await bot.link.send("draft", text="a" * length, chat=OWNER)
+    await until(lambda: wechat.typing)
+    await bot.tell("Done", chat=OWNER)
+
+    await until(lambda: (OWNER, "stopped") in wechat.typing)
+    assert wechat.calls.count("getconfig") == 1 and len(wechat.typing) < 20
+
+
+async def test_typing_repeats_through_failures_and_lapses_with_no_reply(bot, wechat, monkeypatch):
+    monkeypatch.setattr(typing_status, "REPEAT_SECONDS", 0.02)
+    wechat.failures["getconfig"], wechat.failures["sendtyping"] = [500], [{"ret": -1}]
+    await bot.hears("Hi", sender=GUEST)
+    await until(lambda: wechat.typing.count((GUEST, "typing")) > 2)
+
+    monkeypatch.setattr(typing_status, "LAPSE_SECONDS", 0)
+    await bot.link.send("draft", chat=GUEST, player=GUEST)
+    await until(lambda: wechat.typing[-1] == (GUEST, "stopped"))
+
+
+async def send_media(bot, shelf, id, approved=False, **arguments):
+    arguments, handed = arguments | {"artifact_id": id}, [shelf.reference(id)]
+    return await bot.link.call("send_wechat_media", arguments, artifacts=handed, approved=approved)
+
+
+async def test_the_tools_send_to_the_owner_once(bot, wechat, shelf):
+    sent = await send_media(bot, shelf, shelf.put("door.jpg", picture()), caption="The door")
+    for _ in range(2):
+        await bot.link.call("send_wechat_text", {"text": "Home at six"}, id="once")
+    blank = await bot.link.call("send_wechat_text", {"text": " "})
+
+    assert (sent.status, blank.status) == ("done", "failed")
+    assert [each.text or each.data for each in wechat.to(OWNER)] == [
+        picture(),
+        "The door",
+        "Home at six",
+    ]
+
+
+async def test_a_tool_says_how_far_it_came(bot, wechat, shelf):
+    id = shelf.put("door.jpg", picture())
+    wechat.failures["sendmessage"] = [HANG_UP, None, {"ret": -2}]
+
+    doubtful, half, refused = [await send_media(bot, shelf, id, caption="Hi") for _ in range(3)]
+
+    assert doubtful.status == "failed" and "may have arrived" in doubtful.text
+    assert half.status == "done" and "but not its caption" in half.text
+    assert refused.status == "failed" and "Send it one, in WeChat" in refused.text
+    assert len(wechat.shown) == 1
+
+
+async def test_the_tools_ask_first_once_a_guest_could_call_them(bot, wechat, shelf):
+    await bot.hears("Hi", sender=GUEST)
+    id = shelf.put("door.jpg", picture())
+
+    asked = [
+        await send_media(bot, shelf, id),
+        await bot.link.call("send_wechat_text", {"text": "x"}),
+    ]
+
+    assert {each.status for each in asked} == {"needs_approval"} and not wechat.shown
+    assert (await send_media(bot, shelf, id, approved=True)).status == "done"
