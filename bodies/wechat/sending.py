@@ -9,14 +9,18 @@ from typing import Any
 from bodies.wechat import cdn
 from bodies.wechat.pieces import pieces
 from bodies.wechat.records import Line, Records
-from bodies.wechat.service import RefusedError, Service
+from bodies.wechat.service import OutageError, RefusedError, Service
 from bodies.wechat.wire import FINISHED, FROM_BOT, ItemType, Sent
-from vagus import ArtifactFile
+from vagus import ArtifactFile, UnknownOutcomeError
 from vagus.domain.base import digest
 
 # A refusal may be a rate limit, which ends by itself.
 REFUSED_SECONDS = 900
 _REFUSED = "WeChat lets the bot write only after a recent message to it. Send it one, in WeChat."
+
+
+class UnconfirmedError(OutageError, UnknownOutcomeError):
+    pass
 
 
 class Sender:
@@ -56,8 +60,11 @@ class Sender:
         }
         if context := self._records.context(contact):
             message["context_token"] = context
-        with self._minding_refusal(contact):
-            sent = await self._service.call("sendmessage", Sent, msg=message)
+        try:
+            with self._minding_refusal(contact):
+                sent = await self._service.call("sendmessage", Sent, msg=message)
+        except OutageError as error:
+            raise UnconfirmedError(f"{error} It may have arrived all the same.") from None
         self._records.note_done(key, contact, sent.message_id, line)
 
     @contextmanager

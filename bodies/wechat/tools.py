@@ -9,7 +9,7 @@ from bodies.wechat import cdn
 from bodies.wechat.pieces import MAX_UNITS
 from bodies.wechat.records import Records
 from bodies.wechat.sending import Sender
-from bodies.wechat.service import OutageError, WeChatError
+from bodies.wechat.service import WeChatError
 from vagus import ArtifactFile, Body, CallContext, NeedsApproval, VagusError
 from vagus.domain.base import digest
 
@@ -34,10 +34,7 @@ def add_tools(body: Body, records: Records, sender: Sender) -> None:
     ) -> str:
         """Send a picture, video or file to the owner's WeChat. A reply in WeChat needs no call:
         just name the artifact's id in it."""
-        try:
-            await sender.file(records.owner, artifact_id, digest("file", call.id))
-        except OutageError as error:
-            raise _in_doubt(error) from None
+        await sender.file(records.owner, artifact_id, digest("file", call.id))
         try:
             await sender.text(records.owner, caption, digest("caption", call.id))
         except WeChatError as error:
@@ -49,12 +46,5 @@ def add_tools(body: Body, records: Records, sender: Sender) -> None:
         """Send a message to the owner's WeChat. A reply in WeChat needs no call."""
         if not text.strip():
             raise VagusError("The text is empty. Give the words to send.")
-        try:
-            await sender.text(records.owner, text, digest("text", call.id))
-        except OutageError as error:
-            raise _in_doubt(error) from None
+        await sender.text(records.owner, text, digest("text", call.id))
         return "Sent to the owner's WeChat."
-
-
-def _in_doubt(error: OutageError) -> VagusError:
-    return VagusError(f"{error} It may have arrived all the same.")

@@ -182,7 +182,7 @@ async def test_a_tool_says_how_far_it_came(bot, wechat, shelf):
 
     doubtful, half, refused = [await send_media(bot, shelf, id, caption="Hi") for _ in range(3)]
 
-    assert doubtful.status == "failed" and "may have arrived" in doubtful.text
+    assert doubtful.status == "unknown" and "may have arrived" in doubtful.text
     assert half.status == "done" and "but not its caption" in half.text
     assert refused.status == "failed" and "Send it one, in WeChat" in refused.text
     assert len(wechat.shown) == 1
