@@ -109,6 +109,7 @@ class Chat:
             subject=words.text if words else "",
             window=min(await self._models.window(scope, "mid"), CHAT_WINDOW),
             on_text=show,
+            has_errands=await self._brain.store.errands.any(),
         )
         row = await self._speaker.speak(scope, at.cursor, occasion)
         thought = row if isinstance(row, Thought) else thought_of(row, toolbox, self._brain.redact)

@@ -49,12 +49,15 @@ class Dispatch:
         if call.problem:
             return self._ended("failed", call.problem)
         if tool := BUILT_IN.get(call.tool):
-            if stopped := await self._permission(await self._attempt(None, tool.spec)):
+            attempt = await self._attempt(None, tool.spec)
+            if stopped := await self._permission(attempt):
                 return stopped
-            context = BrainContext(id=self._id, brain=self._brain, scope=self._scope)
+            context = BrainContext(
+                id=self._id, approved=attempt.approved, brain=self._brain, scope=self._scope
+            )
             result = await tool.run(call.arguments, context)
             outside = tool.spec.outside or context.outside
-            return Ended(
+            return context.wait or Ended(
                 result, outside, tuple(context.unlocks), tuple(context.images), context.room
             )
         name, _, short = call.tool.partition("__")

@@ -19,7 +19,7 @@ async def record_end(brain: Brain, view: TaskView, outcome: Outcome, event: str)
     chain = await brain.store.transcripts.since_cut(view.head)
     rows = in_view(chain)
     has_thought = any(isinstance(row.content, Said) and not row.content.literal for row in rows)
-    is_routine = not has_thought and view.scope.requester.kind == "owner"
+    is_routine = not has_thought and (view.scope.requester.kind == "owner" or view.scope.errand)
     if is_routine or (outcome.status != "done" and not view.errors):
         return
     if outcome.status == "done" and has_thought:

@@ -107,7 +107,7 @@ class Judgement:
         context = await self._scribe.recollect(at.scope, context, context.goal, TASK_MEMORIES)
         own = tuple(
             ToolSummary(name=name, description=BUILT_IN[name].spec.description)
-            for name in for_task(context.goal, toolbox.roomy)
+            for name in for_task(context.goal, toolbox)
             if reaches(at.scope.requester, None, BUILT_IN[name].spec)
         )
         context = context.but(tools=context.tools + own)

@@ -9,10 +9,11 @@ from vagus.domain.chat import ChatMessage
 from vagus.domain.limits import Limits
 from vagus.domain.loop import Wait
 from vagus.domain.model_tools import StepDone
+from vagus.domain.scope import Scope
 from vagus.domain.task import Outcome, TaskView
 from vagus.domain.transcript import Cursor, Told, calls_in
 from vagus.domain.views import NEEDS_OWNER
-from vagus.services import agents, approvals, conversations
+from vagus.services import agents, approvals, conversations, errands
 from vagus.services.brain import Brain
 
 
@@ -30,7 +31,7 @@ class Records:
         view = TaskView(scope=scope, parent=begin.parent, status="active", doing="Starting")
         await self._store.tasks.add(begin.goal, view)
         is_order = scope.id == scope.family and scope.requester.kind == "owner"
-        if is_order and (scope.body or scope.folder):
+        if is_order and (scope.body or scope.folder) and not scope.errand:
             await self._store.bodies.mark_used(scope.origin)
         context, _ = await self._scribe.gather(scope)
         if not begin.steps or any(isinstance(step, str) for step in begin.steps):
@@ -62,9 +63,16 @@ class Records:
             if view.outcome:
                 await self._report(view, view.outcome, event)
                 await record_end(self._brain, view, view.outcome, event)
+                await self._wake_its_rule(view.scope)
             elif view.status == "waiting" and view.wait and view.wait.kind in NEEDS_OWNER:
                 await self._call_the_owner(view, view.wait, event)
         return stubs.Nothing()
+
+    async def _wake_its_rule(self, scope: Scope) -> None:
+        """Events that came during the run have waited for its end."""
+        errand = await self._store.errands.get(scope.errand) if scope.errand else None
+        if errand and await self._store.events.hits_of(errand.id):
+            await errands.wake(self._brain, errand)
 
     async def _in_full(self, outcome: Outcome, head: str | None) -> Outcome:
         """Histories hold only the start of a result."""
@@ -83,11 +91,10 @@ class Records:
         if outcome.status == "failed":
             # The cause is about the owner's set-up, which is not a guest's to know.
             text = "The order failed." if scope.requester.kind == "guest" else f"Failed: {text}"
-        await self._tell_requester(view, Message(id=event, text=text))
+        await self.tell_requester(scope, Message(id=event, text=text))
 
-    async def _tell_requester(self, view: TaskView, message: Message) -> None:
+    async def tell_requester(self, scope: Scope, message: Message) -> None:
         """In the conversation that gave the order, or else at the body that did."""
-        scope = view.scope
         player = scope.requester.name if scope.requester.kind == "guest" else None
         if scope.conversation and (chat := await self._store.conversations.get(scope.conversation)):
             # After /new, the news goes where the person now is.
@@ -102,8 +109,9 @@ class Records:
             )
             await conversations.post(self._brain, chat.place, news)
         elif scope.body:
-            addressed = message.but(chat=scope.chat, player=player, task=scope.id)
-            await self._brain.router.tell(scope.body, addressed)
+            files = await conversations.artifacts_named(self._brain, scope, message.text)
+            addressed = message.but(chat=scope.chat, player=player, task=scope.id, artifacts=files)
+            await conversations.tell(self._brain, scope.body, addressed)
 
     async def _call_the_owner(self, view: TaskView, wait: Wait, event: str) -> None:
         scope = view.scope
@@ -119,10 +127,10 @@ class Records:
                     await self._brain.router.tell(body.name, message.but(chat=chat))
         # Its id keeps a body that has just been told from hearing it twice.
         if wait.kind == "question" or (is_owners and scope.conversation):
-            await self._tell_requester(view, message)
+            await self.tell_requester(scope, message)
         elif scope.requester.kind == "guest":
             held_up = self._scribe.note(scope, "held_up", goal)
-            await self._tell_requester(view, Message(id=f"held-{event}", text=held_up))
+            await self.tell_requester(scope, Message(id=f"held-{event}", text=held_up))
 
     async def is_online(self, body: stubs.Named) -> stubs.Online:
         """A revoked body counts as there, so that the call goes ahead and fails."""

@@ -4,6 +4,7 @@ from activities.calls import Calls
 from activities.chat import Chat
 from activities.contemplation import Contemplation
 from activities.declare import Activity, implement, joinable
+from activities.errands import Errands
 from activities.facts import Facts
 from activities.judgement import Judgement
 from activities.models import Models
@@ -28,6 +29,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
     facts = Facts(brain, models, scribe)
     contemplation = Contemplation(brain, models, scribe)
     rewinding = Rewinding(brain)
+    errands = Errands(brain, records)
     return [
         implement(stubs.LOAD_LIMITS, records.load_limits),
         implement(stubs.BEGIN, records.begin),
@@ -35,6 +37,8 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         implement(stubs.REFUSE, records.refuse),
         implement(stubs.IS_ONLINE, records.is_online),
         implement(stubs.LOOK_AT_TASK, records.look_at),
+        implement(stubs.LOOK_FOR_EVENT, errands.look_for_event),
+        implement(stubs.TEND_ERRAND, errands.tend),
         implement(stubs.START_AGENT, surveyor.start_agent),
         implement(stubs.SURVEY, surveyor.survey),
         implement(stubs.JUDGE, joinable(judgement.judge)),

@@ -16,6 +16,7 @@ from vagus.domain.orders import Requester
 from vagus.domain.scope import Scope
 from vagus.domain.transcript import Answered, Content, Cursor, Note, Row, Told
 from vagus.services.brain import Brain
+from vagus.services.errands import owners_zone
 
 MEMORIES_RECALLED = 5
 SKILLS_TRIGGERED = 2
@@ -86,7 +87,7 @@ class Scribe:
 
     def bare(self, scope: Scope) -> PromptContext:
         return PromptContext(
-            now=datetime.now().astimezone(),
+            now=datetime.now(owners_zone(self._brain.settings)),
             agent=scope.agent,
             requester=scope.requester,
             folder=scope.folder,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pydantic import ValidationError
 
 from activities.builtins import BUILT_IN
-from activities.builtins.offer import for_chat, for_task
+from activities.builtins.offer import as_offered, for_chat, for_task
 from activities.cutting import Cutter, unlocked
 from activities.messages import declaration, message, messages_of, model_tool
 from activities.models import BlockedError, Models
@@ -44,6 +44,7 @@ class Occasion:
     window: int
     controls: tuple[type[ModelTool], ...] = ()
     on_text: OnText | None = None
+    has_errands: bool = False
 
 
 class Speaker:
@@ -120,9 +121,9 @@ def _tools(scope: Scope, occasion: Occasion, chain: Sequence[Row], is_long: bool
     """Built-in tools come in only when they are of use, to keep the first prompt small."""
     toolbox, context, unlocks = occasion.toolbox, occasion.context, unlocked(chain)
     if scope.kind == "chat":
-        wanted = for_chat(occasion.subject, toolbox.roomy, has_tasks=bool(context.stack))
+        wanted = for_chat(occasion.subject, toolbox, bool(context.stack), occasion.has_errands)
     else:
-        wanted = for_task(context.goal, toolbox.roomy) + ["note"] * is_long
+        wanted = for_task(context.goal, toolbox) + ["note"] * is_long
     told = (row.content.text for row in in_view(chain) if isinstance(row.content, Told))
     wanted += ["load_artifact"] * any(map(ARTIFACT_ID.search, told))
     wanted += [*unlocks, *["find_tools"] * toolbox.is_crowded]
@@ -131,7 +132,7 @@ def _tools(scope: Scope, occasion: Occasion, chain: Sequence[Row], is_long: bool
         *map(model_tool, occasion.controls),
         *(declaration(name, spec) for name, spec in offered.items()),
         *(
-            declaration(name, tool.spec)
+            declaration(name, as_offered(tool.spec, occasion.subject, toolbox))
             for name, tool in BUILT_IN.items()
             if name in wanted and reaches(scope.requester, None, tool.spec)
         ),

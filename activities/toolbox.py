@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from vagus.domain.base import Value
 from vagus.domain.context import Device
+from vagus.domain.events import EventKind
 from vagus.domain.permission import reaches
 from vagus.domain.scope import Scope
 from vagus.domain.tool_search import rank
@@ -21,6 +22,7 @@ class Toolbox(Value):
     """By full name. An offline body's are here too: a call to one waits for it."""
     glances: frozenset[str]
     avatars: frozenset[str]
+    events: tuple[EventKind, ...] = ()
     roomy: bool
     """The model's window is that of a model which many tools do not lead astray."""
 
@@ -84,5 +86,6 @@ async def toolbox_for(brain: Brain, scope: Scope) -> Toolbox:
         tools=tools,
         glances=frozenset(glances),
         avatars=frozenset(body.name for body in paired if body.is_avatar),
+        events=tuple(kind for body in paired for kind in body.event_kinds),
         roomy=roomy,
     )

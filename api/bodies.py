@@ -5,11 +5,12 @@ from fastapi import APIRouter
 from api.dependencies import TheBrain
 from skills.library import Library
 from vagus.domain.avatars import Sight
+from vagus.domain.events import WEBHOOK
 from vagus.domain.orders import LOCAL_DESKTOP
 from vagus.domain.tools import GLANCE, full_name
 from vagus.domain.views import BodyInfo, Paired, Pairing
 from vagus.errors import ConflictError, NotFoundError
-from vagus.services import avatars
+from vagus.services import avatars, errands
 from vagus.services.router import Recheck
 from vagus.services.tasks import wake_those_awaiting
 from vagus.settings import new_token
@@ -21,6 +22,7 @@ router = APIRouter(prefix="/api/bodies")
 async def list_bodies(brain: TheBrain) -> list[BodyInfo]:
     paired = await brain.store.bodies.all()
     online = await brain.bus.online([body.name for body in paired])
+    undelivered = await brain.store.outbox.undelivered()
     return [
         BodyInfo(
             name=body.name,
@@ -33,6 +35,7 @@ async def list_bodies(brain: TheBrain) -> list[BodyInfo]:
             last_used=body.last_used,
             avatar=body.is_avatar,
             reflexes=body.traits.reflexes if body.traits else (),
+            undelivered=undelivered.get(body.name, 0),
         )
         for body in paired
     ]
@@ -53,6 +56,8 @@ async def pair(pairing: Pairing, brain: TheBrain) -> Paired:
         raise ConflictError(
             f"`vagus up` runs this computer's body as {LOCAL_DESKTOP}. Choose another name."
         )
+    if pairing.name.lower() == WEBHOOK:
+        raise ConflictError(f"The events of webhooks come from {WEBHOOK}. Choose another name.")
     token = new_token()
     await brain.store.bodies.pair(pairing, token)
     await brain.router.send(pairing.name, Recheck())
@@ -66,6 +71,7 @@ async def revoke(name: str, brain: TheBrain) -> None:
         raise NotFoundError(f"There is no body {name}. `vagus bodies` lists them.")
     await brain.store.rules.remove_for(full_name(name, ""))
     await brain.store.routines.forget_from(name)
+    await errands.forget_body(brain, name)
     await brain.artifacts.forget_body(name)
     await Library(brain).register(name, ())
     await brain.router.send(name, Recheck())

@@ -7,6 +7,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from vagus.domain.events import MAX_EVENT_BYTES
 from vagus.domain.orders import MAX_ORDER_BYTES
 from vagus.domain.skills import MAX_SKILL_BYTES
 from vagus.services.voice import MAX_AUDIO_BYTES
@@ -16,6 +17,8 @@ from vagus.store.sessions import Sessions
 MAX_REQUEST_BYTES = 4 * MAX_ORDER_BYTES
 # The bodies' socket checks its own tokens.
 OPEN_PATHS = ("/health", "/ws")
+# Each webhook has a token of its own, which its route checks.
+HOOKS_PATH = "/hooks/"
 SIGN_IN_PATH = "/api/session"
 # Bodies come here too, and files stream through, so these routes keep their own limit.
 FILES_PATH = "/api/artifacts"
@@ -55,14 +58,16 @@ class Guard:
         if scope["type"] == "lifespan" or scope["path"] in OPEN_PATHS:
             return await self._app(scope, receive, send)
         is_file = f"{scope['path']}/".startswith(f"{FILES_PATH}/")
-        if refusal := await self._admit(HTTPConnection(scope), is_file):
+        is_hook = scope["type"] == "http" and scope["path"].startswith(HOOKS_PATH)
+        if not is_hook and (refusal := await self._admit(HTTPConnection(scope), is_file)):
             if scope["type"] == "websocket":
                 return await send({"type": "websocket.close"})
             return await refusal(scope, receive, send)
         if is_file or scope["type"] == "websocket":
             return await self._app(scope, receive, send)
         parts: list[Message] = []
-        size, limit = 0, LARGER_REQUESTS.get(scope["path"], MAX_REQUEST_BYTES)
+        usual = MAX_EVENT_BYTES if is_hook else MAX_REQUEST_BYTES
+        size, limit = 0, LARGER_REQUESTS.get(scope["path"], usual)
         while not parts or parts[-1].get("more_body"):
             parts.append(await receive())
             size += len(parts[-1].get("body", b""))

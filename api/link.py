@@ -18,7 +18,7 @@ from skills.library import Library
 from vagus.body import protocol
 from vagus.body.protocol import Ack, BodyFrame, BrainFrame, Hello, Problem, Result, ToolsChanged
 from vagus.domain.base import explain, one_line
-from vagus.services import avatars
+from vagus.services import avatars, undelivered
 from vagus.services.brain import Brain
 from vagus.services.router import TO_GATEWAY, Recheck, Superseded, body_channel
 from vagus.services.tasks import wake_those_awaiting
@@ -151,6 +151,8 @@ class Link:
                 await self._brain.router.answer(self._name, frame)
             case Ack():
                 await store.outbox.acknowledge(self._name, frame.id)
+            case protocol.Undelivered():
+                await undelivered.take(self._brain, self._body, frame)
             case ToolsChanged() | Hello():
                 await store.bodies.set_tools(self._name, frame.tools)
             case protocol.SkillsChanged():
@@ -216,6 +218,6 @@ def _refusal(data: str | bytes, error: ValidationError) -> Ack | Problem:
     text = f"A frame is not valid: {explain(error)}. docs/protocol.md gives the frames."
     with suppress(ValueError):
         match from_json(data):
-            case {"type": "say" | "order" | "answer" | "reflex", "id": str(frame)}:
+            case {"type": "say" | "order" | "answer" | "reflex" | "event", "id": str(frame)}:
                 return Ack(id=frame, error=text)
     return Problem(text=text)

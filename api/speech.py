@@ -1,15 +1,17 @@
-"""What a person says at a body: chat, orders, and answers to approvals."""
+"""What is said at a body: chat, orders, answers to approvals, and events."""
 
 from api import chat_commands
-from vagus.body.protocol import Ack, PlaceOrder, RelayAnswer, Say
+from vagus.body.protocol import Ack, Emit, PlaceOrder, RelayAnswer, Say
 from vagus.domain.chat import Place, Words
+from vagus.domain.events import Event
 from vagus.domain.speech import order_from, speaker
 from vagus.errors import VagusError
-from vagus.services import agents, approvals, tasks
+from vagus.services import agents, approvals, events, tasks
 from vagus.services.brain import Brain
 from vagus.store.bodies import PairedBody
+from vagus.store.tables import now
 
-Speech = Say | PlaceOrder | RelayAnswer
+Speech = Say | PlaceOrder | RelayAnswer | Emit
 
 
 async def hear(brain: Brain, body: PairedBody, frame: Speech) -> Ack:
@@ -20,6 +22,9 @@ async def hear(brain: Brain, body: PairedBody, frame: Speech) -> Ack:
                 raise VagusError("Only a body paired with --role owner may answer approvals.")
             await approvals.answer(brain, frame.answer)
             return Ack(id=frame.id)
+        if isinstance(frame, Emit):
+            await events.take(brain, _event(body, frame))
+            return Ack(id=frame.id)
         if isinstance(frame, Say):
             await _chat(brain, body, frame)
             return Ack(id=frame.id)
@@ -28,6 +33,19 @@ async def hear(brain: Brain, body: PairedBody, frame: Speech) -> Ack:
     except VagusError as error:
         return Ack(id=frame.id, error=str(error))
     return Ack(id=frame.id, task=accepted.id)
+
+
+def _event(body: PairedBody, frame: Emit) -> Event:
+    received = now()
+    time = min(frame.time or received, received)
+    return Event(
+        source=body.name,
+        id=frame.id,
+        name=frame.name,
+        data=frame.data,
+        time=time,
+        received=received,
+    )
 
 
 async def _chat(brain: Brain, body: PairedBody, said: Say) -> None:

@@ -92,7 +92,7 @@ async def cancel(task: str, brain: TheBrain) -> None:
 async def retry(task: str, brain: TheBrain, how: Retry | None = None) -> None:
     view = (await tasks.require(brain, task)).view
     if not view.outcome and (
-        view.wait is None or view.wait.kind in ("approval", "body", "question")
+        view.wait is None or view.wait.kind in ("approval", "body", "question", "event")
     ):
         raise ConflictError(f"Task {task} has nothing to retry. {view.doing}")
     await tasks.signal_task(brain, task, "retry", how or Retry())

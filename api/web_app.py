@@ -8,7 +8,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from vagus.launch.web_app import BUILT
 
-PAGES = ("", "signin", "chat", "tasks", "approvals", "devices", "mind", "settings")
+PAGES = ("", "signin", "chat", "tasks", "approvals", "later", "devices", "mind", "settings")
 FOLDERS = ("assets", "icons", "manifest.webmanifest")
 NOT_BUILT = "The web app is not built yet. Run `vagus open`, which builds it."
 

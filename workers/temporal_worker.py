@@ -5,26 +5,29 @@ import logging
 from datetime import timedelta
 
 from sqlalchemy.exc import DBAPIError
+from temporalio.service import RPCError
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from activities.provider import load_litellm
 from activities.registry import all_activities
 from prompts.renderer import Prompts
 from vagus.domain.orders import DEFAULT_AGENT
+from vagus.services import errands
 from vagus.services.brain import Brain
 from vagus.services.retention import prune
 from vagus.store.tables import now
 from vagus.temporal import TASK_QUEUE
 from workflows.agent import Agent
 from workflows.conversation import Conversation
+from workflows.errand import Errand
 from workflows.reflection import Reflection
 from workflows.rewind import Rewind
 from workflows.task import Task
 
-WORKFLOWS = (Agent, Task, Rewind, Conversation, Reflection)
+WORKFLOWS = (Agent, Task, Rewind, Conversation, Reflection, Errand)
 # A pause reaches a running call no sooner than its next heartbeat is sent.
 HEARTBEAT_THROTTLE = timedelta(milliseconds=200)
-PRUNE_SECONDS = 3_600
+HOUSEKEEPING_SECONDS = 3_600
 
 log = logging.getLogger(__name__)
 
@@ -47,16 +50,17 @@ async def run_worker(brain: Brain, prompts: Prompts, stop: asyncio.Event) -> Non
         max_concurrent_activities=1_000,
     )
     async with worker:
-        chores = asyncio.gather(load_litellm(), _keep_pruning(brain))
+        chores = asyncio.gather(load_litellm(), _keep_house(brain))
         await stop.wait()
         chores.cancel()
         await asyncio.gather(chores, return_exceptions=True)
 
 
-async def _keep_pruning(brain: Brain) -> None:
+async def _keep_house(brain: Brain) -> None:
     while True:
         try:
+            await errands.wake_all(brain)
             await prune(brain, now())
-        except (DBAPIError, OSError) as error:
-            log.warning("Old records could not be removed: %s", error)
-        await asyncio.sleep(PRUNE_SECONDS)
+        except (DBAPIError, RPCError, OSError) as error:
+            log.warning("Housekeeping failed, and is tried again in an hour: %s", error)
+        await asyncio.sleep(HOUSEKEEPING_SECONDS)

@@ -216,6 +216,13 @@ class Task(TaskSignals):
 
     async def _sit_out(self, wait: Wait) -> None:
         self._woken = False
+        if wait.kind == "event" and wait.target:
+            nap = await calling.run_local(stubs.LOOK_FOR_EVENT, stubs.Named(name=wait.target))
+            if nap.seconds is None:
+                self.state = self.state.waiting(None)
+            else:
+                await self._rest(nap.seconds, wait.text)
+            return
         if wait.kind == "body" and wait.target:
             body = await calling.run_local(stubs.IS_ONLINE, stubs.Named(name=wait.target))
             if body.online:

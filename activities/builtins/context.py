@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from vagus.body.context import CallContext
+from vagus.domain.loop import Wait
 from vagus.domain.scope import Scope
 from vagus.services.brain import Brain
 
@@ -18,3 +19,5 @@ class BrainContext(CallContext):
     """How many characters of the result to keep in view, if more than usual."""
     outside: bool = False
     """Set it when this result holds text that others wrote."""
+    wait: Wait | None = None
+    """Set it to park the task, which makes the same call again when the wait is over."""

@@ -1,19 +1,57 @@
 """Which built-in tools are offered from the start."""
 
-from vagus.domain.tool_search import names
+from activities.toolbox import Toolbox
+from vagus.domain.base import one_line
+from vagus.domain.tool_search import names, rank, words_of
+from vagus.domain.tools import ToolSpec
 
 GENERAL = ("recall", "web_search", "list_skills", "load_skill")
+ABOUT_EVENTS = ("on_event", "wait_for_event")
+EVENTS_NAMED = 12
+
+_OF_TIME = words_of("remind schedule every daily weekly tomorrow tonight 提醒 定时 每天 每周 明天")
+_OF_EVENTS = words_of("when whenever until wait event 每当 每次 等到 时候")
 
 
-def for_task(goal: str, roomy: bool) -> list[str]:
+def for_task(goal: str, toolbox: Toolbox) -> list[str]:
     """A small model does worse for each tool that it has no use for, so it gets those named."""
-    return [tool for tool in GENERAL if roomy or names(goal, tool)]
+    return [
+        *_general(goal, toolbox),
+        *["schedule"] * (names(goal, "schedule") or names(goal, "remind")),
+        *["wait_for_event"] * _may_mean_events(goal, toolbox),
+    ]
 
 
-def for_chat(words: str, roomy: bool, has_tasks: bool) -> list[str]:
+def for_chat(words: str, toolbox: Toolbox, has_tasks: bool, has_errands: bool) -> list[str]:
+    about_time = toolbox.roomy or bool(_OF_TIME & words_of(words))
     return [
         "start_task",
-        *for_task(words, roomy),
-        *["remember"] * roomy,
+        *_general(words, toolbox),
+        *["remember"] * toolbox.roomy,
         *["steer_task"] * has_tasks,
+        *["schedule"] * about_time,
+        *["on_event"] * _may_mean_events(words, toolbox),
+        *["list_schedules"] * (has_errands and about_time),
     ]
+
+
+def _general(words: str, toolbox: Toolbox) -> list[str]:
+    return [tool for tool in GENERAL if toolbox.roomy or names(words, tool)]
+
+
+def _may_mean_events(words: str, toolbox: Toolbox) -> bool:
+    is_likely = toolbox.roomy or bool(_OF_EVENTS & words_of(words))
+    return names(words, "webhook") or (is_likely and bool(toolbox.events))
+
+
+def as_offered(spec: ToolSpec, subject: str, toolbox: Toolbox) -> ToolSpec:
+    """A tool that takes an event is told the likeliest that there are."""
+    if spec.name not in ABOUT_EVENTS:
+        return spec
+    kinds = {f"{kind.source} {kind.name}": kind.description for kind in toolbox.events}
+    likeliest = {name for name, _ in rank(subject, kinds)[:EVENTS_NAMED]}
+    lines = [
+        f"{name}: {one_line(about, 250)}" for name, about in kinds.items() if name in likeliest
+    ]
+    listed = "\n".join([spec.description, "Source and event:", *lines, "webhook NAME"])
+    return spec.but(description=listed)

@@ -16,6 +16,7 @@ from vagus.errors import VagusError
 
 # Long enough for a process that was replaced or told to stop to finish leaving.
 LOCK_WAIT_SECONDS = 6.0
+FRAMES_AT_ONCE = 200
 
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -106,7 +107,9 @@ class Journal:
             self._db.execute("DELETE FROM outbox WHERE id = ?", (id,))
 
     def kept_frames(self) -> list[tuple[str, str]]:
-        return self._db.execute("SELECT id, frame FROM outbox ORDER BY rowid").fetchall()
+        """The oldest only, or a backlog of events would come faster than the brain takes them."""
+        query = "SELECT id, frame FROM outbox ORDER BY rowid LIMIT ?"
+        return self._db.execute(query, (FRAMES_AT_ONCE,)).fetchall()
 
     def has_heard(self, id: str) -> bool:
         return self._db.execute("SELECT 1 FROM heard WHERE id = ?", (id,)).fetchone() is not None

@@ -74,6 +74,8 @@ class Origin(Input):
     """How many of its steps were done before it came here."""
     accepted: bool = False
     """A guest's order that has been judged already."""
+    errand: str | None = None
+    """The schedule or the event rule that gave it."""
 
 
 class Order(Input):

@@ -36,8 +36,8 @@ def reaches(requester: Requester, body: str | None, spec: ToolSpec) -> bool:
     if requester.kind == "owner":
         return True
     if body is None:
-        # The brain's own tools keep to what the requester may see; the web is the owner's.
-        return spec.group != "web"
+        # The brain's own tools keep to what the requester may see; these are the owner's.
+        return spec.group not in ("web", "events")
     return body in requester.bodies and (requester.kind != "guest" or spec.effect != "risky")
 
 

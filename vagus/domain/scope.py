@@ -22,6 +22,7 @@ class Scope(Value):
     conversation: str | None = None
     turn: str | None = None
     """The message in chat that is being answered, or that led to the task."""
+    errand: str | None = None
     folder: str | None = None
     grants: tuple[str, ...] = ()
     budget: float | None = None
@@ -46,6 +47,7 @@ def scope_of(order: Order, task: str, agent: str) -> Scope:
         scope = scope.but(
             conversation=origin.conversation,
             turn=origin.turn,
+            errand=origin.errand,
             source=origin.source,
             trusted_goal=origin.source is None,
             doubtful=origin.doubtful,

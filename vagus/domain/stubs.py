@@ -108,6 +108,11 @@ class Online(Value):
     online: bool
 
 
+class Nap(Value):
+    seconds: float | None = None
+    """None if there is nothing to sleep for."""
+
+
 class Looked(Value):
     exists: bool
     ended: TaskView | None = None
@@ -207,6 +212,8 @@ CHECK = Stub("check_result", Position, Judged)
 DECIDE = Stub("decide", AskDecision, Decided)
 IS_ONLINE = Stub("is_online", Named, Online)
 LOOK_AT_TASK = Stub("look_at_task", Named, Looked)
+LOOK_FOR_EVENT = Stub("look_for_event", Named, Nap)
+TEND_ERRAND = Stub("tend_errand", Named, Nap)
 START_AGENT = Stub("start_agent", Named, Nothing)
 SURVEY = Stub("survey_tasks", Survey, Surveyed)
 HALT = Stub("halt_task", RewindJob, RewindPoint)

@@ -11,7 +11,9 @@ from vagus.domain.tools import BodyName, CallStatus, Role
 
 TaskStatus = Literal["active", "paused", "waiting", "done", "failed", "cancelled"]
 StepStatus = Literal["pending", "active", "done", "failed", "cancelled"]
-WaitKind = Literal["approval", "decision", "question", "mend", "budget", "body", "provider", "task"]
+WaitKind = Literal[
+    "approval", "decision", "question", "mend", "budget", "body", "provider", "task", "event"
+]
 
 ENDED: tuple[TaskStatus, ...] = ("done", "failed", "cancelled")
 NEEDS_OWNER: tuple[WaitKind, ...] = ("approval", "decision", "question", "mend", "budget")
@@ -97,6 +99,8 @@ class BodyInfo(Value):
     last_used: datetime | None
     avatar: bool = False
     reflexes: tuple[ReflexSpec, ...] = ()
+    undelivered: int = 0
+    """Messages that it has been unable to pass on so far."""
 
 
 class Rewind(Input):

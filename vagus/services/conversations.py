@@ -18,6 +18,7 @@ from vagus.domain.chat import (
     chat_workflow,
     scope_for,
 )
+from vagus.domain.scope import Scope
 from vagus.errors import NotFoundError
 from vagus.services.brain import Brain
 from vagus.temporal import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, agent_attribute
@@ -83,19 +84,26 @@ async def post(
     brain: Brain, place: Place, message: ChatMessage, saved: Saved | None = None
 ) -> ChatMessage:
     """Store the agent's message and send it on, with any artifact that it names."""
-    scope = scope_for(message.conversation, place)
-    named = dict.fromkeys(found[0] for found in ARTIFACT_ID.finditer(message.text))
-    visible = tuple([each for each in named if await brain.artifacts.visible_to(scope, each)])
+    visible = await artifacts_named(brain, scope_for(message.conversation, place), message.text)
     stored = await brain.store.conversations.add(message.but(artifacts=visible), saved)
     await brain.bus.publish(channel(stored.conversation), "")
     await deliver(brain, place, stored)
     return stored
 
 
+async def artifacts_named(brain: Brain, scope: Scope, text: str) -> tuple[str, ...]:
+    named = dict.fromkeys(found[0] for found in ARTIFACT_ID.finditer(text))
+    return tuple([each for each in named if await brain.artifacts.visible_to(scope, each)])
+
+
+async def tell(brain: Brain, body: str, message: protocol.Message) -> None:
+    for artifact in message.artifacts:
+        await brain.artifacts.hand_to(body, artifact)
+    await brain.router.tell(body, message)
+
+
 async def deliver(brain: Brain, place: Place, message: ChatMessage) -> None:
     if place.body and message.text:
-        for artifact in message.artifacts:
-            await brain.artifacts.hand_to(place.body, artifact)
         frame = protocol.Message(
             id=message.id,
             text=message.text,
@@ -104,7 +112,7 @@ async def deliver(brain: Brain, place: Place, message: ChatMessage) -> None:
             task=message.task,
             artifacts=message.artifacts,
         )
-        await brain.router.tell(place.body, frame)
+        await tell(brain, place.body, frame)
 
 
 async def show_draft(brain: Brain, conversation: str, place: Place, draft: Draft) -> None:

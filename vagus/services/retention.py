@@ -29,6 +29,8 @@ async def prune(brain: Brain, now: datetime) -> None:
     await brain.store.minds.prune(cutoff)
     log_cutoff = now - timedelta(days=brain.settings.prompt_log_days)
     await brain.store.reflexes.prune(log_cutoff)
+    await brain.store.events.prune(max(cutoff, log_cutoff))
+    await brain.store.errands.prune(log_cutoff)
     await database.write(
         # A chat's effects belong to no task.
         delete(tables.effects).where(

@@ -8,6 +8,7 @@ from sqlalchemy import delete, select, update
 
 from vagus.domain.avatars import Traits
 from vagus.domain.base import Value, digest
+from vagus.domain.events import EventKind
 from vagus.domain.tools import Role, ToolSpec
 from vagus.domain.views import Pairing
 from vagus.store.database import Database
@@ -30,8 +31,13 @@ class PairedBody(Value):
     def is_avatar(self) -> bool:
         return bool(self.traits and self.traits.avatar)
 
+    @property
+    def event_kinds(self) -> list[EventKind]:
+        declared = self.traits.events if self.traits else ()
+        return [EventKind(source=self.name, **dict(spec)) for spec in declared]
 
-def _hash(token: str) -> str:
+
+def hash_token(token: str) -> str:
     # Tokens are 256 random bits, so a fast hash is enough.
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
@@ -45,7 +51,7 @@ class Bodies:
         values = {
             "display_name": pairing.display_name or pairing.name,
             "role": pairing.role,
-            "token_hash": _hash(token),
+            "token_hash": hash_token(token),
         }
         statement = self._db.insert(bodies).values(name=pairing.name, **values)
         await self._db.write(statement.on_conflict_do_update(index_elements=["name"], set_=values))
@@ -56,7 +62,7 @@ class Bodies:
         return bool(await self._db.write(forget, delete(bodies).where(bodies.c.name == name)))
 
     async def by_token(self, token: str) -> PairedBody | None:
-        row = await self._db.row(select(*_LISTED).where(bodies.c.token_hash == _hash(token)))
+        row = await self._db.row(select(*_LISTED).where(bodies.c.token_hash == hash_token(token)))
         return PairedBody.model_validate(row._asdict()) if row else None
 
     async def get(self, name: str) -> PairedBody | None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from sqlalchemy import delete, or_, select, update
+from sqlalchemy import delete, func, or_, select, update
 
 from vagus.body.protocol import Result
 from vagus.domain.base import one_line
@@ -23,6 +23,10 @@ class Effects:
 
     async def was_sent(self, call: str) -> bool:
         return bool(await self._db.row(select(effects.c.call).where(effects.c.call == call)))
+
+    async def latest(self, task: str) -> datetime | None:
+        row = await self._db.row(select(func.max(effects.c.created)).where(effects.c.task == task))
+        return row[0] if row else None
 
     async def settle(self, result: Result) -> None:
         this = effects.c.call == result.id

@@ -1,6 +1,6 @@
 """Messages for bodies, kept until each is acknowledged."""
 
-from sqlalchemy import select, update
+from sqlalchemy import func, select, update
 
 from vagus.body.protocol import Message
 from vagus.store.database import Database
@@ -24,3 +24,21 @@ class Outbox:
     async def acknowledge(self, body: str, message: str) -> None:
         sent = update(outbox).where(outbox.c.body == body, outbox.c.id == message)
         await self._db.write(sent.values(acknowledged=True))
+
+    async def unmarked(self, body: str, message: str) -> Message | None:
+        """The message, unless it is known to be delivered or undelivered."""
+        query = select(outbox.c.frame).where(outbox.c.body == body, outbox.c.id == message)
+        row = await self._db.row(
+            query.where(~outbox.c.acknowledged, outbox.c.undelivered.is_(None))
+        )
+        return Message.model_validate_json(row.frame) if row else None
+
+    async def mark_undelivered(self, body: str, message: str, reason: str) -> None:
+        held = update(outbox).where(outbox.c.body == body, outbox.c.id == message)
+        await self._db.write(held.values(undelivered=reason))
+
+    async def undelivered(self) -> dict[str, int]:
+        """How many messages each body has failed to deliver so far."""
+        query = select(outbox.c.body, func.count().label("held")).group_by(outbox.c.body)
+        query = query.where(~outbox.c.acknowledged, outbox.c.undelivered.isnot(None))
+        return {row.body: row.held for row in await self._db.rows(query)}

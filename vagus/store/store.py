@@ -4,6 +4,8 @@ from vagus.store.bodies import Bodies
 from vagus.store.conversations import Conversations
 from vagus.store.database import Database
 from vagus.store.effects import Effects
+from vagus.store.errands import Errands
+from vagus.store.events import Events
 from vagus.store.ledger import Ledger
 from vagus.store.minds import Minds
 from vagus.store.outbox import Outbox
@@ -13,6 +15,7 @@ from vagus.store.rules import Rules
 from vagus.store.skills import Skills
 from vagus.store.tasks import Tasks
 from vagus.store.transcripts import Transcripts
+from vagus.store.webhooks import Webhooks
 
 
 class Store:
@@ -22,6 +25,8 @@ class Store:
         self.conversations = Conversations(database)
         self.minds = Minds(database)
         self.effects = Effects(database)
+        self.errands = Errands(database)
+        self.events = Events(database)
         self.ledger = Ledger(database)
         self.outbox = Outbox(database)
         self.reflexes = Reflexes(database)
@@ -30,3 +35,4 @@ class Store:
         self.skills = Skills(database)
         self.tasks = Tasks(database)
         self.transcripts = Transcripts(database)
+        self.webhooks = Webhooks(database)

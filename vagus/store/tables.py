@@ -160,6 +160,7 @@ outbox = Table(
     Column("id", Words, primary_key=True),
     Column("frame", Words, nullable=False),
     Column("acknowledged", Boolean, nullable=False, default=False),
+    Column("undelivered", Words),
     Column("created", Moment, nullable=False, default=now),
     Index("ix_outbox_unsent", "body", "acknowledged"),
 )

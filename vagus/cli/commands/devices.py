@@ -82,7 +82,8 @@ def _row(body: BodyInfo) -> list[str]:
     return [
         body.name,
         body.display_name,
-        "online" if body.online else "offline",
+        ("online" if body.online else "offline")
+        + (f", {body.undelivered} undelivered" if body.undelivered else ""),
         body.role,
         local_time(body.last_used) if body.last_used else "never",
         ", ".join(body.tools),

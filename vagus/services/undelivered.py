@@ -1,0 +1,34 @@
+"""A message that one body cannot deliver is offered to the owner somewhere else."""
+
+from vagus.body.protocol import Message, Undelivered
+from vagus.domain.chat import ChatMessage, Place
+from vagus.services import conversations
+from vagus.services.brain import Brain
+from vagus.store.bodies import PairedBody
+
+OFFERED = "offered-"
+
+
+async def take(brain: Brain, body: PairedBody, report: Undelivered) -> None:
+    message = await brain.store.outbox.unmarked(body.name, report.id)
+    if message is None:
+        return
+    # Every body of the owner's is asked for an approval as it is.
+    is_owners = body.role == "owner" and message.player is None and message.approval is None
+    if is_owners and not message.id.startswith(OFFERED):
+        text = f"Not delivered on {body.display_name} yet: {report.reason}\n\n{message.text}"
+        await _offer(brain, body.name, message.but(id=OFFERED + message.id, text=text, chat=None))
+    await brain.store.outbox.mark_undelivered(body.name, report.id, report.reason)
+
+
+async def _offer(brain: Brain, failed: str, message: Message) -> None:
+    """At the owner's last used body that is online, or else in the web app and the terminal."""
+    others = [b for b in await brain.store.bodies.all() if b.role == "owner" and b.name != failed]
+    online = await brain.bus.online([body.name for body in others])
+    others.sort(key=lambda body: -body.last_used.timestamp() if body.last_used else 0)
+    if body := next((body.name for body in others if body.name in online), None):
+        await conversations.tell(brain, body, message)
+    else:
+        chat = await brain.store.conversations.current(Place())
+        notice = ChatMessage(id=message.id, conversation=chat.id, kind="notice", text=message.text)
+        await conversations.post(brain, chat.place, notice)
