@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -81,15 +80,15 @@ def running(site: Site) -> Iterator[Site]:
         site.stop()
 
 
+def installed_chromium() -> str | None:
+    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    return next(filter(None, found), None)
+
+
 @contextmanager
 def chromium(*flags: str) -> Iterator[Browser]:
-    """The system's, or else Playwright's own, fetched once."""
-    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
-    program = next(filter(None, found), None)
-    if program is None:
-        fetch = [sys.executable, "-P", "-m", "playwright", "install", "--only-shell", "chromium"]
-        if subprocess.run(fetch, check=False).returncode:
-            raise VagusError("Chromium is not on PATH, and could not be fetched. Install it.")
+    if not (program := installed_chromium()):
+        raise VagusError("Chromium is not on PATH. Install it, as with: apt-get install chromium")
     with sync_playwright() as playwright:
         quiet = ["--disable-gpu", "--disable-quic", *flags]
         with playwright.chromium.launch(executable_path=program, args=quiet) as browser:

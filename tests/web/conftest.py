@@ -3,9 +3,10 @@ from contextlib import suppress
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.support.browser import Site, chromium, running
+from benchmarks.support.browser import Site, chromium, installed_chromium, running
 from benchmarks.support.scripted_model import ScriptedModel
 from benchmarks.support.servers import shared_cache
+from tests.harness.extras import debian_packages
 from tests.harness.rig import PATIENCE_SECONDS, obedient
 from tests.web.speech import SpeechServer
 from vagus.errors import VagusError
@@ -65,6 +66,8 @@ def site(tmp_path_factory, scripted, speech):
 # For one module only: while it is open, Playwright's event loop keeps async tests from running.
 @pytest.fixture(scope="module")
 def browser():
+    if not installed_chromium():
+        debian_packages(["chromium", "fonts-wqy-microhei"])
     with chromium(*FAKE_MICROPHONE) as browser:
         yield browser
 

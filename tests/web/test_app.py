@@ -9,6 +9,7 @@ import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import httpx
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
@@ -359,6 +360,47 @@ def test_the_command_from_pairing_brings_a_device_online_until_it_is_revoked(pag
             body.kill()
 
 
+def test_a_schedule_and_a_webhooks_rule_are_made_run_paused_and_removed(page):
+    button = partial(page.get_by_role, "button", exact=True)
+    page.goto("/later")
+    button(name="New schedule").click()
+    page.get_by_text("Only remind me").click()
+    page.get_by_label("The reminder").fill("Stand <b>up</b>")
+    page.get_by_text("Weekdays").click()
+    page.get_by_label("Time zone").fill("Berlinn")
+    button(name="Add").click()
+    expect(page.get_by_role("alert")).to_contain_text("Did you mean Europe/Berlin?")
+    page.get_by_label("Time zone").fill("Europe/Berlin")
+    button(name="Add").click()
+    row = page.get_by_role("listitem").filter(has_text="Stand <b>up</b>")
+    expect(row).to_contain_text(re.compile("Monday through Friday · Europe/Berlin · Next: .*8:00"))
+    row.get_by_role("button", name="Run now").click()
+    expect(row).to_contain_text("Done")
+    row.get_by_role("button", name="Pause").click()
+    expect(row).to_contain_text("Paused")
+    row.get_by_role("button", name="Remove").click()
+    page.get_by_role("dialog").get_by_role("button", name="Remove").click()
+    expect(row).to_have_count(0)
+
+    page.get_by_role("link", name="Events").click()
+    button(name="New webhook").click()
+    page.get_by_label("Name").fill("door")
+    button(name="Add").click()
+    _, url, _, header, _, form = shlex.split(page.locator("dialog code").inner_text())
+    button(name="Done").click()
+    page.get_by_role("link", name="Event rules").click()
+    button(name="New rule").click()
+    page.get_by_text("Only remind me").click()
+    page.get_by_label("The reminder").fill("Someone rang")
+    page.get_by_label("Only if").fill("to=on")
+    button(name="Add").click()
+    expect(page.get_by_text("webhook door [to=on]")).to_be_visible()
+    headers = dict([header.split(": ")]) | {"Content-Type": "application/x-www-form-urlencoded"}
+    httpx.post(url, content=form, headers=headers, trust_env=False).raise_for_status()
+    page.goto("/")
+    expect(page.locator(".thread")).to_contain_text("Someone rang")
+
+
 def test_a_memory_is_found_corrected_and_forgotten(page, site):
     entry = {"id": "bike", "text": "The bicycle is blue.", "kind": "fact"}
     site.api("POST", "memory/import", file="facts", entries=[entry])
@@ -460,6 +502,9 @@ def test_axe_finds_no_serious_fault_and_nothing_overflows(
     chatting(model)(lambda _, results: reply if results else call("desktop__list_files"))
     steps = ["Think", step("shell", command="ls")]
     site.api("POST", "orders", id=f"axe-{width}", text="List the files", steps=steps)
+    site.api(
+        "POST", "schedules", text="Water the plants", cron="0 9 1 1 *", allow=["web"], budget=1
+    )
     say(page, "Show me")
     expect(page.locator(".hljs-comment")).to_be_visible()
     expect(page.get_by_role("button", name="Allow")).to_be_visible()
@@ -475,6 +520,8 @@ def test_axe_finds_no_serious_fault_and_nothing_overflows(
         ("/tasks", ".task-card", None),
         (f"/tasks/axe-{width}", ".steps", ".step .button"),
         ("/approvals", ".approval", None),
+        ("/later/schedules", ".errands", ".page-head .primary"),
+        ("/later/events", ".section", ".page-head .primary"),
         ("/devices", ".device", ".page-head .primary"),
         ("/mind/memories", ".memory", None),
         ("/mind/goals", ".vision", None),

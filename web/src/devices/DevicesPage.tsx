@@ -74,6 +74,9 @@ function Device({ body }: { body: Body }) {
               <i className="dot" />
               {body.online ? t("Online") : t("Offline")}
             </Badge>
+            {body.undelivered > 0 && (
+              <Badge tone="warn">{t("{count} undelivered", { count: body.undelivered })}</Badge>
+            )}
           </h2>
           <small>{about.filter(Boolean).join(" · ")}</small>
         </div>

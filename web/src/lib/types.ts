@@ -4,7 +4,7 @@ export type TaskStatus = "active" | "paused" | "waiting" | "done" | "failed" | "
 export type StepStatus = "pending" | "active" | "done" | "failed" | "cancelled";
 export type CallStatus = "done" | "failed" | "cancelled" | "unknown";
 export type WaitKind =
-  "approval" | "decision" | "question" | "mend" | "budget" | "body" | "provider" | "task";
+  "approval" | "decision" | "question" | "mend" | "budget" | "body" | "provider" | "task" | "event";
 export type Role = "tools" | "guests" | "owner";
 
 export interface TaskBasics {
@@ -138,6 +138,7 @@ export interface Body {
   name: string;
   display_name: string;
   online: boolean;
+  undelivered: number;
   role: Role;
   tools: string[];
   last_used: string | null;
@@ -271,4 +272,41 @@ export interface Prompts {
   variables: { name: string; description: string }[];
   templates: { name: string; path: string; overridden: boolean }[];
   errors: string[];
+}
+
+export interface Errand {
+  id: string;
+  text: string;
+  next_run: string | null;
+  when: string;
+  zone: string | null;
+  status: "active" | "paused" | "ended";
+  note: string;
+  remind: boolean;
+  allow: string[];
+  budget: number | null;
+  requester: string;
+  body: string | null;
+  last_task: string | null;
+  last_status: TaskBasics["status"] | null;
+}
+
+export interface EventKind {
+  source: string;
+  name: string;
+  description: string;
+}
+
+export interface Happening {
+  source: string;
+  id: string;
+  name: string;
+  data: Record<string, unknown>;
+  time: string;
+}
+
+export interface Webhook {
+  name: string;
+  url: string;
+  token: string | null;
 }

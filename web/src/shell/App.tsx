@@ -4,6 +4,7 @@ import { ApprovalsPage } from "../approvals/ApprovalsPage";
 import { ChatPage, CurrentChat } from "../chat/ChatPage";
 import { deliver } from "../chat/outbox";
 import { DevicesPage } from "../devices/DevicesPage";
+import { LaterPage } from "../later/LaterPage";
 import { signedOut } from "../lib/api";
 import { t } from "../lib/i18n";
 import { approvals, connection, followBrain } from "../lib/live";
@@ -73,6 +74,7 @@ function Shell() {
             <Route path="/approvals">
               <ApprovalsPage />
             </Route>
+            <Route path="/later/:tab?">{({ tab }) => <LaterPage tab={tab} />}</Route>
             <Route path="/devices">
               <DevicesPage />
             </Route>

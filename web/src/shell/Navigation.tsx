@@ -1,5 +1,6 @@
 import {
   Brain,
+  CalendarClock,
   Layers,
   MessageCircle,
   MonitorSmartphone,
@@ -19,6 +20,7 @@ export const sections = () => [
   { name: "chat", label: t("Chat"), Icon: MessageCircle },
   { name: "tasks", label: t("Tasks"), Icon: Layers },
   { name: "approvals", label: t("Approvals"), Icon: ShieldCheck },
+  { name: "later", label: t("Later"), Icon: CalendarClock },
   { name: "devices", label: t("Devices"), Icon: MonitorSmartphone },
   { name: "mind", label: t("Mind"), Icon: Brain },
   { name: "settings", label: t("Settings"), Icon: Settings },

@@ -1,0 +1,66 @@
+import { CalendarClock, Plus, Zap } from "lucide-react";
+import { useState } from "react";
+import { t } from "../lib/i18n";
+import { Button } from "../ui/controls";
+import { Empty, Page, Tabs } from "../ui/layout";
+import { Errands } from "./Errands";
+import { Events } from "./Events";
+import { NewRule, NewSchedule } from "./NewErrand";
+import { NewWebhook, Webhooks } from "./Webhooks";
+
+const TABS = ["schedules", "rules", "events"] as const;
+
+export function LaterPage({ tab }: { tab?: string }) {
+  const current = TABS.find((name) => name === tab) ?? "schedules";
+  const [adding, setAdding] = useState(false);
+  const [label, Adding] = (
+    {
+      schedules: [t("New schedule"), NewSchedule],
+      rules: [t("New rule"), NewRule],
+      events: [t("New webhook"), NewWebhook],
+    } as const
+  )[current];
+  return (
+    <Page
+      title={t("Later")}
+      about={t("What Vagus does at a set time, or when something happens.")}
+      actions={
+        <Button look="primary" icon={Plus} onClick={() => setAdding(true)}>
+          {label}
+        </Button>
+      }
+    >
+      <Tabs
+        label={t("Later")}
+        base="/later"
+        current={current}
+        tabs={[
+          ["schedules", t("Schedules")],
+          ["rules", t("Event rules")],
+          ["events", t("Events")],
+        ]}
+      />
+      {current === "schedules" && (
+        <Errands route="schedules">
+          <Empty icon={CalendarClock} title={t("Nothing is scheduled")}>
+            {t("Add a schedule here, or say in a chat: every weekday at 8, tell me the weather.")}
+          </Empty>
+        </Errands>
+      )}
+      {current === "rules" && (
+        <Errands route="event-rules">
+          <Empty icon={Zap} title={t("There are no rules yet")}>
+            {t("A rule gives an order each time a device or a webhook reports an event.")}
+          </Empty>
+        </Errands>
+      )}
+      {current === "events" && (
+        <>
+          <Webhooks />
+          <Events />
+        </>
+      )}
+      {adding && <Adding onClose={() => setAdding(false)} />}
+    </Page>
+  );
+}
