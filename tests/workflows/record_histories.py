@@ -72,6 +72,14 @@ async def test_record(vagus, lab, model):
     await chat.say("/new")
     await until(lambda: model.asked("keep_facts"))
     await vagus.post("agents/vagus/reflect")
+    await vagus.post("schedules", text="Tick", every="2s", remind=True)
+    await vagus.post("event-rules", source="lab", event="rang", text="Rang", steps=[act("rang")])
+    waiting = {"tool": "wait_for_event", "arguments": {"source": "lab", "event": "rang"}}
+    await vagus.order("waiter", waiting)
+    await vagus.becomes("waiter", "waiting", waits_for="event")
+    await lab.body.emit("rang")
+    await lab.reached("rang")
+    await vagus.done("waiter")
 
     FOLDER.mkdir(exist_ok=True)
     async for found in vagus.brain.temporal.list_workflows():

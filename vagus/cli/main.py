@@ -3,6 +3,7 @@
 import io
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 from keyword import iskeyword
 from typing import NoReturn
 
@@ -21,42 +22,60 @@ SECTIONS = {
     )
     | {"rewind": "rewind"},
     "Approve calls": dict.fromkeys(["approvals", "approve", "deny", "rules"], "approvals"),
-    "Devices": dict.fromkeys(["pair", "bodies", "revoke"], "devices") | {"body": "body"},
+    "Later, or when something happens": {"schedule": "schedule"}
+    | dict.fromkeys(["when", "events", "webhook"], "events"),
+    "Devices": dict.fromkeys(["pair", "bodies", "revoke"], "devices")
+    | {"body": "body", "mcp": "mcp"},
     "Teach it": {"skills": "skills", "import": "imports", "memory": "memory"}
     | {"routines": "routines"},
     "Run the brain": dict.fromkeys(["up", "down", "gateway", "worker"], "serve")
-    | dict.fromkeys(["backup", "restore"], "backup"),
+    | dict.fromkeys(["backup", "restore"], "backup")
+    | {"service": "service"},
     "Look inside": {name: name for name in ["doctor", "prompts", "usage", "temporal"]},
 }
 MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
 
+# The light wheel, for devices, has no brain and only `vagus body`.
+IS_LIGHT = find_spec("vagus.cli.commands.do") is None
+OFFERED = ["body"] if IS_LIGHT else list(MODULES)
+START = "vagus body --help" if IS_LIGHT else 'vagus do "Sort the files in this folder by type"'
+
 
 class LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(MODULES)
+        return OFFERED
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in MODULES:
-            raise click.NoSuchCommand(cmd_name, possibilities=MODULES, ctx=ctx)
+            raise click.NoSuchCommand(cmd_name, possibilities=OFFERED, ctx=ctx)
+        if cmd_name not in OFFERED:
+            raise VagusError(
+                f"This is vagus-body, which only runs bodies. Run `vagus {cmd_name}` beside the "
+                "brain, where the whole of Vagus is installed."
+            )
         module = import_module(f"vagus.cli.commands.{MODULES[cmd_name]}")
         command: click.Command = getattr(module, cmd_name + "_" * iskeyword(cmd_name))
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, names in SECTIONS.items():
-            with formatter.section(heading):
-                formatter.write_dl(
-                    [(f"{n:<9}", self.get_command(ctx, n).get_short_help_str(66)) for n in names]
-                )
+        for heading, section in SECTIONS.items():
+            names = [name for name in section if name in OFFERED]
+            rows = [(f"{n:<9}", self.get_command(ctx, n).get_short_help_str(66)) for n in names]
+            if rows:
+                with formatter.section(heading):
+                    formatter.write_dl(rows)
 
 
-@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="vagus", message="vagus %(version)s")
+@click.group(
+    cls=LazyGroup,
+    help=f"One durable brain, many bodies.\n\nStart with: {START}",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(
+    package_name="vagus-body" if IS_LIGHT else "vagus", message="%(package)s %(version)s"
+)
 def vagus() -> None:
-    """One durable brain, many bodies.
-
-    Start with: vagus do "Sort the files in this folder by type"
-    """
+    pass
 
 
 def main() -> NoReturn:
