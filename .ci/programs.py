@@ -1,8 +1,15 @@
-"""Fetches the programs that the checks need, and prints the prefix of those that `run` calls."""
+"""Fetches the programs that the checks need, and prints their folders as a PATH."""
+
+import os
 
 from vagus.launch.programs import conda_environment, temporal_program
+from vagus.launch.web_app import NODE
 from vagus.settings import load_settings
 
 settings = load_settings()
 temporal_program(settings)
-print(conda_environment(settings.cache, "checks", ["shellcheck", "docker-compose"]))
+prefixes = (
+    conda_environment(settings.cache, "checks", ["shellcheck", "docker-compose"]),
+    conda_environment(settings.cache, "node", NODE),
+)
+print(os.pathsep.join(str(prefix / "bin") for prefix in prefixes))
