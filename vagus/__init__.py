@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from vagus.body.body import Body
     from vagus.body.context import CallContext, NeedsApproval
     from vagus.body.protocol import Draft, Message
-    from vagus.body.results import Attachment
+    from vagus.body.results import Attachment, UnknownOutcomeError
     from vagus.domain.avatars import Sight
     from vagus.domain.context import PromptContext
     from vagus.errors import UndeliverableError, VagusError
@@ -25,6 +25,7 @@ __all__ = [
     "PromptContext",
     "Sight",
     "UndeliverableError",
+    "UnknownOutcomeError",
     "VagusError",
 ]
 
@@ -39,6 +40,7 @@ _MODULES = {
     "PromptContext": "vagus.domain.context",
     "Sight": "vagus.domain.avatars",
     "UndeliverableError": "vagus.errors",
+    "UnknownOutcomeError": "vagus.body.results",
     "VagusError": "vagus.errors",
 }
 

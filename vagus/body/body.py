@@ -87,6 +87,7 @@ class Body:
         self._on_message: Callable[[Message], Any] | None = None
         self._on_draft: Callable[[Draft], object] = lambda _: None
         self._announce_tools: Callable[[], object] | None = None
+        self._tools_are_news = False
         self._session: concurrent.futures.Future[Session] = concurrent.futures.Future()
 
     @overload
@@ -99,6 +100,8 @@ class Body:
         *,
         effect: Effect = ...,
         name: str | None = ...,
+        description: str | None = ...,
+        parameters: Mapping[str, Any] | None = ...,
         timeout: timedelta | float = ...,
         outside: bool = ...,
         sends: bool = ...,
@@ -344,7 +347,10 @@ class Body:
             return receive
 
         def announce() -> None:
-            connection.send_text("tools", ToolsChanged(tools=self._specs()).model_dump_json())
+            # Tools that change together are announced once.
+            if self._tools_are_news:
+                self._tools_are_news = False
+                connection.send_text("tools", ToolsChanged(tools=self._specs()).model_dump_json())
 
         def announce_skills() -> None:
             frame = SkillsChanged(skills=tuple(self._skills.values()))
@@ -397,6 +403,7 @@ class Body:
         return Transfers(find_pairing(self.name, self._url, self._token, load_settings(self._home)))
 
     def _tools_changed(self) -> None:
+        self._tools_are_news = True
         if announce := self._announce_tools:
             announce()
 

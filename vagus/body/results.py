@@ -21,6 +21,10 @@ MAX_FILE_BYTES = ROOM // 4 * 3
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
+class UnknownOutcomeError(VagusError):
+    """Raised by a tool that cannot tell whether it has acted, as when a device stops answering."""
+
+
 @dataclass(frozen=True)
 class Attachment:
     """A file as a tool's result, with words to go with it."""

@@ -75,10 +75,51 @@ class Signature:
     def _usage(self) -> str:
         required = self.schema.get("required", ())
         shown = (
-            f"{name}{'' if name in required else '?'}: {schema.get('type', 'value')}"
+            f"{name}{'' if name in required else '?'}: "
+            f"{schema.get('type', 'value') if isinstance(schema, dict) else 'value'}"
             for name, schema in self.schema["properties"].items()
         )
         return f"{self._name}({', '.join(shown)})"
+
+
+class SchemaSignature(Signature):
+    """The schema is given, and the function takes all the arguments as one dict."""
+
+    def __init__(self, function: Callable[..., Any], name: str, schema: Mapping[str, Any]) -> None:
+        super().__init__(function, name)
+        if len(self.parameters) != 1:
+            raise VagusError(
+                f"{name} has a schema, so it takes one parameter: a dict of arguments."
+            )
+        self.takes_files = False
+        self.schema = {"type": "object", "properties": {}} | {
+            key: value for key, value in schema.items() if value is not None and key != "$schema"
+        }
+        properties, required = self.schema["properties"], self.schema.get("required", [])
+        if not (
+            self.schema["type"] == "object"
+            and isinstance(properties, dict)
+            and isinstance(required, list)
+            and all(isinstance(each, str) for each in required)
+        ):
+            raise VagusError(f"The parameters of {name} must be the JSON Schema of an object.")
+
+    def bind(self, arguments: Mapping[str, Any], context: CallContext) -> dict[str, Any]:
+        given = {
+            name: value
+            for name, value in arguments.items()
+            if value is not None or not self._null_means_left_out(name)
+        }
+        if missing := [name for name in self.schema.get("required", ()) if name not in given]:
+            raise VagusError(
+                f"Invalid arguments: {', '.join(missing)} must be given. "
+                f"Call it as {self._usage()}."
+            )
+        return dict.fromkeys(self.parameters, given) | self.contexts(context)
+
+    def _null_means_left_out(self, name: str) -> bool:
+        described = json.dumps(self.schema["properties"].get(name))
+        return '"type"' in described and '"null"' not in described
 
 
 def _is_context(annotation: Any) -> bool:

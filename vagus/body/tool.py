@@ -15,6 +15,7 @@ from vagus.body.invoke import invoke, is_async
 from vagus.body.protocol import Result
 from vagus.body.results import (
     MAX_FILE_BYTES,
+    UnknownOutcomeError,
     attachment_in,
     describe_error,
     result_of_upload,
@@ -22,7 +23,7 @@ from vagus.body.results import (
     result_with,
     whole_characters,
 )
-from vagus.body.signature import Signature
+from vagus.body.signature import SchemaSignature, Signature
 from vagus.domain.base import digest, one_line, parse
 from vagus.domain.tools import CallStatus, Effect, ToolSpec
 from vagus.errors import VagusError
@@ -44,6 +45,8 @@ class Tool:
         *,
         effect: Effect,
         name: str | None = None,
+        description: str | None = None,
+        parameters: Mapping[str, Any] | None = None,
         timeout: timedelta | float = DEFAULT_TIMEOUT,
         outside: bool = False,
         sends: bool = False,
@@ -58,12 +61,16 @@ class Tool:
     ) -> None:
         name = name or str(getattr(function, "__name__", ""))
         self.function = function
-        self._signature = Signature(function, name)
+        self._signature = (
+            Signature(function, name)
+            if parameters is None
+            else SchemaSignature(function, name, parameters)
+        )
         self._check = (check, Signature(check, f"The check of {name}")) if check else None
         self._undo = (undo, Signature(undo, f"The undo of {name}")) if undo else None
         declared = {
             "name": name,
-            "description": inspect.getdoc(function) or "",
+            "description": (inspect.getdoc(function) or "") if description is None else description,
             "parameters": self._signature.schema,
             "effect": effect,
             "timeout": timeout.total_seconds() if isinstance(timeout, timedelta) else timeout,
@@ -179,12 +186,17 @@ class Tool:
 
     def _failure(self, context: CallContext, error: BaseException) -> Result:
         log.debug("%s failed", self.spec.name, exc_info=error)
+        if isinstance(error, UnknownOutcomeError) and self.spec.effect != "read":
+            return result_with(context.id, "unknown", str(error))
         failure = result_with(context.id, "failed", describe_error(error))
         return failure.but(untouched=context.untouched)
 
     def _verify_declaration(self) -> None:
         name, known = self.spec.name, self._signature.parameters.keys()
-        if self.spec.link is not None and self.spec.link not in known:
+        if (
+            self.spec.link is not None
+            and self.spec.link not in self._signature.schema["properties"]
+        ):
             raise VagusError(f"The link of {name} must name one of its parameters.")
         if self._check and (extra := self._check[1].parameters.keys() - known):
             raise VagusError(f"The check of {name} takes {min(extra)}, which {name} does not.")
