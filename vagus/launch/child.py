@@ -37,8 +37,12 @@ class Child:
         self._not_before = 0.0
 
     @property
+    def wanted(self) -> bool:
+        return self.part.wanted is None or bool(self.part.wanted())
+
+    @property
     def due(self) -> bool:
-        return self._process is None and time.monotonic() >= self._not_before
+        return self._process is None and time.monotonic() >= self._not_before and self.wanted
 
     def start(self) -> int:
         # Ours follow the supervisor by their input. Temporal cannot, so it shares its group.

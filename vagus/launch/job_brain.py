@@ -17,6 +17,7 @@ from vagus.launch.parts import environment, python_command
 from vagus.launch.programs import temporal_program
 from vagus.launch.record import read_record
 from vagus.launch.run_folder import RunFolder, is_held
+from vagus.mcp_servers.reports import wait_for_servers
 from vagus.settings import Settings
 
 START_SECONDS = 180
@@ -44,6 +45,8 @@ class JobBrain:
             if not self._run.supervised:
                 self._start(on_start)
             self._wait_until_ready()
+            if self.started:
+                wait_for_servers(self._settings)
 
     def leave(self, is_needed: Callable[[], bool]) -> Parting:
         if not self._lease:

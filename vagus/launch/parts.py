@@ -2,10 +2,12 @@
 
 import os
 import sys
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from vagus.launch.ports import free_port
 from vagus.launch.temporal_server import server_command
+from vagus.mcp_servers.shelf import Shelf
 from vagus.settings import Settings, new_token
 from vagus.supervised import SUPERVISED
 
@@ -19,6 +21,8 @@ class Part:
     ours: bool = True
     """It ends when its input closes, and exits with 2 after explaining a lasting error."""
     writes_databases: bool = False
+    wanted: Callable[[], object] | None = None
+    """If given, it runs only while this holds, and the brain can do without it."""
 
 
 def python_command(module: str) -> list[str]:
@@ -36,6 +40,13 @@ def environment(settings: Settings) -> dict[str, str]:
     }
 
 
+def mcp_part(settings: Settings, trying: Sequence[str] = ()) -> Part:
+    joining = {SUPERVISED: "1", "VAGUS_URL": settings.local_url, "VAGUS_TOKEN": ""}
+    command = [*python_command("bodies.mcp"), *trying]
+    env = environment(settings) | joining
+    return Part("mcp", "MCP servers", command, env, wanted=Shelf(settings.home).names)
+
+
 def plan_parts(settings: Settings, *, desktop: bool, local_model: bool) -> list[Part]:
     env = environment(settings) | {SUPERVISED: "1"}
     for_brain: dict[str, str] = {}
@@ -50,6 +61,7 @@ def plan_parts(settings: Settings, *, desktop: bool, local_model: bool) -> list[
         serving = {"VAGUS_LOCAL_MODEL_URL": url, "VAGUS_LOCAL_MODEL_KEY": new_token()}
         for_brain |= serving
         helpers.append(Part("model", url, python_command("workers.local_model"), env | serving))
+    helpers.append(mcp_part(settings))
     brain = Part(
         "brain",
         f"{settings.local_url} (gateway and worker)",

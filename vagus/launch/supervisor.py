@@ -37,7 +37,8 @@ class Supervisor:
                 signal.signal(number, self._on_signal)
         try:
             for child in self._children:
-                self._say(f"{child.part.name:<9}pid {self._start(child):<8}{child.part.address}")
+                if child.due:
+                    self._start(child, child.part.address)
             self._watch(on_ready)
         finally:
             for child in self._children:
@@ -81,23 +82,32 @@ class Supervisor:
         name = child.part.name
         if (code := child.reap()) is not None:
             said, log = child.output.last_line, child.output.log.path
-            if code == LASTING_ERROR and child.part.ours:
+            needed = child.part.wanted is None
+            if needed and code == LASTING_ERROR and child.part.ours:
                 raise VagusError(said or f"The {name} part cannot run; see {log}.")
-            if not self._ready and child.quick_deaths >= MOST_FAILED_STARTS:
+            if needed and not self._ready and child.quick_deaths >= MOST_FAILED_STARTS:
                 raise VagusError(f"The {name} part does not start: {said} (see {log})")
             how = f"was killed by signal {-code}" if code < 0 else f"ended with code {code}"
             self._say(f"{name} {how}; see {log}")
+        if child.recorded and not child.wanted:
+            stop_all([child])
+            self._record()
+            self._say(f"{name} is no longer needed, and has stopped.")
         if child.due and not self._stopping:
-            self._say(f"{name:<9}pid {self._start(child):<8}started again")
+            anew = child.part.wanted is not None and not child.quick_deaths
+            self._start(child, child.part.address if anew else "started again")
 
-    def _start(self, child: Child) -> int:
+    def _start(self, child: Child, remark: str) -> None:
         pid = child.start()
+        self._record()
+        self._say(f"{child.part.name:<9}pid {pid:<8}{remark}")
+
+    def _record(self) -> None:
         parts = {each.part.name: each.recorded for each in self._children if each.recorded}
         supervisor = RecordedProcess.of(os.getpid())
         write_record(
             self._run, Record(url=self._settings.local_url, supervisor=supervisor, parts=parts)
         )
-        return pid
 
     def _keep_still(self) -> None:
         """Nothing writes the databases while a backup copies them. Bodies finish their calls."""

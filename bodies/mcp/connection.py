@@ -1,0 +1,222 @@
+"""One session with a server, from its start to its end. The SDK's errors are translated here."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable
+from importlib.metadata import version
+from typing import Any, NoReturn
+
+import anyio
+import httpx2
+import mcp_types as types
+from mcp import Client
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+from pydantic import ValidationError
+
+from bodies.mcp.transports import Program, Remote, Streams
+from vagus import UnknownOutcomeError, VagusError
+from vagus.body.protocol import MAX_TOOLS
+from vagus.body.results import describe_error
+from vagus.domain.base import explain, one_line
+
+# Not every server says when its tools change, or can be seen to die.
+LOOK_SECONDS = 30
+ANSWER_SECONDS = 30
+# What the SDK makes of an HTTP error with no word from the server, such as a proxy's timeout.
+NO_WORD = "Server returned an error response"
+
+
+class BrokenError(VagusError):
+    """The session is over, or never began."""
+
+
+class RefusedError(BrokenError):
+    """The server answered the handshake with an error."""
+
+
+class NotSentError(VagusError):
+    """The call never reached the server."""
+
+
+class CutOffError(UnknownOutcomeError):
+    """The session ended in a call."""
+
+
+class Connection:
+    def __init__(self, way: Program | Remote, *, handshake: bool) -> None:
+        self._way, self._handshake = way, handshake
+        self._client: Client | None = None
+        self._calls: list[str] = []
+        self._look = asyncio.Event()
+        self._overdue: tuple[str, float] | None = None
+        self._closed = False
+        self._cut_off = ""
+
+    @property
+    def usable(self) -> bool:
+        return self._client is not None and not self._closed and not self._overdue
+
+    async def serve(self, seconds: float, on_tools: Callable[[list[types.Tool]], None]) -> NoReturn:
+        """Start it, and follow its tools. Raises BrokenError when that ends."""
+        client = Client(
+            self._watched(),
+            mode="legacy" if self._handshake else "auto",
+            message_handler=self._hear,
+            client_info=types.Implementation(name="vagus", version=version("vagus")),
+            cache=None,
+            validate_tool_results=False,
+        )
+        greeted = False
+        try:
+            async with asyncio.timeout(seconds) as start, client, asyncio.TaskGroup() as group:
+                greeted = True
+                tools = await _all_tools(client)
+                start.reschedule(None)
+                self._client = client
+                if not self._handshake:
+                    group.create_task(self._listen(client))
+                try:
+                    while True:
+                        on_tools(tools)
+                        tools = await self._next_tools(client)
+                finally:
+                    self._closed = True
+        except Exception as error:  # noqa: BLE001 - whatever a server does, the others go on
+            if (task := asyncio.current_task()) and task.cancelling():
+                # An error in closing has taken the cancellation's place.
+                raise asyncio.CancelledError from None
+            cause = _innermost(error)
+            if start.expired():
+                raise BrokenError(
+                    f"It did not answer within {seconds:g} seconds of its start. If it is only "
+                    f"slow, add it again with --start-timeout. {self._way.advice()}"
+                ) from None
+            refused = not greeted and type(cause) is MCPError
+            raise (RefusedError if refused else BrokenError)(self._explain(cause)) from None
+        raise BrokenError(self._way.why_closed())
+
+    async def call(
+        self, tool: str, arguments: dict[str, Any], seconds: float
+    ) -> types.CallToolResult:
+        assert self._client
+        self._calls.append(tool)
+        maybe = "It may have done all of its work, part or none."
+        try:
+            async with asyncio.timeout(seconds):
+                return await self._client.call_tool(tool, arguments)
+        except TimeoutError:
+            self._overdue = tool, seconds
+            raise UnknownOutcomeError(f"No answer came in {seconds:g} seconds. {maybe}") from None
+        except (ConnectionClosedError, SessionNotFoundError) as error:
+            unsent = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
+            if unsent or isinstance(error, SessionNotFoundError):
+                self._closed = True
+                raise NotSentError(f"Nothing was done. {self._way.why_closed()}") from None
+            self._closed, self._cut_off = True, tool
+            raise CutOffError(f"The server stopped before it answered. {maybe}") from None
+        except MCPError as error:
+            if error.code == types.PARSE_ERROR or error.message == NO_WORD:
+                raise UnknownOutcomeError(f"No proper answer came. {maybe}") from None
+            raise VagusError(error.message) from None
+        except ValidationError as error:
+            raise UnknownOutcomeError(
+                f"Its answer is not MCP ({explain(error)}). {maybe}"
+            ) from None
+        finally:
+            self._calls.remove(tool)
+            self._look.set()
+
+    async def _next_tools(self, client: Client) -> list[types.Tool]:
+        while True:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._look.wait(), LOOK_SECONDS)
+            self._look.clear()
+            if self._closed:
+                raise ConnectionClosedError(types.CONNECTION_CLOSED, "")
+            # Many servers answer nothing else while they work.
+            if self._calls and not self._overdue:
+                continue
+            overdue = self._overdue
+            try:
+                async with asyncio.timeout(min(overdue[1], 10) if overdue else ANSWER_SECONDS):
+                    tools = await _all_tools(client)
+            except TimeoutError:
+                if overdue or not self._calls:
+                    raise
+            else:
+                self._overdue = None if self._overdue is overdue else self._overdue
+                return tools
+
+    async def _listen(self, client: Client) -> None:
+        # If it refuses or the stream ends, the regular look still finds the changes.
+        with contextlib.suppress(MCPError, RuntimeError):
+            async with client.listen(tools_list_changed=True) as changes:
+                async for _ in changes:
+                    self._look.set()
+
+    async def _hear(self, message: object) -> None:
+        if isinstance(message, types.ToolListChangedNotification):
+            self._look.set()
+
+    @contextlib.asynccontextmanager
+    async def _watched(self) -> AsyncIterator[Streams]:
+        """The SDK tells only a waiting request that the server has gone, so its words pass here."""
+        sender, receiver = anyio.create_memory_object_stream[object]()
+
+        async def relay(incoming: Any) -> None:
+            with sender, contextlib.suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+                async for message in incoming:
+                    await sender.send(message)
+            self._closed = True
+            self._look.set()
+
+        async with self._way.open() as (incoming, outgoing):
+            relaying = asyncio.create_task(relay(incoming))
+            try:
+                yield receiver, outgoing
+            finally:
+                relaying.cancel()
+
+    def _explain(self, error: BaseException) -> str:
+        if isinstance(error, TimeoutError):
+            if self._overdue:
+                return (
+                    f"It hung in a call to {one_line(self._overdue[0], 60)}. If that only takes "
+                    f"over {self._overdue[1]:g} seconds, add it again with --timeout."
+                )
+            what = "It stopped answering."
+        elif isinstance(error, ConnectionClosedError | SessionNotFoundError | httpx2.RequestError):
+            what = self._way.why_closed()
+            if isinstance(reason := error.__cause__, httpx2.RequestError) and str(reason):
+                what = f"{what[:-1]} ({one_line(str(reason))})."
+            if self._cut_off:
+                what = f"{what[:-1]}, in a call to {one_line(self._cut_off, 60)}."
+        elif isinstance(error, ValidationError):
+            what = f"Its answer is not MCP ({explain(error)}). A newer version may mend that."
+        elif isinstance(error, httpx2.HTTPStatusError) or str(error) == NO_WORD:
+            what = ""
+        else:
+            said = str(error) if isinstance(error, MCPError) else describe_error(error)
+            what = f"It failed: {one_line(said, 300).rstrip('.')}."
+        return f"{what} {self._way.advice()}".strip()
+
+
+async def _all_tools(client: Client) -> list[types.Tool]:
+    tools: list[types.Tool] = []
+    cursors: list[str | None] = [None]
+    while len(tools) <= MAX_TOOLS:
+        try:
+            page = await client.list_tools(cursor=cursors[-1])
+        except MCPError as error:
+            if error.code == types.METHOD_NOT_FOUND and not client.server_capabilities.tools:
+                break
+            raise
+        tools += page.tools
+        if not page.next_cursor or page.next_cursor in cursors:
+            break
+        cursors.append(page.next_cursor)
+    return tools
+
+
+def _innermost(error: BaseException) -> BaseException:
+    return _innermost(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

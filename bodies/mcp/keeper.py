@@ -1,0 +1,189 @@
+"""Keeps one server running, and online as a body for as long as it does."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import time
+from typing import Any, NoReturn
+
+import mcp_types as types
+
+from bodies.mcp.answers import answer_from
+from bodies.mcp.connection import BrokenError, Connection, CutOffError, NotSentError, RefusedError
+from bodies.mcp.joining import pairing_for
+from bodies.mcp.tools import offer_tools
+from bodies.mcp.transports import Program, Remote
+from vagus import Attachment, Body, VagusError
+from vagus.body.invoke import until_one_fails
+from vagus.body.results import describe_error
+from vagus.launch.logs import Log
+from vagus.launch.record import RecordedProcess
+from vagus.mcp_servers.launching import Launch, prepare
+from vagus.mcp_servers.server import Server, Status
+from vagus.mcp_servers.shelf import Shelf
+from vagus.settings import Settings
+
+STEADY_SECONDS = 30
+LONGEST_BACK_OFF = 60
+# A call that finds the server starting again waits this long for it.
+RETURN_SECONDS = 45
+# For the results of calls to leave, before the body does.
+PARTING_SECONDS = 0.5
+
+log = logging.getLogger(__name__)
+
+
+def back_off(failures: int) -> float:
+    return 0 if failures <= 1 else min(2.0 ** min(failures - 2, 10), LONGEST_BACK_OFF)
+
+
+class Keeper:
+    def __init__(self, server: Server, settings: Settings, *, joins: bool) -> None:
+        self.server = server
+        self._settings, self._joins = settings, joins
+        self._shelf = Shelf(settings.home)
+        self._lent = self._shelf.take_loan(server)
+        self._log = Log(settings.home, f"mcp-{server.name}")
+        self._status = Status(host=RecordedProcess.of(os.getpid()), version=server.version)
+        # Until it has a token, this one only checks the tools.
+        self._body = Body(server.name)
+        self._tools: list[types.Tool] | None = None
+        self._launch = Launch(server.definition.transport)
+        self._connection: Connection | None = None
+        self._last_stop = ""
+        self._has_started = asyncio.Event()
+
+    async def run(self) -> None:
+        earlier = self._shelf.status(self.server.name)
+        self._report(tools=earlier.tools if earlier else {})
+        try:
+            await until_one_fails(self._keep_running(), self._keep_joined())
+        except Exception as error:  # noqa: BLE001 - the other servers go on
+            self._fail(self._launch.hide(describe_error(error)))
+
+    def follow(self, server: Server) -> None:
+        """Take up what the owner has said of its tools."""
+        if server != self.server:
+            self.server = server
+            self._offer()
+
+    async def _keep_joined(self) -> None:
+        if not self._joins:
+            return
+        await self._has_started.wait()
+        name = self.server.name
+        pairing = await pairing_for(self.server, self._settings)
+        self._body = Body(name, url=pairing.url, token=pairing.token, home=self._settings.home)
+        self._offer()
+        if self._status.state != "running":
+            self._body.away()
+        try:
+            await self._body.serve()
+        except VagusError as error:
+            cause = str(error).partition(" Get a new one")[0]
+            raise VagusError(f"{cause} To bring it back: vagus mcp restart {name}") from None
+
+    async def _keep_running(self) -> NoReturn:
+        failures = 0
+        while True:
+            launch = self._prepare()
+            if isinstance(launch, str):
+                await self._go_down(launch)
+                await self._until_other_than(launch)
+                continue
+            self._launch, began = launch, time.monotonic()
+            # A first start may have much to download.
+            problem = await self._serve(self.server.definition.start_timeout * min(failures + 1, 4))
+            ran = self._status.state == "running"
+            failures = 1 if ran and time.monotonic() - began > STEADY_SECONDS else failures + 1
+            if ran:
+                self._last_stop = f"It stopped at {time.strftime('%Y-%m-%d %H:%M')}. {problem}"
+            if ran and failures <= 2:
+                log.warning("%s is started again. %s", self.server.name, problem)
+                self._report(state="starting", problem=self._last_stop)
+            else:
+                await self._go_down(problem)
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._until_other_than(launch), back_off(failures))
+
+    async def _serve(self, seconds: float) -> str:
+        """Run it once, and say why that ended.
+
+        The handshake comes first, as servers on old SDKs crash or hang when asked what they speak.
+        """
+        launch, problems = self._launch, []
+        for handshake in (True, False):
+            local = launch.transport == "stdio"
+            way = Program(launch, self._log, self._shelf.run) if local else Remote(launch)
+            self._connection = Connection(way, handshake=handshake)
+            try:
+                await self._connection.serve(seconds, self._on_tools)
+            except RefusedError as error:
+                problems.append(str(error))
+            except BrokenError as error:
+                problems.append(str(error))
+                break
+        return launch.hide(problems[-1 if self._status.state == "running" else 0])
+
+    def _prepare(self) -> Launch | str:
+        try:
+            return prepare(self.server.definition, self._settings.home, self._lent)
+        except VagusError as error:
+            return str(error)
+
+    async def _until_other_than(self, launch: Launch | str) -> None:
+        while self._prepare() == launch:
+            await asyncio.sleep(1)
+
+    async def _go_down(self, problem: str) -> None:
+        self._fail(problem)
+        await asyncio.sleep(PARTING_SECONDS)
+        self._body.away()
+
+    def _fail(self, problem: str) -> None:
+        if problem != self._status.problem:
+            log.warning("%s: %s", self.server.name, problem)
+        self._report(state="failed", problem=problem)
+
+    def _on_tools(self, tools: list[types.Tool]) -> None:
+        if tools != self._tools:
+            self._tools = tools
+            self._offer()
+        if self._status.state != "running":
+            self._report(state="running", problem=self._last_stop)
+            self._body.back()
+            self._has_started.set()
+
+    def _offer(self) -> None:
+        if self._tools is None:
+            return self._report()
+        for name in self._status.tools:
+            self._body.remove_tool(name)
+        tools, left_out = offer_tools(self._body, self.server, self._tools, self._call)
+        return self._report(tools=tools, left_out=left_out)
+
+    def _report(self, **changes: object) -> None:
+        self._status = self._status.but(version=self.server.version, **changes)
+        self._shelf.report(self.server.name, self._status)
+
+    async def _call(self, name: str, tool: str, arguments: dict[str, Any]) -> str | Attachment:
+        reads = self.server.trust_in(tool).effect == "read"
+        try:
+            result = await self._send(tool, arguments)
+        except (NotSentError, CutOffError) as error:
+            if isinstance(error, CutOffError) and not reads:
+                raise
+            result = await self._send(tool, arguments)
+        return await answer_from(result, name, self._body, self._launch.hide)
+
+    async def _send(self, tool: str, arguments: dict[str, Any]) -> types.CallToolResult:
+        deadline = time.monotonic() + RETURN_SECONDS
+        while not (self._connection and self._connection.usable):
+            if self._status.state == "failed" or time.monotonic() > deadline:
+                raise VagusError(f"Nothing was done: the server is down. {self._status.problem}")
+            await asyncio.sleep(0.05)
+        try:
+            return await self._connection.call(tool, arguments, self.server.definition.timeout)
+        except VagusError as error:
+            raise type(error)(self._launch.hide(str(error))) from None

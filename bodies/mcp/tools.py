@@ -1,0 +1,59 @@
+"""A server's tools as a body's."""
+
+import json
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import mcp_types as types
+
+from vagus import Attachment, Body, VagusError
+from vagus.body.protocol import MAX_FRAME_BYTES
+from vagus.domain.base import one_line
+from vagus.mcp_servers.names import tool_names
+from vagus.mcp_servers.server import Server
+
+DESCRIPTION_CHARACTERS = 4_000
+# Beyond a call's own limit: for the server to come back, and for files to be stored.
+SLACK_SECONDS = 60
+MOST_NAMED = 5
+
+Call = Callable[[str, str, dict[str, Any]], Awaitable[str | Attachment]]
+
+
+def offer_tools(
+    body: Body, server: Server, tools: list[types.Tool], call: Call
+) -> tuple[dict[str, str], tuple[str, ...]]:
+    """Returns the server's own name for each that is offered, and why others are not."""
+    wanted = {tool.name: tool for tool in tools if server.definition.offers(tool.name)}
+    offered, left_out, room = {}, [], MAX_FRAME_BYTES // 2
+    for name, original in tool_names(wanted).items():
+        tool, trust = wanted[original], server.trust_in(original)
+        description = (tool.description or tool.title or "").strip()[:DESCRIPTION_CHARACTERS]
+        try:
+            if (size := len(json.dumps([description, tool.input_schema]))) > room:
+                raise VagusError('The schemas are too large. Choose some with "tools" in the file.')
+            body.tool(
+                _caller(call, name, original),
+                name=name,
+                description=description,
+                parameters=tool.input_schema,
+                effect=trust.effect,
+                sends=trust.sends,
+                outside=True,
+                group=server.name,
+                timeout=server.definition.timeout + SLACK_SECONDS,
+            )
+        except VagusError as error:
+            left_out.append(f"{one_line(original, 60)} is left out. {error}")
+        else:
+            offered[name], room = original, room - size
+    if more := left_out[MOST_NAMED:]:
+        left_out[MOST_NAMED:] = [f"{len(more)} more tools are left out."]
+    return offered, tuple(left_out)
+
+
+def _caller(call: Call, name: str, original: str) -> Callable[..., Any]:
+    async def run(arguments: dict[str, Any]) -> str | Attachment:
+        return await call(name, original, arguments)
+
+    return run

@@ -1,0 +1,141 @@
+"""The ways to a server, and what each can tell of why it broke."""
+
+import os
+import re
+import secrets
+import sys
+import threading
+from collections import deque
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+from urllib.parse import urlsplit
+
+import httpx2
+from mcp.client.sse import sse_client
+from mcp.client.stdio import StdioServerParameters, stdio_client
+from mcp.client.streamable_http import streamable_http_client
+
+from vagus.body.protocol import MAX_FRAME_BYTES
+from vagus.domain.base import one_line
+from vagus.launch.health import is_loopback
+from vagus.launch.logs import COLOR_CODES, LONGEST_LINE, Log
+from vagus.mcp_servers.launching import Launch
+
+GUARD = Path(__file__).with_name("guard.py")
+MAX_EVENT_BYTES = 4 * MAX_FRAME_BYTES
+
+Streams = tuple[Any, Any]
+
+
+class Program:
+    """A server that is started here, and spoken to over its standard input and output."""
+
+    def __init__(self, launch: Launch, log: Log, run_folder: Path) -> None:
+        self._launch, self._log, self._run_folder = launch, log, run_folder
+        self._last_lines: deque[str] = deque(maxlen=30)
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Streams]:
+        launch = self._launch
+        with self._guarded() as (command, *args), self._errors() as errors:
+            program = StdioServerParameters(
+                command=command, args=args, env=launch.env, cwd=launch.cwd
+            )
+            async with stdio_client(program, errors) as streams:
+                yield streams
+
+    def why_closed(self) -> str:
+        return "Its process ended."
+
+    def advice(self) -> str:
+        lines = list(self._last_lines)
+        # Node and npm sign off with lines that say nothing.
+        telling = [line for line in lines if re.search(r"(?i)\w*error\w*[:\]]|not found", line)]
+        said = f"It said: {one_line((telling or lines)[-1], 300)} " if lines else ""
+        return f"{said}(More is in {self._log.path}.)" if said else "Try its command in a terminal."
+
+    @contextmanager
+    def _guarded(self) -> Iterator[tuple[str, ...]]:
+        if sys.platform == "win32":
+            yield self._launch.command
+            return
+        pipe = self._run_folder / f"{secrets.token_hex(8)}.pipe"
+        os.mkfifo(pipe, 0o600)
+        with ExitStack() as stack:
+            stack.callback(pipe.unlink, missing_ok=True)
+            stack.callback(os.close, os.open(pipe, os.O_RDWR))
+            yield (sys.executable, "-I", "-S", str(GUARD), str(pipe), *self._launch.command)
+
+    @contextmanager
+    def _errors(self) -> Iterator[TextIO]:
+        reading, writing = os.pipe()
+        reader = threading.Thread(target=self._keep_errors, args=(reading,), daemon=True)
+        reader.start()
+        try:
+            with os.fdopen(writing, "w") as errors:
+                yield errors
+        finally:
+            # For its last words. A program that it started may keep the pipe open.
+            reader.join(0.1)
+
+    def _keep_errors(self, pipe: int) -> None:
+        with os.fdopen(pipe, "rb") as errors:
+            while raw := errors.readline(LONGEST_LINE):
+                if line := COLOR_CODES.sub("", raw.decode(errors="replace")).rstrip():
+                    self._last_lines.append(self._launch.hide(line))
+                    self._log.write(self._last_lines[-1])
+
+
+class Remote:
+    """A server at an address."""
+
+    def __init__(self, launch: Launch) -> None:
+        self._launch = launch
+        self._status = 200
+        # The rest of an address may hold a key.
+        self._place = urlsplit(launch.url).netloc.rpartition("@")[2]
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Streams]:
+        url = self._launch.url
+        if self._launch.transport == "sse":
+            async with sse_client(url, httpx_client_factory=self._client) as streams:
+                yield streams
+            return
+        async with (
+            self._client() as client,
+            streamable_http_client(
+                url,
+                http_client=client,
+                max_sse_event_size=MAX_EVENT_BYTES,
+                keep_open_on_network_error=True,
+            ) as streams,
+        ):
+            yield streams
+
+    def why_closed(self) -> str:
+        return f"{self._place} cannot be reached."
+
+    def advice(self) -> str:
+        if self._status in (401, 403):
+            return (
+                f"{self._place} refused it (HTTP {self._status}). Give it a valid token in "
+                '"headers": Vagus cannot sign in by OAuth.'
+            )
+        answered = f"{self._place} answered HTTP {self._status}. " if self._status >= 300 else ""
+        return f'{answered}Check its "url" and "type", and that the server runs.'
+
+    def _client(self, *_: object, **__: object) -> httpx2.AsyncClient:
+        async def note_status(response: httpx2.Response) -> None:
+            if response.request.method == "POST" or self._launch.transport == "sse":
+                self._status = response.status_code
+
+        return httpx2.AsyncClient(
+            headers=self._launch.headers,
+            # Calls have limits of their own, and a stream of notifications has none.
+            timeout=httpx2.Timeout(15, read=None),
+            trust_env=not is_loopback(self._launch.url),
+            event_hooks={"response": [note_status]},
+        )
