@@ -1,6 +1,7 @@
 """Binds a method to its stub, and keeps Temporal informed that it is alive."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
@@ -9,6 +10,7 @@ from temporalio.exceptions import ApplicationError
 
 from vagus.domain.stubs import In, Out, Stub
 from vagus.errors import VagusError
+from vagus.services.telemetry import activity_ended, scope_in, working_for
 
 # Cancellation reaches an activity only in the answer to a heartbeat.
 HEARTBEAT_SECONDS = 0.5
@@ -20,15 +22,19 @@ Work = Callable[[In], Coroutine[Any, Any, Out]]
 
 def implement(stub: Stub[In, Out], work: Work[In, Out]) -> Activity:
     async def run(request: In) -> Out:
-        beating = asyncio.create_task(_beat())
+        # Each activity has an asyncio task of its own, in which Temporal also logs its failure.
+        working_for.set(scope_in(request))
+        beating, started = asyncio.create_task(_beat()), time.monotonic()
         try:
-            return await work(request)
+            result = await work(request)
         except VagusError as error:
             # A local activity keeps a workflow's books: it is tried until the cause is mended.
             final = not activity.info().is_local
             raise ApplicationError(str(error), type="VagusError", non_retryable=final) from None
         finally:
             beating.cancel()
+        activity_ended(request, result, time.monotonic() - started)
+        return result
 
     run.__annotations__ = {"request": stub.takes, "return": stub.gives}
     return activity.defn(name=stub.name)(run)

@@ -31,8 +31,8 @@ _prepared: LRUCache[str, bytes] = LRUCache(32 * 2**20, getsizeof=len)
 async def prepare(artifacts: Artifacts, artifact: Artifact) -> bytes:
     """The image as an upright JPEG. Raises a VagusError that names a corrupt one."""
     if (jpeg := _prepared.get(artifact.blob)) is None:
-        path = artifacts.require_file(artifact)
-        jpeg = _prepared[artifact.blob] = await asyncio.to_thread(_prepare, path, artifact.name)
+        async with artifacts.file(artifact) as path:
+            jpeg = _prepared[artifact.blob] = await asyncio.to_thread(_prepare, path, artifact.name)
     return jpeg
 
 

@@ -20,6 +20,7 @@ from vagus.domain.scope import Scope
 from vagus.domain.transcript import Said
 from vagus.domain.views import Exchange
 from vagus.model_choice import Layer, ModelChoice
+from vagus.services import telemetry
 from vagus.services.brain import Brain
 from vagus.store.tables import now
 
@@ -139,12 +140,15 @@ class Models:
                 choice, messages, tools, settings.model_timeout, on_text
             )
         except ProviderError as error:
+            entry = entry.but(seconds=time.monotonic() - started)
+            telemetry.model_called(entry, "refused" if error.final else "unavailable")
             if error.final:
                 text = redact(str(error))
                 failed = entry.but(summary=one_line(f"Error: {text}"), answered={"error": text})
                 await self._brain.store.ledger.record(scope, failed, estimated=False)
             raise
         entry = self._completed(entry, reply).but(seconds=time.monotonic() - started)
+        telemetry.model_called(entry, "answered")
         estimated = reply.cost is None or not reply.usage_reported
         await self._brain.store.ledger.record(scope, entry, estimated)
         return reply.said

@@ -1,15 +1,20 @@
 """Uploading and downloading files, for the owner and for bodies. Neither is held in memory."""
 
+import re
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
 from typing import Annotated
+from urllib.parse import quote
 
-from fastapi import APIRouter, Header, Query, Request
-from fastapi.responses import FileResponse
+from fastapi import APIRouter, Header, HTTPException, Query, Request
+from fastapi.responses import StreamingResponse
 from starlette.requests import ClientDisconnect
 
 from api.dependencies import TheBrain
 from vagus.domain.artifacts import UNKNOWN_TYPE, Artifact, Reference
 from vagus.domain.base import one_line
 from vagus.errors import NotFoundError, VagusError
+from vagus.services.blobs import StorageOutageError
 
 # Anyone's file may be a page or a script, which a browser must not run as the gateway's own.
 _INERT = {
@@ -18,6 +23,7 @@ _INERT = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "private",
 }
+_ONE_RANGE = re.compile(r"bytes=([0-9]{0,19})-([0-9]{0,19})", re.IGNORECASE)
 
 router = APIRouter(prefix="/api/artifacts")
 
@@ -33,22 +39,41 @@ async def upload(
     """The request's content is the file."""
     if content_type.lower().startswith("multipart/form-data"):
         raise VagusError("Send the file's bytes alone, not a form: curl --data-binary @FILE.")
-    brain.artifacts.blobs.require_room(content_length)
+    brain.artifacts.require_room(content_length)
     body = request.state.body
-    try:
+    with _refusals():
         artifact = await brain.artifacts.save(
             request.stream(), name=name, media_type=content_type, source=body or "owner", body=body
         )
-    except ClientDisconnect:
-        raise VagusError("The upload broke off. Send it again.") from None
     return artifact.info()
 
 
 @router.get("/{artifact_id}")
-async def download(artifact_id: str, request: Request, brain: TheBrain) -> FileResponse:
+async def download(artifact_id: str, request: Request, brain: TheBrain) -> StreamingResponse:
     artifact = await _require(artifact_id, request, brain)
-    path = brain.artifacts.require_file(artifact)
-    return FileResponse(path, headers=_INERT, media_type=UNKNOWN_TYPE, filename=artifact.name)
+    tag, name = f'"{artifact.id}"', quote(artifact.name, safe="")
+    is_same = request.headers.get("if-range", tag) == tag
+    part = _part(request.headers.get("range", ""), artifact.size) if is_same else None
+    headers = _INERT | {
+        "Accept-Ranges": "bytes",
+        "ETag": tag,
+        "Content-Disposition": "attachment; "
+        + (f'filename="{name}"' if name == artifact.name else f"filename*=utf-8''{name}"),
+        "Content-Length": str(len(part) if part else artifact.size),
+    }
+    if part:
+        headers["Content-Range"] = f"bytes {part[0]}-{part[-1]}/{artifact.size}"
+    chunks = brain.artifacts.stream(artifact, part)
+    with _refusals():
+        # Before the headers go, while a refusal can still be told.
+        first = await anext(chunks, b"")
+
+    async def content() -> AsyncIterator[bytes]:
+        yield first
+        async for chunk in chunks:
+            yield chunk
+
+    return StreamingResponse(content(), 206 if part else 200, headers, UNKNOWN_TYPE)
 
 
 @router.get("/{artifact_id}/info")
@@ -62,3 +87,29 @@ async def _require(artifact_id: str, request: Request, brain: TheBrain) -> Artif
     if artifact is None:
         raise NotFoundError(f"There is no artifact {one_line(artifact_id, 60)}.")
     return artifact
+
+
+def _part(asked: str, size: int) -> range | None:
+    """The one range that is asked for. HTTP lets a server answer any other request in full."""
+    found = _ONE_RANGE.fullmatch(asked.replace(" ", ""))
+    if not (found and any(found.groups()) and size):
+        return None
+    first, last = found.groups()
+    if first:
+        part = range(int(first), min(int(last or size) + 1, size))
+    else:
+        part = range(max(size - int(last), 0), size)
+    if not part:
+        detail = f"That range is outside the file, which has {size:,} bytes."
+        raise HTTPException(416, detail, {"Content-Range": f"bytes */{size}"})
+    return part
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except ClientDisconnect:
+        raise VagusError("The upload broke off. Send it again.") from None
+    except StorageOutageError as error:
+        raise HTTPException(503, str(error)) from None

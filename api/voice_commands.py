@@ -1,6 +1,5 @@
 """`/listen` and `/speak`: a recording becomes a person's words, and a reply a recording."""
 
-import asyncio
 import logging
 
 from vagus.domain.base import parse
@@ -50,7 +49,7 @@ async def _listen(brain: Brain, conversation: ConversationInfo, words: Words) ->
     if not (recording := await held):
         raise NotFoundError(f"There is no artifact {named}. Upload the recording first.")
     require_size(recording.size)
-    audio = await asyncio.to_thread(brain.artifacts.require_file(recording).read_bytes)
+    audio = await brain.artifacts.read(recording)
     heard = await brain.voice.transcribe(scope_for(conversation.id, place), audio)
     text = f"{heard}\n{words.text}".strip()
     if len(text) > MAX_TEXT:

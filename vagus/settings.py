@@ -1,12 +1,15 @@
 """Settings: from the environment, then `.env` and `vagus.toml` in Vagus's home."""
 
 import difflib
+import ipaddress
 import json
 import os
+import re
 import secrets
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from dotenv import load_dotenv
 from platformdirs import user_cache_path
@@ -34,6 +37,28 @@ Words = Annotated[
     tuple[str, ...],
     BeforeValidator(lambda data: data.replace(",", " ").split() if isinstance(data, str) else data),
 ]
+Lower = BeforeValidator(lambda word: str(word).strip().lower())
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url.strip())
+    is_plain = re.fullmatch(r"[\w.:\[\]-]+", parts.netloc, re.ASCII) and not parts.query
+    if parts.scheme not in ("http", "https") or not is_plain or parts.port == 0:
+        raise ValueError("write it as https://HOST/PATH or http://HOST:PORT, with no password")
+    return parts.geturl().rstrip("/")
+
+
+def _listening_address(host: str) -> str:
+    return str(ipaddress.ip_address("127.0.0.1" if host == "localhost" else host.strip("[]")))
+
+
+def _strong(token: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]{32,}", plain := token.get_secret_value().strip()):
+        raise ValueError("it needs 32 or more random characters, as `openssl rand -hex 32` prints")
+    return SecretStr(plain)
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
 class Settings(Limits):
@@ -48,6 +73,7 @@ class Settings(Limits):
     public_url: str | None = None
     url: str | None = None
     token: SecretStr | None = None
+    owner_token: Annotated[SecretStr, AfterValidator(_strong)] | None = None
 
     temporal_port: Port = 7233
     temporal_ui_port: Port = 8233
@@ -57,6 +83,15 @@ class Settings(Limits):
     temporal_ui_url: str | None = None
     database_url: SecretStr | None = None
     redis_url: SecretStr | None = None
+    s3_url: WebAddress | None = None
+    s3_region: Annotated[str, Lower] = "us-east-1"
+    s3_key_id: str | None = None
+    s3_key: SecretStr | None = None
+
+    logs: Annotated[Literal["text", "json"], Lower] = "text"
+    metrics_host: Annotated[str, Lower, AfterValidator(_listening_address)] = "127.0.0.1"
+    metrics_port: Port | None = None
+    traces_url: WebAddress | None = None
 
     model: str | None = None
     model_url: str | None = None
@@ -97,10 +132,7 @@ class Settings(Limits):
     prompt_log_days: PositiveInt = 7
     max_artifact_bytes: PositiveInt = 2 * 2**30
 
-    search: Annotated[
-        Literal["duckduckgo", "searxng", "brave", "tavily"],
-        BeforeValidator(lambda name: str(name).strip().lower()),
-    ] = "duckduckgo"
+    search: Annotated[Literal["duckduckgo", "searxng", "brave", "tavily"], Lower] = "duckduckgo"
     search_url: str | None = None
     search_key: SecretStr | None = None
 
@@ -117,7 +149,11 @@ class Settings(Limits):
     def local_url(self) -> str:
         """The gateway, as reached from its own machine."""
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
-        return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+        return f"http://{_with_port(host, self.port)}"
+
+    @property
+    def metrics_address(self) -> str | None:
+        return _with_port(self.metrics_host, self.metrics_port) if self.metrics_port else None
 
     @property
     def brain_url(self) -> str:
@@ -137,6 +173,10 @@ class Settings(Limits):
         return self.home / "token"
 
 
+def _with_port(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
 def load_settings(home: Path | str | None = None) -> Settings:
     """Read the settings. `.env` joins the environment, so it can hold providers' keys too."""
     home = Path(home or os.environ.get("VAGUS_HOME") or "~/.vagus").expanduser()
@@ -153,8 +193,9 @@ def load_settings(home: Path | str | None = None) -> Settings:
         return Settings.model_validate(_read_toml(home / "vagus.toml") | variables | {"home": home})
     except ValidationError as error:
         problem = error.errors()[0]
+        cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
         raise VagusError(
-            f"The setting VAGUS_{str(problem['loc'][0]).upper()} is not valid: {problem['msg']}. "
+            f"The setting VAGUS_{str(problem['loc'][0]).upper()} is not valid: {cause}. "
             f"Mend it in the environment, or in .env or vagus.toml in {home}."
         ) from None
 
@@ -184,17 +225,18 @@ def new_token() -> str:
 
 
 def ensure_owner_token(settings: Settings) -> str:
-    """The owner's token, made on first use and readable only by them."""
+    """The owner's token: VAGUS_OWNER_TOKEN, or one made on first use. Only they can read it."""
     settings.home.mkdir(parents=True, exist_ok=True, mode=0o700)
-    if not settings.token_file.exists():
+    given = settings.owner_token
+    if given or not settings.token_file.exists():
         draft = settings.home / f"token.{secrets.token_hex(4)}"
         draft.touch(mode=0o600)
-        draft.write_text(new_token())
+        draft.write_text(given.get_secret_value() if given else new_token())
         try:
             # A link appears whole or not at all, so gateways that start together agree.
-            os.link(draft, settings.token_file)
+            (os.replace if given else os.link)(draft, settings.token_file)
         except FileExistsError:
             pass
         finally:
-            draft.unlink()
+            draft.unlink(missing_ok=True)
     return settings.token_file.read_text(encoding="utf-8-sig").strip()

@@ -1,9 +1,10 @@
 """The one Temporal set-up, for the gateway, the workers and the tests."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
-from temporalio.client import Client, WorkflowHandle
+from temporalio.client import Client, Interceptor, WorkflowHandle
 from temporalio.common import (
     SearchAttributeKey,
     SearchAttributePair,
@@ -45,7 +46,8 @@ def agent_attribute(agent: str) -> TypedSearchAttributes:
     return TypedSearchAttributes([SearchAttributePair(AGENT_ID, agent)])
 
 
-async def connect(settings: Settings) -> Client:
+async def connect(settings: Settings, interceptors: Sequence[Interceptor] = ()) -> Client:
+    """A worker on this client takes its interceptors too."""
     key = settings.temporal_api_key
     return await Client.connect(
         settings.temporal_target,
@@ -53,6 +55,7 @@ async def connect(settings: Settings) -> Client:
         api_key=key.get_secret_value() if key else None,
         tls=bool(key),
         data_converter=pydantic_data_converter,
+        interceptors=interceptors,
     )
 
 

@@ -15,6 +15,7 @@ from vagus.supervised import LASTING_ERROR, exit_with_supervisor
 from vagus.temporal import signal_agent
 from workers.gateway import claim_port, run_gateway
 from workers.logs import set_up_logs
+from workers.metrics import keep_counting, set_up_runtime
 from workers.temporal_worker import run_worker
 from workers.wiring import open_brain
 
@@ -39,7 +40,9 @@ async def serve(settings: Settings, only: str | None = None) -> None:
             if only != "gateway":
                 parts.create_task(run_worker(brain, prompts, stop))
             if listener:
-                parts.create_task(run_gateway(brain, prompts, listener, stop))
+                parts.create_task(run_gateway(brain, prompts, listener, stop, alone=bool(only)))
+            if listener and settings.metrics_port:
+                parts.create_task(keep_counting(brain, stop))
             if only:
                 where = f"at {settings.local_url}" if listener else f"on {brain.models['mid']}"
                 log.info("The %s is running %s", only, where)
@@ -53,6 +56,7 @@ def main() -> None:
     try:
         settings = load_settings()
         set_up_logs(settings)
+        set_up_runtime(settings)
         with suppress(KeyboardInterrupt):
             asyncio.run(serve(settings, only))
     except VagusError as error:

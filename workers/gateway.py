@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import uvicorn
 
 from api.app import create_app
+from api.sessions import make_link
 from prompts.renderer import Prompts
 from vagus.body.protocol import MAX_FRAME_BYTES, PING_SECONDS, PING_TIMEOUT_SECONDS
 from vagus.domain.orders import LOCAL_DESKTOP
@@ -16,6 +17,7 @@ from vagus.domain.views import Pairing
 from vagus.errors import VagusError
 from vagus.services.brain import Brain
 from vagus.settings import Settings, ensure_owner_token
+from vagus.store.sessions import Sessions
 
 
 class _Server(uvicorn.Server):
@@ -43,14 +45,24 @@ def claim_port(settings: Settings) -> socket.socket:
 
 
 async def run_gateway(
-    brain: Brain, prompts: Prompts, listener: socket.socket, stop: asyncio.Event
+    brain: Brain,
+    prompts: Prompts,
+    listener: socket.socket,
+    stop: asyncio.Event,
+    alone: bool = False,
 ) -> None:
-    if token := brain.settings.desktop_token:
+    """`alone` means on a server, where no `vagus up` opens a browser."""
+    settings = brain.settings
+    is_first_start = not (settings.owner_token or settings.token_file.exists())
+    app = create_app(brain, prompts, ensure_owner_token(settings))
+    if alone and is_first_start:
+        await _invite_the_owner(settings, app.state.sessions)
+    if token := settings.desktop_token:
         desktop = Pairing(name=LOCAL_DESKTOP, display_name="This computer")
         await brain.store.bodies.pair(desktop, token.get_secret_value())
     server = _Server(
         uvicorn.Config(
-            create_app(brain, prompts, ensure_owner_token(brain.settings)),
+            app,
             log_config=None,
             access_log=False,
             lifespan="off",
@@ -66,3 +78,15 @@ async def run_gateway(
         jobs.create_task(server.serve([listener]))
         await stop.wait()
         server.should_exit = True
+
+
+async def _invite_the_owner(settings: Settings, sessions: Sessions) -> None:
+    """Only once, since output is often kept and read by others. The log would redact the link."""
+    link, address = await make_link(sessions), settings.public_url or settings.local_url
+    print(
+        f"Sign in within {link.minutes} minutes, once: {address.rstrip('/')}{link.path}\n"
+        "`vagus open --print`, run beside this gateway, makes another link.\n"
+        f"The owner's token is in {settings.token_file}. "
+        "A gateway with another home needs it as VAGUS_OWNER_TOKEN.",
+        flush=True,
+    )

@@ -1,4 +1,7 @@
-"""Connects a process to Temporal, the database and the bus."""
+"""Connects a process to Temporal, the database, the bus and the artifacts' storage.
+
+The libraries for Redis, S3 and traces are imported only if their settings are given.
+"""
 
 import asyncio
 import logging
@@ -8,17 +11,17 @@ from typing import TypeVar
 
 from asyncpg import CannotConnectNowError, PostgresError
 from sqlalchemy.exc import DBAPIError
-from temporalio.client import Client
+from temporalio.client import Client, Interceptor
 from temporalio.service import RPCError
 
 from vagus.domain.base import one_line
 from vagus.errors import VagusError
 from vagus.model_choice import choose_models
 from vagus.services.artifacts import Artifacts
+from vagus.services.blobs import Blobs, Folder, StorageOutageError
 from vagus.services.brain import Brain
 from vagus.services.bus import Bus, LocalBus
 from vagus.services.memory.service import open_memory
-from vagus.services.redis_bus import RedisBus
 from vagus.services.router import Router
 from vagus.services.secrets import Redactor
 from vagus.settings import Settings
@@ -44,8 +47,14 @@ async def open_brain(settings: Settings) -> AsyncIterator[Brain]:
         await _patiently("the database (VAGUS_DATABASE_URL)", lambda: _migrate(database))
         bus = _bus(settings)
         closing.push_async_callback(bus.close)
+        blobs = await _blobs(settings)
+        interceptors: list[Interceptor] = []
+        if settings.traces_url:
+            from workers.traces import tracing
+
+            interceptors.append(closing.enter_context(tracing(settings.traces_url)))
         temporal = await _patiently(
-            f"Temporal at {settings.temporal_target}", lambda: _temporal(settings)
+            f"Temporal at {settings.temporal_target}", lambda: _temporal(settings, interceptors)
         )
         store = Store(database)
         memory = await closing.enter_async_context(
@@ -60,7 +69,7 @@ async def open_brain(settings: Settings) -> AsyncIterator[Brain]:
             store=store,
             bus=bus,
             router=Router(bus, store.outbox),
-            artifacts=Artifacts(database, settings.home / "artifacts", settings.max_artifact_bytes),
+            artifacts=Artifacts(database, blobs, settings.max_artifact_bytes),
             redact=Redactor(settings),
             memory=memory,
             voice=voice,
@@ -78,9 +87,23 @@ async def _migrate(database: Database) -> None:
         raise VagusError(f"The database cannot be used: {one_line(str(cause))}. {mend}") from None
 
 
-async def _temporal(settings: Settings) -> Client:
+async def _blobs(settings: Settings) -> Blobs:
+    if not settings.s3_url:
+        return Folder(settings.home / "artifacts")
+    from vagus.services.bucket import Bucket
+
+    bucket = Bucket(settings)
     try:
-        client = await connect(settings)
+        await bucket.check()
+    except StorageOutageError as error:
+        # Work that needs no file should not wait for it.
+        log.warning("%s", error)
+    return bucket
+
+
+async def _temporal(settings: Settings, interceptors: list[Interceptor]) -> Client:
+    try:
+        client = await connect(settings, interceptors)
     except RuntimeError as error:
         raise ConnectionError("it does not answer") from error
     await prepare_namespace(client, settings)
@@ -90,6 +113,8 @@ async def _temporal(settings: Settings) -> Client:
 def _bus(settings: Settings) -> Bus:
     if settings.redis_url is None:
         return LocalBus()
+    from vagus.services.redis_bus import RedisBus
+
     try:
         return RedisBus(settings.redis_url.get_secret_value(), settings.temporal_namespace)
     except ValueError:

@@ -1,9 +1,10 @@
 """load_artifact."""
 
-import asyncio
-from pathlib import Path
+import codecs
+from collections.abc import AsyncIterator
 from typing import Annotated
 
+from cachetools import LRUCache
 from pydantic import Field
 
 from activities import images
@@ -13,7 +14,9 @@ from vagus.domain.artifacts import UNKNOWN_TYPE, Artifact
 from vagus.errors import VagusError
 
 PAGE_CHARACTERS = 3_800
-READ_CHARACTERS = 2**20
+
+# Only a text's first page needs all of it read, to count its characters.
+_lengths: LRUCache[str, int] = LRUCache(1_000)
 
 
 class NotTextError(VagusError):
@@ -33,7 +36,7 @@ async def load_artifact(
     if artifact.kind == "image":
         return await _show(artifact, context)
     try:
-        return await asyncio.to_thread(_page, artifact, artifacts.require_file(artifact), offset)
+        return await _page(artifact, artifacts.stream(artifact), offset)
     except NotTextError as not_text:
         if artifact.media_type != UNKNOWN_TYPE:
             raise
@@ -50,18 +53,27 @@ async def _show(artifact: Artifact, context: BrainContext) -> str:
     return f"{artifact.name} is an image. It follows."
 
 
-def _page(artifact: Artifact, path: Path, offset: int) -> str:
-    page, total = "", 0
+async def _text(artifact: Artifact, chunks: AsyncIterator[bytes]) -> AsyncIterator[str]:
     errors = "replace" if artifact.kind == "text" else "strict"
+    decoder = codecs.getincrementaldecoder("utf-8-sig")(errors)
     try:
-        with path.open(encoding="utf-8-sig", errors=errors, newline="") as file:
-            while piece := file.read(READ_CHARACTERS):
-                if total == 0 and "\0" in piece[:PAGE_CHARACTERS]:
-                    raise NotTextError(artifact)
-                page += piece[max(offset - total, 0) :][: PAGE_CHARACTERS - len(page)]
-                total += len(piece)
+        async for chunk in chunks:
+            yield decoder.decode(chunk)
+        yield decoder.decode(b"", final=True)
     except UnicodeDecodeError:
         raise NotTextError(artifact) from None
+
+
+async def _page(artifact: Artifact, chunks: AsyncIterator[bytes], offset: int) -> str:
+    page, total, known = "", 0, _lengths.get(artifact.id)
+    async for piece in _text(artifact, chunks):
+        if total == 0 and "\0" in piece[:PAGE_CHARACTERS]:
+            raise NotTextError(artifact)
+        page += piece[max(offset - total, 0) :][: PAGE_CHARACTERS - len(page)]
+        total += len(piece)
+        if known and len(page) == PAGE_CHARACTERS:
+            break
+    total = _lengths[artifact.id] = known or total
     if not total:
         return f"{artifact.name} is empty."
     if not page:

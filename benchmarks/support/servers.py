@@ -1,5 +1,6 @@
-"""Real Temporal, PostgreSQL and Redis on loopback: the system's, or else fetched."""
+"""Real Temporal, PostgreSQL, Redis, S3 and Caddy on loopback: the system's, or else fetched."""
 
+import json
 import os
 import random
 import shutil
@@ -13,8 +14,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import httpx
+
 from vagus.launch.programs import conda_environment, program_in
 from vagus.launch.temporal_server import server_command
+from vagus.launch.waiting import wait_until
 from vagus.model_choice import PROVIDER_MODELS
 from vagus.settings import Settings, load_settings
 
@@ -27,6 +31,8 @@ NO_SYSTEM_WORKERS = "--dynamic-config-value=worker.perNamespaceWorkerCount=0"
 _PORTS = iter(random.SystemRandom().sample(range(10_000, 32_768), 20_000))
 IS_ROOT = os.name == "posix" and os.geteuid() == 0
 POSTGRES = ("postgresql 17.*", "pgvector 0.8.*")
+ROOT = Path(__file__).parents[2]
+S3_KEY_ID, S3_KEY = "vagus", "the-key-of-a-bucket-on-loopback"
 
 
 def free_port() -> int:
@@ -43,11 +49,11 @@ def shared_cache() -> Path:
 
 def clean_environment() -> dict[str, str]:
     """This process's environment, with no way to reach a real model or another brain."""
+    ours = ("VAGUS_", "OLLAMA_", "OPENAI_", "ANTHROPIC_", "TEMPORAL_", "AWS_", "OTEL_", "COMPOSE_")
     kept = {
         name: value
         for name, value in os.environ.items()
-        if not name.upper().startswith(("VAGUS_", "OLLAMA_", "OPENAI_", "ANTHROPIC_", "TEMPORAL_"))
-        and name not in PROVIDER_MODELS
+        if not name.upper().startswith(ours) and name not in PROVIDER_MODELS
     }
     return kept | {
         "VAGUS_CACHE": str(shared_cache()),
@@ -148,6 +154,71 @@ def postgres() -> Iterator[Server]:
             stop = [str(programs / "pg_ctl"), "stop", "-D", "data", "-m", "immediate"]
             subprocess.run(stop, check=False, capture_output=True, **options)
             server.kill()
+
+
+@contextmanager
+def s3(folder: Path) -> Iterator[Server]:
+    """SeaweedFS, with the bucket http://127.0.0.1:PORT/vagus, which S3_KEY opens."""
+    key = {"accessKey": S3_KEY_ID, "secretKey": S3_KEY}
+    owner = {"name": "owner", "credentials": [key], "actions": ["Read", "Write", "List"]}
+    (data := folder / "s3").mkdir()
+    (data / "keys.json").write_text(json.dumps({"identities": [owner]}))
+    parts = ("master", "volume", "filer", "s3")
+    ports = {f"{part}.port{kind}": free_port() for part in parts for kind in ("", ".grpc")}
+    options = ports | {
+        "ip": "127.0.0.1",
+        "dir": ".",
+        "s3": "true",
+        "s3.config": "keys.json",
+        "s3.port.iceberg": 0,
+        "s3.localSocket": "s3.sock",
+        "filer.localSocket": "filer.sock",
+        "master.peers": "none",
+        "master.telemetry": "false",
+        "master.volumeSizeLimitMB": 256,
+        "volume.max": 32,
+    }
+    program = _fetched("seaweedfs 4.*", "weed")
+    command = [str(program), "server", *(f"-{name}={value}" for name, value in options.items())]
+    server = Server(command, ports["s3.port"], folder / "s3.log", cwd=data)
+    try:
+        bucket = f"http://127.0.0.1:{ports['filer.port']}/buckets/vagus/"
+        httpx.post(bucket, trust_env=False, timeout=START_SECONDS).raise_for_status()
+        yield server
+    finally:
+        server.kill()
+
+
+def composed(folder: Path, **variables: object) -> Any:
+    """docker-compose.yml as Compose itself reads it, beside a `.env` that holds these."""
+    (folder / ".env").write_text("".join(f"{name}={value}\n" for name, value in variables.items()))
+    checks = conda_environment(shared_cache(), "checks", ["shellcheck", "docker-compose"])
+    command = [program_in(checks, "docker-compose"), "-f", ROOT / "docker-compose.yml"]
+    command += ["--project-directory", folder, "config", "--format", "json"]
+    return json.loads(subprocess.check_output(command, env=clean_environment()))
+
+
+@contextmanager
+def tls_proxy(folder: Path, port: int, gateways: Sequence[int]) -> Iterator[Path]:
+    """Compose's `tls` service, at https://127.0.0.1:PORT. Gives its authority's certificate."""
+    (home := folder / "tls").mkdir()
+    project = composed(
+        home, COMPOSE_PROFILES="tls", VAGUS_TLS_NAME="127.0.0.1", VAGUS_TLS_PORT=port
+    )
+    # Compose prints each $ as it is written, doubled.
+    (home / "Caddyfile").write_text(project["configs"]["caddyfile"]["content"].replace("$$", "$"))
+    env = project["services"]["tls"]["environment"] | {
+        "BIND": "127.0.0.1",
+        "GATEWAYS": " ".join(f"127.0.0.1:{gateway}" for gateway in gateways),
+        **dict.fromkeys(("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(home)),
+    }
+    program = _fetched("caddy 2.11.*", "caddy")
+    server = Server([str(program), "run"], port, folder / "tls.log", cwd=home, env=env)
+    try:
+        wait_until(lambda: any(home.glob("caddy/certificates/*/*/*.crt")), START_SECONDS)
+        yield home / "caddy/pki/authorities/local/root.crt"
+    finally:
+        server.kill()
 
 
 def _cache_for_postgres() -> Path:

@@ -11,6 +11,7 @@ from vagus.domain.window import IMAGE_TOKENS, size
 from vagus.errors import VagusError
 from vagus.model_choice import ModelChoice
 from vagus.services.artifacts import Artifacts
+from vagus.services.blobs import Folder
 from vagus.settings import Settings
 from vagus.store.database import Database, database_url
 
@@ -24,7 +25,7 @@ def encoded(image, format, **options):
 async def artifacts(tmp_path):
     database = Database(database_url(Settings(home=tmp_path)))
     await database.migrate()
-    yield Artifacts(database, tmp_path / "artifacts", 2**30)
+    yield Artifacts(database, Folder(tmp_path / "artifacts"), 2**30)
     await database.close()
 
 

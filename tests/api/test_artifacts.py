@@ -4,12 +4,15 @@ import io
 import json
 import tracemalloc
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from alembic import command
 from PIL import Image
 from sqlalchemy import text
 
+from activities.builtins.artifacts import load_artifact
+from activities.builtins.context import BrainContext
 from activities.provider import load_litellm
 from benchmarks.support.scripted_model import call
 from bodies.desktop import build
@@ -19,6 +22,7 @@ from vagus.domain.artifacts import ARTIFACT_ID
 from vagus.domain.scope import Scope
 from vagus.domain.transcript import calls_in
 from vagus.services.artifacts import Artifacts
+from vagus.services.blobs import CHUNK_BYTES, Folder
 from vagus.services.retention import prune
 from vagus.settings import Settings
 from vagus.store.database import Database, alembic_config, database_url
@@ -236,7 +240,48 @@ async def test_an_artifact_from_before_files_were_shared_is_still_there(tmp_path
     await database.write(text(f"INSERT INTO artifacts VALUES ({row})"))
     await database.migrate()
 
-    artifacts = Artifacts(database, tmp_path, 1)
+    artifacts = Artifacts(database, Folder(tmp_path), 1)
+    (tmp_path / old).write_bytes(b"a")
     guest = Scope(id="job", family="job", requester={"kind": "guest"})
-    assert artifacts.path(await artifacts.visible_to(guest, old)) == tmp_path / old
+    assert await artifacts.read(await artifacts.visible_to(guest, old)) == b"a"
+    await database.close()
+
+
+async def test_a_download_can_be_a_range(vagus):
+    path = f"/api/artifacts/{(await upload(vagus, b'0123456789'))['artifact_id']}"
+
+    for asked, status, span, content in [
+        ("bytes=2-4", 206, "2-4", "234"),
+        ("bytes=0-0", 206, "0-0", "0"),
+        ("bytes=7-", 206, "7-9", "789"),
+        ("Bytes=8-99", 206, "8-9", "89"),
+        ("bytes=-2", 206, "8-9", "89"),
+        ("bytes=-99", 206, "0-9", "0123456789"),
+        ("bytes=10-", 416, "*", "outside the file"),
+        ("bytes=-0", 416, "*", "outside the file"),
+    ]:
+        answer = await vagus.http.get(path, headers={"Range": asked})
+        assert (answer.status_code, answer.headers["content-range"]) == (status, f"bytes {span}/10")
+        assert answer.text == content if status == 206 else content in answer.text
+    for headers in [
+        {"Range": "bytes=0-1,4-5"},
+        {"Range": "bytes=-"},
+        {"Range": f"bytes={'9' * 5_000}-"},
+        {"Range": "bytes=2-4", "If-Range": '"another"'},
+    ]:
+        answer = await vagus.http.get(path, headers=headers)
+        assert (answer.status_code, answer.text) == (200, "0123456789")
+
+
+async def test_a_text_pages_by_characters_wherever_its_chunks_break(tmp_path):
+    await (database := Database(database_url(Settings(home=tmp_path)))).migrate()
+    artifacts, scope = Artifacts(database, Folder(tmp_path), 2**30), Scope(id="job", family="job")
+    words = "".join(f"第{number}行\r\n" for number in range(200_000))
+    saved = await artifacts.save(words.encode("utf-8-sig"), name="rows", source="owner")
+    context = BrainContext(id="call", brain=SimpleNamespace(artifacts=artifacts), scope=scope)
+
+    at_a_break = len(words.encode()[:CHUNK_BYTES].decode(errors="ignore")) - 100
+    for offset in (0, at_a_break, 0):
+        page, _, note = (await load_artifact(saved.id, context, offset)).rpartition("\n")
+        assert page == words[offset : offset + 3_800] and f"of {len(words)}." in note
     await database.close()

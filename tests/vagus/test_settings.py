@@ -7,7 +7,7 @@ import pytest
 
 from vagus.errors import VagusError
 from vagus.model_choice import choose_models
-from vagus.settings import Settings, load_settings
+from vagus.settings import Settings, ensure_owner_token, load_settings
 
 
 @pytest.fixture(autouse=True)
@@ -88,3 +88,33 @@ def test_the_model_is_the_users_else_a_providers_else_ollamas_else_the_local_one
     assert chosen() == {"deepseek/deepseek-chat"}
     assert chosen(model="a/b") == chosen(high_model="a/b") == {"a/b"}
     assert chosen(model="a/b", mid_model="c/d") == {"a/b", "c/d"}
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "mend"),
+    [
+        ("S3_URL", "s3://bucket", "https://HOST/PATH"),
+        ("S3_URL", "https://me:hunter2@host/bucket", "no password"),
+        ("TRACES_URL", "collector:4318", "http://HOST:PORT"),
+        ("TRACES_URL", "http://collector:port", "Port"),
+        ("METRICS_HOST", "everywhere", "IPv4 or IPv6 address"),
+        ("OWNER_TOKEN", "hunter2", "32 or more"),
+        ("LOGS", "xml", "'text' or 'json'"),
+    ],
+)
+def test_a_servers_setting_that_cannot_work_is_named_without_its_secret(
+    tmp_path, name, value, mend
+):
+    os.environ[f"VAGUS_{name}"] = value
+
+    with pytest.raises(VagusError, match=f"VAGUS_{name} .*{mend}") as refusal:
+        load_settings(tmp_path)
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_a_given_owners_token_takes_the_place_of_the_homes_own(tmp_path):
+    own = ensure_owner_token(Settings(home=tmp_path))
+    settings = Settings(home=tmp_path, owner_token=f" {'7' * 32}\r\n")
+
+    assert own != ensure_owner_token(settings) == settings.token_file.read_text() == "7" * 32
+    assert settings.token_file.stat().st_mode & 0o077 == 0 and len(list(tmp_path.iterdir())) == 1

@@ -1,17 +1,18 @@
-"""Files, and values too big for a transcript: metadata in the database, bytes on disk."""
+"""Files, and values too big for a transcript: metadata in the database, bytes in blobs."""
 
-import asyncio
+import logging
 import mimetypes
 import secrets
 from collections.abc import AsyncIterable, AsyncIterator
+from contextlib import AbstractAsyncContextManager
 from datetime import datetime
 from pathlib import Path
 
 from vagus.domain.artifacts import UNKNOWN_TYPE, Artifact, is_id, plain_name
 from vagus.domain.base import one_line
 from vagus.domain.scope import Scope
-from vagus.errors import NotFoundError
-from vagus.services.blobs import Blobs
+from vagus.errors import NotFoundError, TooLargeError, VagusError
+from vagus.services.blobs import Blobs, StorageOutageError
 from vagus.store.artifacts import FAMILY, ArtifactRecords
 from vagus.store.database import Database
 
@@ -20,24 +21,35 @@ __all__ = ["Artifact", "Artifacts"]
 # Python knows these only in later versions, or where the system lists them.
 _TYPES = {".webp": "image/webp", ".md": "text/markdown", ".log": "text/plain"}
 
+log = logging.getLogger(__name__)
+
 
 class Artifacts:
     """The owner reaches them all. Anyone else, and any body, reaches only those that they hold."""
 
-    def __init__(self, database: Database, folder: Path, limit: int) -> None:
+    def __init__(self, database: Database, blobs: Blobs, limit: int) -> None:
         self._records = ArtifactRecords(database)
-        self.blobs = Blobs(folder, limit)
+        self._blobs = blobs
+        self._limit = limit
 
-    def path(self, artifact: Artifact) -> Path:
-        return self.blobs.path(artifact.blob)
-
-    def require_file(self, artifact: Artifact) -> Path:
-        if not (path := self.path(artifact)).is_file():
-            raise NotFoundError(
-                f"The bytes of {artifact.name} are not on this machine. "
-                "Every gateway and worker must share the folder `artifacts` in Vagus's home."
+    def require_room(self, size: int) -> None:
+        if size > self._limit:
+            raise TooLargeError(
+                f"A file holds at most {self._limit:,} bytes. "
+                "Split it, or raise VAGUS_MAX_ARTIFACT_BYTES."
             )
-        return path
+
+    def stream(self, artifact: Artifact, part: range | None = None) -> AsyncIterator[bytes]:
+        span = part or range(artifact.size)
+        return self._blobs.read(artifact.blob, span) if span else _once(b"")
+
+    async def read(self, artifact: Artifact) -> bytes:
+        """For one that is known to be small."""
+        return b"".join([chunk async for chunk in self.stream(artifact)])
+
+    def file(self, artifact: Artifact) -> AbstractAsyncContextManager[Path]:
+        """A file to read it from, on this machine, until the block ends."""
+        return self._blobs.file(artifact.blob, artifact.size)
 
     async def save(
         self,
@@ -50,7 +62,15 @@ class Artifacts:
         body: str | None = None,
     ) -> Artifact:
         """`scope` and `body` are who hold it at first."""
-        blob, size = await self.blobs.write(_once(data) if isinstance(data, bytes) else data)
+        size = 0
+
+        async def measured() -> AsyncIterator[bytes]:
+            nonlocal size
+            async for chunk in _once(data) if isinstance(data, bytes) else data:
+                self.require_room(size := size + len(chunk))
+                yield chunk
+
+        blob = await self._blobs.write(measured())
         name = plain_name(name)
         artifact = Artifact(
             id=f"art_{secrets.token_hex(8)}",
@@ -99,7 +119,10 @@ class Artifacts:
         await self._records.release(_body(body), prefix=_guest(body, ""))
 
     async def prune(self, cutoff: datetime) -> None:
-        await asyncio.to_thread(self.blobs.sweep, await self._records.expire(cutoff), cutoff)
+        try:
+            await self._blobs.sweep(await self._records.expire(cutoff), cutoff)
+        except (VagusError, StorageOutageError) as error:
+            log.warning("Old files are left until the next sweep. %s", error)
 
 
 def _holders(scope: Scope) -> list[str]:

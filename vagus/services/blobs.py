@@ -1,75 +1,105 @@
-"""Bytes on disk, named by their SHA-256, so that the same bytes are stored once."""
+"""Where artifacts' bytes are kept: a folder, or the bucket that the settings name."""
 
 import asyncio
 import hashlib
 import os
 import secrets
-from collections.abc import AsyncIterable, Collection
-from contextlib import suppress
+from collections.abc import AsyncIterator, Collection
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Protocol
 
-from vagus.errors import TooLargeError, VagusError
+from vagus.errors import NotFoundError, VagusError
 
-WRITE_BYTES = 2**20
+CHUNK_BYTES = 2**20
 
 
-class Blobs:
-    def __init__(self, folder: Path, limit: int) -> None:
-        self._folder = folder
-        self._limit = limit
+class StorageOutageError(ConnectionError):
+    """Not a VagusError, which is final: activities and transfers try again after this."""
 
-    def path(self, blob: str) -> Path:
-        return self._folder / blob
 
-    def require_room(self, size: int) -> None:
-        if size > self._limit:
-            raise TooLargeError(
-                f"A file holds at most {self._limit:,} bytes. "
-                "Split it, or raise VAGUS_MAX_ARTIFACT_BYTES."
-            )
+class Blobs(Protocol):
+    async def write(self, chunks: AsyncIterator[bytes]) -> str:
+        """Gives the blob's name, once it is safely stored."""
 
-    async def write(self, chunks: AsyncIterable[bytes]) -> tuple[str, int]:
-        """Gives the blob's name and size, once it has reached the disk."""
-        draft = self._folder / f"draft-{secrets.token_hex(8)}"
+    def read(self, blob: str, span: range) -> AsyncIterator[bytes]:
+        """`span` is not empty."""
+
+    def file(self, blob: str, size: int) -> AbstractAsyncContextManager[Path]:
+        """For a reader that must seek."""
+
+    async def sweep(self, keep: Collection[str], cutoff: datetime) -> None:
+        """Remove all others that were last written before `cutoff`."""
+
+
+class Folder:
+    """Files are named by their SHA-256, so that the same bytes are stored once."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    async def write(self, chunks: AsyncIterator[bytes]) -> str:
+        draft = self._path / f"draft-{secrets.token_hex(8)}"
         try:
-            self._folder.mkdir(parents=True, exist_ok=True)
+            self._path.mkdir(parents=True, exist_ok=True)
             with draft.open("wb") as file:
-                blob, size = await self._fill(file, chunks)
-            await asyncio.to_thread(_settle, draft, self.path(blob))
+                blob = await _fill(file, chunks)
+            await asyncio.to_thread(_settle, draft, self._path / blob)
         except OSError as error:
             raise VagusError(
-                f"The file cannot be stored in {self._folder}: {error.strerror}. Mend that disk."
+                f"The file cannot be stored in {self._path}: {error.strerror}. Mend that disk."
             ) from None
         finally:
             with suppress(OSError):
                 draft.unlink()
-        return blob, size
+        return blob
 
-    async def _fill(self, file: BinaryIO, chunks: AsyncIterable[bytes]) -> tuple[str, int]:
-        fingerprint, size, waiting = hashlib.sha256(), 0, bytearray()
+    async def read(self, blob: str, span: range) -> AsyncIterator[bytes]:
+        with self._require(blob).open("rb") as file:
+            file.seek(span.start)
+            for at in span[::CHUNK_BYTES]:
+                yield await asyncio.to_thread(file.read, min(CHUNK_BYTES, span.stop - at))
 
-        def drain() -> None:
-            fingerprint.update(waiting)
-            file.write(waiting)
-            waiting.clear()
+    @asynccontextmanager
+    async def file(self, blob: str, size: int) -> AsyncIterator[Path]:
+        yield self._require(blob)
 
-        async for chunk in chunks:
-            self.require_room(size := size + len(chunk))
-            waiting += chunk
-            if len(waiting) >= WRITE_BYTES:
-                await asyncio.to_thread(drain)
-        drain()
-        return fingerprint.hexdigest(), size
+    async def sweep(self, keep: Collection[str], cutoff: datetime) -> None:
+        """Drafts that a crash has left go too."""
 
-    def sweep(self, keep: Collection[str], cutoff: datetime) -> None:
-        """Remove all else that was last written before `cutoff`, drafts left by a crash too."""
-        for path in self._folder.glob("*"):
-            # Another worker may have been quicker, or Windows may hold it for a reader.
-            with suppress(OSError):
-                if path.name not in keep and path.stat().st_mtime < cutoff.timestamp():
-                    path.unlink()
+        def remove() -> None:
+            for path in self._path.glob("*"):
+                # Another worker may have been quicker, or Windows may hold it for a reader.
+                with suppress(OSError):
+                    if path.name not in keep and path.stat().st_mtime < cutoff.timestamp():
+                        path.unlink()
+
+        await asyncio.to_thread(remove)
+
+    def _require(self, blob: str) -> Path:
+        if not (path := self._path / blob).is_file():
+            raise NotFoundError(
+                "That file's bytes are not on this machine. Every gateway and worker must have "
+                "the same VAGUS_S3_URL, or share the folder `artifacts` in Vagus's home."
+            )
+        return path
+
+
+async def _fill(file: BinaryIO, chunks: AsyncIterator[bytes]) -> str:
+    fingerprint, waiting = hashlib.sha256(), bytearray()
+
+    def drain() -> None:
+        fingerprint.update(waiting)
+        file.write(waiting)
+        waiting.clear()
+
+    async for chunk in chunks:
+        waiting += chunk
+        if len(waiting) >= CHUNK_BYTES:
+            await asyncio.to_thread(drain)
+    drain()
+    return fingerprint.hexdigest()
 
 
 def _settle(draft: Path, blob: Path) -> None:

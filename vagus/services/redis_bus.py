@@ -12,6 +12,7 @@ from redis.backoff import NoBackoff
 from redis.exceptions import RedisError
 
 from vagus.services.bus import LocalBus
+from vagus.services.telemetry import instruments
 
 PRESENCE_SECONDS = 8
 OUTAGE = (RedisError, OSError)
@@ -44,6 +45,7 @@ class RedisBus:
                 async with self.redis.pubsub() as pubsub:
                     await pubsub.subscribe(self._prefix)
                     self._pubsub, was_up = pubsub, True
+                    instruments().redis.set(1)
                     await pubsub.subscribe(self._prefix, *self._local.listeners)
                     while True:
                         message = await pubsub.get_message(timeout=5)
@@ -55,6 +57,7 @@ class RedisBus:
                 if was_up:
                     log.warning("Redis is not answering (%s). Calls wait until it is back.", error)
                 self._pubsub, was_up = None, False
+                instruments().redis.set(0)
                 await asyncio.sleep(0.5)
 
     async def publish(self, channel: str, message: str) -> None:

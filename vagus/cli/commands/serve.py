@@ -57,7 +57,8 @@ def down(kill: bool) -> None:
 def gateway() -> None:
     """Run one gateway (REST and the bodies' sockets), for servers.
 
-    It needs VAGUS_TEMPORAL_ADDRESS, VAGUS_DATABASE_URL and VAGUS_REDIS_URL. Run any number.
+    It needs VAGUS_TEMPORAL_ADDRESS, VAGUS_DATABASE_URL and VAGUS_REDIS_URL. Run any number; on
+    several hosts they also need VAGUS_OWNER_TOKEN and VAGUS_S3_URL.
     """
     _become("gateway")
 
