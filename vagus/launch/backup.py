@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+import sys
 import tarfile
 import tempfile
 import time
@@ -16,6 +17,7 @@ from filelock import FileLock
 from vagus.domain.base import digest
 from vagus.errors import ConflictError, VagusError
 from vagus.launch.health import local_health
+from vagus.launch.login import entry
 from vagus.launch.record import end_leftovers
 from vagus.launch.run_folder import RunFolder
 from vagus.launch.waiting import wait_until
@@ -24,7 +26,7 @@ from vagus.settings import Settings
 FORMAT = "vagus-backup-1"
 """The name of the one folder in the archive."""
 SET_ASIDE = "before-restore-"
-LEFT_OUT = ("run", "logs", SET_ASIDE + "*")
+LEFT_OUT = ("run", "logs", entry.FOLDER, SET_ASIDE + "*")
 JOURNALS = "bodies/*/journal.db"
 SQLITE_SIDE_FILES = ("-wal", "-shm", "-journal")
 
@@ -55,6 +57,8 @@ def back_up(settings: Settings, target: Path) -> None:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+    if settings.s3_url:
+        print(f"Artifacts are not in the file: now copy {settings.s3_url}.", file=sys.stderr)
     # So that the next command finds the brain as it was.
     wait_until(lambda: not run.supervised or local_health(settings) == "ready", 60, every=0.2)
 

@@ -18,6 +18,7 @@ from vagus.domain.views import BodyInfo, BrainInfo, PromptsInfo, TaskInfo
 from vagus.domain.voice import VoiceInfo
 from vagus.errors import VagusError
 from vagus.launch.health import local_health
+from vagus.launch.login.entry import Entry
 from vagus.launch.ports import port_problem
 from vagus.launch.programs import temporal_is_fetched
 from vagus.launch.record import read_record
@@ -64,6 +65,13 @@ def _examine() -> Iterator[Finding]:
             _folder(name, getattr(settings, name)) for name in ("home", "cache", "workspace")
         )
         yield from _token(settings)
+        yield from _outlets(settings)
+    for entry in Entry.all_in(settings.home):
+        if entry.is_running:
+            yield Finding(check="at login", detail=f"{entry.name} is running")
+        else:
+            detail = f"{entry.name} is not running. `vagus service status` names its log."
+            yield Finding(check="at login", state="note", detail=detail)
     yield from _screen(settings)
     run = RunFolder(settings.home)
     if settings.url or run.supervised or local_health(settings) != "absent":
@@ -94,6 +102,16 @@ def _token(settings: Settings) -> Iterator[Finding]:
     if sys.platform != "win32" and file.exists() and file.stat().st_mode & 0o077:
         detail = f"Others can read {file}. Run chmod 600 on it."
         yield Finding(check="token", state="problem", detail=detail)
+
+
+def _outlets(settings: Settings) -> Iterator[Finding]:
+    """Where else data goes, by the settings here. None is tried."""
+    if settings.s3_url:
+        yield Finding(check="artifacts", detail=f"Kept at {settings.s3_url}")
+    if settings.metrics_address:
+        yield Finding(check="metrics", detail=f"At http://{settings.metrics_address}/metrics")
+    if settings.traces_url:
+        yield Finding(check="traces", detail=f"Sent to {settings.traces_url}")
 
 
 def _screen(settings: Settings) -> Iterator[Finding]:
