@@ -97,6 +97,7 @@ class Calls:
             summary=one_line(said[:2_000] or status, 300),
             digest="" if request.call.digest == "unusable" else digest(status, said),
             outside=ended.outside,
+            in_world=ended.in_world,
             by_reflex=status == "cancelled" and result.reflex is not None,
         )
 

@@ -2,7 +2,7 @@
 
 import difflib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from activities.builtins import BUILT_IN
 from activities.builtins.context import BrainContext
@@ -32,6 +32,7 @@ class Ended:
     unlocks: tuple[str, ...] = ()
     images: tuple[str, ...] = ()
     room: int = 0
+    in_world: bool = False
 
 
 class Dispatch:
@@ -65,7 +66,9 @@ class Dispatch:
         specs = await self._store.bodies.tools(body) if body else ()
         spec = next((spec for spec in specs if spec.name == short), None)
         if body and spec and within_reach(self._scope, body, spec):
-            return await self._send(name, spec)
+            ended = await self._send(name, spec)
+            is_act = body.is_avatar and spec.effect == "write"
+            return ended if isinstance(ended, Wait) else replace(ended, in_world=is_act)
         expected = body and self._literal and self._scope.requester.kind == "owner"
         if expected and not await self._brain.router.is_online(name):
             return _offline(name)

@@ -28,7 +28,7 @@ async def keep_routine(brain: Brain, view: TaskView, rows: Sequence[Row]) -> Non
     goal, who = await store.tasks.goal(scope.id), scope.requester
     is_order = scope.turn and scope.id == scope.family
     words = await store.conversations.message(scope.turn) if scope.turn and is_order else None
-    said = words.text if words and stands_alone(words.text, goal) else None
+    said = words.text if words and stands_alone(words.text, goal, scope.agent) else None
     key = order_key(scope.agent, who, goal)
     routine = Routine(id=key, agent=scope.agent, requester=who, goal=goal, steps=steps)
     await store.routines.keep(routine, said and order_key(scope.agent, who, said))

@@ -104,6 +104,22 @@ async def test_the_same_words_again_cost_one_judgement_and_a_failure_goes_to_the
     await until(mended)
 
 
+async def test_no_word_of_the_models_ends_a_step_whose_code_failed(vagus, model, game):
+    def insisting(request):
+        if request.occasion != "step_done":
+            return player(request)
+        if "Not accepted" not in request.text and not request.results:
+            return call("bot__run_code", code="chop")
+        if request.text.count("Not accepted") == 3 and "chop again" not in game.ran:
+            return call("bot__run_code", code="chop again")
+        return call("step_done", result="Done, honestly.")
+
+    model.script, game.broken = insisting, {"chop"}
+    await vagus.done(await game.body.order("Fetch logs", steps=["Chop"], player="Alex"))
+
+    assert game.ran == ["chop", "chop again"]
+
+
 async def test_work_that_a_failed_call_had_begun_makes_no_routine(vagus, game):
     game.broken, game.half_done = {"chop"}, True
     await vagus.done(await game.body.order("Fetch logs", player="Alex"))

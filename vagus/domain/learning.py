@@ -34,9 +34,9 @@ def order_key(agent: str, requester: Requester, order: str) -> str:
     return digest(agent, requester.origin, requester.speaker, words)
 
 
-def stands_alone(words: str, goal: str) -> bool:
+def stands_alone(words: str, goal: str, own_name: str) -> bool:
     """Whether the goal is all that a person's words asked for, unlike with "yes" or two wishes."""
-    said = words_of(_CHINESE_FILLERS.sub(" ", words)) - _FILLERS
+    said = words_of(_CHINESE_FILLERS.sub(" ", words)) - _FILLERS - words_of(own_name)
     return len(said) >= 2 and said <= words_of(goal)
 
 

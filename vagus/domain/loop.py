@@ -71,6 +71,8 @@ class CallEnd(Value):
     """It has not run, but become a task."""
     by_reflex: bool = False
     """A reflex interrupted it, which is no fault of the attempt."""
+    in_world: bool = False
+    """It was an avatar's act, which the state of its world has judged."""
     wait: Wait | None = None
 
 

@@ -29,7 +29,8 @@ def begin_step(task: TaskState, step: int) -> TaskState:
 
 
 def afresh(task: TaskState) -> TaskState:
-    return task.but(stage="opening", attempt=1, help=None, decision=None).waiting(None)
+    task = task.but(stage="opening", attempt=1, help=None, decision=None, failed_act=None)
+    return task.waiting(None)
 
 
 def take_plan(task: TaskState, plan: Plan) -> TaskState:
@@ -64,6 +65,8 @@ def take_result(task: TaskState, result: CallEnd) -> TaskState:
     task = task.but(loop=loops.take_result(task.loop, result), acted=True)
     if result.wait:
         return task
+    if result.in_world and result.status in ("done", "failed"):
+        task = task.but(failed_act=task.loop.last_error)
     if task.stage == "literal" and result.status == "done":
         return _finish_step(task, Outcome(status="done", text=result.summary, call=call.id))
     return _within_limits(task.but(stage="working", done_refused=False), call.summary)
@@ -77,6 +80,13 @@ def take_control(task: TaskState) -> TaskState:
     """Act on a call that is addressed to the task itself."""
     loop = task.loop
     call = loop.pending[0]
+    if call.tool == StepDone.tool and task.failed_act:
+        refused = loops.drop_pending(
+            loops.answer_call(loop, "still_undone", task.failed_act, "failed")
+        )
+        if task.done_refused:
+            return fail_attempt(task.but(loop=refused), task.failed_act)
+        return task.but(loop=refused, done_refused=True)
     if call.tool == StepDone.tool and loop.last_error and not task.done_refused:
         refused = loops.answer_call(loop, "done_refused", loop.last_error, "failed")
         return task.but(loop=loops.drop_pending(refused), done_refused=True)

@@ -71,6 +71,8 @@ class TaskState(Value):
     """This step has its reset point."""
     errors: tuple[str, ...] = ()
     done_refused: bool = False
+    failed_act: str | None = None
+    """An avatar's step is not done while its last act stands failed, whatever the model says."""
     revisions: int = 0
     model_worked: bool = False
     acted: bool = False

@@ -173,6 +173,15 @@ async def test_a_skill_that_returns_false_fails_the_run_until_it_is_mended(yard)
     )
 
 
+async def test_a_hole_in_a_wall_is_not_mended_by_the_next_block(yard):
+    await yard.carry(dirt=2)
+    error = await yard.bot.error(
+        f"for (const y of [9999, {yard.Y}]) await skills.placeBlock(bot, 'dirt', 2, y, 0);"
+    )
+    assert await yard.world.ask("block", x=2, y=yard.Y, z=0) == "dirt"
+    assert error.startswith('skills.placeBlock("dirt", 2, 9999, 0) failed: ')
+
+
 async def test_a_run_is_judged_by_the_inventory(yard):
     await yard.carry(oak_planks=2)
     refused = await yard.bot.error("skills.craftRecipe('stick')", holds={"stik": 1})
@@ -274,7 +283,7 @@ async def test_a_reflex_interrupts_the_digging(yard):
 
 async def test_a_run_that_is_taken_up_again_gives_nothing_twice(yard):
     code = """
-        await skills.craftRecipe(bot, "stick", 4);
+        await skills.craftRecipe(bot, "stick", world.getInventoryCounts(bot).oak_planks / 2);
         await skills.giveToPlayer(bot, "cobblestone", "Alex", 70);
     """
     async with await Player.join(yard.world.port):

@@ -111,6 +111,17 @@ async def test_two_zombies_are_fought_off(plot):
     assert all(zombie["health"] <= 0 for zombie in await plot.around("zombie"))
 
 
+async def test_a_foe_that_a_skill_is_fighting_is_left_to_it(plot):
+    await plot.carry(dirt=1)
+    await plot.spawn("zombie", 4, 0)
+    await plot.sense(lambda senses: senses["hostile"])
+    fight = plot.bot.peer.begin("run", {"code": "await skills.attackNearest(bot, 'zombie');"})
+    await plot.sense(lambda senses: not senses["hostile"])
+    plot.bot.peer.abort(fight)
+    assert (await fight.answer)["stopped"] == "aborted"
+    await plot.sense(lambda senses: senses["hostile"])
+
+
 async def test_a_stuck_bot_digs_itself_out(plot):
     await plot.carry(iron_shovel=1)
     for x, z in [(1, 0), (-1, 0), (0, 1), (0, -1)]:

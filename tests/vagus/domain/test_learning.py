@@ -24,11 +24,12 @@ def made(step, tool="bot__run"):
         ("给我20个木头", "收集20个木头交给Alex", True),
         ("get me 20 logs and 5 wool", "Collect 20 logs for Alex", False),
         ("give me the rest", "Give the rest of the logs to Alex", False),
+        ("Andy, get me 20 logs", "Collect 20 logs for Alex", True),
         ("yes", "Say yes", False),
     ],
 )
 def test_words_are_an_order_only_if_the_goal_holds_all_of_them(words, goal, expected):
-    assert stands_alone(words, goal) == expected
+    assert stands_alone(words, goal, "andy") == expected
 
 
 def test_an_order_is_the_same_whatever_its_case_but_not_whatever_its_numbers():

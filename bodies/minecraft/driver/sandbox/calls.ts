@@ -13,8 +13,14 @@ import { isBlock, isEntity, isVec3, position, Values } from "./values.ts";
 import { viewsOf } from "./views.ts";
 
 const MOST_FAILURES_IN_A_ROW = 10;
-/** Code builds from these places. Taken up again elsewhere, it must finish the same building. */
-const ANCHORS = new Set(["world.getPosition", "world.getNearestFreeSpace"]);
+/** Code works out places and amounts from these. Taken up again, it must get the same ones. */
+const ANCHORS = new Set([
+  "world.getPosition",
+  "world.getNearestFreeSpace",
+  "world.getInventoryCounts",
+]);
+/** A block placed here does not mend one that is missing there. */
+const AIMS = new Set(["x", "y", "z", "username"]);
 const TAKES_TIME = new Set(["sleep", "chat"]);
 
 export class Calls {
@@ -26,7 +32,7 @@ export class Calls {
   readonly #signal: AbortSignal;
   readonly #values: Values;
   readonly #views: Map<string, (...args: never[]) => unknown>;
-  /** By skill and first argument, so that a later success can mend one. */
+  /** By skill, first argument and aim, so that a later success can mend one. */
   readonly #failures = new Map<string, string>();
   #failuresInARow = 0;
 
@@ -84,15 +90,16 @@ export class Calls {
   async #anchor(target: ApiFunction, args: unknown[], call: string): Promise<unknown> {
     const entry = this.#ledger.claim(call);
     if (entry.outcome) return this.#values.unpack(entry.outcome.answer);
-    const place = await this.#invoke(target, args);
-    this.#ledger.note(entry, place);
-    return place;
+    const answer = await this.#invoke(target, args);
+    this.#ledger.note(entry, answer);
+    return answer;
   }
 
   async #useSkill(skill: ApiFunction, args: unknown[], call: string): Promise<unknown> {
     const text = `${skill.name}(${args.slice(0, 6).map(brief).join(", ")})`;
     const score = (why: string | undefined) => {
-      const key = `${skill.name} ${brief(asMeant(skill, args)[0])}`;
+      const aim = asMeant(skill, args).filter((_, at) => !at || AIMS.has(skill.parameters[at]));
+      const key = [skill.name, ...aim.map(brief)].join(" ");
       this.#failures.delete(key);
       if (why !== undefined) this.#failures.set(key, `${text} failed: ${why}`);
       this.#failuresInARow = why === undefined ? 0 : this.#failuresInARow + 1;

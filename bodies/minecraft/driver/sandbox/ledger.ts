@@ -31,7 +31,7 @@ export class Ledger {
     this.#report = report;
   }
 
-  /** A note's answer is a place, and a skill's is true or false. */
+  /** A note's answer is an object, and a skill's is true or false. */
   get hasChanges(): boolean {
     return this.done.some(({ count, outcome }) => count > 0 || outcome?.answer === true);
   }

@@ -7,6 +7,7 @@ import {
   dropName,
   isDrop,
   isHostile,
+  isInHand,
   isPrey,
   isWanted,
   threatens,
@@ -50,7 +51,7 @@ export class Senses {
     const entities = getNearbyEntities(bot, FAR);
     const within = (blocks: number) => entities.filter((it) => distanceTo(bot, it) <= blocks);
     const hostile = entities
-      .filter(isHostile)
+      .filter((it) => isHostile(it) && !isInHand(bot, it))
       .slice(0, MOST_HOSTILES_TESTED)
       .find((it) => threatens(bot, it));
     const prey = within(NEAR).find((it) => isPrey(bot, it));

@@ -2,7 +2,7 @@
 
 import type { Bot } from "mineflayer";
 import type { Entity } from "prismarine-entity";
-import { distanceTo, giveUpOn, isHostile, threatens } from "../world/creatures.ts";
+import { dealingWith, distanceTo, giveUpOn, isHostile, threatens } from "../world/creatures.ts";
 import { getNearbyEntities } from "../world/entities.ts";
 import { changeSince, getInventoryCounts } from "../world/items.ts";
 import { Failure } from "../world/names.ts";
@@ -33,9 +33,17 @@ export async function attack(bot: Bot, entity: Entity, kill: boolean): Promise<s
   return `Killed ${nameOf(entity)}. ${changeSince(bot, before)}`.trim();
 }
 
+function attackAsTold(bot: Bot, entity: Entity, kill: boolean): Promise<string> {
+  return dealingWith(
+    bot,
+    (foe) => foe === entity,
+    () => attack(bot, entity, kill),
+  );
+}
+
 /** Kill the nearest, e.g. "cow", and pick up its drops. */
 export async function attackNearest(bot: Bot, mobType: string, kill = true): Promise<boolean> {
-  return attempt(async () => attack(bot, nearestCalled(bot, mobType, 48), kill));
+  return attempt(async () => attackAsTold(bot, nearestCalled(bot, mobType, 48), kill));
 }
 
 /** Likewise, that one. */
@@ -45,7 +53,7 @@ export async function attackEntity(bot: Bot, entity: Entity, kill = true): Promi
     if (given(entity) === bot.entity || /^item$|arrow$|orb$/i.test(entity.name ?? "")) {
       throw new Failure(`${nameOf(entity)} cannot be attacked.`);
     }
-    return attack(bot, entity, kill);
+    return attackAsTold(bot, entity, kill);
   });
 }
 
@@ -76,7 +84,8 @@ export async function fightAll(bot: Bot, range: number): Promise<string> {
 
 /** Fight every enemy in range. */
 export async function defendSelf(bot: Bot, range = 9): Promise<boolean> {
-  return attempt(async () => fightAll(bot, number(range, "range", 0)));
+  const inRange = (foe: Entity) => distanceTo(bot, foe) <= range;
+  return attempt(() => dealingWith(bot, inRange, () => fightAll(bot, number(range, "range", 0))));
 }
 
 export async function flee(bot: Bot, distance: number): Promise<string> {
@@ -104,5 +113,11 @@ export async function flee(bot: Bot, distance: number): Promise<string> {
 
 /** Run from enemies. */
 export async function avoidEnemies(bot: Bot, distance = 16): Promise<boolean> {
-  return attempt(async () => flee(bot, number(distance, "distance", 0)));
+  return attempt(() =>
+    dealingWith(
+      bot,
+      () => true,
+      () => flee(bot, number(distance, "distance", 0)),
+    ),
+  );
 }

@@ -80,11 +80,15 @@ export async function goToPlayer(bot: Bot, username: string, distance = 3): Prom
   return attempt(async () => goTo(bot, playerNamed(bot, username), distance));
 }
 
-/** Until stopped. */
+/** It must end before its run's ten minutes do, or it could only fail. */
+const FOLLOW_MS = 9 * 60_000;
+
+/** For nine minutes. */
 export async function followPlayer(bot: Bot, username: string, distance = 4): Promise<boolean> {
   return attempt(async () => {
     const gap = Math.max(1, number(distance, "distance"));
-    for (let misses = 0; ; await sleep(200)) {
+    const end = performance.now() + FOLLOW_MS;
+    for (let misses = 0; performance.now() < end; await sleep(200)) {
       const player = playerNamed(bot, username);
       if (distanceTo(bot, player) > gap + 1) {
         const walk = approach(bot, player, gap);
@@ -93,6 +97,7 @@ export async function followPlayer(bot: Bot, username: string, distance = 4): Pr
       }
       face(bot, chestOf(player));
     }
+    return `Followed ${username} for nine minutes.`;
   });
 }
 

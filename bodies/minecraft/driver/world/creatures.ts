@@ -101,6 +101,26 @@ export function giveUpOn(entity: Entity): void {
   givenUpAt.set(entity, performance.now());
 }
 
+const foesInHand = new WeakMap<Bot, (foe: Entity) => boolean>();
+
+/** While a skill fights or flees these foes, no reflex takes them off its hands. */
+export async function dealingWith(
+  bot: Bot,
+  isFoe: (foe: Entity) => boolean,
+  work: () => Promise<string>,
+): Promise<string> {
+  foesInHand.set(bot, isFoe);
+  try {
+    return await work();
+  } finally {
+    if (foesInHand.get(bot) === isFoe) foesInHand.delete(bot);
+  }
+}
+
+export function isInHand(bot: Bot, foe: Entity): boolean {
+  return foesInHand.get(bot)?.(foe) ?? false;
+}
+
 function isGivenUp(entity: Entity): boolean {
   return performance.now() - (givenUpAt.get(entity) ?? -Infinity) < GIVEN_UP_MS;
 }
