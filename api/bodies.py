@@ -58,6 +58,9 @@ async def pair(pairing: Pairing, brain: TheBrain) -> Paired:
         )
     if pairing.name.lower() == WEBHOOK:
         raise ConflictError(f"The events of webhooks come from {WEBHOOK}. Choose another name.")
+    before = await brain.store.bodies.get(pairing.name)
+    if before and before.role == "owner" and pairing.role != "owner":
+        await errands.forget_body(brain, pairing.name, "stopped being the owner's")
     token = new_token()
     await brain.store.bodies.pair(pairing, token)
     await brain.router.send(pairing.name, Recheck())
@@ -71,7 +74,7 @@ async def revoke(name: str, brain: TheBrain) -> None:
         raise NotFoundError(f"There is no body {name}. `vagus bodies` lists them.")
     await brain.store.rules.remove_for(full_name(name, ""))
     await brain.store.routines.forget_from(name)
-    await errands.forget_body(brain, name)
+    await errands.forget_body(brain, name, "was revoked")
     await brain.artifacts.forget_body(name)
     await Library(brain).register(name, ())
     await brain.router.send(name, Recheck())

@@ -1,6 +1,5 @@
 """Tools for what is to be done later: schedules, event rules, and waiting for an event."""
 
-from datetime import timedelta
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -13,11 +12,9 @@ from vagus.domain.events import Trigger
 from vagus.domain.loop import Wait
 from vagus.domain.timing import read_span
 from vagus.errors import VagusError
-from vagus.services import errands
+from vagus.services import errands, events
 from vagus.store.events import EventWait
 from vagus.store.tables import now
-
-SHORTEST_FOR_A_GUEST = timedelta(minutes=1)
 
 Where = Annotated[tuple[str, ...], Field(description="On its data, as in to=on or celsius>30")]
 
@@ -51,9 +48,6 @@ async def schedule(
     place, maker, id = _inherited(context, asked)
     given = {name: value for name, value in asked.items() if value}
     new = parse(NewSchedule, place | given, "The schedule")
-
-    if maker.player and every and read_span(every) < SHORTEST_FOR_A_GUEST:
-        raise VagusError("A guest's schedule runs at most once a minute.")
     made = await errands.add_schedule(context.brain, new, maker, id)
     return f"Schedule {made.id} is set: {describe(made)}. Its results will be reported here."
 
@@ -140,10 +134,8 @@ async def wait_for_event(
 
 
 async def _look_back(context: BrainContext, wait: EventWait) -> None:
-    """What the task has just set going may have happened before it began to wait."""
     store = context.brain.store
-    task = await store.tasks.get(wait.task)
-    since = await store.effects.latest(wait.task) or (task.created if task else now())
+    since = await events.heard_from(context.brain, wait.task)
     had = [each.event for each in await store.events.waits_of(wait.task)]
     for event in await store.events.since(wait.trigger, since):
         if event not in had and event.received <= wait.deadline:

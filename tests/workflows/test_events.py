@@ -8,6 +8,7 @@ from activities import errands as tending
 from benchmarks.support.scripted_model import call
 from tests.harness.rig import Lab, act, obedient, on_both_backends, until
 from vagus.domain.events import MAX_EVENT_BYTES
+from vagus.services import events
 
 
 @pytest.fixture
@@ -154,6 +155,21 @@ async def test_a_task_waits_for_events_across_a_restart_while_others_go_on(vagus
 
     assert '{"celsius": 35}' in (await vagus.done("waiter"))["result"]
     assert model.requests == []
+
+
+async def test_an_old_event_ends_no_wait_and_a_lost_wake_is_made_up_at_the_next_start(vagus, pi):
+    await pi.body.emit("moved", {"age": "old"}, id="old")
+    await have_come(vagus, 1)
+    await vagus.order("waiter", wait_for())
+    await vagus.becomes("waiter", "waiting", waits_for="event")
+    store = vagus.brain.store.events
+    [old] = await store.newest(1)
+    await events.take(vagus.brain, old.but())
+    [wait] = await store.waits_of("waiter")
+    await store.end_wait(wait.call, old.but(id="new", data={"age": "new"}))
+    await vagus.restart()
+
+    assert '{"age": "new"}' in (await vagus.done("waiter"))["result"]
 
 
 async def test_a_wait_sees_what_the_last_call_set_off_and_ends_at_its_limit(vagus, pi):

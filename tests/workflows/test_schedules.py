@@ -4,8 +4,11 @@ import pytest
 
 from benchmarks.support.scripted_model import call
 from tests.harness.rig import act, on_both_backends, until
-from vagus import UndeliverableError
-from vagus.services import errands
+from vagus import UndeliverableError, VagusError
+from vagus.body.protocol import Message, Undelivered
+from vagus.domain.errands import Maker, NewSchedule
+from vagus.services import errands, undelivered
+from vagus.store import outbox
 
 
 async def runs_of(vagus, schedule, count):
@@ -158,3 +161,27 @@ async def test_an_undelivered_result_is_offered_on_another_body_and_sent_when_it
     assert heard == ["Tea!"]
     (offer,) = other.messages
     assert offer.text == "Not delivered on flaky yet: it waits for your next message.\n\nTea!"
+
+
+async def test_guests_crowd_nobody_out_and_a_body_that_loses_its_role_hears_no_more(
+    vagus, monkeypatch
+):
+    monkeypatch.setattr(outbox, "SENT_AT_ONCE", 5)
+    monkeypatch.setattr(errands, "MOST_ERRANDS", 1)
+    brain, guest = vagus.brain, Maker(player="alex")
+    await vagus.pair("phone", "owner")
+    phone = await brain.store.bodies.get("phone")
+    for number in range(12):
+        await brain.store.outbox.add("phone", Message(id=f"m{number}", text="Hi", player="alex"))
+        await undelivered.take(brain, phone, Undelivered(id=f"m{number}", reason="Silent."))
+    await brain.store.outbox.add("phone", Message(id="urgent", text="For the owner"))
+    assert (await brain.store.outbox.unacknowledged("phone"))[0].id == "urgent"
+    assert [m.id for m in await brain.store.outbox.held("phone")] == [f"m{n}" for n in range(2, 12)]
+
+    for often in ({"cron": "0,1 * 1 1 *"}, {"every": "30m"}):
+        with pytest.raises(VagusError, match="24 times a day"):
+            await errands.add_schedule(brain, NewSchedule(text="Hi", body="phone", **often), guest)
+    await errands.add_schedule(brain, NewSchedule(text="Hi", body="phone", every="1h"), guest)
+    await vagus.post("schedules", text="Private", every="1d", body="phone")
+    await vagus.pair("phone", "guests")
+    assert {each["status"] for each in await vagus.get("schedules")} == {"paused"}

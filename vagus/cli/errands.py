@@ -1,7 +1,6 @@
 """What `vagus schedule` and `vagus when` share."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -11,17 +10,17 @@ from vagus.cli.plans import read_plan
 from vagus.cli.text import json_option, show, show_json, show_table
 from vagus.domain.errands import ErrandInfo, Wish
 from vagus.domain.views import Accepted
-from vagus.launch.health import is_here
-from vagus.settings import load_settings
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
+_FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True)
 _WISH_OPTIONS = (
     click.option("--remind", is_flag=True, help="Only say TEXT to you, with no model."),
     click.option("--step", "steps", multiple=True, help="A step of the plan; repeat it for each."),
     click.option("--plan", metavar="FILE", help="Steps from a JSON file, as for `vagus do`."),
     click.option("--allow", multiple=True, metavar="A,B", help="Approve these for every run."),
     click.option("--budget", type=float, metavar="USD", help="The most that a run may spend."),
+    click.option("--folder", type=_FOLDER, help="Let its runs change this folder unasked."),
     click.option("--to", metavar="BODY", help="Send results there, not to your chat."),
     click.option("--agent", metavar="NAME", help="Give its orders to this agent."),
     json_option,
@@ -44,6 +43,8 @@ def wish_fields(
 ) -> dict[str, object]:
     if plan is not None and steps:
         raise click.UsageError("Give --plan or --step, not both.")
+    if to and others["folder"]:
+        raise click.UsageError("--folder is on this computer, so it cannot go with --to.")
     if plan is None and not text:
         raise click.UsageError("Say what should be done, or give --plan.")
     fields: dict[str, object] = {"steps": steps} if plan is None else read_plan(plan)
@@ -51,7 +52,6 @@ def wish_fields(
         "text": " ".join(text) if text else None,
         "allow": [word for words in allow for word in words.replace(",", " ").split()],
         "body": to,
-        "folder": str(Path.cwd()) if is_here(load_settings()) and not to else None,
     }
     return fields | {name: value for name, value in given.items() if value is not None}
 
@@ -61,7 +61,8 @@ def add(route: str, new: Wish, as_json: bool) -> None:
     if as_json:
         return show_json(made)
     where = made.body or "your chat, in the web app and `vagus chat`"
-    return show(f"Added {made.id}: {made}.\nResults go to {where}.")
+    folder = "" if new.remind else f"\nIt works in {new.folder or 'the workspace'}."
+    return show(f"Added {made.id}: {made}.\nResults go to {where}.{folder}")
 
 
 def add_steering(group: click.Group, route: str, noun: str) -> None:

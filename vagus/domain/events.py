@@ -57,7 +57,8 @@ class Event(Value):
         return json.dumps(self.data, ensure_ascii=False) if self.data else ""
 
     def repeats(self, earlier: "Event", seconds: float) -> bool:
-        return self.data == earlier.data and (self.time - earlier.time).total_seconds() < seconds
+        # A device with no clock of its own may start again in the past.
+        return self.data == earlier.data and abs(self.time - earlier.time).total_seconds() < seconds
 
 
 class Trigger(Input):

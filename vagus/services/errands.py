@@ -33,6 +33,7 @@ from vagus.temporal import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, agent_attribute
 
 MOST_ERRANDS = 1_000
 MOST_FOR_A_GUEST = 10
+GUEST_RUNS_A_DAY = 24
 LISTED_BY = {"schedule": "vagus schedule list", "rule": "vagus when list"}
 
 
@@ -77,10 +78,17 @@ async def _add(brain: Brain, errand: Errand) -> Errand:
     store, body, player = brain.store.errands, errand.wish.body, errand.maker.player
     # What can be wrong with its orders shows now, not when nobody is looking.
     order_for(errand, errand.id)
-    others = await (store.of_guest(body, player) if body and player else store.all())
-    most = MOST_FOR_A_GUEST if player else MOST_ERRANDS
-    if sum(other.id != errand.id and (other.is_live or other.paused) for other in others) >= most:
-        raise ConflictError(f"There are {most} schedules and rules already. Remove one first.")
+    if player and errand.timing and errand.timing.exceeds(GUEST_RUNS_A_DAY):
+        raise VagusError(f"A guest's schedule runs at most {GUEST_RUNS_A_DAY} times a day.")
+    others = [e for e in await store.all() if e.id != errand.id and (e.is_live or e.paused)]
+    # Guests share an allowance of their own, so that they cannot use up the owner's.
+    alike = [other for other in others if bool(other.maker.player) == bool(player)]
+    theirs = [other for other in alike if (other.wish.body, other.maker.player) == (body, player)]
+    if len(alike) >= MOST_ERRANDS or (player and len(theirs) >= MOST_FOR_A_GUEST):
+        raise ConflictError(
+            f"The limit is {MOST_ERRANDS:,} schedules and rules, and {MOST_FOR_A_GUEST} for a "
+            "guest. Remove one first."
+        )
     await store.add(errand)
     await wake(brain, errand)
     return errand
@@ -121,10 +129,12 @@ async def wake(brain: Brain, errand: Errand) -> None:
 
 
 async def wake_all(brain: Brain) -> None:
-    """A crash can fall between storing an errand, or an event for one, and waking it."""
+    """A crash can fall between storing an errand or an event, and waking what it is for."""
     for errand in await brain.store.errands.all():
         if errand.is_live and (errand.timing or await brain.store.events.hits_of(errand.id)):
             await wake(brain, errand)
+    for task in await brain.store.events.open_tasks_that_had_one():
+        await tasks.try_signal(brain, task, "wake")
 
 
 async def require(brain: Brain, kind: ErrandKind, id: str) -> Errand:
@@ -168,10 +178,10 @@ async def remove(brain: Brain, errand: Errand) -> None:
     await wake(brain, errand)
 
 
-async def forget_body(brain: Brain, body: str) -> None:
-    """A device that is paired later under this name is another device."""
+async def forget_body(brain: Brain, body: str, what_happened: str) -> None:
+    """Whatever has this name from now on is not trusted as it was."""
     for errand in await brain.store.errands.all():
         if body in (errand.wish.body, errand.trigger and errand.trigger.source):
-            note = f"It was paused when {body} was revoked."
+            note = f"It was paused when {body} {what_happened}."
             await brain.store.errands.note(errand.id, errand.progress.but(note=note))
             await pause(brain, errand)

@@ -1,8 +1,11 @@
 """Taking an event in, and waking the rules and tasks that it is for."""
 
+from datetime import datetime
+
 from vagus.domain.events import Event
 from vagus.services import errands, tasks
 from vagus.services.brain import Brain
+from vagus.store.tables import now
 
 
 async def take(brain: Brain, event: Event) -> None:
@@ -14,8 +17,17 @@ async def take(brain: Brain, event: Event) -> None:
     for rule in rules:
         await errands.wake(brain, rule)
     for wait in await store.events.waits_for(stored):
-        # A repeat must not end a later wait of a task that has had this event.
-        earlier = await store.events.waits_of(wait.task) if stored is not event else ()
-        if wait.event or all(each.event != stored for each in earlier):
+        if wait.event or stored is event or await _is_news(brain, stored, wait.task):
             await store.events.end_wait(wait.call, stored)
             await tasks.try_signal(brain, wait.task, "wake")
+
+
+async def heard_from(brain: Brain, task: str) -> datetime:
+    """What a task has just set going may happen before it begins to wait."""
+    stored = await brain.store.tasks.get(task)
+    return await brain.store.effects.latest(task) or (stored.created if stored else now())
+
+
+async def _is_news(brain: Brain, repeat: Event, task: str) -> bool:
+    had = [wait.event for wait in await brain.store.events.waits_of(task)]
+    return repeat not in had and repeat.received >= await heard_from(brain, task)

@@ -7,6 +7,7 @@ from vagus.services.brain import Brain
 from vagus.store.bodies import PairedBody
 
 OFFERED = "offered-"
+HELD_FOR_A_GUEST = 10
 
 
 async def take(brain: Brain, body: PairedBody, report: Undelivered) -> None:
@@ -19,6 +20,10 @@ async def take(brain: Brain, body: PairedBody, report: Undelivered) -> None:
         text = f"Not delivered on {body.display_name} yet: {report.reason}\n\n{message.text}"
         await _offer(brain, body.name, message.but(id=OFFERED + message.id, text=text, chat=None))
     await brain.store.outbox.mark_undelivered(body.name, report.id, report.reason)
+    if message.player is not None:
+        theirs = [m for m in await brain.store.outbox.held(body.name) if m.player == message.player]
+        for stale in theirs[:-HELD_FOR_A_GUEST]:
+            await brain.store.outbox.acknowledge(body.name, stale.id)
 
 
 async def _offer(brain: Brain, failed: str, message: Message) -> None:

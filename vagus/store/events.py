@@ -142,6 +142,11 @@ class Events:
         )
         return [w for w in map(_wait, await self._db.rows(query)) if w.trigger.matches(event)]
 
+    async def open_tasks_that_had_one(self) -> list[str]:
+        query = select(tasks.c.id).join(waits, waits.c.task == tasks.c.id).distinct()
+        query = query.where(~tasks.c.ended, waits.c.event.isnot(None))
+        return [row.id for row in await self._db.rows(query)]
+
     async def end_wait(self, call: str, event: Event) -> None:
         still_open = update(waits).where(waits.c.call == call, waits.c.event.is_(None))
         await self._db.write(still_open.values(event=event.model_dump_json()))

@@ -6,6 +6,8 @@ from vagus.body.protocol import Message
 from vagus.store.database import Database
 from vagus.store.tables import outbox
 
+SENT_AT_ONCE = 200
+
 
 class Outbox:
     def __init__(self, database: Database) -> None:
@@ -17,8 +19,10 @@ class Outbox:
         await self._db.write(self._db.insert(outbox).values(values).on_conflict_do_nothing())
 
     async def unacknowledged(self, body: str) -> list[Message]:
+        """Those that are held come last, so that no pile of them keeps a new one back."""
         query = select(outbox.c.frame).where(outbox.c.body == body, ~outbox.c.acknowledged)
-        found = await self._db.rows(query.order_by(outbox.c.created).limit(200))
+        query = query.order_by(outbox.c.undelivered.isnot(None), outbox.c.created)
+        found = await self._db.rows(query.limit(SENT_AT_ONCE))
         return [Message.model_validate_json(row.frame) for row in found]
 
     async def acknowledge(self, body: str, message: str) -> None:
@@ -36,6 +40,12 @@ class Outbox:
     async def mark_undelivered(self, body: str, message: str, reason: str) -> None:
         held = update(outbox).where(outbox.c.body == body, outbox.c.id == message)
         await self._db.write(held.values(undelivered=reason))
+
+    async def held(self, body: str) -> list[Message]:
+        """Undelivered so far, oldest first."""
+        query = select(outbox.c.frame).where(outbox.c.body == body, ~outbox.c.acknowledged)
+        query = query.where(outbox.c.undelivered.isnot(None)).order_by(outbox.c.created)
+        return [Message.model_validate_json(row.frame) for row in await self._db.rows(query)]
 
     async def undelivered(self) -> dict[str, int]:
         """How many messages each body has failed to deliver so far."""

@@ -60,3 +60,4 @@ def test_only_a_quick_repeat_of_the_event_before_is_dropped():
     events = [event(on, 1), event(off, 2), event(on, 3), event(on, 4), event(on, 9)]
 
     assert [each.id for each in fold(events, event(on), quiet=2)] == ["e2", "e3", "e9"]
+    assert len(fold([event(on, 1)], event(on, 1_800), quiet=2)) == 1

@@ -111,7 +111,7 @@ type Repeat = "at" | "daily" | "weekdays" | "every" | "cron";
 export function NewSchedule({ onClose }: Closing) {
   const [repeat, setRepeat] = useState<Repeat>("daily"),
     [given, setGiven] = useState({ at: "", clock: "08:00", every: "", cron: "" }),
-    [zone, setZone] = useState("");
+    [zone, setZone] = useState(Intl.DateTimeFormat().resolvedOptions().timeZone);
   const isDaily = repeat === "daily" || repeat === "weekdays";
   const key = isDaily ? "clock" : repeat;
   const [hour, minute] = given.clock.split(":").map(Number);
