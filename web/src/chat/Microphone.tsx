@@ -43,7 +43,10 @@ export function Microphone({ onWords }: { onWords: (text: string) => void }) {
           pressedAt.current = listening ? Infinity : event.timeStamp;
           toggle();
         }}
-        onPointerUp={(event) => event.timeStamp - pressedAt.current > HOLD_MS && stop()}
+        onPointerUp={(event) => {
+          // Letting go to answer the browser's question must not leave it recording afterwards.
+          if (event.timeStamp - pressedAt.current > HOLD_MS) (state === "opening" ? abandon : stop)();
+        }}
         // A click with no pointer comes from a keyboard or a screen reader.
         onClick={(event) => event.detail === 0 && toggle()}
         onContextMenu={(event) => event.preventDefault()}
