@@ -1,0 +1,1 @@
+"""Vagus, nanobot and OpenClaw side by side, against one scripted model."""

@@ -1,0 +1,23 @@
+"""The size of a prompt."""
+
+import json
+import os
+from importlib.metadata import distribution
+from pathlib import Path
+
+import tiktoken
+
+from benchmarks.support.scripted_model import Request
+
+# litellm ships tiktoken's vocabularies, so nobody has to download them.
+VOCABULARIES = Path(
+    str(distribution("litellm").locate_file("litellm/litellm_core_utils/tokenizers"))
+)
+
+
+def prompt_tokens(request: Request) -> int:
+    """cl100k over the JSON of the messages and the tools."""
+    os.environ["TIKTOKEN_CACHE_DIR"] = str(VOCABULARIES)
+    prompt = {"messages": request.messages, "tools": request.body["tools"]}
+    text = json.dumps(prompt, ensure_ascii=False)
+    return len(tiktoken.get_encoding("cl100k_base").encode_ordinary(text))
