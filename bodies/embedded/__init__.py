@@ -12,7 +12,7 @@ OPTIONS = (
         help="The TOML file that names the pins. By default, pins.toml in Vagus's home.",
     ),
     click.Option(["--mock"], is_flag=True, help="Use pins that exist only in memory."),
-    click.Option(["--check"], is_flag=True, help="Say how the file is read, and touch no pin."),
+    click.Option(["--check"], is_flag=True, help="Try the file on mock pins, and print it."),
     click.Option(["--systemd"], is_flag=True, help="Print a unit that starts this at boot."),
 )
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bodies.embedded.board import mock_pins
+from bodies.embedded.board import Board, mock_pins
 from bodies.embedded.pi import Pi
 from bodies.embedded.pins_file import Wiring, read_wiring
 from bodies.embedded.systemd import unit_text
@@ -25,7 +25,8 @@ def launch(
     path = (pins or home / "pins.toml").expanduser().absolute()
     wiring = read_wiring(path)
     if check:
-        show(_as_read(wiring))
+        with Board(wiring.parts, mock_pins()).opened():
+            show(_as_read(wiring))
     elif systemd and (url or token):
         raise VagusError(
             "Anyone can read a unit, so it holds no token. Run the body once with --url and "

@@ -81,7 +81,9 @@ def test_the_command_checks_a_file_and_prints_a_unit_with_no_token(tmp_path, mon
         return CliRunner().invoke(body, ["embedded", *options])
 
     assert "--pins" in str(run().exception)
-    (home / "pins.toml").write_text(CLEAN, encoding="utf-8")
+    (home / "pins.toml").write_text("[lights.porch]\npin = 99")
+    assert "no such GPIO pin" in str(run("--check").exception)
+    (home / "pins.toml").write_text(f"{CLEAN}\n[sensors.soil]\nchannel = 0", encoding="utf-8")
     assert "hold heater off and vent at 90, until temperature < 30" in run("--check").output
     assert "holds no token" in str(run("--systemd", "--token", "vg_secret").exception)
 

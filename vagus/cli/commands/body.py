@@ -4,6 +4,7 @@ A kind is a package in `bodies/` with `main(name, url, token, **options)`, and a
 """
 
 import pkgutil
+import re
 from importlib import import_module
 
 import click
@@ -30,12 +31,17 @@ class Kinds(click.Group):
             )
         module = import_module(f"bodies.{kind}")
         options = [*COMMON, *getattr(module, "OPTIONS", ())]
-        return click.Command(kind, callback=module.main, params=options, help=module.__doc__)
+        about = module.__doc__ or ""
+        # click would not end a sentence before "docs/".
+        summary = re.split(r"(?<=\.)\s", about)[0]
+        return click.Command(
+            kind, callback=module.main, params=options, help=about, short_help=summary
+        )
 
 
 @click.group(cls=Kinds, subcommand_metavar="KIND [OPTIONS]")
 def body() -> None:
     """Run a body on this device.
 
-    `vagus pair` prints the whole command. The device remembers the address and the token.
+    `vagus pair` prints the address and the token, and the device remembers them.
     """
