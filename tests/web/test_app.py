@@ -364,9 +364,9 @@ def test_a_schedule_and_a_webhooks_rule_are_made_run_paused_and_removed(page):
     button = partial(page.get_by_role, "button", exact=True)
     page.goto("/later")
     button(name="New schedule").click()
-    page.get_by_text("Only remind me").click()
+    page.get_by_label("Only remind me").check()
     page.get_by_label("The reminder").fill("Stand <b>up</b>")
-    page.get_by_text("Weekdays").click()
+    page.get_by_label("Weekdays").check()
     page.get_by_label("Time zone").fill("Berlinn")
     button(name="Add").click()
     expect(page.get_by_role("alert")).to_contain_text("Did you mean Europe/Berlin?")
@@ -390,7 +390,7 @@ def test_a_schedule_and_a_webhooks_rule_are_made_run_paused_and_removed(page):
     button(name="Done").click()
     page.get_by_role("link", name="Event rules").click()
     button(name="New rule").click()
-    page.get_by_text("Only remind me").click()
+    page.get_by_label("Only remind me").check()
     page.get_by_label("The reminder").fill("Someone rang")
     page.get_by_label("Only if").fill("to=on")
     button(name="Add").click()
@@ -399,6 +399,7 @@ def test_a_schedule_and_a_webhooks_rule_are_made_run_paused_and_removed(page):
     httpx.post(url, content=form, headers=headers, trust_env=False).raise_for_status()
     page.goto("/")
     expect(page.locator(".thread")).to_contain_text("Someone rang")
+    expect(page.get_by_role("navigation", name="Conversations")).to_contain_text("Stand <b>up</b>")
 
 
 def test_a_memory_is_found_corrected_and_forgotten(page, site):

@@ -123,7 +123,8 @@ class Conversations:
             changes["saved"] = saved.model_dump_json()
         # The update comes first: its lock makes serials commit in their order.
         statements: list[Any] = [_update(message.conversation, **changes)]
-        if message.kind == "words" and not message.text.startswith("/"):
+        # A chat that holds only a schedule's results needs a title too, or no list shows it.
+        if message.kind == "news" or (message.kind == "words" and not message.text.startswith("/")):
             title = _update(message.conversation, title=one_line(message.text, 60))
             statements.append(title.where(conversations.c.title == ""))
         await self._db.write(*statements, entry.on_conflict_do_nothing())
