@@ -50,7 +50,7 @@ def read_client(path: Path) -> Client:
     except OSError as error:
         raise VagusError(f"{path} cannot be read ({error.strerror}). Check --client.") from None
     except (ValueError, RecursionError):
-        raise VagusError(f"{path} is not an OAuth client's file. {GET_A_CLIENT}.") from None
+        raise VagusError(f"{path} is not valid JSON. {GET_A_CLIENT}.") from None
     if not isinstance(data, dict) or "installed" not in data:
         raise VagusError(f"{path} is not the file of a desktop client. {GET_A_CLIENT}.")
     return parse(Client, data["installed"], str(path))

@@ -5,7 +5,7 @@ import itertools
 import json
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, Literal
 
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
@@ -88,7 +88,7 @@ class Wire:
 async def logged_in(address: str, token: str) -> AsyncIterator[Wire]:
     url = f"ws{address.removeprefix('http')}/api/websocket"
     # A plain address is in the home, where no proxy reaches.
-    proxy = True if address.startswith("https:") else None
+    proxy: Literal[True] | None = True if address.startswith("https:") else None
     try:
         async with connect(url, max_size=MAX_MESSAGE_BYTES, proxy=proxy) as socket:
             await _log_in(socket, address, token)

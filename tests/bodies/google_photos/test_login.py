@@ -118,7 +118,7 @@ def test_the_client_file_is_read_as_editors_save_it(fake, tmp_path, encoding):
     ("text", "named"),
     [
         (None, "Check --client"),
-        ("", "not an OAuth client's file"),
+        ("", "not valid JSON"),
         ('{"web": {}}', "type Desktop app"),
         ('{"type": "service_account"}', "type Desktop app"),
         ('{"installed": {"client_id": "1"}}', "client_secret"),
