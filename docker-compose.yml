@@ -1,4 +1,5 @@
-# Vagus on servers. Only the gateway faces the network. docs/deployment.md explains the rest.
+# Vagus on servers. Only the gateway, or the proxy before it, faces the network.
+# docs/deployment.md explains the rest.
 name: vagus
 
 x-service: &service
@@ -24,6 +25,12 @@ x-vagus: &vagus
     VAGUS_TEMPORAL_ADDRESS: temporal:7233
     VAGUS_TEMPORAL_NAMESPACE: &namespace ${VAGUS_TEMPORAL_NAMESPACE:-default}
     VAGUS_TEMPORAL_UI_URL: http://127.0.0.1:${VAGUS_TEMPORAL_UI_PORT:-8233}
+    VAGUS_LOGS: ${VAGUS_LOGS:-json}
+    # If VAGUS_METRICS_PORT is set, other containers reach it. It is not published.
+    VAGUS_METRICS_HOST: 0.0.0.0
+    # A container does not know its host's zone.
+    VAGUS_ZONE: ${VAGUS_ZONE:-UTC}
+    TZ: ${VAGUS_ZONE:-UTC}
   volumes:
     - home:/data
   depends_on:
@@ -60,6 +67,23 @@ services:
   worker:
     <<: *vagus
     command: [vagus, worker]
+
+  tls:
+    <<: *service
+    profiles: [tls]
+    image: caddy:2.11.2-alpine
+    environment:
+      NAME: ${VAGUS_TLS_NAME:-localhost}
+      PORT: ${VAGUS_TLS_PORT:-443}
+      ISSUER: ${VAGUS_TLS_ISSUER:-internal}
+      BIND: 0.0.0.0
+      GATEWAYS: gateway:18731
+    configs:
+      - { source: caddyfile, target: /etc/caddy/Caddyfile }
+    volumes:
+      - tls:/data
+    ports:
+      - ${VAGUS_TLS_PORT:-443}:${VAGUS_TLS_PORT:-443}
 
   postgres:
     <<: *service
@@ -148,6 +172,35 @@ services:
     depends_on:
       temporal: { condition: service_healthy }
 
+configs:
+  caddyfile:
+    content: |
+      {
+        admin off
+        skip_install_trust
+        auto_https disable_redirects
+        https_port {$$PORT}
+        default_bind {$$BIND}
+        # A device that is given a bare IP address names no host in its handshake.
+        default_sni {$$NAME}
+        servers {
+          protocols h1 h2
+        }
+      }
+
+      https://{$$NAME} {
+        tls {$$ISSUER}
+        reverse_proxy {$$GATEWAYS} {
+          # A request waits for a gateway that is restarting, or goes to another.
+          lb_try_duration 10s
+          # Less than the gateway's, so that no request is sent on a connection as it closes.
+          transport http {
+            keepalive 60s
+          }
+        }
+      }
+
 volumes:
   home:
   postgres:
+  tls:

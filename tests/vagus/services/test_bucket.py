@@ -114,7 +114,9 @@ async def test_files_live_in_a_bucket_through_an_outage_until_they_expire(vagus,
         for name in strangers:
             await bucket.put_async(name, b"not ours")
         await prune(vagus.brain, now() + timedelta(days=89))
-        assert len(await bucket.list().collect_async()) == len(strangers) + 4
+        # A try that was cut off may have left a copy, which goes with the rest.
+        assert len(await bucket.list().collect_async()) >= len(strangers) + 4
+        assert (await download(big)).content == film
         await prune(vagus.brain, now() + timedelta(days=91))
         assert {each["path"] for each in await bucket.list().collect_async()} == strangers
         assert not (vagus.settings.home / "artifacts").exists()
