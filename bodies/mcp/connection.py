@@ -24,6 +24,7 @@ LOOK_SECONDS = 30
 ANSWER_SECONDS = 30
 # What the SDK makes of an HTTP error with no word from the server, such as a proxy's timeout.
 NO_WORD = "Server returned an error response"
+FORGOTTEN = "The server had forgotten the session, as it does when it is restarted."
 
 
 class BrokenError(VagusError):
@@ -51,6 +52,9 @@ class Connection:
         self._overdue: tuple[str, float] | None = None
         self._closed = False
         self._cut_off = ""
+        self._look_put_off = False
+        self._first_error: BaseException | None = None
+        """Closing a broken session raises errors of its own, which tell less."""
 
     @property
     def usable(self) -> bool:
@@ -79,13 +83,16 @@ class Connection:
                     while True:
                         on_tools(tools)
                         tools = await self._next_tools(client)
+                except Exception as error:
+                    self._first_error = self._first_error or error
+                    raise
                 finally:
                     self._closed = True
         except Exception as error:  # noqa: BLE001 - whatever a server does, the others go on
             if (task := asyncio.current_task()) and task.cancelling():
                 # An error in closing has taken the cancellation's place.
                 raise asyncio.CancelledError from None
-            cause = _innermost(error)
+            cause = _innermost(self._first_error or error)
             if start.expired():
                 raise BrokenError(
                     f"It did not answer within {seconds:g} seconds of its start. If it is only "
@@ -108,11 +115,12 @@ class Connection:
             self._overdue = tool, seconds
             raise UnknownOutcomeError(f"No answer came in {seconds:g} seconds. {maybe}") from None
         except (ConnectionClosedError, SessionNotFoundError) as error:
-            unsent = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
-            if unsent or isinstance(error, SessionNotFoundError):
-                self._closed = True
+            self._closed, self._first_error = True, self._first_error or error
+            if isinstance(error, SessionNotFoundError):
+                raise NotSentError(f"Nothing was done. {FORGOTTEN}") from None
+            if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
                 raise NotSentError(f"Nothing was done. {self._way.why_closed()}") from None
-            self._closed, self._cut_off = True, tool
+            self._cut_off = tool
             raise CutOffError(f"The server stopped before it answered. {maybe}") from None
         except MCPError as error:
             if error.code == types.PARSE_ERROR or error.message == NO_WORD:
@@ -124,7 +132,8 @@ class Connection:
             ) from None
         finally:
             self._calls.remove(tool)
-            self._look.set()
+            if self._closed or self._overdue or self._look_put_off:
+                self._look.set()
 
     async def _next_tools(self, client: Client) -> list[types.Tool]:
         while True:
@@ -134,7 +143,8 @@ class Connection:
             if self._closed:
                 raise ConnectionClosedError(types.CONNECTION_CLOSED, "")
             # Many servers answer nothing else while they work.
-            if self._calls and not self._overdue:
+            self._look_put_off = bool(self._calls) and not self._overdue
+            if self._look_put_off:
                 continue
             overdue = self._overdue
             try:
@@ -178,6 +188,8 @@ class Connection:
                 relaying.cancel()
 
     def _explain(self, error: BaseException) -> str:
+        if isinstance(error, SessionNotFoundError):
+            return FORGOTTEN
         if isinstance(error, TimeoutError):
             if self._overdue:
                 return (
@@ -185,7 +197,7 @@ class Connection:
                     f"over {self._overdue[1]:g} seconds, add it again with --timeout."
                 )
             what = "It stopped answering."
-        elif isinstance(error, ConnectionClosedError | SessionNotFoundError | httpx2.RequestError):
+        elif isinstance(error, ConnectionClosedError | httpx2.RequestError):
             what = self._way.why_closed()
             if isinstance(reason := error.__cause__, httpx2.RequestError) and str(reason):
                 what = f"{what[:-1]} ({one_line(str(reason))})."

@@ -9,6 +9,7 @@ from pydantic import SecretStr
 
 from bodies.mcp.joining import keep_token
 from bodies.mcp.keeper import Keeper
+from bodies.mcp.transports import clear_pipes
 from vagus import VagusError
 from vagus.body.running import run_until_stopped
 from vagus.mcp_servers.shelf import Shelf
@@ -52,6 +53,7 @@ async def host(settings: Settings, trying: Collection[str] = ()) -> None:
     for library in ("mcp", "client"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
     shelf = Shelf(settings.home)
+    clear_pipes(shelf.run)
     kept: dict[str, tuple[Keeper, asyncio.Task[None]]] = {}
     leaving: set[str] = set()
     async with asyncio.TaskGroup() as group:

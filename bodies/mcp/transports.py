@@ -29,6 +29,12 @@ MAX_EVENT_BYTES = 4 * MAX_FRAME_BYTES
 Streams = tuple[Any, Any]
 
 
+def clear_pipes(run_folder: Path) -> None:
+    """Those that a killed host has left."""
+    for pipe in run_folder.glob("*.pipe"):
+        pipe.unlink(missing_ok=True)
+
+
 class Program:
     """A server that is started here, and spoken to over its standard input and output."""
 

@@ -49,7 +49,9 @@ class Definition(Value):
         return not {tool, EVERY_TOOL}.isdisjoint(self.only) and tool not in self.without
 
     def is_same_program(self, other: "Definition") -> bool:
-        return (self.command, self.args, self.url) == (other.command, other.args, other.url)
+        # `node server.js` is another program in another folder.
+        deciding = {"command", "args", "folder", "cwd"} if self.transport == "stdio" else {"url"}
+        return self.model_dump(include=deciding) == other.model_dump(include=deciding)
 
 
 class Trust(Value):
