@@ -36,6 +36,7 @@ class OpenClaw(Product):
             "agents": {"defaults": agent},
             "models": {"providers": {"bench": provider}, "catalogRefresh": {"enabled": False}},
             "gateway": {"mode": "local", "bind": "loopback", "port": self.port, "auth": auth},
+            "logging": {"file": str(self.home / "gateway.log")},
             **QUIET,
         }
         (self.home / ".openclaw").mkdir()

@@ -19,5 +19,5 @@ def prompt_tokens(request: Request) -> int:
     """cl100k over the JSON of the messages and the tools."""
     os.environ["TIKTOKEN_CACHE_DIR"] = str(VOCABULARIES)
     prompt = {"messages": request.messages, "tools": request.body["tools"]}
-    text = json.dumps(prompt, ensure_ascii=False)
+    text = json.dumps(prompt, ensure_ascii=False, separators=(",", ":"))
     return len(tiktoken.get_encoding("cl100k_base").encode_ordinary(text))
