@@ -1,14 +1,14 @@
 """Files to and from the brain, over HTTP, a piece at a time."""
 
+from __future__ import annotations
+
 import asyncio
 import contextlib
 import secrets
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from pathlib import Path
-from typing import TypeVar
-
-import httpx
+from typing import TYPE_CHECKING, TypeVar
 
 from vagus.body.connection import retry_delay
 from vagus.body.pairing import Pairing
@@ -16,6 +16,9 @@ from vagus.body.results import describe_error, whole_characters
 from vagus.domain.artifacts import UNKNOWN_TYPE, Reference, is_id
 from vagus.domain.base import one_line
 from vagus.errors import VagusError
+
+if TYPE_CHECKING:
+    import httpx
 
 CHUNK_BYTES = 2**20
 PATIENCE_SECONDS = 300
@@ -68,6 +71,9 @@ class Transfers:
     async def _patiently(
         self, failure: str, attempt: Callable[[httpx.AsyncClient], Awaitable[T]]
     ) -> T:
+        # A body that moves no files does not pay for this import.
+        import httpx
+
         # As for the socket, a plain address takes no proxy. Nor does it need certificates loaded.
         secure = self._url.startswith("https:")
         headers = {"Authorization": f"Bearer {self._pairing.token}"}

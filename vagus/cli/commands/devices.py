@@ -48,6 +48,7 @@ def pair(name: str, role: Role, display_name: str | None, as_json: bool) -> None
     url, token = shlex.quote(paired.url), paired.token
     show(f"Paired {paired.name}, with the role {paired.role}. On the device, run:\n")
     show(f"  vagus body desktop --name {paired.name} --url {url} --token {token}\n")
+    show("In place of `desktop`, `vagus body --help` lists the other kinds.")
     show(f"Or, for a body of your own on the SDK:\n\n  VAGUS_URL={url}\n  VAGUS_TOKEN={token}\n")
     show("The token is shown only this once.")
     if is_loopback(paired.url):
