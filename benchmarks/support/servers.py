@@ -97,9 +97,11 @@ def temporal(folder: Path) -> Iterator[Server]:
     server = Server(
         [*server_command(settings), NO_SYSTEM_WORKERS],
         settings.temporal_port,
-        folder / "temporal.log",
+        log := folder / "temporal.log",
     )
     try:
+        # It first opens its port for a moment, only to see that it is free.
+        wait_until(lambda: b"Temporal Server:" in log.read_bytes(), START_SECONDS)
         yield server
     finally:
         server.kill()
@@ -193,8 +195,8 @@ def composed(folder: Path, **variables: object) -> Any:
     """docker-compose.yml as Compose itself reads it, beside a `.env` that holds these."""
     (folder / ".env").write_text("".join(f"{name}={value}\n" for name, value in variables.items()))
     checks = conda_environment(shared_cache(), "checks", ["shellcheck", "docker-compose"])
-    command = [program_in(checks, "docker-compose"), "-f", ROOT / "docker-compose.yml"]
-    command += ["--project-directory", folder, "config", "--format", "json"]
+    command = [str(program_in(checks, "docker-compose")), "-f", str(ROOT / "docker-compose.yml")]
+    command += ["--project-directory", str(folder), "config", "--format", "json"]
     return json.loads(subprocess.check_output(command, env=clean_environment()))
 
 

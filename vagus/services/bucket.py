@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
 from obstore import exceptions
@@ -17,6 +18,9 @@ from vagus.domain.base import one_line
 from vagus.errors import NotFoundError, VagusError
 from vagus.services.blobs import CHUNK_BYTES, StorageOutageError
 from vagus.settings import Settings
+
+if TYPE_CHECKING:
+    from obstore.store import S3Credential
 
 FOLDER = "artifacts"
 # The smallest part that S3 takes.
@@ -45,6 +49,10 @@ class Bucket:
             )
         endpoint = f"{address.scheme}://{address.netloc}"
         self._url = settings.s3_url
+
+        def credential() -> "S3Credential":
+            return {"access_key_id": key_id, "secret_access_key": key, "expires_at": None}
+
         try:
             # All is given, so that AWS_ variables meant for a model change nothing, and no
             # instance metadata service is asked for a key.
@@ -55,11 +63,7 @@ class Bucket:
                 aws_endpoint_url_s3=endpoint,
                 region=region,
                 virtual_hosted_style_request=False,
-                credential_provider=lambda: {
-                    "access_key_id": key_id,
-                    "secret_access_key": key,
-                    "expires_at": None,
-                },
+                credential_provider=credential,
                 # A download lasts as long as the device takes, so only silence ends one.
                 client_options={
                     "allow_http": address.scheme == "http",

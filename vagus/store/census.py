@@ -8,9 +8,14 @@ from vagus.store.tables import bodies, tasks
 
 async def open_tasks(database: Database) -> dict[str, int]:
     """By what they wait for."""
-    counts = select(func.count(), func.count(tasks.c.approval), func.count(tasks.c.awaited_body))
-    ((total, approval, body),) = await database.rows(counts.where(tasks.c.ended.is_(False)))
-    return {"approval": approval, "body": body, "other": total - approval - body}
+    counts = select(
+        func.count().label("total"),
+        func.count(tasks.c.approval).label("approval"),
+        func.count(tasks.c.awaited_body).label("body"),
+    )
+    (row,) = await database.rows(counts.where(~tasks.c.ended))
+    other = row.total - row.approval - row.body
+    return {"approval": row.approval, "body": row.body, "other": other}
 
 
 async def body_names(database: Database) -> list[str]:
