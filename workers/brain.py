@@ -17,7 +17,7 @@ from workers.gateway import claim_port, run_gateway
 from workers.logs import set_up_logs
 from workers.metrics import keep_counting, set_up_runtime
 from workers.temporal_worker import run_worker
-from workers.wiring import open_brain
+from workers.wiring import open_brain, patiently
 
 log = logging.getLogger("workers.brain")
 
@@ -35,7 +35,8 @@ async def serve(settings: Settings, only: str | None = None) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
         prompts = Prompts(settings.home)
-        await signal_agent(brain.temporal, DEFAULT_AGENT, "wake")
+        # Some of Temporal's services learn of a new namespace later than others.
+        await patiently("Temporal", lambda: signal_agent(brain.temporal, DEFAULT_AGENT, "wake"))
         async with asyncio.TaskGroup() as parts:
             if only != "gateway":
                 parts.create_task(run_worker(brain, prompts, stop))

@@ -14,9 +14,13 @@ from vagus.launch.child import APART
 
 IDLE_SECONDS = 600.0
 LONGEST_LINE = 2**27
+# More threads spin against each other, and against a local chat model, on a busy computer.
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
 
 class OnDemand:
+    failure: type[VagusError] = VagusError
+
     def __init__(
         self, what: str, command: Sequence[str], idle_seconds: float = IDLE_SECONDS
     ) -> None:
@@ -46,23 +50,29 @@ class OnDemand:
     async def _exchange(self, request: bytes) -> bytes:
         try:
             if self.process is None or self.process.returncode is not None:
-                self.process = await asyncio.create_subprocess_exec(
-                    *self._command,
-                    stdin=PIPE,
-                    stdout=PIPE,
-                    limit=LONGEST_LINE,
-                    env={"OPENBLAS_NUM_THREADS": "1"} | dict(os.environ),
-                    **APART,
-                )
-            requests, answers = self.process.stdin, self.process.stdout
-            assert requests and answers
-            requests.write(request + b"\n")
-            await requests.drain()
+                await self._start()
+            assert self.process and self.process.stdin
+            self.process.stdin.write(request + b"\n")
+            await self.process.stdin.drain()
         except OSError as error:
-            raise VagusError(f"{self._what} failed ({error}). Try again.") from None
-        if not (answer := await answers.readline()).endswith(b"\n"):
-            raise VagusError(f"{self._what} stopped. Try again; the brain's log may say why.")
-        return answer
+            raise self.failure(f"{self._what} failed ({error}). Try again.") from None
+        return await self._hear()
+
+    async def _start(self) -> None:
+        self.process = await asyncio.create_subprocess_exec(
+            *self._command,
+            stdin=PIPE,
+            stdout=PIPE,
+            limit=LONGEST_LINE,
+            env=ONE_THREAD | dict(os.environ),
+            **APART,
+        )
+
+    async def _hear(self) -> bytes:
+        assert self.process and self.process.stdout
+        if not (line := await self.process.stdout.readline()).endswith(b"\n"):
+            raise self.failure(f"{self._what} stopped. Try again; the brain's log may say why.")
+        return line
 
     async def _stop_when_idle(self) -> None:
         await asyncio.sleep(self._idle_seconds)

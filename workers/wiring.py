@@ -44,7 +44,7 @@ async def open_brain(settings: Settings) -> AsyncIterator[Brain]:
     async with AsyncExitStack() as closing:
         database = Database(database_url(settings))
         closing.push_async_callback(database.close)
-        await _patiently("the database (VAGUS_DATABASE_URL)", lambda: _migrate(database))
+        await patiently("the database (VAGUS_DATABASE_URL)", lambda: _migrate(database))
         bus = _bus(settings)
         closing.push_async_callback(bus.close)
         blobs = await _blobs(settings)
@@ -53,7 +53,7 @@ async def open_brain(settings: Settings) -> AsyncIterator[Brain]:
             from workers.traces import tracing
 
             interceptors.append(closing.enter_context(tracing(settings.traces_url)))
-        temporal = await _patiently(
+        temporal = await patiently(
             f"Temporal at {settings.temporal_target}", lambda: _temporal(settings, interceptors)
         )
         store = Store(database)
@@ -121,7 +121,7 @@ def _bus(settings: Settings) -> Bus:
         raise VagusError("VAGUS_REDIS_URL is not valid. Write it as redis://HOST:PORT.") from None
 
 
-async def _patiently(what: str, attempt: Callable[[], Awaitable[T]]) -> T:
+async def patiently(what: str, attempt: Callable[[], Awaitable[T]]) -> T:
     """Parts start in any order, so a server that is not there yet is waited for."""
     clock = asyncio.get_running_loop().time
     complain_at = clock() + QUIET_SECONDS

@@ -108,8 +108,8 @@ def main(
         with closing(ScriptedModel(script, keep_requests=False)) as model:
             async with running(lambda: _cluster(folder, model.url, local_model)) as cluster:
                 if "tasks" in parts:
-                    by = (None, 1) if local_model else (script, bots)
-                    figures.update(await _tasks(cluster, tasks, *by, patience))
+                    mind, lanes = (None, 1) if local_model else (script, bots)
+                    figures.update(await _tasks(cluster, tasks, mind, lanes, patience))
                 if "repeat" in parts:
                     figures.update(await _repeat(cluster, script))
                 if "reflexes" in parts:

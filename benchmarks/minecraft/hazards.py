@@ -11,8 +11,8 @@ from benchmarks.support.practice_world import Hazard
 
 # What a hazard counts as when it gets no answer.
 UNANSWERED_MS = 2_000
-# It searches blocks again and again but stands still, so any move is a reflex's. It speaks each time
-# that it is taken up again.
+# It searches blocks again and again but stands still, so any move is a reflex's. It speaks each
+# time that it is taken up again.
 BUSY_CODE = """
 bot.chat("at work " + Math.random());
 while (true) {

@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 import pytest
 
 from benchmarks.support.servers import ROOT, free_port
+from tests.harness.extras import debian_packages
 from tests.harness.rig import until
 from vagus.cli.commands import service
 from vagus.cli.main import main
@@ -137,6 +138,7 @@ async def test_what_a_windows_task_names_runs_the_body_and_ends_with_it(run, hom
 
 @pytest.mark.slow
 def test_systemd_reads_the_unit_as_it_is_meant(home, tmp_path, monkeypatch):
+    debian_packages(["systemd"])
     (python := tmp_path / "my 50% $env" / "python").parent.mkdir()
     python.symlink_to(sys.executable)
     monkeypatch.setattr(sys, "executable", str(python))
