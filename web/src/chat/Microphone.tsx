@@ -45,7 +45,8 @@ export function Microphone({ onWords }: { onWords: (text: string) => void }) {
         }}
         onPointerUp={(event) => {
           // Letting go to answer the browser's question must not leave it recording afterwards.
-          if (event.timeStamp - pressedAt.current > HOLD_MS) (state === "opening" ? abandon : stop)();
+          if (event.timeStamp - pressedAt.current > HOLD_MS)
+            (state === "opening" ? abandon : stop)();
         }}
         // A click with no pointer comes from a keyboard or a screen reader.
         onClick={(event) => event.detail === 0 && toggle()}
