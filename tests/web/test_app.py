@@ -372,7 +372,7 @@ def test_a_schedule_and_a_webhooks_rule_are_made_run_paused_and_removed(page):
     expect(page.get_by_role("alert")).to_contain_text("Did you mean Europe/Berlin?")
     page.get_by_label("Time zone").fill("Europe/Berlin")
     button(name="Add").click()
-    row = page.get_by_role("listitem").filter(has_text="Stand <b>up</b>")
+    row = page.get_by_role("main").get_by_role("listitem").filter(has_text="Stand <b>up</b>")
     expect(row).to_contain_text(re.compile("Monday through Friday · Europe/Berlin · Next: .*8:00"))
     row.get_by_role("button", name="Run now").click()
     expect(row).to_contain_text("Done")

@@ -21,8 +21,13 @@ const up = new Vec3(0, 1, 0);
 const mob = (name) => until(() => bot.nearestEntity((entity) => entity.name === name));
 // Giving up a dig is always acknowledged, after the answers to all that was sent before.
 const caughtUp = async () => {
+  let answered = false;
+  // One listener throughout: two answers can come in the same turn of the event loop.
+  const hear = ({ status }) => (answered ||= status === 1);
+  bot._client.on("acknowledge_player_digging", hear);
   bot._client.write("block_dig", { status: 1, location: up, face: 1 });
-  while ((await once(bot._client, "acknowledge_player_digging"))[0].status !== 1);
+  await until(() => answered);
+  bot._client.off("acknowledge_player_digging", hear);
 };
 """
 HEIGHT = 100
