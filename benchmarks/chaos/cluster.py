@@ -22,7 +22,8 @@ class Cluster(ABC):
     parts: tuple[str, ...]
     """What can be killed."""
 
-    def __init__(self, folder: Path, model_url: str, gateways: int) -> None:
+    def __init__(self, folder: Path, model_url: str | None, gateways: int) -> None:
+        """With no `model_url`, it runs on the local model."""
         self.folder = folder
         self.ports = [servers.free_port() for _ in range(gateways)]
         self.urls = [f"http://127.0.0.1:{port}" for port in self.ports]
@@ -34,11 +35,14 @@ class Cluster(ABC):
             "VAGUS_HOME": str(self.settings.home),
             "VAGUS_WORKSPACE": str(folder / "workspace"),
             "VAGUS_PORT": str(self.ports[0]),
-            "VAGUS_MODEL": "openai/scripted",
-            "VAGUS_MODEL_URL": model_url,
-            "VAGUS_MODEL_KEY": "sk-scripted-key",
             "VAGUS_EMBEDDING_MODEL": "off",
         }
+        if model_url:
+            self.env |= {
+                "VAGUS_MODEL": "openai/scripted",
+                "VAGUS_MODEL_URL": model_url,
+                "VAGUS_MODEL_KEY": "sk-scripted-key",
+            }
         self.processes: dict[str, Process] = {}
         self.http = httpx.AsyncClient(
             headers={"Authorization": f"Bearer {ensure_owner_token(self.settings)}"},
@@ -82,11 +86,13 @@ class Cluster(ABC):
 class Embedded(Cluster):
     parts = ("brain", "temporal")
 
-    def __init__(self, folder: Path, model_url: str, desktop: bool = False) -> None:
+    def __init__(
+        self, folder: Path, model_url: str | None, desktop: bool = False, **variables: str
+    ) -> None:
         super().__init__(folder, model_url, gateways=1)
         self.env["VAGUS_TEMPORAL_PORT"] = str(self.settings.temporal_port)
         self.env["VAGUS_TEMPORAL_UI_PORT"] = str(servers.free_port())
-        self._add("up", "up", "--no-browser", *([] if desktop else ["--no-desktop"]))
+        self._add("up", "up", "--no-browser", *([] if desktop else ["--no-desktop"]), **variables)
 
     def start(self) -> None:
         self.processes["up"].start()

@@ -74,13 +74,6 @@ async def _reflexes(cluster: Cluster, count: int) -> Figures:
     return figures
 
 
-def _cluster(folder: Path, model_url: str, local: bool) -> Cluster:
-    cluster = Embedded(folder, model_url)
-    for setting in ("VAGUS_MODEL", "VAGUS_MODEL_URL", "VAGUS_MODEL_KEY") * local:
-        del cluster.env[setting]
-    return cluster
-
-
 @click.command()
 @click.option("--tasks", "file", type=Path, help="A Mindcraft task file.")
 @click.option("--only", multiple=True, metavar="ID", help="Just this task of the file.")
@@ -106,7 +99,8 @@ def main(
 
     async def measure(folder: Path, tasks: list[Task]) -> None:
         with closing(ScriptedModel(script, keep_requests=False)) as model:
-            async with running(lambda: _cluster(folder, model.url, local_model)) as cluster:
+            url = None if local_model else model.url
+            async with running(lambda: Embedded(folder, url)) as cluster:
                 if "tasks" in parts:
                     mind, lanes = (None, 1) if local_model else (script, bots)
                     figures.update(await _tasks(cluster, tasks, mind, lanes, patience))
