@@ -166,8 +166,10 @@ class Judgement:
         """Only a clear "no" sends a task back: a check that cannot be made stops nothing."""
         context, toolbox, chain = await self._gather(at)
         specs = (toolbox.tools.get(made.call.tool) for made in calls_in(in_view(chain)))
+        effects = {spec.effect for spec in specs if spec}
+        is_an_answer = effects == {"read"} or not (effects or context.avatar)
         # A small model believes what step_done says over what the calls did.
-        claims = toolbox.roomy or all(spec.effect == "read" for spec in specs if spec)
+        claims = toolbox.roomy or is_an_answer
         work = _work(chain, await self._models.window(at.scope, "high") // 2, claims)
         try:
             verdict = await self._ask(Verdict, at.scope, "check", context.but(work=work), tries=1)

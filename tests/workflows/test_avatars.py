@@ -256,3 +256,14 @@ async def test_a_body_beside_the_brain_pairs_itself_but_takes_no_others_name(
 
     with pytest.raises(VagusError, match="Another device is paired as lab"):
         await Body("lab", home=vagus.settings.home, pair_as="guests").serve()
+
+
+@pytest.mark.settings(model_window=8_000)
+async def test_a_small_models_claim_with_no_act_is_checked_by_the_world_alone(vagus, game, model):
+    model.script = lambda request: call("step_done", result="Crafted a boat.")
+
+    await vagus.order("t", "Craft a boat", agent="bot")
+
+    await vagus.done("t")
+    (checked,) = model.asked("verdict")
+    assert "4 apple" in checked.text and "Crafted" not in checked.text
