@@ -1,5 +1,6 @@
 """The bodies' side of the tool loop: each call gets exactly one result in the transcript."""
 
+import asyncio
 import base64
 
 from activities.builtins.tasks import order_from_chat
@@ -18,6 +19,7 @@ from vagus.services.brain import Brain
 
 RESULT_CHARACTERS = 4_000
 CLOSING_SECONDS = 3
+QUICK_SECONDS = 0.25
 
 
 class Calls:
@@ -26,8 +28,21 @@ class Calls:
         self._scribe = scribe
 
     async def run(self, request: stubs.RunCall) -> CallEnd:
+        return await self._end(request, await self._dispatch(request))
+
+    async def try_read(self, request: stubs.RunCall) -> stubs.Tried:
+        """A slow read goes on at its body, and `run` joins it there by its id."""
+        try:
+            ended = await asyncio.wait_for(self._dispatch(request), QUICK_SECONDS)
+        except TimeoutError:
+            return stubs.Tried()
+        return stubs.Tried(end=await self._end(request, ended))
+
+    async def _dispatch(self, request: stubs.RunCall) -> Ended | Wait:
         call, said = await self._brain.store.transcripts.call(request.call.id)
-        ended = await Dispatch(self._brain, request, call, said.literal).run()
+        return await Dispatch(self._brain, request, call, said.literal).run()
+
+    async def _end(self, request: stubs.RunCall, ended: Ended | Wait) -> CallEnd:
         if isinstance(ended, Wait):
             return CallEnd(head=await self._scribe.flush(request.scope, request.cursor), wait=ended)
         return await self._record(request, ended)

@@ -1,5 +1,6 @@
 """A chat's side of the tool loop: opening a turn, asking the model, and sending the reply."""
 
+import asyncio
 from contextlib import suppress
 
 from activities.models import Models
@@ -43,21 +44,21 @@ class Chat:
             return stubs.OpenedTurn()
         chat, saved = await self._store.resume(request.conversation)
         scope = scope_for(chat.id, chat.place).but(turn=words.id, doubtful=saved.doubtful)
-        await agents.interrupt_reflection(brain, scope.agent)
-        if scope.requester.kind == "owner":
-            await brain.store.bodies.mark_used(scope.origin)
-        context, _ = await self._scribe.gather(scope)
-        context = await self._scribe.surroundings.of_avatar(scope, context)
-        context = await self._scribe.recollect(scope, context, words.text, CHAT_MEMORIES)
-        # A fact can matter to words that do not resemble it, as a diet does to "what's for dinner?"
-        newest = await brain.memory.latest_of(scope.agent, scope.requester, ["fact"], NEWEST_FACTS)
+        # Recall waits for the embedding model, so the rest is done meanwhile.
+        context, newest, tasks, news, _ = await asyncio.gather(
+            self._recall(scope, words),
+            # A fact can matter to words unlike it, as a diet does to "what's for dinner?"
+            brain.memory.latest_of(scope.agent, scope.requester, ["fact"], NEWEST_FACTS),
+            standing.open_tasks(brain, scope.agent, scope.requester),
+            self._store.after(chat.id, saved.news_seen, NEWS_HEARD, "news"),
+            self._attend(scope),
+        )
         recalled = {memory.id: memory for memory in (*context.memories, *newest)}
-        context = context.but(memories=tuple(recalled.values()))
-        tasks = await standing.open_tasks(brain, scope.agent, scope.requester)
-        context = context.but(stack=_summaries(tasks, scope), folder=words.folder)
-        await brain.memory.add([_as_memory(words, scope)])
-
-        news = await self._store.after(chat.id, saved.news_seen, NEWS_HEARD, "news")
+        context = context.but(
+            memories=tuple(recalled.values()), stack=_summaries(tasks, scope), folder=words.folder
+        )
+        # It is embedded once the reply has gone, so that the two do not share the CPU.
+        await brain.memory.add([_as_memory(words, scope)], embed=False)
         notes = (Note(prompt="news", detail=f"{n.task}: {n.text[:2_000]}") for n in news)
         files = [
             found.reference()
@@ -86,6 +87,16 @@ class Chat:
             words=one_line(words.text, 100),
         )
         return stubs.OpenedTurn(turn=turn)
+
+    async def _recall(self, scope: Scope, words: ChatMessage) -> PromptContext:
+        context, _ = await self._scribe.gather(scope)
+        context = await self._scribe.surroundings.of_avatar(scope, context)
+        return await self._scribe.recollect(scope, context, words.text, CHAT_MEMORIES)
+
+    async def _attend(self, scope: Scope) -> None:
+        await agents.interrupt_reflection(self._brain, scope.agent)
+        if scope.requester.kind == "owner":
+            await self._brain.store.bodies.mark_used(scope.origin)
 
     async def converse(self, at: stubs.Position) -> Thought:
         scope = at.scope
@@ -153,6 +164,7 @@ class Chat:
         )
         chat = await conversations.require(self._brain, scope.conversation)
         await conversations.post(self._brain, chat.place, answer, saved)
+        self._brain.memory.embed_soon()
         return stubs.Nothing()
 
 

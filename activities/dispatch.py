@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from activities.builtins import BUILT_IN
 from activities.builtins.context import BrainContext
-from activities.toolbox import toolbox_for, within_reach
+from activities.catalogue import within_reach
+from activities.toolbox import toolbox_for
 from vagus.body.protocol import Call, Result
 from vagus.domain import stubs
 from vagus.domain.artifacts import Artifact, ids_in
@@ -65,7 +66,8 @@ class Dispatch:
         body = await self._store.bodies.get(name)
         specs = await self._store.bodies.tools(body) if body else ()
         spec = next((spec for spec in specs if spec.name == short), None)
-        if body and spec and within_reach(self._scope, body, spec):
+        in_chat = self._scope.kind == "chat"
+        if body and spec and within_reach(self._scope.requester, in_chat, body, spec):
             ended = await self._send(name, spec)
             is_act = body.is_avatar and spec.effect == "write"
             return ended if isinstance(ended, Wait) else replace(ended, in_world=is_act)
@@ -162,7 +164,7 @@ class Dispatch:
             return True
         chain = await self._store.transcripts.since_cut(self._request.cursor.head)
         specs = (await toolbox_for(self._brain, self._scope)).tools
-        specs = specs | {name: tool.spec for name, tool in BUILT_IN.items()}
+        specs = {**specs, **{name: tool.spec for name, tool in BUILT_IN.items()}}
         link = str(self._call.arguments.get(spec.link or "", ""))
         if scope.trusted_goal and link and link in await self._store.tasks.goal(scope.family):
             return True

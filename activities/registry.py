@@ -8,6 +8,7 @@ from activities.errands import Errands
 from activities.facts import Facts
 from activities.judgement import Judgement
 from activities.models import Models
+from activities.progress import ProgressBoard
 from activities.records import Records
 from activities.rewinding import Rewinding
 from activities.scribe import Scribe
@@ -30,6 +31,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
     contemplation = Contemplation(brain, models, scribe)
     rewinding = Rewinding(brain)
     errands = Errands(brain, records)
+    board = ProgressBoard(brain.store.tasks)
     return [
         implement(stubs.LOAD_LIMITS, records.load_limits),
         implement(stubs.BEGIN, records.begin),
@@ -47,8 +49,9 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         implement(stubs.DECIDE, joinable(judgement.decide)),
         implement(stubs.CHECK, joinable(judgement.check)),
         implement(stubs.OPEN_STEP, thinking.open_step),
-        implement(stubs.THINK, joinable(thinking.think)),
-        implement(stubs.RUN_CALL, calls.run),
+        implement(stubs.THINK, board.showing(joinable(thinking.think))),
+        implement(stubs.RUN_CALL, board.showing(calls.run)),
+        implement(stubs.TRY_READ, board.showing(calls.try_read)),
         implement(stubs.STOP_CALL, calls.stop),
         implement(stubs.CLOSE_CALL, calls.close),
         implement(stubs.OPEN_TURN, chat.open_turn),

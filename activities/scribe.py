@@ -36,7 +36,7 @@ class Scribe:
         toolbox = await toolbox_for(self._brain, scope)
         mind = await store.minds.get(scope.agent)
         at_hand = (scope.body, *scope.requester.bodies, *mind.profile.bodies)
-        avatar = next((body for body in at_hand if body in toolbox.avatars), None)
+        avatar = next(filter(toolbox.is_avatar, at_hand), None)
         context = self.bare(scope).but(
             goal=await store.tasks.goal(scope.id) if scope.kind == "task" else "",
             mind=as_seen_by(mind, scope.requester),

@@ -29,6 +29,8 @@ from vagus.services.brain import Brain
 # Shares of the window: where notes are offered, where a cut falls due, and what it leaves.
 NOTES_FROM, CUT_AT, CUT_TO, LEAST_KEPT = 0.5, 0.85, 0.5, 0.25
 MAX_CALLS_IN_A_TURN = 500
+# Signals wait while local activities follow one another.
+MAX_QUICK_CALLS = 3
 
 CONTROLS = {tool.tool: tool for tool in STEP_TOOLS} | {AskPerson.tool: AskPerson}
 
@@ -94,6 +96,8 @@ def thought_of(row: Row, toolbox: Toolbox, redact: Callable[[str], str]) -> Thou
     """What a workflow is told of a row."""
     if not isinstance(said := row.content, Said):
         return Thought(head=row.id)
+    specs = [toolbox.tools.get(call.tool) for call in said.calls]
+    may_be_quick = not said.literal and len(specs) <= MAX_QUICK_CALLS
     calls = tuple(
         CallRef(
             id=call_id(row.id, position),
@@ -101,9 +105,10 @@ def thought_of(row: Row, toolbox: Toolbox, redact: Callable[[str], str]) -> Thou
             summary=redact(describe_call(call.tool, call.arguments)),
             # Unusable calls count as identical, which bounds them however they vary.
             digest="unusable" if call.problem else digest(call.tool, call.arguments),
-            resumable=call.tool in toolbox.tools and toolbox.tools[call.tool].resumable,
+            resumable=bool(spec and spec.resumable),
+            quick=bool(may_be_quick and spec and spec.effect == "read"),
         )
-        for position, call in enumerate(said.calls)
+        for position, (call, spec) in enumerate(zip(said.calls, specs, strict=True))
     )
     return Thought(head=row.id, calls=calls, text=one_line(said.text))
 

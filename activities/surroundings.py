@@ -24,7 +24,7 @@ class Surroundings:
     async def glance(self, scope: Scope, context: PromptContext, toolbox: Toolbox) -> PromptContext:
         if context.avatar:
             return await self.of_avatar(scope, context)
-        if scope.origin not in toolbox.glances:
+        if scope.origin not in toolbox.catalogue.glances:
             return context
         seen = await avatars.glance(self._brain, scope.origin, scope.folder)
         return context.but(surroundings=(seen or "")[:GLANCE_CHARACTERS])

@@ -1,91 +1,77 @@
-"""The bodies' tools, as one requester may see them."""
+"""The bodies' tools, as they stand for one task or chat."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from itertools import chain, islice
 
-from vagus.domain.base import Value
+from activities.catalogue import Catalogue, catalogue_for
 from vagus.domain.context import Device
-from vagus.domain.events import EventKind
-from vagus.domain.permission import reaches
 from vagus.domain.scope import Scope
-from vagus.domain.tool_search import rank
-from vagus.domain.tools import GLANCE, ToolSpec, full_name
+from vagus.domain.tools import ToolSpec
 from vagus.services.brain import Brain
-from vagus.store.bodies import PairedBody
 
 ALL_OFFERED_UP_TO = 20
+DEVICES_SHOWN = 40
 ROOMY_WINDOW = 16_000
 
 
-class Toolbox(Value):
+@dataclass(frozen=True)
+class Toolbox:
+    catalogue: Catalogue
+    at_hand: tuple[str, ...]
+    """The tools of the device where the order was given, which come first."""
     devices: tuple[Device, ...]
-    tools: dict[str, ToolSpec]
-    """By full name. An offline body's are here too: a call to one waits for it."""
-    glances: frozenset[str]
-    avatars: frozenset[str]
-    events: tuple[EventKind, ...] = ()
     roomy: bool
     """The model's window is that of a model which many tools do not lead astray."""
+
+    @property
+    def tools(self) -> Mapping[str, ToolSpec]:
+        return self.catalogue.tools
 
     @property
     def is_crowded(self) -> bool:
         return len(self.tools) > ALL_OFFERED_UP_TO
 
-    def manuals(self, body: str) -> str:
-        prefix = full_name(body, "")
-        ours = (spec for name, spec in self.tools.items() if name.startswith(prefix))
-        return "\n\n".join(spec.manual for spec in ours if spec.manual)
+    def is_avatar(self, body: str | None) -> bool:
+        return body in self.catalogue.bodies and self.catalogue.bodies[body].is_avatar
 
-    def search(self, query: str) -> list[tuple[str, float]]:
-        return rank(query, {name: spec.description for name, spec in self.tools.items()})
+    def manuals(self, body: str) -> str:
+        manuals = (self.tools[name].manual for name in self.catalogue.tools_of[body])
+        return "\n\n".join(filter(None, manuals))
+
+    def search(self, query: str, count: int) -> list[str]:
+        return self.catalogue.tool_ranking.matches(query, count, self.at_hand)
 
     def offered(self, query: str, unlocked: Collection[str] = ()) -> dict[str, ToolSpec]:
-        if not self.is_crowded:
-            return self.tools
-        likeliest = {name for name, _ in self.search(query)[:ALL_OFFERED_UP_TO]}
+        likeliest = self.catalogue.tool_ranking.likeliest(query, ALL_OFFERED_UP_TO, self.at_hand)
         # Found tools come last, so that the earlier part of the prompt stays as it was.
-        names = [*(name for name in self.tools if name in likeliest), *unlocked]
-        return {name: self.tools[name] for name in names if name in self.tools}
-
-
-def within_reach(scope: Scope, body: PairedBody, spec: ToolSpec) -> bool:
-    """An avatar acts only in tasks, which are judged and take turns. In a chat it only looks."""
-    if scope.kind == "chat" and body.is_avatar and spec.effect != "read":
-        return False
-    return reaches(scope.requester, body.name, spec)
+        return {name: self.tools[name] for name in (*likeliest, *unlocked) if name in self.tools}
 
 
 async def toolbox_for(brain: Brain, scope: Scope) -> Toolbox:
-    requester = scope.requester
-    paired = [
-        body
-        for body in await brain.store.bodies.all()
-        if requester.kind == "owner" or body.name in requester.bodies
-    ]
-    online = await brain.bus.online([body.name for body in paired])
-    last = max((body.last_used for body in paired if body.last_used), default=None)
-    tools, glances = {}, set()
-    # The device at hand comes first, and so wins ties when there are too many tools.
-    for body in sorted(paired, key=lambda body: body.name != scope.origin):
-        for spec in await brain.store.bodies.tools(body):
-            if spec.name == GLANCE and spec.effect == "read":
-                glances.add(body.name)
-            elif within_reach(scope, body, spec):
-                tools[full_name(body.name, spec.name)] = spec
-    devices = tuple(
-        Device(
-            name=body.name,
-            display_name=body.display_name,
-            online=body.name in online,
-            used_last=requester.kind == "owner" and last is not None and body.last_used == last,
-        )
-        for body in paired
-    )
-    roomy = (brain.models["mid"].window or ROOMY_WINDOW) >= ROOMY_WINDOW
+    fleet = await brain.store.bodies.fleet()
+    catalogue = catalogue_for(fleet, scope.requester, in_chat=scope.kind == "chat")
     return Toolbox(
-        devices=devices,
-        tools=tools,
-        glances=frozenset(glances),
-        avatars=frozenset(body.name for body in paired if body.is_avatar),
-        events=tuple(kind for body in paired for kind in body.event_kinds),
-        roomy=roomy,
+        catalogue=catalogue,
+        at_hand=catalogue.tools_of.get(scope.origin, ()),
+        devices=await _devices(brain, scope, catalogue),
+        roomy=(brain.models["mid"].window or ROOMY_WINDOW) >= ROOMY_WINDOW,
+    )
+
+
+async def _devices(brain: Brain, scope: Scope, catalogue: Catalogue) -> tuple[Device, ...]:
+    """Of very many: the one at hand, those that the owner used lately, and then the first."""
+    bodies, is_owner = catalogue.bodies, scope.requester.kind == "owner"
+    lately = await brain.store.bodies.used_lately(DEVICES_SHOWN) if is_owner else []
+    wanted = dict.fromkeys(chain([scope.origin], lately, islice(bodies, DEVICES_SHOWN)))
+    shown = sorted(islice((name for name in wanted if name in bodies), DEVICES_SHOWN))
+    online = await brain.bus.online(shown)
+    return tuple(
+        Device(
+            name=name,
+            display_name=bodies[name].display_name,
+            online=name in online,
+            used_last=name in lately[:1],
+        )
+        for name in shown
     )

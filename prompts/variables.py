@@ -8,7 +8,6 @@ from vagus.domain.memory import Memory
 from vagus.domain.mind import Relationship
 
 STEPS_AROUND = 15
-DEVICES_SHOWN = 40
 SKILLS_SHOWN = 10
 MEMORY_CHARACTERS = 900
 KEPT_CHARACTERS = 1_500
@@ -48,7 +47,7 @@ def devices(context: PromptContext) -> str:
         + (f' "{device.display_name}"' if device.display_name != device.name else "")
         + (" (online" if device.online else " (offline")
         + (", the owner used it last)" if device.used_last else ")")
-        for device in first[:DEVICES_SHOWN]
+        for device in first
     )
 
 

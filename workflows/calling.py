@@ -69,6 +69,22 @@ async def run_local(stub: Stub[In, Out], request: In) -> Out:
     return cast(Out, result)
 
 
+async def try_local(stub: Stub[In, Out], request: In, summary: str) -> Out | None:
+    """As `run_local`, but only once. None if it fails."""
+    try:
+        result = await workflow.execute_local_activity(
+            stub.name,
+            request,
+            result_type=stub.gives,
+            summary=one_line(summary, 120),
+            start_to_close_timeout=HEARTBEAT_TIMEOUT,
+            retry_policy=RetryPolicy(maximum_attempts=1),
+        )
+    except FailureError:
+        return None
+    return cast(Out, result)
+
+
 async def signal(workflow_id: str, name: str, *payload: object) -> bool:
     """False if that workflow is not running."""
     try:

@@ -112,7 +112,8 @@ class Task(TaskSignals):
             await self._check()
         elif not task.loop.pending:
             summary = f"Think about step {display.current_step(task)}"
-            if thought := await self._ask(stubs.THINK, self._position(), summary):
+            position = self._position().but(progress=self._reports.progress)
+            if thought := await self._ask(stubs.THINK, position, summary):
                 self.state = steps.take_thought(self.state, thought)
         elif task.loop.pending[0].control:
             self.state = steps.take_control(task)
@@ -167,7 +168,9 @@ class Task(TaskSignals):
     async def _call(self) -> None:
         gives_way = self.state.loop.pending[0].resumable
         end = await tool_loop.run_call(
-            self.state.loop, lambda: self._is_halted() or (gives_way and self.state.turn.stood_by)
+            self.state.loop,
+            lambda: self._is_halted() or (gives_way and self.state.turn.stood_by),
+            self._reports.progress,
         )
         if end:
             self.state = steps.take_result(self.state, end)

@@ -15,6 +15,7 @@ class Reports:
         self._stamp = 0
         self._shown: tuple[str, str] | None = None
         self._view: TaskView | None = None
+        self.progress: stubs.Progress | None = None
         self._child_paused: bool | None = task.paused
         self.repeat_claim()
 
@@ -41,13 +42,23 @@ class Reports:
             updates = [TASK_STATUS.value_set(shown[0]), STEP.value_set(shown[1])]
             workflow.upsert_search_attributes(updates)
         if view != self._view:
-            self._view = view
-            self._stamp = max(self._stamp + 1, workflow.time_ns() // 1_000)
+            await self._publish(task, view)
+        await self._tell_child(task)
+        await self._tell_agent(task)
+
+    async def _publish(self, task: TaskState, view: TaskView) -> None:
+        last, self._view, self.progress = self._view, view, None
+        self._stamp = max(self._stamp + 1, workflow.time_ns() // 1_000)
+        progress = stubs.Progress(
+            head=view.head, doing=view.doing, source=view.scope.source, stamp=self._stamp
+        )
+        is_progress = last and view == progress.shown_in(last) and steering.is_mid_step(task)
+        if is_progress and workflow.patched("progress-rides-along"):
+            self.progress = progress
+        else:
             notes = task.loop.cursor.notes if task.outcome else ()
             publish = stubs.Publish(view=view, stamp=self._stamp, notes=notes)
             await calling.run_local(stubs.PUBLISH, publish)
-        await self._tell_child(task)
-        await self._tell_agent(task)
 
     async def _tell_child(self, task: TaskState) -> None:
         if task.child is None or not task.child.started or task.outcome:

@@ -13,10 +13,16 @@ def _request(loop: Loop) -> stubs.RunCall:
     )
 
 
-async def run_call(loop: Loop, interrupted: Callable[[], bool]) -> CallEnd | None:
+async def run_call(
+    loop: Loop, interrupted: Callable[[], bool], progress: stubs.Progress | None = None
+) -> CallEnd | None:
     """None if it was interrupted. It stays pending, and its id gets the body's true answer."""
-    request = _request(loop)
+    request = _request(loop).but(progress=progress)
     summary = request.call.summary
+    if request.call.quick:
+        tried = await calling.try_local(stubs.TRY_READ, request, summary)
+        if tried and tried.end:
+            return tried.end
     end = await calling.run_until(interrupted, stubs.RUN_CALL, request, summary)
     if end is None:
         await calling.start(stubs.STOP_CALL, request, f"Interrupt {summary}")

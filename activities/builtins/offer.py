@@ -2,7 +2,7 @@
 
 from activities.toolbox import Toolbox
 from vagus.domain.base import one_line
-from vagus.domain.tool_search import names, rank, words_of
+from vagus.domain.tool_search import names, words_of
 from vagus.domain.tools import ToolSpec
 
 GENERAL = ("recall", "web_search", "list_skills", "load_skill")
@@ -41,17 +41,18 @@ def _general(words: str, toolbox: Toolbox) -> list[str]:
 
 def _may_mean_events(words: str, toolbox: Toolbox) -> bool:
     is_likely = toolbox.roomy or bool(_OF_EVENTS & words_of(words))
-    return names(words, "webhook") or (is_likely and bool(toolbox.events))
+    has_events = bool(toolbox.catalogue.event_ranking.descriptions)
+    return names(words, "webhook") or (is_likely and has_events)
 
 
 def as_offered(spec: ToolSpec, subject: str, toolbox: Toolbox) -> ToolSpec:
     """A tool that takes an event is told the likeliest that there are."""
     if spec.name not in ABOUT_EVENTS:
         return spec
-    kinds = {f"{kind.source} {kind.name}": kind.description for kind in toolbox.events}
-    likeliest = {name for name, _ in rank(subject, kinds)[:EVENTS_NAMED]}
+    kinds = toolbox.catalogue.event_ranking
     lines = [
-        f"{name}: {one_line(about, 250)}" for name, about in kinds.items() if name in likeliest
+        f"{name}: {one_line(kinds.descriptions[name], 250)}"
+        for name in kinds.likeliest(subject, EVENTS_NAMED)
     ]
     listed = "\n".join([spec.description, "Source and event:", *lines, "webhook NAME"])
     return spec.but(description=listed)

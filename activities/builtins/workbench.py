@@ -15,7 +15,7 @@ TOOLS_FOUND = 6
 async def find_tools(query: str, context: BrainContext) -> str:
     """Search all devices for tools that you have not been offered. You can then call them."""
     toolbox = await toolbox_for(context.brain, context.scope)
-    found = [name for name, score in toolbox.search(query)[:TOOLS_FOUND] if score]
+    found = toolbox.search(query, TOOLS_FOUND)
     context.unlocks += found
     lines = [f"{name}: {one_line(toolbox.tools[name].description)}" for name in found]
     return "\n".join(lines) or "No tool matches. Try other words."

@@ -1,5 +1,6 @@
 """Adds histories for test_replay.py. Not collected with the tests: name this file to run it."""
 
+import asyncio
 import gzip
 import json
 from pathlib import Path
@@ -32,6 +33,11 @@ async def test_record(vagus, lab, model):
         {"decision": "DISCARD_TASK"},
     ]
     chat_answers = [call("lab__act", what="chat"), call("lab__blast", what="chat"), "Done"]
+    chat_answers.insert(0, call("lab__peek", seconds=0))
+
+    @lab.body.tool(effect="read")
+    async def peek(seconds: float) -> None:
+        await asyncio.sleep(seconds)
 
     def script(request):
         match request.occasion:
@@ -47,9 +53,14 @@ async def test_record(vagus, lab, model):
                 return call("ask_for_help", reason="Too hard")
             case "step_done" if request.step == "Ask" and not request.results:
                 return call("ask_person", question="Which?")
+            case "step_done" if request.step == "Peek" and len(request.results) < 2:
+                return call("lab__peek", seconds=len(request.results))
         return obedient(request)
 
     model.script = script
+    await vagus.has_tool("lab", "peek")
+    await vagus.order("reader", "Peek")
+    await vagus.done("reader")
     lab.hold("slow")
     await vagus.order("long")
     await lab.reached("slow")

@@ -1,4 +1,4 @@
-"""A change that would break a running workflow fails here. docs/architecture.md has the mend."""
+"""A change that would break a running workflow fails here. docs/contributing.md has the mend."""
 
 import gzip
 from pathlib import Path

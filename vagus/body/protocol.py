@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field, TypeAdapter
 
-from vagus.domain.artifacts import Reference
+from vagus.domain.artifacts import UNKNOWN_TYPE, Reference
 from vagus.domain.avatars import Brief, Traits
 from vagus.domain.base import JsonObject, Value
 from vagus.domain.events import EventData
@@ -53,7 +53,7 @@ class File(Value):
     """Its bytes, or the id that uploading them gave."""
 
     name: Annotated[str, Field(max_length=255)]
-    media_type: Annotated[str, Field(max_length=255)] = "application/octet-stream"
+    media_type: Annotated[str, Field(max_length=255)] = UNKNOWN_TYPE
     base64: str = ""
     artifact_id: str | None = None
 

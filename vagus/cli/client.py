@@ -14,6 +14,7 @@ from urllib.parse import quote, urlencode, urlsplit
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
+from vagus.domain.artifacts import UNKNOWN_TYPE
 from vagus.domain.views import TaskInfo
 from vagus.errors import ConflictError, NotFoundError, VagusError
 from vagus.launch.health import is_here, opener
@@ -22,7 +23,6 @@ from vagus.settings import Settings, load_settings
 T = TypeVar("T")
 
 TIMEOUT_SECONDS = 60
-ANY_BYTES = "application/octet-stream"
 
 
 class UnreachableError(VagusError):
@@ -71,7 +71,7 @@ class Client:
         return self.get(TaskInfo, "tasks", task_id)
 
     def upload(self, kind: type[T], file: Path) -> T:
-        headers = {"Content-Length": str(file.stat().st_size), "Content-Type": ANY_BYTES}
+        headers = {"Content-Length": str(file.stat().st_size), "Content-Type": UNKNOWN_TYPE}
         query = _encoded({"name": file.name})
         with (
             file.open("rb") as data,

@@ -25,6 +25,8 @@ class CallRef(Value):
     summary: str
     digest: str
     resumable: bool = False
+    quick: bool = False
+    """It only reads, so it is first tried as a local activity."""
     control: bool = False
     """It is addressed to the workflow, as `step_done` is, and `text` is what it says."""
     text: str = ""

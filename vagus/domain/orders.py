@@ -78,7 +78,16 @@ class Origin(Input):
     """The schedule or the event rule that gave it."""
 
 
-class Order(Input):
+class Worded(Input):
+    """It may be given as just its `text`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_plain_text(cls, data: Any) -> Any:
+        return {"text": data} if isinstance(data, str) else data
+
+
+class Order(Worded):
     text: Text
     id: Name | None = None
     steps: Steps = ()
@@ -92,11 +101,6 @@ class Order(Input):
     budget: Annotated[float, Field(gt=0)] | None = Field(None, description="US dollars")
     agent: Name | None = Field(None, description="Over REST, the agent that is to take it")
     origin: Origin | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_plain_text(cls, data: Any) -> Any:
-        return {"text": data} if isinstance(data, str) else data
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -171,7 +175,7 @@ class Retry(Input):
     budget: Annotated[float, Field(gt=0)] | None = Field(None, description="US dollars in all")
 
 
-class Remark(Input):
+class Remark(Worded):
     """A person's words to a running task: a correction, or the reply to its question."""
 
     text: Annotated[Text, Field(max_length=4_000)]
@@ -179,8 +183,3 @@ class Remark(Input):
         None, description="The question replied to; by default the open one"
     )
     source: str | None = Field(None, description="Outside text that the chat had read")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_plain_text(cls, data: Any) -> Any:
-        return {"text": data} if isinstance(data, str) else data

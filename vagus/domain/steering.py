@@ -199,6 +199,12 @@ def view_of(task: TaskState) -> TaskView:
     )
 
 
+def is_mid_step(task: TaskState) -> bool:
+    """Its next activity asks the model or makes a call."""
+    is_held_up = task.help or task.decision or _standing(task)[0] != "active"
+    return task.turn.holds and task.stage in ("working", "literal") and not is_held_up
+
+
 def _standing(task: TaskState) -> tuple[TaskStatus, str]:
     if task.outcome:
         return task.outcome.status, ""

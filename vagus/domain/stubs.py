@@ -50,6 +50,18 @@ class Publish(Value):
     notes: tuple[Note, ...] = ()
 
 
+class Progress(Value):
+    """All that has changed in a working task's view. It rides on the next activity."""
+
+    head: str | None
+    doing: str
+    source: str | None
+    stamp: int
+
+    def shown_in(self, view: TaskView) -> TaskView:
+        return view.but(head=self.head, doing=self.doing, scope=view.scope.but(source=self.source))
+
+
 class Position(Value):
     """Where a task stands, for the activity that takes it further."""
 
@@ -57,6 +69,7 @@ class Position(Value):
     cursor: Cursor
     plan: str | None = None
     step: int = 0
+    progress: Progress | None = None
 
 
 class Planned(Value):
@@ -82,6 +95,12 @@ class RunCall(Value):
     call: CallRef
     approved: Approved | None
     wait: Wait | None = None
+    progress: Progress | None = None
+
+
+class Tried(Value):
+    end: CallEnd | None = None
+    """None if the body has not answered at once."""
 
 
 class Judged(Value):
@@ -206,6 +225,7 @@ REVISE = Stub("revise_plan", Revise, Plan)
 OPEN_STEP = Stub("open_step", OpenStep, Thought)
 THINK = Stub("think", Position, Thought)
 RUN_CALL = Stub("call_tool", RunCall, CallEnd)
+TRY_READ = Stub("try_read", RunCall, Tried)
 STOP_CALL = Stub("stop_call", RunCall, Nothing)
 CLOSE_CALL = Stub("close_call", RunCall, CallEnd)
 CHECK = Stub("check_result", Position, Judged)

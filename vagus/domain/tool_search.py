@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 
 # Chinese has no spaces, so each pair of its characters counts as a word.
@@ -20,17 +20,29 @@ def names(text: str, tool: str) -> bool:
     return words_of(tool) <= words_of(text)
 
 
+class WordIndex:
+    """Of tools, given as name and description."""
+
+    def __init__(self, tools: Mapping[str, str]) -> None:
+        self._size = len(tools)
+        self._weights: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        for name, text in tools.items():
+            for word, weight in (
+                dict.fromkeys(words_of(text), 1) | dict.fromkeys(words_of(name), 2)
+            ).items():
+                self._weights[word][name] = weight
+
+    def scores(self, query: str) -> Mapping[str, float]:
+        """Of those that match at all. Rare words and names weigh most."""
+        scores: defaultdict[str, float] = defaultdict(float)
+        for word in sorted(words_of(query) & self._weights.keys()):
+            rarity = math.log(1 + self._size / len(self._weights[word]))
+            for name, weight in self._weights[word].items():
+                scores[name] += rarity * weight
+        return dict(scores)
+
+
 def rank(query: str, tools: Mapping[str, str]) -> list[tuple[str, float]]:
-    """Tools, given as name and description, best first. Rare words and names weigh most."""
-    wanted = words_of(query)
-    in_name = {name: words_of(name) & wanted for name in tools}
-    matches = {name: in_name[name] | (words_of(text) & wanted) for name, text in tools.items()}
-    spread = Counter(word for matched in matches.values() for word in matched)
-    scores = {
-        name: sum(
-            math.log(1 + len(tools) / spread[word]) * (2 if word in in_name[name] else 1)
-            for word in matched
-        )
-        for name, matched in matches.items()
-    }
-    return sorted(scores.items(), key=lambda scored: -scored[1])
+    """All of them, best first."""
+    scores = WordIndex(tools).scores(query)
+    return sorted(((name, scores.get(name, 0)) for name in tools), key=lambda each: -each[1])

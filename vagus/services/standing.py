@@ -22,7 +22,9 @@ def may_see(requester: Requester, task: StoredTask) -> bool:
 
 async def open_tasks(brain: Brain, agent: str, requester: Requester) -> list[StoredTask]:
     """Their own before any other's, and newest first."""
-    found = await brain.store.tasks.newest_open(agent, 20 * TASKS_SHOWN)
+    found = await brain.store.tasks.newest_open(agent, TASKS_SHOWN)
+    if len(found) == TASKS_SHOWN and any(t.view.scope.requester != requester for t in found):
+        found = await brain.store.tasks.newest_open(agent, 20 * TASKS_SHOWN)
     found.sort(key=lambda task: task.view.scope.requester != requester)
     return [task for task in found if may_see(requester, task)][:TASKS_SHOWN]
 

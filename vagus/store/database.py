@@ -1,15 +1,17 @@
 """Opening and migrating the database: SQLite in the home, or PostgreSQL."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from filelock import AsyncFileLock
-from sqlalchemy import URL, Connection, Executable, Row, Table, event, make_url, text
+from sqlalchemy import URL, Connection, Executable, Row, Table, create_engine, event, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.ext.asyncio import create_async_engine
@@ -18,6 +20,10 @@ from vagus.errors import VagusError
 from vagus.settings import Settings
 
 MIGRATION_LOCK = 0x76616775
+BUSY_SECONDS = 30
+READERS = 3
+
+T = TypeVar("T")
 
 
 def database_url(settings: Settings) -> URL:
@@ -37,13 +43,37 @@ def database_url(settings: Settings) -> URL:
     return url.set(drivername="postgresql+asyncpg", query=query)
 
 
+class _Threads:
+    """Does each piece of work on SQLite in one trip to a thread. Its async driver makes five."""
+
+    def __init__(self, url: URL, count: int) -> None:
+        plain, busy = url.set(drivername="sqlite"), {"timeout": BUSY_SECONDS}
+        self._engine = create_engine(plain, connect_args=busy, pool_size=count + 1)
+        self._pool = ThreadPoolExecutor(count, "sqlite")
+
+    async def run(self, work: Callable[[Connection], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._pool, self.run_here, work)
+
+    def run_here(self, work: Callable[[Connection], T]) -> T:
+        with self._engine.connect() as connection:
+            return work(connection)
+
+    async def close(self) -> None:
+        await asyncio.to_thread(self._pool.shutdown)
+        self._engine.dispose()
+
+
 class Database:
     def __init__(self, url: URL) -> None:
         self.url = url
         self.is_sqlite = url.get_backend_name() == "sqlite"
+        self._readers = self._writer = None
         if self.is_sqlite:
-            self.engine = create_async_engine(url, connect_args={"timeout": 30}, max_overflow=0)
+            busy = {"timeout": BUSY_SECONDS}
+            self.engine = create_async_engine(url, connect_args=busy, max_overflow=0)
             event.listen(self.engine.sync_engine, "connect", _use_wal)
+            # Writers that queue here spare each other SQLite's sleeping on its lock.
+            self._readers, self._writer = _Threads(url, READERS), _Threads(url, 1)
         else:
             self.engine = create_async_engine(url, pool_pre_ping=True)
 
@@ -57,6 +87,8 @@ class Database:
             await connection.run_sync(_upgrade)
 
     async def close(self) -> None:
+        for threads in filter(None, (self._readers, self._writer)):
+            await threads.close()
         await self.engine.dispose()
 
     def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
@@ -64,19 +96,35 @@ class Database:
         return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
 
     async def rows(self, query: Executable) -> Sequence[Row[Any]]:
-        async with self.engine.connect() as connection:
-            return (await connection.execute(query)).all()
+        return await self._run(self._readers, lambda connection: connection.execute(query).all())
 
     async def row(self, query: Executable) -> Row[Any] | None:
-        return next(iter(await self.rows(query)), None)
+        return next(iter(await self.few(query)), None)
+
+    async def few(self, query: Executable) -> Sequence[Row[Any]]:
+        """For a handful of rows that an index finds, which takes less than a trip to a thread."""
+        if self._readers:
+            # A reader of a write-ahead log waits for no writer.
+            return self._readers.run_here(lambda connection: connection.execute(query).all())
+        return await self.rows(query)
 
     async def write(self, *statements: Executable) -> int:
         """Run these in one transaction, and count the rows that the last one changed."""
-        changed = 0
-        async with self.engine.begin() as connection:
-            for statement in statements:
-                changed = (await connection.execute(statement)).rowcount
-        return changed
+
+        def commit(connection: Connection) -> int:
+            changed = 0
+            with connection.begin():
+                for statement in statements:
+                    changed = connection.execute(statement).rowcount
+            return changed
+
+        return await self._run(self._writer, commit)
+
+    async def _run(self, threads: _Threads | None, work: Callable[[Connection], T]) -> T:
+        if threads:
+            return await threads.run(work)
+        async with self.engine.connect() as connection:
+            return await connection.run_sync(work)
 
 
 def _use_wal(connection: Any, _record: object) -> None:

@@ -47,7 +47,7 @@ class Ledger:
 
     async def spent(self, scope: Scope) -> Mapping[str, Spent]:
         limits = {account: limit for limit, account in accounts(scope, today()).items()}
-        found = await self._db.rows(select(totals).where(totals.c.account.in_(limits)))
+        found = await self._db.few(select(totals).where(totals.c.account.in_(limits)))
         return {limits[row.account]: Spent(row.tokens, row.cost) for row in found}
 
     async def usage(self) -> Usage:

@@ -86,6 +86,7 @@ tasks = Table(
     Column("created", Moment, nullable=False, default=now),
     Column("updated", Moment, nullable=False, default=now),
     Index("ix_tasks_ended_updated", "ended", "updated"),
+    Index("ix_tasks_open_by_age", "ended", "agent", "created"),
 )
 
 effects = Table(
@@ -149,8 +150,16 @@ bodies = Table(
     Column("token_hash", Words, nullable=False, unique=True),
     Column("tools", Words),
     Column("tools_digest", Words),
-    Column("last_used", Moment),
+    Column("last_used", Moment, index=True),
     Column("traits", JSON),
+)
+
+# One row, advanced with each change to what bodies offer, so that workers can keep a copy.
+fleet_clock = Table(
+    "fleet_clock",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("revision", BigInteger, nullable=False),
 )
 
 outbox = Table(

@@ -66,7 +66,7 @@ class Transcripts:
 
     async def call(self, call: str) -> tuple[ToolCall, Said]:
         row, position = call_place(call)
-        (found,) = await self._db.rows(select(transcript.c.content).where(transcript.c.id == row))
+        (found,) = await self._db.few(select(transcript.c.content).where(transcript.c.id == row))
         said = Said.model_validate_json(found.content)
         return said.calls[position], said
 

@@ -36,11 +36,12 @@ class LongTermMemory:
         self._imports = Imports(self._store, self._keeper)
         self._recall = Recall(self._store, meanings)
 
-    async def add(self, memories: Sequence[Memory]) -> None:
+    async def add(self, memories: Sequence[Memory], embed: bool = True) -> None:
         """An id that is known or was forgotten is skipped. Embedding follows in the background."""
         for agent in {memory.agent for memory in memories}:
             await self._keeper.add(agent, [memory for memory in memories if memory.agent == agent])
-        self._embed_soon()
+        if embed:
+            self.embed_soon()
 
     async def search(
         self,
@@ -60,7 +61,7 @@ class LongTermMemory:
     async def replace(self, agent: str, old_id: str, new: Memory) -> None:
         """Add `new`, and stop recalling the memory that it contradicts and that one's evidence."""
         await self._keeper.replace(agent, old_id, new)
-        self._embed_soon()
+        self.embed_soon()
 
     async def forget(self, agent: str, id: str) -> None:
         """Erase it and its evidence, for good. Raises NotFoundError for an id never seen."""
@@ -104,7 +105,7 @@ class LongTermMemory:
 
     async def correct(self, agent: str, id: str, text: str) -> Memory:
         corrected = await self._keeper.correct(agent, id, text)
-        self._embed_soon()
+        self.embed_soon()
         return corrected
 
     async def accept(self, agent: str, id: str) -> None:
@@ -112,7 +113,7 @@ class LongTermMemory:
 
     async def take(self, agent: str, batch: Batch) -> Tally:
         tally = await self._imports.take(agent, batch)
-        self._embed_soon()
+        self.embed_soon()
         return tally
 
     async def documents(self, agent: str) -> list[str]:
@@ -136,7 +137,7 @@ class LongTermMemory:
         if self._meanings:
             self._meanings.indexer.retry()
 
-    def _embed_soon(self) -> None:
+    def embed_soon(self) -> None:
         if self._meanings:
             self._meanings.indexer.wake()
 
