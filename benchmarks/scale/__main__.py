@@ -95,7 +95,8 @@ async def measure(part: str, bodies: Sequence[int], waiting: Sequence[int]) -> d
 
 def table(part: str, measured: dict[int, Figures]) -> str:
     keys = next(iter(measured.values()))
-    rows = [[part, *keys], *([size, *found.values()] for size, found in measured.items())]
+    rows = [[part, *keys]]
+    rows += ([*map(str, (size, *found.values()))] for size, found in measured.items())
     return "\n".join("".join(f"{cell:>18}" for cell in row) for row in rows)
 
 
