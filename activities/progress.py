@@ -1,4 +1,4 @@
-"""Shows what running tasks are doing, without making them wait for the write."""
+"""Shows what running tasks are doing. Only an effect waits for the write."""
 
 import asyncio
 import logging
@@ -33,13 +33,27 @@ class ProgressBoard:
 
         return run
 
+    def showing_first(self, work: Work[Carrier, Out]) -> Work[Carrier, Out]:
+        """Whoever has seen an effect can then find its call, and rewind to its step."""
+
+        async def run(request: Carrier) -> Out:
+            if request.progress:
+                self._unwritten.pop(request.scope.id, None)
+                await self._write(request.scope.id, request.progress)
+            return await work(request)
+
+        return run
+
+    async def _write(self, task: str, progress: stubs.Progress) -> None:
+        if stored := await self._tasks.get(task):
+            await self._tasks.rewrite(progress.shown_in(stored.view), progress.stamp)
+
     async def _write_all(self) -> None:
         while self._unwritten:
             await asyncio.sleep(GATHERING_SECONDS)
             due, self._unwritten = self._unwritten, {}
             try:
                 for task, progress in due.items():
-                    if stored := await self._tasks.get(task):
-                        await self._tasks.rewrite(progress.shown_in(stored.view), progress.stamp)
+                    await self._write(task, progress)
             except (DBAPIError, OSError) as error:
                 log.warning("Tasks' progress is shown late: %s", error)

@@ -50,7 +50,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         implement(stubs.CHECK, joinable(judgement.check)),
         implement(stubs.OPEN_STEP, thinking.open_step),
         implement(stubs.THINK, board.showing(joinable(thinking.think))),
-        implement(stubs.RUN_CALL, board.showing(calls.run)),
+        implement(stubs.RUN_CALL, board.showing_first(calls.run)),
         implement(stubs.TRY_READ, board.showing(calls.try_read)),
         implement(stubs.STOP_CALL, calls.stop),
         implement(stubs.CLOSE_CALL, calls.close),

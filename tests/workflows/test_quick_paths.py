@@ -5,10 +5,10 @@ import asyncio
 import pytest
 from temporalio.api.enums.v1 import EventType
 
-from activities import calls
+from activities import calls, progress
 from activities.toolbox import DEVICES_SHOWN
 from benchmarks.support.scripted_model import call
-from tests.harness.rig import on_both_backends, until, working
+from tests.harness.rig import act, on_both_backends, until, working
 
 
 async def scheduled(vagus, task):
@@ -35,6 +35,16 @@ async def test_a_quick_read_is_local_and_an_effect_never_is(vagus, lab, model, m
     await vagus.done("t")
     assert model.asked("step_done")[-1].results == ["21 degrees", "did heat"]
     assert (await scheduled(vagus, "t")).count("call_tool") == 1
+
+
+async def test_an_effect_is_on_show_before_it_begins(vagus, lab, monkeypatch):
+    monkeypatch.setattr(progress, "GATHERING_SECONDS", 60)
+    lab.hold("b")
+    await vagus.order("t", act("a"), act("b"))
+
+    await lab.reached("b")
+
+    assert len(await vagus.get("tasks/t/calls")) == 2
 
 
 @pytest.fixture
