@@ -340,6 +340,16 @@ async def test_an_animal_is_struck_once_or_killed_for_its_meat(plot):
     assert (await plot.holds())["beef"] >= 1
 
 
+async def test_animals_do_not_stroll_off_a_cliff(plot):
+    for _ in range(40):
+        await plot.spawn("pig", 6, 6)
+
+    await asyncio.sleep(3)
+
+    on_top = [pig for pig in await plot.around("pig") if pig["position"]["y"] == Y]
+    assert len(on_top) == 40
+
+
 async def test_a_zombie_is_fled_from_or_fought(plot):
     await plot.carry(diamond_sword=1)
     await plot.cage(-2, 0)

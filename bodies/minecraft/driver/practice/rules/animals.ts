@@ -51,7 +51,8 @@ export function animals(game: Game): void {
   function setOff(animal: Animal, speed: number): void {
     const [x, z] = [0, 0].map(() => between(game.random, -ROAMING, ROAMING));
     const to = game.blocks.surface(animal.home.x + x, animal.home.z + z);
-    if (isPasture(game, to)) animal.stroll = { to, speed, until: game.ticks + 60 };
+    const isLevel = Math.abs(to.y - animal.position.y) <= ROAMING;
+    if (isLevel && isPasture(game, to)) animal.stroll = { to, speed, until: game.ticks + 60 };
   }
 
   game.on("tick", () => {
