@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,9 @@ def free_port() -> int:
     raise RuntimeError("No port is free.")
 
 
+@cache
 def shared_cache() -> Path:
+    """Found once: tests change the environment, and must all still take the same locks."""
     with tempfile.TemporaryDirectory() as empty_home:
         return load_settings(empty_home).cache
 
