@@ -115,6 +115,7 @@ async def test_a_photo_goes_from_one_body_to_others_by_id_and_the_model_sees_it(
     assert not list(work.iterdir())
 
 
+@pytest.mark.slow
 async def test_a_big_file_streams_both_ways_and_is_stored_once(vagus, tmp_path):
     size, sizes = 32 * 2**20, []
     work, pi = await desktop_of(vagus, tmp_path), await vagus.pair("pi")

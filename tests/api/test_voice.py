@@ -93,6 +93,7 @@ async def test_the_owner_is_heard_and_spoken_to_and_each_refusal_names_its_cause
     assert KEY not in said
 
 
+@pytest.mark.slow
 async def test_a_body_says_it_with_a_recording_and_asks_for_the_reply_aloud(
     vagus, provider, tmp_path
 ):

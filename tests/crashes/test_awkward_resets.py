@@ -1,5 +1,7 @@
 """Resets at moments that random faults seldom find."""
 
+import pytest
+
 from activities.rewinding import Rewinding
 from benchmarks.support.scripted_model import call
 from tests.harness.rig import act, obedient, until
@@ -91,6 +93,7 @@ async def test_a_reset_to_just_before_a_sub_task_starts_lifts_the_pause_on_it(va
     await vagus.done("t")
 
 
+@pytest.mark.slow
 async def test_a_rewind_leaves_no_sub_task_paused(vagus, lab, model):
     child = await order_with_a_sub_task(vagus, model)
     await vagus.done("t")

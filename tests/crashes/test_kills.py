@@ -3,6 +3,7 @@
 import asyncio
 
 import httpx
+import pytest
 from websockets.asyncio.client import connect
 
 from benchmarks.chaos.cluster import Embedded, OnServers, running
@@ -119,6 +120,7 @@ async def test_work_goes_on_after_the_brain_is_killed_and_nothing_happens_twice(
         assert effects(alpha).count("cut") == 2
 
 
+@pytest.mark.slow
 async def test_calls_find_their_bodies_on_any_gateway_and_losing_redis_loses_nothing(
     tmp_path, model
 ):

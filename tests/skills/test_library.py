@@ -66,6 +66,7 @@ async def test_skills_come_from_three_sources_and_a_guest_sees_only_their_bodys(
         await library.remove("meeting-minutes")
 
 
+@pytest.mark.slow
 async def test_a_folder_added_while_running_reaches_the_model_whole_despite_a_broken_skill(
     vagus, tmp_path
 ):

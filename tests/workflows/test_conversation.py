@@ -112,6 +112,7 @@ async def test_a_refusal_is_one_message_an_outage_is_waited_out_and_nonsense_is_
     assert await vagus.get("tasks") == []
 
 
+@pytest.mark.slow
 async def test_a_chat_starts_tasks_now_afterwards_or_alongside_and_hears_how_they_end(
     vagus, lab, model
 ):
@@ -302,6 +303,7 @@ async def test_facts_are_drawn_when_a_chat_goes_quiet_and_a_newer_replaces_an_ol
 
 
 @pytest.mark.settings(model_window=5_000)
+@pytest.mark.slow
 async def test_a_long_chat_keeps_a_window_of_recent_turns_and_a_running_summary(vagus, model):
     model.script = lambda request: "They like boats." if request.occasion == "text" else "x" * 1_500
     chat = await vagus.chat()

@@ -108,6 +108,7 @@ def quick_to_judge(monkeypatch):
     monkeypatch.setattr(tending, "HOLD_STILL", timedelta(seconds=6))
 
 
+@pytest.mark.slow
 async def test_a_rule_that_sets_itself_off_is_stopped_and_the_owner_is_told(
     vagus, pi, quick_to_judge
 ):

@@ -105,6 +105,7 @@ async def test_reject_request_tries_the_step_afresh_with_the_guidance(vagus, lab
     assert (lab.effects, len(model.asked("decide"))) == (["b"], 1)
 
 
+@pytest.mark.slow
 async def test_no_help_request_is_lost_when_several_come_at_once(vagus, lab, model):
     def decide(request):
         number = request.text.split("No ladder for stuck ")[1][0]

@@ -25,6 +25,7 @@ async def runs_of(vagus, workflow):
     return count
 
 
+@pytest.mark.slow
 async def test_a_task_continues_as_new_mid_step_and_can_be_rewound_past_that(
     vagus, lab, model, short_histories
 ):
@@ -44,6 +45,7 @@ async def test_a_task_continues_as_new_mid_step_and_can_be_rewound_past_that(
     assert lab.effects == ["first", *once, *once]
 
 
+@pytest.mark.slow
 async def test_an_agent_continues_as_new_with_no_order_lost(vagus, lab, short_histories):
     for number in range(25):
         order = {"text": "One of many", "id": f"t{number}", "steps": [act(str(number))]}
@@ -89,6 +91,7 @@ def assert_whole_and_within(requests, characters):
 
 
 @pytest.mark.settings(model_window=4_000, check_results=False)
+@pytest.mark.slow
 async def test_a_transcript_is_cut_to_the_window_keeping_a_summary_and_notes(vagus, pages, model):
     work = reads_pages(20)
     model.script = lambda r: "So far, so good." if r.occasion == "text" else work(r) or obedient(r)
@@ -106,6 +109,7 @@ async def test_a_transcript_is_cut_to_the_window_keeping_a_summary_and_notes(vag
 
 
 @pytest.mark.settings(model_window=4_000, check_results=False)
+@pytest.mark.slow
 async def test_when_the_summariser_fails_the_cut_needs_no_model_and_is_announced(
     vagus, pages, model
 ):

@@ -99,6 +99,7 @@ def needs_a_sub_task(model):
     model.script = script
 
 
+@pytest.mark.slow
 async def test_a_sub_task_can_be_reset_and_goes_when_its_task_is_rewound(vagus, lab, model):
     needs_a_sub_task(model)
     lab.hold("y")

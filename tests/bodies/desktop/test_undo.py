@@ -57,6 +57,7 @@ async def test_a_file_changed_since_is_left_alone_and_reported(desktop, tool, ar
     assert desktop.files() == theirs
 
 
+@pytest.mark.slow
 async def test_sorting_3000_files_is_undone_but_for_the_one_that_changed(desktop):
     before = {f"{n}.{kind}": str(n) for kind in ("jpg", "pdf", "txt") for n in range(1_000)}
     desktop.put(before)

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from benchmarks.support.scripted_model import call
 from tests.bodies.wechat.fake import GUEST, OWNER
 from tests.bodies.wechat.samples import picture
@@ -33,6 +35,7 @@ async def shown(wechat, pattern, contact=OWNER):
     return await until(probe, f"{pattern!r} in WeChat")
 
 
+@pytest.mark.slow
 async def test_the_owner_chats_sends_files_and_approves_and_a_guest_sees_none_of_it(
     vagus, lab, model, wechat
 ):
@@ -63,6 +66,7 @@ async def test_the_owner_chats_sends_files_and_approves_and_a_guest_sees_none_of
     assert len(wechat.to(GUEST)) == 2 and "Pay me" not in wechat.texts(OWNER)
 
 
+@pytest.mark.slow
 async def test_a_refused_report_is_offered_on_another_body_and_sent_when_it_can_be(vagus, wechat):
     async def undelivered():
         return {body["name"]: body["undelivered"] for body in await vagus.get("bodies")}["wechat"]

@@ -2,9 +2,12 @@
 
 import json
 
+import pytest
+
 from benchmarks.support.scripted_model import error
 
 
+@pytest.mark.slow
 async def test_one_turn_prints_only_its_reply_and_a_refusal_is_one_line(shell, model):
     (shell.cwd / "notes.txt").write_text("Buy milk")
     model.script = lambda request: "<think>hidden</think>你好"

@@ -59,6 +59,7 @@ async def test_an_order_is_done_once_and_can_be_read_replayed_and_rewound(shell,
     await lab.reached("two", times=3)
 
 
+@pytest.mark.slow
 async def test_without_a_terminal_a_task_that_needs_the_owner_is_left_waiting(shell, vagus, lab):
     stopped = await shell.run("do", shell.plan(blast("rock")), "--id", "t", code=3)
     (approval,) = (await shell.run("approvals", "--json")).json()
@@ -105,6 +106,7 @@ async def test_a_terminal_asks_and_notices_an_answer_from_elsewhere(shell, vagus
 
 
 @pytest.mark.settings(hold_help=True)
+@pytest.mark.slow
 async def test_following_passes_to_sub_tasks_and_replacements(shell, vagus, lab, model):
     def script(request):
         if request.occasion == "step_done" and request.step == "stumble":
@@ -128,6 +130,7 @@ async def test_following_passes_to_sub_tasks_and_replacements(shell, vagus, lab,
     assert "Finished: do walk" in (await shell.run("follow", "t")).out
 
 
+@pytest.mark.slow
 async def test_ctrl_c_pauses_the_task_and_a_follower_outlasts_a_restart(shell, vagus, lab):
     plan = shell.plan(act("one", body="pi"), act("two"))
     pi = await vagus.lab("pi")
@@ -149,6 +152,7 @@ async def test_ctrl_c_pauses_the_task_and_a_follower_outlasts_a_restart(shell, v
     assert (pi.effects, lab.effects) == (["one"], ["two"])
 
 
+@pytest.mark.slow
 async def test_the_command_that_pairing_prints_joins_the_device(shell, vagus, tmp_path):
     paired = await shell.run("pair", "laptop", "--display-name", "My laptop")
     assert "VAGUS_HOST" in paired.out

@@ -4,10 +4,12 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import httpx
+import pytest
 
 from tests.harness.rig import act
 
 
+@pytest.mark.slow
 async def test_a_schedule_is_added_in_its_zone_listed_run_and_removed(shell, lab):
     zone = "America/Vancouver"
     wrong_cron = shell.start("schedule", "add", "Wake", "--cron", "61 8 * * *")

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from vagus.domain.memory import Memory
 
 LOG = [
@@ -10,6 +12,7 @@ LOG = [
 ]
 
 
+@pytest.mark.slow
 async def test_a_folder_is_imported_updated_corrected_exported_and_forgotten(shell, vagus):
     notes = shell.cwd
     (notes / "chat.jsonl").write_text("\n".join([*map(json.dumps, LOG), "oops"]))

@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+import pytest
+
 from benchmarks.support.scripted_model import call
 from tests.harness.bot_files import SAVES, bot_folder, layered, write
 from tests.harness.rig import until, working
@@ -23,6 +25,7 @@ async def all_of_andy(vagus):
     return known, await vagus.get("memory", agent="andy")
 
 
+@pytest.mark.slow
 async def test_a_stack_resumes_at_its_step_and_a_repeat_changes_nothing(shell, vagus, model):
     @working(model)
     def script(request):

@@ -52,6 +52,7 @@ def parts_of(home):
 RISKY = {"tool": "desktop__shell", "arguments": {"command": "echo risky >> effects.txt"}}
 
 
+@pytest.mark.slow
 async def test_up_mends_what_dies_and_a_waiting_task_outlives_it_all(shell, tmp_path):
     up = shell.start("up", "--no-browser")
     await up.says("Ready")
@@ -91,6 +92,7 @@ async def test_up_mends_what_dies_and_a_waiting_task_outlives_it_all(shell, tmp_
     assert effects(shell) == ["one", "risky", "two"]
 
 
+@pytest.mark.slow
 async def test_a_brain_started_for_a_job_stops_after_the_last_one(shell, tmp_path):
     run = RunFolder(tmp_path / "home")
     await shell.run("do", shell.plan(append("one"), RISKY), "--id", "a", "--detach")
@@ -113,6 +115,7 @@ async def test_a_brain_started_for_a_job_stops_after_the_last_one(shell, tmp_pat
     assert effects(shell) == ["one", "two", "risky", "risky"]
 
 
+@pytest.mark.slow
 async def test_a_lasting_error_stops_everything_and_is_told_once(shell, tmp_path):
     do = await shell.run("do", "Tidy up", code=1, VAGUS_DATABASE_URL="mysql://127.0.0.1/x")
 
