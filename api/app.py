@@ -27,6 +27,7 @@ from api import (
     voice,
 )
 from api.guard import Guard
+from api.roll import Roll
 from api.web_app import WebApp
 from prompts.renderer import Prompts
 from vagus.services.brain import Brain
@@ -38,6 +39,7 @@ def create_app(brain: Brain, prompts: Prompts, owner_token: str) -> FastAPI:
     app = FastAPI(title="Vagus", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
     app.state.brain = brain
     app.state.prompts = prompts
+    app.state.roll = Roll(brain)
     app.state.sessions = Sessions(brain.store.database, owner_token)
     app.state.saved_settings = SavedSettings(brain.settings)
     for routes in (

@@ -13,6 +13,7 @@ from temporalio.service import RPCError
 
 from api.dependencies import TheBrain
 from api.guard import bearer
+from api.roll import Member, Roll
 from api.speech import Speech, hear
 from skills.library import Library
 from vagus.body import protocol
@@ -22,11 +23,9 @@ from vagus.services import avatars, undelivered
 from vagus.services.brain import Brain
 from vagus.services.router import TO_GATEWAY, Recheck, Superseded, body_channel
 from vagus.services.tasks import wake_those_awaiting
-from vagus.store.bodies import PairedBody
+from vagus.store.bodies import PairedBody, hash_token
 
 HELLO_SECONDS = 10
-PRESENCE_SECONDS = 2
-RECHECK_SECONDS = 10
 SPEECH_PER_SECOND = 100
 SPEECH_QUEUED = 1_000
 CLOSE_TRY_AGAIN = 1013
@@ -51,7 +50,7 @@ async def join(socket: WebSocket, brain: TheBrain) -> None:
     await socket.accept()
     closing = None
     try:
-        await Link(brain, socket, body, token).serve()
+        await Link(brain, socket, body, token).serve(socket.app.state.roll)
     except* CloseError as group:
         closing = group.exceptions[0]
     except* WebSocketDisconnect:
@@ -74,10 +73,10 @@ class Link:
         self._name = body.name
         self._token = token
         self._connection = secrets.token_hex(8)
-        self._recheck = asyncio.Event()
+        self._member = Member(body.name, self._connection, hash_token(token))
         self._speech: asyncio.Queue[Speech] = asyncio.Queue(SPEECH_QUEUED)
 
-    async def serve(self) -> None:
+    async def serve(self, roll: Roll) -> None:
         brain, body = self._brain, self._body
         hello = await self._hello()
         await brain.store.bodies.set_tools(self._name, hello.tools)
@@ -91,12 +90,13 @@ class Link:
             await brain.router.send(self._name, Superseded(by=self._connection))
             await self._complain(broken_skills)
             try:
-                async with asyncio.TaskGroup() as jobs:
-                    jobs.create_task(self._stay_present(hello.traits.avatar))
-                    jobs.create_task(self._relay(for_body))
-                    jobs.create_task(self._deliver())
-                    jobs.create_task(self._take_speech())
-                    jobs.create_task(self._read())
+                with roll.holding(self._member):
+                    async with asyncio.TaskGroup() as jobs:
+                        jobs.create_task(self._announce(hello.traits.avatar))
+                        jobs.create_task(self._relay(for_body))
+                        jobs.create_task(self._deliver())
+                        jobs.create_task(self._take_speech())
+                        jobs.create_task(self._read())
             finally:
                 await brain.bus.mark_offline(self._name, self._connection)
 
@@ -173,40 +173,37 @@ class Link:
         while True:
             frame = TO_GATEWAY.validate_json(await for_body.get())
             if isinstance(frame, Recheck):
-                self._recheck.set()
+                self._member.recheck.set()
             elif not isinstance(frame, Superseded):
                 await self._send(frame)
             elif frame.by != self._connection:
                 raise CloseError(protocol.CLOSE_REPLACED, "Another process joined with this token.")
 
-    async def _stay_present(self, is_avatar: bool) -> None:
-        is_new = True
+    async def _announce(self, is_avatar: bool) -> None:
+        await self._brain.bus.mark_online({self._name: self._connection})
         while True:
-            if await self._brain.bus.mark_online(self._name, self._connection) or is_new:
-                await wake_those_awaiting(self._brain, self._name)
-                if is_avatar:
-                    await avatars.wake_player_of(self._brain, self._name)
-            is_new = False
-            await asyncio.sleep(PRESENCE_SECONDS)
+            self._member.returned.clear()
+            await wake_those_awaiting(self._brain, self._name)
+            if is_avatar:
+                await avatars.wake_player_of(self._brain, self._name)
+            await self._member.returned.wait()
 
     async def _deliver(self) -> None:
         """Check the token, and send each stored message until it is acknowledged."""
-        store, sent = self._brain.store, set[str]()
+        store, member = self._brain.store, self._member
         while True:
-            self._recheck.clear()
+            member.recheck.clear()
             if await store.bodies.by_token(self._token) is None:
                 raise CloseError(protocol.CLOSE_UNAUTHORIZED, "This token was revoked or replaced.")
             waiting = await store.outbox.unacknowledged(self._name)
-            for message in (message for message in waiting if message.id not in sent):
+            unsent = [message for message in waiting if message.id not in member.sent]
+            member.sent = {message.id for message in waiting}
+            for message in unsent:
                 if message.approval and not await self._is_open(message.approval.id):
                     await store.outbox.acknowledge(self._name, message.id)
                 else:
                     await self._send(message)
-            sent = {message.id for message in waiting}
-            try:
-                await asyncio.wait_for(self._recheck.wait(), RECHECK_SECONDS)
-            except TimeoutError:
-                sent.clear()
+            await member.recheck.wait()
 
     async def _is_open(self, approval: str) -> bool:
         asking = await self._brain.store.tasks.awaiting_approval(approval)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Protocol
 
@@ -13,8 +13,8 @@ class Bus(Protocol):
 
     def subscribe(self, channel: str) -> AbstractAsyncContextManager[asyncio.Queue[str]]: ...
 
-    async def mark_online(self, body: str, connection: str) -> bool:
-        """To be repeated while the connection lasts. True if the body was not online."""
+    async def mark_online(self, connections: Mapping[str, str]) -> set[str]:
+        """By body, and to be repeated while they last. Gives the bodies that were not online."""
 
     async def mark_offline(self, body: str, connection: str) -> None:
         """Does nothing if a newer connection has taken over."""
@@ -46,17 +46,17 @@ class LocalBus:
             if not self.listeners[channel]:
                 del self.listeners[channel]
 
-    async def mark_online(self, body: str, connection: str) -> bool:
-        was_offline = body not in self._connections
-        self._connections[body] = connection
-        return was_offline
+    async def mark_online(self, connections: Mapping[str, str]) -> set[str]:
+        were_offline = {body for body in connections if body not in self._connections}
+        self._connections |= connections
+        return were_offline
 
     async def mark_offline(self, body: str, connection: str) -> None:
         if self._connections.get(body) == connection:
             del self._connections[body]
 
     async def online(self, bodies: Collection[str]) -> set[str]:
-        return self._connections.keys() & bodies
+        return {body for body in bodies if body in self._connections}
 
     async def close(self) -> None:
         self._connections.clear()

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager, suppress
 
 from redis.asyncio import BlockingConnectionPool, Redis
@@ -85,12 +85,15 @@ class RedisBus:
     def _presence(self, body: str) -> str:
         return f"{self._prefix}online:{body}"
 
-    async def mark_online(self, body: str, connection: str) -> bool:
+    async def mark_online(self, connections: Mapping[str, str]) -> set[str]:
+        marks = self.redis.pipeline(transaction=False)
+        for body, connection in connections.items():
+            marks.set(self._presence(body), connection, ex=PRESENCE_SECONDS, get=True)
         try:
-            key = self._presence(body)
-            return await self.redis.set(key, connection, ex=PRESENCE_SECONDS, get=True) is None
+            before = await marks.execute()
         except OUTAGE:
-            return False
+            return set()
+        return {body for body, earlier in zip(connections, before, strict=True) if earlier is None}
 
     async def mark_offline(self, body: str, connection: str) -> None:
         with suppress(*OUTAGE):

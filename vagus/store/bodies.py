@@ -81,6 +81,9 @@ class Bodies:
         row = await self._db.row(select(*_LISTED).where(bodies.c.token_hash == hash_token(token)))
         return PairedBody.model_validate(row._asdict()) if row else None
 
+    async def token_hashes(self) -> set[str]:
+        return {row.token_hash for row in await self._db.rows(select(bodies.c.token_hash))}
+
     async def get(self, name: str) -> PairedBody | None:
         row = await self._db.row(select(*_LISTED).where(bodies.c.name == name))
         return PairedBody.model_validate(row._asdict()) if row else None

@@ -1,10 +1,10 @@
 """Messages for bodies, kept until each is acknowledged."""
 
-from sqlalchemy import func, select, update
+from sqlalchemy import exists, func, select, update
 
 from vagus.body.protocol import Message
 from vagus.store.database import Database
-from vagus.store.tables import outbox
+from vagus.store.tables import bodies, outbox
 
 SENT_AT_ONCE = 200
 
@@ -24,6 +24,11 @@ class Outbox:
         query = query.order_by(outbox.c.undelivered.isnot(None), outbox.c.created)
         found = await self._db.rows(query.limit(SENT_AT_ONCE))
         return [Message.model_validate_json(row.frame) for row in found]
+
+    async def addressees(self) -> set[str]:
+        """The bodies that have a message to acknowledge."""
+        owed = exists().where(outbox.c.body == bodies.c.name, ~outbox.c.acknowledged)
+        return {row.name for row in await self._db.rows(select(bodies.c.name).where(owed))}
 
     async def acknowledge(self, body: str, message: str) -> None:
         sent = update(outbox).where(outbox.c.body == body, outbox.c.id == message)
