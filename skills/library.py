@@ -41,9 +41,7 @@ class Library:
 
     async def available(self, requester: Requester) -> list[Skill]:
         """The user's skill replaces a built-in one of its name; a body's replaces none."""
-        bodies = list(requester.bodies)
-        if requester.kind == "owner":
-            bodies = [body.name for body in await self._brain.store.bodies.all()]
+        bodies = await self._store.bodies() if requester.kind == "owner" else requester.bodies
         sources = [body_source(body) for body in await self._brain.bus.online(bodies)]
         skills: dict[str, Skill] = {}
         if requester.kind != "guest":

@@ -7,7 +7,7 @@ from cachetools import LRUCache
 from sqlalchemy import Column, Executable, LargeBinary, Table, delete, select
 
 from vagus.domain.base import digest
-from vagus.domain.skills import Skill, key_of
+from vagus.domain.skills import Skill, body_source, key_of
 from vagus.store.database import Database
 from vagus.store.tables import Words, metadata
 
@@ -48,6 +48,11 @@ class Skills:
         found = {row.digest: Skill.model_validate_json(row.content) for row in rows}
         self._read.update(found)
         return list(found.values())
+
+    async def bodies(self) -> list[str]:
+        """Those that have sent a skill."""
+        prefix, sources = body_source(""), await self._db.rows(select(skills.c.source).distinct())
+        return [source.removeprefix(prefix) for (source,) in sources if source.startswith(prefix)]
 
     async def file(self, skill: Skill, path: str) -> bytes | None:
         # A body's skill is shown as BODY:NAME while another has its name.
