@@ -16,6 +16,8 @@ from vagus.domain.transcript import Content, Row, Said, StepOpened, ToolCall, ca
 from vagus.store.database import Database
 from vagus.store.tables import plans, transcript
 
+CHAINS_KEPT = 32
+
 _CONTENT: TypeAdapter[Content] = TypeAdapter(Content)
 _STEPS: TypeAdapter[tuple[Step, ...]] = TypeAdapter(tuple[Step, ...])
 
@@ -28,6 +30,8 @@ class Transcripts:
     def __init__(self, database: Database) -> None:
         self._db = database
         self._plans: LRUCache[str, tuple[tuple[Step, ...], tuple[str, ...]]] = LRUCache(64)
+        # By head. Rows never change, so a step need not read again what the last one read.
+        self._chains: LRUCache[str, list[Row]] = LRUCache(CHAINS_KEPT)
 
     async def append(self, owner: str, head: str | None, *contents: Content) -> list[Row]:
         """Add rows after `head`. Ids are random, so a repeat after a reset forks the chain."""
@@ -44,14 +48,23 @@ class Transcripts:
         ]
         if values:
             await self._db.write(*(insert(transcript).values(value) for value in values))
+            if head and (chain := self._chains.pop(head, None)):
+                self._chains[rows[-1].id] = _from_last("cut", chain + rows)
         return rows
 
     async def since_cut(self, head: str | None) -> list[Row]:
         """The chain that ends at `head`, from its last cut on."""
-        return await self._load(_chain(head, stop_at=("cut",)))
+        if head is None:
+            return []
+        if not (chain := self._chains.get(head)):
+            chain = self._chains[head] = await self._load(_chain(head, stop_at=("cut",)))
+        return list(chain)
 
     async def since_turn(self, head: str | None) -> list[Row]:
         """The model's last turn and its results."""
+        turn = _from_last("said", self._chains.get(head or "", []))
+        if turn and isinstance(turn[0].content, Said):
+            return turn
         return await self._load(_chain(head, stop_at=("said",)))
 
     async def whole(self, head: str | None) -> list[Row]:
@@ -93,6 +106,11 @@ class Transcripts:
             (found,) = await self._db.rows(select(plans).where(plans.c.id == plan))
             known = self._plans[plan] = (_STEPS.validate_json(found.steps), tuple(found.texts))
         return known
+
+
+def _from_last(kind: str, rows: list[Row]) -> list[Row]:
+    start = next((at for at in reversed(range(len(rows))) if rows[at].content.kind == kind), 0)
+    return rows[start:]
 
 
 def _chain(head: str | None, stop_at: tuple[str, ...]) -> CTE:

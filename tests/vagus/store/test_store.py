@@ -1,4 +1,5 @@
 import asyncio
+import random
 from datetime import timedelta
 
 import pytest
@@ -9,13 +10,14 @@ from sqlalchemy import func, select, text
 from tests.harness.rig import act, on_both_backends
 from vagus.domain.scope import Scope
 from vagus.domain.task import TaskView
-from vagus.domain.transcript import Told
+from vagus.domain.transcript import Cut, Said, Told
 from vagus.errors import VagusError
 from vagus.services.retention import prune
 from vagus.settings import Settings
 from vagus.store import tables
 from vagus.store.database import Database, database_url
 from vagus.store.store import Store
+from vagus.store.transcripts import Transcripts
 
 pytestmark = on_both_backends
 
@@ -89,3 +91,19 @@ async def test_retention_removes_ended_tasks_whole_and_keeps_open_ones_and_spend
     assert [row.owner for row in owners] == ["open"]
     assert (await database.row(select(func.count()).select_from(tables.effects)))[0] == 0
     assert (await vagus.get("usage"))["by_task"][0]["key"] == "old"
+
+
+async def test_chains_kept_in_memory_read_as_the_database_has_them_after_forks_and_cuts(store):
+    dice, heads = random.Random(1), [None]
+    workers = [store.transcripts, Transcripts(store.database)]
+    for number in range(60):
+        kinds = [Told(text=str(number)), Said(text=str(number)), Cut(kept=(), summary=str(number))]
+        worker = workers[dice.random() < 0.2]
+        head = dice.choice(heads) if dice.random() < 0.2 else heads[-1]
+        (await worker.since_cut(head)).clear()
+        rows = await worker.append("t", head, *dice.choices(kinds, [5, 3, 1], k=dice.randint(1, 3)))
+        heads.append(head := rows[-1].id)
+
+        afresh = Transcripts(store.database)
+        assert await worker.since_turn(head) == await afresh.since_turn(head)
+        assert await worker.since_cut(head) == await afresh.since_cut(head)
