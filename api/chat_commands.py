@@ -29,6 +29,9 @@ async def hear(brain: Brain, conversation: ConversationInfo, words: Words) -> He
     name, _, argument = message.text.partition(" ")
     command = COMMANDS.get(name.lower()) or await _kept_order(brain, conversation, message)
     if command is None:
+        if brain.settings.redis_url is None:
+            # The worker is in this process, and will search once Temporal has handed it the turn.
+            brain.memory.expect(message.text)
         await conversations.signal(brain, conversation.id, conversation.place, "hear", message.id)
         return Heard(message=message)
     answer = ChatMessage(

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from cachetools import TTLCache
 from numpy.typing import NDArray
 
 from vagus.errors import VagusError
+
+TEXTS_EXPECTED, EXPECTED_SECONDS = 16, 60
 
 # Models differ widely in how alike they find unrelated texts, so each is measured on these.
 PROBES = (
@@ -73,6 +76,21 @@ class Model:
         self.embedder = embedder
         self._space: Space | None = None
         self._measuring = asyncio.Lock()
+        self._expected: TTLCache[str, asyncio.Task[NDArray[np.float32] | None]] = TTLCache(
+            TEXTS_EXPECTED, EXPECTED_SECONDS
+        )
+
+    def expect(self, text: str) -> None:
+        """Begin on a text that is about to be asked for. A model that sleeps is left asleep."""
+        if self.embedder.awake and text not in self._expected:
+            self._expected[text] = asyncio.create_task(self._ahead(text))
+
+    async def _ahead(self, text: str) -> NDArray[np.float32] | None:
+        try:
+            return await self._unit([text])
+        except EmbeddingError:
+            # Whoever asks for it tries again, and hears the error.
+            return None
 
     async def space(self) -> Space:
         async with self._measuring:
@@ -90,11 +108,19 @@ class Model:
 
     async def embed(self, texts: Sequence[str]) -> tuple[Space, NDArray[np.float32]]:
         space = await self.space()
-        vectors = await self._unit(texts)
+        begun = self._expected.get(texts[0]) if len(texts) == 1 else None
+        if not begun or (vectors := await asyncio.shield(begun)) is None:
+            vectors = await self._unit(texts)
         if vectors.shape[1] != space.width:
             self._space = None
+            self._expected.clear()
             raise EmbeddingError(f"{self.embedder.name} is now another model. Indexing again.")
         return space, vectors
+
+    async def close(self) -> None:
+        for begun in self._expected.values():
+            begun.cancel()
+        await self.embedder.close()
 
     async def _unit(self, texts: Sequence[str]) -> NDArray[np.float32]:
         vectors = await self.embedder.embed(texts)

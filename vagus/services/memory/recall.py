@@ -53,14 +53,17 @@ class Recall:
         view = await asyncio.shield(self._view(agent, audience, kinds))
         if not len(view):
             return []
-        whole = text.strip()[:MAX_QUERY_CHARACTERS].encode(errors="replace").decode()
-        query = understand(whole, view.speakers)
+        query = understand(_trimmed(text), view.speakers)
         closeness = await self._closeness(agent, view, query, patient=not relevant_only)
         numbers = await asyncio.to_thread(
             rank, view, query, closeness, now().date(), limit=2 * limit, relevant_only=relevant_only
         )
         found = await self._store.numbered(numbers)
         return _distinct([found[number] for number in numbers if number in found])[:limit]
+
+    def expect(self, text: str) -> None:
+        if self._meanings and (trimmed := _trimmed(text)):
+            self._meanings.model.expect(trimmed)
 
     async def close(self) -> None:
         for task in self._embedding:
@@ -104,6 +107,10 @@ class Recall:
             agent, space.name, vectors.mean(0), view.numbers
         )
         return space.closeness(alike)
+
+
+def _trimmed(text: str) -> str:
+    return text.strip()[:MAX_QUERY_CHARACTERS].encode(errors="replace").decode()
 
 
 def _distinct(memories: list[Memory]) -> list[Memory]:

@@ -58,6 +58,10 @@ class LongTermMemory:
             agent, Audience(guest), query, limit, kinds or KINDS, relevant_only
         )
 
+    def expect(self, query: str) -> None:
+        """Begin the slow part of a search that this process is about to make."""
+        self._recall.expect(query)
+
     async def replace(self, agent: str, old_id: str, new: Memory) -> None:
         """Add `new`, and stop recalling the memory that it contradicts and that one's evidence."""
         await self._keeper.replace(agent, old_id, new)
@@ -165,4 +169,4 @@ async def open_memory(
         indexing.cancel()
         await asyncio.wait([indexing])
         await memory.close()
-        await embedder.close()
+        await model.close()

@@ -1,3 +1,5 @@
+import asyncio
+
 import asyncpg
 import pytest
 from sqlalchemy import make_url
@@ -41,6 +43,23 @@ async def test_meaning_finds_what_shares_no_word_and_a_new_model_indexes_again(m
     assert await mind.find("bike") == []
     status = await mind.memory.status("vagus")
     assert (status.vectors == "pgvector") != mind.database.is_sqlite
+
+
+async def test_expected_words_are_embedded_once_and_a_failed_head_start_is_made_up(mind):
+    await mind.restart(embedder := TopicEmbedder())
+    await mind.add(FACTS)
+    await mind.embedded()
+
+    mind.memory.expect(" dog\n")
+    await until(lambda: "dog" in embedder.seen)
+    assert await mind.find(" dog\n") == ["pet"]
+    assert embedder.seen.count("dog") == 1
+
+    embedder.broken = True
+    mind.memory.expect("bike")
+    await asyncio.sleep(0)
+    embedder.broken = False
+    assert await mind.find("bike") == ["ride"]
 
 
 async def test_keywords_answer_while_the_model_starts(mind):
