@@ -50,7 +50,7 @@ async def run_worker(brain: Brain, prompts: Prompts, stop: asyncio.Event) -> Non
         max_concurrent_activities=1_000,
     )
     async with worker:
-        chores = asyncio.gather(load_litellm(), _keep_house(brain))
+        chores = asyncio.create_task(_keep_house(brain))
         await stop.wait()
         chores.cancel()
         await asyncio.gather(chores, return_exceptions=True)

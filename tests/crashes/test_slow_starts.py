@@ -2,6 +2,7 @@ import asyncio
 
 from websockets.asyncio.client import connect
 
+from activities import provider
 from tests.harness.rig import Lab, act
 from vagus.body.protocol import Hello
 from workers import temporal_worker
@@ -51,3 +52,20 @@ async def test_open_tasks_are_taken_up_only_once_the_slow_import_is_over(vagus, 
     await vagus.post(f"approvals/{approval['id']}", answer="allow")
     await vagus.done("t")
     assert happened[:2] == ["import", "worker"]
+
+
+async def test_a_brain_that_only_runs_routines_does_without_the_slow_import(vagus, monkeypatch):
+    imports = []
+
+    async def load_litellm():
+        imports.append("litellm")
+
+    for module in (temporal_worker, provider):
+        monkeypatch.setattr(module, "load_litellm", load_litellm)
+    await vagus.restart()
+    await vagus.lab()
+
+    await vagus.order("t", act("a"))
+
+    await vagus.done("t")
+    assert imports == []
