@@ -19,6 +19,11 @@ from workers.metrics import keep_counting, set_up_runtime
 from workers.temporal_worker import run_worker
 from workers.wiring import open_brain, patiently
 
+if sys.platform == "win32":
+    from asyncio import run
+else:
+    from uvloop import run
+
 log = logging.getLogger("workers.brain")
 
 
@@ -59,7 +64,7 @@ def main() -> None:
         set_up_logs(settings)
         set_up_runtime(settings)
         with suppress(KeyboardInterrupt):
-            asyncio.run(serve(settings, only))
+            run(serve(settings, only))
     except VagusError as error:
         print(error, file=sys.stderr)
         sys.exit(LASTING_ERROR)
