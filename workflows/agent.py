@@ -34,7 +34,7 @@ class Agent:
     def __init__(self, state: AgentState) -> None:
         self.state = state
         self._limits = Limits()
-        self._woken = True
+        self._woken = state.wake_at is None
         self._desk = HelpDesk()
         # This runs outside the workflow's context, so it may only set fields.
         workflow.register_random_seed_callback(self._on_reset)
@@ -44,11 +44,13 @@ class Agent:
 
     @workflow.run
     async def run(self, state: AgentState) -> None:
-        next_wake = workflow.now()
+        next_wake = state.wake_at or workflow.now()
+        if state.wake_at:
+            self._limits = await calling.run_local(stubs.LOAD_LIMITS, stubs.Nothing())
         watch = WATCH_SECONDS
         while not self._should_continue_as_new():
             was_busy = self._is_busy()
-            # Only the interval brings contemplation: a restart or a new run is no sign of leisure.
+            # Only the interval brings contemplation: a restart is no sign of leisure.
             is_due = workflow.now() >= next_wake and not self._woken
             if self._woken or self.state.in_doubt or is_due:
                 was_busy = True
@@ -72,7 +74,8 @@ class Agent:
                 continue
             await self._signal_tasks((task, "roll_call", ()) for task in blocking)
             watch = min(watch * 2, LONGEST_WATCH_SECONDS) if blocking else WATCH_SECONDS
-        workflow.continue_as_new(rules.travelling_light(self.state))
+        wake_at = None if self._woken else next_wake
+        workflow.continue_as_new(rules.travelling_light(self.state).but(wake_at=wake_at))
 
     def _is_busy(self) -> bool:
         return bool(self.state.orders) or any(map(stacks.rightful, self.state.stacks.values()))

@@ -57,6 +57,33 @@ async def test_an_agent_continues_as_new_with_no_order_lost(vagus, lab, short_hi
     assert await runs_of(vagus, "agent-vagus") > 2
 
 
+@pytest.mark.slow
+@pytest.mark.settings(max_stack_height=6)
+async def test_an_agents_new_run_keeps_its_limits_and_does_not_ask_after_every_task_again(
+    vagus, lab, short_histories, monkeypatch
+):
+    await vagus.order("first", act("a"))
+    await vagus.done("first")
+    tasks, surveys = vagus.brain.store.tasks, []
+    running = tasks.running
+
+    async def counted(agent):
+        surveys.append(agent)
+        return await running(agent)
+
+    monkeypatch.setattr(tasks, "running", counted)
+    for number in range(6):
+        await vagus.order(f"t{number}", act("rock", tool="blast"))
+        await vagus.becomes(f"t{number}", "waiting")
+    await vagus.workflow("agent-vagus").signal("order", {"text": "One too many", "id": "over"})
+
+    assert "already holds 6 tasks" in str(await vagus.becomes("over", "failed", "cancelled"))
+    assert await runs_of(vagus, "agent-vagus") > 2
+    assert surveys == []
+    await vagus.workflow("agent-vagus").signal("wake")
+    await until(lambda: surveys)
+
+
 @pytest.fixture
 async def pages(vagus, lab):
     @lab.body.tool(effect="read")

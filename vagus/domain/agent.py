@@ -1,6 +1,7 @@
 """An agent's whole state, and its rules across all of its stacks."""
 
 from collections.abc import Iterable
+from datetime import datetime
 
 from vagus.domain import stack as stacks
 from vagus.domain.base import Value, digest
@@ -34,6 +35,8 @@ class AgentState(Value):
     in_doubt: bool = True
     """It is new or has been reset, so tasks may be running that it does not know of."""
     refused_signals: tuple[str, ...] = ()
+    wake_at: datetime | None = None
+    """When the last run would next have woken. A wake asks after every task, so it is carried."""
 
     @property
     def tasks(self) -> list[str]:
