@@ -63,6 +63,8 @@ def _import() -> Any:
     os.environ.update(
         LITELLM_OFFLINE_MODE="true", LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_MODE="PRODUCTION"
     )
+    # Otherwise it copies every prompt, for logs that Vagus does not use.
+    os.environ["MAX_BASE64_LENGTH_FOR_LOGGING"] = "0"
     # Collecting among its many lasting objects slows the import, and later pauses the loop.
     gc.disable()
     try:
