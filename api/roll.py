@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from sqlalchemy.exc import DBAPIError
-
 from vagus.domain.base import one_line
 from vagus.services.brain import Brain
 
@@ -65,7 +63,7 @@ class Roll:
             await asyncio.sleep(RECHECK_SECONDS)
             try:
                 valid, owed = await store.bodies.token_hashes(), await store.outbox.addressees()
-            except (DBAPIError, OSError) as error:
+            except Exception as error:  # noqa: BLE001 - a driver's errors must not end the rounds
                 log.warning("Bodies' tokens and messages wait: %s", one_line(str(error)))
                 continue
             for member in self._members:

@@ -5,6 +5,7 @@ import json
 from contextlib import asynccontextmanager
 
 import pytest
+from asyncpg import CannotConnectNowError
 from websockets.asyncio.client import connect
 
 from api import roll
@@ -59,6 +60,23 @@ async def test_a_message_and_a_revoking_reach_only_their_body_with_no_word_on_th
         assert busy.close_code == CLOSE_UNAUTHORIZED
         assert await vagus.brain.router.is_online("idle")
         assert asked_for.count("idle") == 1
+
+
+async def test_the_rounds_go_on_after_the_database_has_failed_one(vagus, monkeypatch):
+    bodies, failed = vagus.brain.store.bodies, asyncio.Event()
+
+    async def starting_up():
+        failed.set()
+        raise CannotConnectNowError("the database system is starting up")
+
+    async with joined(vagus, "lamp") as lamp:
+        with monkeypatch.context() as outage:
+            outage.setattr(bodies, "token_hashes", starting_up)
+            await failed.wait()
+        await bodies.revoke("lamp")
+        await lamp.wait_closed()
+
+    assert lamp.close_code == CLOSE_UNAUTHORIZED
 
 
 async def test_a_task_goes_on_when_its_body_is_marked_present_again(vagus, monkeypatch):
