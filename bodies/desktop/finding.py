@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
@@ -18,6 +19,7 @@ from vagus.settings import Settings
 MAX_SEARCHED_BYTES = 64 * 2**20
 MAX_LINES = 200_000
 SHOWN_CHARACTERS = 300
+KINDS_SHOWN = 8
 GLANCED_NAMES = 40
 GLANCED_FOLDERS = 6
 
@@ -26,7 +28,7 @@ def add_tools(body: Body, settings: Settings) -> None:
     @body.tool(effect="read", group="files")
     def list_files(path: str = ".", pattern: str = "", *, call: CallContext) -> str:
         """List a folder. A pattern such as *.txt also looks in subfolders."""
-        return _list(Place(settings, call), path, pattern)
+        return listing(Place(settings, call), path, pattern)
 
     @body.tool(effect="read", outside=True, group="files")
     def search_files(text: str, path: str = ".", *, call: CallContext) -> str:
@@ -43,7 +45,7 @@ def add_tools(body: Body, settings: Settings) -> None:
         """Save to a file what list_files(pattern) or search_files(text) finds here."""
         place = Place(settings, call)
         itself = file_to_write(place, to)
-        found = _search(place, text, ".", pattern, itself) if text else _list(place, ".", pattern)
+        found = _search(place, text, ".", pattern, itself) if text else listing(place, ".", pattern)
         summary = found.partition("\n")[0].removesuffix(":").removesuffix(".")
         write(place, to, found + "\n")
         return f"{summary}. Saved to {place.show(itself)}."
@@ -67,7 +69,7 @@ def _can_list(path: Path) -> bool:
     return os.access(path, os.R_OK | os.X_OK) and path.is_dir()
 
 
-def _list(place: Place, path: str, pattern: str) -> str:
+def listing(place: Place, path: str, pattern: str = "") -> str:
     scan, path = Scan(place), path.strip() or "."
     root = place.target(place.locate(path))
     if not root.is_dir():
@@ -78,15 +80,24 @@ def _list(place: Place, path: str, pattern: str) -> str:
         found, pattern = scan.children(root), ""
     else:
         found = _matching(scan, root, pattern)
-    lines = sorted(filter(None, (_describe(place, path) for path in found)))
-    folders = sum(line.endswith("/") for line in lines)
-    summary = count(len(lines) - folders, "file")
+    described = {path: line for path in found if (line := _describe(place, path))}
+    lines = sorted(described.values())
+    files = [path for path, line in described.items() if not line.endswith("/")]
+    folders = len(lines) - len(files)
+    summary = count(len(files), "file") + ("" if pattern else _kinds(files))
     summary += f" and {count(folders, 'folder')}" if folders else ""
     summary += f" matching {pattern}" if pattern and root.is_dir() else ""
     summary += f" in {root}{_if_cut_short(scan)}"
     if not lines and pattern:
         return f"{summary}.\nThe folder holds: {place.contents(root)}."
     return "\n".join([summary + (":" if lines else "."), *lines])
+
+
+def _kinds(files: list[Path]) -> str:
+    """Models count a long list badly."""
+    kinds = Counter(file.suffix.lower() for file in files if file.suffix)
+    counted = [f"{number:,} {kind}" for kind, number in kinds.most_common()]
+    return f" ({some(counted, KINDS_SHOWN)})" if kinds else ""
 
 
 def _matching(scan: Scan, root: Path, pattern: str) -> Iterator[Path]:

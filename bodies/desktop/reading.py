@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from bodies.desktop.finding import listing
 from bodies.desktop.matching import Paths, expand
 from bodies.desktop.place import Place
 from bodies.desktop.text import NotTextError, line_count, plain, read_exactly
@@ -19,8 +20,8 @@ def add_tools(body: Body, settings: Settings) -> None:
         targets = [place.target(path) for path in expand(place, paths)]
         if files := [path for path in targets if not path.is_dir()]:
             return _read(place, files)
-        folder = targets[0]
-        raise VagusError(f"{place.show(folder)} is a folder. It holds: {place.contents(folder)}.")
+        # Whoever reads a folder wants to know what it holds.
+        return "\n".join(listing(place, str(folder)) for folder in targets)
 
 
 def _read(place: Place, files: list[Path]) -> str:
@@ -29,7 +30,8 @@ def _read(place: Place, files: list[Path]) -> str:
     room = ROOM
     for number, path in enumerate(files):
         if room <= 0:
-            problems.append(f"The result is full; {count(len(files) - number, 'file')} not read.")
+            unread = f"{len(files) - number:,} of {count(len(files), 'file')}"
+            problems.append(f"The result is full; {unread} not read.")
             break
         try:
             text = read_exactly(path, room)

@@ -24,7 +24,7 @@ async def test_a_real_name_is_never_taken_for_a_pattern(desktop, name):
     assert desktop.files() == {f"kept/{name}": "mine"}
 
 
-@pytest.mark.parametrize("paths", ["note.txt", "*.md", "missing/note.txt", ".", []])
+@pytest.mark.parametrize("paths", ["note.txt", "*.md", "missing/note.txt", []])
 async def test_a_wrong_name_is_answered_with_what_is_there(desktop, paths):
     desktop.put({"notes.txt": "", "old/a.txt": ""})
     assert "holds: notes.txt, old/." in await desktop.failed("read_files", paths=paths)
@@ -36,7 +36,7 @@ async def test_what_cannot_be_read_whole_is_said(desktop, monkeypatch):
     monkeypatch.setattr(reading, "ROOM", 10)
     text = await desktop.done("read_files", paths="*")
     assert all(
-        n in text for n in ("a.txt is not UTF-8", "start of its 50 bytes", "1 file not read")
+        n in text for n in ("a.txt is not UTF-8", "start of its 50 bytes", "1 of 3 files not read")
     )
 
 
@@ -176,6 +176,15 @@ async def test_a_scan_that_runs_out_of_time_says_so_and_changes_nothing(desktop,
     monkeypatch.setattr(matching, "SCAN_SECONDS", -1)
     assert "there may be more" in await desktop.done("list_files", pattern="*.txt")
     assert "too many folders" in await desktop.failed("delete_files", paths="**/*.txt")
+
+
+@pytest.mark.parametrize(("tool", "argument"), [("list_files", "path"), ("read_files", "paths")])
+async def test_a_folder_is_listed_whole_and_counted_by_kind(desktop, tool, argument):
+    notes = {f"docs [old]/{number}.md": "" for number in range(30)}
+    desktop.put(notes | {f"docs [old]/{name}": "" for name in ("A.MD", "b.txt", "c", "d.md/e.md")})
+    summary, *lines = (await desktop.done(tool, **{argument: "docs [old]"})).splitlines()
+    assert summary.startswith("33 files (31 .md, 1 .txt) and 1 folder in ")
+    assert len(lines) == 34
 
 
 async def test_the_glance_shows_the_orders_folder(desktop):
