@@ -2,17 +2,14 @@ import json
 import re
 
 import pytest
-from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from tests.harness.rig import act, on_both_backends, until
+from tests.harness.rig import act, body_socket, on_both_backends, until
 from vagus import VagusError
 
 
 def socket(vagus, token):
-    headers = {"Authorization": f"Bearer {token}"} if token else {}
-    url = vagus.settings.local_url.replace("http", "ws") + "/ws"
-    return connect(url, additional_headers=headers, proxy=None)
+    return body_socket(vagus.settings.local_url, token)
 
 
 async def exchange(connection, frame):

@@ -6,10 +6,9 @@ from contextlib import asynccontextmanager
 
 import pytest
 from asyncpg import CannotConnectNowError
-from websockets.asyncio.client import connect
 
 from api import roll
-from tests.harness.rig import act, on_both_backends, until
+from tests.harness.rig import act, body_socket, on_both_backends, until
 from vagus.body.protocol import CLOSE_UNAUTHORIZED, Ack, Hello, Message
 
 pytestmark = on_both_backends
@@ -23,9 +22,7 @@ def quick_rounds(monkeypatch):
 @asynccontextmanager
 async def joined(vagus, name):
     await vagus.pair(name)
-    address = vagus.settings.local_url.replace("http", "ws") + "/ws"
-    headers = {"Authorization": f"Bearer {vagus.tokens[name]}"}
-    async with connect(address, additional_headers=headers, proxy=None) as socket:
+    async with body_socket(vagus.settings.local_url, vagus.tokens[name]) as socket:
         await socket.send(Hello().model_dump_json())
         await socket.recv()
         await until(lambda: vagus.brain.router.is_online(name))

@@ -4,12 +4,12 @@ import asyncio
 
 import httpx
 import pytest
-from websockets.asyncio.client import connect
 
 from benchmarks.chaos.cluster import Embedded, OnServers, running
 from benchmarks.chaos.device import joined
 from benchmarks.chaos.jobs import forgetful, literal
 from tests.harness import rig
+from tests.harness.rig import body_socket
 from vagus.body.protocol import BRAIN_FRAME, Ack, Hello, PlaceOrder
 from vagus.domain.orders import Answer, Order
 
@@ -57,9 +57,7 @@ async def reached(device, label):
 async def send_m1(cluster, token):
     """On a new connection, as a body does that never saw the acknowledgement."""
     order = Order(text="Once", steps=(literal("alpha__mark m1"),), stack="m")
-    address = cluster.urls[0].replace("http", "ws") + "/ws"
-    headers = {"Authorization": f"Bearer {token}"}
-    async with connect(address, additional_headers=headers, proxy=None) as socket:
+    async with body_socket(cluster.urls[0], token) as socket:
         await socket.send(Hello().model_dump_json())
         await socket.send(PlaceOrder(id="m1", order=order).model_dump_json())
         while not isinstance(frame := BRAIN_FRAME.validate_json(await socket.recv()), Ack):

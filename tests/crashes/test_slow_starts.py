@@ -1,9 +1,7 @@
 import asyncio
 
-from websockets.asyncio.client import connect
-
 from activities import provider
-from tests.harness.rig import Lab, act
+from tests.harness.rig import Lab, act, body_socket
 from vagus.body.protocol import Hello
 from workers import temporal_worker
 
@@ -18,9 +16,7 @@ async def test_a_connection_that_a_body_gave_up_does_not_push_out_its_next(vagus
         await go_on.wait()
 
     monkeypatch.setattr(bodies, "set_tools", slow_database)
-    address = vagus.settings.local_url.replace("http", "ws") + "/ws"
-    headers = {"Authorization": f"Bearer {vagus.tokens['lab']}"}
-    async with connect(address, additional_headers=headers, proxy=None) as given_up:
+    async with body_socket(vagus.settings.local_url, vagus.tokens["lab"]) as given_up:
         await given_up.send(Hello().model_dump_json())
         await stalled.wait()
     await vagus.connect(lab.body)

@@ -8,6 +8,7 @@ import time
 import httpx
 import pytest
 from temporalio.service import RPCError
+from websockets.asyncio.client import connect
 
 from benchmarks.support.scripted_model import call
 from prompts.renderer import Prompts
@@ -34,6 +35,12 @@ async def until(probe, what="the condition", seconds=PATIENCE_SECONDS):
             return value
         assert time.monotonic() < deadline, f"Gave up waiting for {what}"
         await asyncio.sleep(0.1)
+
+
+def body_socket(url, token):
+    """A bare connection to a gateway, for a test that speaks the protocol itself."""
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    return connect(url.replace("http", "ws") + "/ws", additional_headers=headers, proxy=None)
 
 
 def obedient(request):
