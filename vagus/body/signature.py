@@ -47,13 +47,8 @@ class Signature:
 
     def bind(self, arguments: Mapping[str, Any], context: CallContext) -> dict[str, Any]:
         """The keyword arguments to call the function with."""
-        given = {
-            name: value
-            for name, value in arguments.items()
-            if value is not None or not self._null_means_left_out(name)
-        }
         try:
-            valid = self._model.model_validate(given)
+            valid = self._model.model_validate(self._given(arguments))
         except ValidationError as error:
             raise VagusError(
                 f"Invalid arguments: {explain(error)}. Call it as {self._usage()}."
@@ -63,6 +58,13 @@ class Signature:
 
     def contexts(self, context: CallContext) -> dict[str, CallContext]:
         return dict.fromkeys(self._contexts, context)
+
+    def _given(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in arguments.items()
+            if value is not None or not self._null_means_left_out(name)
+        }
 
     def _null_means_left_out(self, name: str) -> bool:
         parameter = self.parameters.get(name)
@@ -105,11 +107,7 @@ class SchemaSignature(Signature):
             raise VagusError(f"The parameters of {name} must be the JSON Schema of an object.")
 
     def bind(self, arguments: Mapping[str, Any], context: CallContext) -> dict[str, Any]:
-        given = {
-            name: value
-            for name, value in arguments.items()
-            if value is not None or not self._null_means_left_out(name)
-        }
+        given = self._given(arguments)
         if missing := [name for name in self.schema.get("required", ()) if name not in given]:
             raise VagusError(
                 f"Invalid arguments: {', '.join(missing)} must be given. "
