@@ -121,6 +121,9 @@ def test_a_log_keeps_its_good_lines_and_names_the_bad(read):
         1715176560000,
         "1:56 pm on 8 May, 2024",
         "2024/5/8 13:56",
+        "Wed, 08 May 2024 21:56:00 +0800",
+        "Wed May 08 2024 09:56:00 GMT-0400",
+        "8 May 2024 13:56 CST",
         "2024年5月8日 13:56",
     ],
 )
