@@ -60,7 +60,7 @@ def _decode(path: Path) -> object:
     if len(content) > MAX_FILE_BYTES:
         raise VagusError(f"{path} is larger than {MAX_FILE_BYTES:,} bytes. Keep only its servers.")
     try:
-        text = content.decode(json.detect_encoding(content))
+        text = content.decode("utf-8-sig")
         return pyjson5.decode(text, maxdepth=MAX_NESTING)
     except UnicodeDecodeError:
         raise VagusError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None

@@ -31,20 +31,10 @@ def read(tmp_path):
         SERVERS,
         {"editor.fontSize": 14, "mcp": {"servers": SERVERS}},
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-        CLEAN.encode("utf-16"),
         "// mine\n" + CLEAN.replace('"k"', '"k", /* for now */'),
         CLEAN.replace("mcpServers", "MCP_Servers").replace('"http"', '"Streamable-HTTP"'),
     ],
-    ids=[
-        "mcpServers",
-        "servers",
-        "bare",
-        "settings",
-        "windows",
-        "utf-16",
-        "comments",
-        "letter-case",
-    ],
+    ids=["mcpServers", "servers", "bare", "settings", "windows", "comments", "letter-case"],
 )
 def test_every_form_of_file_reads_the_same(read, content):
     notes, maps = read(content).servers
