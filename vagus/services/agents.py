@@ -38,8 +38,10 @@ async def configure(brain: Brain, profile: Profile) -> None:
             raise ConflictError(
                 f"{min(taken)} belongs to the agent {other.name}. Take it off first."
             )
+    # One that it has already may since have been revoked.
+    had = (await brain.store.minds.get(profile.name)).profile.bodies
     for name in profile.bodies:
-        if await brain.store.bodies.get(name) is None:
+        if name not in had and await brain.store.bodies.get(name) is None:
             raise NotFoundError(f"There is no body {name}. Pair it first: vagus pair {name}")
     if profile.autonomy and not await own_bodies(brain, profile):
         raise VagusError(
