@@ -28,11 +28,12 @@ async def add(request: Request, brain: TheBrain) -> AddedSkill:
     return await Library(brain).add(package)
 
 
-@router.get("/{name}")
+# A name may hold a slash, as CI/CD does.
+@router.get("/{name:path}")
 async def show(name: str, brain: TheBrain) -> Skill:
     return await Library(brain).get(Requester(), name)
 
 
-@router.delete("/{name}", status_code=204)
+@router.delete("/{name:path}", status_code=204)
 async def remove(name: str, brain: TheBrain) -> None:
     await Library(brain).remove(name)

@@ -110,3 +110,10 @@ async def test_a_folder_added_while_running_reaches_the_model_whole_despite_a_br
 
     await shell.run("skills", "remove", "sourdough bread")
     assert (await vagus.http.get("/api/skills/sourdough-bread")).status_code == 404
+
+
+async def test_a_skill_with_a_slash_in_its_name_is_shown_and_removed_by_that_name(vagus):
+    await vagus.post("skills", text=markdown("CI/CD"))
+
+    assert (await vagus.get("skills/CI%2FCD"))["name"] == "CI/CD"
+    assert (await vagus.http.delete("/api/skills/CI%2FCD")).status_code == 204
