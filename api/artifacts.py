@@ -1,8 +1,7 @@
 """Uploading and downloading files, for the owner and for bodies. Neither is held in memory."""
 
 import re
-from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator
 from typing import Annotated
 from urllib.parse import quote
 
@@ -14,7 +13,6 @@ from api.dependencies import TheBrain
 from vagus.domain.artifacts import UNKNOWN_TYPE, Artifact, Reference
 from vagus.domain.base import one_line
 from vagus.errors import NotFoundError, VagusError
-from vagus.services.blobs import StorageOutageError
 
 # Anyone's file may be a page or a script, which a browser must not run as the gateway's own.
 _INERT = {
@@ -41,10 +39,12 @@ async def upload(
         raise VagusError("Send the file's bytes alone, not a form: curl --data-binary @FILE.")
     brain.artifacts.require_room(content_length)
     body = request.state.body
-    with _refusals():
+    try:
         artifact = await brain.artifacts.save(
             request.stream(), name=name, media_type=content_type, source=body or "owner", body=body
         )
+    except ClientDisconnect:
+        raise VagusError("The upload broke off. Send it again.") from None
     return artifact.info()
 
 
@@ -64,9 +64,8 @@ async def download(artifact_id: str, request: Request, brain: TheBrain) -> Strea
     if part:
         headers["Content-Range"] = f"bytes {part[0]}-{part[-1]}/{artifact.size}"
     chunks = brain.artifacts.stream(artifact, part)
-    with _refusals():
-        # Before the headers go, while a refusal can still be told.
-        first = await anext(chunks, b"")
+    # Before the headers go, while a refusal can still be told.
+    first = await anext(chunks, b"")
 
     async def content() -> AsyncIterator[bytes]:
         yield first
@@ -103,13 +102,3 @@ def _part(asked: str, size: int) -> range | None:
         detail = f"That range is outside the file, which has {size:,} bytes."
         raise HTTPException(416, detail, {"Content-Range": f"bytes */{size}"})
     return part
-
-
-@contextmanager
-def _refusals() -> Iterator[None]:
-    try:
-        yield
-    except ClientDisconnect:
-        raise VagusError("The upload broke off. Send it again.") from None
-    except StorageOutageError as error:
-        raise HTTPException(503, str(error)) from None

@@ -10,6 +10,7 @@ from temporalio.service import RPCError
 
 from vagus.domain.base import explain_problems, one_line
 from vagus.errors import ConflictError, NotFoundError, TooLargeError, VagusError
+from vagus.services.blobs import StorageOutageError
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +31,10 @@ def install(app: FastAPI) -> None:
     async def no_temporal(_: Request, error: RPCError) -> JSONResponse:
         detail = f"Temporal did not take that ({one_line(error.message)}). Try again shortly."
         return JSONResponse({"detail": detail}, 503)
+
+    @app.exception_handler(StorageOutageError)
+    async def no_storage(_: Request, error: StorageOutageError) -> JSONResponse:
+        return JSONResponse({"detail": str(error)}, 503)
 
     @app.exception_handler(DBAPIError)
     @app.exception_handler(ConnectionError)

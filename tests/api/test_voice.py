@@ -10,6 +10,7 @@ import pytest
 
 from tests.harness.rig import until
 from vagus import VagusError
+from vagus.services.blobs import Folder, StorageOutageError
 from vagus.services.voice import MAX_AUDIO_BYTES
 
 KEY = "sk-the-speech-key"
@@ -136,3 +137,19 @@ async def test_a_guests_voice_stops_at_their_budget_and_tells_them_nothing_of_th
     with pytest.raises(VagusError, match=r"^That did not work by voice"):
         await lab.body.say("/speak More.", player="Alex")
     assert len(provider.asked) == 1
+
+
+async def test_an_outage_of_the_storage_is_not_blamed_on_the_database(vagus, monkeypatch):
+    async def down(*_):
+        raise StorageOutageError("The storage is not working.")
+
+    monkeypatch.setattr(Folder, "write", down)
+    chat = await vagus.chat()
+
+    spoken = await vagus.http.post(
+        f"/api/conversations/{chat.id}/messages", json={"text": "/speak Hello."}
+    )
+    uploaded = await vagus.http.post("/api/artifacts", content=wav())
+
+    for refused in (spoken, uploaded):
+        assert refused.status_code == 503 and "The storage" in refused.json()["detail"]
