@@ -2,9 +2,10 @@
 
 import http.client
 import json
+import time
 import urllib.error
 import urllib.request
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -23,6 +24,8 @@ from vagus.settings import Settings, load_settings
 T = TypeVar("T")
 
 TIMEOUT_SECONDS = 60
+PATIENCE_SECONDS = 120
+"""How long a command waits for a brain that has gone."""
 
 
 class UnreachableError(VagusError):
@@ -176,6 +179,24 @@ class Client:
                 "Check VAGUS_URL and VAGUS_PORT."
             ) from None
         return answer
+
+
+def insist(request: Callable[[], T], on_silence: Callable[[], None] = lambda: None) -> T:
+    """For a request that is safe to repeat. One that may have been heard outlasts a restart."""
+    try:
+        return request()
+    except UnreachableError as error:
+        if not error.may_have_heard:
+            raise
+    on_silence()
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        time.sleep(0.5)
+        try:
+            return request()
+        except UnreachableError as error:
+            if time.monotonic() > deadline:
+                raise UnreachableError(str(error), may_have_heard=True) from None
 
 
 def _encoded(query: Mapping[str, str | int | None]) -> str:

@@ -4,15 +4,13 @@ import shlex
 import time
 
 from vagus.cli.asking import ask, describe
-from vagus.cli.client import Client, UnreachableError
+from vagus.cli.client import PATIENCE_SECONDS, Client, UnreachableError
 from vagus.cli.screens import choose_screen
 from vagus.cli.text import can_ask, note, safe_line
 from vagus.cli.tree import Board
 from vagus.domain.views import ENDED, ApprovalInfo, TaskInfo
 
 POLL_SECONDS = 0.25
-PATIENCE_SECONDS = 120
-"""How long a command with no terminal waits for a brain that has gone."""
 
 
 class Follower:

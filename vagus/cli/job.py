@@ -87,6 +87,13 @@ def job(task_id: str, *, new: bool = False) -> Iterator[Job]:
             note(f"Other tasks need it. {LEFT_RUNNING}")
 
 
+@contextmanager
+def brain() -> Iterator[Client]:
+    """As `job`, for a command that is about no task."""
+    with job("", new=True) as current:
+        yield current.client
+
+
 def _unwind_on_signals() -> None:
     """So that a closed terminal leaves behind no brain that was started for it."""
     for name in ("SIGTERM", "SIGHUP"):

@@ -2,14 +2,13 @@
 
 import secrets
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import Field, TypeAdapter
 
-from vagus.cli.client import Client, UnreachableError
-from vagus.cli.following import PATIENCE_SECONDS
+from vagus.cli.client import PATIENCE_SECONDS, Client, UnreachableError, insist
 from vagus.domain.artifacts import Reference
 from vagus.domain.base import parse
 from vagus.domain.chat import ChatMessage, ConversationInfo, Draft, Heard, Words
@@ -17,7 +16,6 @@ from vagus.errors import VagusError
 from vagus.launch.health import is_here
 
 Event = ChatMessage | Draft
-T = TypeVar("T")
 
 _EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="kind")])
 
@@ -30,7 +28,7 @@ class Talk:
         self.refresh()
 
     def refresh(self) -> None:
-        self.conversation = _patiently(
+        self.conversation = insist(
             lambda: self.client.post(
                 ConversationInfo, "conversations", "current", body=None, agent=self.agent
             )
@@ -63,7 +61,7 @@ class Talk:
         # Another terminal may have begun a new conversation.
         self.refresh()
         path = ("conversations", self.conversation.id, "messages")
-        heard = _patiently(lambda: self.client.post(Heard, *path, body=words))
+        heard = insist(lambda: self.client.post(Heard, *path, body=words))
         if heard.answer:
             self.refresh()
         if not is_command:
@@ -100,14 +98,3 @@ class Talk:
                 if time.monotonic() - last_heard > PATIENCE_SECONDS:
                     raise
             time.sleep(0.5)
-
-
-def _patiently(request: Callable[[], T]) -> T:
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while True:
-        try:
-            return request()
-        except UnreachableError as error:
-            if not error.may_have_heard or time.monotonic() > deadline:
-                raise
-        time.sleep(0.5)

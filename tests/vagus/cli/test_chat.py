@@ -1,10 +1,13 @@
 """`vagus chat`, `chats`, `agents` and `mind`, on a running brain."""
 
+import asyncio
 import json
 
 import pytest
 
 from benchmarks.support.scripted_model import error
+from vagus.cli.client import Client, UnreachableError
+from vagus.cli.talk import Talk
 
 
 @pytest.mark.slow
@@ -30,3 +33,31 @@ async def test_an_agent_is_made_and_its_mind_is_shown(shell):
     assert "openai/other" in (await shell.run("agents")).out
     shown = await shell.run("mind", "--agent", "scout", "--reflect")
     assert "Mood: calm" in shown.out and "Nothing new" in shown.err
+
+
+async def test_an_agent_can_be_changed_after_its_body_is_revoked(shell, vagus):
+    await vagus.pair("game", role="guests")
+    await shell.run("agents", "set", "scout", "--bodies", "game", "--autonomy")
+    await shell.run("revoke", "game")
+
+    await shell.run("agents", "set", "scout", "--no-autonomy")
+
+    refused = await shell.run("agents", "set", "scout", "--bodies", "game,other", code=1)
+    assert "There is no body other" in refused.err
+
+
+async def test_a_message_outlasts_a_restart_that_begins_as_it_is_sent(vagus, monkeypatch):
+    vagus.model.script = lambda request: "Still here."
+    client = Client(vagus.settings)
+    post, silences = client.post, [True, False, False]
+
+    def restarting(kind, *path, **request):
+        if path[-1] == "messages" and silences:
+            raise UnreachableError("Gone.", may_have_heard=silences.pop(0))
+        return post(kind, *path, **request)
+
+    monkeypatch.setattr(client, "post", restarting)
+
+    answer = await asyncio.to_thread(lambda: Talk(client, "vagus").turn("Hello"))
+
+    assert answer.text == "Still here."

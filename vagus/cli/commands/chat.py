@@ -5,7 +5,7 @@ import sys
 import click
 
 from vagus.cli.commands.mind import agent_option
-from vagus.cli.job import job
+from vagus.cli.job import brain
 from vagus.cli.talk import Talk
 from vagus.cli.text import (
     INTERRUPTED,
@@ -35,8 +35,8 @@ def chat(text: tuple[str, ...], files: tuple[str, ...], agent: str) -> None:
     """
     if text:
         parse(Words, {"text": " ".join(text)}, "The message")
-    with job("chat", new=True) as current:
-        talk = Talk(current.client, agent)
+    with brain() as client:
+        talk = Talk(client, agent)
         for path in files:
             talk.attach(path)
         if not text and can_ask():
@@ -67,8 +67,8 @@ def chats(context: click.Context, archived: bool, as_json: bool) -> None:
     """List, make, read, switch and archive conversations."""
     if context.invoked_subcommand:
         return
-    with job("chats", new=True) as current:
-        found = current.client.get(list[ConversationInfo], "conversations", archived=int(archived))
+    with brain() as client:
+        found = client.get(list[ConversationInfo], "conversations", archived=int(archived))
     if as_json:
         show_json(found)
         return
@@ -92,16 +92,16 @@ def chats(context: click.Context, archived: bool, as_json: bool) -> None:
 @agent_option
 def new(agent: str) -> None:
     """Begin a conversation, and keep the current one to switch back to."""
-    with job("chats", new=True) as current:
-        show(current.client.post(ConversationInfo, "conversations", body=None, agent=agent).id)
+    with brain() as client:
+        show(client.post(ConversationInfo, "conversations", body=None, agent=agent).id)
 
 
 @chats.command()
 @click.argument("conversation", metavar="ID")
 def switch(conversation: str) -> None:
     """Make a conversation the current one of its place."""
-    with job("chats", new=True) as current:
-        current.client.send("conversations", conversation, "switch")
+    with brain() as client:
+        client.send("conversations", conversation, "switch")
     show(f"{conversation} is current.")
 
 
@@ -109,8 +109,8 @@ def switch(conversation: str) -> None:
 @click.argument("conversation", metavar="ID")
 def archive(conversation: str) -> None:
     """Put a conversation away, and draw out its facts."""
-    with job("chats", new=True) as current:
-        current.client.send("conversations", conversation, "archive")
+    with brain() as client:
+        client.send("conversations", conversation, "archive")
     show(f"Archived {conversation}.")
 
 
@@ -119,8 +119,8 @@ def archive(conversation: str) -> None:
 @json_option
 def show_conversation(conversation: str, as_json: bool) -> None:
     """Print a conversation's latest messages."""
-    with job("chats", new=True) as current:
-        found = current.client.get(list[ChatMessage], "conversations", conversation, "messages")
+    with brain() as client:
+        found = client.get(list[ChatMessage], "conversations", conversation, "messages")
     if as_json:
         show_json(found)
         return

@@ -2,13 +2,11 @@
 
 import secrets
 import sys
-import time
 from pathlib import Path
 
 import click
 
-from vagus.cli.client import Client, UnreachableError
-from vagus.cli.following import PATIENCE_SECONDS
+from vagus.cli.client import Client, UnreachableError, insist
 from vagus.cli.job import Job, job
 from vagus.cli.plans import example_names, read_plan
 from vagus.cli.text import INTERRUPTED, json_option, note, show, show_json
@@ -120,19 +118,14 @@ def _name_models(client: Client, order: Order) -> None:
 def _place(client: Client, order: Order) -> Accepted:
     """The order carries its own id, so it is safe to send again if the brain restarts."""
     try:
-        return client.post(Accepted, "orders", body=order)
+        return insist(
+            lambda: client.post(Accepted, "orders", body=order),
+            lambda: note("The brain did not answer. Sending the order again."),
+        )
     except UnreachableError as error:
         if not error.may_have_heard:
             raise
-    note("The brain did not answer. Sending the order again.")
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while True:
-        time.sleep(0.5)
-        try:
-            return client.post(Accepted, "orders", body=order)
-        except UnreachableError as error:
-            if time.monotonic() > deadline:
-                raise VagusError(f"{error} To give the order once, add --id {order.id}.") from None
+        raise VagusError(f"{error} To give the order once, add --id {order.id}.") from None
 
 
 def _pause(current: Job) -> None:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from vagus.cli.commands.memory import brain
 from vagus.cli.importer import Importer, Progress
+from vagus.cli.job import brain
 from vagus.cli.moving_in import Move, Report, show_reports
 from vagus.cli.text import json_option, note, safe_line, show, show_json
 from vagus.domain.memory import Tally

@@ -9,7 +9,7 @@ from typing import get_args
 import click
 from dotenv import set_key
 
-from vagus.cli.job import job
+from vagus.cli.job import brain
 from vagus.cli.text import can_ask, json_option, note, safe_line, show, show_json, show_table
 from vagus.domain.tools import Effect
 from vagus.errors import NotFoundError, VagusError
@@ -162,8 +162,8 @@ def _revoke(name: str) -> None:
     settings = load_settings()
     if not (settings.token or settings.token_file.exists()):
         raise VagusError("The brain is on another computer.")
-    with job("", new=True) as current, suppress(NotFoundError):
-        current.client.delete("bodies", name)
+    with brain() as client, suppress(NotFoundError):
+        client.delete("bodies", name)
 
 
 def _chosen(definitions: list[Definition], titles: tuple[str, ...], file: Path) -> list[Definition]:

@@ -1,15 +1,13 @@
 """`vagus memory`."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import get_args
 
 import click
 
 from vagus.cli.client import Client
-from vagus.cli.job import job
+from vagus.cli.job import brain
 from vagus.cli.text import json_option, local_time, note, safe_line, show, show_json
 from vagus.domain.base import parse
 from vagus.domain.memory import (
@@ -28,12 +26,6 @@ from vagus.errors import NotFoundError
 agent_option = click.option("--agent", default=DEFAULT_AGENT, metavar="NAME", help="Whose memory.")
 kind_option = click.option("--kind", type=click.Choice(get_args(Kind), case_sensitive=False))
 limit_option = click.option("--limit", type=click.IntRange(1, MAX_BATCH), default=10, metavar="N")
-
-
-@contextmanager
-def brain() -> Iterator[Client]:
-    with job("", new=True) as current:
-        yield current.client
 
 
 @click.group()

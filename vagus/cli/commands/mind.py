@@ -2,7 +2,7 @@
 
 import click
 
-from vagus.cli.job import job
+from vagus.cli.job import brain
 from vagus.cli.text import json_option, note, safe_line, show, show_json, show_table
 from vagus.domain.base import parse
 from vagus.domain.mind import Friend, MindInfo, Profile
@@ -19,17 +19,15 @@ agent_option = click.option("--agent", default=DEFAULT_AGENT, metavar="NAME", he
 @json_option
 def mind(agent: str, reflect: bool, as_json: bool) -> None:
     """Show an agent's goals, character, people and lessons."""
-    with job("mind", new=True) as current:
+    with brain() as client:
         if reflect:
             note("Contemplating.")
-            done = current.client.post(
-                Contemplated, "agents", agent, "reflect", body=None, timeout=None
-            )
+            done = client.post(Contemplated, "agents", agent, "reflect", body=None, timeout=None)
             for line in done.written or ["Nothing new was written."]:
                 note(f"  {safe_line(line, 600)}")
             if done.blocked:
                 raise VagusError(f"The contemplation stopped. {done.blocked}")
-        info = current.client.get(MindInfo, "agents", agent, "mind")
+        info = client.get(MindInfo, "agents", agent, "mind")
     show_json(info) if as_json else _show(info)
 
 
@@ -83,8 +81,8 @@ def agents(context: click.Context, as_json: bool) -> None:
     """List the agents, or make and change one."""
     if context.invoked_subcommand:
         return
-    with job("agents", new=True) as current:
-        profiles = current.client.get(list[Profile], "agents")
+    with brain() as client:
+        profiles = client.get(list[Profile], "agents")
     if as_json:
         show_json(profiles)
         return
@@ -135,10 +133,10 @@ def set_agent(
         if f"{layer}_model" in changes:
             changes |= {f"{layer}_model_url": model_url, f"{layer}_model_params": {}}
     parse(Profile, {"name": name} | changes, "The agent")
-    with job("agents", new=True) as current:
-        known = [p for p in current.client.get(list[Profile], "agents") if p.name == name]
+    with brain() as client:
+        known = [p for p in client.get(list[Profile], "agents") if p.name == name]
         before = known[0].model_dump() if known else {"name": name}
-        current.client.send("agents", body=before | changes)
+        client.send("agents", body=before | changes)
     show(
         f"{'Changed' if known else 'Made'} the agent {name}. Talk to it: vagus chat --agent {name}"
     )
@@ -152,11 +150,11 @@ def set_agent(
 def friend(name: str, player: str, budget: float | None, may_stop: bool) -> None:
     """Allow a named guest more. With no option, they are a guest like any other again."""
     allowed = parse(Friend, {"budget": budget, "may_stop": may_stop}, "What is allowed")
-    with job("agents", new=True) as current:
-        profile = current.client.get(MindInfo, "agents", name, "mind").mind.profile
+    with brain() as client:
+        profile = client.get(MindInfo, "agents", name, "mind").mind.profile
         friends = {n: f for n, f in profile.friends.items() if n.casefold() != player.casefold()}
         friends |= {player: allowed} if allowed != Friend() else {}
-        current.client.send("agents", body=profile.but(friends=friends).model_dump())
+        client.send("agents", body=profile.but(friends=friends).model_dump())
     spends = f"${budget:g} a day" if budget else "as much as any guest"
     stops = "may stop" if may_stop else "may not stop"
     show(safe_line(f"{player} may spend {spends}, and {stops} {name}'s other work."))

@@ -1,24 +1,16 @@
 """`vagus skills`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
-from vagus.cli.client import Client, UnreachableError
-from vagus.cli.job import job
+from vagus.cli.client import UnreachableError
+from vagus.cli.job import brain
 from vagus.cli.text import json_option, note, safe_line, show, show_json, show_table
 from vagus.domain.base import one_line
 from vagus.domain.skills import AddedSkill, Skill, SkillInfo, key_of
 from vagus.errors import VagusError
 from vagus.skill_files import find_skills, pack
-
-
-@contextmanager
-def _brain() -> Iterator[Client]:
-    with job("", new=True) as current:
-        yield current.client
 
 
 @click.group()
@@ -38,7 +30,7 @@ def add(paths: tuple[str, ...]) -> int:
     """
     found = [skill for path in paths for skill in find_skills(Path(path))]
     broken = 0
-    with _brain() as client:
+    with brain() as client:
         for path in found:
             try:
                 added = client.post(AddedSkill, "skills", body=pack(path))
@@ -58,7 +50,7 @@ def add(paths: tuple[str, ...]) -> int:
 @json_option
 def list_skills(as_json: bool) -> None:
     """List the built-in skills, yours, and those of online bodies."""
-    with _brain() as client:
+    with brain() as client:
         known = client.get(list[SkillInfo], "skills")
     if as_json:
         show_json(known)
@@ -72,7 +64,7 @@ def list_skills(as_json: bool) -> None:
 @json_option
 def show_skill(name: str, as_json: bool) -> None:
     """Print a skill."""
-    with _brain() as client:
+    with brain() as client:
         skill = client.get(Skill, "skills", key_of(name))
     if as_json:
         show_json(skill)
@@ -88,6 +80,6 @@ def show_skill(name: str, as_json: bool) -> None:
 @click.argument("name")
 def remove(name: str) -> None:
     """Remove one of your skills."""
-    with _brain() as client:
+    with brain() as client:
         client.delete("skills", key_of(name))
     show(f"Removed {name}.")
