@@ -2,13 +2,16 @@
 
 import asyncio
 import contextlib
+import json
 import os
+import shlex
 import shutil
 import subprocess
 
 import pytest
 
 from benchmarks.support.light_wheel import ROOT, install_light_wheel
+from benchmarks.support.servers import free_port
 from tests.bodies.android.fake_phone import FakePhone
 from tests.bodies.embedded.greenhouse import Greenhouse
 from tests.harness.rig import until
@@ -78,6 +81,37 @@ def test_it_is_whole_and_small_and_its_command_offers_only_what_it_has(programs)
     assert "The kinds: android, embedded." in run("vagus", "body", "desktop")[1]
     code, said = run("vagus", "up")
     assert code == 1 and "beside the brain" in said and len(said.splitlines()) == 1
+
+
+async def test_it_starts_a_body_at_login_and_no_brain(programs, tmp_path):
+    (systemctl := tmp_path / "systemctl").write_text("#!/bin/sh\n")
+    systemctl.chmod(0o755)
+    variables = {"HOME": str(tmp_path), "PATH": str(tmp_path)}
+
+    def service(*arguments):
+        command = [programs / "vagus", "service", *arguments]
+        return subprocess.run(command, env=variables, cwd=tmp_path, capture_output=True, text=True)
+
+    assert "install body KIND" in service("status").stdout
+    assert "has no brain" in service("install").stderr and not list(tmp_path.rglob("*.service"))
+
+    url = f"http://127.0.0.1:{free_port()}"
+    joining = ["--name", "pi", "--url", url, "--token", "vg_" + "t" * 43]
+    pins = ["--mock", "--pins", Greenhouse(tmp_path).file]
+    assert service("install", "body", "embedded", *joining, *pins).returncode == 0
+
+    [unit] = tmp_path.rglob("vagus-body-pi.service")
+    command = shlex.split(unit.read_text().partition("ExecStart=:")[2].splitlines()[0])
+    with (
+        (log := tmp_path / "log").open("w") as output,
+        subprocess.Popen(command, env=variables, stdout=output, stderr=output) as body,
+    ):
+        try:
+            await until(lambda: f"No brain at {url}" in log.read_text(), "the body to start")
+            assert json.loads(service("status", "--json").stdout)[0]["state"] == "running"
+        finally:
+            body.terminate()
+    assert service("uninstall", "pi").returncode == 0 and not unit.exists()
 
 
 async def test_its_bodies_serve_a_real_brain(programs, vagus, tmp_path):

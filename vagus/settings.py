@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from dotenv import load_dotenv
+from dotenv import dotenv_values, load_dotenv
 from platformdirs import user_cache_path
 from pydantic import (
     AfterValidator,
@@ -152,6 +152,11 @@ class Settings(Limits):
         return f"http://{_with_port(host, self.port)}"
 
     @property
+    def advertised_url(self) -> str:
+        """The gateway, as devices, browsers and webhooks are told of it."""
+        return (self.public_url or self.local_url).rstrip("/")
+
+    @property
     def metrics_address(self) -> str | None:
         return _with_port(self.metrics_host, self.metrics_port) if self.metrics_port else None
 
@@ -198,6 +203,12 @@ def load_settings(home: Path | str | None = None) -> Settings:
             f"The setting VAGUS_{str(problem['loc'][0]).upper()} is not valid: {cause}. "
             f"Mend it in the environment, or in .env or vagus.toml in {home}."
         ) from None
+
+
+def variables_from_file(home: Path) -> list[str]:
+    """Those that `.env` put into this process's environment, where they would hide a change."""
+    saved = dotenv_values(home / ".env", encoding="utf-8-sig")
+    return [name for name, value in saved.items() if os.environ.get(name) == (value or "")]
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

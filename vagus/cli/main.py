@@ -35,9 +35,9 @@ SECTIONS = {
 }
 MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
 
-# The light wheel, for devices, has no brain and only `vagus body`.
+# The light wheel, for devices, has no brain.
 IS_LIGHT = find_spec("vagus.cli.commands.do") is None
-OFFERED = ["body"] if IS_LIGHT else list(MODULES)
+OFFERED = ["body", "service"] if IS_LIGHT else list(MODULES)
 START = "vagus body --help" if IS_LIGHT else 'vagus do "Sort the files in this folder by type"'
 
 

@@ -9,12 +9,12 @@ from vagus.launch.logs import Log
 from vagus.launch.parts import Part, plan_parts
 from vagus.launch.ports import port_problem
 from vagus.launch.record import end_leftovers, read_record
-from vagus.launch.restart import take_restart_request, variables_from_file
+from vagus.launch.restart import take_restart_request
 from vagus.launch.run_folder import RunFolder
 from vagus.launch.supervisor import Supervisor
 from vagus.launch.waiting import wait_until
 from vagus.model_choice import choose_models
-from vagus.settings import Settings, load_settings
+from vagus.settings import Settings, load_settings, variables_from_file
 
 
 def bring_up(

@@ -7,16 +7,16 @@ from contextlib import suppress
 from pathlib import Path
 
 import click
-from dotenv import dotenv_values
 from filelock import FileLock, Timeout
 
 from vagus.cli.commands.body import body
+from vagus.cli.main import IS_LIGHT
 from vagus.cli.text import json_option, show, show_json, show_table
 from vagus.domain.base import digest
 from vagus.errors import ConflictError, NotFoundError, VagusError
 from vagus.launch.login.entry import Entry, Start
 from vagus.launch.run_folder import RunFolder
-from vagus.settings import Settings, load_settings
+from vagus.settings import Settings, load_settings, variables_from_file
 from vagus.supervised import exit_with_supervisor
 
 if sys.platform == "win32":
@@ -27,6 +27,7 @@ else:
     from vagus.launch.login import systemd as system
 
 BRAIN = "brain"
+FOR_A_BODY = "vagus service install body KIND"
 # At login no shell has set these.
 KEPT = re.compile(r"VAGUS_.*|OLLAMA_HOST|PATH|SSL_CERT_FILE|.*_(API_KEY|API_BASE|PROXY)", re.I)
 
@@ -46,6 +47,8 @@ def install(no_desktop: bool, words: tuple[str, ...]) -> None:
     you can read. Run it again to change those, or the options.
     """
     settings = load_settings()
+    if IS_LIGHT and not words:
+        raise VagusError(f"This is vagus-body, which has no brain. Name a body: `{FOR_A_BODY}`.")
     if words and no_desktop:
         raise VagusError("--no-desktop is for the brain. Leave it out for a body.")
     entry = Entry.named(settings.home, _body_name(words) if words else BRAIN)
@@ -83,6 +86,8 @@ def status(as_json: bool) -> None:
         show_json(found)
     elif found:
         show_table(["Name", "State", "Output"], (list(each.values()) for each in found))
+    elif IS_LIGHT:
+        show(f"Nothing starts at login. `{FOR_A_BODY}` makes a body do so.")
     else:
         show("Nothing starts at login. `vagus service install` makes the brain do so.")
 
@@ -126,9 +131,7 @@ def run(context: click.Context, file: Path) -> None:
 def _body_name(words: tuple[str, ...]) -> str:
     """Its options are checked now, since nobody is there to read a refusal at login."""
     if words[0] != "body" or len(words) < 2:
-        raise VagusError(
-            "Name nothing, for the brain, or a body: `vagus service install body KIND`."
-        )
+        raise VagusError(f"Name nothing, for the brain, or a body: `{FOR_A_BODY}`.")
     kind = body.get_command(click.get_current_context(), words[1])
     assert kind
     options = kind.make_context(f"vagus body {kind.name}", list(words[2:])).params
@@ -138,11 +141,11 @@ def _body_name(words: tuple[str, ...]) -> str:
 
 def _variables(settings: Settings) -> dict[str, str]:
     """Not those that came from `.env`, or a later change to it would have no effect."""
-    from_file = dotenv_values(settings.home / ".env", encoding="utf-8-sig")
+    from_file = variables_from_file(settings.home)
     return {
         name: value
         for name, value in os.environ.items()
-        if KEPT.fullmatch(name) and value and value != from_file.get(name)
+        if KEPT.fullmatch(name) and value and name not in from_file
     }
 
 
