@@ -9,7 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 from gguf.vocab import bytes_to_unicode
 
-from workers.local_model.source import HubFile, Source
+from workers.hub import HubFile
+from workers.local_model.source import Source
 
 WIDTH = 256
 

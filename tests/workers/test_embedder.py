@@ -13,7 +13,7 @@ from tests.workers.hub import Hub
 from vagus.services.memory.embedding import EmbeddingError
 from workers.embedder.encoder import Encoder
 from workers.embedder.process import LocalEmbedder
-from workers.embedder.source import HubFile, Source
+from workers.hub import HubFile, Source
 
 WIDTH, HEADS, LAYERS, POSITIONS = 8, 2, 2, 12
 WORDS = ["<s>", "<pad>", "<unk>", "red", "green", "tea"]

@@ -9,8 +9,8 @@ from pathlib import Path
 from vagus.domain.base import one_line
 from vagus.errors import VagusError
 from workers.embedder.encoder import Encoder
-from workers.embedder.source import Source
 from workers.embedder.wire import Said
+from workers.hub import Source
 
 
 def _say(said: Said) -> None:

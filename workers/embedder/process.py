@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from vagus.launch.parts import python_command
 from vagus.services.memory.embedding import EmbeddingError
-from workers.embedder.source import Source
 from workers.embedder.wire import Said
+from workers.hub import Source
 from workers.on_demand import IDLE_SECONDS, OnDemand
 
 

@@ -1,52 +1,6 @@
-"""Which model embeds locally, and fetching it, once for all homes."""
+"""Which model embeds locally. The encoder takes XLM-RoBERTa, in bfloat16."""
 
-import os
-from collections.abc import Callable
-from pathlib import Path
-
-from filelock import FileLock
-
-from vagus.domain.base import Value
-from vagus.download import Remote, download
-
-
-class HubFile(Value):
-    name: str
-    size: int
-    sha256: str
-
-
-class Source(Value):
-    """An XLM-RoBERTa model on a Hugging Face hub, in bfloat16."""
-
-    repository: str
-    files: tuple[HubFile, ...]
-
-    def folder(self, cache: Path) -> Path:
-        return cache / "models" / self.repository.replace("/", "--")
-
-    def is_fetched(self, cache: Path) -> bool:
-        return all((self.folder(cache) / file.name).exists() for file in self.files)
-
-    def fetch(self, cache: Path, progress: Callable[[int, int], None]) -> None:
-        """`progress` hears how many bytes have come, and of how many."""
-        folder = self.folder(cache)
-        folder.mkdir(parents=True, exist_ok=True)
-        hub = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
-        total, done = sum(file.size for file in self.files), 0
-
-        def report(have: int) -> None:
-            progress(done + have, total)
-
-        with FileLock(folder / "fetch.lock"):
-            for file in self.files:
-                if not (folder / file.name).exists():
-                    url = f"{hub}/{self.repository}/resolve/main/{file.name}"
-                    draft = folder / f"{file.name}.part"
-                    download(Remote(url, file.size, file.sha256), draft, report)
-                    draft.replace(folder / file.name)
-                done += file.size
-
+from workers.hub import HubFile, Source
 
 GRANITE = Source(
     repository="ibm-granite/granite-embedding-107m-multilingual",

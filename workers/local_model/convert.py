@@ -11,8 +11,9 @@ import numpy as np
 from gguf import GGMLQuantizationType as Kind
 from numpy.typing import NDArray
 
+from workers.hub import HubFile
 from workers.local_model.q4k import quantize_q4k
-from workers.local_model.source import HubFile, Source
+from workers.local_model.source import Source
 
 Read = Callable[[HubFile, int, int], bytes]
 """Gives a file's bytes from one offset to another, waiting for them if need be."""

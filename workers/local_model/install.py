@@ -11,7 +11,8 @@ from filelock import FileLock, Timeout
 
 from vagus.download import DownloadInterruptedError, bytes_present, download
 from vagus.errors import VagusError
-from workers.local_model.source import HubFile, Source
+from workers.hub import HubFile
+from workers.local_model.source import Source
 
 RETRY_SECONDS = 3.0
 GLANCE_SECONDS = 0.05
@@ -112,7 +113,7 @@ class Install:
             )
 
     def _fetch(self, file: HubFile) -> None:
-        remote, path = self._source.remote(file), self._parts / file.name
+        remote, path = file.remote(self._source.repository), self._parts / file.name
         while True:
             try:
                 return download(remote, path, partial(self._note_arrived, file))

@@ -1,16 +1,8 @@
 """Which model is served, and where its weights come from."""
 
-import os
 from dataclasses import dataclass
 
-from vagus.download import Remote
-
-
-@dataclass(frozen=True)
-class HubFile:
-    name: str
-    size: int
-    sha256: str
+from workers.hub import HubFile
 
 
 @dataclass(frozen=True)
@@ -32,11 +24,6 @@ class Source:
     @property
     def size(self) -> int:
         return sum(file.size for file in self.files)
-
-    def remote(self, file: HubFile) -> Remote:
-        hub = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
-        # The checksum pins the content, and mirrors often carry only the main branch.
-        return Remote(f"{hub}/{self.repository}/resolve/main/{file.name}", file.size, file.sha256)
 
 
 SMOLLM3 = Source(

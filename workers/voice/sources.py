@@ -4,14 +4,13 @@ import sys
 from pathlib import Path
 
 from vagus.errors import VagusError
-from workers.embedder.source import HubFile, Source
+from workers.hub import HubFile, Source
 
 _PIPER_VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 
 
 def _source(repository: str, *files: tuple[str, int, str]) -> Source:
-    listed = (HubFile(name=name, size=size, sha256=sha256) for name, size, sha256 in files)
-    return Source(repository=repository, files=tuple(listed))
+    return Source(repository=repository, files=tuple(HubFile(*file) for file in files))
 
 
 _TOKENIZER = (
@@ -69,8 +68,6 @@ def fetched(source: Source, cache: Path, setting: str) -> Path:
         if not source.is_fetched(cache):
             megabytes = sum(file.size for file in source.files) // 10**6
             print(f"Fetching {source.repository} ({megabytes} MB), this once.", file=sys.stderr)
-            for file in source.files:
-                (folder / file.name).parent.mkdir(parents=True, exist_ok=True)
             source.fetch(cache, lambda *_: None)
     except (VagusError, OSError) as error:
         raise VagusError(
