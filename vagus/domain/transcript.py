@@ -1,6 +1,7 @@
 """A transcript is a chain of immutable rows. These are what the rows hold."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
@@ -80,6 +81,11 @@ class Row(Value):
     id: str
     content: Content
 
+    @cached_property
+    def byte_count(self) -> int:
+        """Every step measures the whole transcript, so each row is measured once."""
+        return len(self.content.model_dump_json(exclude_defaults=True).encode())
+
 
 Cut.model_rebuild()
 
@@ -123,7 +129,7 @@ def in_view(rows: Sequence[Row]) -> list[Row]:
 
 
 def role_of(row: Row) -> str:
-    return row.content.role if isinstance(row.content, Told) else row.content.kind
+    return row.content.role if row.content.kind == "told" else row.content.kind
 
 
 class MadeCall(Value):

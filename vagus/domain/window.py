@@ -10,15 +10,16 @@ BYTES_PER_TOKEN = 3
 IMAGE_TOKENS = 1_400
 CORRECTIONS_KEPT = 5
 
+_PICTURED = Told | Answered
+
 
 def estimate_tokens(text: str) -> int:
     return len(text.encode()) // BYTES_PER_TOKEN + 1
 
 
 def size(rows: Sequence[Row]) -> int:
-    contents = [row.content for row in rows]
-    images = sum(len(each.images) for each in contents if isinstance(each, Told | Answered))
-    words = sum(estimate_tokens(each.model_dump_json(exclude_defaults=True)) for each in contents)
+    images = sum(len(row.content.images) for row in rows if isinstance(row.content, _PICTURED))
+    words = sum(row.byte_count // BYTES_PER_TOKEN + 1 for row in rows)
     return words + images * IMAGE_TOKENS
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from pydantic import TypeAdapter
-from sqlalchemy import delete, select, update
+from sqlalchemy import bindparam, delete, select, update
 
 from vagus.domain.avatars import Traits
 from vagus.domain.base import Value, digest
@@ -20,6 +20,13 @@ _TOOLS: TypeAdapter[tuple[ToolSpec, ...]] = TypeAdapter(tuple[ToolSpec, ...])
 _LISTED = [column for column in bodies.c if column.name != "tools"]
 _TICK = update(fleet_clock).values(revision=fleet_clock.c.revision + 1)
 _REVISION = select(fleet_clock.c.revision)
+_NAMED = select(*_LISTED).where(bodies.c.name == bindparam("name"))
+_USED_LATELY = (
+    select(bodies.c.name)
+    .where(bodies.c.last_used.isnot(None))
+    .order_by(bodies.c.last_used.desc())
+    .limit(bindparam("count"))
+)
 
 
 class PairedBody(Value):
@@ -85,7 +92,7 @@ class Bodies:
         return {row.token_hash for row in await self._db.rows(select(bodies.c.token_hash))}
 
     async def get(self, name: str) -> PairedBody | None:
-        row = await self._db.row(select(*_LISTED).where(bodies.c.name == name))
+        row = await self._db.row(_NAMED, name=name)
         return PairedBody.model_validate(row._asdict()) if row else None
 
     async def all(self) -> list[PairedBody]:
@@ -103,9 +110,7 @@ class Bodies:
 
     async def used_lately(self, count: int) -> list[str]:
         """Latest first."""
-        used = select(bodies.c.name).where(bodies.c.last_used.isnot(None))
-        found = await self._db.few(used.order_by(bodies.c.last_used.desc()).limit(count))
-        return [row.name for row in found]
+        return [row.name for row in await self._db.few(_USED_LATELY, count=count)]
 
     async def tools(self, body: PairedBody) -> tuple[ToolSpec, ...]:
         known, tools = self._tools.get(body.name, (None, ()))

@@ -1,7 +1,7 @@
 """Opening and migrating the database: SQLite in the home, or PostgreSQL."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
@@ -24,6 +24,9 @@ BUSY_SECONDS = 30
 READERS = 3
 
 T = TypeVar("T")
+# A statement and its rows of values. Building one costs more than running it, so those that
+# every step of a task runs are built once.
+Filled = tuple[Executable, Sequence[Mapping[str, Any]]]
 
 
 def database_url(settings: Settings) -> URL:
@@ -98,24 +101,27 @@ class Database:
     async def rows(self, query: Executable) -> Sequence[Row[Any]]:
         return await self._run(self._readers, lambda connection: connection.execute(query).all())
 
-    async def row(self, query: Executable) -> Row[Any] | None:
-        return next(iter(await self.few(query)), None)
+    async def row(self, query: Executable, **values: object) -> Row[Any] | None:
+        return next(iter(await self.few(query, **values)), None)
 
-    async def few(self, query: Executable) -> Sequence[Row[Any]]:
+    async def few(self, query: Executable, **values: object) -> Sequence[Row[Any]]:
         """For a handful of rows that an index finds, which takes less than a trip to a thread."""
-        if self._readers:
-            # A reader of a write-ahead log waits for no writer.
-            return self._readers.run_here(lambda connection: connection.execute(query).all())
-        return await self.rows(query)
 
-    async def write(self, *statements: Executable) -> int:
+        def read(connection: Connection) -> Sequence[Row[Any]]:
+            return connection.execute(query, values).all()
+
+        # A reader of a write-ahead log waits for no writer.
+        return self._readers.run_here(read) if self._readers else await self._run(None, read)
+
+    async def write(self, *statements: Executable | Filled) -> int:
         """Run these in one transaction, and count the rows that the last one changed."""
 
         def commit(connection: Connection) -> int:
             changed = 0
             with connection.begin():
-                for statement in statements:
-                    changed = connection.execute(statement).rowcount
+                for each in statements:
+                    statement, values = each if isinstance(each, tuple) else (each, None)
+                    changed = connection.execute(statement, values).rowcount
             return changed
 
         return await self._run(self._writer, commit)

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Mapping
 from datetime import date
 
-from sqlalchemy import Column, case, func, insert, select
+from sqlalchemy import Column, bindparam, case, func, insert, select
 
 from vagus.domain.budget import Spent, accounts
 from vagus.domain.scope import Scope
@@ -15,6 +15,9 @@ from vagus.store.tables import exchanges, spending, totals
 
 USAGE_ROWS = 200
 
+_LOG, _SPEND = insert(exchanges), insert(spending)
+_TOTALS = select(totals).where(totals.c.account.in_(bindparam("accounts", expanding=True)))
+
 
 def today() -> str:
     return date.today().isoformat()
@@ -23,31 +26,29 @@ def today() -> str:
 class Ledger:
     def __init__(self, database: Database) -> None:
         self._db = database
+        entry = database.insert(totals)
+        sums = {name: totals.c[name] + entry.excluded[name] for name in ("tokens", "cost")}
+        self._charge = entry.on_conflict_do_update(index_elements=["account"], set_=sums)
 
     async def record(self, scope: Scope, exchange: Exchange, estimated: bool) -> None:
         day, tokens = today(), exchange.input_tokens + exchange.output_tokens
         packed = zlib.compress(json.dumps([exchange.sent, exchange.answered]).encode(), 1)
         logged = exchange.model_dump(exclude={"id", "sent", "answered"})
-        log = insert(exchanges).values(**logged, packed=packed)
+        log = (_LOG, [logged | {"packed": packed}])
         if not tokens:
             await self._db.write(log)
             return
         spent = exchange.model_dump(include={"model", "input_tokens", "output_tokens", "cost"})
-        more = {"tokens": totals.c.tokens + tokens, "cost": totals.c.cost + exchange.cost}
-        await self._db.write(
-            log,
-            insert(spending).values(**spent, day=day, task=scope.family, estimated=estimated),
-            *(
-                self._db.insert(totals)
-                .values(account=account, tokens=tokens, cost=exchange.cost)
-                .on_conflict_do_update(index_elements=["account"], set_=more)
-                for account in accounts(scope, day).values()
-            ),
-        )
+        spent |= {"day": day, "task": scope.family, "estimated": estimated}
+        charges = [
+            {"account": account, "tokens": tokens, "cost": exchange.cost}
+            for account in accounts(scope, day).values()
+        ]
+        await self._db.write(log, (_SPEND, [spent]), (self._charge, charges))
 
     async def spent(self, scope: Scope) -> Mapping[str, Spent]:
         limits = {account: limit for limit, account in accounts(scope, today()).items()}
-        found = await self._db.few(select(totals).where(totals.c.account.in_(limits)))
+        found = await self._db.few(_TOTALS, accounts=list(limits))
         return {limits[row.account]: Spent(row.tokens, row.cost) for row in found}
 
     async def usage(self) -> Usage:

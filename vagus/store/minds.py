@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import TypeVar
 
-from sqlalchemy import BigInteger, Column, Table, delete, select, update
+from sqlalchemy import BigInteger, Column, Table, bindparam, delete, select, update
 
 from vagus.domain.base import Value
 from vagus.domain.mind import (
@@ -43,6 +43,10 @@ experiences = Table(
     Column("content", Words, nullable=False),
     Column("time", Moment, nullable=False),
     sqlite_autoincrement=True,
+)
+
+_SUBJECT = select(minds).where(
+    minds.c.agent == bindparam("agent"), minds.c.subject == bindparam("subject")
 )
 
 T = TypeVar("T", bound=Value)
@@ -103,8 +107,7 @@ class Minds:
         await self._db.write(delete(experiences).where(experiences.c.time < cutoff))
 
     async def _read(self, agent: str, subject: str, default: T) -> tuple[T, int]:
-        query = select(minds).where(minds.c.agent == agent, minds.c.subject == subject)
-        row = await self._db.row(query)
+        row = await self._db.row(_SUBJECT, agent=agent, subject=subject)
         return (
             (type(default).model_validate_json(row.content), row.revision) if row else (default, 0)
         )

@@ -3,13 +3,15 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, or_, select, update
+from sqlalchemy import ColumnElement, bindparam, or_, select, update
 
 from vagus.domain.base import Value
 from vagus.domain.orders import Order
 from vagus.domain.task import TaskView
 from vagus.store.database import Database
 from vagus.store.tables import now, plans, tasks
+
+_GOAL = select(tasks.c.goal).where(tasks.c.id == bindparam("id"))
 
 
 class StoredTask(Value):
@@ -63,7 +65,7 @@ class Tasks:
         return next(iter(await self._find(tasks.c.id == task)), None)
 
     async def goal(self, task: str) -> str:
-        row = await self._db.row(select(tasks.c.goal).where(tasks.c.id == task))
+        row = await self._db.row(_GOAL, id=task)
         return row.goal if row else ""
 
     async def newest_open(self, agent: str, count: int) -> list[StoredTask]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from cachetools import LRUCache
 from pydantic import TypeAdapter
-from sqlalchemy import CTE, insert, literal_column, select
+from sqlalchemy import CTE, bindparam, insert, literal_column, select
 
 from vagus.domain.base import one_line
 from vagus.domain.loop import Plan
@@ -18,6 +18,8 @@ from vagus.store.tables import plans, transcript
 
 CHAINS_KEPT = 32
 
+_APPEND = insert(transcript)
+_ROW = select(transcript.c.content).where(transcript.c.id == bindparam("id"))
 _CONTENT: TypeAdapter[Content] = TypeAdapter(Content)
 _STEPS: TypeAdapter[tuple[Step, ...]] = TypeAdapter(tuple[Step, ...])
 
@@ -47,7 +49,7 @@ class Transcripts:
             for row, parent in zip(rows, [head, *(row.id for row in rows)], strict=False)
         ]
         if values:
-            await self._db.write(*(insert(transcript).values(value) for value in values))
+            await self._db.write((_APPEND, values))
             if head and (chain := self._chains.pop(head, None)):
                 self._chains[rows[-1].id] = _from_last("cut", chain + rows)
         return rows
@@ -79,7 +81,7 @@ class Transcripts:
 
     async def call(self, call: str) -> tuple[ToolCall, Said]:
         row, position = call_place(call)
-        (found,) = await self._db.few(select(transcript.c.content).where(transcript.c.id == row))
+        (found,) = await self._db.few(_ROW, id=row)
         said = Said.model_validate_json(found.content)
         return said.calls[position], said
 
