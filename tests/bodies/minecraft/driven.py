@@ -43,6 +43,13 @@ class Driven:
     async def run(self, code, **args):
         return await self.ask("run", code=code, **{"seconds": PATIENCE} | args)
 
+    async def start(self, code):
+        """Returns a run's future once it has begun, so that the world's next move finds it."""
+        run = self.peer.begin("run", {"code": code, "seconds": PATIENCE})
+        # The driver takes requests in order.
+        await self.ask("sight")
+        return run.answer
+
     async def logs(self, code):
         result = await self.run(code)
         assert result["ok"], result

@@ -2,8 +2,6 @@
 
 # ruff: noqa: F811
 
-import asyncio
-
 import pytest
 import pytest_asyncio
 
@@ -95,8 +93,8 @@ async def test_a_hazard_is_pushed_without_being_asked_for(yard, block, height, s
 
 async def test_the_bot_respawns_after_death_and_no_longer_burns(yard):
     await yard.tell("teleport", x=4.5, y=yard.Y, z=4.5)
+    run = await yard.bot.start("await skills.stay(bot, -1)")
     await yard.put("fire", 4, 0, 4)
-    run = asyncio.create_task(yard.bot.run("log('waiting'); await skills.stay(bot, -1)"))
     await yard.bot.next("urgent", lambda event: event["senses"]["burning"])
     await yard.tell("kill")
 

@@ -64,8 +64,7 @@ async def test_the_bot_waits_for_the_game_and_comes_back_after_refusals_and_a_ki
             assert (joined["username"], joined["version"]) == (BOT, "1.18.2")
             assert not bot.all("left")
 
-            run = asyncio.create_task(bot.run("await skills.stay(bot, -1)"))
-            await bot.ask("sight")
+            run = await bot.start("await skills.stay(bot, -1)")
             await world.ask("refuse_logins", count=2)
             await world.ask("kick", player=BOT, reason="Behave,\nor be banned")
             assert (await run)["stopped"] == "left"
