@@ -23,9 +23,7 @@ log = logging.getLogger(__name__)
 def keep_token(name: str, settings: Settings) -> Pairing:
     """Remember the settings' address and token as this server's own."""
     pairing = find_pairing(name, None, None, settings)
-    folder = Shelf(settings.home).pairing_file(name).parent
-    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-    remember(folder, pairing, with_token=True)
+    remember(Shelf(settings.home).pairing_file(name).parent, pairing, with_token=True)
     return pairing
 
 

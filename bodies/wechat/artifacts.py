@@ -53,7 +53,7 @@ class Artifacts:
     async def _get(self, path: str) -> httpx.Response:
         try:
             pairing = self._pairing()
-            url = f"http{pairing.socket_url[2:].removesuffix('/ws')}/{path}"
+            url = f"{pairing.http_url}/{path}"
             secure = url.startswith("https:")
             async with httpx.AsyncClient(timeout=30, trust_env=secure, verify=secure) as client:
                 answer = await client.get(url, headers={"Authorization": f"Bearer {pairing.token}"})

@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from vagus import VagusError
+from vagus.body.private import make_private_folder
 
 QUOTE_CHARACTERS = 500
 
@@ -128,8 +129,7 @@ class Records:
 def open_records(folder: Path, retention_days: int) -> Iterator[Records]:
     path, lock = folder / "wechat.db", FileLock(folder / "wechat.lock")
     try:
-        for level in (folder.parent.parent, folder.parent, folder):
-            level.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private_folder(folder)
         lock.acquire(blocking=False)
         path.touch(mode=0o600)
     except Timeout:

@@ -10,6 +10,7 @@ from typing import Self
 
 from filelock import FileLock, Timeout
 
+from vagus.body.private import make_private_folder
 from vagus.body.protocol import Result
 from vagus.domain.base import digest
 from vagus.errors import VagusError
@@ -57,8 +58,7 @@ class Journal:
     async def open(cls, folder: Path) -> Self:
         lock = FileLock(folder / "journal.lock")
         try:
-            for level in (folder.parent.parent, folder.parent, folder):
-                level.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private_folder(folder)
             await _acquire(lock, folder)
             return cls(folder, lock)
         except (OSError, sqlite3.Error) as error:

@@ -7,6 +7,7 @@ from pydantic import Field
 from websockets.exceptions import InvalidURI
 from websockets.uri import parse_uri
 
+from vagus.body.private import write_privately
 from vagus.domain.base import Value, digest
 from vagus.errors import VagusError
 from vagus.settings import Settings
@@ -27,6 +28,10 @@ class Pairing(Value):
         scheme, _, rest = self.url.rpartition("://")
         scheme = {"": "ws", "http": "ws", "https": "wss"}.get(scheme.lower(), scheme)
         return f"{scheme}://{rest.rstrip('/').removesuffix('/ws')}/ws"
+
+    @property
+    def http_url(self) -> str:
+        return "http" + self.socket_url.removeprefix("ws").removesuffix("/ws")
 
 
 def find_pairing(kind: str, url: str | None, token: str | None, settings: Settings) -> Pairing:
@@ -61,9 +66,9 @@ def known_folder(home: Path, pairing: Pairing) -> Path | None:
 
 
 def remember(folder: Path, pairing: Pairing, with_token: bool) -> None:
-    _write_privately(folder / "token.digest", digest(pairing.token))
+    _keep(folder / "token.digest", digest(pairing.token))
     if with_token:
-        _write_privately(folder / "pairing.json", pairing.model_dump_json())
+        _keep(folder / "pairing.json", pairing.model_dump_json())
 
 
 def _recall(kind: str, home: Path) -> Pairing:
@@ -91,13 +96,9 @@ def _read(path: Path) -> Pairing:
         raise VagusError(f"{path} cannot be read. Delete it, and give the token again.") from None
 
 
-def _write_privately(path: Path, text: str) -> None:
-    draft = path.with_suffix(".draft")
+def _keep(path: Path, text: str) -> None:
     try:
-        if path.exists() and path.read_bytes() == text.encode():
-            return
-        draft.touch(mode=0o600)
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)
+        if not path.exists() or path.read_bytes() != text.encode():
+            write_privately(path, text)
     except OSError as error:
         raise VagusError(f"{path} cannot be written ({error.strerror}). Mend that.") from None

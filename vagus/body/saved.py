@@ -1,11 +1,11 @@
 """A value that a body keeps between starts, in a file that only its owner can read."""
 
-import os
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
+from vagus.body.private import write_privately
 from vagus.errors import VagusError
 
 Kept = TypeVar("Kept", bound=BaseModel)
@@ -25,12 +25,8 @@ class Saved(Generic[Kept]):
             raise VagusError(f"{self._path} cannot be read. Delete it to start afresh.") from None
 
     def write(self, value: Kept) -> None:
-        draft = self._path.with_suffix(f".{os.getpid()}.draft")
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            draft.touch(mode=0o600)
-            draft.write_text(value.model_dump_json(indent=2), encoding="utf-8")
-            draft.replace(self._path)
+            write_privately(self._path, value.model_dump_json(indent=2))
         except OSError as error:
             raise VagusError(
                 f"{self._path} cannot be written ({error.strerror}). Mend that."

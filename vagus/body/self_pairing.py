@@ -28,9 +28,7 @@ async def pair_here(name: str, role: Role, settings: Settings) -> Pairing:
         told = True
         await asyncio.sleep(RETRY_SECONDS)
     pairing = Pairing(kind=name, url=settings.local_url, token=token)
-    folder = body_folder(settings.home, name)
-    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-    remember(folder, pairing, with_token=True)
+    remember(body_folder(settings.home, name), pairing, with_token=True)
     return pairing
 
 

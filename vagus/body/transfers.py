@@ -31,7 +31,7 @@ class Transfers:
 
     def __init__(self, pairing: Pairing) -> None:
         self._pairing = pairing
-        self._url = f"http{pairing.socket_url[2:].removesuffix('/ws')}/api/artifacts"
+        self._url = f"{pairing.http_url}/api/artifacts"
 
     async def upload(self, data: Path | bytes, name: str, media_type: str | None = None) -> str:
         """Gives the new artifact's id."""

@@ -1,12 +1,12 @@
 """Where commands and the body meet: a file for each server, and one for what became of it."""
 
 import json
-import secrets
 from collections.abc import Mapping
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
 
+from vagus.body.private import make_private_folder, write_privately
 from vagus.errors import NotFoundError, VagusError
 from vagus.mcp_servers.server import Server, Status
 
@@ -19,8 +19,8 @@ class Shelf:
         self._folder = home / "mcp"
 
     def create(self) -> None:
-        for folder in (self.home, self._folder, self.run):
-            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        for folder in (self._folder, self.run):
+            make_private_folder(folder)
 
     def editing(self) -> BaseFileLock:
         self.create()
@@ -58,7 +58,7 @@ class Shelf:
         return servers
 
     def save(self, server: Server) -> None:
-        _write_privately(self._file(server.name), server.model_dump_json(indent=2))
+        write_privately(self._file(server.name), server.model_dump_json(indent=2))
 
     def remove(self, name: str) -> None:
         for path in (self._file(name), self.run / f"{name}.json"):
@@ -78,11 +78,11 @@ class Shelf:
         )
 
     def report(self, name: str, status: Status) -> None:
-        _write_privately(self.run / f"{name}.json", status.model_dump_json())
+        write_privately(self.run / f"{name}.json", status.model_dump_json())
 
     def lend(self, server: Server, variables: Mapping[str, str]) -> None:
         """Hand variables to a host that was started without them, to keep in its memory."""
-        _write_privately(self._loan(server), json.dumps(variables))
+        write_privately(self._loan(server), json.dumps(variables))
 
     def take_loan(self, server: Server) -> dict[str, str]:
         try:
@@ -104,13 +104,3 @@ class Shelf:
 
     def _loan(self, server: Server) -> Path:
         return self.run / f"{server.name}.{server.launch}.loan"
-
-
-def _write_privately(path: Path, text: str) -> None:
-    draft = path.with_suffix(f".{secrets.token_hex(4)}")
-    draft.touch(mode=0o600)
-    try:
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
