@@ -16,6 +16,7 @@ from bodies.minecraft.node import node_command
 from bodies.minecraft.wire import Peer
 from vagus import Body, VagusError
 from vagus.body.pairing import body_folder
+from vagus.body.private import make_private_folder
 from vagus.body.running import run_until_stopped
 from vagus.domain.base import parse
 from vagus.game_settings import (
@@ -84,7 +85,9 @@ async def _play(settings: Settings, body: Body, options: GameSettings, driver: l
     home = settings.home
     folder = body_folder(home, body.name)
     login = options.model_dump(include={"host", "port", "version", "auth", "username"})
-    game = Game(driver, login | {"auth_folder": str(folder / "login")})
+    # The library that logs in writes Microsoft's tokens there, readable by anyone.
+    make_private_folder(auth_folder := folder / "login")
+    game = Game(driver, login | {"auth_folder": str(auth_folder)})
 
     # With a Microsoft account, only the server tells a bot its name in the game.
     game.on("joined", lambda event: (folder / PLAYER_FILE).write_text(event["username"], "utf-8"))

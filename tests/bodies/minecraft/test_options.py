@@ -2,10 +2,12 @@
 
 import pytest
 
+from bodies.minecraft.launch import _play
 from bodies.minecraft.reflexes import INSTINCTS, Near, Senses
 from bodies.minecraft.talk import as_said, is_for
-from vagus import VagusError
+from vagus import Body, VagusError
 from vagus.game_settings import REFLEXES, GameSettings, body_name, load_game, save_game
+from vagus.settings import load_settings
 
 ZOMBIE = Near(name="zombie", distance=3)
 
@@ -30,6 +32,13 @@ def test_broken_settings_are_named(tmp_path, text, said):
     (tmp_path / "bodies/andy/minecraft.json").write_text(text)
     with pytest.raises(VagusError, match=f"minecraft.json.*{said}"):
         load_game(tmp_path, "andy")
+
+
+async def test_a_microsoft_login_is_kept_from_other_users(tmp_path):
+    save_game(tmp_path, "andy", game := GameSettings(auth="microsoft"))
+    with pytest.raises(VagusError):
+        await _play(load_settings(tmp_path), Body("andy", home=tmp_path), game, ["no-such-driver"])
+    assert (tmp_path / "bodies/andy/login").stat().st_mode & 0o077 == 0
 
 
 def test_a_bot_never_takes_the_default_agents_name():
