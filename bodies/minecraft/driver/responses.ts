@@ -3,6 +3,7 @@
 
 import type { Bot } from "mineflayer";
 import { Vec3 } from "vec3";
+import { isAlight } from "./senses/body.ts";
 import { attack, fightAll, flee } from "./skills/fighting.ts";
 import { eat } from "./skills/items.ts";
 import { leave } from "./skills/moving.ts";
@@ -77,7 +78,6 @@ async function douse(bot: Bot): Promise<void> {
 }
 
 async function fire(bot: Bot): Promise<string> {
-  const burning = () => (Number(bot.entity.metadata[0] ?? 0) & 1) !== 0;
   const alight = (cell: Vec3) => isLava(bot.blockAt(cell)) || isFire(bot.blockAt(cell));
   const start = bot.entity.position.clone();
   const body = [-0.3, 0.3].flatMap((x) => [-0.3, 0.3].map((z) => start.offset(x, 0, z)));
@@ -85,7 +85,7 @@ async function fire(bot: Bot): Promise<string> {
   if (inFlames) {
     const safe = (feet: Vec3) => canStandAt(bot, feet) || isWater(bot.blockAt(feet));
     if (!(await scramble(bot, safe))) return "I am in the flames and found no way out.";
-    if (!burning()) return "I got out of the flames.";
+    if (!isAlight(bot)) return "I got out of the flames.";
   }
   // Water boils away in the Nether.
   if (countOf(bot, ["water_bucket"]) && !bot.game.dimension.includes("nether")) {
@@ -94,7 +94,7 @@ async function fire(bot: Bot): Promise<string> {
   }
   await dash(bot, inFlames ? bot.entity.position.minus(start) : anyDirection());
   const water = await nearestOf(bot, ["water"], 20);
-  const walk = { dig: false, enough: () => !burning() };
+  const walk = { dig: false, enough: () => !isAlight(bot) };
   if (water && (await managed(travel(bot, near(water.position, 0), "water", walk)))) {
     return "I was on fire, and ran for water.";
   }

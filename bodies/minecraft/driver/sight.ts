@@ -3,10 +3,11 @@
 import type { Bot } from "mineflayer";
 import type { Entity } from "prismarine-entity";
 import { isAlight, oxygenOf } from "./senses/body.ts";
-import { coordinates, oneLine } from "./text.ts";
+import { oneLine } from "./text.ts";
 import { distanceTo, dropName, isDrop, isHostile } from "./world/creatures.ts";
 import * as world from "./world/index.ts";
 import { listed } from "./world/items.ts";
+import { where } from "./world/terrain.ts";
 
 const RANGE = 16;
 const PLAYER_RANGE = 128;
@@ -39,7 +40,7 @@ function statsOf(bot: Bot): string {
   const { dimension, gameMode } = bot.game;
   const players = Object.keys(bot.players).filter((name) => name !== bot.username);
   const facts = [
-    `Position ${coordinates(bot.entity.position)} (${world.getBiomeName(bot)}, ${dimension})`,
+    `Position ${where(bot.entity.position)} (${world.getBiomeName(bot)}, ${dimension})`,
     `Health ${Math.ceil(bot.health)}/20`,
     `Food ${bot.food}/20`,
     oxygenOf(bot) < 20 && `Air ${oxygenOf(bot)}/20`,

@@ -1,5 +1,3 @@
-import type { Vec3 } from "vec3";
-
 /** Text from a server or from generated code, as one short line with no control characters. */
 export function oneLine(text: string, limit = 200): string {
   const line = text
@@ -12,10 +10,6 @@ export function oneLine(text: string, limit = 200): string {
 export function messageOf(error: unknown): string {
   if (!(error instanceof Error)) return oneLine(String(error));
   return oneLine(error.message || (error as NodeJS.ErrnoException).code || error.name, 600);
-}
-
-export function coordinates(position: Vec3): string {
-  return position.floored().toArray().join(", ");
 }
 
 /** The names that are most like a mistaken one, best first, by the letter pairs they share. */

@@ -1,5 +1,6 @@
 import type { Bot } from "mineflayer";
-import { coordinates, oneLine } from "../text.ts";
+import { oneLine } from "../text.ts";
+import { where } from "../world/terrain.ts";
 import { plainText } from "./components.ts";
 
 /** The server may word a death just after it has taken the last health. */
@@ -13,9 +14,9 @@ export function reportDeaths(bot: Bot, report: (where: string, message: string) 
   bot._client.on("death_combat_event", note);
   bot._client.on("combat_event", note);
   bot.on("death", () => {
-    const where = coordinates(bot.entity.position);
+    const place = where(bot.entity.position);
     setTimeout(() => {
-      report(where, message || `${bot.username} died`);
+      report(place, message || `${bot.username} died`);
       message = "";
     }, WORDING_MS);
   });

@@ -4,9 +4,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Bot } from "mineflayer";
 import { API } from "../api.ts";
 import type { Voice } from "../game/voice.ts";
-import { coordinates, messageOf, nearestNames, oneLine } from "../text.ts";
+import { messageOf, nearestNames, oneLine } from "../text.ts";
 import { Stopped } from "../turns.ts";
 import { getInventoryCounts } from "../world/index.ts";
+import { where } from "../world/terrain.ts";
 import { Calls } from "./calls.ts";
 import { atLine, check } from "./check.ts";
 import { type Done, Ledger } from "./ledger.ts";
@@ -61,7 +62,7 @@ export async function runCode(request: RunRequest, stage: Stage): Promise<RunRes
     if (signal.reason instanceof Stopped) {
       stopped = signal.reason.kind;
       const during = calls.running ? ` during ${calls.running.text}` : "";
-      const place = coordinates(bot.entity.position);
+      const place = where(bot.entity.position);
       error = `${signal.reason.message.slice(0, -1)}${during}, at ${place}.`;
       await Promise.race([Promise.allSettled([calls.running?.settled]), sleep(UNWIND_MS)]);
     } else {

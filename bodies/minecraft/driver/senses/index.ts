@@ -19,7 +19,6 @@ import { Headway } from "./headway.ts";
 
 const FAR = 16;
 const NEAR = 8;
-const WATCHING = 10;
 /** Each costs a ray, and a mob farm behind a wall holds hundreds. */
 const MOST_HOSTILES_TESTED = 8;
 
@@ -72,7 +71,6 @@ export class Senses {
       drop: drop ? { ...this.#describe(drop), seconds: secondsSince(this.#firstSeen(drop)) } : null,
       free_slots: bot.inventory.emptySlotCount(),
       player_distance: player ? rounded(distanceTo(bot, player)) : null,
-      watchable: within(WATCHING).some((it) => !isDrop(it) && it.name !== "enderman"),
       at_work: this.#headway.atWork,
       stuck_seconds: rounded(this.#headway.stuckSeconds),
     };

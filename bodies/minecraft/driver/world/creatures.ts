@@ -61,8 +61,7 @@ function ageSlot(bot: Bot): number {
   const { version } = bot.registry;
   if (version[">="]("1.17")) return 16;
   if (version[">="]("1.15")) return 15;
-  if (version[">="]("1.14")) return 14;
-  return version[">="]("1.10") || version["<"]("1.9") ? 12 : 11;
+  return version[">="]("1.14") ? 14 : 12;
 }
 
 export function isBaby(bot: Bot, entity: Entity): boolean {

@@ -1,6 +1,7 @@
 // Names as people and small models write them, turned into the game's own.
 
 import type { Bot } from "mineflayer";
+import { nearestNames } from "../text.ts";
 
 /** Something asked of the bot cannot be done; the message says why, and what would mend it. */
 export class Failure extends Error {}
@@ -46,8 +47,9 @@ export function namesFor(word: unknown, known: Record<string, unknown>, kind: st
     );
     if (family.length) return family;
   }
+  const [nearest] = nearestNames(words[0], all, 1);
   throw new Failure(
-    `There is no ${kind} called ${words[0]} in this version. The nearest name is ${nearestName(words[0], all)}.`,
+    `There is no ${kind} called ${words[0]} in this version. The nearest name is ${nearest}.`,
   );
 }
 
@@ -65,18 +67,4 @@ export function blockNames(bot: Bot, word: unknown): string[] {
 
 export function entityNames(bot: Bot, word: unknown): string[] {
   return namesFor(word, bot.registry.entitiesByName, "creature");
-}
-
-/** The candidate that shares the most pairs of letters with the name. */
-export function nearestName(name: string, candidates: Iterable<string>): string {
-  const pairsOf = (word: string) =>
-    new Set([...`_${word}`].map((_, at) => `_${word}_`.slice(at, at + 2)));
-  const wanted = pairsOf(name);
-  let best = { name: "", score: -1 };
-  for (const candidate of candidates) {
-    const pairs = pairsOf(candidate);
-    const score = pairs.intersection(wanted).size / (pairs.size + wanted.size);
-    if (score > best.score) best = { name: candidate, score };
-  }
-  return best.name;
 }

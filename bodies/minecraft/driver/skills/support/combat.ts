@@ -27,7 +27,6 @@ export function canStrike(bot: Bot, entity: Entity): boolean {
 /** A blow is weak until the weapon has recovered, and a mob cannot be hurt twice in half a second. */
 function recoveryMs(bot: Bot): number {
   const name = bot.heldItem?.name ?? "";
-  if (bot.registry.version["<"]("1.9")) return 550;
   if (/_(axe|shovel)$/.test(name)) return 1150;
   return name.endsWith("_pickaxe") ? 850 : 650;
 }
