@@ -64,8 +64,7 @@ async def pair(pairing: Pairing, brain: TheBrain) -> Paired:
     token = new_token()
     await brain.store.bodies.pair(pairing, token)
     await brain.router.send(pairing.name, Recheck())
-    url = settings.public_url or settings.local_url
-    return Paired(name=pairing.name, token=token, url=url.rstrip("/"), role=pairing.role)
+    return Paired(name=pairing.name, token=token, url=settings.advertised_url, role=pairing.role)
 
 
 @router.delete("/{name}", status_code=204)

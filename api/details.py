@@ -10,7 +10,7 @@ from fastapi import APIRouter, Request
 from pydantic import ValidationError
 
 from api.dependencies import TheBrain
-from api.tasks import list_calls
+from api.tasks import call_info, list_calls
 from prompts.renderer import Prompts
 from vagus.domain.base import one_line
 from vagus.domain.chat import ConversationInfo, chat_workflow
@@ -77,18 +77,7 @@ async def show_conversation(conversation: str, brain: TheBrain) -> ConversationI
 async def chat_calls(conversation: str, brain: TheBrain, since: datetime = EVER) -> list[ChatCall]:
     since = min(max(since.replace(tzinfo=since.tzinfo or UTC), EVER), datetime.now(UTC))
     found = await Overview(brain.store.database).calls_since(chat_workflow(conversation), since)
-    return [
-        ChatCall(
-            id=made.id,
-            step=made.step,
-            tool=made.call.tool,
-            arguments=made.call.arguments,
-            status=made.answer.status if made.answer else None,
-            result=made.answer.text if made.answer else None,
-            time=time,
-        )
-        for made, time in found
-    ]
+    return [ChatCall(**dict(call_info(made)), time=time) for made, time in found]
 
 
 @router.get("/bodies/{name}/tools")

@@ -39,8 +39,7 @@ async def list_kinds(brain: TheBrain) -> list[EventKind]:
 
 
 def _webhook(settings: Settings, name: str) -> Webhook:
-    gateway = (settings.public_url or settings.local_url).rstrip("/")
-    return Webhook(name=name, url=f"{gateway}{HOOKS_PATH}{name}")
+    return Webhook(name=name, url=f"{settings.advertised_url}{HOOKS_PATH}{name}")
 
 
 @router.get("/api/webhooks")

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 
 from api.dependencies import TheBrain
 from vagus.domain.orders import DEFAULT_AGENT, Decision, Order, Remark, Retry
-from vagus.domain.transcript import calls_in
+from vagus.domain.transcript import MadeCall, calls_in
 from vagus.domain.views import Accepted, CallInfo, TaskInfo
 from vagus.errors import ConflictError
 from vagus.services import tasks
@@ -54,17 +54,18 @@ async def show_task(task: str, brain: TheBrain) -> TaskInfo:
 @router.get("/tasks/{task}/calls")
 async def list_calls(task: str, brain: TheBrain) -> list[CallInfo]:
     stored = await tasks.require(brain, task)
-    return [
-        CallInfo(
-            id=made.id,
-            step=made.step,
-            tool=made.call.tool,
-            arguments=made.call.arguments,
-            status=made.answer.status if made.answer else None,
-            result=made.answer.text if made.answer else None,
-        )
-        for made in calls_in(await brain.store.transcripts.whole(stored.view.head))
-    ]
+    return list(map(call_info, calls_in(await brain.store.transcripts.whole(stored.view.head))))
+
+
+def call_info(made: MadeCall) -> CallInfo:
+    return CallInfo(
+        id=made.id,
+        step=made.step,
+        tool=made.call.tool,
+        arguments=made.call.arguments,
+        status=made.answer.status if made.answer else None,
+        result=made.answer.text if made.answer else None,
+    )
 
 
 @router.get("/tasks/{task}/plan")

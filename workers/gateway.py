@@ -82,9 +82,9 @@ async def run_gateway(
 
 async def _invite_the_owner(settings: Settings, sessions: Sessions) -> None:
     """Only once, since output is often kept and read by others. The log would redact the link."""
-    link, address = await make_link(sessions), settings.public_url or settings.local_url
+    link = await make_link(sessions)
     print(
-        f"Sign in within {link.minutes} minutes, once: {address.rstrip('/')}{link.path}\n"
+        f"Sign in within {link.minutes} minutes, once: {settings.advertised_url}{link.path}\n"
         "`vagus open --print`, run beside this gateway, makes another link.\n"
         f"The owner's token is in {settings.token_file}. "
         "A gateway with another home needs it as VAGUS_OWNER_TOKEN.",
