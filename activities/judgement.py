@@ -1,7 +1,6 @@
 """The high layer's model calls: judging an order, planning, helping and checking."""
 
-from activities.builtins import BUILT_IN
-from activities.builtins.offer import for_task
+from activities.builtins.offer import Situation, on_offer
 from activities.experience import record_refusal
 from activities.messages import message, work_done
 from activities.models import AnswerT, BlockedError, Models, UnusableError, one_shot
@@ -14,7 +13,6 @@ from vagus.domain.context import PromptContext, StackedTask, ToolSummary
 from vagus.domain.learning import order_key
 from vagus.domain.loop import Plan, Wait
 from vagus.domain.model_tools import Decide, JudgeOrder, MakePlan, Verdict
-from vagus.domain.permission import reaches
 from vagus.domain.scope import Scope
 from vagus.domain.steps import owner_decides
 from vagus.domain.transcript import Cursor, Cut, Row, Told, calls_in, in_view
@@ -106,9 +104,8 @@ class Judgement:
             return stubs.Planned(plan=await self._transcripts.save_plan(at.scope.id, routine.steps))
         context = await self._scribe.recollect(at.scope, context, context.goal, TASK_MEMORIES)
         own = tuple(
-            ToolSummary(name=name, description=BUILT_IN[name].spec.description)
-            for name in for_task(context.goal, toolbox)
-            if reaches(at.scope.requester, None, BUILT_IN[name].spec)
+            ToolSummary(name=spec.name, description=spec.description)
+            for spec in on_offer(Situation(toolbox, context.goal), at.scope.requester)
         )
         context = context.but(tools=context.tools + own)
         try:

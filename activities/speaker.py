@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from pydantic import ValidationError
 
-from activities.builtins import BUILT_IN
-from activities.builtins.offer import as_offered, for_chat, for_task
+from activities.builtins.errands import with_likely_events
+from activities.builtins.offer import Situation, on_offer
 from activities.cutting import Cutter, unlocked
 from activities.messages import declaration, message, messages_of, model_tool
 from activities.models import BlockedError, Models
@@ -21,7 +21,6 @@ from vagus.domain.context import PromptContext
 from vagus.domain.loop import CallRef, Thought
 from vagus.domain.model_tools import STEP_TOOLS, AskPerson, ModelTool
 from vagus.domain.orders import describe_call
-from vagus.domain.permission import reaches
 from vagus.domain.scope import Scope
 from vagus.domain.transcript import Cursor, Cut, Row, Said, Told, ToolCall, call_id, in_view
 from vagus.services.brain import Brain
@@ -125,20 +124,23 @@ def _verified(call: ToolCall) -> ToolCall:
 def _tools(scope: Scope, occasion: Occasion, chain: Sequence[Row], is_long: bool) -> list[Json]:
     """Built-in tools come in only when they are of use, to keep the first prompt small."""
     toolbox, context, unlocks = occasion.toolbox, occasion.context, unlocked(chain)
-    if scope.kind == "chat":
-        wanted = for_chat(occasion.subject, toolbox, bool(context.stack), occasion.has_errands)
-    else:
-        wanted = for_task(context.goal, toolbox) + ["note"] * is_long
     told = (row.content.text for row in in_view(chain) if isinstance(row.content, Told))
-    wanted += ["load_artifact"] * any(map(ARTIFACT_ID.search, told))
-    wanted += [*unlocks, *["find_tools"] * toolbox.is_crowded]
+    situation = Situation(
+        toolbox=toolbox,
+        words=occasion.subject if scope.kind == "chat" else context.goal,
+        in_chat=scope.kind == "chat",
+        has_tasks=bool(context.stack),
+        has_errands=occasion.has_errands,
+        has_artifacts=any(map(ARTIFACT_ID.search, told)),
+        has_hidden_tools=toolbox.is_crowded,
+        is_long=is_long,
+    )
     offered = toolbox.offered(occasion.subject, unlocks)
     return [
         *map(model_tool, occasion.controls),
         *(declaration(name, spec) for name, spec in offered.items()),
         *(
-            declaration(name, as_offered(tool.spec, occasion.subject, toolbox))
-            for name, tool in BUILT_IN.items()
-            if name in wanted and reaches(scope.requester, None, tool.spec)
+            declaration(spec.name, with_likely_events(spec, occasion.subject, toolbox))
+            for spec in on_offer(situation, scope.requester, unlocks)
         ),
     ]

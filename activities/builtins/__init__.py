@@ -1,9 +1,11 @@
-"""Tools that the brain serves itself. They are declared as a body's are."""
+"""Tools that the brain serves itself: each function under `@built_in`, in any module here."""
 
-from activities.builtins import artifacts, errands, memory, skills, tasks, web, workbench
+import importlib
+import pkgutil
 
-BUILT_IN = {
-    tool.spec.name: tool
-    for module in (workbench, tasks, artifacts, skills, web, memory, errands)
-    for tool in module.TOOLS
-}
+from activities.builtins.offer import BUILT_IN
+
+__all__ = ["BUILT_IN"]
+
+for module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{module.name}")

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from activities import images
 from activities.builtins.context import BrainContext
-from vagus.body.tool import Tool
+from activities.builtins.offer import built_in
 from vagus.domain.artifacts import UNKNOWN_TYPE, Artifact
 from vagus.errors import VagusError
 
@@ -27,6 +27,7 @@ class NotTextError(VagusError):
         )
 
 
+@built_in(effect="read", outside=True, offered=lambda asked: asked.has_artifacts)
 async def load_artifact(
     artifact_id: str, context: BrainContext, offset: Annotated[int, Field(ge=0)] = 0
 ) -> str:
@@ -81,6 +82,3 @@ async def _page(artifact: Artifact, chunks: AsyncIterator[bytes], offset: int) -
     end = offset + len(page)
     rest = f"Go on at offset {end}." if end < total else "That is the end."
     return f"{page}\n[Characters {offset} to {end} of {total}. {rest}]"
-
-
-TOOLS = (Tool(load_artifact, effect="read", outside=True),)

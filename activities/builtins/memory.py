@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from activities.builtins.context import BrainContext
-from vagus.body.tool import Tool
+from activities.builtins.offer import built_in
 from vagus.domain.base import digest, one_line
 from vagus.domain.memory import Memory
 from vagus.errors import VagusError
@@ -16,6 +16,7 @@ RESULT_CHARACTERS = 3_800
 MEMORY_CHARACTERS = 1_200
 
 
+@built_in(effect="read")
 async def recall(query: str, context: BrainContext) -> str:
     """Search your memory of past chats, facts and the owner's documents."""
     scope = context.scope
@@ -36,6 +37,7 @@ def _whence(memory: Memory) -> str:
     return one_line(", ".join(filter(None, [who, f"{memory.time:%Y-%m-%d}", memory.source])), 400)
 
 
+@built_in(effect="write", sends=True, offered=lambda asked: asked.in_chat and asked.toolbox.roomy)
 async def remember(fact: Annotated[str, Field(max_length=2_000)], context: BrainContext) -> str:
     """Keep one fact for good, as a sentence that stands alone."""
     if not fact.strip():
@@ -52,6 +54,3 @@ async def remember(fact: Annotated[str, Field(max_length=2_000)], context: Brain
     )
     await context.brain.memory.add([memory])
     return "Remembered."
-
-
-TOOLS = (Tool(recall, effect="read"), Tool(remember, effect="write", sends=True))

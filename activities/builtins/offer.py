@@ -1,58 +1,60 @@
-"""Which built-in tools are offered from the start."""
+"""Declaring a built-in tool, with the rule for when a model is offered it."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from activities.toolbox import Toolbox
-from vagus.domain.base import one_line
-from vagus.domain.tool_search import names, words_of
+from vagus.body.tool import Tool
+from vagus.domain.orders import Requester
+from vagus.domain.permission import reaches
+from vagus.domain.tool_search import names
 from vagus.domain.tools import ToolSpec
 
-GENERAL = ("recall", "web_search", "list_skills", "load_skill")
-ABOUT_EVENTS = ("on_event", "wait_for_event")
-EVENTS_NAMED = 12
 
-_OF_TIME = words_of("remind schedule every daily weekly tomorrow tonight 提醒 定时 每天 每周 明天")
-_OF_EVENTS = words_of("when whenever until wait event 每当 每次 等到 时候")
+@dataclass(frozen=True)
+class Situation:
+    toolbox: Toolbox
+    words: str
+    """A task's goal, or what was just said in a chat."""
+    in_chat: bool = False
+    has_tasks: bool = False
+    has_errands: bool = False
+    has_artifacts: bool = False
+    has_hidden_tools: bool = False
+    is_long: bool = False
 
 
-def for_task(goal: str, toolbox: Toolbox) -> list[str]:
-    """A small model does worse for each tool that it has no use for, so it gets those named."""
+Rule = Callable[[Situation], bool]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+BUILT_IN: dict[str, Tool] = {}
+_RULES: dict[str, Rule] = {}
+
+
+def only_unlocked(_: Situation) -> bool:
+    return False
+
+
+def built_in(offered: Rule | None = None, **options: Any) -> Callable[[Function], Function]:
+    """`options` are a body tool's. With no rule, a small model gets it only when it is named,
+    since it does worse for each tool that it has no use for."""
+
+    def declare(function: Function) -> Function:
+        tool = Tool(function, **options)
+        name = tool.spec.name
+        BUILT_IN[name] = tool
+        _RULES[name] = offered or (lambda asked: asked.toolbox.roomy or names(asked.words, name))
+        return function
+
+    return declare
+
+
+def on_offer(
+    asked: Situation, requester: Requester, unlocked: Collection[str] = ()
+) -> list[ToolSpec]:
     return [
-        *_general(goal, toolbox),
-        *["schedule"] * (names(goal, "schedule") or names(goal, "remind")),
-        *["wait_for_event"] * _may_mean_events(goal, toolbox),
+        tool.spec
+        for name, tool in BUILT_IN.items()
+        if (name in unlocked or _RULES[name](asked)) and reaches(requester, None, tool.spec)
     ]
-
-
-def for_chat(words: str, toolbox: Toolbox, has_tasks: bool, has_errands: bool) -> list[str]:
-    about_time = toolbox.roomy or bool(_OF_TIME & words_of(words))
-    return [
-        "start_task",
-        *_general(words, toolbox),
-        *["remember"] * toolbox.roomy,
-        *["steer_task"] * has_tasks,
-        *["schedule"] * about_time,
-        *["on_event"] * _may_mean_events(words, toolbox),
-        *["list_schedules"] * (has_errands and about_time),
-    ]
-
-
-def _general(words: str, toolbox: Toolbox) -> list[str]:
-    return [tool for tool in GENERAL if toolbox.roomy or names(words, tool)]
-
-
-def _may_mean_events(words: str, toolbox: Toolbox) -> bool:
-    is_likely = toolbox.roomy or bool(_OF_EVENTS & words_of(words))
-    has_events = bool(toolbox.catalogue.event_ranking.descriptions)
-    return names(words, "webhook") or (is_likely and has_events)
-
-
-def as_offered(spec: ToolSpec, subject: str, toolbox: Toolbox) -> ToolSpec:
-    """A tool that takes an event is told the likeliest that there are."""
-    if spec.name not in ABOUT_EVENTS:
-        return spec
-    kinds = toolbox.catalogue.event_ranking
-    lines = [
-        f"{name}: {one_line(kinds.descriptions[name], 250)}"
-        for name in kinds.likeliest(subject, EVENTS_NAMED)
-    ]
-    listed = "\n".join([spec.description, "Source and event:", *lines, "webhook NAME"])
-    return spec.but(description=listed)

@@ -1,10 +1,10 @@
 """list_skills and load_skill."""
 
 from activities.builtins.context import BrainContext
+from activities.builtins.offer import built_in
 from activities.provider import window_of
 from skills.library import Library
 from vagus.body.results import Attachment
-from vagus.body.tool import Tool
 from vagus.domain.base import one_line
 from vagus.domain.tool_search import rank
 
@@ -14,6 +14,7 @@ CHARACTERS_PER_WINDOW_TOKEN = 0.75
 MOST_CHARACTERS = 30_000
 
 
+@built_in(effect="read")
 async def list_skills(context: BrainContext, query: str = "") -> str:
     """Find skills: instructions for particular kinds of work."""
     skills = {
@@ -33,6 +34,7 @@ async def list_skills(context: BrainContext, query: str = "") -> str:
     return "\n".join(lines)
 
 
+@built_in(effect="read")
 async def load_skill(name: str, context: BrainContext, file: str = "") -> str | Attachment:
     """Read a skill's instructions, or one of its other files."""
     library = Library(context.brain)
@@ -48,6 +50,3 @@ async def load_skill(name: str, context: BrainContext, file: str = "") -> str | 
         text = ""
     # As an artifact too, so that a script or a template can be saved on a device.
     return Attachment(file, data, text=text)
-
-
-TOOLS = (Tool(list_skills, effect="read"), Tool(load_skill, effect="read"))

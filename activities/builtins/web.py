@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from activities.builtins.context import BrainContext
-from vagus.body.tool import Tool
+from activities.builtins.offer import built_in
 from vagus.domain.base import one_line
 from vagus.errors import VagusError
 from vagus.services.web_search import TIMEOUT_SECONDS, search
@@ -14,6 +14,8 @@ from vagus.services.web_search import TIMEOUT_SECONDS, search
 RESULT_CHARACTERS = 3_900
 
 
+# `link` marks its results as the web's, where the model's own writes cannot plant an address.
+@built_in(effect="read", outside=True, link="query", group="web", timeout=2 * TIMEOUT_SECONDS)
 async def web_search(query: Annotated[str, Field(max_length=400)], context: BrainContext) -> str:
     """Search the web. Gives titles, links and snippets."""
     if not query.strip():
@@ -25,16 +27,3 @@ async def web_search(query: Annotated[str, Field(max_length=400)], context: Brai
         if len(text) + len(entry) < RESULT_CHARACTERS:
             text += f"{entry}\n\n"
     return text.strip() or "Nothing was found. Try other words."
-
-
-TOOLS = (
-    # `link` marks its results as the web's, where the model's own writes cannot plant an address.
-    Tool(
-        web_search,
-        effect="read",
-        outside=True,
-        link="query",
-        group="web",
-        timeout=2 * TIMEOUT_SECONDS,
-    ),
-)
