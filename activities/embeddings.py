@@ -1,13 +1,12 @@
 """Embeddings from a model that the owner names, through litellm."""
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import SecretStr
 
-from activities.provider import load_litellm
+from activities.provider import access, cause_of, load_litellm
 from vagus.domain.base import digest, one_line
 from vagus.services.memory.embedding import EmbeddingError, TextRefusedError
 
@@ -26,13 +25,7 @@ class NamedEmbedder:
         # Two servers may give one name to different models.
         self.identity = f"{name}@{digest(url)[:8]}" if url else name
         self.awake = False
-        self._options: dict[str, object] = {"max_retries": 0, "timeout": TIMEOUT_SECONDS}
-        if url:
-            self._options["api_base"] = url
-        if key:
-            self._options["api_key"] = key.get_secret_value()
-        elif url and name.startswith("openai/") and "OPENAI_API_KEY" not in os.environ:
-            self._options["api_key"] = "none"
+        self._options = {"max_retries": 0, "timeout": TIMEOUT_SECONDS} | access(name, url, key)
 
     async def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         litellm = await load_litellm()
@@ -46,7 +39,7 @@ class NamedEmbedder:
         except Exception as error:  # noqa: BLE001 - litellm has no common base for what it raises
             refused = getattr(error, "status_code", None) in REFUSALS
             self.awake &= refused
-            cause = one_line(str(error).split("\nTraceback")[0], 300)
+            cause = one_line(cause_of(error), 300)
             raise (TextRefusedError if refused else EmbeddingError)(
                 f"{self.name} gave no embeddings ({cause}). "
                 "Check VAGUS_EMBEDDING_MODEL, its _URL and its _KEY."

@@ -13,7 +13,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from pydantic import JsonValue, TypeAdapter, ValidationError
+from pydantic import JsonValue, SecretStr, TypeAdapter, ValidationError
 
 from vagus.domain.base import JsonObject, Value, one_line
 from vagus.domain.transcript import Said, ToolCall
@@ -170,16 +170,26 @@ def _spoken(content: str) -> str:
     return _whole(_REASONING.sub("", content).strip())
 
 
+def access(model: str, url: str | None, key: SecretStr | None) -> Json:
+    """The options that say where a model is, and with which key."""
+    options: Json = {"api_base": url} if url else {}
+    if key:
+        options["api_key"] = key.get_secret_value()
+    elif url and model.startswith("openai/") and "OPENAI_API_KEY" not in os.environ:
+        # OpenAI's client insists on a key, though many compatible servers ask for none.
+        options["api_key"] = "none"
+    return options
+
+
+def cause_of(error: Exception) -> str:
+    """What went wrong, without the names of exceptions and the traceback that litellm adds."""
+    return _WRAPPING.sub("", str(error).split("\nTraceback")[0])
+
+
 def _options(litellm: Any, choice: ModelChoice, tools: Sequence[Json]) -> Json:
     # Only Temporal retries.
     options: Json = {"max_retries": 0, "num_retries": 0, "drop_params": True}
-    if choice.url:
-        options["api_base"] = choice.url
-    if choice.key:
-        options["api_key"] = choice.key.get_secret_value()
-    elif choice.url and choice.name.startswith("openai/") and "OPENAI_API_KEY" not in os.environ:
-        # OpenAI's client insists on a key, though many compatible servers ask for none.
-        options["api_key"] = "none"
+    options |= access(choice.name, choice.url, choice.key)
     if tools:
         # A model that litellm does not know is taken to call tools.
         options |= {"tools": list(tools), "allowed_openai_params": ["tools"]}
@@ -221,7 +231,7 @@ def _call(raw: Any, cut_off: bool) -> ToolCall:
 
 
 def _translated(litellm: Any, error: Exception) -> ProviderError:
-    text = one_line(_WRAPPING.sub("", str(error).split("\nTraceback")[0]), 1_000)
+    text = one_line(cause_of(error), 1_000)
     status = getattr(error, "status_code", None)
     if isinstance(error, litellm.ContextWindowExceededError):
         return WindowExceededError(text, 400)

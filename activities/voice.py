@@ -1,10 +1,9 @@
 """Listening and speaking through a provider, by litellm."""
 
-import os
 from collections.abc import Callable
 from typing import Any
 
-from activities.provider import load_litellm
+from activities.provider import access, cause_of, load_litellm
 from vagus.domain.base import one_line
 from vagus.errors import VagusError
 from vagus.services.voice import Sound
@@ -20,21 +19,16 @@ class _Provider:
 
     async def _ask(self, function: str, setting: str, **request: object) -> Any:
         model, litellm = self._model, await load_litellm()
-        key = model.key.get_secret_value() if model.key else None
-        if model.url and model.name.startswith("openai/") and "OPENAI_API_KEY" not in os.environ:
-            # OpenAI's client insists on a key, though many compatible servers ask for none.
-            key = key or "none"
         try:
             return await getattr(litellm, function)(
                 model=model.name,
-                api_base=model.url,
-                api_key=key,
                 max_retries=0,
                 timeout=TIMEOUT_SECONDS,
+                **access(model.name, model.url, model.key),
                 **request,
             )
         except Exception as error:  # noqa: BLE001 - litellm has no common base for what it raises
-            cause = one_line(self._redact(str(error).split("\nTraceback")[0]), 300)
+            cause = one_line(self._redact(cause_of(error)), 300)
             raise VagusError(
                 f"{self.name} failed ({cause}). Check {setting}, its _URL and its _KEY."
             ) from None
