@@ -21,6 +21,7 @@ from vagus.services.artifacts import Artifacts
 from vagus.services.blobs import Blobs, Folder, StorageOutageError
 from vagus.services.brain import Brain
 from vagus.services.bus import Bus, LocalBus
+from vagus.services.errands import owners_zone
 from vagus.services.memory.service import open_memory
 from vagus.services.router import Router
 from vagus.services.secrets import Redactor
@@ -56,7 +57,7 @@ async def open_brain(settings: Settings) -> AsyncIterator[Brain]:
         temporal = await patiently(
             f"Temporal at {settings.temporal_target}", lambda: _temporal(settings, interceptors)
         )
-        store = Store(database)
+        store = Store(database, owners_zone(settings))
         memory = await closing.enter_async_context(
             open_memory(database, choose_embedder(settings), Redactor(settings))
         )

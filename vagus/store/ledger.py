@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Mapping
-from datetime import date
+from datetime import datetime, tzinfo
 
 from sqlalchemy import Column, bindparam, case, func, insert, select
 
@@ -19,19 +19,18 @@ _LOG, _SPEND = insert(exchanges), insert(spending)
 _TOTALS = select(totals).where(totals.c.account.in_(bindparam("accounts", expanding=True)))
 
 
-def today() -> str:
-    return date.today().isoformat()
-
-
 class Ledger:
-    def __init__(self, database: Database) -> None:
-        self._db = database
+    def __init__(self, database: Database, zone: tzinfo) -> None:
+        self._db, self._zone = database, zone
         entry = database.insert(totals)
         sums = {name: totals.c[name] + entry.excluded[name] for name in ("tokens", "cost")}
         self._charge = entry.on_conflict_do_update(index_elements=["account"], set_=sums)
 
+    def _today(self) -> str:
+        return datetime.now(self._zone).date().isoformat()
+
     async def record(self, scope: Scope, exchange: Exchange, estimated: bool) -> None:
-        day, tokens = today(), exchange.input_tokens + exchange.output_tokens
+        day, tokens = self._today(), exchange.input_tokens + exchange.output_tokens
         packed = zlib.compress(json.dumps([exchange.sent, exchange.answered]).encode(), 1)
         logged = exchange.model_dump(exclude={"id", "sent", "answered"})
         log = (_LOG, [logged | {"packed": packed}])
@@ -47,7 +46,7 @@ class Ledger:
         await self._db.write(log, (_SPEND, [spent]), (self._charge, charges))
 
     async def spent(self, scope: Scope) -> Mapping[str, Spent]:
-        limits = {account: limit for limit, account in accounts(scope, today()).items()}
+        limits = {account: limit for limit, account in accounts(scope, self._today()).items()}
         found = await self._db.few(_TOTALS, accounts=list(limits))
         return {limits[row.account]: Spent(row.tokens, row.cost) for row in found}
 

@@ -1,5 +1,7 @@
 """All that the database holds, behind one object."""
 
+from datetime import UTC, tzinfo
+
 from vagus.store.bodies import Bodies
 from vagus.store.conversations import Conversations
 from vagus.store.database import Database
@@ -19,7 +21,8 @@ from vagus.store.webhooks import Webhooks
 
 
 class Store:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, zone: tzinfo = UTC) -> None:
+        """`zone` is where a day's spending ends at midnight."""
         self.database = database
         self.bodies = Bodies(database)
         self.conversations = Conversations(database)
@@ -27,7 +30,7 @@ class Store:
         self.effects = Effects(database)
         self.errands = Errands(database)
         self.events = Events(database)
-        self.ledger = Ledger(database)
+        self.ledger = Ledger(database, zone)
         self.outbox = Outbox(database)
         self.reflexes = Reflexes(database)
         self.routines = Routines(database)

@@ -1,6 +1,6 @@
 import asyncio
 import random
-from datetime import timedelta
+from datetime import timedelta, timezone
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -11,11 +11,13 @@ from tests.harness.rig import act, on_both_backends
 from vagus.domain.scope import Scope
 from vagus.domain.task import TaskView
 from vagus.domain.transcript import Cut, Said, Told
+from vagus.domain.views import Exchange
 from vagus.errors import VagusError
 from vagus.services.retention import prune
 from vagus.settings import Settings
 from vagus.store import tables
 from vagus.store.database import Database, database_url
+from vagus.store.ledger import Ledger
 from vagus.store.store import Store
 from vagus.store.transcripts import Transcripts
 
@@ -41,6 +43,29 @@ async def test_the_migrations_build_the_schema_that_the_code_declares(store):
 
     async with store.database.engine.connect() as connection:
         assert await connection.run_sync(differences) == []
+
+
+async def test_a_days_spending_is_counted_in_the_owners_zone(store):
+    # These are 26 hours apart, so they never share a date.
+    east, west = (Ledger(store.database, timezone(timedelta(hours=hours))) for hours in (14, -12))
+    scope = Scope(id="a", family="a")
+    asked = Exchange(
+        id=0,
+        time=tables.now(),
+        task="a",
+        occasion="step",
+        model="scripted",
+        input_tokens=3,
+        output_tokens=4,
+        cost=0.5,
+        seconds=1,
+        summary="",
+    )
+    for _ in range(2):
+        await east.record(scope, asked, estimated=False)
+
+    assert await east.spent(scope) == {"day": (14, 1.0), "task": (14, 1.0)}
+    assert await west.spent(scope) == {"task": (14, 1.0)}
 
 
 async def test_a_database_from_a_newer_vagus_is_refused_with_the_mend(store):
