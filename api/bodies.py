@@ -10,7 +10,7 @@ from vagus.domain.orders import LOCAL_DESKTOP
 from vagus.domain.tools import GLANCE, full_name
 from vagus.domain.views import BodyInfo, Paired, Pairing
 from vagus.errors import ConflictError, NotFoundError
-from vagus.services import avatars, errands
+from vagus.services import agents, avatars, errands
 from vagus.services.router import Recheck
 from vagus.services.tasks import wake_those_awaiting
 from vagus.settings import new_token
@@ -74,6 +74,7 @@ async def revoke(name: str, brain: TheBrain) -> None:
     await brain.store.rules.remove_for(full_name(name, ""))
     await brain.store.routines.forget_from(name)
     await errands.forget_body(brain, name, "was revoked")
+    await agents.forget_body(brain, name)
     await brain.artifacts.forget_body(name)
     await Library(brain).register(name, ())
     await brain.router.send(name, Recheck())

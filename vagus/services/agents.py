@@ -38,10 +38,8 @@ async def configure(brain: Brain, profile: Profile) -> None:
             raise ConflictError(
                 f"{min(taken)} belongs to the agent {other.name}. Take it off first."
             )
-    # One that it has already may since have been revoked.
-    had = (await brain.store.minds.get(profile.name)).profile.bodies
     for name in profile.bodies:
-        if name not in had and await brain.store.bodies.get(name) is None:
+        if await brain.store.bodies.get(name) is None:
             raise NotFoundError(f"There is no body {name}. Pair it first: vagus pair {name}")
     if profile.autonomy and not await own_bodies(brain, profile):
         raise VagusError(
@@ -50,6 +48,15 @@ async def configure(brain: Brain, profile: Profile) -> None:
         )
     await brain.store.minds.change(profile.name, lambda mind: mind.but(profile=profile))
     await signal_agent(brain.temporal, profile.name, "wake")
+
+
+async def forget_body(brain: Brain, body: str) -> None:
+    """A device that is paired later under this name must not inherit its agent."""
+    profile = (await brain.store.minds.get(await agent_at(brain, body))).profile
+    if body in profile.bodies:
+        rest = profile.but(bodies=tuple(name for name in profile.bodies if name != body))
+        rest = rest.but(autonomy=rest.autonomy and bool(await own_bodies(brain, rest)))
+        await brain.store.minds.change(profile.name, lambda mind: mind.but(profile=rest))
 
 
 async def own_bodies(brain: Brain, profile: Profile) -> list[str]:

@@ -35,15 +35,15 @@ async def test_an_agent_is_made_and_its_mind_is_shown(shell):
     assert "Mood: calm" in shown.out and "Nothing new" in shown.err
 
 
-async def test_an_agent_can_be_changed_after_its_body_is_revoked(shell, vagus):
+async def test_a_revoked_body_leaves_its_agent_and_its_successor_inherits_nothing(shell, vagus):
     await vagus.pair("game", role="guests")
     await shell.run("agents", "set", "scout", "--bodies", "game", "--autonomy")
     await shell.run("revoke", "game")
+    await vagus.pair("game", role="guests")
 
-    await shell.run("agents", "set", "scout", "--no-autonomy")
+    scout = (await vagus.get("agents"))[1]
 
-    refused = await shell.run("agents", "set", "scout", "--bodies", "game,other", code=1)
-    assert "There is no body other" in refused.err
+    assert (scout["name"], scout["bodies"], scout["autonomy"]) == ("scout", [], False)
 
 
 async def test_a_message_outlasts_a_restart_that_begins_as_it_is_sent(vagus, monkeypatch):
