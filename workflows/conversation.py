@@ -19,7 +19,6 @@ class Conversation:
     @workflow.init
     def __init__(self, state: ChatState) -> None:
         self.state = state
-        self._stopped: set[str] = set()
 
     @workflow.run
     async def run(self, state: ChatState) -> None:
@@ -48,7 +47,7 @@ class Conversation:
         turn = (await calling.run_local(stubs.OPEN_TURN, request)).turn
         if turn is None:
             return None
-        ending = await Turn(turn, lambda: message in self._stopped).take()
+        ending = await Turn(turn, lambda: message in self.state.stopped).take()
         await calling.run_local(stubs.CLOSE_TURN, ending)
         return turn.limits.quiet_seconds
 
@@ -76,7 +75,7 @@ class Conversation:
 
     @workflow.signal(description="Stop the reply, and those that are waiting. No input")
     def stop(self, *_: Any) -> None:
-        self._stopped.update(self.state.inbox)
+        self.state = self.state.but(stopped=self.state.inbox)
 
     @workflow.signal(description="Draw out the facts now, and end. No input")
     def archive(self, *_: Any) -> None:

@@ -9,6 +9,7 @@ from PIL import Image
 from benchmarks.support.scripted_model import Call, call, completion, error
 from tests.harness.rig import act, obedient, on_both_backends, until
 from vagus.skill_files import pack
+from workflows import calling
 
 
 def words(request):
@@ -83,6 +84,21 @@ async def test_a_reply_can_be_stopped_and_the_chat_goes_on(vagus, model):
     stuck.set()
     chatting(model)
     assert await chat.say("hello") == "Heard: hello"
+
+
+async def test_a_stop_holds_for_waiting_messages_in_the_chats_next_run(vagus, model, monkeypatch):
+    stuck = threading.Event()
+    model.script = lambda request: stuck.wait(60) and "Too late"
+    chat = await vagus.chat()
+    await chat.send("Tell a long story")
+    await until(lambda: model.requests)
+    waiting = await chat.send("And another")
+    monkeypatch.setattr(calling, "MAX_HISTORY_EVENTS", 10)
+
+    await chat.say("/stop")
+    stuck.set()
+
+    assert (await chat.answer(waiting))["kind"] == "stopped"
 
 
 async def test_a_refusal_is_one_message_an_outage_is_waited_out_and_nonsense_is_bounded(

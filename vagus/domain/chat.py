@@ -95,6 +95,8 @@ class ChatState(Value):
     id: str
     place: Place
     inbox: tuple[str, ...] = ()
+    stopped: tuple[str, ...] = ()
+    """The messages that were in the inbox at the last `stop`."""
     archived: bool = False
 
 
