@@ -164,13 +164,14 @@ class Reflexes:
 
     async def _respond(self, reflex: Reflex, act: Act, state: Any) -> None:
         text = "It gave way to something else."
+        limit = asyncio.timeout(reflex.timeout)
         try:
-            async with asyncio.timeout(reflex.timeout):
+            async with limit:
                 text = str(await invoke(reflex.respond, state) or reflex.spec.description)
-        except TimeoutError:
-            text = f"It was stopped at its limit of {reflex.timeout:g} seconds."
         except Exception as error:  # noqa: BLE001 - reported as what the reflex came to
             text = f"It failed: {describe_error(error)}"
+            if limit.expired():
+                text = f"It was stopped at its limit of {reflex.timeout:g} seconds."
         finally:
             act.text = one_line(whole_characters(text), 300)
             self._ended[act.rule.name] = time.monotonic()

@@ -207,6 +207,21 @@ async def test_a_broken_rule_or_sensor_or_a_reflex_switched_off_spares_the_rest(
     assert fired == ["sound"]
 
 
+@pytest.mark.parametrize(("hangs", "said"), [(True, "at its limit"), (False, "no answer")])
+async def test_a_reflex_that_overruns_is_told_from_one_whose_device_times_out(
+    stage, body, hangs, said
+):
+    body.senses(lambda: True)
+
+    @body.reflex(when=bool, timeout=0.05)
+    async def vent(_):
+        if hangs:
+            await asyncio.Event().wait()
+        raise TimeoutError("no answer")
+
+    assert said in (await receive(await stage.join(body), "reflex")).text
+
+
 def test_a_rule_that_holds_a_device_is_refused_when_declared(body):
     device = threading.Lock()
     with pytest.raises(VagusError, match="reflex stuck cannot be sent"):
