@@ -116,6 +116,7 @@ async def test_two_homes_fetch_the_model_once(hub, tmp_path):
 
     assert sorted(hub.asked) == sorted((name, 0) for name in FILES)
     assert (tmp_path / "tiny.gguf").exists()
+    assert not any(each.status.startswith("Downloading") for each in installs)
 
 
 @pytest.mark.parametrize("at", [3, 20, 100_000], ids=["length", "header", "weights"])

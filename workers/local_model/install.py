@@ -41,7 +41,8 @@ class Install:
     def status(self) -> str:
         have = sum(bytes_present(self._parts / file.name) for file in self._source.files)
         size = self._source.size
-        if have >= size:
+        # The parts are deleted once they are converted.
+        if have >= size or self.weights.exists():
             share = f" ({self._converted:.0%})" if self._converted else ""
             return f"Converting the local model for this computer{share}"
         amount = f"{have / GB:.1f} of {size / GB:.1f} GB ({have / size:.0%})"
