@@ -73,7 +73,7 @@ class Dispatch:
             return ended if isinstance(ended, Wait) else replace(ended, in_world=is_act)
         expected = body and self._literal and self._scope.requester.kind == "owner"
         if expected and not await self._brain.router.is_online(name):
-            return _offline(name)
+            return Wait.for_body(name)
         return await self._no_such_tool()
 
     async def _no_such_tool(self) -> Ended:
@@ -114,7 +114,7 @@ class Dispatch:
     ) -> Result | Wait:
         router, effects = self._brain.router, self._store.effects
         if not await router.is_online(body):
-            return _offline(body)
+            return Wait.for_body(body)
         is_effect = spec.effect != "read"
         if is_effect:
             summary, task = self._request.call.summary, self._scope.id
@@ -135,7 +135,7 @@ class Dispatch:
         )
         result = await router.ask(body, frame, spec.timeout + DEADLINE_GRACE_SECONDS)
         if result is Silence.OFFLINE:
-            return _offline(body)
+            return Wait.for_body(body)
         if isinstance(result, Silence):
             text = f"{body} did not answer within the call's deadline of {spec.timeout:g} seconds."
             return Result(id=self._id, status="unknown" if is_effect else "failed", text=text)
@@ -193,7 +193,3 @@ class Dispatch:
 
     def _ended(self, status: CallStatus, text: str) -> Ended:
         return Ended(Result(id=self._id, status=status, text=text))
-
-
-def _offline(body: str) -> Wait:
-    return Wait(kind="body", text=f"Waiting for {body} to come online", target=body)

@@ -8,6 +8,7 @@ import pyjson5
 from pydantic import Field, field_validator, model_validator
 
 from vagus.body.pairing import body_folder
+from vagus.body.private import make_private_folder
 from vagus.domain.base import Input, one_line, parse
 from vagus.errors import VagusError
 
@@ -110,7 +111,7 @@ def save_game(home: Path, body: str, settings: GameSettings) -> None:
     path = body_folder(home, body) / FILE
     draft = path.with_suffix(".draft")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_private_folder(path.parent)
         draft.write_text(settings.model_dump_json(indent=2) + "\n", encoding="utf-8")
         draft.replace(path)
     except OSError as error:

@@ -144,7 +144,7 @@ async def test_held_help_is_decided_by_a_person_and_only_while_it_is_open(vagus,
 
     await task.signal("decision", {"decision": "DISCARD_TASK", "request": "another"})
     await task.signal("decision", {"decision": "REVISE_STEPS", "steps": ["stuck two"]})
-    await vagus.says("t", "No ladder for stuck two Help requests are held")
+    await vagus.says("t", "No ladder for stuck two. Help requests are held")
     await vagus.post("tasks/t/decision", decision="revise_steps", steps=["do x"])
 
     await vagus.done("t")

@@ -34,7 +34,7 @@ class Artifact(Value):
     source: str
     """The tool that returned it, the body that uploaded it, or `owner`."""
     blob: str
-    """The file that holds its bytes, which all artifacts with those bytes share."""
+    """Where its bytes are. In a folder, artifacts with the same bytes share one."""
 
     @property
     def kind(self) -> Kind:

@@ -1,6 +1,6 @@
 """The tool loop: the model asks for calls, each gets exactly one result, and it is asked again."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from vagus.domain.base import Value
 from vagus.domain.orders import Answer
@@ -49,6 +49,10 @@ class Wait(Value):
     seconds: float | None = None
     """When to look again, if the other side said so."""
     approval: ApprovalRequest | None = None
+
+    @classmethod
+    def for_body(cls, body: str) -> Self:
+        return cls(kind="body", text=f"Waiting for {body} to come online", target=body)
 
 
 class Approved(Value):

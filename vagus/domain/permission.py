@@ -1,4 +1,4 @@
-"""Whether a call may run: rules 3, 6 and 8 of the design, as one function."""
+"""Whether a call may run, must be approved first, or is refused."""
 
 from collections.abc import Collection
 from typing import Literal

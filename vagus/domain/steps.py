@@ -152,10 +152,10 @@ def ask_the_owner(task: TaskState, why: str) -> TaskState:
 
 
 def owner_decides(request: HelpRequest, why: str) -> Wait:
-    task = request.scope.id
+    task, error = request.scope.id, one_line(request.errors[-1], 300).removesuffix(".")
     return Wait(
         kind="decision",
-        text=f"Step {request.step + 1} is stuck: {one_line(request.errors[-1], 300)} {why} "
+        text=f"Step {request.step + 1} is stuck: {error}. {why} "
         f"Go on with: vagus decide {task} DECISION, vagus retry {task} or vagus cancel {task}",
     )
 

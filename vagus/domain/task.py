@@ -135,7 +135,7 @@ def task_for(order: Order, task: str, agent: str) -> TaskState:
     wait = None
     if origin.accepted and (body := scope.requester.origin):
         # It moved in with a bot, whose body has no tools to offer until it first connects.
-        wait = Wait(kind="body", text=f"Waiting for {body} to come online", target=body)
+        wait = Wait.for_body(body)
     return TaskState(
         goal=order.text,
         loop=Loop(scope=scope, wait=wait),
