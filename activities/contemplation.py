@@ -35,6 +35,8 @@ EXPERIENCES_READ = 50
 EXPERIENCES_SHOWN = 8
 OPEN_TASKS_READ = 100
 AT_ONE_SITTING = 3
+# Enough that two of them are likely to bear on each other.
+MEMORIES_TO_JOIN = 6
 # These change slowly, so unasked they are thought over no more often than this.
 SLOW_KINDS = {
     "goals": timedelta(hours=12),
@@ -197,14 +199,16 @@ class Contemplation:
             return []
         changes = {
             "vision": one_line(review.vision, 300),
-            "goals": tuple(map(_goal, review.goals[:5])),
+            "goals": tuple(map(_goal, _distinct(review.goals)[:5])),
             "strategic_goal": one_line(review.strategic_goal),
         }
         mind = await self._minds.change(scope.agent, lambda mind: mind.but(**changes))
         return [f"{mind.vision} Now: {mind.strategic_goal}"]
 
     async def _ideas(self, scope: Scope, new: Sequence[Experience]) -> list[str]:
-        memories = await self._brain.memory.sample(scope.agent, 4, ["fact", "lesson", "document"])
+        memories = await self._brain.memory.sample(
+            scope.agent, MEMORIES_TO_JOIN, ["fact", "lesson", "document"]
+        )
         if len(memories) < 2:
             return []
         # As facts, so that lessons are listed with the rest.
@@ -267,6 +271,14 @@ def _first_hand(events: Sequence[Experience]) -> list[Experience]:
 
 def _own(events: Sequence[Experience]) -> list[Experience]:
     return [event for event in _first_hand(events) if event.requester.kind != "guest"]
+
+
+def _distinct(drafts: Sequence[answers.GoalDraft]) -> list[answers.GoalDraft]:
+    """A small model can list a goal twice."""
+    first: dict[str, answers.GoalDraft] = {}
+    for draft in drafts:
+        first.setdefault(one_line(draft.goal).casefold(), draft)
+    return list(first.values())
 
 
 def _goal(draft: answers.GoalDraft) -> Goal:

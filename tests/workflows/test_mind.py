@@ -15,7 +15,10 @@ THOUGHTS = {
     },
     "review_goals": {
         "vision": "To build well.",
-        "goals": [{"goal": "Master roofs", "milestones_ahead": ["One sound roof"]}],
+        "goals": [
+            {"goal": "Master roofs", "milestones_ahead": ["One sound roof"]},
+            {"goal": "master roofs"},
+        ],
         "strategic_goal": "Learn about ladders",
     },
     "keep_idea": {"idea": "Grow tomatoes up the ladder."},
@@ -55,7 +58,8 @@ async def test_each_kind_of_contemplation_writes_something_that_later_prompts_us
         "uneasy",
         {"lab__act": {"worked": 0, "failed": 1}},
     )
-    assert info["mind"]["goals"][0]["milestones"] == [{"text": "One sound roof", "reached": False}]
+    (listed_twice,) = info["mind"]["goals"]
+    assert listed_twice["milestones"] == [{"text": "One sound roof", "reached": False}]
 
     await vagus.order("again", text="Mend the garage roof")
     await vagus.order("unlike", text="Bake bread", after="again")
