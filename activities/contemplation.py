@@ -7,7 +7,7 @@ from activities.models import AnswerT, BlockedError, Models, UnusableError, one_
 from activities.scribe import Scribe, outside_source
 from vagus.domain import reflection_tools as answers
 from vagus.domain import stubs
-from vagus.domain.base import digest, one_line
+from vagus.domain.base import digest, first_of_each, one_line
 from vagus.domain.context import PromptContext
 from vagus.domain.memory import Kind, Memory
 from vagus.domain.mind import (
@@ -275,10 +275,7 @@ def _own(events: Sequence[Experience]) -> list[Experience]:
 
 def _distinct(drafts: Sequence[answers.GoalDraft]) -> list[answers.GoalDraft]:
     """A small model can list a goal twice."""
-    first: dict[str, answers.GoalDraft] = {}
-    for draft in drafts:
-        first.setdefault(one_line(draft.goal).casefold(), draft)
-    return list(first.values())
+    return first_of_each(drafts, lambda draft: one_line(draft.goal).casefold())
 
 
 def _goal(draft: answers.GoalDraft) -> Goal:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, JsonValue, ValidationError
@@ -44,6 +44,7 @@ def _shallow(arguments: dict[str, JsonValue]) -> dict[str, JsonValue]:
 JsonObject = Annotated[dict[str, JsonValue], AfterValidator(_shallow)]
 
 ValueT = TypeVar("ValueT", bound=BaseModel)
+ItemT = TypeVar("ItemT")
 
 
 def explain(error: ValidationError) -> str:
@@ -69,6 +70,13 @@ def parse(kind: type[ValueT], data: object, what: str) -> ValueT:
 def one_line(text: str, limit: int = 200) -> str:
     line = " ".join(text.split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def first_of_each(items: Iterable[ItemT], key: Callable[[ItemT], Hashable]) -> list[ItemT]:
+    first: dict[Hashable, ItemT] = {}
+    for item in items:
+        first.setdefault(key(item), item)
+    return list(first.values())
 
 
 def digest(*parts: object) -> str:

@@ -3,9 +3,10 @@
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 
+from vagus.domain.base import first_of_each
 from vagus.domain.memory import MAX_QUERY_CHARACTERS, Kind, Memory, fingerprint
 from vagus.services.memory.embedding import EmbeddingError, Model
 from vagus.services.memory.index import Audience, Floats, Index, View
@@ -59,7 +60,8 @@ class Recall:
             rank, view, query, closeness, now().date(), limit=2 * limit, relevant_only=relevant_only
         )
         found = await self._store.numbered(numbers)
-        return _distinct([found[number] for number in numbers if number in found])[:limit]
+        ranked = (found[number] for number in numbers if number in found)
+        return first_of_each(ranked, _identity)[:limit]
 
     def expect(self, text: str) -> None:
         if self._meanings and (trimmed := _trimmed(text)):
@@ -113,10 +115,8 @@ def _trimmed(text: str) -> str:
     return text.strip()[:MAX_QUERY_CHARACTERS].encode(errors="replace").decode()
 
 
-def _distinct(memories: list[Memory]) -> list[Memory]:
+def _identity(memory: Memory) -> Hashable:
     """A passage that is in two files, or a fact that was kept twice, is given once."""
-    first: dict[object, Memory] = {}
-    for memory in memories:
-        words = (memory.kind, memory.origin, memory.speaker, fingerprint(memory.text))
-        first.setdefault(memory.id if memory.kind == "turn" else words, memory)
-    return list(first.values())
+    if memory.kind == "turn":
+        return memory.id
+    return memory.kind, memory.origin, memory.speaker, fingerprint(memory.text)
