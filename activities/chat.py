@@ -4,23 +4,25 @@ import asyncio
 from contextlib import suppress
 
 from activities.model.asking import Models, profile_for
-from activities.scribe import Scribe, outside_source
-from activities.speaker import Occasion, Speaker, thought_of
+from activities.model.context import ContextBuilder, taint_of
+from activities.model.turn import ModelTurn, Occasion, thought_of
 from skills.library import Library, Skill
-from vagus.domain import stubs
-from vagus.domain.base import one_line
-from vagus.domain.chat import ChatMessage, ChatTurn, ConversationInfo, Draft, Saved, scope_for
-from vagus.domain.context import PromptContext, StackedTask
-from vagus.domain.loop import Loop, Thought
-from vagus.domain.memory import Kind, Memory
-from vagus.domain.scope import Scope
-from vagus.domain.transcript import Cursor, Note, Said, Told, asides_in, in_view, is_warned, role_of
-from vagus.domain.window import WARN_AT, size
+from vagus.brain import Brain
+from vagus.chat import service as conversations
+from vagus.chat.store import answer_id
+from vagus.core import stubs
+from vagus.core.base import one_line
+from vagus.core.chat import ChatMessage, ChatTurn, ConversationInfo, Draft, Saved, scope_for
+from vagus.core.loop import Loop, Thought
+from vagus.core.scope import Scope
+from vagus.core.transcript import Cursor, Note, Said, Told, asides_in, in_view, is_warned, role_of
+from vagus.core.window import WARN_AT, size
 from vagus.errors import NotFoundError
-from vagus.services import agents, conversations, standing
-from vagus.services.brain import Brain
-from vagus.store.conversations import answer_id
-from vagus.store.tasks import StoredTask
+from vagus.memory.types import Kind, Memory
+from vagus.mind import agents
+from vagus.mind.context import PromptContext, StackedTask
+from vagus.tasks import standing
+from vagus.tasks.store import StoredTask
 
 # Older turns are better served by the summary and by memory than by a long, dear prompt.
 # It holds where a turn opens; the turn itself may fill the model's window.
@@ -31,12 +33,12 @@ CHAT_MEMORIES: tuple[Kind, ...] = ("fact", "turn", "document", "idea")
 
 
 class Chat:
-    def __init__(self, brain: Brain, models: Models, scribe: Scribe) -> None:
+    def __init__(self, brain: Brain, models: Models, builder: ContextBuilder) -> None:
         self._brain = brain
         self._store = brain.store.conversations
         self._models = models
-        self._scribe = scribe
-        self._speaker = Speaker(brain, models, scribe)
+        self._builder = builder
+        self._turn = ModelTurn(brain, models, builder)
 
     async def open_turn(self, request: stubs.OpenTurn) -> stubs.OpenedTurn:
         brain = self._brain
@@ -45,7 +47,9 @@ class Chat:
         if not words or not is_ours or await self._store.message(answer_id(words.id)):
             return stubs.OpenedTurn()
         chat, saved = await self._store.resume(request.conversation)
-        scope = scope_for(chat.id, chat.place).but(turn=words.id, doubtful=saved.doubtful)
+        scope = scope_for(chat.id, chat.place).but(
+            message=words.id, unknown_outcomes=saved.unknown_outcomes
+        )
         # Recall waits for the embedding model, so the rest is done meanwhile.
         context, newest, tasks, news, _ = await asyncio.gather(
             self._recall(scope, words),
@@ -67,22 +71,23 @@ class Chat:
             for each in words.artifacts
             if (found := await brain.artifacts.get(each))
         ]
-        head = await self._scribe.flush(
+        head = await self._builder.flush(
             scope,
             Cursor(head=saved.head).note(*notes),
             *await self._background(scope, context, saved.head),
             Told(text="\n".join([words.text, *files]), role="words"),
         )
-        sources = [outside_source(context), *(each.source for each in news), saved.source]
+        sources = [taint_of(context), *(each.source for each in news), saved.tainted_by]
         shown = (task.view.scope for task in tasks)
         sources += [
-            of.source
+            of.tainted_by
             for of in shown
             if of.requester.kind != "guest" or scope.requester.kind == "guest"
         ]
         turn = ChatTurn(
             loop=Loop(
-                scope=scope.but(source=next(filter(None, sources), None)), cursor=Cursor(head=head)
+                scope=scope.but(tainted_by=next(filter(None, sources), None)),
+                cursor=Cursor(head=head),
             ),
             limits=brain.settings.limits,
             news_seen=news[-1].serial if news else saved.news_seen,
@@ -98,39 +103,39 @@ class Chat:
         earlier = asides_in(in_view(chain)).values()
         shown = {memory for aside in earlier for memory in aside.recalled or ()}
         aside = Told(
-            text=self._scribe.render("mid/turn", context),
+            text=self._builder.render("mid/turn", context),
             role="aside",
             recalled=None if context.skills else tuple(memory.id for memory in context.memories),
         )
         is_forgotten = shown and await self._brain.memory.withdrawn(scope.agent, shown)
         if earlier and not is_forgotten and all(each.recalled is not None for each in earlier):
             new = tuple(memory for memory in context.memories if memory.id not in shown)
-            added = self._scribe.render("mid/turn", context.but(memories=new))
+            added = self._builder.render("mid/turn", context.but(memories=new))
             aside = aside.but(text=added, in_full=aside.text)
         profile = await profile_for(self._brain, scope, "mid")
         is_filling = size(in_view(chain)) > min(profile.window, CHAT_WINDOW) * WARN_AT
         if is_filling and not profile.small and not is_warned(chain):
-            return [self._scribe.warning(scope), aside]
+            return [self._builder.warning(scope), aside]
         return [aside]
 
     async def _recall(self, scope: Scope, words: ChatMessage) -> PromptContext:
-        context, _ = await self._scribe.gather(scope)
-        context = await self._scribe.surroundings.of_avatar(scope, context)
-        return await self._scribe.recollect(scope, context, words.text, CHAT_MEMORIES)
+        context, _ = await self._builder.gather(scope)
+        context = await self._builder.surroundings.of_avatar(scope, context)
+        return await self._builder.recollect(scope, context, words.text, CHAT_MEMORIES)
 
     async def _attend(self, scope: Scope) -> None:
         await agents.interrupt_reflection(self._brain, scope.agent)
         if scope.requester.kind == "owner":
-            await self._brain.store.bodies.mark_used(scope.origin)
+            await self._brain.store.bodies.mark_used(scope.given_at)
 
     async def converse(self, at: stubs.Position) -> Thought:
         scope = at.scope
-        assert scope.conversation and scope.turn
+        assert scope.conversation and scope.message
         chat = await conversations.require(self._brain, scope.conversation)
-        context, toolbox = await self._scribe.gather(scope)
+        context, toolbox = await self._builder.gather(scope)
         tasks = await standing.open_tasks(self._brain, scope.agent, scope.requester)
         context = context.but(stack=_summaries(tasks, scope))
-        draft = Draft(answers=scope.turn)
+        draft = Draft(answers=scope.message)
 
         async def show(text: str = "", doing: str = "") -> None:
             shown = draft.but(text=self._brain.redact(text), doing=doing)
@@ -140,7 +145,7 @@ class Chat:
         window, is_opening = toolbox.profile.window, role_of(chain[-1]) == "words"
         occasion = Occasion(
             name="chat",
-            system=self._scribe.render(
+            system=self._builder.render(
                 "mid/chat", await self._with_loaded_skills(scope, context, chat)
             ),
             context=context,
@@ -148,7 +153,7 @@ class Chat:
             window=min(window, CHAT_WINDOW) if is_opening else window,
             on_text=show,
         )
-        row = await self._speaker.speak(scope, at.cursor, occasion)
+        row = await self._turn.take(scope, at.cursor, occasion)
         thought = row if isinstance(row, Thought) else thought_of(row, toolbox, self._brain.redact)
         if thought.calls:
             await show(doing=thought.calls[0].summary)
@@ -164,29 +169,29 @@ class Chat:
             # A body's skill is gone while the body is offline.
             with suppress(NotFoundError):
                 skills.append(await Library(self._brain).get(context.requester, name))
-        return context.but(skills=await self._scribe.instructions(scope, skills))
+        return context.but(skills=await self._builder.instructions(scope, skills))
 
     async def close_turn(self, request: stubs.CloseTurn) -> stubs.Nothing:
         scope, text = request.scope, request.text
-        assert scope.conversation and scope.turn
+        assert scope.conversation and scope.message
         if request.kind == "reply":
-            (row,) = await self._brain.store.transcripts.since_turn(request.cursor.head)
+            (row,) = await self._brain.store.transcripts.since_said(request.cursor.head)
             assert isinstance(row.content, Said)
             text = self._brain.redact(row.content.text)
         elif request.kind == "error" and scope.requester.kind == "guest":
-            text = self._scribe.note(scope, "no_answer")
+            text = self._builder.note(scope, "no_answer")
         saved = Saved(
-            head=await self._scribe.flush(scope, request.cursor),
-            source=scope.source,
-            doubtful=scope.doubtful,
+            head=await self._builder.flush(scope, request.cursor),
+            tainted_by=scope.tainted_by,
+            unknown_outcomes=scope.unknown_outcomes,
             news_seen=request.news_seen,
         )
         answer = ChatMessage(
-            id=answer_id(scope.turn),
+            id=answer_id(scope.message),
             conversation=scope.conversation,
             kind=request.kind,
             text=text,
-            answers=scope.turn,
+            answers=scope.message,
         )
         chat = await conversations.require(self._brain, scope.conversation)
         await conversations.post(self._brain, chat.place, answer, saved)
@@ -205,7 +210,7 @@ def _as_memory(words: ChatMessage, scope: Scope) -> Memory:
         text=words.text,
         agent=scope.agent,
         kind="turn",
-        origin=scope.requester.origin,
+        origin=scope.requester.body,
         speaker=scope.requester.speaker,
         conversation=words.conversation,
     )

@@ -8,20 +8,20 @@ from operator import or_
 
 from pydantic import TypeAdapter, ValidationError
 
-from activities.builtins import BUILT_IN
 from activities.model.small.doubts import strays, unread
-from activities.toolbox import Toolbox
-from vagus.domain import stubs
-from vagus.domain.base import one_line
-from vagus.domain.claims import Claim, asks_for_change, claims_in, ordered_in
-from vagus.domain.evidence import BlindCall, Evidence, Finding, places, unmet
-from vagus.domain.expectations import Expected, Promise
-from vagus.domain.scope import Scope
-from vagus.domain.transcript import MadeCall, Row, Told, calls_in, role_of, step_results
-from vagus.services import avatars
-from vagus.services.brain import Brain
-from vagus.store.effects import Standing
+from activities.tools.builtins import BUILT_IN
+from activities.tools.toolbox import Toolbox
+from vagus.brain import Brain
+from vagus.core import stubs
+from vagus.core.base import one_line
+from vagus.core.expectations import Expected, Promise
+from vagus.core.scope import Scope
+from vagus.core.transcript import MadeCall, Row, Told, calls_in, role_of, step_results
+from vagus.devices import avatars
 from vagus.store.tables import now
+from vagus.tasks.claims import Claim, asks_for_change, claims_in, ordered_in
+from vagus.tasks.effects import Standing
+from vagus.tasks.evidence import BlindCall, Evidence, Finding, places, unmet
 
 # File systems stamp by a coarser clock.
 CLOCK_SLACK_SECONDS = 0.02
@@ -97,7 +97,7 @@ async def _evidence(
         return evidence
     blind_calls = [await _blind(brain, scope, each, by_id.get(each.call)) for each in blind]
     evidence = evidence.but(blind=tuple(blind_calls))
-    if scope.origin not in toolbox.catalogue.disks or not (paths := places(wanted)):
+    if scope.given_at not in toolbox.catalogue.disks or not (paths := places(wanted)):
         return evidence
     return evidence.but(disk=await _look(brain, scope, paths, blind[0].created if blind else now()))
 
@@ -113,7 +113,7 @@ async def _blind(brain: Brain, scope: Scope, effect: Standing, made: MadeCall | 
     text = f"{json.dumps(call.arguments, ensure_ascii=False)}\n{answer}"
     return BlindCall(
         text=text,
-        is_elsewhere=effect.body != scope.origin,
+        is_elsewhere=effect.body != scope.given_at,
         had_nothing_to_do=effect.reports_changes,
     )
 
@@ -121,7 +121,7 @@ async def _blind(brain: Brain, scope: Scope, effect: Standing, made: MadeCall | 
 async def _look(
     brain: Brain, scope: Scope, paths: list[str], since: datetime
 ) -> dict[str, Finding]:
-    seen = await avatars.glance(brain, scope.origin, scope.folder, paths)
+    seen = await avatars.glance(brain, scope.given_at, scope.folder, paths)
     try:
         ages = _AGES.validate_json(seen or "{}")
     except ValidationError:

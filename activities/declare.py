@@ -8,9 +8,9 @@ from typing import Any
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
-from vagus.domain.stubs import In, Out, Stub
+from vagus.core.stubs import In, Out, Stub
 from vagus.errors import VagusError
-from vagus.services.telemetry import activity_ended, scope_in, working_for
+from vagus.telemetry import activity_ended, scope_in, working_for
 
 # Cancellation reaches an activity only in the answer to a heartbeat.
 HEARTBEAT_SECONDS = 0.5
@@ -28,7 +28,7 @@ def implement(stub: Stub[In, Out], work: Work[In, Out]) -> Activity:
         try:
             result = await work(request)
         except VagusError as error:
-            # A local activity keeps a workflow's books: it is tried until the cause is mended.
+            # A local activity keeps a workflow's books: it is tried until the cause is fixed.
             final = not activity.info().is_local
             raise ApplicationError(str(error), type="VagusError", non_retryable=final) from None
         finally:

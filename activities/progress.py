@@ -7,9 +7,9 @@ from typing import TypeVar
 from sqlalchemy.exc import DBAPIError
 
 from activities.declare import Work
-from vagus.domain import stubs
-from vagus.domain.stubs import Out
-from vagus.store.tasks import Tasks
+from vagus.core import stubs
+from vagus.core.stubs import Out
+from vagus.tasks.store import Tasks
 
 GATHERING_SECONDS = 0.1
 

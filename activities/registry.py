@@ -1,36 +1,36 @@
 """Every activity, bound to its stub."""
 
-from activities.calls import Calls
 from activities.chat import Chat
-from activities.contemplation import Contemplation
 from activities.declare import Activity, implement, joinable
-from activities.errands import Errands
-from activities.facts import Facts
-from activities.judgement import Judgement
+from activities.lifecycle import Records
+from activities.mind.contemplation import Contemplation
+from activities.mind.facts import Facts
 from activities.model.asking import Models
+from activities.model.context import ContextBuilder
+from activities.planning import Planning
 from activities.progress import ProgressBoard
-from activities.records import Records
 from activities.rewinding import Rewinding
-from activities.scribe import Scribe
+from activities.steps import Thinking
 from activities.survey import Surveyor
-from activities.thinking import Thinking
+from activities.tools.calls import Calls
+from activities.triggers import Triggers
 from prompts.renderer import Prompts
-from vagus.domain import stubs
-from vagus.services.brain import Brain
+from vagus.brain import Brain
+from vagus.core import stubs
 
 
 def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
-    models, scribe = Models(brain), Scribe(brain, prompts)
-    records = Records(brain, scribe)
+    models, builder = Models(brain), ContextBuilder(brain, prompts)
+    records = Records(brain, builder)
     surveyor = Surveyor(brain, records)
-    judgement = Judgement(brain, models, scribe)
-    thinking = Thinking(brain, models, scribe)
-    calls = Calls(brain, scribe)
-    chat = Chat(brain, models, scribe)
-    facts = Facts(brain, models, scribe)
-    contemplation = Contemplation(brain, models, scribe)
+    planning = Planning(brain, models, builder)
+    thinking = Thinking(brain, models, builder)
+    calls = Calls(brain, builder)
+    chat = Chat(brain, models, builder)
+    facts = Facts(brain, models, builder)
+    contemplation = Contemplation(brain, models, builder)
     rewinding = Rewinding(brain)
-    errands = Errands(brain, records)
+    triggers = Triggers(brain, records)
     board = ProgressBoard(brain.store.tasks)
     return [
         implement(stubs.LOAD_LIMITS, records.load_limits),
@@ -39,15 +39,15 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         implement(stubs.REFUSE, records.refuse),
         implement(stubs.IS_ONLINE, records.is_online),
         implement(stubs.LOOK_AT_TASK, records.look_at),
-        implement(stubs.LOOK_FOR_EVENT, errands.look_for_event),
-        implement(stubs.TEND_ERRAND, errands.tend),
+        implement(stubs.LOOK_FOR_EVENT, triggers.look_for_event),
+        implement(stubs.TEND_TRIGGER, triggers.tend),
         implement(stubs.START_AGENT, surveyor.start_agent),
         implement(stubs.SURVEY, surveyor.survey),
-        implement(stubs.JUDGE, joinable(judgement.judge)),
-        implement(stubs.PLAN, joinable(judgement.plan)),
-        implement(stubs.REVISE, judgement.revise),
-        implement(stubs.DECIDE, joinable(judgement.decide)),
-        implement(stubs.CHECK, joinable(judgement.check)),
+        implement(stubs.JUDGE, joinable(planning.judge)),
+        implement(stubs.PLAN, joinable(planning.plan)),
+        implement(stubs.REVISE, planning.revise),
+        implement(stubs.DECIDE, joinable(planning.decide)),
+        implement(stubs.CHECK, joinable(planning.check)),
         implement(stubs.OPEN_STEP, thinking.open_step),
         implement(stubs.THINK, board.showing(joinable(thinking.think))),
         implement(stubs.RUN_CALL, board.showing_first(calls.run)),

@@ -11,11 +11,12 @@ from temporalio.api.workflowservice.v1 import ResetWorkflowExecutionRequest
 from temporalio.exceptions import ApplicationError
 from temporalio.service import RPCError, RPCStatusCode
 
-from vagus.body.protocol import Cancel, Result, Undo
-from vagus.domain import stubs
+from vagus.brain import Brain
+from vagus.core import stubs
 from vagus.errors import VagusError
-from vagus.services import rewinding, tasks
-from vagus.services.brain import Brain
+from vagus.sdk.protocol import Cancel, Result, Undo
+from vagus.tasks import rewinding
+from vagus.tasks import service as tasks
 from vagus.temporal import task_workflow
 
 SETTLE_SECONDS = 30

@@ -3,10 +3,10 @@
 from temporalio.client import WorkflowExecutionStatus
 from temporalio.service import RPCError, RPCStatusCode
 
-from activities.records import Records
-from vagus.domain import stubs
-from vagus.domain.task import Outcome
-from vagus.services.brain import Brain
+from activities.lifecycle import Records
+from vagus.brain import Brain
+from vagus.core import stubs
+from vagus.core.task import Outcome
 from vagus.temporal import signal_agent, task_workflow
 
 LOST = Outcome(status="cancelled", text="Its workflow was terminated in Temporal.")

@@ -2,17 +2,16 @@
 
 from fastapi import FastAPI
 
-from api import (
+from api import errors
+from api.guard import Guard
+from api.routes import (
     approvals,
     artifacts,
     bodies,
     conversations,
     details,
-    errands,
-    errors,
     events,
     insight,
-    link,
     live,
     memory,
     minds,
@@ -26,19 +25,20 @@ from api import (
     tasks,
     voice,
 )
-from api.guard import Guard
-from api.roll import Roll
+from api.routes import triggers
+from api.socket import link
+from api.socket.presence import Presence
 from api.web_app import WebApp
 from prompts.renderer import Prompts
-from vagus.services.brain import Brain
-from vagus.store.sessions import Sessions
+from vagus.brain import Brain
+from vagus.web_app.sessions import Sessions
 
 
 def create_app(brain: Brain, prompts: Prompts, owner_token: str) -> FastAPI:
     app = FastAPI(title="Vagus", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
     app.state.brain = brain
     app.state.prompts = prompts
-    app.state.roll = Roll(brain)
+    app.state.presence = Presence(brain)
     app.state.sessions = Sessions(brain.store.database, owner_token)
     for routes in (
         tasks,
@@ -53,7 +53,7 @@ def create_app(brain: Brain, prompts: Prompts, owner_token: str) -> FastAPI:
         bodies,
         reflexes,
         routines,
-        errands,
+        triggers,
         events,
         insight,
         details,

@@ -4,13 +4,15 @@ from collections.abc import Awaitable, Callable
 
 from api import voice_commands
 from skills.library import Library
-from vagus.domain.chat import ChatMessage, ConversationInfo, Heard, Words
-from vagus.domain.learning import order_key
-from vagus.domain.orders import Order, Origin
+from vagus.brain import Brain
+from vagus.chat import service as conversations
+from vagus.chat.store import answer_id
+from vagus.core.chat import ChatMessage, ConversationInfo, Heard, Words
+from vagus.core.orders import Order, Provenance
 from vagus.errors import VagusError
-from vagus.services import conversations, halting, standing, tasks
-from vagus.services.brain import Brain
-from vagus.store.conversations import answer_id
+from vagus.tasks import halting, standing
+from vagus.tasks import service as tasks
+from vagus.tasks.learning import order_key
 
 MAX_LOADED_SKILLS = 5
 
@@ -65,7 +67,7 @@ async def _kept_order(
         body=place.body,
         chat=place.chat,
         player=place.player,
-        origin=Origin(conversation=conversation.id, turn=words.id),
+        origin=Provenance(conversation=conversation.id, message=words.id),
     )
 
     async def give(*_: object) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, cast
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
-from vagus.services.brain import Brain
+from vagus.brain import Brain
 
 
 async def _brain(connection: HTTPConnection) -> Brain:

@@ -8,9 +8,9 @@ from fastapi.responses import JSONResponse
 from sqlalchemy.exc import DBAPIError
 from temporalio.service import RPCError
 
-from vagus.domain.base import explain_problems, one_line
+from vagus.artifacts.blobs import StorageOutageError
+from vagus.core.base import explain_problems, one_line
 from vagus.errors import ConflictError, NotFoundError, TooLargeError, VagusError
-from vagus.services.blobs import StorageOutageError
 
 log = logging.getLogger(__name__)
 

@@ -7,11 +7,11 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from vagus.domain.events import MAX_EVENT_BYTES
-from vagus.domain.orders import MAX_ORDER_BYTES
-from vagus.domain.skills import MAX_SKILL_BYTES
-from vagus.services.voice import MAX_AUDIO_BYTES
-from vagus.store.sessions import Sessions
+from vagus.core.events import MAX_EVENT_BYTES
+from vagus.core.orders import MAX_ORDER_BYTES
+from vagus.core.skills import MAX_SKILL_BYTES
+from vagus.voice.service import MAX_AUDIO_BYTES
+from vagus.web_app.sessions import Sessions
 
 # JSON may spell each character of an order as an escape, several times its size.
 MAX_REQUEST_BYTES = 4 * MAX_ORDER_BYTES

@@ -2,13 +2,13 @@
 
 import logging
 
-from vagus.domain.base import parse
-from vagus.domain.chat import ConversationInfo, Words, scope_for
-from vagus.domain.orders import MAX_TEXT
+from vagus.brain import Brain
+from vagus.chat import service as conversations
+from vagus.core.base import parse
+from vagus.core.chat import ConversationInfo, Words, scope_for
+from vagus.core.orders import MAX_TEXT
 from vagus.errors import NotFoundError, VagusError
-from vagus.services import conversations
-from vagus.services.brain import Brain
-from vagus.services.voice import require_size
+from vagus.voice.service import require_size
 
 LISTEN, SPEAK = "/listen", "/speak"
 MESSAGES_BACK = 50

@@ -12,8 +12,8 @@ from typing import Any
 import psutil
 from websockets.asyncio.server import ServerConnection, serve
 
-from benchmarks.support.light_wheel import ROOT, install_light_wheel
-from benchmarks.support.servers import clean_environment
+from tests.harness.light_wheel import ROOT, install_light_wheel
+from tests.harness.servers import clean_environment
 
 MEGABYTE = 10**6
 PATIENCE_SECONDS = 300

@@ -14,7 +14,7 @@ import httpx
 import psutil
 
 from benchmarks.orders.brain import Brain
-from benchmarks.support.servers import free_port
+from tests.harness.servers import free_port
 from vagus.errors import VagusError
 from vagus.launch.record import read_record
 from vagus.launch.run_folder import RunFolder

@@ -15,7 +15,7 @@ from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
 
 from benchmarks.chaos.cluster import Cluster, Embedded, running
-from benchmarks.support.scripted_model import Answer, Request, ScriptedModel, call
+from tests.harness.scripted_model import Answer, Request, ScriptedModel, call
 from vagus import Body
 
 CALLS_IN_A_STEP = 500

@@ -13,9 +13,9 @@ import click
 import psutil
 
 from benchmarks.chaos.cluster import Cluster, Embedded, running
-from benchmarks.support.scripted_model import Answer, Request, ScriptedModel, call
-from vagus.domain.base import Value
-from vagus.domain.orders import Order
+from tests.harness.scripted_model import Answer, Request, ScriptedModel, call
+from vagus.core.base import Value
+from vagus.core.orders import Order
 
 TARGET_SECONDS = 15
 PATIENCE_SECONDS = 180

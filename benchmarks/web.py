@@ -10,12 +10,12 @@ from pathlib import Path
 
 from playwright.sync_api import Browser
 
-from benchmarks.support.browser import Site, chromium, running
-from benchmarks.support.scripted_model import ScriptedModel
-from vagus.domain.chat import ChatMessage, Place, chat_workflow
-from vagus.domain.scope import Scope
-from vagus.domain.task import Outcome, TaskView
-from vagus.domain.transcript import Answered, Said, ToolCall, call_id
+from tests.harness.browser import Site, chromium, running
+from tests.harness.scripted_model import ScriptedModel
+from vagus.core.chat import ChatMessage, Place, chat_workflow
+from vagus.core.scope import Scope
+from vagus.core.task import Outcome, TaskView
+from vagus.core.transcript import Answered, Said, ToolCall, call_id
 from vagus.errors import VagusError
 from vagus.store.database import Database, database_url
 from vagus.store.store import Store

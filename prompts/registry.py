@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from prompts import variables
-from vagus.domain.base import one_line
-from vagus.domain.context import PromptContext
+from vagus.core.base import one_line
 from vagus.errors import VagusError
+from vagus.mind.context import PromptContext
 
 Variable = Callable[[PromptContext], object]
 

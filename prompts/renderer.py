@@ -7,9 +7,9 @@ from pathlib import Path
 
 from prompts import template
 from prompts.registry import BUILT_IN, Variable, blame, load_variables
-from vagus.domain.context import PromptContext
-from vagus.domain.views import PromptsInfo, TemplateInfo, VariableInfo
+from vagus.core.views import PromptsInfo, TemplateInfo, VariableInfo
 from vagus.errors import VagusError
+from vagus.mind.context import PromptContext
 
 SHIPPED = Path(__file__).parent
 

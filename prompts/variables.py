@@ -2,10 +2,10 @@
 
 import json
 
-from vagus.domain.base import one_line
-from vagus.domain.context import PromptContext
-from vagus.domain.memory import Memory
-from vagus.domain.mind import Relationship
+from vagus.core.base import one_line
+from vagus.memory.types import Memory
+from vagus.mind.context import PromptContext
+from vagus.mind.types import Relationship
 
 STEPS_AROUND = 15
 SKILLS_SHOWN = 10

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from vagus.domain.base import MAX_NESTING
+from vagus.core.base import MAX_NESTING
 
 MAX_CHARACTERS = 16_384
 MAX_ALIASES = 20

@@ -6,9 +6,10 @@ from functools import cache
 from pathlib import Path
 
 from skills.loader import Loaded, load
-from vagus.domain.base import one_line
-from vagus.domain.orders import Requester
-from vagus.domain.skills import (
+from vagus.brain import Brain
+from vagus.core.base import one_line
+from vagus.core.orders import Requester
+from vagus.core.skills import (
     BUILT_IN,
     USER,
     AddedSkill,
@@ -20,7 +21,6 @@ from vagus.domain.skills import (
     mentions,
 )
 from vagus.errors import ConflictError, NotFoundError, VagusError
-from vagus.services.brain import Brain
 from vagus.skill_files import find_skills, pack
 
 __all__ = ["Library", "Skill"]

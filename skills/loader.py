@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 
 from skills.front_matter import BrokenSkillError, FrontMatter, split
-from vagus.body.results import whole_characters
-from vagus.domain.base import one_line
-from vagus.domain.skills import Skill, SkillPackage
+from vagus.core.base import one_line
+from vagus.core.skills import Skill, SkillPackage
 from vagus.errors import VagusError
+from vagus.sdk.results import whole_characters
 from vagus.skill_files import MAIN_FILE
 
 MAX_NAME_CHARACTERS = 100

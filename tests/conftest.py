@@ -10,9 +10,9 @@ from temporalio.api.workflowservice.v1 import RegisterNamespaceRequest
 from temporalio.client import Client
 
 from activities.model.provider import load_litellm
-from benchmarks.support import servers
-from benchmarks.support.scripted_model import ScriptedModel
+from tests.harness import servers
 from tests.harness.rig import Rig, obedient
+from tests.harness.scripted_model import ScriptedModel
 from vagus.settings import Settings
 
 gc.set_threshold(20_000, 20, 20)

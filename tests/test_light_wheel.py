@@ -10,12 +10,12 @@ import subprocess
 
 import pytest
 
-from benchmarks.support.light_wheel import ROOT, install_light_wheel
-from benchmarks.support.servers import free_port
 from tests.bodies.android.fake_phone import FakePhone
 from tests.bodies.embedded.greenhouse import Greenhouse
+from tests.harness.light_wheel import ROOT, install_light_wheel
 from tests.harness.rig import until
-from vagus.domain.artifacts import ARTIFACT_ID
+from tests.harness.servers import free_port
+from vagus.core.artifacts import ARTIFACT_ID
 
 pytestmark = pytest.mark.slow
 
@@ -43,7 +43,7 @@ IMPORT_ALL = """
 import importlib, pkgutil, vagus
 for name in vagus.__all__:
     getattr(vagus, name)
-for top in ("bodies", "vagus.body", "vagus.cli", "vagus.launch", "workers"):
+for top in ("bodies", "vagus.sdk", "vagus.cli", "vagus.launch", "workers"):
     for module in pkgutil.walk_packages(importlib.import_module(top).__path__, f"{top}."):
         importlib.import_module(module.name)
 """

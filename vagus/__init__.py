@@ -5,15 +5,15 @@ from importlib import import_module
 # Every command imports this package, so its names load on first use.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vagus.body.arrivals import ArtifactFile
-    from vagus.body.body import Body
-    from vagus.body.context import CallContext, NeedsApproval
-    from vagus.body.protocol import Draft, Message
-    from vagus.body.results import Attachment, UnknownOutcomeError
-    from vagus.domain.avatars import Sight
-    from vagus.domain.context import PromptContext
-    from vagus.domain.files import FileChange
+    from vagus.core.avatars import Sight
+    from vagus.core.files import FileChange
     from vagus.errors import UndeliverableError, VagusError
+    from vagus.mind.context import PromptContext
+    from vagus.sdk.arrivals import ArtifactFile
+    from vagus.sdk.body import Body
+    from vagus.sdk.context import CallContext, NeedsApproval
+    from vagus.sdk.protocol import Draft, Message
+    from vagus.sdk.results import Attachment, UnknownOutcomeError
 
 __all__ = [
     "ArtifactFile",
@@ -32,18 +32,18 @@ __all__ = [
 ]
 
 _MODULES = {
-    "ArtifactFile": "vagus.body.arrivals",
-    "Attachment": "vagus.body.results",
-    "Body": "vagus.body.body",
-    "CallContext": "vagus.body.context",
-    "Draft": "vagus.body.protocol",
-    "FileChange": "vagus.domain.files",
-    "Message": "vagus.body.protocol",
-    "NeedsApproval": "vagus.body.context",
-    "PromptContext": "vagus.domain.context",
-    "Sight": "vagus.domain.avatars",
+    "ArtifactFile": "vagus.sdk.arrivals",
+    "Attachment": "vagus.sdk.results",
+    "Body": "vagus.sdk.body",
+    "CallContext": "vagus.sdk.context",
+    "Draft": "vagus.sdk.protocol",
+    "FileChange": "vagus.core.files",
+    "Message": "vagus.sdk.protocol",
+    "NeedsApproval": "vagus.sdk.context",
+    "PromptContext": "vagus.mind.context",
+    "Sight": "vagus.core.avatars",
     "UndeliverableError": "vagus.errors",
-    "UnknownOutcomeError": "vagus.body.results",
+    "UnknownOutcomeError": "vagus.sdk.results",
     "VagusError": "vagus.errors",
 }
 

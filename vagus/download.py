@@ -100,7 +100,7 @@ def _client() -> httpx.Client:
         return httpx.Client(follow_redirects=True, timeout=60)
     except (OSError, ValueError, ImportError) as error:
         raise VagusError(
-            f"A proxy variable or SSL_CERT_FILE cannot be used ({error}). Mend or unset it."
+            f"A proxy variable or SSL_CERT_FILE cannot be used ({error}). Fix or unset it."
         ) from None
 
 

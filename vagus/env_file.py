@@ -8,7 +8,7 @@ from pathlib import Path
 from dotenv import dotenv_values
 from dotenv.variables import parse_variables
 
-from vagus.domain.base import digest
+from vagus.core.base import digest
 from vagus.errors import VagusError
 
 # Marks what came from the file. A child process would otherwise take it for the user's

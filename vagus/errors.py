@@ -2,7 +2,7 @@
 
 
 class VagusError(Exception):
-    """One line that names the cause and the mend. Shown without a traceback."""
+    """One line that names the cause and the fix. Shown without a traceback."""
 
 
 class NotFoundError(VagusError):

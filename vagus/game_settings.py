@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal, get_args
 import pyjson5
 from pydantic import Field, field_validator, model_validator
 
-from vagus.body.pairing import body_folder
-from vagus.body.private import make_private_folder
-from vagus.domain.base import Input, one_line, parse
+from vagus.core.base import Input, one_line, parse
 from vagus.errors import VagusError
+from vagus.sdk.pairing import body_folder
+from vagus.sdk.private import make_private_folder
 
 DEFAULT_BODY = "minecraft"
 FILE = "minecraft.json"
@@ -103,7 +103,7 @@ def load_game(home: Path, body: str) -> GameSettings:
         return GameSettings(username="Vagus" if body == DEFAULT_BODY else body[:16])
     except (OSError, ValueError, pyjson5.Json5Exception) as error:
         cause = one_line(getattr(error, "message", str(error)))
-        raise VagusError(f"{path} cannot be read ({cause}). Mend it, or delete it.") from None
+        raise VagusError(f"{path} cannot be read ({cause}). Fix it, or delete it.") from None
     return parse(GameSettings, data, str(path))
 
 
@@ -115,7 +115,7 @@ def save_game(home: Path, body: str, settings: GameSettings) -> None:
         draft.write_text(settings.model_dump_json(indent=2) + "\n", encoding="utf-8")
         draft.replace(path)
     except OSError as error:
-        raise VagusError(f"{path} cannot be written ({error.strerror}). Mend that.") from None
+        raise VagusError(f"{path} cannot be written ({error.strerror}). Fix that.") from None
 
 
 def known_bots(home: Path) -> list[str]:

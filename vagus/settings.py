@@ -23,9 +23,9 @@ from pydantic import (
     ValidationError,
 )
 
-from vagus.domain.base import JsonObject
-from vagus.domain.limits import Limits
-from vagus.domain.zones import Zone
+from vagus.core.base import JsonObject
+from vagus.core.limits import Limits
+from vagus.core.zones import Zone
 from vagus.env_file import join_environment, own_environment, read_env_file
 from vagus.errors import VagusError
 
@@ -210,7 +210,7 @@ def read_settings(home: Path) -> tuple[Settings, dict[str, str]]:
         cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
         raise VagusError(
             f"The setting VAGUS_{str(problem['loc'][0]).upper()} is not valid: {cause}. "
-            f"Mend it in the environment, or in .env or vagus.toml in {home}."
+            f"Fix it in the environment, or in .env or vagus.toml in {home}."
         ) from None
 
 
@@ -253,8 +253,8 @@ def read_toml(home: Path) -> dict[str, Any]:
     }
     for name in values.keys() - Settings.model_fields.keys():
         near = difflib.get_close_matches(name, Settings.model_fields, n=1)
-        mend = f"Did you mean {near[0]}?" if near else "docs/settings.md lists them."
-        raise VagusError(f"{path} names an unknown setting, {name}. {mend}")
+        fix = f"Did you mean {near[0]}?" if near else "docs/settings.md lists them."
+        raise VagusError(f"{path} names an unknown setting, {name}. {fix}")
     return values
 
 

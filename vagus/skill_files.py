@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from vagus.body.results import whole_characters
-from vagus.domain.base import parse
-from vagus.domain.skills import MAX_FILES, MAX_SKILL_BYTES, MAX_TEXT_BYTES, SkillPackage
+from vagus.core.base import parse
+from vagus.core.skills import MAX_FILES, MAX_SKILL_BYTES, MAX_TEXT_BYTES, SkillPackage
 from vagus.errors import VagusError
+from vagus.sdk.results import whole_characters
 
 MAIN_FILE = "skill.md"
 MAX_ENTRIES_SEARCHED = 10_000

@@ -7,7 +7,7 @@ import time
 
 SUPERVISED = "VAGUS_SUPERVISED"
 GRACE_SECONDS = 3.0
-# The exit code of a part that has explained an error which a restart would not mend.
+# The exit code of a part that has explained an error which a restart would not fix.
 LASTING_ERROR = 2
 
 

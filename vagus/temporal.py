@@ -13,9 +13,9 @@ from temporalio.common import (
 )
 from temporalio.contrib.pydantic import pydantic_data_converter
 
-from vagus.domain.agent import AgentState
-from vagus.domain.base import Value
-from vagus.domain.stubs import Contemplated, Reflect
+from vagus.core.agent import AgentState
+from vagus.core.base import Value
+from vagus.core.stubs import Contemplated, Reflect
 from vagus.settings import Settings
 
 TASK_QUEUE = "vagus"

@@ -8,9 +8,9 @@ import sys
 from contextlib import suppress
 
 from prompts.renderer import Prompts
-from vagus.domain.orders import DEFAULT_AGENT
+from vagus.configuration.secrets import Redactor
+from vagus.core.orders import DEFAULT_AGENT
 from vagus.errors import VagusError
-from vagus.services.secrets import Redactor
 from vagus.settings import Settings, load_settings
 from vagus.supervised import LASTING_ERROR, exit_with_supervisor
 from vagus.temporal import signal_agent

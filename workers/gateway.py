@@ -9,15 +9,15 @@ from contextlib import contextmanager
 import uvicorn
 
 from api.app import create_app
-from api.sessions import make_link
+from api.routes.sessions import make_link
 from prompts.renderer import Prompts
-from vagus.body.protocol import MAX_FRAME_BYTES, PING_SECONDS, PING_TIMEOUT_SECONDS
-from vagus.domain.orders import LOCAL_DESKTOP
-from vagus.domain.views import Pairing
+from vagus.brain import Brain
+from vagus.core.orders import LOCAL_DESKTOP
+from vagus.core.views import Pairing
 from vagus.errors import VagusError
-from vagus.services.brain import Brain
+from vagus.sdk.protocol import MAX_FRAME_BYTES, PING_SECONDS, PING_TIMEOUT_SECONDS
 from vagus.settings import Settings, ensure_owner_token
-from vagus.store.sessions import Sessions
+from vagus.web_app.sessions import Sessions
 
 
 class _Server(uvicorn.Server):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from vagus.domain.base import Value
+from vagus.core.base import Value
 from vagus.download import Remote, download
 
 

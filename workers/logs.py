@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 
 from temporalio import activity, workflow
 
-from vagus.domain.base import one_line
-from vagus.services import telemetry
-from vagus.services.secrets import Redactor
+from vagus import telemetry
+from vagus.configuration.secrets import Redactor
+from vagus.core.base import one_line
 from vagus.settings import Settings
 from vagus.temporal import task_workflow
 

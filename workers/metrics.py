@@ -14,9 +14,9 @@ from temporalio.runtime import (
     TelemetryFilter,
 )
 
+from vagus import telemetry
+from vagus.brain import Brain
 from vagus.errors import VagusError
-from vagus.services import telemetry
-from vagus.services.brain import Brain
 from vagus.settings import Settings
 from vagus.store.census import body_names, open_tasks
 

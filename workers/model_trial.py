@@ -9,12 +9,12 @@ from pydantic import SecretStr
 from activities.model.messages import message, model_tool
 from activities.model.provider import ProviderError, load_litellm
 from activities.model.small.ollama import completer_for
-from vagus.domain.model_tools import StepDone
-from vagus.domain.web import ModelSetting, Trial
+from vagus.core.model_tools import StepDone
 from vagus.models.choice import named_model
 from vagus.models.ollama import is_ollama
 from vagus.models.profile import profile_of
 from vagus.models.providers import NO_KEY
+from vagus.web_app.types import ModelSetting, Trial
 
 TIMEOUT_SECONDS = 45
 # It first loads the model, perhaps from a slow disk.

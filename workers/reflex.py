@@ -14,7 +14,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from vagus.body.reflex_engine import TICK_SECONDS, Rule, choose
+from vagus.sdk.reflex_engine import TICK_SECONDS, Rule, choose
 
 
 def forgiving(rule: Rule) -> Rule:

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from sqlalchemy.exc import DBAPIError
 from temporalio.service import RPCError
 
-from vagus.domain.task import TaskView
+from vagus.brain import Brain
+from vagus.core.task import TaskView
 from vagus.launch.run_folder import RunFolder
-from vagus.services.brain import Brain
-from vagus.services.tasks import try_signal
+from vagus.tasks.service import try_signal
 from vagus.temporal import signal_agent
 
 TICK_SECONDS = 0.25

@@ -10,7 +10,7 @@ from contextlib import suppress
 from importlib import import_module
 
 from activities.model.provider import load_litellm
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 
 if __name__ == "__main__":
     os.umask(0o077)

@@ -11,20 +11,20 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 from activities.model.provider import load_litellm
 from activities.registry import all_activities
 from prompts.renderer import Prompts
-from vagus.domain.orders import DEFAULT_AGENT
-from vagus.services import errands
-from vagus.services.brain import Brain
-from vagus.services.retention import prune
+from vagus.brain import Brain
+from vagus.core.orders import DEFAULT_AGENT
+from vagus.store.retention import prune
 from vagus.store.tables import now
 from vagus.temporal import TASK_QUEUE
+from vagus.triggers import service as triggers
 from workflows.agent import Agent
 from workflows.conversation import Conversation
-from workflows.errand import Errand
 from workflows.reflection import Reflection
 from workflows.rewind import Rewind
 from workflows.task import Task
+from workflows.trigger import Trigger
 
-WORKFLOWS = (Agent, Task, Rewind, Conversation, Reflection, Errand)
+WORKFLOWS = (Agent, Task, Rewind, Conversation, Reflection, Trigger)
 # A pause reaches a running call no sooner than its next heartbeat is sent.
 HEARTBEAT_THROTTLE = timedelta(milliseconds=200)
 HOUSEKEEPING_SECONDS = 3_600
@@ -59,7 +59,7 @@ async def run_worker(brain: Brain, prompts: Prompts, stop: asyncio.Event) -> Non
 async def _keep_house(brain: Brain) -> None:
     while True:
         try:
-            await errands.wake_all(brain)
+            await triggers.wake_all(brain)
             await prune(brain, now())
         except (DBAPIError, RPCError, OSError) as error:
             log.warning("Housekeeping failed, and is tried again in an hour: %s", error)

@@ -15,8 +15,8 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExportResult
 from temporalio import worker, workflow
 from temporalio.contrib.opentelemetry import TracingInterceptor, TracingWorkflowInboundInterceptor
 
-from vagus.domain.stubs import RunCall
-from vagus.services.telemetry import scope_in, tool_name
+from vagus.core.stubs import RunCall
+from vagus.telemetry import scope_in, tool_name
 
 PATH = "/v1/traces"
 # A collector that is down holds up a stopping process for this long.

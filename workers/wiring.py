@@ -14,21 +14,21 @@ from sqlalchemy.exc import DBAPIError
 from temporalio.client import Client, Interceptor
 from temporalio.service import RPCError
 
-from vagus.domain.base import one_line
+from vagus.artifacts.blobs import Blobs, Folder, StorageOutageError
+from vagus.artifacts.service import Artifacts
+from vagus.brain import Brain
+from vagus.configuration.live import LiveSettings
+from vagus.configuration.secrets import Redactor
+from vagus.core.base import one_line
+from vagus.devices.bus import Bus, LocalBus
+from vagus.devices.router import Router
 from vagus.errors import VagusError
-from vagus.services.artifacts import Artifacts
-from vagus.services.blobs import Blobs, Folder, StorageOutageError
-from vagus.services.brain import Brain
-from vagus.services.bus import Bus, LocalBus
-from vagus.services.errands import owners_zone
-from vagus.services.live_settings import LiveSettings
-from vagus.services.memory.service import open_memory
-from vagus.services.router import Router
-from vagus.services.secrets import Redactor
+from vagus.memory.service import open_memory
 from vagus.settings import Settings
 from vagus.store.database import Database, database_url
 from vagus.store.store import Store
 from vagus.temporal import connect
+from vagus.triggers.service import owners_zone
 from workers.embedder.choice import choose_embedder
 from workers.namespace import prepare_namespace
 from workers.settings_watch import watch_settings
@@ -91,14 +91,14 @@ async def _migrate(database: Database) -> None:
         cause = getattr(error, "orig", error)
         if CannotConnectNowError in (type(cause), type(cause.__cause__)):
             raise ConnectionError(str(cause)) from None
-        mend = "Restore it from a backup." if database.is_sqlite else "Check VAGUS_DATABASE_URL."
-        raise VagusError(f"The database cannot be used: {one_line(str(cause))}. {mend}") from None
+        fix = "Restore it from a backup." if database.is_sqlite else "Check VAGUS_DATABASE_URL."
+        raise VagusError(f"The database cannot be used: {one_line(str(cause))}. {fix}") from None
 
 
 async def _blobs(settings: Settings) -> Blobs:
     if not settings.s3_url:
         return Folder(settings.home / "artifacts")
-    from vagus.services.bucket import Bucket
+    from vagus.artifacts.bucket import Bucket
 
     bucket = Bucket(settings)
     try:
@@ -121,7 +121,7 @@ async def _temporal(settings: Settings, interceptors: list[Interceptor]) -> Clie
 def _bus(settings: Settings) -> Bus:
     if settings.redis_url is None:
         return LocalBus()
-    from vagus.services.redis_bus import RedisBus
+    from vagus.devices.redis_bus import RedisBus
 
     try:
         return RedisBus(settings.redis_url.get_secret_value(), settings.temporal_namespace)

@@ -1,1 +1,1 @@
-"""Deterministic Temporal code, thin over vagus.domain."""
+"""Deterministic Temporal code, thin over vagus.core."""

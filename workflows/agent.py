@@ -8,15 +8,15 @@ from typing import Any
 from temporalio import workflow
 from temporalio.exceptions import ActivityError
 
-from vagus.domain import agent as rules
-from vagus.domain import stack as stacks
-from vagus.domain import steering, stubs
-from vagus.domain.agent import AgentState, Received
-from vagus.domain.base import one_line
-from vagus.domain.limits import Limits
-from vagus.domain.orders import Order
-from vagus.domain.stack import Claim, Entry
-from vagus.domain.task import HelpRequest, TaskState, task_for
+from vagus.core import agent as rules
+from vagus.core import stack as stacks
+from vagus.core import steering, stubs
+from vagus.core.agent import AgentState, Received
+from vagus.core.base import one_line
+from vagus.core.limits import Limits
+from vagus.core.orders import Order
+from vagus.core.stack import Claim, Slot
+from vagus.core.task import HelpRequest, TaskState, task_for
 from vagus.errors import VagusError
 from vagus.temporal import task_workflow
 from workflows import calling, display, payloads
@@ -111,7 +111,7 @@ class Agent:
             workflow.logger.warning("Tasks could not be surveyed: %s", calling.cause(error))
             return
         for task, stack in found.unknown:
-            self.state = rules.push(self.state, stack, Entry(task, parked=True, heard=False))
+            self.state = rules.push(self.state, stack, Slot(task, parked=True, heard=False))
         self.state = rules.drop(self.state, found.closed)
         await self._wake_those_waiting_on(found.closed)
 
@@ -126,13 +126,13 @@ class Agent:
         self.state = self.state.but(orders=self.state.orders[len(batch) :])
         repeated = []
         for task, is_new in filter(None, started):
-            entry = Entry(task.id, one_line(task.goal, 80), parked=steering.is_parked(task))
+            slot = Slot(task.id, one_line(task.goal, 80), parked=steering.is_parked(task))
             if not is_new and task.id not in self.state.tasks:
                 # A repeat, or an order that a reset applied again: its task may be running.
-                entry = entry._replace(parked=True, heard=False)
+                slot = slot._replace(parked=True, heard=False)
                 repeated.append(task.id)
             if is_new or task.id in repeated:
-                self.state = rules.push(self.state, task.scope.stack, entry)
+                self.state = rules.push(self.state, task.scope.stack, slot)
         await self._signal_tasks((task, "roll_call", ()) for task in repeated)
 
     async def _start(self, received: Received) -> tuple[TaskState, bool] | None:

@@ -10,9 +10,9 @@ from temporalio.common import RetryPolicy
 from temporalio.exceptions import ActivityError, ApplicationError, FailureError
 from temporalio.exceptions import TimeoutError as ActivityTimeoutError
 
-from vagus.domain.base import one_line
-from vagus.domain.faults import plain_words
-from vagus.domain.stubs import In, Out, Stub
+from vagus.core.base import one_line
+from vagus.core.faults import plain_words
+from vagus.core.stubs import In, Out, Stub
 
 HEARTBEAT_TIMEOUT = timedelta(seconds=4)
 # Model calls and tool calls keep their own, shorter deadlines.

@@ -7,11 +7,11 @@ from typing import Literal
 from temporalio import workflow
 from temporalio.exceptions import ActivityError
 
-from vagus.domain import loop as loops
-from vagus.domain import stubs
-from vagus.domain.chat import ChatTurn
-from vagus.domain.loop import Wait
-from vagus.domain.transcript import Note
+from vagus.core import loop as loops
+from vagus.core import stubs
+from vagus.core.chat import ChatTurn
+from vagus.core.loop import Wait
+from vagus.core.transcript import Note
 from workflows import calling, tool_loop
 from workflows.patience import Patience
 

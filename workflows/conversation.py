@@ -5,8 +5,8 @@ from typing import Any
 from temporalio import workflow
 from temporalio.exceptions import ActivityError
 
-from vagus.domain import stubs
-from vagus.domain.chat import ChatState
+from vagus.core import stubs
+from vagus.core.chat import ChatState
 from workflows import calling
 from workflows.chat_turn import Turn
 from workflows.patience import Patience

@@ -7,10 +7,10 @@ from temporalio import workflow
 from temporalio.common import SearchAttributePair, TypedSearchAttributes, WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
-from vagus.domain.agent import AgentState
-from vagus.domain.base import one_line
-from vagus.domain.stack import Entry
-from vagus.domain.task import TaskState, TaskView
+from vagus.core.agent import AgentState
+from vagus.core.base import one_line
+from vagus.core.stack import Slot
+from vagus.core.task import TaskState, TaskView
 from vagus.temporal import (
     AGENT_ID,
     GOAL,
@@ -91,22 +91,22 @@ def agent_details(agent: AgentState) -> str:
         shown = stack[::-1][: max(room, 1)]
         room -= len(shown)
         lines += [f"**Stack {plain(name)}**: {len(stack)} open, top first", ""]
-        lines += [*(_entry(entry, agent) for entry in shown), ""]
+        lines += [*(_entry(slot, agent) for slot in shown), ""]
     query = quote(f'AgentId="{agent.name}"')
     lines.append(f"[All its tasks]({_workflows()}?query={query})")
     return "\n".join([*lines, *_refusals(agent.refused_signals)])
 
 
-def _entry(entry: Entry, agent: AgentState) -> str:
-    if entry.task in agent.helps:
+def _entry(slot: Slot, agent: AgentState) -> str:
+    if slot.task in agent.helps:
         standing = "asks for help"
-    elif entry.holds:
+    elif slot.holds:
         standing = "running"
-    elif entry.parked:
+    elif slot.parked:
         standing = "parked"
     else:
-        standing = "waits for its sub-task" if entry.child else "waits for its turn"
-    return f"- {_link(entry.goal or entry.task, task_workflow(entry.task))}: {standing}"
+        standing = "waits for its sub-task" if slot.child else "waits for its turn"
+    return f"- {_link(slot.goal or slot.task, task_workflow(slot.task))}: {standing}"
 
 
 def _link(text: str, workflow_id: str) -> str:

@@ -5,10 +5,10 @@ import asyncio
 from temporalio import workflow
 from temporalio.exceptions import ActivityError, is_cancelled_exception
 
-from vagus.domain import stubs
-from vagus.domain.agent import GOALS_CARRIED, AgentState
-from vagus.domain.steps import owner_decides
-from vagus.domain.task import HelpRequest, Hold
+from vagus.core import stubs
+from vagus.core.agent import GOALS_CARRIED, AgentState
+from vagus.core.steps import owner_decides
+from vagus.core.task import HelpRequest, Hold
 from vagus.temporal import task_workflow
 from workflows import calling
 from workflows.patience import Patience

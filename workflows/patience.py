@@ -1,6 +1,6 @@
 """How long a waiting workflow sleeps before it looks for itself."""
 
-from vagus.domain.loop import Wait
+from vagus.core.loop import Wait
 
 # (first, longest) in seconds. A body's return and a task's end are signalled, so for those
 # this only backs the signal up.

@@ -5,7 +5,7 @@ from typing import Any
 
 from temporalio import workflow
 
-from vagus.domain.base import ValueT, parse
+from vagus.core.base import ValueT, parse
 from vagus.errors import VagusError
 
 REFUSALS_KEPT = 5

@@ -5,7 +5,7 @@ from typing import Any
 from temporalio import workflow
 from temporalio.exceptions import ActivityError
 
-from vagus.domain import stubs
+from vagus.core import stubs
 from workflows import calling
 
 SUMMARIES = {

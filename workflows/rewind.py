@@ -2,7 +2,7 @@
 
 from temporalio import workflow
 
-from vagus.domain import stubs
+from vagus.core import stubs
 from workflows import calling
 
 

@@ -5,13 +5,13 @@ import asyncio
 from temporalio import workflow
 from temporalio.exceptions import ActivityError
 
-from vagus.domain import loop as loops
-from vagus.domain import steering, steps, stubs
-from vagus.domain.base import one_line
-from vagus.domain.loop import Wait
-from vagus.domain.stubs import In, Out, Stub
-from vagus.domain.task import Outcome, TaskState, child_of
-from vagus.domain.transcript import Cursor
+from vagus.core import loop as loops
+from vagus.core import steering, steps, stubs
+from vagus.core.base import one_line
+from vagus.core.loop import Wait
+from vagus.core.stubs import In, Out, Stub
+from vagus.core.task import Outcome, TaskState, child_of
+from vagus.core.transcript import Cursor
 from workflows import calling, display, tool_loop
 from workflows.patience import Patience
 from workflows.task_signals import TaskSignals
@@ -67,7 +67,7 @@ class Task(TaskSignals):
                 scope=task.scope, parent=task.parent, goal=task.goal, steps=task.given
             )
             begun = await calling.run_local(stubs.BEGIN, request)
-            scope = task.scope.but(source=task.scope.source or begun.source)
+            scope = task.scope.but(tainted_by=task.scope.tainted_by or begun.tainted_by)
             self.state = self.state.but(
                 goal=one_line(task.goal),
                 given=(),

@@ -2,9 +2,9 @@
 
 from temporalio import workflow
 
-from vagus.domain import steering, stubs
-from vagus.domain.stack import Claim
-from vagus.domain.task import TaskState, TaskView
+from vagus.core import steering, stubs
+from vagus.core.stack import Claim
+from vagus.core.task import TaskState, TaskView
 from vagus.temporal import STEP, TASK_STATUS, agent_workflow, task_workflow
 from workflows import calling, display
 
@@ -50,7 +50,7 @@ class Reports:
         last, self._view, self.progress = self._view, view, None
         self._stamp = max(self._stamp + 1, workflow.time_ns() // 1_000)
         progress = stubs.Progress(
-            head=view.head, doing=view.doing, source=view.scope.source, stamp=self._stamp
+            head=view.head, doing=view.doing, source=view.scope.tainted_by, stamp=self._stamp
         )
         is_progress = last and view == progress.shown_in(last) and steering.is_mid_step(task)
         if is_progress and workflow.patched("progress-rides-along"):

@@ -5,10 +5,10 @@ from typing import Any
 
 from temporalio import workflow
 
-from vagus.domain import steering
-from vagus.domain.base import ValueT
-from vagus.domain.orders import Answer, Decision, Remark, Retry
-from vagus.domain.task import Hold, TaskState
+from vagus.core import steering
+from vagus.core.base import ValueT
+from vagus.core.orders import Answer, Decision, Remark, Retry
+from vagus.core.task import Hold, TaskState
 from vagus.errors import VagusError
 from workflows import payloads
 from workflows.task_reports import Reports

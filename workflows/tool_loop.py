@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from vagus.domain import stubs
-from vagus.domain.loop import CallEnd, Loop, Wait
+from vagus.core import stubs
+from vagus.core.loop import CallEnd, Loop, Wait
 from workflows import calling
 
 

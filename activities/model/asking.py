@@ -19,19 +19,19 @@ from activities.model.usage import size_of
 from activities.model.waits import Failure, wait_for
 from activities.model.watching import watched
 from activities.model.windows import windows_in
-from vagus.domain.base import explain, one_line
-from vagus.domain.budget import for_friend, over_budget
-from vagus.domain.loop import Wait
-from vagus.domain.model_tools import ModelTool
-from vagus.domain.orders import describe_call
-from vagus.domain.scope import Scope
-from vagus.domain.transcript import Said, ToolCall
-from vagus.domain.views import Exchange
+from vagus import telemetry
+from vagus.brain import Brain
+from vagus.core.base import explain, one_line
+from vagus.core.budget import for_friend, over_budget
+from vagus.core.loop import Wait
+from vagus.core.model_tools import ModelTool
+from vagus.core.orders import describe_call
+from vagus.core.scope import Scope
+from vagus.core.transcript import Said, ToolCall
+from vagus.core.views import Exchange
 from vagus.models.choice import Layer, ModelChoice
 from vagus.models.learnt import learnt_in, retirement
 from vagus.models.profile import ModelProfile, profile_of
-from vagus.services import telemetry
-from vagus.services.brain import Brain
 from vagus.store.tables import now
 
 AnswerT = TypeVar("AnswerT", bound=ModelTool)

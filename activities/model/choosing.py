@@ -2,16 +2,16 @@
 
 import logging
 
-from vagus.body.protocol import Message
-from vagus.domain.base import digest, first_of_each
-from vagus.domain.chat import ChatMessage
-from vagus.domain.mind import Profile
-from vagus.domain.scope import Scope
+from vagus.brain import Brain
+from vagus.chat import service as conversations
+from vagus.core.base import digest, first_of_each
+from vagus.core.chat import ChatMessage
+from vagus.core.scope import Scope
+from vagus.mind.types import Profile
 from vagus.models.choice import Layer, ModelChoice, named_model
 from vagus.models.learnt import learnt_in
 from vagus.models.providers import is_elsewhere, key_for, prefix_of
-from vagus.services import conversations
-from vagus.services.brain import Brain
+from vagus.sdk.protocol import Message
 
 # litellm's names for an address, which an agent's own parameters may hold too.
 _ADDRESS_PARAMS = ("api_base", "base_url")

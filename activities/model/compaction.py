@@ -4,15 +4,15 @@ import logging
 from collections.abc import Sequence
 
 from activities.model.asking import BlockedError, Models
+from activities.model.context import ContextBuilder
 from activities.model.messages import message
-from activities.scribe import Scribe
-from activities.work_log import talk, work_done
-from vagus.domain import window as windows
-from vagus.domain.base import one_line
-from vagus.domain.context import PromptContext
-from vagus.domain.model_tools import StepDone
-from vagus.domain.scope import Scope
-from vagus.domain.transcript import Answered, Cut, Row, Told, calls_in, in_view, role_of
+from activities.model.work_log import talk, work_done
+from vagus.core import window as windows
+from vagus.core.base import one_line
+from vagus.core.model_tools import StepDone
+from vagus.core.scope import Scope
+from vagus.core.transcript import Answered, Cut, Row, Told, calls_in, in_view, role_of
+from vagus.mind.context import PromptContext
 
 CUT_ROW = "cut"
 SUMMARY_CHARACTERS = 6_000
@@ -27,9 +27,9 @@ def unlocked(chain: Sequence[Row]) -> list[str]:
 
 
 class Cutter:
-    def __init__(self, models: Models, scribe: Scribe) -> None:
+    def __init__(self, models: Models, builder: ContextBuilder) -> None:
         self._models = models
-        self._scribe = scribe
+        self._builder = builder
 
     async def cut(
         self, scope: Scope, context: PromptContext, chain: Sequence[Row], room: int, window: int
@@ -45,7 +45,7 @@ class Cutter:
             summary = await self._summary(scope, context, earlier, dropped, window)
         notes = _latest([*(earlier.notes if earlier else ()), *_notes(dropped)], window // 8)
         told = context.but(detail=summary, work="\n".join(f"- {note}" for note in notes))
-        notice = Row(id=CUT_ROW, content=Told(text=self._scribe.render("mid/notes/cut", told)))
+        notice = Row(id=CUT_ROW, content=Told(text=self._builder.render("mid/notes/cut", told)))
         order = sum(role_of(row) == "order" for row in kept)
         return Cut(
             kept=(*kept[:order], notice, *kept[order:]),
@@ -65,7 +65,7 @@ class Cutter:
         before = earlier.summary if earlier else ""
         told = talk(dropped, window) if scope.kind == "chat" else ""
         work = f"{before}\n{told}\n{work_done(dropped, window)}".strip()
-        question = self._scribe.render(f"mid/summarise_{scope.kind}", context.but(work=work))
+        question = self._builder.render(f"mid/summarise_{scope.kind}", context.but(work=work))
         try:
             said = await self._models.ask(scope, "mid", "summary", [message("user", question)])
         except BlockedError as error:
@@ -73,7 +73,7 @@ class Cutter:
         else:
             if said.text:
                 return said.text[: min(SUMMARY_CHARACTERS, window // 3)]
-        missing = self._scribe.note(scope, "no_summary")
+        missing = self._builder.note(scope, "no_summary")
         return f"{before.removesuffix(missing).strip()} {missing}".strip()
 
 

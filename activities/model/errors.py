@@ -13,8 +13,8 @@ from typing import Literal
 
 import httpx
 
-from vagus.domain.base import one_line
-from vagus.domain.faults import data_in, message_in, plain_words
+from vagus.core.base import one_line
+from vagus.core.faults import data_in, message_in, plain_words
 from vagus.models.subscriptions import SUBSCRIPTIONS
 
 Remedy = Literal["wait", "shrink", "ask again", "give way", "stop"]

@@ -10,10 +10,10 @@ from cachetools import LRUCache
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from activities.model.dialects import Json
-from vagus.domain.artifacts import Artifact
-from vagus.domain.base import one_line
+from vagus.artifacts.service import Artifacts
+from vagus.core.artifacts import Artifact
+from vagus.core.base import one_line
 from vagus.errors import VagusError
-from vagus.services.artifacts import Artifacts
 
 LONGEST_SIDE = 1_024
 QUALITY = 75

@@ -7,17 +7,10 @@ from functools import cache
 from itertools import zip_longest
 
 from activities.model.dialects import Json
-from vagus.body.signature import compact
-from vagus.domain.model_tools import ModelTool
-from vagus.domain.tools import ToolSpec
-from vagus.domain.transcript import (
-    Answered,
-    Row,
-    Said,
-    StepOpened,
-    Told,
-    call_id,
-)
+from vagus.core.model_tools import ModelTool
+from vagus.core.tools import ToolSpec
+from vagus.core.transcript import Answered, Row, Said, StepOpened, Told, call_id
+from vagus.sdk.signature import compact
 
 _STEP_LINE = re.compile(r"\s*Step \d+:")
 _CALL_ID = re.compile(r"[A-Za-z0-9_-]{1,128}")

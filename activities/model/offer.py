@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from activities.builtins.errands import with_likely_events
-from activities.builtins.offer import Situation, on_offer
 from activities.model.compaction import unlocked
-from activities.scribe import subject
-from activities.toolbox import Toolbox
-from vagus.domain.artifacts import ARTIFACT_ID
-from vagus.domain.context import PromptContext
-from vagus.domain.scope import Scope
-from vagus.domain.tool_search import words_of
-from vagus.domain.tools import ToolSpec
-from vagus.domain.transcript import Cut, Row, Told, calls_in, in_view, is_warned
+from activities.model.context import subject
+from activities.tools.builtins.offer import Situation, on_offer
+from activities.tools.builtins.triggers import with_likely_events
+from activities.tools.toolbox import Toolbox
+from vagus.core.artifacts import ARTIFACT_ID
+from vagus.core.scope import Scope
+from vagus.core.tool_search import words_of
+from vagus.core.tools import ToolSpec
+from vagus.core.transcript import Cut, Row, Told, calls_in, in_view, is_warned
+from vagus.mind.context import PromptContext
 
 ADDED_FOR_A_MESSAGE = 3
 

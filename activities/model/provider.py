@@ -19,9 +19,9 @@ from activities.model.errors import ProviderError as ProviderError
 from activities.model.replies import draft_of, joined_calls, said_in, text_of, whole
 from activities.model.request import request_for
 from activities.model.usage import cost_of, size_of
-from vagus.domain.base import Value
-from vagus.domain.transcript import Said
-from vagus.domain.window import estimate_tokens
+from vagus.core.base import Value
+from vagus.core.transcript import Said
+from vagus.core.window import estimate_tokens
 from vagus.models.choice import ModelChoice
 from vagus.models.profile import profile_of
 

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from activities.model.dialects import Json, dialect_of, is_gemini
-from vagus.domain.base import digest
+from vagus.core.base import digest
 from vagus.models.choice import ModelChoice
 
 # Google's documented stand-in, for a call that Gemini did not make in this epoch.

@@ -7,7 +7,7 @@ from activities.model.dialects import Json
 from activities.model.schemas import own_names
 from activities.model.tags import without_reasoning
 from activities.model.text_calls import as_call, before_calls, calls_in_text
-from vagus.domain.transcript import Said, ToolCall
+from vagus.core.transcript import Said, ToolCall
 
 _CUT_CALLS = {
     "length": "The answer was cut off at its length limit. Make a shorter call.",

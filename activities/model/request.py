@@ -9,7 +9,7 @@ from pydantic import SecretStr
 
 from activities.model import reasoning, schemas
 from activities.model.dialects import Json, dialect_of, is_gemini, provider_of
-from vagus.domain.base import digest
+from vagus.core.base import digest
 from vagus.models.choice import ModelChoice
 from vagus.models.profile import ModelProfile
 from vagus.models.providers import NO_KEY
@@ -36,7 +36,7 @@ def request_for(
     tools: Sequence[Json],
     afresh: bool = False,
 ) -> Request:
-    tools = schemas.mended(tools, is_gemini(choice))
+    tools = schemas.fixed(tools, is_gemini(choice))
     sent, fingerprint = reasoning.replayed(choice, messages, tools, afresh)
     sent = _with_fitting_ids(choice, sent)
     if profile.caching == "marked":

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from activities.model.dialects import Json
-from vagus.domain.base import digest
+from vagus.core.base import digest
 
 MAX_DEPTH = 12
 # References that refer to others can multiply a schema's size with each level.
@@ -34,7 +34,7 @@ _UNPORTABLE = re.compile(r"\(\?[^:]|\\[pPAZz1-9]")
 _NAME = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 
 
-def mended(tools: Sequence[Json], for_gemini: bool) -> list[Json]:
+def fixed(tools: Sequence[Json], for_gemini: bool) -> list[Json]:
     return [_mended(json.dumps(tool), for_gemini) for tool in tools]
 
 

@@ -10,8 +10,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from activities.model.dialects import Json
 from activities.model.tags import is_quoted, starts_sentence
-from vagus.domain.base import JsonObject
-from vagus.domain.transcript import ToolCall
+from vagus.core.base import JsonObject
+from vagus.core.transcript import ToolCall
 
 NOT_JSON = "The arguments are not a valid JSON object. Make the call again."
 NOT_A_CALL = "The call was written as text that cannot be read. Make it again, as a tool call."

@@ -6,7 +6,7 @@ from typing import Any
 
 from activities.model.dialects import Json
 from activities.model.replies import text_of
-from vagus.domain.window import IMAGE_TOKENS, estimate_tokens
+from vagus.core.window import IMAGE_TOKENS, estimate_tokens
 from vagus.models.profile import ModelProfile
 
 # Anthropic's rates for reading and writing its cache, as shares of the price of input.

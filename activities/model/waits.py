@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from activities.model.dialects import provider_of
 from activities.model.errors import Cause, ProviderError
-from vagus.domain.loop import Wait
+from vagus.core.loop import Wait
 from vagus.models.choice import ModelChoice
 
 

@@ -8,12 +8,12 @@ from contextlib import asynccontextmanager
 from contextvars import ContextVar
 
 from activities.model.small import progress_of
-from vagus.domain.chat import Draft
-from vagus.domain.scope import Scope
-from vagus.domain.views import NEEDS_OWNER
+from vagus.brain import Brain
+from vagus.chat import service as conversations
+from vagus.core.chat import Draft
+from vagus.core.scope import Scope
+from vagus.core.views import NEEDS_OWNER
 from vagus.models.choice import ModelChoice
-from vagus.services import conversations
-from vagus.services.brain import Brain
 
 SILENCE_SECONDS = 30.0
 LOOK_SECONDS = 2.0
@@ -87,10 +87,10 @@ class _Watcher:
 
     async def _in_chat(self, line: str | None) -> None:
         scope = self._scope
-        if not (scope.turn and scope.conversation):
+        if not (scope.message and scope.conversation):
             return
         if chat := await self._brain.store.conversations.get(scope.conversation):
-            draft = Draft(answers=scope.turn, doing=line or "")
+            draft = Draft(answers=scope.message, doing=line or "")
             await conversations.show_draft(self._brain, chat.id, chat.place, draft)
 
     async def _in_task(self, line: str | None) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from cachetools import TTLCache
 
 from activities.model.errors import Cause, ProviderError, names_another_cause, stated_sizes
-from vagus.domain.scope import Scope
+from vagus.core.scope import Scope
 from vagus.models.choice import ModelChoice
 from vagus.models.learnt import Learnt, learnt_in
 

@@ -48,7 +48,7 @@ def main(names: tuple[str, ...], as_json: bool) -> None:
     # Being told to stop unwinds as Ctrl-C does, which leaves no process behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # The bodies would warn of the brain's death, which is meant.
-    logging.getLogger("vagus.body").setLevel(logging.ERROR)
+    logging.getLogger("vagus.sdk").setLevel(logging.ERROR)
     if not as_json:
         heads = "Requests", "Tokens", "Restarts", "Repeated", "With side calls"
         click.echo(ROW.format("Provider", "", *heads))

@@ -10,7 +10,7 @@ from typing import Annotated
 from pydantic import WithJsonSchema
 
 from benchmarks.cache.owner import Owner, aside, expect, if_offered, picture
-from benchmarks.support.scripted_model import Answer, Call, Request, call
+from tests.harness.scripted_model import Answer, Call, Request, call
 from tests.stand_ins import Exchange, StandIn
 from vagus import Attachment
 

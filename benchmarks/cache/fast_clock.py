@@ -18,5 +18,5 @@ class FastClock:
 
 
 if __name__ == "__main__":
-    with patch("activities.scribe.datetime", FastClock()):
+    with patch("activities.model.context.datetime", FastClock()):
         main()

@@ -11,10 +11,10 @@ from typing import Any
 import httpx
 from PIL import Image
 
-from benchmarks.support.scripted_model import Answer, Call, Request, call
+from tests.harness.scripted_model import Answer, Call, Request, call
 from tests.stand_ins import StandIn
 from vagus import Body
-from vagus.domain.views import ENDED
+from vagus.core.views import ENDED
 
 PATIENCE_SECONDS = 150
 

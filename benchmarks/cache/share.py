@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from tests.stand_ins import Exchange
 from tests.stand_ins.prompt import tokens
-from vagus.domain.base import Value
+from vagus.core.base import Value
 
 TARGET = 0.9
 

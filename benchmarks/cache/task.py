@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 
 from benchmarks.cache.owner import Owner, aside, expect, if_offered
-from benchmarks.support.scripted_model import Answer, Call, Raw, Request, call
+from tests.harness.scripted_model import Answer, Call, Raw, Request, call
 from tests.stand_ins import Exchange, StandIn
 
 GOAL = "Go through the ledger, and weigh the parcels"

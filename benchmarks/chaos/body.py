@@ -14,17 +14,17 @@ from unittest.mock import patch
 from pydantic import TypeAdapter
 
 from vagus import Body, CallContext, VagusError
-from vagus.body.journal import Journal
-from vagus.body.protocol import Message
-from vagus.domain.base import Value
-from vagus.domain.orders import Answer, Order
+from vagus.core.base import Value
+from vagus.core.orders import Answer, Order
+from vagus.sdk.journal import Journal
+from vagus.sdk.protocol import Message
 
 CALL_SECONDS = 0.4
 
 _SPOKEN: TypeAdapter[Order | Answer] = TypeAdapter(Order | Answer)
 
 
-class Entry(Value):
+class LoggedEffect(Value):
     kind: Literal["effect", "risky effect", "acknowledged", "report"]
     label: str
     """Which effect, or which job."""
@@ -68,7 +68,9 @@ def make_body(name: str, folder: Path) -> Body:
 
 
 def write_down(folder: Path, kind: str, label: str, call: str = "") -> None:
-    entry = Entry.model_validate({"kind": kind, "label": label, "call": call, "time": time.time()})
+    entry = LoggedEffect.model_validate(
+        {"kind": kind, "label": label, "call": call, "time": time.time()}
+    )
     # One write of one line, which a kill cannot cut in two.
     with (folder / "record.jsonl").open("ab", buffering=0) as record:
         record.write(f"{entry.model_dump_json()}\n".encode())

@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx
 
 from benchmarks.chaos.processes import ROOT, Process, python
-from benchmarks.support import servers
+from tests.harness import servers
 from vagus.launch import record
 from vagus.launch.run_folder import RunFolder
 from vagus.settings import Settings, ensure_owner_token

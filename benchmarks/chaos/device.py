@@ -4,11 +4,11 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
-from benchmarks.chaos.body import Entry
+from benchmarks.chaos.body import LoggedEffect
 from benchmarks.chaos.cluster import Cluster
 from benchmarks.chaos.processes import Process, python
-from vagus.domain.orders import Answer, Order
-from vagus.domain.views import Paired
+from vagus.core.orders import Answer, Order
+from vagus.core.views import Paired
 
 
 class Device:
@@ -23,11 +23,11 @@ class Device:
     def record_size(self) -> int:
         return self._record.stat().st_size
 
-    def entries(self, *kinds: str) -> list[Entry]:
-        entries = map(Entry.model_validate_json, self._record.read_bytes().split(b"\n")[:-1])
+    def entries(self, *kinds: str) -> list[LoggedEffect]:
+        entries = map(LoggedEffect.model_validate_json, self._record.read_bytes().split(b"\n")[:-1])
         return [entry for entry in entries if entry.kind in kinds]
 
-    def effects(self) -> list[Entry]:
+    def effects(self) -> list[LoggedEffect]:
         return self.entries("effect", "risky effect")
 
     def speak(self, said: Order | Answer) -> None:

@@ -15,8 +15,8 @@ from benchmarks.chaos.device import Device
 from benchmarks.chaos.owner import Owner
 from benchmarks.chaos.processes import python
 from benchmarks.chaos.proxy import Proxy
-from vagus.domain.orders import DEFAULT_AGENT
-from vagus.domain.views import ENDED, TaskInfo
+from vagus.core.orders import DEFAULT_AGENT
+from vagus.core.views import ENDED, TaskInfo
 from vagus.launch.programs import temporal_program
 from vagus.temporal import agent_workflow, task_workflow
 

@@ -9,8 +9,8 @@ import time
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from benchmarks.support.scripted_model import Answer, Request, call
-from vagus.domain.orders import DecisionKind, LiteralCall, Order, Step
+from tests.harness.scripted_model import Answer, Request, call
+from vagus.core.orders import DecisionKind, LiteralCall, Order, Step
 
 BODIES = ("alpha", "beta")
 THINKING_SECONDS = 0.1

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from benchmarks.chaos.body import Entry
+from benchmarks.chaos.body import LoggedEffect
 from benchmarks.chaos.jobs import Job, job_name
 from benchmarks.chaos.timelines import Timelines
-from vagus.domain.base import Value
-from vagus.domain.views import ENDED, ApprovalInfo, TaskInfo
+from vagus.core.base import Value
+from vagus.core.views import ENDED, ApprovalInfo, TaskInfo
 from vagus.temporal import task_workflow
 
 ASKS_TO_REPEAT = "may already have happened"
@@ -32,7 +32,7 @@ class Failures(Value):
 
 
 def find_repeats(
-    effects: Iterable[Entry], timelines: Timelines, approved: Mapping[str, ApprovalInfo]
+    effects: Iterable[LoggedEffect], timelines: Timelines, approved: Mapping[str, ApprovalInfo]
 ) -> Repeats:
     by_reset, by_approval, unasked = 0, 0, []
     calls: defaultdict[str, list[str]] = defaultdict(list)
@@ -54,7 +54,7 @@ def _asks_to_repeat(approval: ApprovalInfo) -> bool:
 
 def judge(
     jobs: Collection[Job],
-    record: Sequence[Entry],
+    record: Sequence[LoggedEffect],
     tasks: Sequence[TaskInfo],
     timelines: Timelines,
     approved: Mapping[str, ApprovalInfo],

@@ -15,8 +15,8 @@ from temporalio.service import RPCError
 from benchmarks.chaos.cluster import Cluster
 from benchmarks.chaos.device import Device
 from benchmarks.chaos.jobs import Job, invent_job, job_name
-from vagus.domain.orders import DEFAULT_AGENT, Answer
-from vagus.domain.views import ENDED, ApprovalInfo, TaskInfo
+from vagus.core.orders import DEFAULT_AGENT, Answer
+from vagus.core.views import ENDED, ApprovalInfo, TaskInfo
 from vagus.temporal import agent_workflow
 
 TICK_SECONDS = 0.7

@@ -20,9 +20,9 @@ from benchmarks.chaos.judge import Failures, judge
 from benchmarks.chaos.owner import Owner
 from benchmarks.chaos.proxy import Proxy
 from benchmarks.chaos.timelines import Timelines, read_runs
-from benchmarks.support.scripted_model import ScriptedModel
-from vagus.domain.base import Value
-from vagus.domain.views import ENDED
+from tests.harness.scripted_model import ScriptedModel
+from vagus.core.base import Value
+from vagus.core.views import ENDED
 from vagus.temporal import connect
 
 # The next fault comes once a body has acted again, or after this long without.

@@ -18,7 +18,7 @@ from benchmarks.minecraft import crafting, hazards, repeating
 from benchmarks.minecraft.script import Script
 from benchmarks.minecraft.stage import staged
 from benchmarks.minecraft.task_file import Task, read_tasks
-from benchmarks.support.scripted_model import ScriptedModel
+from tests.harness.scripted_model import ScriptedModel
 from vagus.errors import VagusError
 
 PARTS = ("tasks", "repeat", "reflexes")

@@ -11,7 +11,7 @@ from benchmarks.minecraft.script import Script
 from benchmarks.minecraft.solver import solve
 from benchmarks.minecraft.stage import Stage, until
 from benchmarks.minecraft.task_file import Task
-from vagus.domain.base import Value, digest, one_line
+from vagus.core.base import Value, digest, one_line
 from vagus.errors import VagusError
 
 

@@ -7,7 +7,7 @@ from typing import get_args
 import click
 
 from benchmarks.minecraft.stage import Stage, until
-from benchmarks.support.practice_world import Hazard
+from tests.harness.practice_world import Hazard
 
 # What a hazard counts as when it gets no answer.
 UNANSWERED_MS = 2_000

@@ -3,7 +3,7 @@
 from benchmarks.minecraft.script import Script
 from benchmarks.minecraft.solver import Step
 from benchmarks.minecraft.stage import Stage, until
-from benchmarks.support.practice_world import Player
+from tests.harness.practice_world import Player
 
 ORDER = "get me 2 oak logs"
 PLAYER = "Alex"

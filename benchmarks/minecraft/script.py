@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from benchmarks.minecraft.solver import Step
-from benchmarks.support.scripted_model import Answer, Request, call
+from tests.harness.scripted_model import Answer, Request, call
 
 
 class Script:

@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from benchmarks.support.servers import shared_cache
 from bodies.minecraft.node import node_command
+from tests.harness.servers import shared_cache
 from vagus.errors import VagusError
 
 VERSION = "1.18.2"

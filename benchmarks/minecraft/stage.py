@@ -9,8 +9,8 @@ import httpx
 
 from benchmarks.chaos.cluster import Cluster
 from benchmarks.chaos.processes import Process, python
-from benchmarks.support.practice_world import PracticeWorld
-from vagus.domain.views import ENDED
+from tests.harness.practice_world import PracticeWorld
+from vagus.core.views import ENDED
 
 PATIENCE_SECONDS = 120
 

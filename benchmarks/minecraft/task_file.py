@@ -6,7 +6,7 @@ from typing import Any
 import pyjson5
 from pydantic import field_validator
 
-from vagus.domain.base import Value, one_line, parse
+from vagus.core.base import Value, one_line, parse
 from vagus.errors import VagusError
 
 

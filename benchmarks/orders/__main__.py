@@ -11,10 +11,10 @@ import click
 from benchmarks.orders.brain import Brain, running_brain
 from benchmarks.orders.cases import EVERYDAY, HELD_OUT, Case
 from benchmarks.orders.ollama import running_ollama
-from benchmarks.support.servers import shared_cache
+from tests.harness.servers import shared_cache
 from vagus.cli.text import NEEDS_OWNER
-from vagus.domain.base import Value
-from vagus.domain.views import ENDED, ApprovalInfo, Exchange, TaskInfo
+from vagus.core.base import Value
+from vagus.core.views import ENDED, ApprovalInfo, Exchange, TaskInfo
 from vagus.errors import VagusError
 from workers.local_model.install import Install
 from workers.local_model.source import SMOLLM3

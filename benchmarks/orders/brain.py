@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from benchmarks.support.servers import clean_environment, free_port
+from tests.harness.servers import clean_environment, free_port
 from vagus.errors import VagusError
 
 VAGUS = [sys.executable, "-P", "-m", "vagus"]

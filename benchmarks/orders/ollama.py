@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.support.servers import Server, clean_environment, free_port, shared_cache
+from tests.harness.servers import Server, clean_environment, free_port, shared_cache
 from vagus.errors import VagusError
 from vagus.launch.programs import conda_environment, program_in
 

@@ -19,7 +19,7 @@ from benchmarks.peers.ours import Vagus, fetch_embedder
 from benchmarks.peers.product import Product
 from benchmarks.peers.rounds import measure
 from benchmarks.peers.script import Script
-from benchmarks.support.scripted_model import ScriptedModel
+from tests.harness.scripted_model import ScriptedModel
 from vagus.errors import VagusError
 
 

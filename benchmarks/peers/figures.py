@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from vagus.domain.base import Value
+from vagus.core.base import Value
 
 NAMES = ("vagus", "nanobot", "openclaw")
 

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.chaos.processes import ROOT
-from benchmarks.support.servers import shared_cache
 from bodies.minecraft.node import NODE
+from tests.harness.servers import shared_cache
 from vagus.errors import VagusError
 from vagus.launch.programs import conda_environment, program_in
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.support.servers import free_port
+from tests.harness.servers import free_port
 
 INSIDE = "PEERS_IN_NAMESPACE"
 LOOPBACK_ONLY = (

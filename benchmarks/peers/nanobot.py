@@ -9,7 +9,7 @@ from benchmarks.peers.install import nanobot_program
 from benchmarks.peers.isolation import peer_environment
 from benchmarks.peers.product import TOKEN, Gateway, Product
 from benchmarks.peers.tokens import VOCABULARIES
-from benchmarks.support.servers import free_port
+from tests.harness.servers import free_port
 
 
 class Nanobot(Product):

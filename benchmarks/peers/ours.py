@@ -6,9 +6,9 @@ from pathlib import Path
 
 from benchmarks.chaos.processes import ROOT, python
 from benchmarks.peers.product import Gateway, NotReadyError, Product
-from benchmarks.support.scripted_model import Answer, Call, Request, call
-from benchmarks.support.servers import clean_environment, free_port, shared_cache
-from vagus.domain.views import ENDED
+from tests.harness.scripted_model import Answer, Call, Request, call
+from tests.harness.servers import clean_environment, free_port, shared_cache
+from vagus.core.views import ENDED
 from vagus.launch.programs import TEMPORAL, conda_environment
 from vagus.settings import Settings, ensure_owner_token
 from workers.embedder.source import GRANITE

@@ -13,8 +13,8 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 
 from benchmarks.chaos.processes import Process
-from benchmarks.support.scripted_model import Answer, Call, Request
-from benchmarks.support.servers import free_port
+from tests.harness.scripted_model import Answer, Call, Request
+from tests.harness.servers import free_port
 
 TOKEN = "the-token-of-a-gateway-on-loopback"
 MEGABYTE = 10**6

@@ -6,7 +6,7 @@ import uuid
 from pathlib import Path
 
 from benchmarks.peers.product import Product
-from benchmarks.support.scripted_model import Answer, Request
+from tests.harness.scripted_model import Answer, Request
 
 REPLY = "Hello."
 

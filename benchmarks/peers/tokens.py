@@ -7,7 +7,7 @@ from pathlib import Path
 
 import tiktoken
 
-from benchmarks.support.scripted_model import Request
+from tests.harness.scripted_model import Request
 
 # litellm ships tiktoken's vocabularies, so nobody has to download them.
 VOCABULARIES = Path(

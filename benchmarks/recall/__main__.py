@@ -15,7 +15,7 @@ import psutil
 from benchmarks.recall.brain import Brain, running_brain
 from benchmarks.recall.filler import fill
 from benchmarks.recall.locomo import Sample, read_samples
-from vagus.domain.base import Value
+from vagus.core.base import Value
 from vagus.errors import VagusError
 
 TARGET_RECALL = 0.80

@@ -9,10 +9,10 @@ from pathlib import Path
 import httpx
 from pydantic import SecretStr
 
-from benchmarks.support import servers
-from vagus.domain.memory import MemoryStatus
+from tests.harness import servers
 from vagus.errors import VagusError
 from vagus.launch.parts import python_command
+from vagus.memory.types import MemoryStatus
 from vagus.settings import Settings, ensure_owner_token
 
 

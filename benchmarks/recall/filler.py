@@ -9,15 +9,15 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from benchmarks.support import servers
-from vagus.domain.memory import Memory
-from vagus.services.memory.embedding import Model
-from vagus.services.memory.terms import packed_terms
+from tests.harness import servers
+from vagus.memory.backlog import Backlog
+from vagus.memory.embedding import Model
+from vagus.memory.store import Memories, Record
+from vagus.memory.terms import packed_terms
+from vagus.memory.types import Memory
+from vagus.memory.vectors import Embedded, open_vectors
 from vagus.settings import Settings
 from vagus.store.database import Database, database_url
-from vagus.store.memories import Memories, Record
-from vagus.store.memory_backlog import Backlog
-from vagus.store.memory_vectors import Embedded, open_vectors
 from workers.embedder.process import LocalEmbedder
 from workers.embedder.source import GRANITE
 

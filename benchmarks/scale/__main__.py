@@ -16,7 +16,7 @@ from temporalio.client import Client
 from benchmarks.chaos.cluster import Cluster, Embedded, running
 from benchmarks.scale.crowd import Crowd
 from benchmarks.scale.probe import SAMPLES, Probe, Script, median_ms
-from benchmarks.support.scripted_model import ScriptedModel
+from tests.harness.scripted_model import ScriptedModel
 
 PARTS = ("bodies", "waiting", "length")
 USUAL_LENGTH = 50

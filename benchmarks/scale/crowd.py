@@ -6,8 +6,8 @@ from contextlib import AsyncExitStack
 from websockets.asyncio.client import ClientConnection, connect
 
 from benchmarks.chaos.cluster import Cluster
-from vagus.body.protocol import BRAIN_FRAME, Call, Hello, Result
-from vagus.domain.tools import ToolSpec
+from vagus.core.tools import ToolSpec
+from vagus.sdk.protocol import BRAIN_FRAME, Call, Hello, Result
 
 PLACES = ("kitchen", "garage", "office", "garden", "attic", "cellar", "porch")
 NO_ARGUMENTS = {"type": "object", "properties": {}}

@@ -11,8 +11,8 @@ import psutil
 from websockets.asyncio.client import connect
 
 from benchmarks.chaos.cluster import Cluster
-from benchmarks.support.scripted_model import Answer, Request, call
-from vagus.domain.views import ENDED
+from tests.harness.scripted_model import Answer, Request, call
+from vagus.core.views import ENDED
 from vagus.launch import record
 from vagus.launch.run_folder import RunFolder
 

@@ -5,12 +5,12 @@ import shutil
 
 from bodies.android.programs import Ended, run
 from vagus import VagusError
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 
 PATIENCE_SECONDS = 45.0
 INSTALL = "`pkg install android-tools` in Termux, or Android's platform tools on a computer"
 CONNECT = "Plug it in with USB debugging on, or turn on wireless debugging and run `adb connect`."
-MENDS = {
+FIXES = {
     "unauthorized": "is unauthorised. Unlock it and accept the prompt to allow debugging; if there "
     "is none, revoke the authorisations in its developer options and connect again.",
     "offline": f"is offline. {CONNECT}",
@@ -40,8 +40,8 @@ def choose(listing: str, wanted: str | None) -> str:
             "Unplug the others, or start this body with --serial and one of those."
         )
     if (state := states[serial := candidates[0]]) != "device":
-        mend = MENDS.get(state, f"is not ready: adb calls it {state}. Let Android start.")
-        raise VagusError(f"The phone {serial} {mend}")
+        fix = FIXES.get(state, f"is not ready: adb calls it {state}. Let Android start.")
+        raise VagusError(f"The phone {serial} {fix}")
     return serial
 
 

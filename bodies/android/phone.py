@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from bodies.android import adb, files, handset, termux
 from bodies.android.shell import Shell
 from vagus import Body, VagusError
-from vagus.body.invoke import until_one_fails
+from vagus.sdk.invoke import until_one_fails
 
 LOOK_SECONDS = 3.0
 TERMUX_API = "in Termux, run `pkg install termux-api` and add the Termux:API app"
@@ -38,7 +38,7 @@ class Phone(Body):
         await until_one_fails(self._keep_looking(), super().serve())
 
     async def adb_status(self) -> str:
-        """Say why the phone's screen and apps cannot be used now, and how to mend that."""
+        """Say why the phone's screen and apps cannot be used now, and how to fix that."""
         return self._standing
 
     async def _keep_looking(self) -> NoReturn:

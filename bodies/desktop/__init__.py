@@ -13,7 +13,7 @@ def build(
     from bodies.desktop import artifacts, finding, moving, reading, shell, waiting, web, writing
     from bodies.desktop.screen import tools as screen
     from vagus import Body
-    from vagus.domain.orders import LOCAL_DESKTOP
+    from vagus.core.orders import LOCAL_DESKTOP
 
     body = Body(name or LOCAL_DESKTOP, url=url, token=token, home=settings.home)
     for capability in (reading, writing, moving, finding, shell, web, waiting, artifacts, screen):

@@ -8,7 +8,7 @@ from bodies.desktop.place import Place
 from bodies.desktop.text import NotTextError, line_count, plain, read_exactly
 from bodies.desktop.wording import cause, count
 from vagus import Body, CallContext, VagusError
-from vagus.body.results import ROOM
+from vagus.sdk.results import ROOM
 from vagus.settings import Settings
 
 

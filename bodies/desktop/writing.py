@@ -23,8 +23,8 @@ from bodies.desktop.text import (
 )
 from bodies.desktop.wording import count
 from vagus import Body, CallContext, NeedsApproval, VagusError
-from vagus.body.tool import Check
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
+from vagus.sdk.tool import Check
 from vagus.settings import Settings
 
 MAX_EDITED_CHARACTERS = 64 * 2**20

@@ -13,10 +13,10 @@ import gpiozero
 
 from bodies.embedded.parts import Gauge, Light, Output, Part, PinSensor, Relay, Servo
 from vagus import VagusError
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 
 LGPIO = "Install python3-lgpio, join the group gpio, and start from a folder that you can write to"
-MENDS = {
+FIXES = {
     gpiozero.BadPinFactory: f"no pins can be reached. {LGPIO}; with no Pi, pass --mock",
     gpiozero.PinInvalidPin: "this board has no such GPIO pin. Give its GPIO number, 0 to 27 on a "
     'Pi, or its place on the header, as "BOARD11"; the command `pinout` shows both',
@@ -94,7 +94,7 @@ class Board:
         except Exception as error:  # noqa: BLE001 - each pin driver has errors of its own
             place = f"pin {part.pin}" if isinstance(part, Output | PinSensor) else "its channel"
             other = f"{error}. Stop any other program that uses it, and join the group gpio"
-            why = next((mend for kind, mend in MENDS.items() if isinstance(error, kind)), other)
+            why = next((fix for kind, fix in FIXES.items() if isinstance(error, kind)), other)
             raise VagusError(one_line(f"{name} cannot use {place}: {why}.", 400)) from None
 
 
@@ -128,8 +128,8 @@ def _device(part: Part) -> Any:
 def _number_in(pattern: str) -> float:
     paths = glob.glob(pattern)  # noqa: PTH207 - Path.glob takes no absolute pattern
     if len(paths) != 1:
-        mend = "Name one of them." if paths else "Check the path, the wires and the driver."
-        raise VagusError(f"{len(paths) or 'No'} files match {pattern}. {mend}")
+        fix = "Name one of them." if paths else "Check the path, the wires and the driver."
+        raise VagusError(f"{len(paths) or 'No'} files match {pattern}. {fix}")
     with Path(paths[0]).open("rb") as file, contextlib.suppress(ValueError):
         if math.isfinite(number := float(file.read(100))):
             return number

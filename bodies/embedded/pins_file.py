@@ -13,7 +13,7 @@ from pydantic import Field, ValidationError
 from bodies.embedded.parts import Button, Gauge, Light, Output, Part, PinSensor, Relay, Servo
 from bodies.embedded.rules import Condition, Reflex
 from vagus import VagusError
-from vagus.domain.base import Input, explain, one_line
+from vagus.core.base import Input, explain, one_line
 
 MAX_BYTES = 100_000
 MAX_ENTRIES = 100
@@ -49,8 +49,8 @@ def read_wiring(path: Path) -> Wiring:
             raise VagusError(f"It is over {MAX_BYTES:,} bytes. Name the pins file with --pins.")
         return _wiring(_plain_keys(tomllib.loads(data.decode("utf-8-sig"))))
     except OSError as error:
-        mend = "Name the pins file with --pins; docs/embedded.md shows one."
-        raise VagusError(f"{path}: {error.strerror}. {mend}") from None
+        fix = "Name the pins file with --pins; docs/embedded.md shows one."
+        raise VagusError(f"{path}: {error.strerror}. {fix}") from None
     except (ValueError, RecursionError) as error:
         raise VagusError(f"{path} cannot be read: {error}. It must be TOML, in UTF-8.") from None
     except VagusError as error:
@@ -143,8 +143,8 @@ def _require(word: str, known: Collection[str], missing: str) -> None:
     if word not in known:
         near = difflib.get_close_matches(word, known, n=1)
         choice = f"Choose from: {', '.join(known)}." if known else "Add it."
-        mend = f"Did you mean {near[0]}?" if near else choice
-        raise VagusError(f"{missing} {one_line(word, 40)!r}. {mend}")
+        fix = f"Did you mean {near[0]}?" if near else choice
+        raise VagusError(f"{missing} {one_line(word, 40)!r}. {fix}")
 
 
 def _plain(key: str) -> str:

@@ -10,9 +10,9 @@ import httpx
 from pydantic import Field
 
 from vagus import VagusError
-from vagus.body.results import describe_error
-from vagus.body.saved import Saved
-from vagus.domain.base import Value, one_line, parse
+from vagus.core.base import Value, one_line, parse
+from vagus.sdk.results import describe_error
+from vagus.sdk.saved import Saved
 
 Json = dict[str, Any]
 

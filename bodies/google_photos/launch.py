@@ -19,10 +19,10 @@ from bodies.google_photos.google import Google
 from bodies.google_photos.importing import Importer
 from bodies.google_photos.picks import AllPicks, Picks
 from vagus import Body, VagusError
-from vagus.body.invoke import until_one_fails
-from vagus.body.pairing import body_folder
-from vagus.body.running import run_until_stopped
-from vagus.body.saved import Saved
+from vagus.sdk.invoke import until_one_fails
+from vagus.sdk.pairing import body_folder
+from vagus.sdk.running import run_until_stopped
+from vagus.sdk.saved import Saved
 from vagus.settings import load_settings
 
 DEFAULT_NAME = "photos"

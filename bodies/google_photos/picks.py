@@ -9,8 +9,8 @@ from urllib.parse import quote
 from bodies.google_photos.account import Json
 from bodies.google_photos.google import Google, RefusedError
 from vagus import Body, VagusError
-from vagus.body.saved import Saved
-from vagus.domain.base import Value, digest
+from vagus.core.base import Value, digest
+from vagus.sdk.saved import Saved
 
 EVENT = "photos_picked"
 KEPT_SECONDS = 7 * 86_400

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 
 Json = dict[str, Any]
 NO_READING = ("unavailable", "unknown")
@@ -24,7 +24,7 @@ class Named:
 
 
 @dataclass(frozen=True)
-class Entry:
+class Registered:
     """What the registries add to an entity's state. Some entities are in none."""
 
     aliases: tuple[str, ...] = ()
@@ -45,7 +45,7 @@ class Entity:
     state: str
     attributes: Json
     changed: str
-    entry: Entry
+    entry: Registered
 
     @property
     def domain(self) -> str:
@@ -93,7 +93,7 @@ class Entity:
 @dataclass
 class House:
     states: dict[str, Json] = field(default_factory=dict)
-    entries: dict[str, Entry] = field(default_factory=dict)
+    entries: dict[str, Registered] = field(default_factory=dict)
     services: dict[str, dict[str, Json]] = field(default_factory=dict)
 
     def __iter__(self) -> Iterator[Entity]:
@@ -102,7 +102,7 @@ class House:
     def get(self, id: str) -> Entity | None:
         if not (state := self.states.get(id)):
             return None
-        entry = self.entries.get(id) or Entry()
+        entry = self.entries.get(id) or Registered()
         return Entity(id, state["state"], state["attributes"], state["last_changed"], entry)
 
     def among(self, ids: Iterable[str]) -> list[Entity]:
@@ -121,7 +121,7 @@ class House:
         return found
 
 
-def read_registries(entities: Iterable[Json], **registries: list[Json]) -> dict[str, Entry]:
+def read_registries(entities: Iterable[Json], **registries: list[Json]) -> dict[str, Registered]:
     """`registries` are the lists of `area`, `floor`, `device` and `label`."""
     rows = {
         kind: {row["id" if kind == "device" else f"{kind}_id"]: row for row in listed}
@@ -135,13 +135,13 @@ def read_registries(entities: Iterable[Json], **registries: list[Json]) -> dict[
             for id, row in found
         )
 
-    def entry(entity: Json) -> Entry:
+    def entry(entity: Json) -> Registered:
         device = rows["device"].get(entity["device_id"], {})
         parent = rows["device"].get(device.get("parent_device_id"), {})
         area_id = entity["area_id"] or device.get("area_id") or parent.get("area_id")
         area = rows["area"].get(area_id, {})
         labels = (id for row in (entity, device, parent, area) for id in row.get("labels", ()))
-        return Entry(
+        return Registered(
             # A null among them stands for the entity's own name.
             aliases=tuple(filter(None, entity["aliases"])),
             areas=named("area", [area_id]) + named("floor", [area.get("floor_id")]),

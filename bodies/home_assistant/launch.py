@@ -12,10 +12,10 @@ from bodies.home_assistant.options import Options, amended, origin, patterns
 from bodies.home_assistant.watching import Watcher
 from bodies.home_assistant.wire import NEW_TOKEN
 from vagus import Body, VagusError
-from vagus.body.invoke import until_one_fails
-from vagus.body.pairing import body_folder
-from vagus.body.running import run_until_stopped
-from vagus.body.saved import Saved
+from vagus.sdk.invoke import until_one_fails
+from vagus.sdk.pairing import body_folder
+from vagus.sdk.running import run_until_stopped
+from vagus.sdk.saved import Saved
 from vagus.settings import load_settings
 
 DEFAULT_NAME = "home"

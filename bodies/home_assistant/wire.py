@@ -11,7 +11,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from vagus import VagusError
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 
 LOGIN_SECONDS = 20
 # All the states of a big home come in one message.
@@ -95,8 +95,8 @@ async def logged_in(address: str, token: str) -> AsyncIterator[Wire]:
             yield Wire(socket)
     except InvalidStatus as error:
         status = error.response.status_code
-        mend = "Look in its ip_bans.yaml" if status == 403 else "If that lasts, check --address"
-        raise AwayError(f"{address} answers {status}, and opens no socket. {mend}.") from None
+        fix = "Look in its ip_bans.yaml" if status == 403 else "If that lasts, check --address"
+        raise AwayError(f"{address} answers {status}, and opens no socket. {fix}.") from None
     except ConnectionClosed:
         raise _lost() from None
     except (OSError, WebSocketException) as error:

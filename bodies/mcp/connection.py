@@ -15,9 +15,9 @@ from pydantic import ValidationError
 
 from bodies.mcp.transports import Program, Remote, Streams
 from vagus import UnknownOutcomeError, VagusError
-from vagus.body.protocol import MAX_TOOLS
-from vagus.body.results import describe_error
-from vagus.domain.base import explain, one_line
+from vagus.core.base import explain, one_line
+from vagus.sdk.protocol import MAX_TOOLS
+from vagus.sdk.results import describe_error
 
 # Not every server says when its tools change, or can be seen to die.
 LOOK_SECONDS = 30
@@ -204,7 +204,7 @@ class Connection:
             if self._cut_off:
                 what = f"{what[:-1]}, in a call to {one_line(self._cut_off, 60)}."
         elif isinstance(error, ValidationError):
-            what = f"Its answer is not MCP ({explain(error)}). A newer version may mend that."
+            what = f"Its answer is not MCP ({explain(error)}). A newer version may fix that."
         elif isinstance(error, httpx2.HTTPStatusError) or str(error) == NO_WORD:
             what = ""
         else:

@@ -11,8 +11,8 @@ from bodies.mcp.joining import keep_token
 from bodies.mcp.keeper import Keeper
 from bodies.mcp.transports import clear_pipes
 from vagus import VagusError
-from vagus.body.running import run_until_stopped
 from vagus.mcp_servers.shelf import Shelf
+from vagus.sdk.running import run_until_stopped
 from vagus.settings import Settings, load_settings
 
 LOOK_SECONDS = 0.5

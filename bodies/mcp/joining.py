@@ -6,13 +6,13 @@ import logging
 from pydantic import SecretStr
 
 from vagus import VagusError
-from vagus.body.pairing import Pairing, find_pairing, remember
 from vagus.cli.client import Client, UnreachableError
-from vagus.domain import views
-from vagus.domain.base import one_line
+from vagus.core import views
+from vagus.core.base import one_line
 from vagus.mcp_servers.reports import is_in_use
 from vagus.mcp_servers.server import Server
 from vagus.mcp_servers.shelf import Shelf
+from vagus.sdk.pairing import Pairing, find_pairing, remember
 from vagus.settings import Settings
 
 RETRY_SECONDS = 0.5

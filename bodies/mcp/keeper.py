@@ -15,13 +15,13 @@ from bodies.mcp.joining import pairing_for
 from bodies.mcp.tools import offer_tools
 from bodies.mcp.transports import Program, Remote
 from vagus import Attachment, Body, VagusError
-from vagus.body.invoke import until_one_fails
-from vagus.body.results import describe_error
 from vagus.launch.logs import Log
 from vagus.launch.record import RecordedProcess
 from vagus.mcp_servers.launching import Launch, prepare
 from vagus.mcp_servers.server import Server, Status
 from vagus.mcp_servers.shelf import Shelf
+from vagus.sdk.invoke import until_one_fails
+from vagus.sdk.results import describe_error
 from vagus.settings import Settings
 
 STEADY_SECONDS = 30

@@ -7,10 +7,10 @@ from typing import Any
 import mcp_types as types
 
 from vagus import Attachment, Body, VagusError
-from vagus.body.protocol import MAX_FRAME_BYTES
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 from vagus.mcp_servers.names import tool_names
 from vagus.mcp_servers.server import Server
+from vagus.sdk.protocol import MAX_FRAME_BYTES
 
 DESCRIPTION_CHARACTERS = 4_000
 # Beyond a call's own limit: for the server to come back, and for files to be stored.

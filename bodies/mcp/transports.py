@@ -17,11 +17,11 @@ from mcp.client.sse import sse_client
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from vagus.body.protocol import MAX_FRAME_BYTES
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 from vagus.launch.health import is_loopback
 from vagus.launch.logs import COLOR_CODES, LONGEST_LINE, Log
 from vagus.mcp_servers.launching import Launch
+from vagus.sdk.protocol import MAX_FRAME_BYTES
 
 GUARD = Path(__file__).with_name("guard.py")
 MAX_EVENT_BYTES = 4 * MAX_FRAME_BYTES

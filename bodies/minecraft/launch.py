@@ -15,10 +15,7 @@ from bodies.minecraft.game import Game
 from bodies.minecraft.node import node_command
 from bodies.minecraft.wire import Peer
 from vagus import Body, VagusError
-from vagus.body.pairing import body_folder
-from vagus.body.private import make_private_folder
-from vagus.body.running import run_until_stopped
-from vagus.domain.base import parse
+from vagus.core.base import parse
 from vagus.game_settings import (
     DEFAULT_BODY,
     GameSettings,
@@ -27,6 +24,9 @@ from vagus.game_settings import (
     load_game,
     save_game,
 )
+from vagus.sdk.pairing import body_folder
+from vagus.sdk.private import make_private_folder
+from vagus.sdk.running import run_until_stopped
 from vagus.settings import Settings, load_settings
 
 PLAYER_FILE = "player.txt"

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from vagus.domain.base import Value
+from vagus.core.base import Value
 from vagus.game_settings import ReflexName
 
 

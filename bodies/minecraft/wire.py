@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 from vagus.errors import VagusError
 
 LONGEST_LINE = 16 * 2**20

@@ -7,7 +7,7 @@ from typing import Literal
 from bodies.wechat.records import Records
 from vagus import Body, VagusError
 from vagus.cli.text import as_json_text, safe, safe_line
-from vagus.domain.views import ApprovalInfo
+from vagus.core.views import ApprovalInfo
 
 MAX_ARGUMENTS = 2_500
 MAX_REASON = 2_000

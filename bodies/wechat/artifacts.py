@@ -10,8 +10,8 @@ import httpx
 
 from bodies.wechat.service import OutageError
 from vagus import ArtifactFile, Body, VagusError
-from vagus.body.pairing import NotPairedError, Pairing
-from vagus.domain.artifacts import Reference, plain_name
+from vagus.core.artifacts import Reference, plain_name
+from vagus.sdk.pairing import NotPairedError, Pairing
 
 
 class BrainAwayError(OutageError):

@@ -12,8 +12,8 @@ from bodies.wechat.service import OutageError, Service, WeChatError
 from bodies.wechat.typing_status import TypingStatus
 from bodies.wechat.wire import Incoming, Item, ItemType, Quote
 from vagus import Body, VagusError
-from vagus.domain.artifacts import plain_name
-from vagus.domain.base import digest, one_line
+from vagus.core.artifacts import plain_name
+from vagus.core.base import digest, one_line
 
 LISTEN = "/listen"
 _NOUNS: dict[int, str] = {

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from vagus import VagusError
-from vagus.body.private import make_private_folder
+from vagus.sdk.private import make_private_folder
 
 QUOTE_CHARACTERS = 500
 
@@ -137,7 +137,7 @@ def open_records(folder: Path, retention_days: int) -> Iterator[Records]:
             f"The body {folder.name} is already running. Stop it, or give this one another --name."
         ) from None
     except OSError as error:
-        raise VagusError(f"{path} cannot be written ({error.strerror}). Mend that.") from None
+        raise VagusError(f"{path} cannot be written ({error.strerror}). Fix that.") from None
     try:
         with closing(sqlite3.connect(path)) as db:
             yield Records(db, retention_days)

@@ -12,7 +12,7 @@ from bodies.wechat.sending import Sender
 from bodies.wechat.service import LaterError, OutageError, WeChatError
 from bodies.wechat.typing_status import TypingStatus
 from vagus import ArtifactFile, Draft, Message, UndeliverableError, VagusError
-from vagus.domain.base import digest, one_line
+from vagus.core.base import digest, one_line
 
 # The brain offers a message every ten seconds. These are how long one that failed sits that out.
 OUTAGE_SECONDS = 25.0

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, model_validator
 
-from vagus.domain.base import Value, digest
+from vagus.core.base import Value, digest
 
 FROM_BOT = 2
 FINISHED = 2

@@ -5,13 +5,13 @@ from PIL import Image
 
 from activities.model.images import prepare, with_images
 from activities.model.messages import messages_of
-from vagus.domain.transcript import Answered, Row, Said, Told, ToolCall
-from vagus.domain.window import IMAGE_TOKENS, size
+from vagus.artifacts.blobs import Folder
+from vagus.artifacts.service import Artifacts
+from vagus.core.transcript import Answered, Row, Said, Told, ToolCall
+from vagus.core.window import IMAGE_TOKENS, size
 from vagus.errors import VagusError
 from vagus.models.choice import ModelChoice
 from vagus.models.profile import profile_of
-from vagus.services.artifacts import Artifacts
-from vagus.services.blobs import Folder
 from vagus.settings import Settings
 from vagus.store.database import Database, database_url
 

@@ -12,7 +12,7 @@ from activities.model.small.ollama import complete, completer_for
 from benchmarks.orders.ollama import MODEL, running_ollama
 from tests.harness.json_server import JsonServer, ollama_model, ollama_routes
 from tests.workers.hub import tiny_model
-from vagus.domain.model_tools import MakePlan
+from vagus.core.model_tools import MakePlan
 from vagus.models.choice import ModelChoice
 from vagus.models.profile import profile_of
 from workers.local_model.convert import convert

@@ -6,8 +6,8 @@ from activities.model.small import tallies
 from activities.model.small.doubts import strays
 from activities.model.small.kinds import of_another_kind
 from activities.model.small.screening import screened
-from vagus.domain.files import FileChange
-from vagus.domain.transcript import Answered, MadeCall, Row, Said, Told, ToolCall
+from vagus.core.files import FileChange
+from vagus.core.transcript import Answered, MadeCall, Row, Said, Told, ToolCall
 
 RSVP = """== a.csv (7 lines) ==
 name,answer,guests

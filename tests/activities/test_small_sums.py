@@ -1,12 +1,12 @@
 import pytest
 
 from activities.model.small import sums
-from vagus.domain.model_tools import Verdict
-from vagus.domain.transcript import MadeCall, ToolCall
+from vagus.core.model_tools import Verdict
+from vagus.core.transcript import MadeCall, ToolCall
 
 
 @pytest.mark.parametrize(
-    ("thought", "mended"),
+    ("thought", "fixed"),
     [
         ("It is 42+120+18+15=265. I write that.", "It is 42+120+18+15=195"),
         ("1 + 1 = 2, and 0.10 + 2 * 0.1 - 1 = 5", "1 + 1 = 2, and 0.10 + 2 * 0.1 - 1 = -0.70"),
@@ -17,8 +17,8 @@ from vagus.domain.transcript import MadeCall, ToolCall
         ("2026-12-31 = 365", None),
     ],
 )
-def test_a_wrong_sum_is_worked_out_and_nothing_else_is_touched(thought, mended):
-    assert (sums.corrected(thought) or [None])[0] == mended
+def test_a_wrong_sum_is_worked_out_and_nothing_else_is_touched(thought, fixed):
+    assert (sums.corrected(thought) or [None])[0] == fixed
 
 
 @pytest.mark.parametrize(("written", "said", "holds"), [("195", False, True), ("265", True, False)])

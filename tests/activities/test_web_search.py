@@ -6,13 +6,13 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from activities.builtins import BUILT_IN
-from activities.builtins.context import BrainContext
-from benchmarks.support.servers import free_port
-from vagus.domain.links import was_given
-from vagus.domain.tools import ToolSpec
-from vagus.domain.transcript import Answered, Row, Said, ToolCall
-from vagus.services.secrets import Redactor
+from activities.tools.builtins import BUILT_IN
+from activities.tools.builtins.context import BrainContext
+from tests.harness.servers import free_port
+from vagus.configuration.secrets import Redactor
+from vagus.core.links import was_given
+from vagus.core.tools import ToolSpec
+from vagus.core.transcript import Answered, Row, Said, ToolCall
 from vagus.settings import Settings
 
 LINK = "https://tea.example/a?b=1&c=%20"
@@ -85,7 +85,7 @@ async def test_searxng_brave_and_tavily_are_each_asked_in_their_own_way(fake):
 
 
 @pytest.mark.parametrize(
-    ("answer", "chosen", "mend"),
+    ("answer", "chosen", "fix"),
     [
         ("", {"status": 202}, "limits searches"),
         ('<form id="challenge-form">', {}, "proof of a person"),
@@ -99,9 +99,9 @@ async def test_searxng_brave_and_tavily_are_each_asked_in_their_own_way(fake):
         ("", {"query": " "}, "The query is empty"),
     ],
 )
-async def test_a_search_that_fails_says_why_and_is_never_an_empty_list(fake, answer, chosen, mend):
+async def test_a_search_that_fails_says_why_and_is_never_an_empty_list(fake, answer, chosen, fix):
     result = await fake.search(answer, **chosen)
-    assert result.status == "failed" and mend in result.text and "\n" not in result.text
+    assert result.status == "failed" and fix in result.text and "\n" not in result.text
 
 
 def test_a_found_link_may_be_followed_even_after_a_write_unless_the_query_held_it():

@@ -12,22 +12,22 @@ from alembic import command
 from PIL import Image
 from sqlalchemy import text
 
-from activities.builtins.artifacts import load_artifact
-from activities.builtins.context import BrainContext
 from activities.model.provider import load_litellm
-from benchmarks.support.scripted_model import call
+from activities.tools.builtins.artifacts import load_artifact
+from activities.tools.builtins.context import BrainContext
 from bodies.desktop import build
 from tests.harness.rig import act, on_both_backends
+from tests.harness.scripted_model import call
 from vagus import ArtifactFile, Attachment, VagusError
-from vagus.domain.artifacts import ARTIFACT_ID
-from vagus.domain.scope import Scope
-from vagus.domain.transcript import calls_in
-from vagus.domain.weight import weight
-from vagus.services.artifacts import Artifacts
-from vagus.services.blobs import CHUNK_BYTES, Folder
-from vagus.services.retention import prune
+from vagus.artifacts.blobs import CHUNK_BYTES, Folder
+from vagus.artifacts.service import Artifacts
+from vagus.core.artifacts import ARTIFACT_ID
+from vagus.core.scope import Scope
+from vagus.core.transcript import calls_in
+from vagus.core.weight import weight
 from vagus.settings import Settings
 from vagus.store.database import Database, alembic_config, database_url
+from vagus.store.retention import prune
 from vagus.store.tables import now
 
 

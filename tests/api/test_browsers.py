@@ -8,8 +8,8 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from tests.harness.rig import act, on_both_backends
-from vagus.store.sessions import sessions
 from vagus.store.tables import now
+from vagus.web_app.sessions import sessions
 
 
 async def new_link(vagus):

@@ -10,8 +10,8 @@ import pytest
 
 from tests.harness.rig import until
 from vagus import VagusError
-from vagus.services.blobs import Folder, StorageOutageError
-from vagus.services.voice import MAX_AUDIO_BYTES
+from vagus.artifacts.blobs import Folder, StorageOutageError
+from vagus.voice.service import MAX_AUDIO_BYTES
 
 KEY = "sk-the-speech-key"
 

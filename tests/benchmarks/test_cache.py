@@ -1,5 +1,5 @@
 from benchmarks.cache.share import share_of
-from benchmarks.support.scripted_model import Request
+from tests.harness.scripted_model import Request
 from tests.stand_ins import Exchange
 from tests.stand_ins.api import Sent, chat_tool
 from tests.stand_ins.prompt import IMAGE_TOKENS, pieces, tokens

@@ -3,7 +3,7 @@ from pathlib import Path
 from benchmarks.peers.figures import Figures, table
 from benchmarks.peers.ours import Vagus
 from benchmarks.peers.script import REPLY, Job, Script
-from benchmarks.support.scripted_model import Request
+from tests.harness.scripted_model import Request
 
 EVEN = Figures(chat_ms=100, tool_call_ms=30, prompt_tokens=1_000, idle_mb=100, resume_s=30)
 

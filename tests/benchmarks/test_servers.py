@@ -1,4 +1,4 @@
-from benchmarks.support.servers import shared_cache
+from tests.harness.servers import shared_cache
 
 
 def test_the_shared_cache_stays_put_when_a_test_changes_the_environment(tmp_path, monkeypatch):

@@ -8,12 +8,12 @@ import pytest
 
 from benchmarks.chaos.cluster import Embedded, running
 from benchmarks.chaos.processes import Process, python
-from benchmarks.support.scripted_model import call
 from tests.bodies.android.fake_phone import FakePhone
 from tests.bodies.embedded.greenhouse import Greenhouse
 from tests.bodies.wechat.fake import OWNER, FakeWeChat
 from tests.crashes.test_kills import done, get, post, until
-from vagus.domain.artifacts import ARTIFACT_ID
+from tests.harness.scripted_model import call
+from vagus.core.artifacts import ARTIFACT_ID
 
 # The brain starts three times.
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(480)]

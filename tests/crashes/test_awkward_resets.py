@@ -3,10 +3,10 @@
 import pytest
 
 from activities.rewinding import Rewinding
-from benchmarks.support.scripted_model import call
 from tests.harness.rig import act, obedient, until
-from vagus.domain.orders import Order
-from vagus.services.tasks import give_order
+from tests.harness.scripted_model import call
+from vagus.core.orders import Order
+from vagus.tasks.service import give_order
 from workers.wiring import open_brain
 
 WITHOUT_SIGNALS = "--reapply-exclude=All"

@@ -2,15 +2,17 @@
 
 import pytest
 
-from benchmarks.chaos.body import Entry
+from benchmarks.chaos.body import LoggedEffect
 from benchmarks.chaos.judge import find_repeats
 from benchmarks.chaos.timelines import Run, Timelines
-from vagus.domain.views import ApprovalInfo
+from vagus.core.views import ApprovalInfo
 
 
 def unasked(calls, runs, resets=None, approved=None):
     """How many of these calls, which all had the same effect, were repeats that nobody wanted."""
-    effects = [Entry(kind="effect", label="x", call=call, time=at) for at, call in enumerate(calls)]
+    effects = [
+        LoggedEffect(kind="effect", label="x", call=call, time=at) for at, call in enumerate(calls)
+    ]
     return len(find_repeats(effects, Timelines(runs, resets or {}), approved or {}).unasked)
 
 

@@ -10,8 +10,8 @@ from benchmarks.chaos.device import joined
 from benchmarks.chaos.jobs import forgetful, literal
 from tests.harness import rig
 from tests.harness.rig import body_socket
-from vagus.body.protocol import BRAIN_FRAME, Ack, Hello, PlaceOrder
-from vagus.domain.orders import Answer, Order
+from vagus.core.orders import Answer, Order
+from vagus.sdk.protocol import BRAIN_FRAME, Ack, Hello, PlaceOrder
 
 
 async def until(probe, what):

@@ -15,12 +15,11 @@ from PIL import Image
 from websockets.asyncio.client import connect
 
 from benchmarks.chaos.processes import Process, python
-from benchmarks.support import servers
-from benchmarks.support.scripted_model import call
-from tests.harness import rig
+from tests.harness import rig, servers
 from tests.harness.meanings import EmbeddingsServer
+from tests.harness.scripted_model import call
 from vagus import Attachment, Body
-from vagus.domain.artifacts import ARTIFACT_ID
+from vagus.core.artifacts import ARTIFACT_ID
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 

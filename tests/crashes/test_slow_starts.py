@@ -2,7 +2,7 @@ import asyncio
 
 from activities.model import provider
 from tests.harness.rig import Lab, act, body_socket
-from vagus.body.protocol import Hello
+from vagus.sdk.protocol import Hello
 from workers import temporal_worker
 
 

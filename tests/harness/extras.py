@@ -8,8 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from benchmarks.support.servers import IS_ROOT, shared_cache
-from vagus.domain.base import digest
+from tests.harness.servers import IS_ROOT, shared_cache
+from vagus.core.base import digest
 
 ROOT = Path(__file__).parents[2]
 

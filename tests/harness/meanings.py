@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 
-from vagus.services.memory.embedding import PROBES, EmbeddingError, TextRefusedError
+from vagus.memory.embedding import PROBES, EmbeddingError, TextRefusedError
 
 TOPICS = [("dog", "puppy", "狗"), ("bicycle", "bike", "自行车"), ("tea", "oolong", "茶"), *PROBES]
 

@@ -10,10 +10,10 @@ import pytest
 from temporalio.service import RPCError
 from websockets.asyncio.client import connect
 
-from benchmarks.support.scripted_model import call
 from prompts.renderer import Prompts
+from tests.harness.scripted_model import call
 from vagus import Body, CallContext, VagusError
-from vagus.domain.views import ENDED
+from vagus.core.views import ENDED
 from vagus.launch.programs import temporal_program
 from vagus.settings import ensure_owner_token
 from vagus.temporal import signal_agent

@@ -3,8 +3,8 @@ import pytest
 from skills.library import Library
 from tests.harness.rig import on_both_backends, until
 from tests.vagus.cli.running import Shell
-from vagus.domain.orders import Requester
-from vagus.domain.transcript import calls_in
+from vagus.core.orders import Requester
+from vagus.core.transcript import calls_in
 from vagus.errors import VagusError
 
 OWNER = Requester()

@@ -1,7 +1,7 @@
 import pytest
 
 from skills.loader import load
-from vagus.domain.skills import MAX_FILES, MAX_SKILL_BYTES, SkillPackage, folded, mentions
+from vagus.core.skills import MAX_FILES, MAX_SKILL_BYTES, SkillPackage, folded, mentions
 from vagus.errors import VagusError
 from vagus.skill_files import find_skills, pack
 

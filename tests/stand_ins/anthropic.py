@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from benchmarks.support.scripted_model import Raw
+from tests.harness.scripted_model import Raw
 from tests.stand_ins.api import (
     Api,
     ChatForm,

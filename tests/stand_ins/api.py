@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from benchmarks.support.scripted_model import Call, Raw
+from tests.harness.scripted_model import Call, Raw
 from tests.stand_ins.prompt import Json
 
 

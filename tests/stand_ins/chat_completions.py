@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
-from benchmarks.support.scripted_model import Raw
+from tests.harness.scripted_model import Raw
 from tests.stand_ins.api import Api, RefusedError, Sent, Turn, arguments_text, new_id, slices, words
 from tests.stand_ins.prompt import Json
 

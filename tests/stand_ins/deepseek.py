@@ -1,6 +1,6 @@
 """DeepSeek. The errors' statuses are those of api-docs.deepseek.com/quick_start/error_codes."""
 
-from benchmarks.support.scripted_model import Raw
+from tests.harness.scripted_model import Raw
 from tests.stand_ins.api import Api, Sent, Turn
 from tests.stand_ins.chat_completions import INVALID, ChatCompletions, error
 from tests.stand_ins.prompt import Json

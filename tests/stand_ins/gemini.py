@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NoReturn
 
-from benchmarks.support.scripted_model import Raw
+from tests.harness.scripted_model import Raw
 from tests.stand_ins.api import (
     Api,
     ChatForm,

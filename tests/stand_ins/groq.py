@@ -1,6 +1,6 @@
 """Groq. The errors' statuses are those of console.groq.com/docs/errors."""
 
-from benchmarks.support.scripted_model import Raw
+from tests.harness.scripted_model import Raw
 from tests.stand_ins.api import Api, RefusedError, Sent, Turn
 from tests.stand_ins.chat_completions import ChatCompletions, error
 from tests.stand_ins.prompt import Json

@@ -2,7 +2,7 @@
 
 import re
 
-from benchmarks.support.scripted_model import Raw
+from tests.harness.scripted_model import Raw
 from tests.stand_ins.api import Api, Sent
 from tests.stand_ins.chat_completions import ChatCompletions, calls_of, error
 from tests.stand_ins.openai_responses import Responses, check_schema

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from typing import NoReturn
 
-from benchmarks.support.scripted_model import Raw
+from tests.harness.scripted_model import Raw
 from tests.stand_ins.anthropic import MOST_CACHE_MARKS
 from tests.stand_ins.api import Api, RefusedError, Sent, Turn, slices
 from tests.stand_ins.chat_completions import ChatCompletions, calls_of

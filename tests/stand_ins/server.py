@@ -13,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, ClassVar, Self
 from urllib.parse import parse_qs, urlsplit
 
-from benchmarks.support.scripted_model import Answer, Call, Raw, Request
+from tests.harness.scripted_model import Answer, Call, Raw, Request
 from tests.stand_ins.api import Api, RefusedError, Sent, Turn, arguments_text, new_signature
 from tests.stand_ins.models import Model, current_models
 from tests.stand_ins.prompt import CHARACTERS_PER_TOKEN, Json, Piece, objects, pieces, tokens

@@ -7,7 +7,7 @@ from dataclasses import replace
 import httpx
 import pytest
 
-from benchmarks.support.scripted_model import call
+from tests.harness.scripted_model import call
 from tests.stand_ins import STAND_INS, Model
 from tests.stand_ins.anthropic import BINDING_BETA
 

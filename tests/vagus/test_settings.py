@@ -76,7 +76,7 @@ def test_a_bad_setting_is_named(tmp_path, toml, words):
 
 
 @pytest.mark.parametrize(
-    ("name", "value", "mend"),
+    ("name", "value", "fix"),
     [
         ("S3_URL", "s3://bucket", "https://HOST/PATH"),
         ("S3_URL", "https://me:hunter2@host/bucket", "no password"),
@@ -87,12 +87,10 @@ def test_a_bad_setting_is_named(tmp_path, toml, words):
         ("LOGS", "xml", "'text' or 'json'"),
     ],
 )
-def test_a_servers_setting_that_cannot_work_is_named_without_its_secret(
-    tmp_path, name, value, mend
-):
+def test_a_servers_setting_that_cannot_work_is_named_without_its_secret(tmp_path, name, value, fix):
     os.environ[f"VAGUS_{name}"] = value
 
-    with pytest.raises(VagusError, match=f"VAGUS_{name} .*{mend}") as refusal:
+    with pytest.raises(VagusError, match=f"VAGUS_{name} .*{fix}") as refusal:
         load_settings(tmp_path)
     assert "hunter2" not in str(refusal.value)
 

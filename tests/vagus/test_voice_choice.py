@@ -1,11 +1,11 @@
 import pytest
 
-from vagus import voice_choice
 from vagus.models.choice import LOCAL_MODEL, ModelChoice
 from vagus.models.providers import NO_KEY
-from vagus.services.read_aloud import readable
 from vagus.settings import Settings
-from vagus.voice_choice import Piper, Whisper, choose_listener, choose_talker
+from vagus.voice import choice as voice_choice
+from vagus.voice.choice import Piper, Whisper, choose_listener, choose_talker
+from vagus.voice.read_aloud import readable
 
 
 @pytest.fixture

@@ -3,11 +3,11 @@ from contextlib import suppress
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.support.browser import Site, chromium, installed_chromium, running
-from benchmarks.support.scripted_model import ScriptedModel
-from benchmarks.support.servers import shared_cache
+from tests.harness.browser import Site, chromium, installed_chromium, running
 from tests.harness.extras import debian_packages
 from tests.harness.rig import PATIENCE_SECONDS, obedient
+from tests.harness.scripted_model import ScriptedModel
+from tests.harness.servers import shared_cache
 from tests.web.speech import SpeechServer
 from vagus.errors import VagusError
 from vagus.launch.web_app import ensure_built

@@ -15,9 +15,9 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks.orders.brain import VAGUS
-from benchmarks.support.scripted_model import call, error
-from benchmarks.support.servers import shared_cache
 from tests.harness.rig import PATIENCE_SECONDS, obedient, working
+from tests.harness.scripted_model import call, error
+from tests.harness.servers import shared_cache
 from vagus.launch.web_app import SOURCE, npm
 
 pytestmark = pytest.mark.slow

@@ -10,7 +10,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from tests.harness.rig import until
 from tests.workers.hub import Hub
-from vagus.services.memory.embedding import EmbeddingError
+from vagus.memory.embedding import EmbeddingError
 from workers.embedder.encoder import Encoder
 from workers.embedder.process import LocalEmbedder
 from workers.hub import HubFile, Source

@@ -9,16 +9,16 @@ import httpx
 import pytest
 from temporalio import activity
 
-from activities.thinking import Thinking
+from activities.steps import Thinking
 from benchmarks.chaos.cluster import Embedded, running
 from benchmarks.chaos.device import joined
 from benchmarks.chaos.processes import python
-from benchmarks.support import servers
-from benchmarks.support.scripted_model import call, error
+from tests.harness import servers
 from tests.harness.collector import Collector, attributes
 from tests.harness.rig import act, until
+from tests.harness.scripted_model import call, error
+from vagus.configuration.secrets import Redactor
 from vagus.launch.programs import conda_environment, program_in
-from vagus.services.secrets import Redactor
 from workers.logs import JsonLines, PlainLines
 
 KEY = 'sk-"quoted"-key'

@@ -6,9 +6,9 @@ import wave
 
 import pytest
 
-from benchmarks.support.scripted_model import call
 from tests.harness.extras import extras_folder
 from tests.harness.rig import obedient, until
+from tests.harness.scripted_model import call
 
 pytestmark = pytest.mark.slow
 

@@ -1,7 +1,7 @@
 import pytest
 
-from benchmarks.support.scripted_model import call
 from tests.harness.rig import act, on_both_backends, until, working
+from tests.harness.scripted_model import call
 from vagus import NeedsApproval, VagusError
 
 

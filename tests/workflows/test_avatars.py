@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from benchmarks.support.scripted_model import call
 from tests.harness.rig import until
+from tests.harness.scripted_model import call
 from vagus import Body, CallContext, Sight, VagusError
 
 
@@ -98,10 +98,10 @@ async def test_the_same_words_again_cost_one_judgement_and_a_failure_goes_to_the
     await game.hears("ok", 2)
     assert game.ran[4:] == ["chop", "walk, then chop", "hand"]
 
-    async def mended():
+    async def fixed():
         return "walk, then chop" in str(await vagus.get("routines"))
 
-    await until(mended)
+    await until(fixed)
 
 
 async def test_no_word_of_the_models_ends_a_step_whose_code_failed(vagus, model, game):

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import pytest
 
-from benchmarks.support.scripted_model import call
 from tests.harness.rig import working
-from vagus.domain.memory import Memory
-from vagus.domain.weight import weight
+from tests.harness.scripted_model import call
+from vagus.core.weight import weight
+from vagus.memory.types import Memory
 
 
 def breaks(requests):

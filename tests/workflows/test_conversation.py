@@ -6,8 +6,8 @@ import threading
 import pytest
 from PIL import Image
 
-from benchmarks.support.scripted_model import Call, call, completion, error
 from tests.harness.rig import act, obedient, on_both_backends, until
+from tests.harness.scripted_model import Call, call, completion, error
 from vagus.skill_files import pack
 from workflows import calling
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from benchmarks.support.scripted_model import call
 from bodies.desktop import build
 from tests.harness.rig import act
+from tests.harness.scripted_model import call
 from vagus.settings import Settings
 
 small = pytest.mark.settings(model_window=8_000)

@@ -4,11 +4,11 @@ from datetime import timedelta
 import httpx
 import pytest
 
-from activities import errands as tending
-from benchmarks.support.scripted_model import call
+from activities import triggers as tending
 from tests.harness.rig import Lab, act, obedient, on_both_backends, until
-from vagus.domain.events import MAX_EVENT_BYTES
-from vagus.services import events
+from tests.harness.scripted_model import call
+from vagus.core.events import MAX_EVENT_BYTES
+from vagus.triggers import events
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
-from benchmarks.support.scripted_model import call
 from tests.harness.rig import act, obedient, until
+from tests.harness.scripted_model import call
 
 
 def judging(model, accept, work=lambda request: None):

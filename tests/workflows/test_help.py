@@ -1,11 +1,11 @@
 import pytest
 
-from benchmarks.support.scripted_model import call, error
 from tests.harness.rig import obedient, on_both_backends, until
+from tests.harness.scripted_model import call, error
 
 
-def stuck_until(model, mended, decide):
-    """Steps that begin "stuck" ask for help until `mended(request)`."""
+def stuck_until(model, fixed, decide):
+    """Steps that begin "stuck" ask for help until `fixed(request)`."""
 
     def script(request):
         if request.occasion == "decide":
@@ -13,7 +13,7 @@ def stuck_until(model, mended, decide):
         if (
             request.occasion == "step_done"
             and request.step.startswith("stuck")
-            and not mended(request)
+            and not fixed(request)
         ):
             return call("ask_for_help", reason=f"No ladder for {request.step}")
         return obedient(request)
@@ -21,8 +21,8 @@ def stuck_until(model, mended, decide):
     model.script = script
 
 
-def deciding(model, mended=lambda request: False, **decision):
-    stuck_until(model, mended, lambda request: call("decide", **decision))
+def deciding(model, fixed=lambda request: False, **decision):
+    stuck_until(model, fixed, lambda request: call("decide", **decision))
 
 
 @on_both_backends

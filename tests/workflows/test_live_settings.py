@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from benchmarks.support.scripted_model import ScriptedModel, call, error
 from tests.harness.rig import act, obedient, until
+from tests.harness.scripted_model import ScriptedModel, call, error
 
 
 @pytest.fixture(autouse=True)
@@ -122,7 +122,7 @@ async def test_what_is_saved_while_no_brain_runs_wakes_tasks_at_its_start(vagus,
     await vagus.stop()
 
     model.script = obedient
-    edit(vagus, model_key="sk-mended")
+    edit(vagus, model_key="sk-fixed")
     await vagus.start()
 
     await vagus.done("t")

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from benchmarks.support.scripted_model import call, error
 from tests.harness.rig import act, obedient, until, working
+from tests.harness.scripted_model import call, error
 from workflows import calling
 
 

@@ -2,9 +2,9 @@ import threading
 
 import pytest
 
-from benchmarks.support.scripted_model import call
 from tests.harness.rig import act, obedient, until
-from vagus.domain.memory import Memory
+from tests.harness.scripted_model import call
+from vagus.memory.types import Memory
 
 THOUGHTS = {
     "keep_lesson": {"lesson": "Fetch the ladder first."},

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from benchmarks.support.scripted_model import call
 from tests.harness.rig import act, obedient, on_both_backends, until
+from tests.harness.scripted_model import call
 
 
 @on_both_backends

@@ -12,11 +12,11 @@ from activities.model.asking import BlockedError, Models, profile_for
 from activities.model.choosing import candidates
 from activities.model.messages import message
 from activities.model.request import request_for
-from benchmarks.support.scripted_model import call, error
 from tests.harness.rig import obedient, until, working
+from tests.harness.scripted_model import call, error
 from tests.stand_ins import Groq
-from vagus.domain.mind import Profile
-from vagus.domain.scope import Scope
+from vagus.core.scope import Scope
+from vagus.mind.types import Profile
 from vagus.models.choice import ModelChoice
 from vagus.models.learnt import Learnt
 from vagus.models.profile import ModelProfile

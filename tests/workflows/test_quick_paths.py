@@ -5,10 +5,11 @@ import asyncio
 import pytest
 from temporalio.api.enums.v1 import EventType
 
-from activities import calls, progress
-from activities.toolbox import DEVICES_SHOWN
-from benchmarks.support.scripted_model import call
+from activities import progress
+from activities.tools import calls
+from activities.tools.toolbox import DEVICES_SHOWN
 from tests.harness.rig import act, on_both_backends, until, working
+from tests.harness.scripted_model import call
 
 
 async def scheduled(vagus, task):

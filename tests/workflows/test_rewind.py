@@ -1,7 +1,7 @@
 import pytest
 
-from benchmarks.support.scripted_model import call
 from tests.harness.rig import act, obedient, on_both_backends, until
+from tests.harness.scripted_model import call
 
 
 async def reset(vagus, workflow, *more):

@@ -2,13 +2,14 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from benchmarks.support.scripted_model import call
 from tests.harness.rig import act, on_both_backends, until
+from tests.harness.scripted_model import call
 from vagus import UndeliverableError, VagusError
-from vagus.body.protocol import Message, Undelivered
-from vagus.domain.errands import Maker, NewSchedule
-from vagus.services import errands, undelivered
-from vagus.store import outbox
+from vagus.chat import undelivered
+from vagus.devices import outbox
+from vagus.sdk.protocol import Message, Undelivered
+from vagus.triggers import service as triggers
+from vagus.triggers.types import Maker, NewSchedule
 
 
 async def runs_of(vagus, schedule, count):
@@ -54,14 +55,14 @@ async def test_missed_times_make_one_late_run_and_the_next_is_tomorrows(vagus, m
     assert (made["zone"], next_run.hour) == ("America/Vancouver", 6)
     assert next_run.utcoffset() < timedelta()
 
-    errand = await vagus.brain.store.errands.get(made["id"])
-    await vagus.brain.store.errands.advance(
-        errand.id, errand.progress, next_run - timedelta(days=3)
+    trigger = await vagus.brain.store.triggers.get(made["id"])
+    await vagus.brain.store.triggers.advance(
+        trigger.id, trigger.progress, next_run - timedelta(days=3)
     )
     await vagus.restart()
     (run,) = await runs_of(vagus, made, 1)
 
-    due = errand.timing.last_missed(next_run - timedelta(days=3), datetime.now(UTC))
+    due = trigger.timing.last_missed(next_run - timedelta(days=3), datetime.now(UTC))
     assert run["id"] == f"{made['id']}-{due:%Y%m%dT%H%M%SZ}"
     (news,) = await until(lambda: chat_news(vagus))
     assert news.startswith("Stretch\n\n(Late: it was due on")
@@ -124,7 +125,7 @@ async def test_after_outside_text_a_schedule_needs_approval(vagus, lab, model):
 
 
 async def test_a_wrong_schedule_is_refused_with_its_mend(vagus, monkeypatch):
-    monkeypatch.setattr(errands, "MOST_ERRANDS", 1)
+    monkeypatch.setattr(triggers, "MOST_TRIGGERS", 1)
     await vagus.post("schedules", text="One", every="1d")
     for fields, said in [
         ({"cron": "* * *"}, "has 3 fields"),
@@ -167,7 +168,7 @@ async def test_guests_crowd_nobody_out_and_a_body_that_loses_its_role_hears_no_m
     vagus, monkeypatch
 ):
     monkeypatch.setattr(outbox, "SENT_AT_ONCE", 5)
-    monkeypatch.setattr(errands, "MOST_ERRANDS", 1)
+    monkeypatch.setattr(triggers, "MOST_TRIGGERS", 1)
     brain, guest = vagus.brain, Maker(player="alex")
     await vagus.pair("phone", "owner")
     phone = await brain.store.bodies.get("phone")
@@ -180,8 +181,8 @@ async def test_guests_crowd_nobody_out_and_a_body_that_loses_its_role_hears_no_m
 
     for often in ({"cron": "0,1 * 1 1 *"}, {"every": "30m"}):
         with pytest.raises(VagusError, match="24 times a day"):
-            await errands.add_schedule(brain, NewSchedule(text="Hi", body="phone", **often), guest)
-    await errands.add_schedule(brain, NewSchedule(text="Hi", body="phone", every="1h"), guest)
+            await triggers.add_schedule(brain, NewSchedule(text="Hi", body="phone", **often), guest)
+    await triggers.add_schedule(brain, NewSchedule(text="Hi", body="phone", every="1h"), guest)
     await vagus.post("schedules", text="Private", every="1d", body="phone")
     await vagus.pair("phone", "guests")
     assert {each["status"] for each in await vagus.get("schedules")} == {"paused"}

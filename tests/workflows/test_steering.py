@@ -1,7 +1,7 @@
 import threading
 
-from benchmarks.support.scripted_model import call
 from tests.harness.rig import act, obedient, on_both_backends, until, working
+from tests.harness.scripted_model import call
 
 
 @on_both_backends

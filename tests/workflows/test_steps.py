@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from benchmarks.support.scripted_model import Call, call, completion
 from tests.harness.rig import obedient, working
+from tests.harness.scripted_model import Call, call, completion
 
 
 async def test_step_done_straight_after_a_failed_call_is_refused_once(vagus, lab, model):

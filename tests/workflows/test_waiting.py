@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from benchmarks.support.scripted_model import call, completion, error
 from tests.harness.rig import act, obedient, on_both_backends, working
+from tests.harness.scripted_model import call, completion, error
 
 
 @on_both_backends

@@ -7,7 +7,7 @@ import click
 
 from vagus.cli.client import Client, UnreachableError
 from vagus.cli.text import as_json_text, note, safe_line
-from vagus.domain.views import ApprovalInfo
+from vagus.core.views import ApprovalInfo
 from vagus.errors import ConflictError, NotFoundError
 
 ANSWERS = {

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from vagus.cli.talk import Talk
 from vagus.cli.text import safe, safe_line
-from vagus.domain.chat import ChatMessage, Draft
+from vagus.core.chat import ChatMessage, Draft
 from vagus.errors import VagusError
 
 COMMANDS = {

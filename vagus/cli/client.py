@@ -15,8 +15,8 @@ from urllib.parse import quote, urlencode, urlsplit
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
-from vagus.domain.artifacts import UNKNOWN_TYPE
-from vagus.domain.views import TaskInfo
+from vagus.core.artifacts import UNKNOWN_TYPE
+from vagus.core.views import TaskInfo
 from vagus.errors import ConflictError, NotFoundError, VagusError
 from vagus.launch.health import is_here, opener
 from vagus.settings import Settings, load_settings
@@ -150,8 +150,8 @@ class Client:
         # urllib wraps what goes wrong before the request has been sent.
         unsent = isinstance(error, urllib.error.URLError)
         reason = getattr(error, "reason", error)
-        mend = "Check VAGUS_URL, and that it runs." if self.settings.url else "Try `vagus doctor`."
-        message = f"The brain at {self.url} does not answer ({reason}). {mend}"
+        fix = "Check VAGUS_URL, and that it runs." if self.settings.url else "Try `vagus doctor`."
+        message = f"The brain at {self.url} does not answer ({reason}). {fix}"
         if isinstance(reason, ConnectionRefusedError) and not self.settings.url:
             message = f"No brain is running at {self.url}. Start one with `vagus up`."
         return UnreachableError(message, may_have_heard=not unsent)

@@ -8,7 +8,7 @@ from vagus.cli.client import PATIENCE_SECONDS, Client, UnreachableError
 from vagus.cli.screens import choose_screen
 from vagus.cli.text import can_ask, note, safe_line
 from vagus.cli.tree import Board
-from vagus.domain.views import ENDED, ApprovalInfo, TaskInfo
+from vagus.core.views import ENDED, ApprovalInfo, TaskInfo
 
 POLL_SECONDS = 0.25
 

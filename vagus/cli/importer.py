@@ -7,8 +7,8 @@ from pathlib import Path
 
 from vagus.cli.client import Client
 from vagus.cli.text import note, safe_line
-from vagus.domain.memory import MAX_BATCH, Batch, Entry, Kept, MemoryStatus, Tally
-from vagus.importing.reading import Reading
+from vagus.memory.importing.reading import Reading
+from vagus.memory.types import MAX_BATCH, Batch, Kept, MemoryStatus, NewMemory, Tally
 
 BATCH_BYTES = 1_000_000
 STALLED_SECONDS = 300
@@ -39,7 +39,7 @@ def name_of(path: Path) -> str:
     return str(path).encode(errors="backslashreplace").decode()
 
 
-def _batches(file: str, entries: Sequence[Entry]) -> Iterator[Batch]:
+def _batches(file: str, entries: Sequence[NewMemory]) -> Iterator[Batch]:
     start = size = 0
     for end, entry in enumerate(entries, 1):
         size += len(entry.model_dump_json().encode())

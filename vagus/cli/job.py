@@ -9,7 +9,7 @@ from vagus.cli.client import Client, UnreachableError
 from vagus.cli.following import Follower
 from vagus.cli.text import NEEDS_OWNER, note, show, show_json
 from vagus.cli.tree import Board
-from vagus.domain.views import ENDED, TaskInfo
+from vagus.core.views import ENDED, TaskInfo
 from vagus.errors import NotFoundError
 from vagus.launch.job_brain import JobBrain
 from vagus.launch.waiting import wait_until

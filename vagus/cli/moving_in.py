@@ -6,13 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from vagus.body.pairing import body_folder
 from vagus.cli.client import Client, UnreachableError
 from vagus.cli.importer import Importer, Progress
 from vagus.cli.text import note, safe_line, show
-from vagus.domain.base import Value, one_line, parse
-from vagus.domain.moving_in import Backlog, BotModel, Fate, Newcomer, Settled, Unfinished
-from vagus.domain.views import Accepted
+from vagus.core.base import Value, one_line, parse
+from vagus.core.views import Accepted
 from vagus.errors import VagusError
 from vagus.game_settings import DEFAULT_BODY, GameSettings, known_bots, load_game, save_game
 from vagus.importing.bots.bot import Bot, Setup
@@ -20,7 +18,9 @@ from vagus.importing.bots.files import Notes, count
 from vagus.importing.bots.household import Household
 from vagus.importing.bots.keys import add_keys
 from vagus.importing.bots.providers import key_for
-from vagus.importing.reading import Reading
+from vagus.memory.importing.reading import Reading
+from vagus.mind.arrival import Backlog, BotModel, Fate, Newcomer, Settled, Unfinished
+from vagus.sdk.pairing import body_folder
 
 LAST_IMPORT = "imported.json"
 PROBLEMS_SHOWN = 20

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pyjson5
 
-from vagus.domain.base import MAX_NESTING
-from vagus.domain.orders import MAX_ORDER_BYTES
+from vagus.core.base import MAX_NESTING
+from vagus.core.orders import MAX_ORDER_BYTES
 from vagus.errors import VagusError
 from vagus.launch.shipped import EXAMPLES
 

@@ -7,7 +7,7 @@ from typing import TextIO
 
 from vagus.cli.text import note, safe_line
 from vagus.cli.tree import Board, Line, heading, stack_lines, step_line, task_lines
-from vagus.domain.views import ENDED, TaskInfo
+from vagus.core.views import ENDED, TaskInfo
 
 
 class LiveLines:

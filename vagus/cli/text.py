@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 import click
 from pydantic_core import to_jsonable_python
 
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 
 NEEDS_OWNER = 3
 INTERRUPTED = 130

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from vagus.cli.client import Client
 from vagus.cli.text import safe_line
-from vagus.domain.views import ENDED, TaskInfo
+from vagus.core.views import ENDED, TaskInfo
 
 MARKS = {
     "pending": ("○", None),

@@ -14,7 +14,7 @@ from pathlib import Path, PurePath
 
 from filelock import FileLock
 
-from vagus.domain.base import digest
+from vagus.core.base import digest
 from vagus.errors import ConflictError, VagusError
 from vagus.launch.health import local_health
 from vagus.launch.login import entry

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from rattler import Gateway, RepoDataRecord, VirtualPackage, exceptions, install, solve
 
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 from vagus.download import DownloadInterruptedError, Remote, download
 from vagus.errors import VagusError
 

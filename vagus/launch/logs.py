@@ -8,7 +8,7 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import IO
 
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 
 LOG_BYTES = 2_000_000
 OLD_LOGS = 2

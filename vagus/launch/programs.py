@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from vagus.domain.base import digest
+from vagus.core.base import digest
 from vagus.errors import VagusError
 from vagus.settings import Settings
 

@@ -7,7 +7,7 @@ from typing import Self
 import psutil
 from pydantic import ValidationError
 
-from vagus.domain.base import Value
+from vagus.core.base import Value
 from vagus.launch.run_folder import RunFolder
 from vagus.launch.waiting import wait_until
 from vagus.supervised import GRACE_SECONDS

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 from vagus.errors import VagusError
 from vagus.launch.programs import conda_environment, program_in
 

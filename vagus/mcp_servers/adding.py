@@ -6,8 +6,8 @@ import secrets
 import time
 from collections.abc import Iterable, Iterator
 
-from vagus.domain.orders import LOCAL_DESKTOP
-from vagus.domain.views import BodyInfo
+from vagus.core.orders import LOCAL_DESKTOP
+from vagus.core.views import BodyInfo
 from vagus.errors import VagusError
 from vagus.launch.child import Child, stop_all
 from vagus.launch.parts import mcp_part

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyjson5
 
-from vagus.domain.base import MAX_NESTING, one_line, parse
+from vagus.core.base import MAX_NESTING, one_line, parse
 from vagus.errors import VagusError
 from vagus.mcp_servers.server import Definition
 

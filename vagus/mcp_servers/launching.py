@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 from vagus.errors import VagusError
 from vagus.mcp_servers.hiding import hide, is_secret_name, secrets_among
 from vagus.mcp_servers.server import Definition, Transport
@@ -82,12 +82,12 @@ def _program(filled: Definition, written: Definition, variables: Mapping[str, st
     cwd = filled.folder / filled.cwd
     if not os.path.isdir(cwd):  # noqa: PTH112 - Path raises for a name that is too long
         if filled.cwd:
-            raise VagusError(f'Its folder {cwd} is not there. Make it, or mend "cwd" in the file.')
+            raise VagusError(f'Its folder {cwd} is not there. Make it, or fix "cwd" in the file.')
         cwd = Path.home()
     env = {n: v for n, v in variables.items() if _INHERITED.fullmatch(n) and not is_secret_name(n)}
     if filled.env_file:
         if not os.path.isfile(file := filled.folder / filled.env_file):  # noqa: PTH113
-            raise VagusError(f'{file} is not there. Make it, or mend "envFile" in the file.')
+            raise VagusError(f'{file} is not there. Make it, or fix "envFile" in the file.')
         env |= read_variables(file)
     env |= filled.env
 

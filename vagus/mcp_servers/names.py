@@ -5,8 +5,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from vagus.domain.base import digest
-from vagus.domain.tools import GLANCE
+from vagus.core.base import digest
+from vagus.core.tools import GLANCE
 
 BODY_LETTERS = 24
 TOOL_LETTERS = 38

@@ -3,9 +3,9 @@
 from typing import Literal
 
 from vagus.cli.client import Client
-from vagus.domain.base import Value
-from vagus.domain.tools import Effect
-from vagus.domain.views import BodyInfo
+from vagus.core.base import Value
+from vagus.core.tools import Effect
+from vagus.core.views import BodyInfo
 from vagus.errors import VagusError
 from vagus.launch.waiting import wait_until
 from vagus.mcp_servers.launching import prepare

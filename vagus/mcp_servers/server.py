@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from vagus.domain.base import Value, digest
-from vagus.domain.tools import BodyName, Effect
+from vagus.core.base import Value, digest
+from vagus.core.tools import BodyName, Effect
 from vagus.launch.record import RecordedProcess
 
 Transport = Literal["stdio", "http", "sse"]

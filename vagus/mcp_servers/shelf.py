@@ -6,9 +6,9 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
 
-from vagus.body.private import make_private_folder, write_privately
 from vagus.errors import NotFoundError, VagusError
 from vagus.mcp_servers.server import Server, Status
+from vagus.sdk.private import make_private_folder, write_privately
 
 
 class Shelf:

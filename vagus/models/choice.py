@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import SecretStr
 
-from vagus.domain.base import JsonObject, Value
+from vagus.core.base import JsonObject, Value
 from vagus.models import ollama
 from vagus.models.providers import BY_VARIABLE, key_for, origin, prefix_of
 from vagus.settings import Settings

@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from vagus.domain.base import Value, digest
+from vagus.core.base import Value, digest
 from vagus.models.choice import ModelChoice
 
 FILE = "models-learnt.json"

@@ -10,7 +10,7 @@ from typing import Any
 import httpx
 from pydantic import SecretStr
 
-from vagus.domain.base import Value
+from vagus.core.base import Value
 from vagus.models.figures import count
 
 PREFIX = "ollama_chat"

@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import SecretStr
 
-from vagus.domain.base import Value
+from vagus.core.base import Value
 from vagus.models import ollama, table
 from vagus.models.choice import LOCAL_WINDOW, ModelChoice
 from vagus.models.figures import Figures, count

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 
-from vagus.domain.base import Value
+from vagus.core.base import Value
 
 # Sent in place of a key. Given no key at all, litellm would send the provider's variable.
 NO_KEY = "none"

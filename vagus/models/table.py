@@ -14,7 +14,7 @@ MAKERS = ("anthropic", "openai", "gemini", "deepseek", "dashscope", "xai", "mist
 _DATE = re.compile(r"-(\d{4}-\d\d-\d\d|\d{8}|\d{4})\b")
 
 
-class Entry(NamedTuple):
+class ModelFigures(NamedTuple):
     provider: str
     figures: Figures
     is_chat: bool
@@ -22,7 +22,7 @@ class Entry(NamedTuple):
     """An ISO date."""
 
 
-def _reduced(fields: dict[str, Any]) -> Entry | str | dict[str, Any]:
+def _reduced(fields: dict[str, Any]) -> ModelFigures | str | dict[str, Any]:
     """Called for each object as it is parsed, so that the whole table is never in memory."""
     if isinstance(alias := fields.get("alias_of"), str):
         return alias
@@ -38,7 +38,7 @@ def _reduced(fields: dict[str, Any]) -> Entry | str | dict[str, Any]:
     )
     is_chat = fields.get("mode") in ("chat", "responses")
     calls_tools = bool(fields.get("supports_function_calling"))
-    return Entry(
+    return ModelFigures(
         provider,
         figures if is_chat else Figures(),
         is_chat and calls_tools,
@@ -47,16 +47,16 @@ def _reduced(fields: dict[str, Any]) -> Entry | str | dict[str, Any]:
 
 
 @cache
-def _table() -> dict[str, Entry]:
+def _table() -> dict[str, ModelFigures]:
     spec = find_spec("litellm")
     assert spec and spec.origin
     path = Path(spec.origin).with_name("model_prices_and_context_window_backup.json")
     rows = json.loads(path.read_bytes(), object_hook=_reduced)
     found = ((name, rows.get(row) if isinstance(row, str) else row) for name, row in rows.items())
-    return {name: entry for name, entry in found if isinstance(entry, Entry)}
+    return {name: entry for name, entry in found if isinstance(entry, ModelFigures)}
 
 
-def listed(model: str) -> Entry | None:
+def listed(model: str) -> ModelFigures | None:
     if entry := _table().get(model):
         return entry
     prefix, _, name = model.partition("/")

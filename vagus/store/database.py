@@ -32,15 +32,15 @@ Filled = tuple[Executable, Sequence[Mapping[str, Any]]]
 def database_url(settings: Settings) -> URL:
     if settings.database_url is None:
         return URL.create("sqlite+aiosqlite", database=str(settings.home / "vagus.db"))
-    mend = "Write it as postgresql://USER:PASSWORD@HOST:PORT/NAME, or unset it to use SQLite."
+    fix = "Write it as postgresql://USER:PASSWORD@HOST:PORT/NAME, or unset it to use SQLite."
     try:
         url = make_url(settings.database_url.get_secret_value())
     except (ArgumentError, ValueError):
-        raise VagusError(f"VAGUS_DATABASE_URL is not a URL. {mend}") from None
+        raise VagusError(f"VAGUS_DATABASE_URL is not a URL. {fix}") from None
     if url.get_backend_name() == "sqlite":
         return url.set(drivername="sqlite+aiosqlite")
     if url.get_backend_name() not in ("postgresql", "postgres"):
-        raise VagusError(f"VAGUS_DATABASE_URL names {url.get_backend_name()}. {mend}")
+        raise VagusError(f"VAGUS_DATABASE_URL names {url.get_backend_name()}. {fix}")
     # Hosts hand out URLs with libpq's `sslmode`, which asyncpg calls `ssl`.
     query = {"ssl" if key == "sslmode" else key: value for key, value in url.query.items()}
     return url.set(drivername="postgresql+asyncpg", query=query)

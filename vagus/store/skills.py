@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from cachetools import LRUCache
 from sqlalchemy import Column, Executable, LargeBinary, Table, delete, select
 
-from vagus.domain.base import digest
-from vagus.domain.skills import Skill, body_source, key_of
+from vagus.core.base import digest
+from vagus.core.skills import Skill, body_source, key_of
 from vagus.store.database import Database
 from vagus.store.tables import Words, metadata
 

@@ -2,22 +2,22 @@
 
 from datetime import UTC, tzinfo
 
-from vagus.store.bodies import Bodies
-from vagus.store.conversations import Conversations
+from vagus.chat.store import Conversations
+from vagus.devices.outbox import Outbox
+from vagus.devices.reflexes import Reflexes
+from vagus.devices.store import Bodies
+from vagus.mind.store import Minds
+from vagus.models.ledger import Ledger
 from vagus.store.database import Database
-from vagus.store.effects import Effects
-from vagus.store.errands import Errands
-from vagus.store.events import Events
-from vagus.store.ledger import Ledger
-from vagus.store.minds import Minds
-from vagus.store.outbox import Outbox
-from vagus.store.reflexes import Reflexes
-from vagus.store.routines import Routines
-from vagus.store.rules import Rules
 from vagus.store.skills import Skills
-from vagus.store.tasks import Tasks
-from vagus.store.transcripts import Transcripts
-from vagus.store.webhooks import Webhooks
+from vagus.tasks.effects import Effects
+from vagus.tasks.routine_store import Routines
+from vagus.tasks.rules import Rules
+from vagus.tasks.store import Tasks
+from vagus.tasks.transcripts import Transcripts
+from vagus.triggers.event_store import Events
+from vagus.triggers.store import Triggers
+from vagus.triggers.webhooks import Webhooks
 
 
 class Store:
@@ -28,7 +28,7 @@ class Store:
         self.conversations = Conversations(database)
         self.minds = Minds(database)
         self.effects = Effects(database)
-        self.errands = Errands(database)
+        self.triggers = Triggers(database)
         self.events = Events(database)
         self.ledger = Ledger(database, zone)
         self.outbox = Outbox(database)

@@ -83,6 +83,7 @@ tasks = Table(
     Column("awaited_body", Words, index=True),
     Column("approval", Words, index=True),
     Column("view", Words, nullable=False),
+    Column("state", Words),
     Column("stamp", BigInteger, nullable=False),
     Column("created", Moment, nullable=False, default=now),
     Column("updated", Moment, nullable=False, default=now),
@@ -102,7 +103,17 @@ effects = Table(
     Column("undo", Words),
     Column("note", Words, nullable=False, default=""),
     Column("changes", Words),
+    Column("result", Words),
     Column("created", Moment, nullable=False, default=now),
+)
+
+approval_answers = Table(
+    "approval_answers",
+    metadata,
+    Column("call", Words, primary_key=True),
+    Column("epoch", Words, primary_key=True),
+    Column("task", Words, nullable=False),
+    Column("answer", Words, nullable=False),
 )
 
 spending = Table(

@@ -6,7 +6,7 @@ from base64 import b64encode
 from functools import lru_cache
 from pathlib import Path
 
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 from vagus.errors import VagusError
 from workers.embedder.encoder import Encoder
 from workers.embedder.wire import Said

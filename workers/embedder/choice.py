@@ -1,8 +1,8 @@
 """Which model embeds: the one that the owner names, else the local one."""
 
-from activities.embeddings import NamedEmbedder
+from activities.model.embeddings import NamedEmbedder
+from vagus.memory.embedding import Embedder
 from vagus.models.providers import key_for
-from vagus.services.memory.embedding import Embedder
 from vagus.settings import Settings
 from workers.embedder.process import LocalEmbedder
 from workers.embedder.source import GRANITE

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vagus.launch.parts import python_command
-from vagus.services.memory.embedding import EmbeddingError
+from vagus.memory.embedding import EmbeddingError
 from workers.embedder.wire import Said
 from workers.hub import Source
 from workers.on_demand import IDLE_SECONDS, OnDemand

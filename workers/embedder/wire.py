@@ -1,6 +1,6 @@
 """What the embedder's process says, a line of JSON at a time. It is sent lists of texts."""
 
-from vagus.domain.base import Value
+from vagus.core.base import Value
 
 
 class Said(Value):

@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from activities.model.small.progress import Progress
-from vagus.domain.base import explain
+from vagus.core.base import explain
 from vagus.errors import VagusError
 from workers.local_model.chat import ChatRequest
 from workers.local_model.model import LocalModel, NotReadyError

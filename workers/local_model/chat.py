@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from activities.model.small.chat import Call, Function, Message, Tool
-from vagus.domain.base import Value
+from vagus.core.base import Value
 
 
 class ChatRequest(Value):

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import httpx
 
-from vagus.domain.base import Value, one_line
+from vagus.core.base import Value, one_line
 from vagus.errors import VagusError
 from workers.local_model.llama import READY, Options
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from vagus.domain.base import Value
+from vagus.core.base import Value
 
 READY = "Listening on "
 

@@ -85,7 +85,7 @@ class LocalModel:
         await asyncio.wait([preparing], timeout=LOAD_WAIT_SECONDS if stored else 0.5)
         if not preparing.done():
             raise NotReadyError(LOADING if self._install.weights.exists() else self._install.status)
-        # A failure is told once. The next request tries afresh, as its cause may be mended.
+        # A failure is told once. The next request tries afresh, as its cause may be fixed.
         if self._preparing is preparing:
             self._preparing = None
         return preparing.result()

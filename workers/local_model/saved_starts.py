@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Self
 
-from vagus.domain.base import Value, digest
+from vagus.core.base import Value, digest
 
 # A token takes 72 KB, so this holds about ten kinds of prompt.
 MOST_BYTES = 600_000_000

@@ -48,8 +48,8 @@ class Turn:
             text, calls = said.content.strip(), functions and said.stopping_word
             return self._reply(text, await self._call(text, functions) if calls else None)
         text = await self._think("") if len(functions) > 1 else ""
-        if mended := sums.corrected(text):
-            text = f"{mended[0]}."
+        if fixed := sums.corrected(text):
+            text = f"{fixed[0]}."
         call = await self._call(text, functions)
         others = [each for each in functions if call and each.name != call.name]
         if call and others and (opening := another_way(call, self._request.messages)):

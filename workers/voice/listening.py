@@ -12,7 +12,7 @@ from faster_whisper import WhisperModel
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 from vagus.errors import VagusError
 from workers.voice.convert import convert
 from workers.voice.sources import WHISPERS, fetched
@@ -27,7 +27,7 @@ def transcribe(request: Listen, cache: Path) -> str:
     samples = _samples(request.audio, request.extension)
     model, language = _model(request.model.size, cache), request.model.language
     if language and language not in model.supported_languages:
-        raise VagusError(f"Whisper has no language {language}. Mend VAGUS_LISTEN_LANGUAGE.")
+        raise VagusError(f"Whisper has no language {language}. Fix VAGUS_LISTEN_LANGUAGE.")
     # Without the filter, Whisper makes up words for silence.
     segments, _ = model.transcribe(
         samples, language=language, vad_filter=True, condition_on_previous_text=False

@@ -3,14 +3,14 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from activities.voice import HostedListener, HostedTalker
-from vagus.domain.voice import Missing
+from activities.model.voice import HostedListener, HostedTalker
+from vagus.configuration.live import LiveSettings
 from vagus.errors import VagusError
 from vagus.launch.parts import python_command
-from vagus.services.live_settings import LiveSettings
-from vagus.services.voice import Listener, Sound, Talker, Voice
-from vagus.store.ledger import Ledger
-from vagus.voice_choice import Hosted, Piper, Whisper, choose_listener, choose_talker
+from vagus.models.ledger import Ledger
+from vagus.voice.choice import Hosted, Piper, Whisper, choose_listener, choose_talker
+from vagus.voice.service import Listener, Sound, Talker, Voice
+from vagus.voice.types import Missing
 from workers.on_demand import OnDemand
 from workers.voice.wire import Done, Listen, Speak
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from piper import PiperVoice
 
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 from vagus.errors import VagusError
 from workers.voice.sources import PIPER, fetched
 from workers.voice.wire import Speak

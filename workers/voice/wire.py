@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, TypeAdapter
 
-from vagus.domain.base import Value
-from vagus.voice_choice import Piper, Whisper
+from vagus.core.base import Value
+from vagus.voice.choice import Piper, Whisper
 
 
 class _WithBytes(Value):

@@ -11,7 +11,7 @@ from typing import Any
 
 from activities.model.small.chat import Function, Message
 from activities.model.small.schema import Schema
-from vagus.domain.transcript import Said, ToolCall
+from vagus.core.transcript import Said, ToolCall
 
 LONGEST_THOUGHT = 400
 UNFINISHED = "The call was cut off, or is not valid JSON. Make a shorter call."

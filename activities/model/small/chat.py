@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Literal, Self
 
-from vagus.domain.base import JsonObject, Value
+from vagus.core.base import JsonObject, Value
 
 
 def call_head(name: str) -> str:

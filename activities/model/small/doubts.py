@@ -6,9 +6,9 @@ from pathlib import PurePosixPath
 
 from pydantic import JsonValue
 
-from vagus.domain.claims import files_in, ordered_in
-from vagus.domain.files import FileChange, is_named, left_by
-from vagus.domain.transcript import MadeCall
+from vagus.core.files import FileChange, is_named, left_by
+from vagus.core.transcript import MadeCall
+from vagus.tasks.claims import files_in, ordered_in
 
 _MAKES_MORE = re.compile(r"(?i)\b(?:back\w*|each|every|split|folders?|cop(?:y|ies))\b")
 # As in "count the PDFs in the invoices folder and write", which does not say to write there.

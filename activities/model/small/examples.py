@@ -8,7 +8,7 @@ from pathlib import Path
 
 from activities.model.small.chat import Call, Function, MadeCall, Message
 from activities.model.small.schema import Schema
-from vagus.domain.base import Input, JsonObject
+from vagus.core.base import Input, JsonObject
 
 EXAMPLES_END = "That was an example, with made-up files. Forget them. The real work starts now."
 

@@ -2,7 +2,7 @@
 
 import re
 
-from vagus.domain.transcript import ToolCall
+from vagus.core.transcript import ToolCall
 
 _PICTURES = "jpg jpeg png gif webp heic heif avif bmp tif tiff svg raw dng cr2 cr3 nef arw raf orf"
 _SOUNDS = "mp3 m4a aac flac ogg opus wav wma aiff"

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from vagus.domain.tool_search import names, words_of
-from vagus.domain.tools import ToolSpec
+from vagus.core.tool_search import names, words_of
+from vagus.core.tools import ToolSpec
 
 _LATER = "remind schedule every daily weekly tomorrow tonight 提醒 定时 每天 每周 明天"
 _EVENTS = "whenever until wait event webhook 每当 每次 等到 时候"

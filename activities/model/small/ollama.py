@@ -58,8 +58,8 @@ async def complete(
 
     first = await ask(form.schema(functions))
     again = None
-    if form.thinks and (mended := sums.corrected(first.said.text)):
-        again = form.schema(functions, f"The total is {mended[1].replace('.', '[.]')}, so")
+    if form.thinks and (fixed := sums.corrected(first.said.text)):
+        again = form.schema(functions, f"The total is {fixed[1].replace('.', '[.]')}, so")
     for made in first.said.calls:
         others = [each for each in functions if each.name != made.tool]
         opening = another_way(Call.of(made.tool, made.arguments), chat)

@@ -1,10 +1,10 @@
 """A small model's plan, which is little more than the order in steps."""
 
-from vagus.domain.claims import ordered_in
-from vagus.domain.context import PromptContext
-from vagus.domain.expectations import Expected
-from vagus.domain.orders import MAX_TEXT, Decision
-from vagus.domain.scope import Scope
+from vagus.core.expectations import Expected
+from vagus.core.orders import MAX_TEXT, Decision
+from vagus.core.scope import Scope
+from vagus.mind.context import PromptContext
+from vagus.tasks.claims import ordered_in
 
 
 def for_planning(context: PromptContext) -> PromptContext:

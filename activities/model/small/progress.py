@@ -5,7 +5,7 @@ from functools import cache
 
 import httpx
 
-from vagus.domain.base import Value
+from vagus.core.base import Value
 from vagus.models.choice import ModelChoice
 
 PATIENCE_SECONDS = 2

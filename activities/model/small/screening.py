@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from activities.model.small import tallies
 from activities.model.small.doubts import is_to_update, unread
 from activities.model.small.kinds import of_another_kind
-from activities.toolbox import Toolbox
-from vagus.domain.transcript import (
+from activities.tools.toolbox import Toolbox
+from vagus.core.transcript import (
     Cut,
     MadeCall,
     Row,

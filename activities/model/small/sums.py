@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from vagus.domain.model_tools import StepDone, Verdict
-from vagus.domain.transcript import MadeCall, step_results
+from vagus.core.model_tools import StepDone, Verdict
+from vagus.core.transcript import MadeCall, step_results
 
 _NUMBER = r"\d{1,15}(?:\.\d{1,6})?"
 # Not the tail of a longer sum, of 1,200 or of a date.
@@ -30,8 +30,8 @@ def checked(verdict: Verdict, order: str, calls: Sequence[MadeCall]) -> Verdict:
     """The model sums wrongly here too, and passes a number that is not the one it has found."""
     acts = [made.call for made in calls if made.call.tool != StepDone.tool]
     given = [str(value).strip() for call in acts[-1:] for value in call.arguments.values()]
-    if mended := corrected(verdict.reason):
-        reason, total = mended
+    if fixed := corrected(verdict.reason):
+        reason, total = fixed
         written = _numbers(" ".join(given)) or _numbers(" ".join(step_results(calls).values()))
         return Verdict(reason=f"{reason}.", achieved=abs(Decimal(total)) in written)
     alone = [Decimal(text) for text in given if re.fullmatch(_NUMBER, text)]

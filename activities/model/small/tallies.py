@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vagus.domain.transcript import MadeCall, ToolCall
+from vagus.core.transcript import MadeCall, ToolCall
 
 _COUNTS = re.compile(r"(?i)\bhow many\b|\bcount\b(?!\.\w| (?:to|up|down)\b)")
 _QUALIFIES = re.compile(r"(?i)\b(?:not|or|than|except|other|without|different|unique|\d+)\b|n't\b")

@@ -12,7 +12,7 @@ from bodies.desktop.screen.picture import Picture
 from bodies.desktop.screen.probing import probe
 from bodies.desktop.screen.windows import bring_to_front, find_window, open_windows
 from bodies.desktop.screen.wire import Answer
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 from vagus.errors import VagusError
 
 

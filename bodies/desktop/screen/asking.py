@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 
 from bodies.desktop.screen.wire import Answer, Request
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 from vagus.errors import VagusError
 
 PATIENCE_SECONDS = 30

@@ -9,7 +9,7 @@ import xa11y
 
 from bodies.desktop.screen.naming import likeliest, numbered, plain
 from bodies.desktop.screen.picture import Picture
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 from vagus.errors import VagusError
 
 MAX_ELEMENTS = 2_000

@@ -7,7 +7,7 @@ import xa11y
 
 from bodies.desktop.screen.naming import numbered, one_window
 from bodies.desktop.screen.wire import Window
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 from vagus.errors import VagusError
 
 FOCUS_SECONDS = 3

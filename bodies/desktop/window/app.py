@@ -15,8 +15,8 @@ from bodies.desktop.window.page import Window
 from bodies.desktop.window.standing import Standing
 from bodies.desktop.window.tray import Tray
 from vagus.cli.client import TIMEOUT_SECONDS, Client
-from vagus.domain.base import digest, one_line
-from vagus.domain.views import ApprovalInfo, TaskInfo
+from vagus.core.base import digest, one_line
+from vagus.core.views import ApprovalInfo, TaskInfo
 from vagus.errors import VagusError
 from vagus.launch.health import is_here, opener
 
@@ -123,9 +123,9 @@ def _claim(name: str) -> QLocalServer | None:
 def _on_message(kind: QtMsgType, _: object, text: str) -> None:
     """Qt would abort, leaving a core dump."""
     if kind == QtMsgType.QtFatalMsg:
-        mend = "Check the display, and the libraries that docs/desktop.md lists."
+        fix = "Check the display, and the libraries that docs/desktop.md lists."
         print(
-            f"Error: No window could be opened ({one_line(text.split('. ')[0])}). {mend}",
+            f"Error: No window could be opened ({one_line(text.split('. ')[0])}). {fix}",
             file=sys.stderr,
         )
         os._exit(1)

@@ -3,8 +3,8 @@
 import json
 from typing import Literal
 
-from vagus.domain.base import Value, one_line
-from vagus.domain.views import ApprovalInfo, TaskInfo
+from vagus.core.base import Value, one_line
+from vagus.core.views import ApprovalInfo, TaskInfo
 
 Mood = Literal["idle", "working", "asking", "offline"]
 

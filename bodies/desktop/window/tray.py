@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from bodies.desktop.window.standing import WORDS, Mood, Standing, heading, particulars
-from vagus.domain.views import ApprovalInfo
+from vagus.core.views import ApprovalInfo
 
 LISTED = 8
 DOTS: dict[Mood, str] = {"working": "#22c55e", "asking": "#f59e0b"}
@@ -93,7 +93,7 @@ class Tray:
 
     def _clicked(self, how: QSystemTrayIcon.ActivationReason) -> None:
         # On macOS a click opens the menu.
-        if how == QSystemTrayIcon.ActivationReason.Trigger and sys.platform != "darwin":
+        if how == QSystemTrayIcon.ActivationReason.EventPattern and sys.platform != "darwin":
             self._on_open()
 
     def _ask(self, approval: ApprovalInfo) -> None:

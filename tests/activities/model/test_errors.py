@@ -10,10 +10,10 @@ from pydantic import SecretStr
 from activities.model.errors import Cause, ProviderError, stated_sizes
 from activities.model.messages import message
 from activities.model.provider import complete
-from benchmarks.support import scripted_model
-from benchmarks.support.scripted_model import Raw, error
+from tests.harness import scripted_model
+from tests.harness.scripted_model import Raw, error
 from tests.stand_ins import STAND_INS
-from vagus.domain.faults import plain_words
+from vagus.core.faults import plain_words
 from vagus.models.choice import ModelChoice
 
 NOT_FOR_A_PERSON = re.compile(r"""[{}]|\bb['"]|[a-z](Error|Exception)|litellm|Traceback|<\w+>""")

@@ -8,10 +8,10 @@ from pydantic import SecretStr
 from activities.model.errors import ProviderError
 from activities.model.messages import declaration, message, messages_of
 from activities.model.provider import complete
-from benchmarks.support.scripted_model import call, completion, error
+from tests.harness.scripted_model import call, completion, error
 from tests.stand_ins import STAND_INS, Anthropic, Gemini, Model, OpenAIResponses, OpenRouter
-from vagus.domain.tools import ToolSpec
-from vagus.domain.transcript import Answered, Row, Said, Told, ToolCall, call_id
+from vagus.core.tools import ToolSpec
+from vagus.core.transcript import Answered, Row, Said, Told, ToolCall, call_id
 from vagus.models.choice import ModelChoice
 
 SCHEMA = {"type": "object", "properties": {"what": {"type": "string"}}}

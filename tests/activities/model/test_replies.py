@@ -7,13 +7,13 @@ import pytest
 from activities.model.messages import message, messages_of, model_tool
 from activities.model.provider import complete
 from activities.model.replies import WITHHELD, draft_of, joined_calls
-from activities.model.schemas import mended
+from activities.model.schemas import fixed
 from activities.model.tags import without_reasoning
 from activities.model.text_calls import as_call, call_anywhere, calls_in_text
-from benchmarks.support import scripted_model
-from benchmarks.support.scripted_model import call, completion
-from vagus.domain.model_tools import JudgeOrder, MakePlan
-from vagus.domain.transcript import Answered, Row, Said, ToolCall, call_id
+from tests.harness import scripted_model
+from tests.harness.scripted_model import call, completion
+from vagus.core.model_tools import JudgeOrder, MakePlan
+from vagus.core.transcript import Answered, Row, Said, ToolCall, call_id
 from vagus.models.choice import ModelChoice
 
 
@@ -334,7 +334,7 @@ def test_a_sound_schema_is_unchanged_and_an_odd_one_keeps_its_meaning():
         "$defs": {"id": {"type": "integer", "minimum": 1}},
     }
 
-    sound, schema = mended([*TOOLS, odd], for_gemini=False)
+    sound, schema = fixed([*TOOLS, odd], for_gemini=False)
 
     assert sound == TOOLS[0]
     assert schema["function"]["parameters"] == {

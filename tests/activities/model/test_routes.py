@@ -4,7 +4,6 @@ import pytest
 
 from activities.model import routes
 from activities.model.errors import ProviderError
-from benchmarks.support.scripted_model import error
 from tests.activities.model.test_reasoning import (
     Transcript,
     both_ways,
@@ -12,6 +11,7 @@ from tests.activities.model.test_reasoning import (
     script,
     still_sent,
 )
+from tests.harness.scripted_model import error
 from tests.stand_ins import OpenAIChat, OpenAIResponses
 from tests.stand_ins.chat_completions import ChatCompletions
 from vagus.models.choice import choose_models

@@ -2,7 +2,7 @@ import pytest
 
 from bodies.android import phone
 from tests.bodies.android.fake_phone import FakePhone
-from tests.vagus.body.brain import staged
+from tests.vagus.sdk.brain import staged
 
 
 @pytest.fixture

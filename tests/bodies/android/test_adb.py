@@ -88,7 +88,7 @@ async def test_the_shell_tools_come_and_go_and_each_trouble_names_its_mend(stage
     assert [tool.name for tool in link.hello.tools] == ["adb_status"]
     assert "adb connect" in (await link.call("adb_status")).text
 
-    for states, mend in [
+    for states, fix in [
         ({SERIAL: "unauthorized"}, "accept the prompt"),
         ({SERIAL: "device", "emulator-5554": "device"}, f"{SERIAL}, emulator-5554. Unplug"),
     ]:
@@ -99,7 +99,7 @@ async def test_the_shell_tools_come_and_go_and_each_trouble_names_its_mend(stage
 
         fake.connect(states)
         assert [tool.name for tool in (await link.receive()).tools] == ["adb_status"]
-        assert mend in (await link.call("adb_status")).text and caplog.text.count(mend) == 1
+        assert fix in (await link.call("adb_status")).text and caplog.text.count(fix) == 1
 
 
 async def test_a_phone_that_goes_mid_call_fails_it_with_the_mend(fake):
@@ -197,15 +197,15 @@ def test_the_tree_keeps_only_what_can_be_read_or_tapped():
 
 
 @pytest.mark.parametrize(
-    ("state", "mend"),
+    ("state", "fix"),
     [
         ("offline", "adb connect"),
         ("no permissions (user in plugdev group; are your udev rules wrong?)", "udev rules"),
         ("recovery", "calls it recovery"),
     ],
 )
-def test_a_phone_that_is_not_ready_is_named(state, mend):
+def test_a_phone_that_is_not_ready_is_named(state, fix):
     listing = f"* daemon started successfully\r\nList of devices attached\r\nA1\t{state}\r\n\r\n"
 
-    with pytest.raises(VagusError, match=f"The phone A1 .*{re.escape(mend)}"):
+    with pytest.raises(VagusError, match=f"The phone A1 .*{re.escape(fix)}"):
         adb.choose(listing, None)

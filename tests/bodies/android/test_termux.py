@@ -7,12 +7,12 @@ from pathlib import Path
 import psutil
 import pytest
 
-from benchmarks.support.scripted_model import call
 from bodies.android import termux
 from bodies.android.phone import Phone
-from tests.vagus.body.brain import until
+from tests.harness.scripted_model import call
+from tests.vagus.sdk.brain import until
 from vagus import VagusError
-from vagus.domain.artifacts import ARTIFACT_ID
+from vagus.core.artifacts import ARTIFACT_ID
 
 AWKWARD = "-c 你好 $(touch ran) `touch ran`; \"a\" 'b' \\ %s\nERROR: two\n"
 

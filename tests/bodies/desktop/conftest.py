@@ -4,7 +4,7 @@ import pytest
 
 from bodies.desktop import build
 from tests.bodies.desktop.display import FOREIGN, Display
-from tests.vagus.body.brain import staged
+from tests.vagus.sdk.brain import staged
 from vagus.settings import Settings
 
 

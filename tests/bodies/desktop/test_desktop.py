@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from vagus.domain.orders import Order
+from vagus.core.orders import Order
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "folder-report.json"
 

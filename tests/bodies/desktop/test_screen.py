@@ -9,13 +9,13 @@ import signal
 import pytest
 from PIL import Image
 
-from benchmarks.support.scripted_model import call
 from bodies.desktop import build
 from bodies.desktop.screen import asking
 from bodies.desktop.screen.abilities import missing_abilities
 from tests.bodies.desktop.conftest import Desktop
 from tests.harness.rig import until
-from vagus.domain.artifacts import ARTIFACT_ID
+from tests.harness.scripted_model import call
+from vagus.core.artifacts import ARTIFACT_ID
 from vagus.settings import Settings
 
 pytestmark = pytest.mark.slow

@@ -5,7 +5,6 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from benchmarks.support.servers import free_port
 from bodies.desktop import build
 from bodies.desktop.screen.apps import installed_apps, one_app
 from bodies.desktop.screen.keys import chords
@@ -13,9 +12,10 @@ from bodies.desktop.screen.naming import numbered, one_window
 from bodies.desktop.screen.wire import Window
 from bodies.desktop.window.standing import particulars
 from tests.bodies.desktop.display import FOREIGN
+from tests.harness.servers import free_port
 from vagus import VagusError
 from vagus.cli.commands.doctor import doctor
-from vagus.domain.views import ApprovalInfo
+from vagus.core.views import ApprovalInfo
 from vagus.settings import Settings
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="others always have a display")

@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from bodies.desktop import shell
-from tests.vagus.body.brain import until
+from tests.vagus.sdk.brain import until
 
 
 def python(desktop, program):

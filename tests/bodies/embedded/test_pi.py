@@ -8,7 +8,7 @@ from gpiozero.pins.mock import MockFactory, MockSPIDevice
 
 from bodies.embedded import board, inputs
 from tests.bodies.embedded.greenhouse import DOORBELL, HEATER, LAMP, MOTION, VENT, Greenhouse
-from tests.vagus.body.brain import PATIENCE, staged, until
+from tests.vagus.sdk.brain import PATIENCE, staged, until
 from vagus import VagusError
 
 IDS = itertools.count()

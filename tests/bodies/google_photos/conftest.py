@@ -7,10 +7,10 @@ from bodies.google_photos import google, picks, uploading
 from bodies.google_photos.account import Client, Login
 from bodies.google_photos.launch import LOGIN_FILE, serve
 from tests.bodies.google_photos.fake import FakeGoogle
-from tests.vagus.body.brain import staged
+from tests.vagus.sdk.brain import staged
 from vagus import Body, VagusError
-from vagus.body.saved import Saved
-from vagus.body.transfers import Transfers
+from vagus.sdk.saved import Saved
+from vagus.sdk.transfers import Transfers
 
 _ids = itertools.count()
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.bodies.google_photos.fake import CUT, JPEG, MP4, ApiError, Item
-from tests.vagus.body.brain import until
+from tests.vagus.sdk.brain import until
 
 
 def pictures(count):

@@ -7,8 +7,8 @@ import pytest
 from bodies.google_photos.account import Client, Login
 from bodies.google_photos.launch import LOGIN_FILE, serve
 from tests.bodies.google_photos.fake import JPEG, Item
-from vagus.body.saved import Saved
-from vagus.domain.artifacts import ARTIFACT_ID
+from vagus.core.artifacts import ARTIFACT_ID
+from vagus.sdk.saved import Saved
 
 
 @pytest.mark.slow

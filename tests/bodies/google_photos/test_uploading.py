@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from benchmarks.support.servers import free_port
 from bodies.google_photos import uploading
 from tests.bodies.google_photos.fake import ANSWER_LOST, CUT, JPEG, MP4, ApiError
+from tests.harness.servers import free_port
 
 FILM = MP4 + random.Random(0).randbytes(2_500_000)
 

@@ -11,9 +11,9 @@ from bodies.home_assistant.options import Options
 from bodies.home_assistant.wire import logged_in
 from tests.bodies.home_assistant import real
 from tests.bodies.home_assistant.fake import Fake
-from tests.vagus.body.brain import staged, until
+from tests.vagus.sdk.brain import staged, until
 from vagus import Body
-from vagus.body.saved import Saved
+from vagus.sdk.saved import Saved
 
 _marks = itertools.count()
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
-from benchmarks.support.servers import Server, free_port, shared_cache
+from tests.harness.servers import Server, free_port, shared_cache
 from vagus.launch.programs import conda_environment, program_in
 
 VERSION = "2026.12.2"
@@ -35,7 +35,7 @@ def running(folder):
     """Gives its port, and its owner's token."""
     port = free_port()
     command = [python(), Path(__file__).with_name("real_core.py"), folder, str(port)]
-    with patch("benchmarks.support.servers.START_SECONDS", START_SECONDS):
+    with patch("tests.harness.servers.START_SECONDS", START_SECONDS):
         server = Server(command, port, folder / "log")
     try:
         yield port, (folder / "token").read_text()

@@ -5,7 +5,7 @@ import stat
 import pytest
 
 from bodies.home_assistant.options import origin, patterns, verdict
-from tests.vagus.body.brain import until
+from tests.vagus.sdk.brain import until
 from vagus import VagusError
 
 COMMAND = ("-m", "vagus", "body", "home-assistant")

@@ -1,7 +1,7 @@
 import pytest
 
 from bodies.home_assistant.changes import ALL_ENTITIES, EACH_ENTITY, Changes
-from bodies.home_assistant.house import Entity, Entry
+from bodies.home_assistant.house import Entity, Registered
 
 SMOKE = {"device_class": "smoke"}
 
@@ -62,7 +62,7 @@ async def test_2000_chatty_entities_neither_flood_the_journal_nor_hide_a_fire(ho
 
 
 def light(number, state):
-    return Entity(f"light.l{number}", state, {}, "", Entry())
+    return Entity(f"light.l{number}", state, {}, "", Registered())
 
 
 def test_a_flapping_entity_is_folded_and_its_last_state_is_not_lost():

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from bodies.home_assistant.house import read_registries
-from tests.vagus.body.brain import until
+from tests.vagus.sdk.brain import until
 
 
 def ids(text):

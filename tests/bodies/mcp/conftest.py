@@ -6,7 +6,7 @@ import pytest
 
 from bodies.mcp.host import host
 from bodies.mcp.joining import keep_token
-from tests.vagus.body.brain import staged, until
+from tests.vagus.sdk.brain import staged, until
 from vagus.mcp_servers.reports import report_on
 from vagus.mcp_servers.server import Definition, Server, Trust
 from vagus.mcp_servers.shelf import Shelf

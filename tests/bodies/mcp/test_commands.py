@@ -10,12 +10,12 @@ import psutil
 import pytest
 from filelock import FileLock
 
-from benchmarks.support.servers import Server, free_port, shared_cache
 from tests.harness.extras import ROOT
 from tests.harness.rig import until
+from tests.harness.servers import Server, free_port, shared_cache
 from tests.vagus.cli.running import Shell
-from vagus.domain.artifacts import ARTIFACT_ID
-from vagus.domain.base import digest
+from vagus.core.artifacts import ARTIFACT_ID
+from vagus.core.base import digest
 from vagus.launch.down import kill_brain
 from vagus.launch.record import read_record
 from vagus.launch.run_folder import RunFolder

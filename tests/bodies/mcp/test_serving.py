@@ -5,8 +5,8 @@ import sys
 import psutil
 import pytest
 
-from benchmarks.support.servers import Server, free_port
-from tests.vagus.body.brain import until
+from tests.harness.servers import Server, free_port
+from tests.vagus.sdk.brain import until
 from vagus.mcp_servers.server import Trust
 
 
@@ -84,8 +84,8 @@ async def test_servers_that_do_not_start_are_named_and_another_goes_on(hosting):
     for name, (fields, _) in broken.items():
         hosting.add(name, **fields)
     (hosting.home / "mcp/torn.json").write_text("{")
-    for name, (_, mend) in broken.items():
-        assert mend in await hosting.problem(name)
+    for name, (_, fix) in broken.items():
+        assert fix in await hosting.problem(name)
     assert "vagus mcp remove torn" in await hosting.problem("torn")
     assert (await link.call("echo")).status == "done"
 

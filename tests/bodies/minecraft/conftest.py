@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.support.practice_world import Player, PracticeWorld
+from tests.harness.practice_world import Player, PracticeWorld
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ import contextlib
 
 import pytest_asyncio
 
-from benchmarks.support.practice_world import PracticeWorld
-from benchmarks.support.servers import shared_cache
 from bodies.minecraft.node import node_command
 from bodies.minecraft.wire import Peer
+from tests.harness.practice_world import PracticeWorld
+from tests.harness.servers import shared_cache
 
 BOT = "andy"
 PATIENCE = 60

@@ -5,8 +5,8 @@
 import pytest
 import pytest_asyncio
 
-from benchmarks.support.practice_world import Player
 from tests.bodies.minecraft.driven import BOT, shared_yard, yard  # noqa: F401
+from tests.harness.practice_world import Player
 from vagus.errors import VagusError
 
 pytestmark = [pytest.mark.slow, pytest.mark.asyncio(loop_scope="module")]

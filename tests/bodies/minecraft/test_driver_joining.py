@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.support.practice_world import PracticeWorld
-from benchmarks.support.servers import free_port, shared_cache
 from bodies.minecraft.node import node_command
 from bodies.minecraft.wire import Peer
 from tests.bodies.minecraft.driven import BOT, driver
+from tests.harness.practice_world import PracticeWorld
+from tests.harness.servers import free_port, shared_cache
 from vagus.errors import VagusError
 
 pytestmark = pytest.mark.slow

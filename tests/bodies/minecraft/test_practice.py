@@ -6,7 +6,7 @@ import itertools
 import pytest
 import pytest_asyncio
 
-from benchmarks.support.practice_world import Line, Player, PracticeWorld
+from tests.harness.practice_world import Line, Player, PracticeWorld
 from vagus.errors import VagusError
 
 pytestmark = [pytest.mark.slow, pytest.mark.asyncio(loop_scope="module")]

@@ -7,8 +7,8 @@ import re
 
 import pytest
 
-from benchmarks.support.practice_world import Player
 from tests.bodies.minecraft.driven import BOT, eventually, shared_yard, yard  # noqa: F401
+from tests.harness.practice_world import Player
 
 pytestmark = [pytest.mark.slow, pytest.mark.asyncio(loop_scope="module")]
 

@@ -5,9 +5,9 @@ import asyncio
 import pytest
 import pytest_asyncio
 
-from benchmarks.support.practice_world import Player
 from tests.bodies.minecraft.driven import eventually, shared_yard  # noqa: F401
 from tests.bodies.minecraft.plot import Y, plot  # noqa: F401
+from tests.harness.practice_world import Player
 
 # ruff: noqa: F811
 pytestmark = [pytest.mark.slow, pytest.mark.asyncio(loop_scope="module")]

@@ -7,8 +7,8 @@ import pytest
 from benchmarks.chaos.cluster import Embedded, running
 from benchmarks.chaos.processes import Process, python
 from benchmarks.minecraft.stage import staged, until
-from benchmarks.support.practice_world import Player
-from benchmarks.support.scripted_model import ScriptedModel, call
+from tests.harness.practice_world import Player
+from tests.harness.scripted_model import ScriptedModel, call
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(480)]
 

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from benchmarks.support.servers import free_port, shared_cache
 from bodies.minecraft.node import node_command
 from bodies.minecraft.wire import Peer
+from tests.harness.servers import free_port, shared_cache
 from vagus.errors import VagusError
 
 ECHO = """

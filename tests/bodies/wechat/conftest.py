@@ -6,9 +6,9 @@ import pytest
 from bodies.wechat import cdn, login, polling, replies
 from bodies.wechat.artifacts import Artifacts, BrainAwayError
 from tests.bodies.wechat.fake import OWNER, FakeWeChat
-from tests.vagus.body.brain import staged
+from tests.vagus.sdk.brain import staged
 from vagus import VagusError
-from vagus.body.transfers import Transfers
+from vagus.sdk.transfers import Transfers
 
 
 class Shelf:

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.bodies.wechat.fake import GUEST, OWNER
-from tests.vagus.body.brain import until
+from tests.vagus.sdk.brain import until
 
 
 async def ask(bot, id="call.0", command="rm -r build", **fields):

@@ -8,7 +8,7 @@ import pytest
 from bodies.wechat import cdn, polling, silk
 from tests.bodies.wechat.fake import GUEST, HANG_UP, OWNER, text_item
 from tests.bodies.wechat.samples import MP4, picture, silk_tone
-from tests.vagus.body.brain import until
+from tests.vagus.sdk.brain import until
 from vagus import VagusError
 
 

@@ -8,7 +8,7 @@ import segno
 from bodies.wechat import login
 from bodies.wechat.body import WeChat
 from tests.bodies.wechat.fake import GUEST, HANG_UP, OWNER
-from tests.vagus.body.brain import until
+from tests.vagus.sdk.brain import until
 from vagus import VagusError
 
 
@@ -87,8 +87,8 @@ async def test_an_expired_login_is_named_with_its_mend_and_loses_nothing(bot, we
     answers = [await bot.tell("Your report", id="report") for _ in range(3)]
     call = await bot.link.call("send_wechat_text", {"text": "Hi"})
 
-    mend = "The WeChat login has expired. Stop its body, then run: vagus body wechat --login"
-    assert {answer.reason for answer in answers} == {mend} == {call.text}
+    fix = "The WeChat login has expired. Stop its body, then run: vagus body wechat --login"
+    assert {answer.reason for answer in answers} == {fix} == {call.text}
     assert wechat.calls.count("getupdates") == asked and "sendmessage" not in wechat.calls
     await bot.start(login=True)
     assert (await bot.tell("Your report", id="report")).type == "ack"

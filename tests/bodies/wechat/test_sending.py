@@ -6,7 +6,7 @@ from bodies.wechat import cdn, replies, sending, typing_status
 from bodies.wechat.pieces import pieces
 from tests.bodies.wechat.fake import GUEST, HANG_UP, OWNER
 from tests.bodies.wechat.samples import MP4, picture
-from tests.vagus.body.brain import until
+from tests.vagus.sdk.brain import until
 
 CHARACTERS = ["字", "a", "😀", "👨‍👩‍👧", "🇨🇳", "👍🏽", "e\u0301", "1\ufe0f\u20e3"]
 
@@ -180,9 +180,11 @@ async def test_a_tool_says_how_far_it_came(bot, wechat, shelf):
     id = shelf.put("door.jpg", picture())
     wechat.failures["sendmessage"] = [HANG_UP, None, {"ret": -2}]
 
-    doubtful, half, refused = [await send_media(bot, shelf, id, caption="Hi") for _ in range(3)]
+    unknown_outcomes, half, refused = [
+        await send_media(bot, shelf, id, caption="Hi") for _ in range(3)
+    ]
 
-    assert doubtful.status == "unknown" and "may have arrived" in doubtful.text
+    assert unknown_outcomes.status == "unknown" and "may have arrived" in unknown_outcomes.text
     assert half.status == "done" and "but not its caption" in half.text
     assert refused.status == "failed" and "Send it one, in WeChat" in refused.text
     assert len(wechat.shown) == 1

@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from benchmarks.support.scripted_model import call
 from tests.bodies.wechat.fake import GUEST, OWNER
 from tests.bodies.wechat.samples import picture
 from tests.harness.rig import act, obedient, until
-from vagus.domain.artifacts import ARTIFACT_ID
+from tests.harness.scripted_model import call
+from vagus.core.artifacts import ARTIFACT_ID
 
 CALLS = {
     "Blast the rock": call("lab__blast", what="rock"),

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from benchmarks.support.scripted_model import error
+from tests.harness.scripted_model import error
 from vagus.cli.client import Client, UnreachableError
 from vagus.cli.talk import Talk
 

@@ -6,9 +6,9 @@ import signal
 
 import pytest
 
-from benchmarks.support.scripted_model import call
-from benchmarks.support.servers import free_port
 from tests.harness.rig import act, obedient, until
+from tests.harness.scripted_model import call
+from tests.harness.servers import free_port
 from tests.vagus.cli.running import Shell
 
 

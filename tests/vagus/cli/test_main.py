@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from benchmarks.support.servers import free_port
+from tests.harness.servers import free_port
 from vagus.cli.main import MODULES, main
 from vagus.models.choice import ModelChoice
 from vagus.models.learnt import Learnt

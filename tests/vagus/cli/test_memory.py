@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from vagus.domain.memory import Memory
+from vagus.memory.types import Memory
 
 LOG = [
     {"id": "D1/1", "conversation": "c", "speaker": "Ana", "text": "The spare key is in the shed"},

@@ -1,7 +1,7 @@
 import pytest
 
 from vagus.cli.plans import MAX_PLAN_BYTES, example_names, read_plan
-from vagus.domain.orders import Order
+from vagus.core.orders import Order
 from vagus.errors import VagusError
 
 CLEAN = '{\n"text": "Café",\n"steps": ["一", {"tool": "a__b", "arguments": {"u": "x://y"}}]\n}'

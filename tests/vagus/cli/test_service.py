@@ -12,13 +12,13 @@ from xml.etree import ElementTree
 
 import pytest
 
-from benchmarks.support.servers import ROOT, free_port
 from tests.harness.extras import debian_packages
 from tests.harness.rig import until
+from tests.harness.servers import ROOT, free_port
 from vagus.cli.commands import service
 from vagus.cli.main import main
 from vagus.launch.login import launchd, systemd, windows
-from vagus.launch.login.entry import Entry
+from vagus.launch.login.entry import LoginItem
 
 TOKEN = "vg_" + "t" * 43
 STAND_IN = """#!/bin/sh
@@ -68,7 +68,7 @@ def test_a_body_is_installed_and_removed_with_its_secrets_kept_from_the_system(r
 
     code, out, _ = run("install", "body", "desktop", "--name", "Den", "--token", TOKEN)
 
-    (entry,) = Entry.all_in(home)
+    (entry,) = LoginItem.all_in(home)
     unit, start = systemd.unit_file(entry), entry.start.read()
     assert code == 0 and "OPENAI_API_KEY" in out and f"restart {unit.name}" in told()
     assert start.arguments[-1] == TOKEN and entry.file.stat().st_mode & 0o077 == 0
@@ -98,7 +98,7 @@ def test_a_refusal_is_one_line_and_leaves_nothing(run, home, tmp_path, arguments
     code, out, err = run(*arguments)
 
     assert code and not out and len(err.splitlines()) == 1 and cause in err
-    assert not Entry.all_in(home) and not list(tmp_path.rglob("*.service"))
+    assert not LoginItem.all_in(home) and not list(tmp_path.rglob("*.service"))
 
 
 def test_a_launchd_agent_holds_its_paths_as_they_are(run, home, monkeypatch):
@@ -106,7 +106,7 @@ def test_a_launchd_agent_holds_its_paths_as_they_are(run, home, monkeypatch):
 
     assert run("install", "--no-desktop")[0] == 0
 
-    (entry,) = Entry.all_in(home)
+    (entry,) = LoginItem.all_in(home)
     agent = plistlib.loads((file := launchd.agent_file(entry)).read_bytes())
     assert agent["ProgramArguments"][-1] == str(home / "at-login" / "brain.json")
     assert agent["RunAtLoad"] and Path(agent["StandardErrorPath"]).parent.is_dir()
@@ -120,7 +120,7 @@ async def test_what_a_windows_task_names_runs_the_body_and_ends_with_it(run, hom
     url = f"http://127.0.0.1:{free_port()}"
     os.environ["VAGUS_URL"] = url
     assert run("install", "body", "desktop", "--token", TOKEN)[0] == 0
-    (entry,) = Entry.all_in(home)
+    (entry,) = LoginItem.all_in(home)
     arguments = ElementTree.parse(Path.home() / "task.xml").findtext(".//{*}Arguments")
     assert "%" not in arguments and "/Run" in told()
 
@@ -142,7 +142,7 @@ def test_systemd_reads_the_unit_as_it_is_meant(home, tmp_path, monkeypatch):
     (python := tmp_path / "my 50% $env" / "python").parent.mkdir()
     python.symlink_to(sys.executable)
     monkeypatch.setattr(sys, "executable", str(python))
-    entry = Entry.named(home, "brain")
+    entry = LoginItem.named(home, "brain")
     (unit := tmp_path / f"{entry.label}.service").write_text(systemd.unit(entry))
 
     verified = subprocess.run(

@@ -7,15 +7,15 @@ import time
 import pytest
 from dotenv import dotenv_values
 
-from benchmarks.support.scripted_model import call, completion
-from benchmarks.support.servers import free_port
 from tests.harness.json_server import JsonServer, ollama_model, ollama_routes
+from tests.harness.scripted_model import call, completion
+from tests.harness.servers import free_port
 from tests.stand_ins import STAND_INS, Anthropic, DeepSeek, OpenAIResponses
 from tests.vagus.cli.running import Shell
 from vagus.cli.setup import first_run
-from vagus.domain.web import ModelSetting
 from vagus.models.providers import PROVIDERS
-from vagus.services.model_trials import offer
+from vagus.models.trials import offer
+from vagus.web_app.types import ModelSetting
 
 
 def ready(_):

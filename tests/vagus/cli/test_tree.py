@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from vagus.cli.screens import changes
 from vagus.cli.text import as_json_text, safe
 from vagus.cli.tree import Board, stack_lines
-from vagus.domain.views import TaskInfo
+from vagus.core.views import TaskInfo
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 

@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 from tests.harness.bot_files import SAVES, SETTINGS, bot_folder, layered, project, task, write
 from vagus.cli.importer import Progress
 from vagus.cli.moving_in import Move
-from vagus.domain.base import parse
-from vagus.domain.moving_in import Newcomer
+from vagus.core.base import parse
 from vagus.errors import VagusError
 from vagus.game_settings import load_game, save_game
 from vagus.importing.bots.finding import sort_out
 from vagus.importing.bots.household import read_household
+from vagus.mind.arrival import Newcomer
 
 
 def read(*paths, name=None):

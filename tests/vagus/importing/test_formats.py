@@ -10,9 +10,9 @@ from pypdf import PdfWriter
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 from vagus.errors import VagusError
-from vagus.importing import formats
-from vagus.importing.passages import PASSAGE_BYTES, markdown_passages
-from vagus.importing.times import read_time
+from vagus.memory.importing import formats
+from vagus.memory.importing.passages import PASSAGE_BYTES, markdown_passages
+from vagus.memory.importing.times import read_time
 
 NOTES = "# House\n\n## Boiler\n\nReset it twice.\n```\n# no heading\n```\n\n花园\n---\n周日浇水。\n"
 

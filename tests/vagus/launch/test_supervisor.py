@@ -7,8 +7,8 @@ import signal
 import psutil
 import pytest
 
-from benchmarks.support.servers import free_port
 from tests.harness.rig import until
+from tests.harness.servers import free_port
 from tests.vagus.cli.running import Shell
 from vagus.launch.child import LONGEST_BACK_OFF, back_off
 from vagus.launch.down import kill_brain

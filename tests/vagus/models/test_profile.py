@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from benchmarks.support.servers import free_port
 from tests.harness.json_server import ollama_model
+from tests.harness.servers import free_port
 from vagus.models import profile as profiles
 from vagus.models import table
 from vagus.models.choice import ModelChoice, choose_models

@@ -1,7 +1,7 @@
 import json
 
 from tests.harness.json_server import ollama_model
-from vagus.domain.web import ModelSetting
+from vagus.web_app.types import ModelSetting
 from workers.model_trial import try_model
 
 

@@ -8,18 +8,18 @@ from alembic.migration import MigrationContext
 from sqlalchemy import func, select, text
 
 from tests.harness.rig import act, on_both_backends
-from vagus.domain.scope import Scope
-from vagus.domain.task import TaskView
-from vagus.domain.transcript import Cut, Said, Told
-from vagus.domain.views import Exchange
+from vagus.core.scope import Scope
+from vagus.core.task import TaskView
+from vagus.core.transcript import Cut, Said, Told
+from vagus.core.views import Exchange
 from vagus.errors import VagusError
-from vagus.services.retention import prune
+from vagus.models.ledger import Ledger
 from vagus.settings import Settings
 from vagus.store import tables
 from vagus.store.database import Database, database_url
-from vagus.store.ledger import Ledger
+from vagus.store.retention import prune
 from vagus.store.store import Store
-from vagus.store.transcripts import Transcripts
+from vagus.tasks.transcripts import Transcripts
 
 pytestmark = on_both_backends
 
@@ -130,5 +130,5 @@ async def test_chains_kept_in_memory_read_as_the_database_has_them_after_forks_a
         heads.append(head := rows[-1].id)
 
         afresh = Transcripts(store.database)
-        assert await worker.since_turn(head) == await afresh.since_turn(head)
+        assert await worker.since_said(head) == await afresh.since_said(head)
         assert await worker.since_cut(head) == await afresh.since_cut(head)

@@ -5,7 +5,7 @@ import click
 from vagus.cli.asking import describe
 from vagus.cli.client import Client
 from vagus.cli.text import json_option, local_time, safe_line, show, show_json, show_table
-from vagus.domain.views import ApprovalInfo, RuleInfo
+from vagus.core.views import ApprovalInfo, RuleInfo
 
 
 @click.command()

@@ -17,8 +17,8 @@ from vagus.cli.text import (
     show_json,
     show_table,
 )
-from vagus.domain.base import parse
-from vagus.domain.chat import ChatMessage, ConversationInfo, Words
+from vagus.core.base import parse
+from vagus.core.chat import ChatMessage, ConversationInfo, Words
 from vagus.errors import VagusError
 
 

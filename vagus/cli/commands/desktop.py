@@ -8,7 +8,7 @@ import click
 
 from vagus.cli.client import Client
 from vagus.cli.commands.open import sign_in_link
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 from vagus.errors import VagusError
 
 

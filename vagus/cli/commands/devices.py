@@ -8,9 +8,9 @@ from pydantic import ValidationError
 
 from vagus.cli.client import Client
 from vagus.cli.text import json_option, local_time, show, show_json, show_table
-from vagus.domain.base import explain
-from vagus.domain.tools import Role
-from vagus.domain.views import BodyInfo, Paired, Pairing
+from vagus.core.base import explain
+from vagus.core.tools import Role
+from vagus.core.views import BodyInfo, Paired, Pairing
 from vagus.errors import VagusError
 from vagus.launch.health import is_loopback
 

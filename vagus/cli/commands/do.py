@@ -12,9 +12,9 @@ from vagus.cli.plans import example_names, read_plan
 from vagus.cli.setup.first_run import offer_setup
 from vagus.cli.text import INTERRUPTED, json_option, note, show, show_json
 from vagus.cli.tree import Board
-from vagus.domain.base import parse
-from vagus.domain.orders import LiteralCall, Order
-from vagus.domain.views import ENDED, Accepted, BrainInfo
+from vagus.core.base import parse
+from vagus.core.orders import LiteralCall, Order
+from vagus.core.views import ENDED, Accepted, BrainInfo
 from vagus.errors import VagusError
 from vagus.launch.health import is_here
 from vagus.settings import load_settings

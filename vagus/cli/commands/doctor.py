@@ -14,18 +14,18 @@ import click
 
 from vagus.cli.client import Client
 from vagus.cli.text import json_option, safe_line, show, show_json
-from vagus.domain.base import Value
-from vagus.domain.views import BodyInfo, BrainInfo, PromptsInfo, TaskInfo
-from vagus.domain.voice import VoiceInfo
-from vagus.domain.web import SettingsInfo
+from vagus.core.base import Value
+from vagus.core.views import BodyInfo, BrainInfo, PromptsInfo, TaskInfo
 from vagus.errors import VagusError
 from vagus.launch.health import local_health
-from vagus.launch.login.entry import Entry
+from vagus.launch.login.entry import LoginItem
 from vagus.launch.ports import port_problem
 from vagus.launch.programs import temporal_is_fetched
 from vagus.launch.record import read_record
 from vagus.launch.run_folder import RunFolder
 from vagus.settings import Settings, load_settings
+from vagus.voice.types import VoiceInfo
+from vagus.web_app.types import SettingsInfo
 
 LOW_DISK_BYTES = 10**9
 COLORS = {"ok": "green", "note": "yellow", "problem": "red"}
@@ -40,7 +40,7 @@ class Finding(Value):
 @click.command()
 @json_option
 def doctor(as_json: bool) -> None:
-    """Check the set-up, and say how to mend what is wrong.
+    """Check the set-up, and say how to fix what is wrong.
 
     It changes nothing and calls no model. The exit code is 1 if it finds a problem.
     """
@@ -68,7 +68,7 @@ def _examine() -> Iterator[Finding]:
         )
         yield from _token(settings)
         yield from _outlets(settings)
-    for entry in Entry.all_in(settings.home):
+    for entry in LoginItem.all_in(settings.home):
         if entry.is_running:
             yield Finding(check="at login", detail=f"{entry.name} is running")
         else:
@@ -89,13 +89,13 @@ def _examine() -> Iterator[Finding]:
 
 def _folder(name: str, path: Path) -> Finding:
     existing = next(each for each in (path, *path.parents) if os.path.exists(each))  # noqa: PTH110
-    mend = f"Set VAGUS_{name.upper()} to another folder."
+    fix = f"Set VAGUS_{name.upper()} to another folder."
     if not existing.is_dir() or not os.access(existing, os.W_OK):
-        return Finding(check=name, state="problem", detail=f"{path} cannot be written. {mend}")
+        return Finding(check=name, state="problem", detail=f"{path} cannot be written. {fix}")
     free = shutil.disk_usage(existing).free
     detail = f"{path}, {free / 1e9:.1f} GB free"
     if free < LOW_DISK_BYTES:
-        return Finding(check=name, state="problem", detail=f"{detail}. Free some space. {mend}")
+        return Finding(check=name, state="problem", detail=f"{detail}. Free some space. {fix}")
     return Finding(check=name, detail=detail)
 
 
@@ -145,7 +145,7 @@ def _models(names: dict[str, str], profiles: dict[str, str], notes: list[str]) -
 def _stopped(settings: Settings, run: RunFolder) -> Iterator[Finding]:
     from vagus.models.choice import choose_models
     from vagus.models.report import model_notes, profiles_in_words
-    from vagus.voice_choice import choose_listener, choose_talker
+    from vagus.voice.choice import choose_listener, choose_talker
 
     yield Finding(check="brain", state="note", detail="Not running. `vagus up` starts it.")
     if settings.temporal_address:

@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
-from vagus.cli import errands
+from vagus.cli import triggers
 from vagus.cli.client import Client
 from vagus.cli.text import json_option, local_time, show, show_json, show_table
-from vagus.domain.base import parse
-from vagus.domain.errands import NewRule
-from vagus.domain.events import WEBHOOK, Event, EventKind, NewWebhook, Webhook
-from vagus.domain.timing import read_span
+from vagus.core.base import parse
+from vagus.core.events import WEBHOOK, Event, EventKind, NewWebhook, Webhook
+from vagus.triggers.timing import read_span
+from vagus.triggers.types import NewRule
 
 
 @click.group()
@@ -25,15 +25,15 @@ def when() -> None:
 @click.argument("text", nargs=-1, metavar="TEXT")
 @click.option("--if", "where", multiple=True, metavar="CONDITION", help="As in to=on, celsius>30.")
 @click.option("--quiet", metavar="SPAN", help="Leave this long between runs. By default 2s.")
-@errands.wish_options
+@triggers.wish_options
 def add_rule(as_json: bool, quiet: str | None, **options: Any) -> None:
     """Add an event rule. `vagus events --kinds` lists each SOURCE and EVENT."""
     seconds = None if quiet is None else read_span(quiet).total_seconds()
-    new = parse(NewRule, errands.wish_fields(quiet=seconds, **options), "The rule")
-    errands.add("event-rules", new, as_json)
+    new = parse(NewRule, triggers.wish_fields(quiet=seconds, **options), "The rule")
+    triggers.add("event-rules", new, as_json)
 
 
-errands.add_steering(when, "event-rules", "rule")
+triggers.add_steering(when, "event-rules", "rule")
 
 
 @click.command()

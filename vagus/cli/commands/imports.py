@@ -11,13 +11,13 @@ from vagus.cli.importer import Importer, Progress
 from vagus.cli.job import brain
 from vagus.cli.moving_in import Move, Report, show_reports
 from vagus.cli.text import json_option, note, safe_line, show, show_json
-from vagus.domain.memory import Tally
-from vagus.domain.orders import DEFAULT_AGENT
+from vagus.core.orders import DEFAULT_AGENT
 from vagus.errors import VagusError
-from vagus.importing import formats
 from vagus.importing.bots.files import RESTORE
 from vagus.importing.bots.finding import sort_out
 from vagus.importing.bots.household import read_household
+from vagus.memory.importing import formats
+from vagus.memory.types import Tally
 from vagus.settings import load_settings
 
 PROBLEMS_SHOWN = 20

@@ -11,7 +11,7 @@ from dotenv import set_key
 
 from vagus.cli.job import brain
 from vagus.cli.text import can_ask, json_option, note, safe_line, show, show_json, show_table
-from vagus.domain.tools import Effect
+from vagus.core.tools import Effect
 from vagus.errors import NotFoundError, VagusError
 from vagus.launch.waiting import wait_until
 from vagus.mcp_servers import adding

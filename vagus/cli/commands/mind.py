@@ -4,11 +4,11 @@ import click
 
 from vagus.cli.job import brain
 from vagus.cli.text import json_option, note, safe_line, show, show_json, show_table
-from vagus.domain.base import parse
-from vagus.domain.mind import Friend, MindInfo, Profile
-from vagus.domain.orders import DEFAULT_AGENT
-from vagus.domain.stubs import Contemplated
+from vagus.core.base import parse
+from vagus.core.orders import DEFAULT_AGENT
+from vagus.core.stubs import Contemplated
 from vagus.errors import VagusError
+from vagus.mind.types import Friend, MindInfo, Profile
 
 agent_option = click.option("--agent", default=DEFAULT_AGENT, metavar="NAME", help="Which agent.")
 

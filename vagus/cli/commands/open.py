@@ -8,9 +8,9 @@ import click
 
 from vagus.cli.client import Client
 from vagus.cli.text import note, show
-from vagus.domain.web import SessionInfo, SignInLink
 from vagus.launch.health import is_here
 from vagus.launch.web_app import ensure_built
+from vagus.web_app.types import SessionInfo, SignInLink
 
 
 @click.command("open")

@@ -6,7 +6,7 @@ import click
 
 from vagus.cli.job import job
 from vagus.cli.text import can_ask, note, safe_line, show
-from vagus.domain.views import EffectInfo, Rewind
+from vagus.core.views import EffectInfo, Rewind
 
 OUTCOMES = {
     "done": "undone",

@@ -4,7 +4,7 @@ import click
 
 from vagus.cli.client import Client
 from vagus.cli.text import json_option, show, show_json, show_table
-from vagus.domain.learning import Routine
+from vagus.tasks.learning import Routine
 
 
 @click.group(invoke_without_command=True, subcommand_metavar="[forget ID]")

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from vagus.cli import errands
-from vagus.domain.base import parse
-from vagus.domain.errands import NewSchedule
+from vagus.cli import triggers
+from vagus.core.base import parse
+from vagus.triggers.types import NewSchedule
 
 
 @click.group()
@@ -20,11 +20,11 @@ def schedule() -> None:
 @click.option("--every", metavar="SPAN", help="At an interval: 90s, 15m, 1h30m, 2d.")
 @click.option("--at", metavar="TIME", help='Once, or first: 08:30, "2030-05-01 08:30", "in 20m".')
 @click.option("--zone", help="As in Europe/Berlin. By default VAGUS_ZONE, or the brain's own.")
-@errands.wish_options
+@triggers.wish_options
 def add(as_json: bool, **options: Any) -> None:
     """Add a schedule, and show its zone and next run."""
-    new = parse(NewSchedule, errands.wish_fields(**options), "The schedule")
-    errands.add("schedules", new, as_json)
+    new = parse(NewSchedule, triggers.wish_fields(**options), "The schedule")
+    triggers.add("schedules", new, as_json)
 
 
-errands.add_steering(schedule, "schedules", "schedule")
+triggers.add_steering(schedule, "schedules", "schedule")

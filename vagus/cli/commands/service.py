@@ -12,10 +12,10 @@ from filelock import FileLock, Timeout
 from vagus.cli.commands.body import body
 from vagus.cli.main import IS_LIGHT
 from vagus.cli.text import json_option, show, show_json, show_table
-from vagus.domain.base import digest
+from vagus.core.base import digest
 from vagus.env_file import own_environment
 from vagus.errors import ConflictError, NotFoundError, VagusError
-from vagus.launch.login.entry import Entry, Start
+from vagus.launch.login.entry import LoginItem, Start
 from vagus.launch.run_folder import RunFolder
 from vagus.settings import load_settings
 from vagus.supervised import exit_with_supervisor
@@ -52,7 +52,7 @@ def install(no_desktop: bool, words: tuple[str, ...]) -> None:
         raise VagusError(f"This is vagus-body, which has no brain. Name a body: `{FOR_A_BODY}`.")
     if words and no_desktop:
         raise VagusError("--no-desktop is for the brain. Leave it out for a body.")
-    entry = Entry.named(settings.home, _body_name(words) if words else BRAIN)
+    entry = LoginItem.named(settings.home, _body_name(words) if words else BRAIN)
     if not words and RunFolder(settings.home).supervised and not entry.is_running:
         raise ConflictError(f"Vagus is running on {settings.home}. Stop it first: `vagus down`.")
     arguments = words or ("up", "--no-browser", *["--no-desktop"] * no_desktop)
@@ -81,7 +81,7 @@ def status(as_json: bool) -> None:
             "state": "running" if entry.is_running else "stopped",
             "output": system.output(entry),
         }
-        for entry in Entry.all_in(load_settings().home)
+        for entry in LoginItem.all_in(load_settings().home)
     ]
     if as_json:
         show_json(found)
@@ -98,7 +98,7 @@ def status(as_json: bool) -> None:
 def uninstall(words: tuple[str, ...]) -> None:
     """Stop the brain, or the body NAME, and start it no more. Its data stays."""
     name = "-".join(words).lower() or BRAIN
-    entries = {entry.name: entry for entry in Entry.all_in(load_settings().home)}
+    entries = {entry.name: entry for entry in LoginItem.all_in(load_settings().home)}
     if not (entry := entries.get(name) or entries.get(f"body-{name}")):
         raise NotFoundError(f"{name} does not start at login. `vagus service status` lists those.")
     _remove(entry)
@@ -116,7 +116,7 @@ def uninstall(words: tuple[str, ...]) -> None:
 def run(context: click.Context, file: Path) -> None:
     """What the system starts."""
     exit_with_supervisor()
-    entry = Entry(file.absolute())
+    entry = LoginItem(file.absolute())
     start = entry.start.read()
     os.environ.update(start.variables | {"VAGUS_HOME": str(entry.home)})
     # Paths among a body's options start from there.
@@ -145,6 +145,6 @@ def _variables() -> dict[str, str]:
     return {n: value for n, value in own_environment().items() if KEPT.fullmatch(n) and value}
 
 
-def _remove(entry: Entry) -> None:
+def _remove(entry: LoginItem) -> None:
     system.uninstall(entry)
     entry.file.unlink()

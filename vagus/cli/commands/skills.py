@@ -7,8 +7,8 @@ import click
 from vagus.cli.client import UnreachableError
 from vagus.cli.job import brain
 from vagus.cli.text import json_option, note, safe_line, show, show_json, show_table
-from vagus.domain.base import one_line
-from vagus.domain.skills import AddedSkill, Skill, SkillInfo, key_of
+from vagus.core.base import one_line
+from vagus.core.skills import AddedSkill, Skill, SkillInfo, key_of
 from vagus.errors import VagusError
 from vagus.skill_files import find_skills, pack
 

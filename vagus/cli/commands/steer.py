@@ -7,8 +7,8 @@ import click
 from vagus.cli.job import job
 from vagus.cli.text import show
 from vagus.cli.tree import heading
-from vagus.domain.base import parse
-from vagus.domain.orders import Decision, Remark, Retry
+from vagus.core.base import parse
+from vagus.core.orders import Decision, Remark, Retry
 
 task_argument = click.argument("task_id", metavar="ID")
 
@@ -43,7 +43,7 @@ def cancel(task_id: str) -> None:
 def retry(task_id: str, budget: float | None) -> None:
     """Have a waiting task try again.
 
-    Use it once you have mended what the task waits for, or to let it pass a limit.
+    Use it once you have fixed what the task waits for, or to let it pass a limit.
     """
     _steer(task_id, "retry", parse(Retry, {"budget": budget}, "The retry"))
 

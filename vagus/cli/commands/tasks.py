@@ -11,9 +11,9 @@ from vagus.cli.client import Client, UnreachableError
 from vagus.cli.screens import LiveLines, is_screen
 from vagus.cli.text import json_option, local_time, safe, safe_line, show, show_json
 from vagus.cli.tree import Board, Line, all_stack_lines, heading, task_lines
-from vagus.domain.base import JsonObject
-from vagus.domain.orders import MAX_STEPS, describe_call
-from vagus.domain.views import ENDED, CallInfo, TaskInfo
+from vagus.core.base import JsonObject
+from vagus.core.orders import MAX_STEPS, describe_call
+from vagus.core.views import ENDED, CallInfo, TaskInfo
 
 ENDED_SHOWN = 10
 CALLS_SHOWN = 20

@@ -4,7 +4,7 @@ import click
 
 from vagus.cli.client import Client
 from vagus.cli.text import json_option, show, show_json, show_table
-from vagus.domain.views import Usage, UsageRow
+from vagus.core.views import Usage, UsageRow
 
 ROWS_SHOWN = 20
 

@@ -2,7 +2,7 @@
 
 from vagus.cli.client import Client
 from vagus.cli.text import can_ask, note
-from vagus.domain.views import BrainInfo
+from vagus.core.views import BrainInfo
 from vagus.errors import VagusError
 from vagus.launch.health import local_health
 from vagus.settings import Settings, load_settings

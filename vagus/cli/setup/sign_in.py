@@ -6,12 +6,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+from vagus.configuration.saved import SavedSettings
 from vagus.env_file import own_environment
 from vagus.errors import VagusError
 from vagus.launch.parts import python_command
 from vagus.models.providers import PROVIDERS
 from vagus.models.subscriptions import SUBSCRIPTIONS
-from vagus.services.saved_settings import SavedSettings
 from vagus.settings import Settings
 
 

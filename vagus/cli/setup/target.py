@@ -1,12 +1,12 @@
 """Where a model is tried and saved: in the running brain, whose keys count, or else in the home."""
 
 from vagus.cli.client import Client
-from vagus.domain.web import ModelSetting, Offer, SettingsInfo, Trial
+from vagus.configuration.saved import SavedSettings
+from vagus.configuration.secrets import Redactor
 from vagus.launch.health import local_health
-from vagus.services import model_trials
-from vagus.services.saved_settings import SavedSettings
-from vagus.services.secrets import Redactor
+from vagus.models import trials as model_trials
 from vagus.settings import Settings, load_settings
+from vagus.web_app.types import ModelSetting, Offer, SettingsInfo, Trial
 
 
 class RunningBrain:

@@ -6,8 +6,7 @@ from vagus.cli.setup import questions
 from vagus.cli.setup.sign_in import sign_in
 from vagus.cli.setup.target import RunningBrain, find_target
 from vagus.cli.text import note, safe_line
-from vagus.domain.base import parse
-from vagus.domain.web import ModelSetting, Offer
+from vagus.core.base import parse
 from vagus.errors import VagusError
 from vagus.launch.health import is_here
 from vagus.models import ollama
@@ -15,6 +14,7 @@ from vagus.models.choice import LOCAL
 from vagus.models.providers import PROVIDERS, is_elsewhere, prefix_of
 from vagus.models.subscriptions import SUBSCRIPTIONS
 from vagus.settings import Settings
+from vagus.web_app.types import ModelSetting, Offer
 
 OLLAMA, SERVER, AUTOMATIC = "ollama", "server", "auto"
 OTHERS = {

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from vagus.domain.base import Value, digest
-from vagus.domain.memory import MAX_MEMORY_CHARACTERS, Entry, Kind
-from vagus.domain.mind import Relationship
-from vagus.domain.moving_in import BotModels, Character, Unfinished
-from vagus.domain.orders import OWN_VOICE
+from vagus.core.base import Value, digest
+from vagus.core.orders import OWN_VOICE
 from vagus.game_settings import ReflexName, body_name
 from vagus.importing.bots.files import Notes
+from vagus.memory.types import MAX_MEMORY_CHARACTERS, Kind, NewMemory
+from vagus.mind.arrival import BotModels, Character, Unfinished
+from vagus.mind.types import Relationship
 
 LONGEST_USERNAME = 16
 
@@ -47,7 +47,7 @@ class Bot:
     character: Character = field(default_factory=Character)
     players: dict[str, Relationship] = field(default_factory=dict)
     tasks: list[Unfinished] = field(default_factory=list)
-    memories: dict[str, dict[str, Entry]] = field(default_factory=dict)
+    memories: dict[str, dict[str, NewMemory]] = field(default_factory=dict)
     """By what the report calls them, then by id."""
     has_files: bool = False
     """A profile or a save of its own was read, so it needs an agent."""
@@ -70,7 +70,7 @@ class Bot:
             return
         stamp = time and time.replace(tzinfo=None).isoformat()
         id = f"{self.body}-{kind}-{digest(player, key or [stamp, text])[:12]}"
-        self.memories.setdefault(heading, {})[id] = Entry(
+        self.memories.setdefault(heading, {})[id] = NewMemory(
             id=id,
             text=text[:MAX_MEMORY_CHARACTERS],
             kind=kind,

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import pyjson5
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
 
-from vagus.domain.base import MAX_NESTING, explain, one_line
+from vagus.core.base import MAX_NESTING, explain, one_line
 from vagus.errors import VagusError
 
 MAX_BYTES = 20_000_000
@@ -118,7 +118,7 @@ def read_json(path: Path) -> Any:
         line = text.count("\n", 0, max(int(near[-1]) - 1, 0)) + 1 if near else 1
         is_cut = not text.rstrip().endswith(("}", "]")) and line > text.rstrip().count("\n")
         fault = "It is cut short" if is_cut else "It is not JSON"
-        raise VagusError(f"{fault}, near line {line}. Mend it, and import again.") from None
+        raise VagusError(f"{fault}, near line {line}. Fix it, and import again.") from None
 
 
 def read_object(path: Path) -> dict[str, Any]:

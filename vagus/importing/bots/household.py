@@ -75,8 +75,8 @@ class _Reader:
         if self._name and len(self._own_names) > 1:
             raise VagusError("--agent names one bot, and these files have several. Leave it out.")
         if not _is_usable(self._name or own_name):
-            mend = "Import it alone, with --agent and a name in Latin letters."
-            self._notes.fault(path, VagusError(f"Its bot's name cannot be a body's. {mend}"))
+            fix = "Import it alone, with --agent and a name in Latin letters."
+            self._notes.fault(path, VagusError(f"Its bot's name cannot be a body's. {fix}"))
             return None
         name = own_name if (self._name or "").lower() in ("", own_name.lower()) else self._name
         bot = Bot(username_of(name or own_name))

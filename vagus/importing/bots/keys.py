@@ -10,7 +10,7 @@ from dotenv import dotenv_values
 from vagus.errors import VagusError
 from vagus.importing.bots.files import Notes, count, mentions, read_object
 from vagus.importing.bots.providers import KEYS
-from vagus.importing.reading import read_text
+from vagus.memory.importing.reading import read_text
 from vagus.models.providers import BY_VARIABLE
 
 _KEY = re.compile(r"[\w.:+/=~-]+", re.ASCII)
@@ -56,7 +56,7 @@ def add_keys(home: Path, keys: dict[str, str], notes: Notes) -> None:
             _append(path, "\n" * (text[-1:] not in ("", "\n")), fresh)
     except (OSError, VagusError) as error:
         cause = error.strerror if isinstance(error, OSError) else str(error).rstrip(".")
-        notes.problems.append(f"{path} cannot be written ({cause}). Mend that, and import again.")
+        notes.problems.append(f"{path} cannot be written ({cause}). Fix that, and import again.")
         return
     if same := [name for name, key in keys.items() if there.get(name) == key]:
         notes.left.append(f"{', '.join(same)}: already in {path}.")

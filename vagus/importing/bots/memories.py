@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 from vagus.errors import VagusError
 from vagus.importing.bots.bot import Bot
 from vagus.importing.bots.files import (

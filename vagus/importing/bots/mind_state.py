@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from vagus.domain.base import one_line
-from vagus.domain.mind import Goal, Milestone, latest
+from vagus.core.base import one_line
 from vagus.importing.bots.bot import Bot
 from vagus.importing.bots.files import Saved, fields_of, read_object
 from vagus.importing.bots.people import read_relationships
@@ -19,6 +18,7 @@ from vagus.importing.bots.records import (
     short,
 )
 from vagus.importing.bots.stack import read_stack
+from vagus.mind.types import Goal, Milestone, latest
 
 GOALS_KEPT = 20
 MILESTONES_KEPT = 30

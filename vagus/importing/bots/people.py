@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from vagus.domain.base import one_line
-from vagus.domain.mind import latest
+from vagus.core.base import one_line
 from vagus.errors import VagusError
 from vagus.importing.bots.bot import Bot
 from vagus.importing.bots.files import Saved, read_object
@@ -20,6 +19,7 @@ from vagus.importing.bots.records import (
     labelled,
     short,
 )
+from vagus.mind.types import latest
 
 ABOUT_PLAYERS = "notes on players"
 LONGEST_NAME = 200

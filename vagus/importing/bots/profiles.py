@@ -6,13 +6,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from vagus.domain.moving_in import BotModel, BotModels
 from vagus.errors import VagusError
 from vagus.game_settings import REFLEXES, ReflexName
 from vagus.importing.bots.bot import Setup
 from vagus.importing.bots.files import Notes, fields_of, mentions, read_object
 from vagus.importing.bots.providers import SavedModel, api_of, translate
 from vagus.importing.bots.records import in_words
+from vagus.mind.arrival import BotModel, BotModels
 
 LAYERED = "three_layer_brain_llm"
 MODES: dict[str, tuple[ReflexName, ...]] = {
@@ -105,7 +105,7 @@ def _model(data: object, path: Path, where: str, notes: Notes) -> BotModel | Non
         try:
             return translate(saved, path, notes)
         except VagusError as why:
-            notes.leave(path, where, f"{why}. Mend it and import again, or use the usual model.")
+            notes.leave(path, where, f"{why}. Fix it and import again, or use the usual model.")
         except ValidationError as error:
             notes.fault(path, error, where)
     return None

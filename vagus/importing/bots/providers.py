@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 
 from pydantic import FiniteFloat, model_validator
 
-from vagus.domain.base import JsonObject
-from vagus.domain.moving_in import BotModel
+from vagus.core.base import JsonObject
 from vagus.errors import VagusError
 from vagus.importing.bots.files import Notes, Saved, fields_of
 from vagus.importing.bots.records import Word
+from vagus.mind.arrival import BotModel
 
 
 @dataclass(frozen=True)

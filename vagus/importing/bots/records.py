@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter
 
-from vagus.domain.base import one_line
+from vagus.core.base import one_line
 from vagus.errors import VagusError
-from vagus.importing.times import read_time
+from vagus.memory.importing.times import read_time
 
 _STANDARD = TypeAdapter(datetime)
 

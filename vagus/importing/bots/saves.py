@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from vagus.errors import VagusError
-from vagus.importing import formats
 from vagus.importing.bots import memories, people
 from vagus.importing.bots.bot import Bot
 from vagus.importing.bots.files import children, mentions
 from vagus.importing.bots.mind_state import read_mind_state
+from vagus.memory.importing import formats
 
 # Where two speak of the same thing, the later one is believed.
 READERS: dict[str, Callable[[Bot, Path], None]] = {

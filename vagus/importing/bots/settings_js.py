@@ -9,7 +9,7 @@ from typing import Any
 import pyjson5
 from pydantic import ValidationError
 
-from vagus.domain.base import MAX_NESTING
+from vagus.core.base import MAX_NESTING
 from vagus.errors import VagusError
 from vagus.game_settings import GameSettings
 from vagus.importing.bots.files import CUT_SHORT, Notes, mentions, read_source

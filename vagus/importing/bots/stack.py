@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic import NonNegativeInt, ValidationError, model_validator
 
-from vagus.domain.base import one_line
-from vagus.domain.moving_in import MAX_TASKS, Unfinished, order_for
+from vagus.core.base import one_line
 from vagus.errors import VagusError
 from vagus.importing.bots.bot import Bot
 from vagus.importing.bots.files import Saved
 from vagus.importing.bots.records import Needed, When, Word, Words, labelled
+from vagus.mind.arrival import MAX_TASKS, Unfinished, order_for
 
 ENDED = ("completed", "failed", "discarded", "abandoned", "cancelled")
 

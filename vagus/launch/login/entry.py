@@ -8,11 +8,11 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from vagus.body.saved import Saved
-from vagus.domain.base import Value, digest, one_line
+from vagus.core.base import Value, digest, one_line
 from vagus.errors import VagusError
 from vagus.launch.logs import log_file
 from vagus.launch.run_folder import is_held
+from vagus.sdk.saved import Saved
 
 FOLDER = "at-login"
 RESTART_SECONDS = 15
@@ -25,15 +25,15 @@ class Start(Value):
 
 
 @dataclass(frozen=True)
-class Entry:
+class LoginItem:
     file: Path
 
     @classmethod
-    def named(cls, home: Path, name: str) -> "Entry":
+    def named(cls, home: Path, name: str) -> "LoginItem":
         return cls(home / FOLDER / f"{name}.json")
 
     @classmethod
-    def all_in(cls, home: Path) -> list["Entry"]:
+    def all_in(cls, home: Path) -> list["LoginItem"]:
         return [cls(file) for file in sorted((home / FOLDER).glob("*.json"))]
 
     @property

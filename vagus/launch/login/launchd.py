@@ -4,14 +4,14 @@ import os
 import plistlib
 from pathlib import Path
 
-from vagus.launch.login.entry import RESTART_SECONDS, Entry, tell
+from vagus.launch.login.entry import RESTART_SECONDS, LoginItem, tell
 from vagus.launch.waiting import wait_until
 
 # launchd kills an agent that takes longer than 20 seconds to stop.
 STOP_SECONDS = 25
 
 
-def agent(entry: Entry) -> bytes:
+def agent(entry: LoginItem) -> bytes:
     return plistlib.dumps(
         {
             "Label": entry.label,
@@ -27,11 +27,11 @@ def agent(entry: Entry) -> bytes:
     )
 
 
-def agent_file(entry: Entry) -> Path:
+def agent_file(entry: LoginItem) -> Path:
     return Path.home() / "Library" / "LaunchAgents" / f"{entry.label}.plist"
 
 
-def install(entry: Entry) -> None:
+def install(entry: LoginItem) -> None:
     uninstall(entry)
     for path in (file := agent_file(entry), entry.log):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -41,7 +41,7 @@ def install(entry: Entry) -> None:
     tell("launchctl", "bootstrap", _domain(), str(file))
 
 
-def uninstall(entry: Entry) -> None:
+def uninstall(entry: LoginItem) -> None:
     target = f"{_domain()}/{entry.label}"
     tell("launchctl", "bootout", target, check=False)
     # That may return before the agent has gone, and until then it cannot be loaded again.
@@ -49,7 +49,7 @@ def uninstall(entry: Entry) -> None:
     agent_file(entry).unlink(missing_ok=True)
 
 
-def output(entry: Entry) -> str:
+def output(entry: LoginItem) -> str:
     return str(entry.log)
 
 

@@ -9,12 +9,12 @@ import sys
 import time
 from pathlib import Path
 
-from vagus.launch.login.entry import RESTART_SECONDS, Entry
+from vagus.launch.login.entry import RESTART_SECONDS, LoginItem
 from vagus.launch.logs import Output
 from vagus.supervised import SUPERVISED
 
 
-def keep_running(entry: Entry) -> None:
+def keep_running(entry: LoginItem) -> None:
     output = Output(entry.home, entry.label)
     python = Path(sys.executable)
     while True:
@@ -35,4 +35,4 @@ def keep_running(entry: Entry) -> None:
 
 
 if __name__ == "__main__":
-    keep_running(Entry(Path(os.fsdecode(bytes.fromhex(sys.argv[1])))))
+    keep_running(LoginItem(Path(os.fsdecode(bytes.fromhex(sys.argv[1])))))

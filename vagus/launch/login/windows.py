@@ -8,12 +8,12 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 from vagus.errors import VagusError
-from vagus.launch.login.entry import Entry, tell
+from vagus.launch.login.entry import LoginItem, tell
 from vagus.launch.waiting import wait_until
 from vagus.supervised import GRACE_SECONDS
 
 
-def task(entry: Entry) -> str:
+def task(entry: LoginItem) -> str:
     """A task expands %NAME% and has no escape for it, so the entry's path goes in hexadecimal."""
     python = str(Path(sys.executable).with_name("pythonw.exe"))
     if any(f"%{name}%".lower() in python.lower() for name in os.environ):
@@ -48,7 +48,7 @@ def task(entry: Entry) -> str:
 """
 
 
-def install(entry: Entry) -> None:
+def install(entry: LoginItem) -> None:
     _end(entry)
     file = entry.file.with_suffix(".xml")
     try:
@@ -59,20 +59,20 @@ def install(entry: Entry) -> None:
     tell("schtasks", "/Run", "/TN", _name(entry))
 
 
-def uninstall(entry: Entry) -> None:
+def uninstall(entry: LoginItem) -> None:
     _end(entry)
     tell("schtasks", "/Delete", "/F", "/TN", _name(entry), check=False)
 
 
-def output(entry: Entry) -> str:
+def output(entry: LoginItem) -> str:
     return str(entry.log)
 
 
-def _end(entry: Entry) -> None:
+def _end(entry: LoginItem) -> None:
     tell("schtasks", "/End", "/TN", _name(entry), check=False)
     wait_until(lambda: not entry.is_running, 2 * GRACE_SECONDS)
 
 
-def _name(entry: Entry) -> str:
+def _name(entry: LoginItem) -> str:
     """All users' tasks are in one list."""
     return f"{entry.label} ({getpass.getuser()})"

@@ -1,0 +1,1 @@
+"""What an agent learns from its work and its chats."""

@@ -1,0 +1,128 @@
+"""Gathers the context that prompts are rendered from, and writes notes into transcripts."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from activities.model.asking import profile_for
+from activities.model.surroundings import Surroundings
+from activities.tools.toolbox import Toolbox, toolbox_for
+from prompts.renderer import Prompts
+from skills.library import Library, Skill
+from vagus.brain import Brain
+from vagus.core.base import one_line
+from vagus.core.orders import Requester
+from vagus.core.scope import Scope
+from vagus.core.transcript import Answered, Content, Cursor, Note, Row, Told
+from vagus.memory.types import MAX_QUERY_CHARACTERS, Kind
+from vagus.mind.context import PromptContext, ToolSummary
+from vagus.mind.types import as_seen_by, person_of
+from vagus.triggers.service import owners_zone
+
+MEMORIES_RECALLED = 5
+SKILLS_TRIGGERED = 2
+TASK_MEMORIES: tuple[Kind, ...] = ("fact", "lesson", "idea")
+
+
+class ContextBuilder:
+    def __init__(self, brain: Brain, prompts: Prompts) -> None:
+        self._brain = brain
+        self.render = prompts.render
+        self.surroundings = Surroundings(brain)
+
+    async def gather(
+        self, scope: Scope, plan: str | None = None, step: int = 0, glance: bool = False
+    ) -> tuple[PromptContext, Toolbox]:
+        store = self._brain.store
+        toolbox = await toolbox_for(self._brain, scope)
+        mind = await store.minds.get(scope.agent)
+        at_hand = (scope.body, *scope.requester.bodies, *mind.profile.bodies)
+        avatar = next(filter(toolbox.is_avatar, at_hand), None)
+        context = self.bare(scope).but(
+            goal=await store.tasks.goal(scope.id) if scope.kind == "task" else "",
+            mind=as_seen_by(mind, scope.requester),
+            steps=await store.transcripts.step_texts(plan) if plan else (),
+            step=step,
+            devices=toolbox.devices,
+            avatar=avatar,
+            code_docs=toolbox.manuals(avatar) if avatar else "",
+        )
+        if glance:
+            context = await self.surroundings.glance(scope, context, toolbox)
+        tools = tuple(
+            ToolSummary(name=name, description=one_line(spec.description))
+            for name, spec in toolbox.offered(subject(context)).items()
+        )
+        return context.but(tools=tools), toolbox
+
+    async def recollect(
+        self, scope: Scope, context: PromptContext, words: str, kinds: Collection[Kind]
+    ) -> PromptContext:
+        """Add what bears on these words: memories, skills that they set off, and the person."""
+        brain, requester = self._brain, scope.requester
+        query = words[:MAX_QUERY_CHARACTERS]
+        found = await brain.memory.search(
+            scope.agent, requester, query, 3 * MEMORIES_RECALLED, kinds, relevant_only=True
+        )
+        if context.avatar and requester.kind == "guest" and "lesson" in kinds:
+            # What it learnt by itself at this body is about that world, and none of the owner's.
+            itself = Requester(kind="agent", name=scope.agent, bodies=requester.bodies)
+            found += await brain.memory.search(
+                scope.agent, itself, query, MEMORIES_RECALLED, ["lesson"], relevant_only=True
+            )
+        # The window holds this conversation's own words already.
+        memories = [m for m in found if m.kind != "turn" or m.conversation != scope.conversation]
+        skills = (await Library(brain).triggered(requester, words))[:SKILLS_TRIGGERED]
+        person = person_of(requester)
+        known = await brain.store.minds.relationship(scope.agent, person) if person else None
+        return context.but(
+            memories=tuple(memories[:MEMORIES_RECALLED]),
+            skills=await self.instructions(scope, skills),
+            relationship=known,
+        )
+
+    async def instructions(self, scope: Scope, skills: Sequence[Skill]) -> tuple[str, ...]:
+        """Together they get at most a third of the window."""
+        room = (await profile_for(self._brain, scope, "mid")).window // len(skills) if skills else 0
+        return tuple(skill.instructions()[:room] for skill in skills)
+
+    def bare(self, scope: Scope) -> PromptContext:
+        return PromptContext(
+            now=datetime.now(owners_zone(self._brain.settings)),
+            agent=scope.agent,
+            requester=scope.requester,
+            folder=scope.folder,
+        )
+
+    def note(self, scope: Scope, prompt: str, detail: str = "") -> str:
+        return self.render(f"mid/notes/{prompt}", self.bare(scope).but(detail=detail))
+
+    def warning(self, scope: Scope) -> Told:
+        return Told(text=self.note(scope, "filling_up"), role="warning")
+
+    async def write(self, scope: Scope, cursor: Cursor, *contents: Content) -> list[Row]:
+        """Append the cursor's notes, then `contents`."""
+        notes = [self._content(scope, note) for note in cursor.notes]
+        return await self._brain.store.transcripts.append(scope.id, cursor.head, *notes, *contents)
+
+    async def flush(self, scope: Scope, cursor: Cursor, *contents: Content) -> str | None:
+        """As `write`, giving the new head."""
+        rows = await self.write(scope, cursor, *contents)
+        return rows[-1].id if rows else cursor.head
+
+    def _content(self, scope: Scope, note: Note) -> Content:
+        text = self.note(scope, note.prompt, note.detail)
+        if note.call:
+            return Answered(call=note.call, status=note.status, text=text)
+        if note.prompt == "correction":
+            return Told(text=text, role="correction")
+        return Told(text=text, sub_task=note.sub_task)
+
+
+def subject(context: PromptContext) -> str:
+    """The words that tools are chosen by. They change only with the plan, as must the prompt."""
+    return " ".join([context.goal, *context.steps[:50]])
+
+
+def taint_of(context: PromptContext) -> str | None:
+    """Where recalled text that others wrote came from, if there is any."""
+    return next((one_line(memory.source) for memory in context.memories if memory.source), None)

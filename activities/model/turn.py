@@ -1,0 +1,154 @@
+"""The model's turn in the tool loop, for tasks and chats alike."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from pydantic import ValidationError
+
+from activities.model.asking import BlockedError, Models, profile_for
+from activities.model.compaction import Cutter
+from activities.model.context import ContextBuilder
+from activities.model.messages import declaration, message, messages_of, model_tool
+from activities.model.offer import tools_on_offer
+from activities.model.provider import Json, OnText
+from activities.model.small.screening import screened
+from activities.tools.toolbox import Toolbox
+from vagus.brain import Brain
+from vagus.core import window as windows
+from vagus.core.base import digest, explain, one_line
+from vagus.core.files import made_by
+from vagus.core.loop import CallRef, Thought
+from vagus.core.model_tools import STEP_TOOLS, AskPerson, ModelTool
+from vagus.core.orders import describe_call
+from vagus.core.scope import Scope
+from vagus.core.transcript import Cursor, Row, Said, ToolCall, call_id, in_view, is_warned, role_of
+from vagus.mind.context import PromptContext
+
+CUTS_FOR_AN_OVERFLOW = 3
+MAX_CALLS_IN_A_TURN = 500
+# Signals wait while local activities follow one another.
+MAX_QUICK_CALLS = 3
+
+CONTROLS = {tool.tool: tool for tool in STEP_TOOLS} | {AskPerson.tool: AskPerson}
+
+
+@dataclass(frozen=True)
+class Occasion:
+    name: str
+    system: str
+    context: PromptContext
+    toolbox: Toolbox
+    window: int
+    controls: tuple[type[ModelTool], ...] = ()
+    on_text: OnText | None = None
+
+
+class ModelTurn:
+    def __init__(self, brain: Brain, models: Models, builder: ContextBuilder) -> None:
+        self._brain = brain
+        self._transcripts = brain.store.transcripts
+        self._models = models
+        self._builder = builder
+        self._cutter = Cutter(models, builder)
+
+    async def take(self, scope: Scope, cursor: Cursor, occasion: Occasion) -> Row | Thought:
+        """The row of what the model said, or a Thought that says what to wait for."""
+        chain = await self._transcripts.since_cut(await self._builder.flush(scope, cursor))
+        try:
+            said = await self._ask(scope, occasion, chain)
+        except BlockedError as error:
+            return Thought(head=chain[-1].id, wait=error.wait)
+        said = said.but(calls=tuple(map(_verified, said.calls[:MAX_CALLS_IN_A_TURN])))
+        if occasion.toolbox.profile.small and scope.kind == "task":
+            own = made_by(await self._brain.store.effects.changes(scope.family))
+            note = partial(self._builder.note, scope)
+            said = screened(said, occasion.context.goal, chain, own, occasion.toolbox, note)
+        (row,) = await self._transcripts.append(scope.id, chain[-1].id, said)
+        return row
+
+    async def _ask(self, scope: Scope, occasion: Occasion, chain: list[Row]) -> Said:
+        """A warning or a cut is stored, and `chain` then ends with it."""
+        await self._fit(scope, occasion, chain, occasion.window)
+        for _ in range(CUTS_FOR_AN_OVERFLOW):
+            try:
+                return await self._send(scope, occasion, chain)
+            except BlockedError as error:
+                if not error.too_long:
+                    raise
+                # The provider counts more tokens than we do, or its window is smaller.
+                learnt = (await profile_for(self._brain, scope, "mid")).window
+                window = min(occasion.window, learnt, windows.size(in_view(chain)))
+                if not await self._cut(scope, occasion, chain, window):
+                    raise
+        return await self._send(scope, occasion, chain)
+
+    async def _fit(self, scope: Scope, occasion: Occasion, chain: list[Row], window: int) -> None:
+        used = windows.size(in_view(chain))
+        # Where the fixed part fills most of the window, a cut would gain next to nothing.
+        if used < window * windows.LEAST_KEPT:
+            return
+        filled = (used + _fixed_size(scope, occasion, chain)) / window
+        if filled > windows.CUT_AT and used > window * windows.LEAST_KEPT * 1.5:
+            await self._cut(scope, occasion, chain, window)
+        elif filled > windows.WARN_AT and not is_warned(chain) and role_of(chain[-1]) != "words":
+            warning = self._builder.warning(scope)
+            chain += await self._transcripts.append(scope.id, chain[-1].id, warning)
+
+    async def _cut(self, scope: Scope, occasion: Occasion, chain: list[Row], window: int) -> bool:
+        fixed = _fixed_size(scope, occasion, chain)
+        room = int(max(window * windows.CUT_TO - fixed, window * windows.LEAST_KEPT))
+        if cut := await self._cutter.cut(scope, occasion.context, chain, room, window):
+            chain[:] = await self._transcripts.append(scope.id, chain[-1].id, cut)
+        return cut is not None
+
+    async def _send(self, scope: Scope, occasion: Occasion, chain: list[Row]) -> Said:
+        messages = [message("system", occasion.system), *messages_of(in_view(chain))]
+        tools = _tools(scope, occasion, chain)
+        return await self._models.ask(
+            scope, "mid", occasion.name, messages, tools, occasion.on_text
+        )
+
+
+def thought_of(row: Row, toolbox: Toolbox, redact: Callable[[str], str]) -> Thought:
+    """What a workflow is told of a row."""
+    if not isinstance(said := row.content, Said):
+        return Thought(head=row.id)
+    specs = [toolbox.tools.get(call.tool) for call in said.calls]
+    may_be_quick = not said.literal and len(specs) <= MAX_QUICK_CALLS
+    calls = tuple(
+        CallRef(
+            id=call_id(row.id, position),
+            tool=call.tool,
+            summary=redact(describe_call(call.tool, call.arguments)),
+            # Unusable calls count as identical, which bounds them however they vary.
+            digest="unusable" if call.problem else digest(call.tool, call.arguments),
+            resumable=bool(spec and spec.resumable),
+            quick=bool(may_be_quick and spec and spec.effect == "read"),
+        )
+        for position, (call, spec) in enumerate(zip(said.calls, specs, strict=True))
+    )
+    return Thought(head=row.id, calls=calls, text=one_line(said.text))
+
+
+def _verified(call: ToolCall) -> ToolCall:
+    if call.tool in CONTROLS and not call.problem:
+        try:
+            CONTROLS[call.tool].model_validate(call.arguments)
+        except ValidationError as error:
+            return call.but(problem=f"Invalid arguments to {call.tool}: {explain(error)}.")
+    return call
+
+
+def _tools(scope: Scope, occasion: Occasion, chain: Sequence[Row]) -> list[Json]:
+    offered = tools_on_offer(scope, occasion.context, occasion.toolbox, chain)
+    return [
+        *map(model_tool, occasion.controls),
+        *(declaration(name, spec) for name, spec in offered.items()),
+    ]
+
+
+def _fixed_size(scope: Scope, occasion: Occasion, chain: Sequence[Row]) -> int:
+    fixed = [occasion.system, _tools(scope, occasion, chain)]
+    return windows.estimate_tokens(json.dumps(fixed, ensure_ascii=False))

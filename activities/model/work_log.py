@@ -1,0 +1,57 @@
+"""What was done and said in some rows, as text for a model that did not see them."""
+
+import json
+import sys
+from collections.abc import Sequence
+
+from vagus.core.base import one_line
+from vagus.core.model_tools import STEP_TOOLS
+from vagus.core.transcript import MadeCall, Row, Said, Told, calls_in, role_of
+from vagus.core.window import estimate_tokens
+
+_OWN = {tool.tool for tool in STEP_TOOLS}
+
+
+def work_done(rows: Sequence[Row], characters: int) -> str:
+    """The calls in these rows and their results, clipped; the latest, if not all fit."""
+    made = calls_in(rows)
+    text = _listed(rows, made, share=max(characters // (2 * len(made) or 1), 150))
+    return text if len(text) <= characters else "(earlier calls left out)\n" + text[-characters:]
+
+
+def whole_work(rows: Sequence[Row], tokens: int, claims: bool) -> str | None:
+    """As `work_done`, with nothing clipped. None if that cannot be, or a picture is part of it."""
+    # A call that was stopped did nothing, yet a check would take it for what was needed.
+    made = [each for each in calls_in(rows) if not each.call.problem]
+    made = [each for each in made if claims or each.call.tool not in _OWN]
+    if any(each.answer and (each.answer.artifact or each.answer.images) for each in made):
+        return None
+    text = _listed(rows, made, share=sys.maxsize) or "Nothing."
+    return text if estimate_tokens(text) <= tokens else None
+
+
+def _listed(rows: Sequence[Row], made: Sequence[MadeCall], share: int) -> str:
+    reports = [
+        row.content.text for row in rows if isinstance(row.content, Told) and row.content.sub_task
+    ]
+    lines = [
+        f"{call.tool}({one_line(json.dumps(call.arguments, ensure_ascii=False), share)})"
+        + (f"\n-> {_ends(answer.text, share)}" if answer and call.tool not in _OWN else "")
+        for call, answer in ((each.call, each.answer) for each in made)
+    ]
+    return "\n".join([*reports, *lines])
+
+
+def talk(rows: Sequence[Row], characters: int) -> str:
+    """What the person and the agent said in these rows."""
+    said = [
+        ("Them" if role_of(row) == "words" else "You", row.content.text)
+        for row in rows
+        if role_of(row) in ("words", "said") and isinstance(row.content, Told | Said)
+    ]
+    share = max(characters // (len(said) or 1), 150)
+    return "\n".join(f"{who}: {_ends(text, share)}" for who, text in said if text)[-characters:]
+
+
+def _ends(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit // 2]} … {text[-limit // 2 :]}"

@@ -1,0 +1,245 @@
+"""The high layer's model calls: judging an order, planning, helping and checking."""
+
+from activities.checking import missing_work
+from activities.mind.experience import record_refusal
+from activities.model.asking import (
+    AnswerT,
+    BlockedError,
+    Models,
+    UnusableError,
+    one_shot,
+    profile_for,
+)
+from activities.model.context import TASK_MEMORIES, ContextBuilder
+from activities.model.messages import message
+from activities.model.small import sums
+from activities.model.small.planning import (
+    for_planning,
+    keeping_the_order,
+    needs_no_planning,
+    within_order,
+)
+from activities.model.turn import CONTROLS
+from activities.model.work_log import whole_work, work_done
+from activities.tools.builtins.offer import Situation, on_offer
+from activities.tools.toolbox import Toolbox
+from vagus.brain import Brain
+from vagus.core import stubs
+from vagus.core.base import one_line
+from vagus.core.expectations import Promise
+from vagus.core.loop import Plan, Wait
+from vagus.core.model_tools import Decide, JudgeOrder, MakePlan, MakeShortPlan, Verdict
+from vagus.core.scope import Scope
+from vagus.core.steps import owner_decides
+from vagus.core.transcript import Cursor, Cut, Row, Told, calls_in, in_view, step_results
+from vagus.mind.context import PromptContext, StackedTask, ToolSummary
+from vagus.sdk.protocol import Message
+from vagus.tasks.claims import claims_in
+from vagus.tasks.learning import order_key
+
+TRIES = 3
+HELP_WORK_CHARACTERS = 2_000
+MOST_CHECKED_TOKENS = 30_000
+
+
+class Planning:
+    def __init__(self, brain: Brain, models: Models, builder: ContextBuilder) -> None:
+        self._brain = brain
+        self._transcripts = brain.store.transcripts
+        self._models = models
+        self._builder = builder
+
+    async def _ask(
+        self,
+        answer: type[AnswerT],
+        scope: Scope,
+        prompt: str,
+        context: PromptContext,
+        tries: int = TRIES,
+    ) -> AnswerT:
+        render = self._builder.render
+        messages = one_shot(render("high/system", context), render(f"high/{prompt}", context))
+        for _ in range(tries - 1):
+            try:
+                return await self._models.ask_for(answer, scope, "high", messages)
+            except UnusableError as error:
+                messages.append(message("user", self._builder.note(scope, "try_again", str(error))))
+        return await self._models.ask_for(answer, scope, "high", messages)
+
+    async def _gather(
+        self, at: stubs.Position, glance: bool = False
+    ) -> tuple[PromptContext, Toolbox, list[Row]]:
+        """With the order as corrected: that is in the transcript, so a rewind drops it."""
+        context, toolbox = await self._builder.gather(at.scope, at.plan, at.step, glance)
+        if not glance:
+            context = await self._builder.surroundings.of_avatar(at.scope, context)
+        chain = await self._transcripts.since_cut(await self._builder.flush(at.scope, at.cursor))
+        told = (row.content for row in in_view(chain) if isinstance(row.content, Told))
+        corrections = [note.text for note in told if note.role == "correction"]
+        return context.but(goal="\n".join([context.goal, *corrections])), toolbox, chain
+
+    async def judge(self, at: stubs.Position) -> stubs.Judged:
+        scope = at.scope
+        context, _, _ = await self._gather(at)
+        context = await self._builder.recollect(scope, context, context.goal, ["fact"])
+        context = context.but(stack=await self._at_hand(scope))
+        try:
+            judged = await self._ask(JudgeOrder, scope, "judge", context)
+        except BlockedError as error:
+            if error.wait.kind == "budget":
+                return stubs.Judged(problem=self._builder.note(scope, "no_budget"))
+            return stubs.Judged(wait=error.wait)
+        except UnusableError:
+            return stubs.Judged(problem="The order could not be judged, so it was refused.")
+        if not judged.accept:
+            await record_refusal(self._brain, scope, context.goal, judged.reply)
+            return stubs.Judged(problem=judged.reply[:2_000] or "The order was refused.")
+        if scope.body and judged.reply:
+            reply = Message(
+                id=f"accepted-{at.cursor.head}",
+                text=judged.reply,
+                chat=scope.chat,
+                player=scope.requester.name,
+                task=scope.id,
+            )
+            await self._brain.router.tell(scope.body, reply)
+        return stubs.Judged()
+
+    async def _at_hand(self, scope: Scope) -> tuple[StackedTask, ...]:
+        """What a guest's order would interrupt. The reply must not give the owner's away."""
+        return tuple(
+            StackedTask(
+                goal="Work for the owner" if who.kind == "owner" else one_line(task.goal),
+                status=f"{task.view.status}, for {who.name}",
+            )
+            for task in await self._brain.store.tasks.newest_open(scope.agent, 100)
+            if task.view.scope.stack == scope.stack and task.view.scope.id != scope.id
+            if (who := task.view.scope.requester)
+        )[:5]
+
+    async def plan(self, at: stubs.Position) -> stubs.Planned:
+        is_small = (await profile_for(self._brain, at.scope, "high")).small
+        context, toolbox, _ = await self._gather(at, glance=not is_small)
+        key = order_key(at.scope.agent, at.scope.requester, context.goal)
+        if routine := await self._brain.store.routines.find(key):
+            return stubs.Planned(plan=await self._transcripts.save_plan(at.scope.id, routine.steps))
+        if is_small and needs_no_planning(context):
+            plan = await self._transcripts.save_plan(at.scope.id, [context.goal], Promise())
+            return stubs.Planned(plan=plan)
+        context = await self._builder.recollect(at.scope, context, context.goal, TASK_MEMORIES)
+        own = tuple(
+            ToolSummary(name=spec.name, description=spec.description)
+            for spec in on_offer(Situation(toolbox, at.scope), context.goal)
+        )
+        context = context.but(tools=context.tools + own)
+        try:
+            if is_small:
+                made = await self._ask(MakeShortPlan, at.scope, "plan", for_planning(context))
+            else:
+                made = await self._ask(MakePlan, at.scope, "plan", context)
+        except BlockedError as error:
+            return stubs.Planned(wait=error.wait)
+        except UnusableError as error:
+            text = (
+                f"The model gave no usable plan in {TRIES} tries ({error}) "
+                "Choose a model that can call tools, or give the steps with --step."
+            )
+            return stubs.Planned(wait=Wait(kind="mend", text=text))
+        expected = within_order(made.expected(), context.goal) if is_small else made.expected()
+        plan = await self._transcripts.save_plan(
+            at.scope.id, made.steps, Promise(expected=expected)
+        )
+        return stubs.Planned(plan=plan)
+
+    async def revise(self, request: stubs.Revise) -> Plan:
+        at = request.position
+        assert at.plan
+        done = (await self._transcripts.plan(at.plan))[: at.step]
+        promise: Promise | None = Promise(revised_at=at.step)
+        if (await profile_for(self._brain, at.scope, "high")).small:
+            # It would revise away the very thing that it failed at.
+            promise = await self._transcripts.promise(at.plan)
+        return await self._transcripts.save_plan(at.scope.id, [*done, *request.steps], promise)
+
+    async def decide(self, question: stubs.AskDecision) -> stubs.Decided:
+        request, scope = question.request, question.request.scope
+        if self._brain.settings.hold_help:
+            why = "Help requests are held for you (VAGUS_HOLD_HELP)."
+            return stubs.Decided(wait=owner_decides(request, why))
+        at = stubs.Position(
+            scope=scope, cursor=Cursor(head=request.head), plan=request.plan, step=request.step
+        )
+        context, _, chain = await self._gather(at)
+        context = context.but(
+            errors=request.errors,
+            stack=await self._stack(scope, question.stack),
+            work=_latest_work(chain),
+        )
+        try:
+            decided = await self._ask(Decide, scope, "decide", context)
+        except BlockedError as error:
+            if error.wait.kind != "mend":
+                return stubs.Decided(wait=error.wait)
+            return stubs.Decided(wait=owner_decides(request, error.wait.text).but(lacks_model=True))
+        except UnusableError:
+            return stubs.Decided(wait=owner_decides(request, "The model gave no usable decision."))
+        decision = decided.as_decision()
+        if (await profile_for(self._brain, scope, "high")).small:
+            decision = keeping_the_order(decision, context, scope)
+        return stubs.Decided(decision=decision)
+
+    async def _stack(self, scope: Scope, ids: tuple[str, ...]) -> tuple[StackedTask, ...]:
+        found = {task.view.scope.id: task for task in await self._brain.store.tasks.named(ids)}
+        return tuple(
+            StackedTask(goal=one_line(task.goal), status=task.view.status)
+            for key in reversed(ids)
+            if (task := found.get(key))
+            and (scope.requester.kind == "owner" or task.view.scope.requester == scope.requester)
+        )
+
+    async def check(self, at: stubs.Position) -> stubs.Judged:
+        """By code, and then by the model where it can tell. Only its clear "no" counts."""
+        context, toolbox, chain = await self._gather(at)
+        is_cut = isinstance(chain[0].content, Cut)
+        rows = await self._transcripts.whole(chain[-1].id) if is_cut else chain
+        if missing := await missing_work(self._brain, at, toolbox, rows):
+            return stubs.Judged(problem=one_line(missing, 600))
+        if not (work := await self._work_to_check(at, context, toolbox, rows)):
+            return stubs.Judged()
+        try:
+            verdict = await self._ask(Verdict, at.scope, "check", context.but(work=work), tries=1)
+        except BlockedError as error:
+            return stubs.Judged(wait=None if error.wait.kind == "mend" else error.wait)
+        except UnusableError:
+            return stubs.Judged()
+        if toolbox.profile.small:
+            verdict = sums.checked(verdict, context.goal, calls_in(rows))
+        return stubs.Judged(problem=None if verdict.achieved else one_line(verdict.reason, 600))
+
+    async def _work_to_check(
+        self, at: stubs.Position, context: PromptContext, toolbox: Toolbox, rows: list[Row]
+    ) -> str | None:
+        assert at.plan
+        if not self._brain.settings.check_results:
+            return None
+        made = [each for each in calls_in(rows) if each.call.tool not in CONTROLS]
+        if len(made) <= 1 and not toolbox.profile.small:
+            # Its plan has said what one call must do, and code has checked that.
+            promise = await self._transcripts.promise(at.plan)
+            results = step_results(calls_in(rows)).values()
+            acts = sum(claim.expected.acts for result in results for claim in claims_in(result))
+            if promise and promise.revised_at is None and acts <= 1:
+                return None
+        effects = {spec.effect for each in made if (spec := toolbox.tools.get(each.call.tool))}
+        is_an_answer = effects == {"read"} or not (effects or context.avatar)
+        # A small model believes what step_done says over what the calls did.
+        claims = is_an_answer or not toolbox.profile.small
+        window = (await profile_for(self._brain, at.scope, "high")).window
+        return whole_work(rows, min(window // 2, MOST_CHECKED_TOKENS), claims)
+
+
+def _latest_work(chain: list[Row]) -> str:
+    work = work_done(in_view(chain), HELP_WORK_CHARACTERS)
+    if chain and isinstance(cut := chain[0].content, Cut):
+        return "\n".join(["(earlier calls, in summary)", cut.summary, *cut.notes, work])
+    return work

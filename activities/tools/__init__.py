@@ -1,0 +1,1 @@
+"""Which tools there are, and running a call of one."""

@@ -1,0 +1,55 @@
+"""Tools for long-term memory."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from activities.tools.builtins.context import BrainContext
+from activities.tools.builtins.offer import built_in, in_chat
+from vagus.core.base import digest, one_line
+from vagus.core.weight import weight
+from vagus.errors import VagusError
+from vagus.memory.types import Memory
+
+RECALLED = 8
+MEMORY_CHARACTERS = 1_200
+
+
+@built_in(effect="read")
+async def recall(query: str, context: BrainContext) -> str:
+    """Search your memory of past chats, facts and the owner's documents."""
+    scope = context.scope
+    lines: list[str] = []
+    for memory in await context.brain.memory.search(scope.agent, scope.requester, query, RECALLED):
+        line = f"[{_whence(memory)}] {one_line(memory.text, MEMORY_CHARACTERS)}"
+        if lines and weight("\n".join([*lines, line])) > context.room:
+            break
+        lines.append(line)
+        context.outside |= memory.source is not None or memory.kind == "document"
+    return "\n".join(lines) or "Nothing in memory matches."
+
+
+def _whence(memory: Memory) -> str:
+    if memory.kind == "document" and memory.source:
+        return one_line(memory.source, 400)
+    who = memory.speaker if memory.kind == "turn" and memory.speaker else memory.kind
+    return one_line(", ".join(filter(None, [who, f"{memory.time:%Y-%m-%d}", memory.source])), 400)
+
+
+@built_in(effect="write", sends=True, offered=in_chat)
+async def remember(fact: Annotated[str, Field(max_length=2_000)], context: BrainContext) -> str:
+    """Keep one fact for good, as a sentence that stands alone."""
+    if not fact.strip():
+        raise VagusError("The fact is empty. Give it as one sentence.")
+    scope = context.scope
+    memory = Memory(
+        id=f"fact-{digest(context.id, fact)[:12]}",
+        text=fact.strip(),
+        agent=scope.agent,
+        origin=scope.requester.body,
+        speaker=scope.requester.speaker,
+        conversation=scope.conversation,
+        evidence=(scope.message,) if scope.message else (),
+    )
+    await context.brain.memory.add([memory])
+    return "Remembered."

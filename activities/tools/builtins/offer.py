@@ -1,0 +1,67 @@
+"""Declaring a built-in tool, with the rule for when a model is offered it."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from activities.model.small.offer import wants_built_in
+from activities.tools.toolbox import Toolbox
+from vagus.core.permission import reaches
+from vagus.core.scope import Scope
+from vagus.core.tools import ToolSpec
+from vagus.sdk.tool import Tool
+
+
+@dataclass(frozen=True)
+class Situation:
+    """Nothing here changes from turn to turn, or the tools on offer would."""
+
+    toolbox: Toolbox
+    scope: Scope
+
+    @property
+    def in_chat(self) -> bool:
+        return self.scope.kind == "chat"
+
+
+Rule = Callable[[Situation], bool]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+BUILT_IN: dict[str, Tool] = {}
+_RULES: dict[str, Rule] = {}
+
+
+def always(_: Situation) -> bool:
+    return True
+
+
+def never(_: Situation) -> bool:
+    return False
+
+
+def in_chat(asked: Situation) -> bool:
+    return asked.in_chat
+
+
+def built_in(offered: Rule = always, **options: Any) -> Callable[[Function], Function]:
+    """`options` are a body tool's."""
+
+    def declare(function: Function) -> Function:
+        tool = Tool(function, **options)
+        BUILT_IN[tool.spec.name] = tool
+        _RULES[tool.spec.name] = offered
+        return function
+
+    return declare
+
+
+def on_offer(asked: Situation, words: str, needed: Collection[str] = ()) -> list[ToolSpec]:
+    """Only for a small model do the `words` of the work, and the tools `needed` so far, count."""
+    specs = [
+        tool.spec
+        for name, tool in BUILT_IN.items()
+        if _RULES[name](asked) and reaches(asked.scope.requester, None, tool.spec)
+    ]
+    if asked.toolbox.profile.small:
+        return [spec for spec in specs if wants_built_in(spec, words, needed)]
+    return specs

@@ -1,0 +1,28 @@
+"""web_search."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from activities.tools.builtins.context import BrainContext
+from activities.tools.builtins.offer import built_in
+from vagus.core.base import one_line
+from vagus.core.weight import weight
+from vagus.errors import VagusError
+from vagus.web_search import TIMEOUT_SECONDS, search
+
+
+# `link` marks its results as the web's, where the model's own writes cannot plant an address.
+@built_in(effect="read", outside=True, link="query", group="web", timeout=2 * TIMEOUT_SECONDS)
+async def web_search(query: Annotated[str, Field(max_length=400)], context: BrainContext) -> str:
+    """Search the web. Gives titles, links and snippets."""
+    if not query.strip():
+        raise VagusError("The query is empty. Give a few keywords.")
+    text = ""
+    for hit in await search(context.brain.settings, context.brain.redact(query.strip())):
+        lines = (one_line(hit.title or "", 120), hit.url, one_line(hit.snippet or "", 280))
+        entry = "\n".join(filter(None, lines))
+        # A longer result would be cut in its middle, and perhaps through a link.
+        if weight(text + entry) < context.room:
+            text += f"{entry}\n\n"
+    return text.strip() or "Nothing was found. Try other words."

@@ -1,0 +1,28 @@
+"""Tools for long work: finding tools and keeping notes."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from activities.tools.builtins.context import BrainContext
+from activities.tools.builtins.offer import built_in
+from activities.tools.toolbox import toolbox_for
+from vagus.core.base import one_line
+
+TOOLS_FOUND = 6
+
+
+@built_in(effect="read", offered=lambda asked: asked.toolbox.is_crowded)
+async def find_tools(query: str, context: BrainContext) -> str:
+    """Search all devices for tools that you have not been offered. You can then call them."""
+    toolbox = await toolbox_for(context.brain, context.scope)
+    found = toolbox.search(query, TOOLS_FOUND)
+    context.unlocks += found
+    lines = [f"{name}: {one_line(toolbox.tools[name].description)}" for name in found]
+    return "\n".join(lines) or "No tool matches. Try other words."
+
+
+@built_in(effect="read")
+async def note(text: Annotated[str, Field(max_length=2_000)]) -> str:
+    """Keep a fact that you will need. Old messages get cut; notes stay."""
+    return "Noted."

@@ -1,0 +1,211 @@
+"""Takes one call through permission to its body, and back."""
+
+import difflib
+import json
+from dataclasses import dataclass, replace
+
+from activities.model.asking import profile_for
+from activities.tools.builtins import BUILT_IN
+from activities.tools.builtins.context import BrainContext
+from activities.tools.catalogue import within_reach
+from activities.tools.results import room_for
+from activities.tools.toolbox import toolbox_for
+from vagus.brain import Brain
+from vagus.core import stubs
+from vagus.core.artifacts import Artifact, ids_in
+from vagus.core.base import one_line
+from vagus.core.files import made_by
+from vagus.core.links import was_given
+from vagus.core.loop import ApprovalRequest, Wait
+from vagus.core.permission import Attempt, permit
+from vagus.core.tools import CallStatus, ToolSpec
+from vagus.core.transcript import Cut, ToolCall, in_view
+from vagus.core.views import EffectInfo
+from vagus.devices.router import Silence
+from vagus.errors import NotFoundError
+from vagus.sdk.protocol import Call, Result
+
+# The body keeps a tool's deadline itself, and its account of it is the better one.
+DEADLINE_GRACE_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Ended:
+    result: Result
+    outside: bool = False
+    unlocks: tuple[str, ...] = ()
+    images: tuple[str, ...] = ()
+    in_world: bool = False
+
+
+class Dispatch:
+    def __init__(self, brain: Brain, request: stubs.RunCall, call: ToolCall, literal: bool) -> None:
+        self._brain = brain
+        self._store = brain.store
+        self._request = request
+        self._scope = request.scope
+        self._id = request.call.id
+        self._call = call
+        self._literal = literal
+
+    async def run(self) -> Ended | Wait:
+        call = self._call
+        if call.problem:
+            return self._ended("failed", call.problem)
+        if tool := BUILT_IN.get(call.tool):
+            attempt = await self._attempt(None, tool.spec)
+            if stopped := await self._permission(attempt):
+                return stopped
+            context = BrainContext(
+                id=self._id,
+                approved=attempt.approved,
+                brain=self._brain,
+                scope=self._scope,
+                room=await room_for(self._brain, self._request),
+            )
+            result = await tool.run(call.arguments, context)
+            outside = tool.spec.outside or context.outside
+            return context.wait or Ended(
+                result, outside, tuple(context.unlocks), tuple(context.images)
+            )
+        name, _, short = call.tool.partition("__")
+        body = await self._store.bodies.get(name)
+        specs = await self._store.bodies.tools(body) if body else ()
+        spec = next((spec for spec in specs if spec.name == short), None)
+        in_chat = self._scope.kind == "chat"
+        if body and spec and within_reach(self._scope.requester, in_chat, body, spec):
+            ended = await self._send(name, spec)
+            is_act = body.is_avatar and spec.effect == "write"
+            return ended if isinstance(ended, Wait) else replace(ended, in_world=is_act)
+        expected = body and self._literal and self._scope.requester.kind == "owner"
+        if expected and not await self._brain.router.is_online(name):
+            return Wait.for_body(name)
+        return await self._no_such_tool()
+
+    async def _no_such_tool(self) -> Ended:
+        if await self._store.effects.was_sent(self._id):
+            return self._ended("unknown", "The tool went away while the call was under way.")
+        names = (await toolbox_for(self._brain, self._scope)).tools
+        near = difflib.get_close_matches(self._call.tool, names, n=3, cutoff=0.5)
+        hint = f"Did you mean {' or '.join(near)}?" if near else "Use one that is offered."
+        return self._ended("failed", f"There is no tool {self._call.tool}. {hint}")
+
+    async def _send(self, body: str, spec: ToolSpec) -> Ended | Wait:
+        required = spec.parameters.get("required")
+        needed = required if isinstance(required, list) else []
+        if missing := [str(name) for name in needed if str(name) not in self._call.arguments]:
+            return self._ended("failed", f"Invalid arguments: {', '.join(missing)} must be given.")
+        try:
+            named = ids_in(self._call.arguments)
+            files = [await self._brain.artifacts.use(self._scope, each) for each in named]
+        except NotFoundError as error:
+            return self._ended("failed", str(error))
+        attempt = await self._attempt(body, spec)
+        approved = attempt.approved or spec.effect == "risky"
+        # The body may find these arguments risky, and its answer to an earlier send may come late.
+        for _ in range(3):
+            if stopped := await self._permission(attempt):
+                return stopped
+            result = await self._exchange(body, spec, approved, files)
+            if isinstance(result, Wait):
+                return result
+            if result.status != "needs_approval":
+                return Ended(result, spec.outside)
+            risk = one_line(result.text, 1_000) or "The device finds it risky."
+            attempt, approved = attempt.but(risk=risk, like=result.like or attempt.like), True
+        return self._ended("failed", f"{body} refuses the call although it is allowed.")
+
+    async def _exchange(
+        self, body: str, spec: ToolSpec, approved: bool, files: list[Artifact]
+    ) -> Result | Wait:
+        router, effects = self._brain.router, self._store.effects
+        if not await router.is_online(body):
+            return Wait.for_body(body)
+        is_effect = spec.effect != "read"
+        if is_effect:
+            summary, task = self._request.call.summary, self._scope.id
+            await effects.begin(
+                EffectInfo(
+                    call=self._id, task=task, body=body, summary=summary, undoable=spec.undoable
+                )
+            )
+        for file in files:
+            await self._brain.artifacts.hand_to(body, file.id)
+        frame = Call(
+            id=self._id,
+            tool=spec.name,
+            arguments=self._call.arguments,
+            folder=self._scope.folder if body == self._scope.given_at else None,
+            approved=approved,
+            artifacts=tuple(file.info() for file in files),
+            own_files=await self._own_files(body) if is_effect else None,
+        )
+        result = await router.ask(body, frame, spec.timeout + DEADLINE_GRACE_SECONDS)
+        if result is Silence.OFFLINE:
+            return Wait.for_body(body)
+        if isinstance(result, Silence):
+            text = f"{body} did not answer within the call's deadline of {spec.timeout:g} seconds."
+            return Result(id=self._id, status="unknown" if is_effect else "failed", text=text)
+        if is_effect:
+            await effects.settle(result)
+        return result
+
+    async def _own_files(self, body: str) -> tuple[str, ...] | None:
+        """A small model may destroy only what it made. A chat's call can return as a literal."""
+        scope = self._scope
+        if self._literal and not scope.message:
+            return None
+        if not (await profile_for(self._brain, scope, "mid")).small:
+            return None
+        return tuple(made_by(await self._store.effects.changes(scope.family, body)))
+
+    async def _attempt(self, body: str | None, spec: ToolSpec) -> Attempt:
+        approved = self._request.approved
+        if approved and approved.answer == "always":
+            await self._store.rules.add(approved.request.tool, approved.request.like)
+        shown = json.dumps(self._call.arguments, ensure_ascii=False, sort_keys=True)
+        digest = self._request.call.digest
+        return Attempt(
+            body=body,
+            spec=spec,
+            digest=digest,
+            like=f"exactly {shown}" if len(shown) < 200 else f"exactly {shown[:200]}… ({digest})",
+            follows_link=bool(self._scope.tainted_by and spec.link) and await self._has_link(spec),
+            approved=approved is not None and approved.request.call == self._id,
+        )
+
+    async def _has_link(self, spec: ToolSpec) -> bool:
+        scope = self._scope
+        if self._literal and scope.trusted_goal:
+            return True
+        chain = await self._store.transcripts.since_cut(self._request.cursor.head)
+        specs = (await toolbox_for(self._brain, self._scope)).tools
+        specs = {**specs, **{name: tool.spec for name, tool in BUILT_IN.items()}}
+        link = str(self._call.arguments.get(spec.link or "", ""))
+        if scope.trusted_goal and link and link in await self._store.tasks.goal(scope.family):
+            return True
+        is_order = scope.kind == "task" and scope.trusted_goal and scope.id == scope.family
+        clean = is_order and not isinstance(chain[0].content, Cut)
+        return was_given(link, in_view(chain), specs, clean)
+
+    async def _permission(self, attempt: Attempt) -> Ended | Wait | None:
+        """What stops the call, if anything does."""
+        tool = self._call.tool
+        verdict = permit(self._scope, attempt, ())
+        if verdict.verdict == "ask":
+            verdict = permit(self._scope, attempt, await self._store.rules.for_tool(tool))
+        if verdict.verdict == "refuse":
+            return self._ended("failed", verdict.reason)
+        if verdict.verdict == "allow":
+            return None
+        request = ApprovalRequest(
+            call=self._id, body=attempt.body, tool=tool, reason=verdict.reason, like=attempt.like
+        )
+        text = (
+            f"Waiting for approval of {self._request.call.summary}. {verdict.reason} "
+            f"Answer with: vagus approve {self._id}, or vagus deny {self._id}"
+        )
+        return Wait(kind="approval", text=text, approval=request)
+
+    def _ended(self, status: CallStatus, text: str) -> Ended:
+        return Ended(Result(id=self._id, status=status, text=text))

@@ -1,0 +1,61 @@
+"""The web app's sockets. Streams would use up the six connections that a browser's tabs share."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+
+from fastapi import APIRouter, WebSocket, WebSocketDisconnect
+from sqlalchemy.exc import DBAPIError
+
+from api.dependencies import TheBrain
+from api.routes.conversations import Serial, lines_of
+from api.routes.sessions import TheSessions
+from vagus.brain import Brain
+from vagus.web_app.live import Watcher
+from vagus.web_app.sessions import Sessions
+from vagus.web_app.types import Update
+
+LOOK_SECONDS = 0.4
+LOOKS_BETWEEN_SIGNS_OF_LIFE = 8
+RECHECK_SECONDS = 2
+
+router = APIRouter(prefix="/api")
+
+
+@router.websocket("/live")
+async def live(socket: WebSocket, brain: TheBrain, sessions: TheSessions) -> None:
+    await _serve(socket, sessions, _updates(brain))
+
+
+@router.websocket("/conversations/{conversation}/live")
+async def follow(
+    socket: WebSocket, conversation: str, brain: TheBrain, sessions: TheSessions, after: Serial = 0
+) -> None:
+    await _serve(socket, sessions, lines_of(brain, conversation, after))
+
+
+async def _updates(brain: Brain) -> AsyncGenerator[str]:
+    watcher, quiet = Watcher(brain), 0
+    while True:
+        update = await watcher.look()
+        quiet = (quiet + 1) % LOOKS_BETWEEN_SIGNS_OF_LIFE if update == Update() else 0
+        if not quiet:
+            yield update.model_dump_json()
+        await asyncio.sleep(LOOK_SECONDS)
+
+
+async def _serve(socket: WebSocket, sessions: Sessions, frames: AsyncGenerator[str]) -> None:
+    """Until the page leaves, its session ends or the database fails. The page then comes again."""
+    await socket.accept()
+    clock = asyncio.get_running_loop().time
+    session, checked = socket.state.session, clock()
+    # RuntimeError is Starlette's word for a socket that has closed.
+    with suppress(WebSocketDisconnect, RuntimeError, DBAPIError, OSError):
+        async with aclosing(frames):
+            async for frame in frames:
+                if session and clock() - checked > RECHECK_SECONDS:
+                    checked = clock()
+                    if not await sessions.is_open(session):
+                        break
+                await socket.send_text(frame)
+        await socket.close()

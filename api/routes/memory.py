@@ -1,0 +1,103 @@
+"""Long-term memory, for its owner. Ids travel in bodies, since a log's may hold any character."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from api.dependencies import TheBrain
+from vagus.core.orders import DEFAULT_AGENT, Name
+from vagus.errors import VagusError
+from vagus.memory.types import (
+    MAX_BATCH,
+    MAX_QUERY_CHARACTERS,
+    Batch,
+    Choice,
+    Correction,
+    Kept,
+    Kind,
+    Memory,
+    MemoryStatus,
+    Page,
+    Tally,
+)
+
+Kinds = Annotated[list[Kind] | None, Query()]
+Limit = Annotated[int, Query(ge=1, le=MAX_BATCH)]
+
+router = APIRouter(prefix="/api/memory")
+
+
+@router.get("")
+async def latest(
+    brain: TheBrain,
+    agent: Name = DEFAULT_AGENT,
+    kind: Kinds = None,
+    limit: Limit = 50,
+    replaced: bool = False,
+) -> list[Memory]:
+    return await brain.memory.listing(agent, kind, limit, replaced=replaced)
+
+
+@router.get("/search")
+async def search(
+    brain: TheBrain,
+    q: Annotated[str, Query(max_length=MAX_QUERY_CHARACTERS)],
+    agent: Name = DEFAULT_AGENT,
+    kind: Kinds = None,
+    limit: Limit = 10,
+) -> list[Memory]:
+    if not q.strip():
+        raise VagusError("The query is empty. Say in words what to look for.")
+    return await brain.memory.search_all(agent, q, limit, kind)
+
+
+@router.get("/export")
+async def export(
+    brain: TheBrain, agent: Name = DEFAULT_AGENT, after: Annotated[int, Query(ge=0, lt=2**63)] = 0
+) -> Page:
+    return await brain.memory.page(agent, after)
+
+
+@router.get("/status")
+async def status(brain: TheBrain, agent: Name = DEFAULT_AGENT) -> MemoryStatus:
+    return await brain.memory.status(agent)
+
+
+@router.post("/embed", status_code=204)
+async def embed(brain: TheBrain) -> None:
+    """Embed what awaits it now, rather than at the next try."""
+    brain.memory.retry_embedding()
+
+
+@router.post("/forget", status_code=204)
+async def forget(choice: Choice, brain: TheBrain, agent: Name = DEFAULT_AGENT) -> None:
+    await brain.memory.forget(agent, choice.id)
+    await brain.store.minds.drop_impressions(agent)
+
+
+@router.post("/accept", status_code=204)
+async def accept(choice: Choice, brain: TheBrain, agent: Name = DEFAULT_AGENT) -> None:
+    await brain.memory.accept(agent, choice.id)
+
+
+@router.post("/correct")
+async def correct(correction: Correction, brain: TheBrain, agent: Name = DEFAULT_AGENT) -> Memory:
+    corrected = await brain.memory.correct(agent, correction.id, correction.text)
+    await brain.store.minds.drop_impressions(agent)
+    return corrected
+
+
+@router.post("/import")
+async def take(batch: Batch, brain: TheBrain, agent: Name = DEFAULT_AGENT) -> Tally:
+    return await brain.memory.take(agent, batch)
+
+
+@router.get("/documents")
+async def documents(brain: TheBrain, agent: Name = DEFAULT_AGENT) -> list[str]:
+    return await brain.memory.documents(agent)
+
+
+@router.post("/documents")
+async def keep_only(kept: Kept, brain: TheBrain, agent: Name = DEFAULT_AGENT) -> Tally:
+    """Remove all of a document's passages but these."""
+    return await brain.memory.keep_only(agent, kept)

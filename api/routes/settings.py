@@ -1,0 +1,67 @@
+"""Choosing and trying a model, changing limits, and the restart that other settings need."""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Depends
+
+from api.dependencies import TheBrain
+from vagus.brain import Brain
+from vagus.configuration.saved import SavedSettings
+from vagus.errors import ConflictError
+from vagus.launch.restart import ask_for_restart
+from vagus.launch.run_folder import RunFolder
+from vagus.models import trials as model_trials
+from vagus.web_app.types import ModelSetting, Offer, SettingsInfo, Trial
+
+router = APIRouter(prefix="/api/settings")
+
+
+async def _saved(brain: TheBrain) -> SavedSettings:
+    await brain.live.reload()
+    return SavedSettings(brain.settings)
+
+
+Saved = Annotated[SavedSettings, Depends(_saved)]
+
+
+@router.get("")
+async def describe(saved: Saved, brain: TheBrain) -> SettingsInfo:
+    return saved.describe().but(pending=brain.live.needs_restart, problem=brain.live.problem)
+
+
+@router.post("/model", status_code=204)
+async def save_model(chosen: ModelSetting, saved: Saved, brain: TheBrain) -> None:
+    saved.save_model(chosen)
+    await _take_up(brain)
+
+
+@router.post("/limits", status_code=204)
+async def save_limits(limits: dict[str, float], saved: Saved, brain: TheBrain) -> None:
+    saved.save_limits(limits)
+    await _take_up(brain)
+
+
+async def _take_up(brain: Brain) -> None:
+    await brain.live.reload()
+    if brain.live.problem:
+        raise ConflictError(f"It is saved, but not yet in use. {brain.live.problem}")
+
+
+@router.post("/models")
+async def list_models(chosen: ModelSetting, saved: Saved) -> Offer:
+    """Of the chosen model's provider, at the chosen address."""
+    return await asyncio.to_thread(model_trials.offer, saved.completed(chosen))
+
+
+@router.post("/try")
+async def try_model(chosen: ModelSetting, saved: Saved, brain: TheBrain) -> Trial:
+    return await asyncio.to_thread(model_trials.try_model, saved.completed(chosen), brain.redact)
+
+
+@router.post("/restart", status_code=202)
+async def restart(brain: TheBrain) -> None:
+    run = RunFolder(brain.settings.home)
+    if not run.supervised:
+        raise ConflictError("`vagus up` does not run this brain. Restart its gateways and workers.")
+    ask_for_restart(run)

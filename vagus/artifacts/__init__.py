@@ -1,0 +1,1 @@
+"""Files that pass between bodies and models."""

@@ -1,0 +1,1 @@
+"""Conversations: their messages, and carrying them in and out."""

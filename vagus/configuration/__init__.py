@@ -1,0 +1,1 @@
+"""Saving settings, and following them while the brain runs."""

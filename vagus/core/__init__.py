@@ -1,0 +1,1 @@
+"""What workflows import: types and rules, with no clock, storage or network."""

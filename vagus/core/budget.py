@@ -1,0 +1,72 @@
+"""The limits on tokens and money, and what a task says when it stops at one."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from vagus.core.limits import Limits
+from vagus.core.loop import Wait
+from vagus.core.scope import Scope
+
+DAY_LOOK_SECONDS = 600
+
+
+class Spent(NamedTuple):
+    tokens: int = 0
+    cost: float = 0.0
+
+
+def accounts(scope: Scope, day: str) -> dict[str, str]:
+    """Each account that this work is charged to, by the limit that applies to it."""
+    charged = {"day": f"day:{day}"}
+    if scope.kind == "task":
+        charged["task"] = f"task:{scope.family}"
+    if scope.kind == "reflection":
+        return charged | {"reflection_day": f"reflection:{day}:{scope.agent}"}
+    if scope.requester.kind == "agent":
+        charged["own_day"] = f"own:{day}:{scope.agent}"
+    if scope.requester.kind == "guest":
+        charged["guest_day"] = f"guest:{day}:{scope.body}:{scope.requester.name}"
+    return charged
+
+
+def for_friend(limits: Limits, budget: float | None) -> Limits:
+    """A named guest's limit in tokens grows with the one in money."""
+    if budget is None:
+        return limits
+    tokens = int(limits.max_guest_day_tokens * budget / limits.max_guest_day_cost)
+    return limits.but(max_guest_day_cost=budget, max_guest_day_tokens=max(tokens, 1))
+
+
+def over_budget(scope: Scope, limits: Limits, spent: Mapping[str, Spent]) -> Wait | None:
+    """`spent` is keyed as `accounts` is."""
+    allowed = {
+        "day": Spent(limits.max_day_tokens, limits.max_day_cost),
+        "guest_day": Spent(limits.max_guest_day_tokens, limits.max_guest_day_cost),
+        "own_day": Spent(limits.max_own_day_tokens, limits.max_own_day_cost),
+        "reflection_day": Spent(limits.max_reflection_day_tokens, limits.max_reflection_day_cost),
+        "task": Spent(
+            limits.max_task_tokens * scope.allowances,
+            (scope.budget or limits.max_task_cost) * scope.allowances,
+        ),
+    }
+    for account, limit in allowed.items():
+        used = spent.get(account, Spent())
+        if used.tokens >= limit.tokens:
+            return _stop(scope, account, "tokens", f"{limit.tokens:,} tokens")
+        if used.cost >= limit.cost:
+            return _stop(scope, account, "cost", f"${limit.cost:g}")
+    return None
+
+
+def _stop(scope: Scope, account: str, measure: str, amount: str) -> Wait:
+    setting = f"VAGUS_MAX_{account}_{measure}".upper()
+    if account == "task":
+        limit = "budget" if scope.budget and measure == "cost" else f"limit ({setting})"
+        text = f"The task has spent its {limit} of {amount}. For more: vagus retry {scope.id}"
+        return Wait(kind="budget", text=text, target=account)
+    whose = "This guest's" if account == "guest_day" else "The"
+    text = (
+        f"{whose} limit of {amount} a day is spent. "
+        f"Work goes on tomorrow, or when you raise {setting}."
+    )
+    return Wait(kind="budget", text=text, target=account, seconds=DAY_LOOK_SECONDS)

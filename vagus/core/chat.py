@@ -1,0 +1,125 @@
+"""Conversations: what is stored of them, and the state of the workflow that answers."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from vagus.core.base import Input, Value, digest
+from vagus.core.limits import Limits
+from vagus.core.loop import Loop
+from vagus.core.orders import DEFAULT_AGENT, Name, Requester, Text
+from vagus.core.scope import Scope
+
+
+class Place(Value):
+    """Where someone chats. It has one current conversation."""
+
+    agent: str = DEFAULT_AGENT
+    body: str | None = None
+    chat: str | None = None
+    player: str | None = None
+
+    @property
+    def key(self) -> str:
+        return digest(self.agent, self.body, self.chat, self.player)
+
+    @property
+    def requester(self) -> Requester:
+        if self.player and self.body:
+            return Requester(kind="guest", name=self.player, bodies=(self.body,))
+        return Requester()
+
+
+class ConversationInfo(Value):
+    id: str
+    place: Place
+    title: str = ""
+    skills: tuple[str, ...] = ()
+    """Loaded by `/skill`, for as long as it lasts."""
+    archived: bool = False
+    current: bool = False
+    updated: datetime
+
+
+class Words(Input):
+    """A person's message."""
+
+    text: Text
+    id: Name | None = None
+    artifacts: Annotated[tuple[Name, ...], Field(max_length=20)] = ()
+    folder: Annotated[str, Field(max_length=4_096)] | None = None
+
+
+class ChatMessage(Value):
+    id: str
+    conversation: str
+    kind: Literal["words", "reply", "error", "stopped", "notice", "news"]
+    """A person's words; one of three ends of a turn; a command's answer; or word from a task."""
+    text: str
+    artifacts: tuple[str, ...] = ()
+    folder: str | None = None
+    answers: str | None = None
+    task: str | None = None
+    source: str | None = None
+    """The outside text that it may carry."""
+    serial: int = 0
+    time: datetime | None = None
+
+
+class Draft(Value):
+    """The reply so far. Each replaces the last, so a lost one does no harm."""
+
+    kind: Literal["draft"] = "draft"
+    answers: str
+    text: str = ""
+    doing: str = ""
+
+
+class Heard(Value):
+    message: ChatMessage
+    answer: ChatMessage | None = None
+    """A command is answered at once."""
+
+
+class Saved(Value):
+    """What a conversation keeps while its workflow is not running."""
+
+    head: str | None = None
+    tainted_by: str | None = None
+    unknown_outcomes: tuple[str, ...] = ()
+    news_seen: int = 0
+
+
+class ChatState(Value):
+    id: str
+    place: Place
+    inbox: tuple[str, ...] = ()
+    stopped: tuple[str, ...] = ()
+    """The messages that were in the inbox at the last `stop`."""
+    archived: bool = False
+
+
+class ChatTurn(Value):
+    loop: Loop
+    limits: Limits
+    news_seen: int
+    words: str
+    """The start of the person's message."""
+
+
+def chat_workflow(conversation: str) -> str:
+    return f"chat-{conversation}"
+
+
+def scope_for(conversation: str, place: Place) -> Scope:
+    return Scope(
+        id=chat_workflow(conversation),
+        family=chat_workflow(conversation),
+        kind="chat",
+        agent=place.agent,
+        requester=place.requester,
+        body=place.body,
+        chat=place.chat,
+        conversation=conversation,
+    )

@@ -1,0 +1,66 @@
+"""Whom a piece of work acts for, and with what leave."""
+
+from typing import Literal
+
+from vagus.core.base import Value
+from vagus.core.orders import DEFAULT_AGENT, DEFAULT_STACK, LOCAL_DESKTOP, Order, Requester
+
+
+class Scope(Value):
+    """Sub-tasks and replacements inherit all of it but the id."""
+
+    id: str
+    family: str
+    """The task that the order became. Spending is counted against it."""
+    kind: Literal["task", "chat", "reflection"] = "task"
+    agent: str = DEFAULT_AGENT
+    stack: str = DEFAULT_STACK
+    requester: Requester = Requester()
+    body: str | None = None
+    chat: str | None = None
+    """With `body`, the reply address."""
+    conversation: str | None = None
+    message: str | None = None
+    """The message in chat that is being answered, or that led to the task."""
+    trigger: str | None = None
+    folder: str | None = None
+    grants: tuple[str, ...] = ()
+    budget: float | None = None
+    allowances: int = 1
+    """How many times over the owner has let it spend its limit."""
+    tainted_by: str | None = None
+    """The latest call that brought in text written by others."""
+    trusted_goal: bool = True
+    """False if a model wrote the order after reading outside text."""
+    unknown_outcomes: tuple[str, ...] = ()
+    """Digests of the calls whose outcome is unknown."""
+
+    @property
+    def given_at(self) -> str:
+        """The body that the order was given at, where `folder` is."""
+        return self.body or LOCAL_DESKTOP
+
+
+def scope_of(order: Order, task: str, agent: str) -> Scope:
+    scope = Scope(id=task, family=task, agent=agent, body=order.body, chat=order.chat)
+    if origin := order.origin:
+        scope = scope.but(
+            conversation=origin.conversation,
+            message=origin.message,
+            trigger=origin.trigger,
+            tainted_by=origin.tainted_by,
+            trusted_goal=origin.tainted_by is None,
+            unknown_outcomes=origin.unknown_outcomes,
+        )
+        if origin.own_bodies:
+            itself = Requester(kind="agent", name=agent, bodies=origin.own_bodies)
+            return scope.but(requester=itself, stack=origin.own_bodies[0])
+    if order.player and order.body:
+        guest = Requester(kind="guest", name=order.player, bodies=(order.body,))
+        return scope.but(requester=guest, stack=order.body)
+    return scope.but(
+        stack=order.stack or DEFAULT_STACK,
+        folder=order.folder,
+        grants=order.allow,
+        budget=order.budget,
+    )

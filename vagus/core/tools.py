@@ -1,0 +1,50 @@
+"""What a tool says about itself, and how a call can end."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from vagus.core.base import JsonObject, Value
+
+Effect = Literal["read", "write", "risky"]
+Role = Literal["tools", "guests", "owner"]
+CallStatus = Literal["done", "failed", "cancelled", "unknown"]
+
+# A read tool of this name describes the body's surroundings. The model is never offered it.
+# One that takes `paths` gives, for each, the seconds since that file changed, or null.
+GLANCE = "glance"
+
+# Providers allow 64 of these characters in a tool's name, and BODY__TOOL must fit.
+BodyName = Annotated[str, Field(pattern=r"^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$", max_length=24)]
+ToolName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=38)]
+
+
+class ToolSpec(Value):
+    name: ToolName
+    description: Annotated[str, Field(max_length=4_000)] = ""
+    parameters: JsonObject = {"type": "object", "properties": {}}
+    """A JSON Schema of the arguments."""
+    effect: Effect = "risky"
+    timeout: Annotated[float, Field(gt=0, le=7 * 86_400)] = 300
+    """Seconds."""
+    outside: bool = False
+    """It returns text that others wrote."""
+    sends: bool = False
+    """It can carry data out, or change Vagus itself."""
+    link: str | None = None
+    """The argument that holds an address, if following a given link sends nothing."""
+    group: str | None = None
+    """A word that `--allow` can name it by, such as `shell` or `web`."""
+    resumable: bool = False
+    """Safe to interrupt and take up again, so a new order need not wait for it."""
+    exclusive: str | None = None
+    """A resource that serves one call at a time."""
+    undoable: bool = False
+    keep: bool = False
+    """Calls that carried an order out may be kept, and run again for that order with no model."""
+    manual: Annotated[str, Field(max_length=20_000)] = ""
+    """Longer documentation, which an avatar's agent has in view as `$CODE_DOCS`."""
+
+
+def full_name(body: str, tool: str) -> str:
+    return f"{body}__{tool}"

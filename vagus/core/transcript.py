@@ -1,0 +1,194 @@
+"""A transcript is a chain of immutable rows. These are what the rows hold."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Annotated, Literal
+
+from pydantic import Field, JsonValue
+
+from vagus.core.base import JsonObject, Value
+from vagus.core.model_tools import StepDone
+from vagus.core.tools import CallStatus
+from vagus.core.weight import weight
+
+# About what a provider wraps a message in.
+ROW_WEIGHT = 45
+
+
+class ToolCall(Value):
+    tool: str
+    arguments: JsonObject = {}
+    provider_id: str | None = None
+    problem: str | None = None
+    """Why it must not run: its arguments were cut off or are not JSON."""
+
+
+class Told(Value):
+    """Words to the model."""
+
+    kind: Literal["told"] = "told"
+    text: str
+    role: Literal["note", "order", "correction", "words", "aside", "warning"] = "note"
+    """`words` are a person's in a chat, and an `aside` is the background that comes before them.
+    A `warning` says that a cut is near."""
+    sub_task: str | None = None
+    """The sub-task whose end this reports."""
+    images: tuple[str, ...] = ()
+    """Artifacts that the model is shown with it."""
+    recalled: tuple[str, ...] | None = None
+    """The memories that an aside draws on. None if it must leave the view after its turn."""
+    in_full: str | None = None
+    """Set on an aside that adds to the earlier ones: how it reads without them. One that has
+    none takes their place, which starts an epoch."""
+
+
+class StepOpened(Value):
+    kind: Literal["step"] = "step"
+    text: str
+    step: int
+    reset_point: tuple[str, int] | None = None
+    """The run and event that a rewind to this step resets to, on its first opening."""
+
+
+class Said(Value):
+    """The model's turn, or a literal step standing in for one."""
+
+    kind: Literal["said"] = "said"
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    literal: bool = False
+    carried: dict[str, JsonValue] = {}
+    """Opaque reasoning that some providers must be sent back. Never shown."""
+
+
+class Answered(Value):
+    kind: Literal["answered"] = "answered"
+    call: str
+    status: CallStatus
+    text: str
+    untouched: bool = False
+    """It did not succeed, and its body says that it changed nothing."""
+    artifact: str | None = None
+    unlocks: tuple[str, ...] = ()
+    """Tools to offer from here on."""
+    images: tuple[str, ...] = ()
+    """Artifacts that the model is shown after it."""
+
+
+class Cut(Value):
+    """Stands in for all the rows before it, so loading stops here."""
+
+    kind: Literal["cut"] = "cut"
+    kept: tuple["Row", ...]
+    summary: str
+    notes: tuple[str, ...] = ()
+    unlocks: tuple[str, ...] = ()
+
+
+Content = Annotated[Told | StepOpened | Said | Answered | Cut, Field(discriminator="kind")]
+
+
+class Row(Value):
+    id: str
+    content: Content
+
+    @cached_property
+    def weight(self) -> int:
+        """Every step measures the whole transcript, so each row is measured once."""
+        content = self.content
+        if isinstance(content, Said):
+            # Signatures are long, and take no room in the window.
+            calls = (f"{call.tool}{call.arguments}" for call in content.calls)
+            thought = str(content.carried.get("reasoning_content") or "")
+            return ROW_WEIGHT + sum(weight(text) for text in (content.text, thought, *calls))
+        text = content.summary if isinstance(content, Cut) else content.text
+        return ROW_WEIGHT + weight(text)
+
+
+Cut.model_rebuild()
+
+
+class Note(Value):
+    """Something for the model to hear, named by its prompt file; a call's result if `call`."""
+
+    prompt: str
+    detail: str = ""
+    call: str | None = None
+    status: CallStatus = "done"
+    sub_task: str | None = None
+
+
+class Cursor(Value):
+    """Where a transcript ends. The next activity writes the notes before it does its own work."""
+
+    head: str | None = None
+    notes: tuple[Note, ...] = ()
+
+    def note(self, *notes: Note) -> "Cursor":
+        return self.but(notes=self.notes + notes)
+
+
+def call_id(row: str, position: int) -> str:
+    return f"{row}-{position}"
+
+
+def call_place(call: str) -> tuple[str, int]:
+    row, _, position = call.rpartition("-")
+    return row, int(position)
+
+
+def in_view(rows: Sequence[Row]) -> list[Row]:
+    """The rows that the model sees: what the last cut kept, and all since."""
+    if rows and isinstance(cut := rows[0].content, Cut):
+        rows = [*cut.kept, *rows[1:]]
+    asides = asides_in(rows)
+    alone = [at for at, aside in enumerate(asides.values()) if aside.in_full is None]
+    stale = set(list(asides)[: max(alone, default=0)])
+    return [row for row in rows if row.id not in stale]
+
+
+def asides_in(rows: Iterable[Row]) -> dict[str, Told]:
+    """By the id of their rows."""
+    told = ((row.id, row.content) for row in rows if isinstance(row.content, Told))
+    return {id: content for id, content in told if content.role == "aside"}
+
+
+def is_warned(chain: Sequence[Row]) -> bool:
+    """`chain` begins at the last cut."""
+    return any(role_of(row) == "warning" for row in chain)
+
+
+def role_of(row: Row) -> str:
+    return row.content.role if row.content.kind == "told" else row.content.kind
+
+
+class MadeCall(Value):
+    id: str
+    step: int
+    call: ToolCall
+    answer: Answered | None
+
+
+def calls_in(rows: Iterable[Row]) -> list[MadeCall]:
+    made: dict[str, MadeCall] = {}
+    step = 0
+    for row in rows:
+        match row.content:
+            case StepOpened(step=number):
+                step = number
+            case Said(calls=calls):
+                for position, call in enumerate(calls):
+                    key = call_id(row.id, position)
+                    made[key] = MadeCall(id=key, step=step, call=call, answer=None)
+            case Answered(call=key) as answer if key in made:
+                made[key] = made[key].but(answer=answer)
+    return list(made.values())
+
+
+def step_results(calls: Iterable[MadeCall]) -> dict[int, str]:
+    """By step: what the model last reported of it."""
+    return {
+        made.step: str(made.call.arguments.get("result", ""))
+        for made in calls
+        if made.call.tool == StepDone.tool and made.answer and made.answer.status == "done"
+    }

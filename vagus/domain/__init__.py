@@ -1,1 +1,0 @@
-"""Pure types and rules: no clock, storage or network."""

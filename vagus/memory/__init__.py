@@ -1,0 +1,1 @@
+"""Long-term memory: keeping, indexing and recall."""

@@ -1,0 +1,78 @@
+"""Chat logs in JSON Lines: `{id, conversation, speaker, text, time}`, of which only text is needed.
+
+The other fields that `vagus memory export` writes are read too.
+"""
+
+import json
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from vagus.core.base import digest, explain
+from vagus.errors import VagusError
+from vagus.memory.importing.reading import Reading, read_text
+from vagus.memory.importing.times import read_time
+from vagus.memory.types import NewMemory
+
+LABELS = ("id", "conversation", "speaker")
+EXPORTED = ("source", "origin", "accepted", "evidence")
+
+
+def read_chat_log(path: Path) -> Reading:
+    reading, text = Reading(), read_text(path)
+    if text.lstrip().startswith("[") and _is_json(text):
+        raise VagusError("It is one JSON array. Write one object a line, as `jq -c '.[]'` does.")
+    seen: dict[tuple[str | None, str], tuple[int, NewMemory]] = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        # Logs that were joined end to end keep their byte order marks.
+        if not (line := line.strip().removeprefix("\ufeff")):
+            continue
+        try:
+            entry = _entry(line, f"{path.name}, line {number}")
+        except VagusError as error:
+            reading.problems.append(f"line {number}: {error}")
+            continue
+        first, earlier = seen.setdefault((entry.conversation, entry.id), (number, entry))
+        if first == number:
+            reading.entries.append(entry)
+        elif earlier.text != entry.text:
+            reading.problems.append(f"line {number}: Line {first} has its id. Give it another.")
+    return reading
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _entry(line: str, place: str) -> NewMemory:
+    try:
+        data = json.loads(line, strict=False)
+    except (ValueError, RecursionError) as error:
+        raise VagusError(f"It is not JSON ({getattr(error, 'msg', 'too big')}).") from None
+    if not isinstance(data, dict):
+        raise VagusError("It is not an object with id, conversation, speaker, text and time.")
+    given = {key.strip().lower(): value for key, value in data.items() if value not in (None, "")}
+    if "text" not in given:
+        raise VagusError("It has no text.")
+    fields = {name: _as_text(given[name]) for name in (*LABELS, "text") if name in given}
+    fields.setdefault("id", f"turn-{digest(fields, given.get('time'))[:12]}")
+    fields |= {"kind": "turn", "source": place}
+    if "kind" in given and "agent" in given:
+        fields |= {"source": None} | {n: given[n] for n in ("kind", *EXPORTED) if n in given}
+    if "time" in given:
+        fields["time"] = read_time(given["time"])
+    try:
+        return NewMemory.model_validate(fields)
+    except ValidationError as error:
+        raise VagusError(f"{explain(error)}.") from None
+
+
+def _as_text(value: object) -> object:
+    if isinstance(value, str):
+        # A client that cuts a message short can leave half of an emoji.
+        return value.encode(errors="replace").decode()
+    return str(value) if type(value) in (int, float) else value

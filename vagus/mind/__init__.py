@@ -1,0 +1,1 @@
+"""An agent's self: its profile, goals and relationships."""

@@ -1,0 +1,267 @@
+"""Running calls and undos so that an effect happens at most once, however often it is asked for."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import shutil
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable, Coroutine, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from vagus.core.base import digest
+from vagus.core.tools import GLANCE
+from vagus.sdk.arrivals import Arrivals
+from vagus.sdk.context import CallContext
+from vagus.sdk.journal import Journal, JournalEntry
+from vagus.sdk.preemption import Preemption
+from vagus.sdk.protocol import MAX_FRAME_BYTES, Call, Result, Undo
+from vagus.sdk.results import as_json, result_with, with_changes
+from vagus.sdk.tool import Tool
+from vagus.sdk.transfers import Transfers
+
+# At shutdown, the time that plain functions get to finish and async ones to clean up.
+GRACE_SECONDS = 2.0
+MAX_RECENT = 256
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Running:
+    entry: JournalEntry
+    stage: Literal["waiting", "interruptible", "unstoppable"] = "waiting"
+    interrupted: bool = False
+    task: asyncio.Task[None] = field(init=False)
+
+
+class Calls:
+    def __init__(
+        self,
+        journal: Journal,
+        tools: Mapping[str, Tool],
+        send: Callable[[Result], None],
+        transfers: Transfers,
+        preemption: Preemption,
+    ) -> None:
+        self._preemption = preemption
+        self._transfers = transfers
+        self._incoming = journal.folder / "incoming"
+        # What is there was left by a crash.
+        shutil.rmtree(self._incoming, ignore_errors=True)
+        self._journal = journal
+        self._tools = tools
+        self._send = send
+        self._running: dict[str, _Running] = {}
+        self._resources: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        # A read may repeat, so its result stays in memory only, and only for a while.
+        self._recent: dict[str, JournalEntry] = {}
+        self._closing = False
+
+    def call(self, call: Call) -> None:
+        tool = self._tools.get(call.tool)
+        entry = JournalEntry(call.id, digest(call.tool, call.arguments), call.tool)
+        if self._is_new(entry, repeatable=tool is not None and tool.repeatable):
+            self._start(entry, lambda running: self._call(running, call, tool))
+
+    def undo(self, undo: Undo) -> None:
+        entry = JournalEntry(undo.id, digest(None, undo.call), "")
+        if self._is_new(entry, repeatable=False):
+            self._start(entry, lambda running: self._undo(running, undo.call))
+
+    def cancel(self, id: str) -> None:
+        if running := self._running.get(id):
+            self._interrupt(running)
+        elif (entry := self._find(id)) and entry.result:
+            self._send(entry.result)
+
+    def interrupt_all(self) -> None:
+        for running in self._running.values():
+            self._interrupt(running)
+
+    async def close(self) -> None:
+        self._closing = True
+        tasks = [running.task for running in self._running.values()]
+        self.interrupt_all()
+        try:
+            if tasks:
+                await asyncio.wait(tasks, timeout=GRACE_SECONDS)
+        finally:
+            for task in tasks:
+                task.cancel()
+
+    def _find(self, id: str) -> JournalEntry | None:
+        return self._recent.get(id) or self._journal.find(id)
+
+    def _is_new(self, entry: JournalEntry, repeatable: bool) -> bool:
+        """Whether to start it. If not, it has been answered, or will be when it ends."""
+        running = self._running.get(entry.id)
+        known = running.entry if running else self._find(entry.id)
+        if known is None:
+            return True
+        if known.digest != entry.digest:
+            text = "This id was already used with other arguments, so nothing was done."
+            self._send(result_with(entry.id, "failed", text))
+        elif known.result:
+            self._send(known.result)
+        elif not running:
+            if repeatable:
+                return True
+            self._send(_unknown(entry.id))
+        return False
+
+    def _start(
+        self, entry: JournalEntry, work: Callable[[_Running], Coroutine[Any, Any, None]]
+    ) -> None:
+        async def guarded() -> None:
+            try:
+                await work(running)
+            except sqlite3.Error as error:
+                text = f"Nothing was done, as the body's journal cannot be written ({error})."
+                self._finish(entry, result_with(entry.id, "failed", text), durable=False)
+
+        running = self._running[entry.id] = _Running(entry)
+        running.task = asyncio.create_task(guarded())
+        running.task.add_done_callback(lambda _: self._running.pop(entry.id))
+
+    def _interrupt(self, running: _Running) -> None:
+        # A second cancellation would cut short the tool's own clean-up.
+        if running.stage != "unstoppable" and not running.interrupted:
+            running.interrupted = True
+            running.task.cancel()
+
+    def _lock(self, tool: Tool) -> contextlib.AbstractAsyncContextManager[None]:
+        resource = tool.spec.exclusive
+        return self._resources[resource] if resource else contextlib.nullcontext()
+
+    async def _call(self, running: _Running, call: Call, tool: Tool | None) -> None:
+        if tool is None:
+            text = f"This body has no tool named {call.tool}."
+            return self._finish(running.entry, result_with(call.id, "failed", text))
+        files = Arrivals(self._transfers, call.artifacts, self._incoming / digest(call.id))
+        try:
+            return await self._serve(running, call, tool, files)
+        finally:
+            files.discard()
+
+    async def _serve(self, running: _Running, call: Call, tool: Tool, files: Arrivals) -> None:
+        entry = running.entry
+        durable = tool.spec.effect != "read"
+        context = CallContext(
+            call.id,
+            folder=Path(call.folder) if call.folder else None,
+            approved=call.approved,
+            own_files=call.own_files,
+            undo_folder=self._journal.undo_folder(call.id),
+        )
+        if refusal := await tool.screen(call.arguments, context, files):
+            if refusal.status == "needs_approval":
+                return self._send(refusal)
+            return self._finish(entry, refusal.but(untouched=True), durable)
+        async with self._lock(tool):
+            if durable:
+                self._journal.write(entry)
+            running.stage = "interruptible" if tool.interruptible else "unstoppable"
+            if result := await self._act(running, tool, call, context, files):
+                undo_data = _undo_data(tool, context)
+                result = with_changes(result, context.changes).but(undoable=undo_data is not None)
+                self._finish(replace(entry, undo_data=undo_data), result, durable)
+        return None
+
+    async def _act(
+        self, running: _Running, tool: Tool, call: Call, context: CallContext, files: Arrivals
+    ) -> Result | None:
+        """The call's final result, or None if its interruption leaves the id open."""
+        try:
+            result = await self._preemption.run(
+                context, tool, lambda: tool.run(call.arguments, context, files)
+            )
+            if not running.interrupted or (result.status == "done" and not self._closing):
+                return result
+        except asyncio.CancelledError:
+            if not running.interrupted and not self._closing:
+                if running.task.cancelling():
+                    raise
+                return result_with(call.id, "failed", "Something it waited for was cancelled.")
+        if self._closing or tool.repeatable:
+            return None
+        return result_with(call.id, "cancelled", "Interrupted. It may have done part of its work.")
+
+    async def _undo(self, running: _Running, call_id: str) -> None:
+        entry = running.entry
+        if call_id != entry.id:
+            await self._ended(call_id)
+        call = self._journal.find(call_id)
+        tool = self._tools.get(call.tool) if call else None
+        if call is None or call.undo_data is None or tool is None or not tool.spec.undoable:
+            return self._finish(entry, result_with(entry.id, "failed", _why_not_undoable(call)))
+        async with self._lock(tool):
+            first = (self._journal.find(call_id) or call).undone_by
+            if first is None:
+                self._journal.write(entry, undoes=call_id)
+                running.stage = "unstoppable"
+                context = CallContext(
+                    entry.id, approved=True, undo_folder=self._journal.undo_folder(call_id)
+                )
+                return self._finish(entry, await tool.undo(json.loads(call.undo_data), context))
+        await self._ended(first)
+        earlier = self._find(first)
+        result = earlier.result if earlier and earlier.result else _unknown(first)
+        text = f"Its undo has already run: {result.text}"
+        return self._finish(entry, result_with(entry.id, result.status, text))
+
+    async def _ended(self, id: str) -> None:
+        if running := self._running.get(id):
+            await asyncio.wait([running.task])
+
+    def _finish(self, entry: JournalEntry, result: Result, durable: bool = True) -> None:
+        entry = replace(entry, result=result)
+        if durable:
+            try:
+                self._journal.write(entry)
+            except sqlite3.Error as error:
+                log.error("The result of %s could not be journalled: %s", entry.id, error)
+                result = result.but(undoable=False)
+                self._remember(replace(entry, result=result))
+        elif entry.tool != GLANCE:
+            self._remember(entry)
+        self._send(result)
+
+    def _remember(self, entry: JournalEntry) -> None:
+        self._recent[entry.id] = entry
+        while (
+            len(self._recent) > MAX_RECENT
+            or sum(map(_size, self._recent.values())) > 2 * MAX_FRAME_BYTES
+        ):
+            del self._recent[next(iter(self._recent))]
+
+
+def _size(entry: JournalEntry) -> int:
+    result = entry.result
+    return len(result.text) + len(result.file.base64 if result.file else "") if result else 0
+
+
+def _undo_data(tool: Tool, context: CallContext) -> str | None:
+    if not tool.spec.undoable or context.undo_data is None:
+        return None
+    try:
+        return as_json(context.undo_data)
+    except (TypeError, ValueError) as error:
+        log.error("The undo_data of %s is not JSON data: %s", tool.spec.name, error)
+        return None
+
+
+def _unknown(id: str) -> Result:
+    text = "The body stopped while this was running. It may have been done wholly, partly or not."
+    return result_with(id, "unknown", text)
+
+
+def _why_not_undoable(call: JournalEntry | None) -> str:
+    if call is None:
+        return "This body has no record of that call; it may be older than the journal keeps."
+    if call.undo_data is None:
+        return "That call left nothing to undo it with."
+    return f"This body no longer has an undo for {call.tool}."

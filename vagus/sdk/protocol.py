@@ -1,0 +1,223 @@
+"""The frames that cross a body's WebSocket. docs/protocol.md describes them."""
+
+from typing import Annotated, Literal
+
+from pydantic import AwareDatetime, Field, TypeAdapter
+
+from vagus.core.artifacts import UNKNOWN_TYPE, Reference
+from vagus.core.avatars import Brief, Traits
+from vagus.core.base import JsonObject, Value
+from vagus.core.events import EventData
+from vagus.core.files import FileChanges
+from vagus.core.orders import Answer, Name, Order, Text
+from vagus.core.skills import SkillPackage
+from vagus.core.tools import CallStatus, Role, ToolName, ToolSpec
+from vagus.core.views import ApprovalInfo
+
+VERSION = 1
+MAX_FRAME_BYTES = 16 * 2**20
+MAX_TOOLS = 1_000
+MAX_SKILLS = 100
+PING_SECONDS = 5.0
+PING_TIMEOUT_SECONDS = 15.0
+
+# Close codes after which connecting again cannot help.
+CLOSE_UNAUTHORIZED = 4401
+CLOSE_REPLACED = 4409
+CLOSE_BAD_HELLO = 4400
+
+Tools = Annotated[tuple[ToolSpec, ...], Field(max_length=MAX_TOOLS)]
+Skills = Annotated[tuple[SkillPackage, ...], Field(max_length=MAX_SKILLS)]
+
+
+class Hello(Value):
+    """The body's first frame. Its token decides its name."""
+
+    type: Literal["hello"] = "hello"
+    protocol: int = VERSION
+    tools: Tools = ()
+    skills: Skills = ()
+    traits: Traits = Traits()
+
+
+class ToolsChanged(Value):
+    type: Literal["tools"] = "tools"
+    tools: Tools
+
+
+class SkillsChanged(Value):
+    type: Literal["skills"] = "skills"
+    skills: Skills
+
+
+class File(Value):
+    """Its bytes, or the id that uploading them gave."""
+
+    name: Annotated[str, Field(max_length=255)]
+    media_type: Annotated[str, Field(max_length=255)] = UNKNOWN_TYPE
+    base64: str = ""
+    artifact_id: str | None = None
+
+
+class Result(Value):
+    """How a call or an undo ended. `needs_approval` means that nothing was done or journalled."""
+
+    type: Literal["result"] = "result"
+    id: Name
+    status: CallStatus | Literal["needs_approval"]
+    text: str = ""
+    file: File | None = None
+    undoable: bool = False
+    like: Annotated[str, Field(max_length=4_096)] | None = None
+    """With `needs_approval`: the kind of call that a standing rule would cover, in words."""
+    untouched: bool = False
+    """With `failed`: it changed nothing, so the task's other calls may still make a routine."""
+    reflex: ToolName | None = None
+    """With `cancelled`: the reflex that interrupted it, which is not held against the task."""
+    changes: FileChanges | None = None
+    """All that it did to files. None if its tool does not say."""
+
+
+class Reflexed(Value):
+    """A summary of what one reflex has done since its last summary."""
+
+    type: Literal["reflex"] = "reflex"
+    id: Name
+    reflex: ToolName
+    text: Brief
+    time: AwareDatetime
+    count: Annotated[int, Field(ge=1, le=10**9)] = 1
+    call: Name | None = None
+    """The call that it interrupted."""
+
+
+class Emit(Value):
+    """Something happened at the body. Rules and waiting tasks are matched against it."""
+
+    type: Literal["event"] = "event"
+    id: Name
+    name: ToolName
+    data: EventData = {}
+    time: AwareDatetime | None = None
+
+
+class Say(Value):
+    """Words from a person at the body: a guest's if it names a `player`, else the owner's."""
+
+    type: Literal["say"] = "say"
+    id: Name
+    text: Text
+    chat: Annotated[str, Field(max_length=200)] | None = None
+    player: Annotated[str, Field(min_length=1, max_length=200)] | None = None
+    artifacts: Annotated[tuple[Name, ...], Field(max_length=20)] = ()
+    """Files that go with the words, uploaded by this body."""
+
+
+class PlaceOrder(Value):
+    type: Literal["order"] = "order"
+    id: Name
+    order: Order
+
+
+class RelayAnswer(Value):
+    type: Literal["answer"] = "answer"
+    id: Name
+    answer: Answer
+
+
+class Ack(Value):
+    """The frame with this id is stored, or refused for good; its sender may forget it."""
+
+    type: Literal["ack"] = "ack"
+    id: str
+    task: str | None = None
+    error: str | None = None
+
+
+class Undelivered(Value):
+    """The message with this id cannot reach its person for now. It is still sent again."""
+
+    type: Literal["undelivered"] = "undelivered"
+    id: str
+    reason: Brief
+
+
+class Welcome(Value):
+    type: Literal["welcome"] = "welcome"
+    protocol: int = VERSION
+    name: str
+    display_name: str
+    role: Role
+
+
+class Call(Value):
+    """Sent again every few seconds until its result arrives."""
+
+    type: Literal["call"] = "call"
+    id: str
+    tool: str
+    arguments: JsonObject
+    folder: str | None = None
+    """Where the order was given: relative paths start here."""
+    approved: bool = False
+    artifacts: tuple[Reference, ...] = ()
+    """Those that the arguments name, which the body may now download."""
+    own_files: tuple[str, ...] | None = None
+    """If given, deleting or overwriting any other file needs approval."""
+
+
+class Cancel(Value):
+    """Interrupt the call with this id, if it is running."""
+
+    type: Literal["cancel"] = "cancel"
+    id: str
+
+
+class Undo(Value):
+    """Undo the call `call`. Repeated, journalled and answered under `id`, as a call is."""
+
+    type: Literal["undo"] = "undo"
+    id: str
+    call: str
+
+
+class Message(Value):
+    """Words for a person at the body. Sent until acknowledged."""
+
+    type: Literal["message"] = "message"
+    id: str
+    text: str
+    chat: str | None = None
+    player: str | None = None
+    task: str | None = None
+    approval: ApprovalInfo | None = None
+    artifacts: tuple[str, ...] = ()
+    """Files that the text names, which the body may download."""
+
+
+class Draft(Value):
+    """A reply so far, or what is being done for it. Never acknowledged; a Message follows."""
+
+    type: Literal["draft"] = "draft"
+    text: str = ""
+    doing: str = ""
+    chat: str | None = None
+    player: str | None = None
+
+
+class Problem(Value):
+    """A frame could not be read. The connection stays open."""
+
+    type: Literal["error"] = "error"
+    text: str
+
+
+Kept = Say | PlaceOrder | RelayAnswer | Reflexed | Emit
+"""What a body stores until the brain has acknowledged it."""
+BodyFrame = Hello | ToolsChanged | SkillsChanged | Result | Kept | Ack | Undelivered
+BrainFrame = Welcome | Call | Cancel | Undo | Message | Draft | Ack | Problem
+
+BODY_FRAME: TypeAdapter[BodyFrame] = TypeAdapter(Annotated[BodyFrame, Field(discriminator="type")])
+BRAIN_FRAME: TypeAdapter[BrainFrame] = TypeAdapter(
+    Annotated[BrainFrame, Field(discriminator="type")]
+)

@@ -1,0 +1,121 @@
+"""What a tool returned or raised, as a Result that is sure to fit in a frame."""
+
+import base64
+import json
+import mimetypes
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic_core import to_json, to_jsonable_python
+
+from vagus.core.files import MAX_FILE_CHANGES, FileChange
+from vagus.core.tools import CallStatus
+from vagus.errors import VagusError
+from vagus.sdk.protocol import MAX_FRAME_BYTES, File, Result
+
+# What is left of a frame for its text and file, after the id, the names and a note.
+ROOM = MAX_FRAME_BYTES - 32_768
+MAX_FILE_BYTES = ROOM // 4 * 3
+
+_SURROGATES = re.compile("[\ud800-\udfff]")
+
+
+class UnknownOutcomeError(VagusError):
+    """Raised by a tool that cannot tell whether it has acted, as when a device stops answering."""
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """A file as a tool's result, with words to go with it."""
+
+    name: str
+    data: bytes | Path
+    """A path is streamed, after the tool has returned."""
+    media_type: str | None = None
+    """By default, guessed from the name."""
+    text: str = ""
+
+
+def whole_characters(text: str) -> str:
+    """Replace lone surrogates, which UTF-8 cannot carry."""
+    return text if text.isascii() else _SURROGATES.sub("\ufffd", text)
+
+
+def as_json(value: object) -> str:
+    plain = json.dumps(
+        value, ensure_ascii=False, default=lambda inner: to_jsonable_python(inner, fallback=str)
+    )
+    return _SURROGATES.sub(lambda found: f"\\u{ord(found[0]):x}", plain)
+
+
+def result_with(id: str, status: CallStatus | Literal["needs_approval"], text: str) -> Result:
+    return Result(id=id, status=status, text=_fitted(text, ROOM))
+
+
+def result_of_value(id: str, value: object) -> Result:
+    if file := attachment_in(value):
+        return _result_of_file(id, file)
+    if value is None or isinstance(value, str):
+        return result_with(id, "done", "Done." if value is None else value)
+    try:
+        return result_with(id, "done", as_json(value))
+    except (TypeError, ValueError):
+        # The tool has acted, so a value that JSON cannot hold must not make it look failed.
+        return result_with(id, "done", repr(value))
+
+
+def attachment_in(value: object) -> Attachment | None:
+    if isinstance(value, bytes | bytearray | memoryview):
+        return Attachment("result.bin", bytes(value))
+    return value if isinstance(value, Attachment) else None
+
+
+def result_of_upload(id: str, file: Attachment, artifact_id: str) -> Result:
+    uploaded = File(name=_storable(file.name)[-255:], artifact_id=artifact_id)
+    return result_with(id, "done", file.text).but(file=uploaded)
+
+
+def with_changes(result: Result, changes: Sequence[FileChange] | None) -> Result:
+    """Of too many, none is reported, and the brain looks at the disk instead."""
+    if changes is None or len(changes) > MAX_FILE_CHANGES:
+        return result
+    storable = tuple(change.but(path=_storable(change.path)) for change in changes)
+    reported = result.but(changes=storable)
+    return reported if len(to_json(reported)) <= ROOM else result
+
+
+def describe_error(error: BaseException) -> str:
+    if isinstance(error, VagusError):
+        return str(error)
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def _result_of_file(id: str, file: Attachment) -> Result:
+    if isinstance(file.data, Path) or len(file.data) > MAX_FILE_BYTES:
+        note = f"{file.name} was not sent: a result holds at most {MAX_FILE_BYTES:,} bytes."
+        return result_with(id, "done", f"{note}\n{file.text}".rstrip())
+    media_type = file.media_type or mimetypes.guess_type(file.name)[0]
+    encoded = File(
+        name=_storable(file.name)[-255:],
+        media_type=_storable(media_type or "application/octet-stream")[:255],
+        base64=base64.b64encode(file.data).decode(),
+    )
+    text = _fitted(file.text, ROOM - len(encoded.base64) + 1_024)
+    return Result(id=id, status="done", text=text, file=encoded)
+
+
+def _storable(text: str) -> str:
+    # PostgreSQL keeps no NUL in text.
+    return whole_characters(text).replace("\0", "\u2400")
+
+
+def _fitted(text: str, room: int) -> str:
+    kept = _storable(text[:room])
+    while (size := len(to_json(kept))) > room:
+        kept = kept[: int(len(kept) * room / size * 0.99)]
+    if len(kept) == len(text):
+        return kept
+    return f"{kept}\n[Cut to fit: these are the first {len(kept):,} of {len(text):,} characters.]"

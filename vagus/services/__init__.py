@@ -1,1 +1,0 @@
-"""What the gateway and the activities share."""

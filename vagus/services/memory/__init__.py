@@ -1,1 +1,0 @@
-"""Long-term memory: keeping it, embedding it and recalling from it."""

@@ -1,0 +1,1 @@
+"""How what an earlier release stored becomes what this one reads."""

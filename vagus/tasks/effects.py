@@ -1,0 +1,96 @@
+"""The record of what calls did to the world. A reset does not rewind it."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
+from sqlalchemy import delete, func, or_, select, update
+
+from vagus.core.base import one_line
+from vagus.core.files import FileChange, FileChanges
+from vagus.core.tools import CallStatus
+from vagus.core.views import EffectInfo
+from vagus.sdk.protocol import Result
+from vagus.store.database import Database
+from vagus.store.tables import effects, tasks
+
+_CHANGES: TypeAdapter[FileChanges] = TypeAdapter(FileChanges)
+
+
+class Standing(NamedTuple):
+    call: str
+    body: str
+    status: CallStatus | None
+    created: datetime
+    changes: FileChanges
+    reports_changes: bool
+
+
+class Effects:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    async def begin(self, effect: EffectInfo) -> None:
+        """Written before the call is sent, so that no effect goes unrecorded."""
+        values = effect.model_dump()
+        await self._db.write(self._db.insert(effects).values(values).on_conflict_do_nothing())
+
+    async def was_sent(self, call: str) -> bool:
+        return bool(await self._db.row(select(effects.c.call).where(effects.c.call == call)))
+
+    async def latest(self, task: str) -> datetime | None:
+        row = await self._db.row(select(func.max(effects.c.created)).where(effects.c.task == task))
+        return row[0] if row else None
+
+    async def settle(self, result: Result) -> None:
+        this = effects.c.call == result.id
+        if result.status == "needs_approval":
+            await self._db.write(delete(effects).where(this))
+        else:
+            changes = (
+                None if result.changes is None else _CHANGES.dump_json(result.changes).decode()
+            )
+            values = {"status": result.status, "undoable": result.undoable, "changes": changes}
+            await self._db.write(update(effects).where(this).values(values))
+
+    async def settle_undo(self, call: str, result: Result) -> None:
+        status = "failed" if result.status == "needs_approval" else result.status
+        values = {"undo": status, "note": one_line(result.text, 2_000)}
+        await self._db.write(update(effects).where(effects.c.call == call).values(values))
+
+    async def standing(self, family: str) -> list[Standing]:
+        """Of an order's tasks, or of a chat, oldest first: all that were not undone."""
+        members = select(tasks.c.id).where(tasks.c.family == family)
+        query = select(effects).where(
+            or_(effects.c.task == family, effects.c.task.in_(members)),
+            effects.c.undo.is_distinct_from("done"),
+        )
+        return [
+            Standing(
+                row.call,
+                row.body,
+                row.status,
+                row.created,
+                _CHANGES.validate_json(row.changes or "[]"),
+                row.changes is not None,
+            )
+            for row in await self._db.rows(query.order_by(effects.c.created))
+        ]
+
+    async def changes(self, family: str, body: str | None = None) -> list[FileChange]:
+        """What those did to files, on one body or on all."""
+        standing = await self.standing(family)
+        return [c for each in standing if body in (None, each.body) for c in each.changes]
+
+    async def between(
+        self, members: Collection[str], start: datetime, end: datetime
+    ) -> list[EffectInfo]:
+        """Newest first. A call that failed and left nothing to undo is no effect."""
+        query = select(effects).where(
+            effects.c.task.in_(members),
+            effects.c.created.between(start, end),
+            or_(effects.c.status.is_(None), effects.c.status != "failed", effects.c.undoable),
+        )
+        found = await self._db.rows(query.order_by(effects.c.created.desc()))
+        return [EffectInfo.model_validate(row._asdict()) for row in found]

@@ -1,0 +1,44 @@
+"""Writing a task out as a routine: the calls that worked, as literal steps."""
+
+from collections.abc import Iterator
+
+from vagus.brain import Brain
+from vagus.core.orders import LiteralCall
+from vagus.core.transcript import Row, Told, calls_in
+from vagus.errors import ConflictError
+from vagus.tasks.service import require
+
+
+async def routine_of(brain: Brain, task: str) -> list[LiteralCall]:
+    stored = await require(brain, task)
+    if stored.view.status != "done":
+        raise ConflictError(f"Task {task} is {stored.view.status}; only a done task is a routine.")
+    steps = await _steps(brain, task)
+    if not steps:
+        raise ConflictError(f"Task {task} used no device's tool, so it makes no routine.")
+    return steps
+
+
+async def _steps(brain: Brain, task: str) -> list[LiteralCall]:
+    stored = await require(brain, task)
+    steps: list[LiteralCall] = []
+    for rows, sub_task in _stretches(await brain.store.transcripts.whole(stored.view.head)):
+        steps += [
+            LiteralCall(tool=made.call.tool, arguments=made.call.arguments)
+            for made in calls_in(rows)
+            if "__" in made.call.tool and made.answer and made.answer.status == "done"
+        ]
+        if sub_task:
+            steps += await _steps(brain, sub_task)
+    return steps
+
+
+def _stretches(rows: list[Row]) -> Iterator[tuple[list[Row], str | None]]:
+    """The task's own rows, up to each sub-task that did part of its work."""
+    stretch: list[Row] = []
+    for row in rows:
+        if isinstance(row.content, Told) and row.content.sub_task:
+            yield stretch, row.content.sub_task
+            stretch = []
+        stretch.append(row)
+    yield stretch, None

@@ -1,0 +1,133 @@
+"""Transcripts and plans: immutable rows that workflows refer to by id."""
+
+import secrets
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from cachetools import LRUCache
+from pydantic import TypeAdapter
+from sqlalchemy import CTE, bindparam, insert, literal_column, select
+
+from vagus.core.base import one_line
+from vagus.core.expectations import Promise
+from vagus.core.loop import Plan
+from vagus.core.orders import Step, step_text
+from vagus.core.transcript import Content, Row, Said, StepOpened, ToolCall, call_place
+from vagus.store.database import Database
+from vagus.store.tables import plans, transcript
+
+CHAINS_KEPT = 32
+
+_APPEND = insert(transcript)
+_ROW = select(transcript.c.content).where(transcript.c.id == bindparam("id"))
+_CONTENT: TypeAdapter[Content] = TypeAdapter(Content)
+_STEPS: TypeAdapter[tuple[Step, ...]] = TypeAdapter(tuple[Step, ...])
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+class Transcripts:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+        self._plans: LRUCache[str, tuple[tuple[Step, ...], tuple[str, ...]]] = LRUCache(64)
+        # By head. Rows never change, so a step need not read again what the last one read.
+        self._chains: LRUCache[str, list[Row]] = LRUCache(CHAINS_KEPT)
+
+    async def append(self, owner: str, head: str | None, *contents: Content) -> list[Row]:
+        """Add rows after `head`. Ids are random, so a repeat after a reset forks the chain."""
+        rows = [Row(id=new_id(), content=content) for content in contents]
+        values = [
+            {
+                "id": row.id,
+                "parent": parent,
+                "owner": owner,
+                "kind": row.content.kind,
+                "content": row.content.model_dump_json(),
+            }
+            for row, parent in zip(rows, [head, *(row.id for row in rows)], strict=False)
+        ]
+        if values:
+            await self._db.write((_APPEND, values))
+            if head and (chain := self._chains.pop(head, None)):
+                self._chains[rows[-1].id] = _from_last("cut", chain + rows)
+        return rows
+
+    async def since_cut(self, head: str | None) -> list[Row]:
+        """The chain that ends at `head`, from its last cut on."""
+        if head is None:
+            return []
+        if not (chain := self._chains.get(head)):
+            chain = self._chains[head] = await self._load(_chain(head, stop_at=("cut",)))
+        return list(chain)
+
+    async def since_said(self, head: str | None) -> list[Row]:
+        """The model's last turn and its results."""
+        turn = _from_last("said", self._chains.get(head or "", []))
+        if turn and isinstance(turn[0].content, Said):
+            return turn
+        return await self._load(_chain(head, stop_at=("said",)))
+
+    async def whole(self, head: str | None) -> list[Row]:
+        return await self._load(_chain(head, stop_at=()))
+
+    async def openings(self, head: str | None) -> list[tuple[StepOpened, datetime]]:
+        """Each opening of a step in the chain, latest first."""
+        chain = _chain(head, stop_at=())
+        query = select(chain).where(chain.c.kind == "step").order_by(chain.c.distance)
+        found = await self._db.rows(query)
+        return [(StepOpened.model_validate_json(row.content), row.created) for row in found]
+
+    async def call(self, call: str) -> tuple[ToolCall, Said]:
+        row, position = call_place(call)
+        (found,) = await self._db.few(_ROW, id=row)
+        said = Said.model_validate_json(found.content)
+        return said.calls[position], said
+
+    async def _load(self, chain: CTE) -> list[Row]:
+        found = await self._db.rows(select(chain).order_by(chain.c.distance.desc()))
+        return [Row(id=row.id, content=_CONTENT.validate_json(row.content)) for row in found]
+
+    async def save_plan(
+        self, task: str, steps: Sequence[Step], promise: Promise | None = None
+    ) -> Plan:
+        texts = [step_text(step) for step in steps]
+        plan = Plan(id=new_id(), labels=tuple(one_line(text, 80) for text in texts))
+        stored = _STEPS.dump_json(tuple(steps)).decode()
+        row = insert(plans).values(id=plan.id, task=task, steps=stored, texts=texts)
+        await self._db.write(row.values(promise=promise.model_dump_json() if promise else None))
+        return plan
+
+    async def promise(self, plan: str) -> Promise | None:
+        """None if its steps were given with the order."""
+        row = await self._db.row(select(plans.c.promise).where(plans.c.id == plan))
+        return Promise.model_validate_json(row.promise) if row and row.promise else None
+
+    async def plan(self, plan: str) -> tuple[Step, ...]:
+        return (await self._plan(plan))[0]
+
+    async def step_texts(self, plan: str) -> tuple[str, ...]:
+        return (await self._plan(plan))[1]
+
+    async def _plan(self, plan: str) -> tuple[tuple[Step, ...], tuple[str, ...]]:
+        # Plans never change, and a long one would otherwise be parsed again at every call.
+        if (known := self._plans.get(plan)) is None:
+            (found,) = await self._db.rows(select(plans).where(plans.c.id == plan))
+            known = self._plans[plan] = (_STEPS.validate_json(found.steps), tuple(found.texts))
+        return known
+
+
+def _from_last(kind: str, rows: list[Row]) -> list[Row]:
+    start = next((at for at in reversed(range(len(rows))) if rows[at].content.kind == kind), 0)
+    return rows[start:]
+
+
+def _chain(head: str | None, stop_at: tuple[str, ...]) -> CTE:
+    distance: Any = literal_column("0").label("distance")
+    chain = select(transcript, distance).where(transcript.c.id == head).cte(recursive=True)
+    earlier = select(transcript, chain.c.distance + 1).where(
+        transcript.c.id == chain.c.parent, *(chain.c.kind != kind for kind in stop_at)
+    )
+    return chain.union_all(earlier)

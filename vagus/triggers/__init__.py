@@ -1,0 +1,1 @@
+"""Schedules, event rules, and the events that set them off."""

@@ -1,0 +1,119 @@
+"""Schedules and event rules. The owner changes `paused`; their workflows, the progress."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON, Boolean, Column, ColumnElement, Index, Table, delete, select, update
+
+from vagus.store.database import Database
+from vagus.store.tables import Moment, Words, metadata, now
+from vagus.triggers.event_store import hits
+from vagus.triggers.types import LastRun, Trigger, TriggerKind
+
+triggers = Table(
+    "triggers",
+    metadata,
+    Column("id", Words, primary_key=True),
+    Column("kind", Words, nullable=False),
+    Column("source", Words),
+    Column("event", Words),
+    Column("body", Words),
+    Column("player", Words),
+    Column("content", JSON, nullable=False),
+    Column("paused", Boolean, nullable=False),
+    Column("next_run", Moment),
+    Column("progress", JSON, nullable=False),
+    Column("last_run", Moment, index=True),
+    Column("created", Moment, nullable=False, default=now),
+    Index("ix_triggers_pattern", "source", "event"),
+)
+_CHANGING = {"paused", "next_run", "progress"}
+
+
+def _progress(progress: LastRun) -> dict[str, Any]:
+    return {"progress": progress.model_dump(mode="json"), "last_run": progress.last_run}
+
+
+class Triggers:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    async def add(self, trigger: Trigger) -> None:
+        statement = self._db.insert(triggers).values(
+            id=trigger.id,
+            kind=trigger.kind,
+            source=trigger.pattern and trigger.pattern.source,
+            event=trigger.pattern and trigger.pattern.event,
+            body=trigger.wish.body,
+            player=trigger.maker.player,
+            content=trigger.model_dump(mode="json", exclude=_CHANGING),
+            paused=trigger.paused,
+            next_run=trigger.next_run,
+            **_progress(trigger.progress),
+        )
+        await self._db.write(statement.on_conflict_do_nothing())
+
+    async def get(self, trigger: str) -> Trigger | None:
+        return next(iter(await self._find(triggers.c.id == trigger)), None)
+
+    async def all(self, kind: TriggerKind | None = None) -> list[Trigger]:
+        return await (self._find(triggers.c.kind == kind) if kind else self._find())
+
+    async def of_guest(self, body: str, player: str) -> list[Trigger]:
+        return await self._find(triggers.c.body == body, triggers.c.player == player)
+
+    async def listening_for(self, source: str, event: str) -> list[Trigger]:
+        return await self._find(
+            triggers.c.source == source, triggers.c.event == event, ~triggers.c.paused
+        )
+
+    async def rules_that_have_run(self) -> list[Trigger]:
+        return await self._find(triggers.c.kind == "rule", triggers.c.last_run.isnot(None))
+
+    async def advance(
+        self, trigger: str, progress: LastRun, next_run: datetime | None = None
+    ) -> None:
+        await self._change(trigger, next_run=next_run, **_progress(progress))
+
+    async def note(self, trigger: str, progress: LastRun) -> None:
+        await self._change(trigger, **_progress(progress))
+
+    async def claim(self, trigger: str, progress: LastRun, serials: list[int], task: str) -> None:
+        """Hand a rule's waiting events to one task, all at once."""
+        await self._db.write(
+            update(hits).where(hits.c.rule == trigger, hits.c.event.in_(serials)).values(task=task),
+            update(triggers).where(triggers.c.id == trigger).values(_progress(progress)),
+        )
+
+    async def pause(self, trigger: str) -> None:
+        await self._change(trigger, paused=True)
+
+    async def resume(self, trigger: str, progress: LastRun, next_run: datetime | None) -> None:
+        """What fell due or came meanwhile is not made up for."""
+        values = {"paused": False, "next_run": next_run, **_progress(progress)}
+        await self._db.write(
+            delete(hits).where(hits.c.rule == trigger, hits.c.task.is_(None)),
+            update(triggers).where(triggers.c.id == trigger).values(values),
+        )
+
+    async def remove(self, trigger: str) -> None:
+        await self._db.write(
+            delete(hits).where(hits.c.rule == trigger),
+            delete(triggers).where(triggers.c.id == trigger),
+        )
+
+    async def prune(self, cutoff: datetime) -> None:
+        has_ended = (triggers.c.kind == "schedule") & triggers.c.next_run.is_(None)
+        await self._db.write(delete(triggers).where(has_ended, triggers.c.last_run < cutoff))
+
+    async def _change(self, trigger: str, **values: Any) -> None:
+        await self._db.write(update(triggers).where(triggers.c.id == trigger).values(values))
+
+    async def _find(self, *conditions: ColumnElement[bool]) -> list[Trigger]:
+        found = await self._db.rows(
+            select(triggers).where(*conditions).order_by(triggers.c.created)
+        )
+        return [
+            Trigger.model_validate(row.content | {name: getattr(row, name) for name in _CHANGING})
+            for row in found
+        ]

@@ -1,0 +1,192 @@
+"""A trigger is an order to be given later: by a schedule, or by a rule when an event comes."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, model_validator
+
+from vagus.core.base import Input, Value, parse
+from vagus.core.events import Event, EventPattern
+from vagus.core.orders import DEFAULT_AGENT, LiteralCall, Name, Order, Provenance, Steps, Text
+from vagus.core.views import TaskStatus
+from vagus.core.zones import Zone
+from vagus.triggers.timing import Timing
+
+TriggerKind = Literal["schedule", "rule"]
+Phrase = Annotated[str, Field(max_length=200)]
+
+REMIND = "remind"
+LATE_AFTER = timedelta(minutes=1)
+EVENTS_SHOWN = 20
+EVENT_CHARACTERS = 8_000
+
+
+class Wish(Input):
+    """What each run does, and with what leave."""
+
+    text: Annotated[Text, Field(max_length=10_000)]
+    steps: Steps = ()
+    remind: bool = Field(False, description="Only say the text, with no model")
+    allow: Annotated[tuple[Name, ...], Field(max_length=100)] = ()
+    budget: Annotated[float, Field(gt=0)] | None = Field(None, description="US dollars a run")
+    folder: Annotated[str, Field(max_length=4_096)] | None = None
+    agent: Name = DEFAULT_AGENT
+    body: Name | None = Field(None, description="Where results go; by default the owner's chat")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.remind and self.steps:
+            raise ValueError("a reminder only says its text, so it has no steps")
+        return self
+
+    @property
+    def needs_model(self) -> bool:
+        is_routine = self.steps and all(isinstance(step, LiteralCall) for step in self.steps)
+        return not (self.remind or is_routine)
+
+
+class NewSchedule(Wish):
+    cron: Phrase | None = None
+    every: Phrase | None = None
+    at: Phrase | None = None
+    zone: Zone | None = None
+
+
+class NewRule(Wish, EventPattern):
+    quiet: Annotated[float, Field(ge=0, le=86_400)] = Field(
+        2, description="Seconds after a run in which further events are folded"
+    )
+
+
+class Maker(Value):
+    """Where a trigger was made, and so whom its runs act for and answer."""
+
+    conversation: str | None = None
+    chat: str | None = None
+    player: str | None = None
+    tainted_by: str | None = None
+    """Outside text that a model had read when it made the trigger, unseen by the owner."""
+
+
+class LastRun(Value):
+    last_task: str | None = None
+    last_run: datetime | None = None
+    last_event: Event | None = None
+    note: str = ""
+    """Why it is stopped or held up."""
+    echoes: int = 0
+    """How many runs in a row were set off just after a rule's own work."""
+    held_since: datetime | None = None
+
+
+class Trigger(Value):
+    id: str
+    wish: Wish
+    maker: Maker = Maker()
+    timing: Timing | None = None
+    pattern: EventPattern | None = None
+    quiet: float = 0
+    paused: bool = False
+    next_run: datetime | None = None
+    progress: LastRun = LastRun()
+
+    @property
+    def kind(self) -> TriggerKind:
+        return "schedule" if self.timing else "rule"
+
+    @property
+    def is_live(self) -> bool:
+        return not self.paused and bool(self.pattern or self.next_run)
+
+
+class TriggerInfo(Value):
+    id: str
+    text: str
+    next_run: datetime | None = None
+    when: str
+    zone: str | None = None
+    status: Literal["active", "paused", "ended"]
+    note: str = ""
+    remind: bool
+    allow: tuple[str, ...]
+    budget: float | None
+    requester: str
+    body: str | None
+    last_task: str | None
+    last_status: TaskStatus | None = None
+
+    def __str__(self) -> str:
+        next_run = f"; next on {self.next_run:%A %Y-%m-%d %H:%M}" if self.next_run else ""
+        return f"{self.when} ({self.zone}){next_run}" if self.zone else f"When {self.when}"
+
+
+def trigger_workflow(trigger: Trigger) -> str:
+    return f"{trigger.kind}-{trigger.id}"
+
+
+def describe(trigger: Trigger, last_status: TaskStatus | None = None) -> TriggerInfo:
+    timing, next_run = trigger.timing, trigger.next_run if trigger.is_live else None
+    return TriggerInfo(
+        id=trigger.id,
+        next_run=timing.local(next_run) if timing and next_run else None,
+        when=str(timing or trigger.pattern),
+        zone=timing.zone if timing else None,
+        status="paused" if trigger.paused else "active" if trigger.is_live else "ended",
+        note=trigger.progress.note,
+        requester=trigger.maker.player or "owner",
+        last_task=trigger.progress.last_task,
+        last_status=last_status,
+        **trigger.wish.model_dump(include={"text", "remind", "allow", "budget", "body"}),
+    )
+
+
+def order_for(trigger: Trigger, task: str, remark: str = "", source: str | None = None) -> Order:
+    wish, maker = trigger.wish, trigger.maker
+    text = f"{wish.text}\n\n{remark}".strip()
+    reminder = LiteralCall(tool=REMIND, arguments={"text": text}, text="Remind")
+    origin = Provenance(
+        conversation=maker.conversation,
+        tainted_by=source or maker.tainted_by,
+        accepted=wish.remind,
+        trigger=trigger.id,
+    )
+    fields = dict(wish) | {
+        "id": task,
+        "text": text,
+        "steps": (reminder,) if wish.remind else wish.steps,
+        # Another agent's triggers take turns with the rest of its avatar's work.
+        "stack": trigger_workflow(trigger) if wish.agent == DEFAULT_AGENT or wish.remind else None,
+        "chat": maker.chat,
+        "player": maker.player,
+        "origin": origin,
+    }
+    del fields["remind"]
+    return parse(Order, fields, "The order")
+
+
+def order_when_due(trigger: Trigger, due: datetime, now: datetime) -> Order:
+    assert trigger.timing
+    local = trigger.timing.local(due)
+    late = f"(Late: it was due on {local:%Y-%m-%d at %H:%M}.)" if now - due > LATE_AFTER else ""
+    return order_for(trigger, f"{trigger.id}-{due:%Y%m%dT%H%M%SZ}", late)
+
+
+def fold(events: Sequence[Event], last: Event | None, quiet: float) -> list[Event]:
+    """Without those that only say again what the one before them said."""
+    kept: list[Event] = []
+    for event in events:
+        if not (last and event.repeats(last, quiet)):
+            kept.append(last := event)
+    return kept
+
+
+def account_of(events: Sequence[Event], zone: ZoneInfo) -> tuple[str, bool]:
+    """The events in words, and whether that is the whole of them."""
+    shown = events[-EVENTS_SHOWN:]
+    room = EVENT_CHARACTERS // len(shown)
+    lines = [f"{e.time.astimezone(zone):%Y-%m-%d %H:%M:%S} {e.data_text[:room]}" for e in shown]
+    times = f", {len(events)} times" if events[1:] else ""
+    is_whole = shown == events and all(len(event.data_text) <= room for event in shown)
+    return "\n".join([f"Set off by {events[0].label}{times}:", *map(str.strip, lines)]), is_whole

@@ -1,0 +1,1 @@
+"""What only the web app asks of the brain."""

@@ -1,0 +1,56 @@
+"""What has changed since a watcher last looked. It reads the database, so nothing can be lost."""
+
+from datetime import datetime
+from typing import Literal
+
+from vagus.brain import Brain
+from vagus.core.base import one_line
+from vagus.tasks import approvals
+from vagus.tasks import service as tasks
+from vagus.tasks.store import StoredTask
+from vagus.web_app.overview import Overview
+from vagus.web_app.types import TaskRow, Update
+
+ENDED_AT_FIRST = 1_000
+ENDED_BETWEEN_LOOKS = 100
+
+
+class Watcher:
+    def __init__(self, brain: Brain) -> None:
+        self._brain = brain
+        self._overview = Overview(brain.store.database)
+        self._marks: dict[str, tuple[datetime, str | None]] | None = None
+        self._asking: set[str] | None = None
+        self._lists: dict[Literal["bodies", "conversations"], object] = {}
+
+    async def look(self) -> Update:
+        store, earlier = self._brain.store, self._marks
+        marks = self._marks = await self._overview.task_marks(ENDED_BETWEEN_LOOKS)
+        if earlier is None:
+            found = await store.tasks.listing(ENDED_AT_FIRST)
+        else:
+            # One that has left the marks may have ended in a crowd.
+            ids = [task for task in marks | earlier if marks.get(task) != earlier.get(task)]
+            found = await store.tasks.named(tuple(ids)) if ids else []
+        update = Update(whole=earlier is None, tasks=tuple(map(_row, found)))
+        if (asking := {call for _, call in marks.values() if call}) != self._asking:
+            self._asking = asking
+            waiting = await store.tasks.awaiting_approval()
+            described = [await approvals.describe(self._brain, each.view) for each in waiting]
+            update = update.but(approvals=tuple(described))
+        bodies, before = await store.bodies.all(), self._lists
+        self._lists = {
+            "bodies": (bodies, await self._brain.bus.online([body.name for body in bodies])),
+            "conversations": await self._overview.last_chat_change(),
+        }
+        changed = [name for name, mark in before.items() if self._lists[name] != mark]
+        return update.but(changed=tuple(changed))
+
+
+def _row(stored: StoredTask) -> TaskRow:
+    shortened = {
+        "goal": one_line(stored.goal, 300),
+        "steps": len(stored.steps),
+        "steps_done": min(stored.view.step, len(stored.steps)),
+    }
+    return TaskRow.model_validate(dict(tasks.describe(stored.but(steps=[]))) | shortened)
