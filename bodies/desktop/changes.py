@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -20,6 +21,7 @@ _REPORTED_AS: dict[str, ChangeKind] = {
     "moved": "arrived",
     "deleted": "removed",
 }
+_new_folders: deque[Path] = deque(maxlen=1_000)
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,9 @@ class Changes:
         call.undo_data, call.changes = self._made, self._reported
 
     def write(self, path: Path, data: bytes) -> None:
-        self._make_folder(path.parent)
         if not path.exists():
+            self._share_new_folders(path)
+            self._make_folder(path.parent)
             _replace(path, data)
             self._note(Change("created", str(path), stamp(path)))
             return
@@ -89,7 +92,14 @@ class Changes:
         if not folder.is_dir():
             self._make_folder(folder.parent)
             folder.mkdir()
+            _new_folders.append(folder)
             self._note(Change("folder", str(folder)))
+
+    def _share_new_folders(self, path: Path) -> None:
+        """Writes that came side by side are undone in any order, and the last takes the folder."""
+        for folder in reversed(path.parents):
+            if folder in _new_folders and folder.is_dir() and any(folder.iterdir()):
+                self._note(Change("folder", str(folder)))
 
     def _keeping_place(self, path: Path) -> str:
         # The file keeps its name, so that a person can find it there.

@@ -5,6 +5,7 @@ import filecmp
 import itertools
 import os
 import re
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -34,10 +35,16 @@ NEIGHBOURS_COMPARED = 200
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def changes_files(body: Body, check: Check) -> Callable[[Function], Function]:
-    """Such tools take turns, so that none acts on what another has half done."""
+# Calls on different names come side by side, yet two names may lead to one file or one new folder.
+_writing = threading.Lock()
+
+
+def changes_files(
+    body: Body, check: Check, resource: str | None = None
+) -> Callable[[Function], Function]:
+    """One that names no resource takes turns with all, so none acts on what is half done."""
     return body.tool(
-        effect="write", group="files", exclusive="files", timeout=1_800, check=check, undo=undo
+        effect="write", group="files", resource=resource, timeout=1_800, check=check, undo=undo
     )
 
 
@@ -50,15 +57,17 @@ def add_tools(body: Body, settings: Settings) -> None:
     def check_edit(path: str, call: CallContext) -> NeedsApproval | None:
         return check_write(path, call=call)
 
-    @changes_files(body, check_write)
+    @changes_files(body, check_write, resource="path")
     def write_file(path: str, content: str, append: bool = False, *, call: CallContext) -> str:
         """Create or replace a text file, or append lines to it."""
-        return write(Place(settings, call), path, content, append)
+        with _writing:
+            return write(Place(settings, call), path, content, append)
 
-    @changes_files(body, check_edit)
+    @changes_files(body, check_edit, resource="path")
     def edit_file(path: str, old: str, new: str, call: CallContext) -> str:
         """Replace each exact occurrence of old with new in a file."""
-        return _edit(Place(settings, call), path, old, new)
+        with _writing:
+            return _edit(Place(settings, call), path, old, new)
 
 
 def file_to_write(place: Place, written: str) -> Path:

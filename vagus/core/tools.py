@@ -1,5 +1,6 @@
 """What a tool says about itself, and how a call can end."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -39,11 +40,21 @@ class ToolSpec(Value):
     """Safe to interrupt and take up again, so a new order need not wait for it."""
     exclusive: str | None = None
     """A resource that serves one call at a time."""
+    resource: str | None = None
+    """The argument that names the one thing that a call changes, such as `path`."""
     undoable: bool = False
     keep: bool = False
     """Calls that carried an order out may be kept, and run again for that order with no model."""
     manual: Annotated[str, Field(max_length=20_000)] = ""
     """Longer documentation, which an avatar's agent has in view as `$CODE_DOCS`."""
+
+    def resource_in(self, arguments: JsonObject) -> str | None:
+        """What a call changes, if it says. A path has many spellings, so only its end counts."""
+        value = arguments.get(self.resource) if self.resource else None
+        if not isinstance(value, str | int):
+            return None
+        name = re.split(r"[/\\]", str(value).rstrip("/\\"))[-1]
+        return name.casefold() if name.strip(". ") else None
 
 
 def full_name(body: str, tool: str) -> str:

@@ -109,6 +109,7 @@ class Body:
         group: str | None = ...,
         resumable: bool = ...,
         exclusive: str | None = ...,
+        resource: str | None = ...,
         keep: bool = ...,
         manual: str = ...,
         check: Check | None = ...,

@@ -6,7 +6,6 @@ import json
 import logging
 import shutil
 import sqlite3
-from collections import defaultdict
 from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,6 +18,7 @@ from vagus.sdk.context import CallContext
 from vagus.sdk.journal import Journal, JournalEntry
 from vagus.sdk.preemption import Preemption
 from vagus.sdk.protocol import MAX_FRAME_BYTES, Call, Result, Undo
+from vagus.sdk.resources import Resources, claim_of
 from vagus.sdk.results import as_json, result_with, with_changes
 from vagus.sdk.tool import Tool
 from vagus.sdk.transfers import Transfers
@@ -56,7 +56,7 @@ class Calls:
         self._tools = tools
         self._send = send
         self._running: dict[str, _Running] = {}
-        self._resources: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._resources = Resources()
         # A read may repeat, so its result stays in memory only, and only for a while.
         self._recent: dict[str, JournalEntry] = {}
         self._closing = False
@@ -133,9 +133,9 @@ class Calls:
             running.interrupted = True
             running.task.cancel()
 
-    def _lock(self, tool: Tool) -> contextlib.AbstractAsyncContextManager[None]:
-        resource = tool.spec.exclusive
-        return self._resources[resource] if resource else contextlib.nullcontext()
+    def _hold(self, tool: Tool, thing: str | None) -> contextlib.AbstractAsyncContextManager[None]:
+        offered = [each.spec for each in list(self._tools.values())]
+        return self._resources.hold(claim_of(tool.spec, thing, offered))
 
     async def _call(self, running: _Running, call: Call, tool: Tool | None) -> None:
         if tool is None:
@@ -161,7 +161,7 @@ class Calls:
             if refusal.status == "needs_approval":
                 return self._send(refusal)
             return self._finish(entry, refusal.but(untouched=True), durable)
-        async with self._lock(tool):
+        async with self._hold(tool, tool.spec.resource_in(call.arguments)):
             if durable:
                 self._journal.write(entry)
             running.stage = "interruptible" if tool.interruptible else "unstoppable"
@@ -198,7 +198,7 @@ class Calls:
         tool = self._tools.get(call.tool) if call else None
         if call is None or call.undo_data is None or tool is None or not tool.spec.undoable:
             return self._finish(entry, result_with(entry.id, "failed", _why_not_undoable(call)))
-        async with self._lock(tool):
+        async with self._hold(tool, None):
             first = (self._journal.find(call_id) or call).undone_by
             if first is None:
                 self._journal.write(entry, undoes=call_id)

@@ -54,6 +54,7 @@ class Tool:
         group: str | None = None,
         resumable: bool = False,
         exclusive: str | None = None,
+        resource: str | None = None,
         keep: bool = False,
         manual: str = "",
         check: Check | None = None,
@@ -80,6 +81,7 @@ class Tool:
             "group": group,
             "resumable": resumable,
             "exclusive": exclusive,
+            "resource": resource,
             "keep": keep,
             "manual": manual,
             "undoable": undo is not None,
@@ -193,11 +195,9 @@ class Tool:
 
     def _verify_declaration(self) -> None:
         name, known = self.spec.name, self._signature.parameters.keys()
-        if (
-            self.spec.link is not None
-            and self.spec.link not in self._signature.schema["properties"]
-        ):
-            raise VagusError(f"The link of {name} must name one of its parameters.")
+        for option, parameter in (("link", self.spec.link), ("resource", self.spec.resource)):
+            if parameter is not None and parameter not in self._signature.schema["properties"]:
+                raise VagusError(f"The {option} of {name} must name one of its parameters.")
         if self._check and (extra := self._check[1].parameters.keys() - known):
             raise VagusError(f"The check of {name} takes {min(extra)}, which {name} does not.")
         if self._undo and len(self._undo[1].parameters) != 1:

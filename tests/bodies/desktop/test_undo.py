@@ -1,5 +1,6 @@
 import errno
 import os
+import random
 import sys
 from pathlib import Path
 
@@ -86,3 +87,34 @@ async def test_a_name_that_is_not_utf8_is_moved_and_put_back(desktop):
     result = await desktop.call("move_files", paths="*.txt", to="new")
     assert (await desktop.link.undo(result.id)).text == "Undid 1 change."
     assert desktop.files() == before
+
+
+async def at_once(desktop, tool, calls):
+    for number, arguments in enumerate(calls):
+        await desktop.link.start(f"{tool}{number}", tool, arguments, folder=str(desktop.folder))
+    results = [await desktop.link.receive() for _ in calls]
+    assert {result.status for result in results} == {"done"}, results
+    return results
+
+
+async def test_32_writes_at_once_in_a_new_folder_are_undone_in_any_order(desktop):
+    desktop.put(before := {f"old{n}.txt": "old\n" for n in range(8)})
+    paths = [*before, *(f"new/{n % 3}/{n}.txt" for n in range(24))]
+    calls = [{"path": path, "content": path, "append": True} for path in paths]
+    results = await at_once(desktop, "write_file", calls)
+    assert desktop.files() == {path: before.get(path, "") + path for path in paths}
+    random.Random(1).shuffle(results)
+    for result in results:
+        await desktop.link.send("undo", id=f"undo-{result.id}", call=result.id)
+    assert {(await desktop.link.receive()).text for _ in results} == {"Undid 1 change."}
+    assert desktop.files() == before
+    assert not (desktop.folder / "new").exists()
+
+
+async def test_one_file_changed_at_once_under_many_names_loses_no_change(desktop):
+    desktop.put({"a.txt": "".join(f"old {n}.\n" for n in range(16))})
+    for n in range(16):
+        desktop.link_to(f"link{n}", desktop.folder / "a.txt")
+    edits = [{"path": f"link{n}", "old": f"old {n}.", "new": f"new {n}."} for n in range(16)]
+    await at_once(desktop, "edit_file", edits)
+    assert desktop.files()["a.txt"] == "".join(f"new {n}.\n" for n in range(16))

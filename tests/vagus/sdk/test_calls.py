@@ -134,6 +134,31 @@ async def test_an_exclusive_resource_serves_one_call_and_a_queued_one_can_be_wit
     assert (await link.call("dig", id="dig")).status == "done"
 
 
+async def test_calls_take_turns_on_one_thing_and_with_a_write_that_may_change_any(stage, body):
+    started, go = [], asyncio.Event()
+
+    @body.tool(effect="write", group="files", resource="path")
+    async def write(path: str):
+        started.append(path)
+        await go.wait()
+
+    @body.tool(effect="write", group="files")
+    async def tidy():
+        started.append("tidy")
+
+    link = await stage.join(body)
+    assert link.hello.tools[0].resource == "path"
+    for number, path in enumerate(["notes/A.txt", "b.txt", ".\\a.TXT"]):
+        await link.start(f"w{number}", "write", {"path": path})
+    await link.start("t", "tidy")
+    await link.start("w3", "write", {"path": "c.txt"})
+    await link.assert_quiet()
+    assert started == ["notes/A.txt", "b.txt"]
+    go.set()
+    assert {(await link.receive()).status for _ in range(5)} == {"done"}
+    assert started[2:] == [".\\a.TXT", "tidy", "c.txt"]
+
+
 async def test_many_plain_functions_run_side_by_side(stage, body):
     together = threading.Barrier(40)
     body.tool(lambda: together.wait(30), name="meet", effect="read")

@@ -129,6 +129,7 @@ def takes_a_body(other: Body): ...
         (shelve, {"name": "two words"}, "name"),
         (shelve, {"name": "glance"}, "reserved"),
         (shelve, {"link": "url"}, "link"),
+        (shelve, {"resource": "url"}, "resource"),
         (shelve, {"check": lambda colour: None}, "colour"),
         (shelve, {"undo": lambda: None}, "one parameter"),
         (lambda *words: None, {"name": "say"}, "name each parameter"),
