@@ -2,14 +2,16 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import dataclass
 
-from activities.model.asking import Models, profile_for
+from activities.model.asking import ModelProfiles
 from activities.model.context import ContextBuilder, taint_of
 from activities.model.turn import ModelTurn, Occasion, thought_of
 from skills.library import Library, Skill
-from vagus.brain import Brain
-from vagus.chat import service as conversations
+from vagus.artifacts.service import Artifacts
+from vagus.chat.service import ChatService
 from vagus.chat.store import answer_id
+from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
 from vagus.core.base import one_line
 from vagus.core.chat import ChatMessage, ChatTurn, ConversationInfo, Draft, Saved, scope_for
@@ -18,9 +20,11 @@ from vagus.core.scope import Scope
 from vagus.core.transcript import Cursor, Note, Said, Told, asides_in, in_view, is_warned, role_of
 from vagus.core.window import WARN_AT, size
 from vagus.errors import NotFoundError
+from vagus.memory.service import LongTermMemory
 from vagus.memory.types import Kind, Memory
-from vagus.mind import agents
+from vagus.mind.agents import Agents
 from vagus.mind.context import PromptContext, StackedTask
+from vagus.store.store import Store
 from vagus.tasks import standing
 from vagus.tasks.store import StoredTask
 
@@ -32,21 +36,25 @@ NEWEST_FACTS = 5
 CHAT_MEMORIES: tuple[Kind, ...] = ("fact", "turn", "document", "idea")
 
 
+@dataclass(frozen=True)
 class Chat:
-    def __init__(self, brain: Brain, models: Models, builder: ContextBuilder) -> None:
-        self._brain = brain
-        self._store = brain.store.conversations
-        self._models = models
-        self._builder = builder
-        self._turn = ModelTurn(brain, models, builder)
+    store: Store
+    live: LiveSettings
+    artifacts: Artifacts
+    memory: LongTermMemory
+    agents: Agents
+    chats: ChatService
+    library: Library
+    profiles: ModelProfiles
+    turn: ModelTurn
+    builder: ContextBuilder
 
     async def open_turn(self, request: stubs.OpenTurn) -> stubs.OpenedTurn:
-        brain = self._brain
-        words = await self._store.message(request.message)
+        words = await self.store.conversations.message(request.message)
         is_ours = words and words.kind == "words" and words.conversation == request.conversation
-        if not words or not is_ours or await self._store.message(answer_id(words.id)):
+        if not words or not is_ours or await self.store.conversations.message(answer_id(words.id)):
             return stubs.OpenedTurn()
-        chat, saved = await self._store.resume(request.conversation)
+        chat, saved = await self.store.conversations.resume(request.conversation)
         scope = scope_for(chat.id, chat.place).but(
             message=words.id, unknown_outcomes=saved.unknown_outcomes
         )
@@ -54,9 +62,9 @@ class Chat:
         context, newest, tasks, news, _ = await asyncio.gather(
             self._recall(scope, words),
             # A fact can matter to words unlike it, as a diet does to "what's for dinner?"
-            brain.memory.latest_of(scope.agent, scope.requester, ["fact"], NEWEST_FACTS),
-            standing.open_tasks(brain, scope.agent, scope.requester),
-            self._store.after(chat.id, saved.news_seen, NEWS_HEARD, "news"),
+            self.memory.latest_of(scope.agent, scope.requester, ["fact"], NEWEST_FACTS),
+            standing.open_tasks(self.store, scope.agent, scope.requester),
+            self.store.conversations.after(chat.id, saved.news_seen, NEWS_HEARD, "news"),
             self._attend(scope),
         )
         recalled = {memory.id: memory for memory in (*context.memories, *newest)}
@@ -64,14 +72,14 @@ class Chat:
             memories=tuple(recalled.values()), stack=_summaries(tasks, scope), folder=words.folder
         )
         # It is embedded once the reply has gone, so that the two do not share the CPU.
-        await brain.memory.add([_as_memory(words, scope)], embed=False)
+        await self.memory.add([_as_memory(words, scope)], embed=False)
         notes = (Note(prompt="news", detail=f"{n.task}: {n.text[:2_000]}") for n in news)
         files = [
             found.reference()
             for each in words.artifacts
-            if (found := await brain.artifacts.get(each))
+            if (found := await self.artifacts.get(each))
         ]
-        head = await self._builder.flush(
+        head = await self.builder.flush(
             scope,
             Cursor(head=saved.head).note(*notes),
             *await self._background(scope, context, saved.head),
@@ -89,7 +97,7 @@ class Chat:
                 scope=scope.but(tainted_by=next(filter(None, sources), None)),
                 cursor=Cursor(head=head),
             ),
-            limits=brain.settings.limits,
+            limits=self.live.settings.limits,
             news_seen=news[-1].serial if news else saved.news_seen,
             words=one_line(words.text, 100),
         )
@@ -99,53 +107,53 @@ class Chat:
         self, scope: Scope, context: PromptContext, head: str | None
     ) -> list[Told]:
         """It adds to the earlier asides, unless one of them holds what must now leave the view."""
-        chain = await self._brain.store.transcripts.since_cut(head)
+        chain = await self.store.transcripts.since_cut(head)
         earlier = asides_in(in_view(chain)).values()
         shown = {memory for aside in earlier for memory in aside.recalled or ()}
         aside = Told(
-            text=self._builder.render("mid/turn", context),
+            text=self.builder.render("mid/turn", context),
             role="aside",
             recalled=None if context.skills else tuple(memory.id for memory in context.memories),
         )
-        is_forgotten = shown and await self._brain.memory.withdrawn(scope.agent, shown)
+        is_forgotten = shown and await self.memory.withdrawn(scope.agent, shown)
         if earlier and not is_forgotten and all(each.recalled is not None for each in earlier):
             new = tuple(memory for memory in context.memories if memory.id not in shown)
-            added = self._builder.render("mid/turn", context.but(memories=new))
+            added = self.builder.render("mid/turn", context.but(memories=new))
             aside = aside.but(text=added, in_full=aside.text)
-        profile = await profile_for(self._brain, scope, "mid")
+        profile = await self.profiles.of(scope, "mid")
         is_filling = size(in_view(chain)) > min(profile.window, CHAT_WINDOW) * WARN_AT
         if is_filling and not profile.small and not is_warned(chain):
-            return [self._builder.warning(scope), aside]
+            return [self.builder.warning(scope), aside]
         return [aside]
 
     async def _recall(self, scope: Scope, words: ChatMessage) -> PromptContext:
-        context, _ = await self._builder.gather(scope)
-        context = await self._builder.surroundings.of_avatar(scope, context)
-        return await self._builder.recollect(scope, context, words.text, CHAT_MEMORIES)
+        context, _ = await self.builder.gather(scope)
+        context = await self.builder.surroundings.of_avatar(scope, context)
+        return await self.builder.recollect(scope, context, words.text, CHAT_MEMORIES)
 
     async def _attend(self, scope: Scope) -> None:
-        await agents.interrupt_reflection(self._brain, scope.agent)
+        await self.agents.interrupt_reflection(scope.agent)
         if scope.requester.kind == "owner":
-            await self._brain.store.bodies.mark_used(scope.given_at)
+            await self.store.bodies.mark_used(scope.given_at)
 
     async def converse(self, at: stubs.Position) -> Thought:
         scope = at.scope
         assert scope.conversation and scope.message
-        chat = await conversations.require(self._brain, scope.conversation)
-        context, toolbox = await self._builder.gather(scope)
-        tasks = await standing.open_tasks(self._brain, scope.agent, scope.requester)
+        chat = await self.chats.require(scope.conversation)
+        context, toolbox = await self.builder.gather(scope)
+        tasks = await standing.open_tasks(self.store, scope.agent, scope.requester)
         context = context.but(stack=_summaries(tasks, scope))
         draft = Draft(answers=scope.message)
 
         async def show(text: str = "", doing: str = "") -> None:
-            shown = draft.but(text=self._brain.redact(text), doing=doing)
-            await conversations.show_draft(self._brain, chat.id, chat.place, shown)
+            shown = draft.but(text=self.live.redact(text), doing=doing)
+            await self.chats.show_draft(chat.id, chat.place, shown)
 
-        chain = await self._brain.store.transcripts.since_cut(at.cursor.head)
+        chain = await self.store.transcripts.since_cut(at.cursor.head)
         window, is_opening = toolbox.profile.window, role_of(chain[-1]) == "words"
         occasion = Occasion(
             name="chat",
-            system=self._builder.render(
+            system=self.builder.render(
                 "mid/chat", await self._with_loaded_skills(scope, context, chat)
             ),
             context=context,
@@ -153,8 +161,8 @@ class Chat:
             window=min(window, CHAT_WINDOW) if is_opening else window,
             on_text=show,
         )
-        row = await self._turn.take(scope, at.cursor, occasion)
-        thought = row if isinstance(row, Thought) else thought_of(row, toolbox, self._brain.redact)
+        row = await self.turn.take(scope, at.cursor, occasion)
+        thought = row if isinstance(row, Thought) else thought_of(row, toolbox, self.live.redact)
         if thought.calls:
             await show(doing=thought.calls[0].summary)
         elif thought.wait and scope.requester.kind == "owner":
@@ -168,20 +176,20 @@ class Chat:
         for name in chat.skills:
             # A body's skill is gone while the body is offline.
             with suppress(NotFoundError):
-                skills.append(await Library(self._brain).get(context.requester, name))
-        return context.but(skills=await self._builder.instructions(scope, skills))
+                skills.append(await self.library.get(context.requester, name))
+        return context.but(skills=await self.builder.instructions(scope, skills))
 
     async def close_turn(self, request: stubs.CloseTurn) -> stubs.Nothing:
         scope, text = request.scope, request.text
         assert scope.conversation and scope.message
         if request.kind == "reply":
-            (row,) = await self._brain.store.transcripts.since_said(request.cursor.head)
+            (row,) = await self.store.transcripts.since_said(request.cursor.head)
             assert isinstance(row.content, Said)
-            text = self._brain.redact(row.content.text)
+            text = self.live.redact(row.content.text)
         elif request.kind == "error" and scope.requester.kind == "guest":
-            text = self._builder.note(scope, "no_answer")
+            text = self.builder.note(scope, "no_answer")
         saved = Saved(
-            head=await self._builder.flush(scope, request.cursor),
+            head=await self.builder.flush(scope, request.cursor),
             tainted_by=scope.tainted_by,
             unknown_outcomes=scope.unknown_outcomes,
             news_seen=request.news_seen,
@@ -193,9 +201,9 @@ class Chat:
             text=text,
             answers=scope.message,
         )
-        chat = await conversations.require(self._brain, scope.conversation)
-        await conversations.post(self._brain, chat.place, answer, saved)
-        self._brain.memory.embed_soon()
+        chat = await self.chats.require(scope.conversation)
+        await self.chats.post(chat.place, answer, saved)
+        self.memory.embed_soon()
         return stubs.Nothing()
 
 

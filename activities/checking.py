@@ -11,13 +11,14 @@ from pydantic import TypeAdapter, ValidationError
 from activities.model.small.doubts import strays, unread
 from activities.tools.builtins import BUILT_IN
 from activities.tools.toolbox import Toolbox
-from vagus.brain import Brain
 from vagus.core import stubs
 from vagus.core.base import one_line
 from vagus.core.expectations import Expected, Promise
 from vagus.core.scope import Scope
 from vagus.core.transcript import MadeCall, Row, Told, calls_in, role_of, step_results
 from vagus.devices import avatars
+from vagus.devices.router import Router
+from vagus.store.store import Store
 from vagus.store.tables import now
 from vagus.tasks.claims import Claim, asks_for_change, claims_in, ordered_in
 from vagus.tasks.effects import Standing
@@ -29,12 +30,14 @@ CLOCK_SLACK_SECONDS = 0.02
 _AGES = TypeAdapter(dict[str, float | None])
 
 
-async def missing_work(brain: Brain, at: stubs.Position, toolbox: Toolbox, rows: list[Row]) -> str:
+async def missing_work(
+    store: Store, router: Router, at: stubs.Position, toolbox: Toolbox, rows: list[Row]
+) -> str:
     """What it cannot show, in words; empty if nothing. `rows` are its whole transcript."""
     assert at.plan
     calls = calls_in(rows)
-    promise = await brain.store.transcripts.promise(at.plan) or Promise()
-    order, is_small = await brain.store.tasks.goal(at.scope.id), toolbox.profile.small
+    promise = await store.transcripts.promise(at.plan) or Promise()
+    order, is_small = await store.tasks.goal(at.scope.id), toolbox.profile.small
     expected = promise.expected
     missing: dict[str, str] = {}
     if any(role_of(row) == "correction" for row in rows):
@@ -42,7 +45,7 @@ async def missing_work(brain: Brain, at: stubs.Position, toolbox: Toolbox, rows:
     elif promise.revised_at is None and (not expected or is_small):
         expected |= ordered_in(order)
         if is_small:
-            missing = {each: f"{each}." for each in await _doubts(brain, at.scope, order, rows)}
+            missing = {each: f"{each}." for each in await _doubts(store, at.scope, order, rows)}
     claims = [
         claim
         for step, result in step_results(calls).items()
@@ -52,7 +55,7 @@ async def missing_work(brain: Brain, at: stubs.Position, toolbox: Toolbox, rows:
     ]
     if not (everything := reduce(or_, (claim.expected for claim in claims), expected)):
         return " ".join(missing.values())
-    evidence = await _evidence(brain, at.scope, toolbox, calls, everything)
+    evidence = await _evidence(store, router, at.scope, toolbox, calls, everything)
     missing |= {each: f"{each}." for each in unmet(expected, evidence)}
     for claim in claims:
         for each in unmet(claim.expected, evidence, is_claim=True):
@@ -60,8 +63,8 @@ async def missing_work(brain: Brain, at: stubs.Position, toolbox: Toolbox, rows:
     return " ".join(missing.values())
 
 
-async def _doubts(brain: Brain, scope: Scope, order: str, rows: list[Row]) -> list[str]:
-    changes = await brain.store.effects.changes(scope.family)
+async def _doubts(store: Store, scope: Scope, order: str, rows: list[Row]) -> list[str]:
+    changes = await store.effects.changes(scope.family)
     # A sub-task's reads are in another transcript.
     has_had_help = any(isinstance(row.content, Told) and row.content.sub_task for row in rows)
     found = [] if has_had_help else [f"no call read {x}" for x in unread(order, calls_in(rows))]
@@ -81,9 +84,14 @@ def _was_read(claim: Claim, calls: Sequence[MadeCall], toolbox: Toolbox) -> bool
 
 
 async def _evidence(
-    brain: Brain, scope: Scope, toolbox: Toolbox, calls: Sequence[MadeCall], wanted: Expected
+    store: Store,
+    router: Router,
+    scope: Scope,
+    toolbox: Toolbox,
+    calls: Sequence[MadeCall],
+    wanted: Expected,
 ) -> Evidence:
-    effects = await brain.store.effects.standing(scope.family)
+    effects = await store.effects.standing(scope.family)
     # One whose end was never heard may have done it all, which the disk then shows.
     blind = [each for each in effects if each.status != "failed" and not each.changes]
     by_id = {made.id: made for made in calls}
@@ -95,11 +103,13 @@ async def _evidence(
     # Most tasks show their work by what their calls reported, and the disk need not be searched.
     if not (wanted.exists or wanted.removes or unmet(wanted, evidence)):
         return evidence
-    blind_calls = [await _blind(brain, scope, each, by_id.get(each.call)) for each in blind]
+    blind_calls = [await _blind(store, scope, each, by_id.get(each.call)) for each in blind]
     evidence = evidence.but(blind=tuple(blind_calls))
     if scope.given_at not in toolbox.catalogue.disks or not (paths := places(wanted)):
         return evidence
-    return evidence.but(disk=await _look(brain, scope, paths, blind[0].created if blind else now()))
+    return evidence.but(
+        disk=await _look(router, scope, paths, blind[0].created if blind else now())
+    )
 
 
 def _is_built_in_act(made: MadeCall) -> bool:
@@ -107,8 +117,8 @@ def _is_built_in_act(made: MadeCall) -> bool:
     return bool(tool and tool.spec.effect != "read" and is_done)
 
 
-async def _blind(brain: Brain, scope: Scope, effect: Standing, made: MadeCall | None) -> BlindCall:
-    call = made.call if made else (await brain.store.transcripts.call(effect.call))[0]
+async def _blind(store: Store, scope: Scope, effect: Standing, made: MadeCall | None) -> BlindCall:
+    call = made.call if made else (await store.transcripts.call(effect.call))[0]
     answer = made.answer.text if made and made.answer else ""
     text = f"{json.dumps(call.arguments, ensure_ascii=False)}\n{answer}"
     return BlindCall(
@@ -119,9 +129,9 @@ async def _blind(brain: Brain, scope: Scope, effect: Standing, made: MadeCall | 
 
 
 async def _look(
-    brain: Brain, scope: Scope, paths: list[str], since: datetime
+    router: Router, scope: Scope, paths: list[str], since: datetime
 ) -> dict[str, Finding]:
-    seen = await avatars.glance(brain, scope.given_at, scope.folder, paths)
+    seen = await avatars.glance(router, scope.given_at, scope.folder, paths)
     try:
         ages = _AGES.validate_json(seen or "{}")
     except ValidationError:

@@ -1,9 +1,12 @@
 """Keeps the database's copy of tasks, and tells people what they must hear."""
 
+from dataclasses import dataclass
+
 from activities.mind.experience import record_end
 from activities.model.context import TASK_MEMORIES, ContextBuilder, taint_of
-from vagus.brain import Brain
-from vagus.chat import service as conversations
+from activities.tools.toolbox import Toolboxes
+from vagus.chat.service import ChatService
+from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
 from vagus.core.base import digest, one_line
 from vagus.core.chat import ChatMessage
@@ -14,37 +17,45 @@ from vagus.core.scope import Scope
 from vagus.core.task import Outcome, TaskView
 from vagus.core.transcript import Cursor, Told, calls_in, step_results
 from vagus.core.views import NEEDS_OWNER
-from vagus.mind import agents
+from vagus.devices.router import Router
+from vagus.mind.agents import Agents
 from vagus.sdk.protocol import Message
-from vagus.tasks import approvals
-from vagus.triggers import service as triggers
+from vagus.store.store import Store
+from vagus.tasks.approvals import Approvals
+from vagus.triggers.service import TriggerService
 
 
+@dataclass(frozen=True)
 class Records:
-    def __init__(self, brain: Brain, builder: ContextBuilder) -> None:
-        self._brain = brain
-        self._store = brain.store
-        self._builder = builder
+    store: Store
+    live: LiveSettings
+    router: Router
+    agents: Agents
+    chats: ChatService
+    triggers: TriggerService
+    approvals: Approvals
+    toolboxes: Toolboxes
+    builder: ContextBuilder
 
     async def load_limits(self, _: stubs.Nothing) -> Limits:
         # The setting spares only the model's check, so the workflow must still ask for code's.
-        return self._brain.settings.limits.but(check_results=True)
+        return self.live.settings.limits.but(check_results=True)
 
     async def begin(self, begin: stubs.Begin) -> stubs.Begun:
         scope = begin.scope
         view = TaskView(scope=scope, parent=begin.parent, status="active", doing="Starting")
-        await self._store.tasks.add(begin.goal, view)
+        await self.store.tasks.add(begin.goal, view)
         is_order = scope.id == scope.family and scope.requester.kind == "owner"
         if is_order and (scope.body or scope.folder) and not scope.trigger:
-            await self._store.bodies.mark_used(scope.given_at)
-        context, _ = await self._builder.gather(scope)
+            await self.store.bodies.mark_used(scope.given_at)
+        context, _ = await self.builder.gather(scope)
         if not begin.steps or any(isinstance(step, str) for step in begin.steps):
-            context = await self._builder.recollect(scope, context, begin.goal, TASK_MEMORIES)
+            context = await self.builder.recollect(scope, context, begin.goal, TASK_MEMORIES)
         if begin.parent is None:
-            await agents.interrupt_reflection(self._brain, scope.agent)
-        order = Told(text=self._builder.render("mid/order", context), role="order")
-        (row,) = await self._builder.write(scope, Cursor(), order)
-        transcripts = self._store.transcripts
+            await self.agents.interrupt_reflection(scope.agent)
+        order = Told(text=self.builder.render("mid/order", context), role="order")
+        (row,) = await self.builder.write(scope, Cursor(), order)
+        transcripts = self.store.transcripts
         plan = await transcripts.save_plan(scope.id, begin.steps) if begin.steps else None
         return stubs.Begun(head=row.id, plan=plan, tainted_by=taint_of(context))
 
@@ -53,7 +64,7 @@ class Records:
         view = TaskView(
             scope=request.begin.scope, parent=None, status="failed", doing="", outcome=outcome
         )
-        await self._store.tasks.add(request.begin.goal, view)
+        await self.store.tasks.add(request.begin.goal, view)
         # Stamp 0 overwrites no task that has really run under this id.
         return await self.publish(stubs.Publish(view=view, stamp=0))
 
@@ -61,14 +72,12 @@ class Records:
         view = request.view
         event = digest(view.scope.id, view.head, view.status, view.doing)
         if view.outcome:
-            head = await self._builder.flush(
-                view.scope, Cursor(head=view.head, notes=request.notes)
-            )
+            head = await self.builder.flush(view.scope, Cursor(head=view.head, notes=request.notes))
             view = view.but(head=head, outcome=await self._in_full(view.outcome, head, view.plan))
-        if await self._store.tasks.rewrite(view, request.stamp):
+        if await self.store.tasks.rewrite(view, request.stamp):
             if view.outcome:
                 await self._report(view, view.outcome, event)
-                await record_end(self._brain, view, view.outcome, event)
+                await record_end(self.store, self.toolboxes, view, view.outcome, event)
                 await self._wake_its_rule(view.scope)
             elif view.status == "waiting" and view.wait and view.wait.kind in NEEDS_OWNER:
                 await self._call_the_owner(view, view.wait, event)
@@ -76,13 +85,13 @@ class Records:
 
     async def _wake_its_rule(self, scope: Scope) -> None:
         """Events that came during the run have waited for its end."""
-        trigger = await self._store.triggers.get(scope.trigger) if scope.trigger else None
-        if trigger and await self._store.events.hits_of(trigger.id):
-            await triggers.wake(self._brain, trigger)
+        trigger = await self.store.triggers.get(scope.trigger) if scope.trigger else None
+        if trigger and await self.store.events.hits_of(trigger.id):
+            await self.triggers.wake(trigger)
 
     async def _in_full(self, outcome: Outcome, head: str | None, plan: str | None) -> Outcome:
         """Histories hold only the start of the last step's result. This is that of every step."""
-        transcripts = self._store.transcripts
+        transcripts = self.store.transcripts
         if not (outcome.call and plan):
             return outcome
         has_more = any(isinstance(step, str) for step in (await transcripts.plan(plan))[:-1])
@@ -93,7 +102,7 @@ class Records:
                 results[made.step] = made.answer.text
         texts = list(dict.fromkeys(filter(None, results.values())))
         between = "\n\n" if any("\n" in text for text in texts) else "\n"
-        return outcome.but(text=self._brain.redact(between.join(texts) or outcome.text))
+        return outcome.but(text=self.live.redact(between.join(texts) or outcome.text))
 
     async def _report(self, view: TaskView, outcome: Outcome, event: str) -> None:
         scope = view.scope
@@ -108,9 +117,9 @@ class Records:
     async def tell_requester(self, scope: Scope, message: Message) -> None:
         """In the conversation that gave the order, or else at the body that did."""
         player = scope.requester.name if scope.requester.kind == "guest" else None
-        if scope.conversation and (chat := await self._store.conversations.get(scope.conversation)):
+        if scope.conversation and (chat := await self.store.conversations.get(scope.conversation)):
             # After /new, the news goes where the person now is.
-            chat = await self._store.conversations.current(chat.place) if chat.archived else chat
+            chat = await self.store.conversations.current(chat.place) if chat.archived else chat
             news = ChatMessage(
                 id=message.id,
                 conversation=chat.id,
@@ -119,38 +128,38 @@ class Records:
                 task=scope.id,
                 source=scope.tainted_by,
             )
-            await conversations.post(self._brain, chat.place, news)
+            await self.chats.post(chat.place, news)
         elif scope.body:
-            files = await conversations.artifacts_named(self._brain, scope, message.text)
+            files = await self.chats.artifacts_named(scope, message.text)
             addressed = message.but(chat=scope.chat, player=player, task=scope.id, artifacts=files)
-            await conversations.tell(self._brain, scope.body, addressed)
+            await self.chats.tell(scope.body, addressed)
 
     async def _call_the_owner(self, view: TaskView, wait: Wait, event: str) -> None:
         scope = view.scope
-        goal = one_line(await self._store.tasks.goal(scope.id), 100)
+        goal = one_line(await self.store.tasks.goal(scope.id), 100)
         message = Message(id=event, text=f"{goal}: {view.doing}", task=scope.id)
         if wait.approval:
-            message = message.but(approval=await approvals.describe(self._brain, view))
+            message = message.but(approval=await self.approvals.describe(view))
         is_owners = scope.requester.kind == "owner"
         if wait.kind != "question" or not (scope.body or scope.conversation):
-            for body in await self._store.bodies.all():
+            for body in await self.store.bodies.all():
                 if body.role == "owner":
                     chat = scope.chat if is_owners and body.name == scope.body else None
-                    await self._brain.router.tell(body.name, message.but(chat=chat))
+                    await self.router.tell(body.name, message.but(chat=chat))
         # Its id keeps a body that has just been told from hearing it twice.
         if wait.kind == "question" or (is_owners and scope.conversation):
             await self.tell_requester(scope, message)
         elif scope.requester.kind == "guest":
-            held_up = self._builder.note(scope, "held_up", goal)
+            held_up = self.builder.note(scope, "held_up", goal)
             await self.tell_requester(scope, Message(id=f"held-{event}", text=held_up))
 
     async def is_online(self, body: stubs.Named) -> stubs.Online:
         """A revoked body counts as there, so that the call goes ahead and fails."""
-        online = await self._brain.router.is_online(body.name)
-        return stubs.Online(online=online or await self._store.bodies.get(body.name) is None)
+        online = await self.router.is_online(body.name)
+        return stubs.Online(online=online or await self.store.bodies.get(body.name) is None)
 
     async def look_at(self, task: stubs.Named) -> stubs.Looked:
-        stored = await self._store.tasks.get(task.name)
+        stored = await self.store.tasks.get(task.name)
         if stored is None or (outcome := stored.view.outcome) is None:
             return stubs.Looked(exists=stored is not None)
         short = outcome.but(text=outcome.text[:2_000])

@@ -1,14 +1,16 @@
 """The high layer's model calls: judging an order, planning, helping and checking."""
 
+from dataclasses import dataclass
+
 from activities.checking import missing_work
 from activities.mind.experience import record_refusal
 from activities.model.asking import (
     AnswerT,
     BlockedError,
+    ModelProfiles,
     Models,
     UnusableError,
     one_shot,
-    profile_for,
 )
 from activities.model.context import TASK_MEMORIES, ContextBuilder
 from activities.model.messages import message
@@ -23,7 +25,7 @@ from activities.model.turn import CONTROLS
 from activities.model.work_log import whole_work, work_done
 from activities.tools.builtins.offer import Situation, on_offer
 from activities.tools.toolbox import Toolbox
-from vagus.brain import Brain
+from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
 from vagus.core.base import one_line
 from vagus.core.expectations import Promise
@@ -32,8 +34,10 @@ from vagus.core.model_tools import Decide, JudgeOrder, MakePlan, MakeShortPlan, 
 from vagus.core.scope import Scope
 from vagus.core.steps import owner_decides
 from vagus.core.transcript import Cursor, Cut, Row, Told, calls_in, in_view, step_results
+from vagus.devices.router import Router
 from vagus.mind.context import PromptContext, StackedTask, ToolSummary
 from vagus.sdk.protocol import Message
+from vagus.store.store import Store
 from vagus.tasks.claims import claims_in
 from vagus.tasks.learning import order_key
 
@@ -42,12 +46,14 @@ HELP_WORK_CHARACTERS = 2_000
 MOST_CHECKED_TOKENS = 30_000
 
 
+@dataclass(frozen=True)
 class Planning:
-    def __init__(self, brain: Brain, models: Models, builder: ContextBuilder) -> None:
-        self._brain = brain
-        self._transcripts = brain.store.transcripts
-        self._models = models
-        self._builder = builder
+    store: Store
+    live: LiveSettings
+    router: Router
+    profiles: ModelProfiles
+    models: Models
+    builder: ContextBuilder
 
     async def _ask(
         self,
@@ -57,23 +63,25 @@ class Planning:
         context: PromptContext,
         tries: int = TRIES,
     ) -> AnswerT:
-        render = self._builder.render
+        render = self.builder.render
         messages = one_shot(render("high/system", context), render(f"high/{prompt}", context))
         for _ in range(tries - 1):
             try:
-                return await self._models.ask_for(answer, scope, "high", messages)
+                return await self.models.ask_for(answer, scope, "high", messages)
             except UnusableError as error:
-                messages.append(message("user", self._builder.note(scope, "try_again", str(error))))
-        return await self._models.ask_for(answer, scope, "high", messages)
+                messages.append(message("user", self.builder.note(scope, "try_again", str(error))))
+        return await self.models.ask_for(answer, scope, "high", messages)
 
     async def _gather(
         self, at: stubs.Position, glance: bool = False
     ) -> tuple[PromptContext, Toolbox, list[Row]]:
         """With the order as corrected: that is in the transcript, so a rewind drops it."""
-        context, toolbox = await self._builder.gather(at.scope, at.plan, at.step, glance)
+        context, toolbox = await self.builder.gather(at.scope, at.plan, at.step, glance)
         if not glance:
-            context = await self._builder.surroundings.of_avatar(at.scope, context)
-        chain = await self._transcripts.since_cut(await self._builder.flush(at.scope, at.cursor))
+            context = await self.builder.surroundings.of_avatar(at.scope, context)
+        chain = await self.store.transcripts.since_cut(
+            await self.builder.flush(at.scope, at.cursor)
+        )
         told = (row.content for row in in_view(chain) if isinstance(row.content, Told))
         corrections = [note.text for note in told if note.role == "correction"]
         return context.but(goal="\n".join([context.goal, *corrections])), toolbox, chain
@@ -81,18 +89,18 @@ class Planning:
     async def judge(self, at: stubs.Position) -> stubs.Judged:
         scope = at.scope
         context, _, _ = await self._gather(at)
-        context = await self._builder.recollect(scope, context, context.goal, ["fact"])
+        context = await self.builder.recollect(scope, context, context.goal, ["fact"])
         context = context.but(stack=await self._at_hand(scope))
         try:
             judged = await self._ask(JudgeOrder, scope, "judge", context)
         except BlockedError as error:
             if error.wait.kind == "budget":
-                return stubs.Judged(problem=self._builder.note(scope, "no_budget"))
+                return stubs.Judged(problem=self.builder.note(scope, "no_budget"))
             return stubs.Judged(wait=error.wait)
         except UnusableError:
             return stubs.Judged(problem="The order could not be judged, so it was refused.")
         if not judged.accept:
-            await record_refusal(self._brain, scope, context.goal, judged.reply)
+            await record_refusal(self.store, scope, context.goal, judged.reply)
             return stubs.Judged(problem=judged.reply[:2_000] or "The order was refused.")
         if scope.body and judged.reply:
             reply = Message(
@@ -102,7 +110,7 @@ class Planning:
                 player=scope.requester.name,
                 task=scope.id,
             )
-            await self._brain.router.tell(scope.body, reply)
+            await self.router.tell(scope.body, reply)
         return stubs.Judged()
 
     async def _at_hand(self, scope: Scope) -> tuple[StackedTask, ...]:
@@ -112,21 +120,23 @@ class Planning:
                 goal="Work for the owner" if who.kind == "owner" else one_line(task.goal),
                 status=f"{task.view.status}, for {who.name}",
             )
-            for task in await self._brain.store.tasks.newest_open(scope.agent, 100)
+            for task in await self.store.tasks.newest_open(scope.agent, 100)
             if task.view.scope.stack == scope.stack and task.view.scope.id != scope.id
             if (who := task.view.scope.requester)
         )[:5]
 
     async def plan(self, at: stubs.Position) -> stubs.Planned:
-        is_small = (await profile_for(self._brain, at.scope, "high")).small
+        is_small = (await self.profiles.of(at.scope, "high")).small
         context, toolbox, _ = await self._gather(at, glance=not is_small)
         key = order_key(at.scope.agent, at.scope.requester, context.goal)
-        if routine := await self._brain.store.routines.find(key):
-            return stubs.Planned(plan=await self._transcripts.save_plan(at.scope.id, routine.steps))
+        if routine := await self.store.routines.find(key):
+            return stubs.Planned(
+                plan=await self.store.transcripts.save_plan(at.scope.id, routine.steps)
+            )
         if is_small and needs_no_planning(context):
-            plan = await self._transcripts.save_plan(at.scope.id, [context.goal], Promise())
+            plan = await self.store.transcripts.save_plan(at.scope.id, [context.goal], Promise())
             return stubs.Planned(plan=plan)
-        context = await self._builder.recollect(at.scope, context, context.goal, TASK_MEMORIES)
+        context = await self.builder.recollect(at.scope, context, context.goal, TASK_MEMORIES)
         own = tuple(
             ToolSummary(name=spec.name, description=spec.description)
             for spec in on_offer(Situation(toolbox, at.scope), context.goal)
@@ -146,7 +156,7 @@ class Planning:
             )
             return stubs.Planned(wait=Wait(kind="mend", text=text))
         expected = within_order(made.expected(), context.goal) if is_small else made.expected()
-        plan = await self._transcripts.save_plan(
+        plan = await self.store.transcripts.save_plan(
             at.scope.id, made.steps, Promise(expected=expected)
         )
         return stubs.Planned(plan=plan)
@@ -154,16 +164,16 @@ class Planning:
     async def revise(self, request: stubs.Revise) -> Plan:
         at = request.position
         assert at.plan
-        done = (await self._transcripts.plan(at.plan))[: at.step]
+        done = (await self.store.transcripts.plan(at.plan))[: at.step]
         promise: Promise | None = Promise(revised_at=at.step)
-        if (await profile_for(self._brain, at.scope, "high")).small:
+        if (await self.profiles.of(at.scope, "high")).small:
             # It would revise away the very thing that it failed at.
-            promise = await self._transcripts.promise(at.plan)
-        return await self._transcripts.save_plan(at.scope.id, [*done, *request.steps], promise)
+            promise = await self.store.transcripts.promise(at.plan)
+        return await self.store.transcripts.save_plan(at.scope.id, [*done, *request.steps], promise)
 
     async def decide(self, question: stubs.AskDecision) -> stubs.Decided:
         request, scope = question.request, question.request.scope
-        if self._brain.settings.hold_help:
+        if self.live.settings.hold_help:
             why = "Help requests are held for you (VAGUS_HOLD_HELP)."
             return stubs.Decided(wait=owner_decides(request, why))
         at = stubs.Position(
@@ -184,12 +194,12 @@ class Planning:
         except UnusableError:
             return stubs.Decided(wait=owner_decides(request, "The model gave no usable decision."))
         decision = decided.as_decision()
-        if (await profile_for(self._brain, scope, "high")).small:
+        if (await self.profiles.of(scope, "high")).small:
             decision = keeping_the_order(decision, context, scope)
         return stubs.Decided(decision=decision)
 
     async def _stack(self, scope: Scope, ids: tuple[str, ...]) -> tuple[StackedTask, ...]:
-        found = {task.view.scope.id: task for task in await self._brain.store.tasks.named(ids)}
+        found = {task.view.scope.id: task for task in await self.store.tasks.named(ids)}
         return tuple(
             StackedTask(goal=one_line(task.goal), status=task.view.status)
             for key in reversed(ids)
@@ -201,8 +211,8 @@ class Planning:
         """By code, and then by the model where it can tell. Only its clear "no" counts."""
         context, toolbox, chain = await self._gather(at)
         is_cut = isinstance(chain[0].content, Cut)
-        rows = await self._transcripts.whole(chain[-1].id) if is_cut else chain
-        if missing := await missing_work(self._brain, at, toolbox, rows):
+        rows = await self.store.transcripts.whole(chain[-1].id) if is_cut else chain
+        if missing := await missing_work(self.store, self.router, at, toolbox, rows):
             return stubs.Judged(problem=one_line(missing, 600))
         if not (work := await self._work_to_check(at, context, toolbox, rows)):
             return stubs.Judged()
@@ -220,12 +230,12 @@ class Planning:
         self, at: stubs.Position, context: PromptContext, toolbox: Toolbox, rows: list[Row]
     ) -> str | None:
         assert at.plan
-        if not self._brain.settings.check_results:
+        if not self.live.settings.check_results:
             return None
         made = [each for each in calls_in(rows) if each.call.tool not in CONTROLS]
         if len(made) <= 1 and not toolbox.profile.small:
             # Its plan has said what one call must do, and code has checked that.
-            promise = await self._transcripts.promise(at.plan)
+            promise = await self.store.transcripts.promise(at.plan)
             results = step_results(calls_in(rows)).values()
             acts = sum(claim.expected.acts for result in results for claim in claims_in(result))
             if promise and promise.revised_at is None and acts <= 1:
@@ -234,7 +244,7 @@ class Planning:
         is_an_answer = effects == {"read"} or not (effects or context.avatar)
         # A small model believes what step_done says over what the calls did.
         claims = is_an_answer or not toolbox.profile.small
-        window = (await profile_for(self._brain, at.scope, "high")).window
+        window = (await self.profiles.of(at.scope, "high")).window
         return whole_work(rows, min(window // 2, MOST_CHECKED_TOKENS), claims)
 
 

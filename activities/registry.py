@@ -1,36 +1,108 @@
 """Every activity, bound to its stub."""
 
+from functools import partial
+
 from activities.chat import Chat
 from activities.declare import Activity, implement, joinable
 from activities.lifecycle import Records
 from activities.mind.contemplation import Contemplation
 from activities.mind.facts import Facts
-from activities.model.asking import Models
+from activities.model.asking import ModelProfiles, Models
 from activities.model.context import ContextBuilder
+from activities.model.surroundings import Surroundings
+from activities.model.turn import ModelTurn
 from activities.planning import Planning
 from activities.progress import ProgressBoard
 from activities.rewinding import Rewinding
 from activities.steps import Thinking
 from activities.survey import Surveyor
+from activities.tools.builtins.context import ToolServices
 from activities.tools.calls import Calls
+from activities.tools.dispatch import Dispatch
+from activities.tools.results import Results
+from activities.tools.toolbox import Toolboxes
 from activities.triggers import Triggers
 from prompts.renderer import Prompts
+from skills.library import Library
 from vagus.brain import Brain
 from vagus.core import stubs
 
 
+def models_of(brain: Brain) -> Models:
+    store, live = brain.store, brain.live
+    profiles = ModelProfiles(store, live)
+    return Models(store, live, brain.router, brain.artifacts, brain.chats, profiles)
+
+
 def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
-    models, builder = Models(brain), ContextBuilder(brain, prompts)
-    records = Records(brain, builder)
-    surveyor = Surveyor(brain, records)
-    planning = Planning(brain, models, builder)
-    thinking = Thinking(brain, models, builder)
-    calls = Calls(brain, builder)
-    chat = Chat(brain, models, builder)
-    facts = Facts(brain, models, builder)
-    contemplation = Contemplation(brain, models, builder)
-    rewinding = Rewinding(brain)
-    triggers = Triggers(brain, records)
+    store, live, models = brain.store, brain.live, models_of(brain)
+    profiles, library = models.profiles, Library(store.skills, brain.bus)
+    toolboxes = Toolboxes(store, brain.bus, profiles)
+    results = Results(store, brain.artifacts, profiles)
+    surroundings = Surroundings(store, brain.router)
+    builder = ContextBuilder(
+        store, live, brain.memory, library, profiles, toolboxes, surroundings, prompts
+    )
+    turn = ModelTurn(store, profiles, models, builder)
+    services = ToolServices(
+        store,
+        live,
+        brain.artifacts,
+        brain.memory,
+        brain.agents,
+        brain.tasks,
+        brain.triggers,
+        brain.events,
+        library,
+        toolboxes,
+    )
+    dispatch = partial(
+        Dispatch, store, brain.router, brain.artifacts, profiles, toolboxes, results, services
+    )
+    records = Records(
+        store,
+        live,
+        brain.router,
+        brain.agents,
+        brain.chats,
+        brain.triggers,
+        brain.approvals,
+        toolboxes,
+        builder,
+    )
+    surveyor = Surveyor(store, brain.temporal, records)
+    planning = Planning(store, live, brain.router, profiles, models, builder)
+    thinking = Thinking(store, live, turn, builder)
+    calls = Calls(
+        store,
+        live,
+        brain.router,
+        brain.artifacts,
+        brain.agents,
+        brain.tasks,
+        toolboxes,
+        results,
+        builder,
+        dispatch,
+    )
+    chat = Chat(
+        store,
+        live,
+        brain.artifacts,
+        brain.memory,
+        brain.agents,
+        brain.chats,
+        library,
+        profiles,
+        turn,
+        builder,
+    )
+    facts = Facts(store, brain.memory, brain.chats, profiles, models, builder)
+    contemplation = Contemplation(
+        store, brain.temporal, brain.bus, brain.memory, brain.agents, brain.tasks, models, builder
+    )
+    rewinding = Rewinding(store, brain.temporal, brain.router, brain.tasks, brain.rewinds)
+    triggers = Triggers(store, live, brain.artifacts, brain.tasks, records)
     board = ProgressBoard(brain.store.tasks)
     return [
         implement(stubs.LOAD_LIMITS, records.load_limits),

@@ -1,68 +1,69 @@
 """A task's side of the tool loop: opening a step, and asking the model what to do next."""
 
+from dataclasses import dataclass
+
 from temporalio import activity
 
-from activities.model.asking import Models
 from activities.model.context import ContextBuilder
 from activities.model.turn import CONTROLS, ModelTurn, Occasion, thought_of
 from activities.tools.toolbox import Toolbox
-from vagus.brain import Brain
+from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
 from vagus.core.base import one_line
 from vagus.core.loop import CallRef, Thought
 from vagus.core.model_tools import STEP_TOOLS, AskPerson, ReviseSteps
 from vagus.core.orders import LiteralCall
 from vagus.core.transcript import Content, Row, Said, StepOpened, ToolCall
+from vagus.store.store import Store
 
 
+@dataclass(frozen=True)
 class Thinking:
-    def __init__(self, brain: Brain, models: Models, builder: ContextBuilder) -> None:
-        self._brain = brain
-        self._transcripts = brain.store.transcripts
-        self._models = models
-        self._builder = builder
-        self._turn = ModelTurn(brain, models, builder)
+    store: Store
+    live: LiveSettings
+    turn: ModelTurn
+    builder: ContextBuilder
 
     async def open_step(self, request: stubs.OpenStep) -> Thought:
         """A literal step's call is written here, so that its id exists before it runs."""
         at = request.position
         assert at.plan
-        step = (await self._transcripts.plan(at.plan))[at.step]
+        step = (await self.store.transcripts.plan(at.plan))[at.step]
         literal = step if isinstance(step, LiteralCall) and request.attempt == 1 else None
-        context, toolbox = await self._builder.gather(at.scope, at.plan, at.step, not literal)
+        context, toolbox = await self.builder.gather(at.scope, at.plan, at.step, not literal)
         context = context.but(attempt=request.attempt, errors=request.errors)
         if not literal:
-            context = await self._builder.surroundings.with_kept_code(at.scope, context)
+            context = await self.builder.surroundings.with_kept_code(at.scope, context)
         text = f"Step {at.step + 1}: {context.steps[at.step]}"
         if request.errors or not literal:
-            text = f"{text}\n\n{self._builder.render('mid/step', context)}".strip()
+            text = f"{text}\n\n{self.builder.render('mid/step', context)}".strip()
         run = activity.info().workflow_run_id or ""
         point = (run, request.reset_event) if request.reset_event else None
         contents: list[Content] = [StepOpened(text=text, step=at.step + 1, reset_point=point)]
         if literal:
             call = ToolCall(tool=literal.tool, arguments=literal.arguments)
             contents.append(Said(calls=(call,), literal=True))
-        rows = await self._builder.write(at.scope, at.cursor, *contents)
+        rows = await self.builder.write(at.scope, at.cursor, *contents)
         return await self._thought(at, rows[-1], toolbox)
 
     async def think(self, at: stubs.Position) -> Thought:
-        context, toolbox = await self._builder.gather(at.scope, at.plan, at.step)
+        context, toolbox = await self.builder.gather(at.scope, at.plan, at.step)
         # A small model asks where it should look, so it may only when someone is there to hear.
         has_listener = not toolbox.profile.small or at.scope.body or at.scope.conversation
         may_ask = has_listener and at.scope.requester.kind != "agent"
         occasion = Occasion(
             name="step",
-            system=self._builder.render("mid/system", context),
+            system=self.builder.render("mid/system", context),
             context=context,
             toolbox=toolbox,
             controls=(*STEP_TOOLS, AskPerson) if may_ask else STEP_TOOLS,
             window=toolbox.profile.window,
         )
-        row = await self._turn.take(at.scope, at.cursor, occasion)
+        row = await self.turn.take(at.scope, at.cursor, occasion)
         return row if isinstance(row, Thought) else await self._thought(at, row, toolbox)
 
     async def _thought(self, at: stubs.Position, row: Row, toolbox: Toolbox) -> Thought:
-        thought = thought_of(row, toolbox, self._brain.redact)
+        thought = thought_of(row, toolbox, self.live.redact)
         if not isinstance(said := row.content, Said) or said.literal:
             return thought
         calls = [
@@ -77,9 +78,11 @@ class Thinking:
         assert at.plan
         answer = CONTROLS[call.tool].model_validate(call.arguments)
         if isinstance(answer, ReviseSteps):
-            so_far = (await self._transcripts.plan(at.plan))[: at.step + 1]
-            promise = await self._transcripts.promise(at.plan)
-            plan = await self._transcripts.save_plan(at.scope.id, [*so_far, *answer.steps], promise)
+            so_far = (await self.store.transcripts.plan(at.plan))[: at.step + 1]
+            promise = await self.store.transcripts.promise(at.plan)
+            plan = await self.store.transcripts.save_plan(
+                at.scope.id, [*so_far, *answer.steps], promise
+            )
             return ref.but(control=True, plan=plan)
         (text,) = answer.model_dump().values()
-        return ref.but(control=True, text=one_line(self._brain.redact(text), 500))
+        return ref.but(control=True, text=one_line(self.live.redact(text), 500))

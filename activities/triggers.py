@@ -1,17 +1,20 @@
 """Giving a trigger's orders. Each turn reads it afresh, so a repeat does no harm."""
 
 import json
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from activities.lifecycle import Records
-from vagus.brain import Brain
+from vagus.artifacts.service import Artifacts
+from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
 from vagus.core.base import digest, one_line
 from vagus.core.events import Event
 from vagus.core.scope import scope_of
 from vagus.sdk.protocol import Message
+from vagus.store.store import Store
 from vagus.store.tables import now
-from vagus.tasks import service as tasks
+from vagus.tasks.service import TaskService
 from vagus.triggers import types as rules
 from vagus.triggers.service import owners_zone
 from vagus.triggers.types import Trigger
@@ -23,21 +26,23 @@ MOST_ECHOES = 10
 HOLD_STILL = timedelta(minutes=1)
 
 
+@dataclass(frozen=True)
 class Triggers:
-    def __init__(self, brain: Brain, records: Records) -> None:
-        self._brain = brain
-        self._store = brain.store
-        self._records = records
+    store: Store
+    live: LiveSettings
+    artifacts: Artifacts
+    tasks: TaskService
+    records: Records
 
     async def tend(self, named: stubs.Named) -> stubs.Nap:
-        trigger = await self._store.triggers.get(named.name)
+        trigger = await self.store.triggers.get(named.name)
         if trigger is None or not trigger.is_live:
             return stubs.Nap()
         until = await (self._schedule(trigger) if trigger.timing else self._rule(trigger))
         return _nap(until)
 
     async def look_for_event(self, call: stubs.Named) -> stubs.Nap:
-        wait = await self._store.events.wait(call.name)
+        wait = await self.store.events.wait(call.name)
         return _nap(wait.deadline if wait and not wait.event and wait.deadline > now() else None)
 
     async def _schedule(self, trigger: Trigger) -> datetime | None:
@@ -54,15 +59,15 @@ class Triggers:
             await self._tell(trigger, note)
             progress = progress.but(note=note)
         else:
-            await tasks.give_order(self._brain, order)
+            await self.tasks.give_order(order)
             progress = progress.but(last_task=order.id, last_run=moment, note="")
-        await self._store.triggers.advance(trigger.id, progress, next_run)
+        await self.store.triggers.advance(trigger.id, progress, next_run)
         return next_run
 
     async def _rule(self, trigger: Trigger) -> datetime | None:
         await self._give_claimed(trigger)
         moment, progress = now(), trigger.progress
-        waiting = await self._store.events.hits_of(trigger.id)
+        waiting = await self.store.events.hits_of(trigger.id)
         if not waiting:
             return None
         if progress.held_since:
@@ -77,33 +82,33 @@ class Triggers:
         if events:
             progress = progress.but(echoes=await self._echoes(events[0]))
             if progress.echoes >= MOST_ECHOES:
-                await self._store.triggers.note(trigger.id, progress.but(held_since=moment))
+                await self.store.triggers.note(trigger.id, progress.but(held_since=moment))
                 return moment + HOLD_STILL
             progress = progress.but(last_task=task, last_run=moment, last_event=events[-1])
-        await self._store.triggers.claim(trigger.id, progress, list(waiting), task)
+        await self.store.triggers.claim(trigger.id, progress, list(waiting), task)
         return await self._rule(trigger.but(progress=progress))
 
     async def _give_claimed(self, trigger: Trigger) -> None:
         """Claiming comes first, so that an order holds the same events however often it is made."""
         task = trigger.progress.last_task
-        if task is None or await self._store.tasks.get(task):
+        if task is None or await self.store.tasks.get(task):
             return
-        claimed = await self._store.events.hits_of(trigger.id, task)
+        claimed = await self.store.events.hits_of(trigger.id, task)
         if not (events := rules.fold(list(claimed.values()), None, trigger.quiet)):
             return
         has_data = any(event.data for event in events)
         account, source = "", None
         if trigger.wish.needs_model or (trigger.wish.remind and has_data):
-            account, is_whole = rules.account_of(events, owners_zone(self._brain.settings))
+            account, is_whole = rules.account_of(events, owners_zone(self.live.settings))
             account += "" if is_whole else f"\nIn full: {await self._keep(trigger, task, events)}"
             source = f"the event {events[0].label}" if has_data else None
-        order = rules.order_for(trigger, task, self._brain.redact(account), source)
-        await tasks.give_order(self._brain, order)
+        order = rules.order_for(trigger, task, self.live.redact(account), source)
+        await self.tasks.give_order(order)
 
     async def _keep(self, trigger: Trigger, task: str, events: list[Event]) -> str:
         whole = [event.model_dump(mode="json", include={"time", "data"}) for event in events]
-        artifact = await self._brain.artifacts.save(
-            self._brain.redact(json.dumps(whole, ensure_ascii=False, indent=1)).encode(),
+        artifact = await self.artifacts.save(
+            self.live.redact(json.dumps(whole, ensure_ascii=False, indent=1)).encode(),
             name="events.json",
             source=f"the event {events[0].label}",
             scope=scope_of(rules.order_for(trigger, task), task, trigger.wish.agent),
@@ -113,21 +118,21 @@ class Triggers:
     async def _echoes(self, event: Event) -> int:
         """How long a chain of rules' runs, each just after the last one's effects, led to it."""
         longest = 0
-        ran = {r.progress.last_task: r for r in await self._store.triggers.rules_that_have_run()}
-        for task in await self._store.tasks.named(tuple(filter(None, ran))):
+        ran = {r.progress.last_task: r for r in await self.store.triggers.rules_that_have_run()}
+        for task in await self.store.tasks.named(tuple(filter(None, ran))):
             if task.view.outcome is None or task.updated > event.received - ECHO_TIME:
-                family = await self._store.tasks.family_of(task.view.scope.id)
+                family = await self.store.tasks.family_of(task.view.scope.id)
                 members = [member.view.scope.id for member in family]
-                if await self._store.effects.between(members, task.created, event.received):
+                if await self.store.effects.between(members, task.created, event.received):
                     longest = max(longest, ran[task.view.scope.id].progress.echoes + 1)
         return longest
 
     async def _after_holding(self, trigger: Trigger, since: datetime) -> datetime | None:
         """Events that go on while the rule holds still come from elsewhere; an echo dies away."""
         assert trigger.pattern
-        if await self._store.events.since(trigger.pattern, since + ECHO_TIME):
+        if await self.store.events.since(trigger.pattern, since + ECHO_TIME):
             progress = trigger.progress.but(held_since=None, echoes=0)
-            await self._store.triggers.note(trigger.id, progress)
+            await self.store.triggers.note(trigger.id, progress)
             return now()
         if since + HOLD_STILL > now():
             return since + HOLD_STILL
@@ -136,12 +141,12 @@ class Triggers:
             f"Make it narrower, or go on with: vagus when resume {trigger.id}"
         )
         await self._tell(trigger, note)
-        await self._store.triggers.note(trigger.id, trigger.progress.but(note=note))
-        await self._store.triggers.pause(trigger.id)
+        await self.store.triggers.note(trigger.id, trigger.progress.but(note=note))
+        await self.store.triggers.pause(trigger.id)
         return None
 
     async def _is_busy(self, trigger: Trigger) -> bool:
-        family = await self._store.tasks.family_of(trigger.progress.last_task or "")
+        family = await self.store.tasks.family_of(trigger.progress.last_task or "")
         return any(member.view.outcome is None for member in family)
 
     async def _tell(self, trigger: Trigger, note: str) -> None:
@@ -149,7 +154,7 @@ class Triggers:
         task = trigger.progress.last_task or trigger.id
         text = f"The {trigger.kind} “{one_line(trigger.wish.text, 80)}”: {note}"
         scope = scope_of(rules.order_for(trigger, task), task, trigger.wish.agent)
-        await self._records.tell_requester(scope, Message(id=digest(task, note), text=text))
+        await self.records.tell_requester(scope, Message(id=digest(task, note), text=text))
 
 
 def _nap(until: datetime | None) -> stubs.Nap:

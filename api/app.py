@@ -1,8 +1,12 @@
 """The gateway."""
 
+from functools import partial
+
 from fastapi import FastAPI
 
 from api import errors
+from api.chat.commands import ChatCommands
+from api.chat.voice import VoiceCommands
 from api.guard import Guard
 from api.routes import (
     approvals,
@@ -23,22 +27,53 @@ from api.routes import (
     settings,
     skills,
     tasks,
+    triggers,
     voice,
 )
-from api.routes import triggers
 from api.socket import link
 from api.socket.presence import Presence
+from api.socket.speech import Hearing
 from api.web_app import WebApp
 from prompts.renderer import Prompts
+from skills.library import Library
 from vagus.brain import Brain
 from vagus.web_app.sessions import Sessions
 
 
 def create_app(brain: Brain, prompts: Prompts, owner_token: str) -> FastAPI:
     app = FastAPI(title="Vagus", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
+    library = Library(brain.store.skills, brain.bus)
+    voice_commands = VoiceCommands(brain.store, brain.artifacts, brain.voice)
+    commands = ChatCommands(
+        brain.store,
+        brain.live,
+        brain.memory,
+        brain.tasks,
+        brain.chats,
+        brain.halting,
+        library,
+        voice_commands,
+    )
+    hearing = Hearing(
+        brain.store, brain.agents, brain.tasks, brain.events, brain.approvals, commands
+    )
     app.state.brain = brain
+    app.state.bodies = brain.store.bodies
+    app.state.library = library
+    app.state.commands = commands
+    app.state.link = partial(
+        link.Link,
+        brain.store,
+        brain.bus,
+        brain.router,
+        brain.tasks,
+        brain.redelivery,
+        brain.avatars,
+        library,
+        hearing,
+    )
     app.state.prompts = prompts
-    app.state.presence = Presence(brain)
+    app.state.presence = Presence(brain.store, brain.bus)
     app.state.sessions = Sessions(brain.store.database, owner_token)
     for routes in (
         tasks,

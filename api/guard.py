@@ -86,7 +86,7 @@ class Guard:
         if given := bearer(asker.headers):
             if hmac.compare_digest(given.encode(), self._token):
                 return None
-            if is_file and (body := await asker.app.state.brain.store.bodies.by_token(given)):
+            if is_file and (body := await asker.app.state.bodies.by_token(given)):
                 asker.state.body = body.name
                 return None
             signs_in = (asker.scope.get("method"), asker.scope["path"]) == ("POST", SIGN_IN_PATH)

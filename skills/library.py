@@ -2,11 +2,11 @@
 
 import difflib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from skills.loader import Loaded, load
-from vagus.brain import Brain
 from vagus.core.base import one_line
 from vagus.core.orders import Requester
 from vagus.core.skills import (
@@ -20,8 +20,10 @@ from vagus.core.skills import (
     key_of,
     mentions,
 )
+from vagus.devices.bus import Bus
 from vagus.errors import ConflictError, NotFoundError, VagusError
 from vagus.skill_files import find_skills, pack
+from vagus.store.skills import Skills
 
 __all__ = ["Library", "Skill"]
 
@@ -32,22 +34,20 @@ def _built_in() -> dict[str, Loaded]:
     return {loaded.skill.key: loaded for loaded in found}
 
 
+@dataclass(frozen=True)
 class Library:
-    """It keeps nothing itself, so make one wherever it is needed."""
-
-    def __init__(self, brain: Brain) -> None:
-        self._brain = brain
-        self._store = brain.store.skills
+    store: Skills
+    bus: Bus
 
     async def available(self, requester: Requester) -> list[Skill]:
         """The user's skill replaces a built-in one of its name; a body's replaces none."""
-        bodies = await self._store.bodies() if requester.kind == "owner" else requester.bodies
-        sources = [body_source(body) for body in await self._brain.bus.online(bodies)]
+        bodies = await self.store.bodies() if requester.kind == "owner" else requester.bodies
+        sources = [body_source(body) for body in await self.bus.online(bodies)]
         skills: dict[str, Skill] = {}
         if requester.kind != "guest":
             skills = {key: loaded.skill for key, loaded in _built_in().items()}
             sources.append(USER)
-        for skill in sorted(await self._store.of(sources), key=lambda each: each.source != USER):
+        for skill in sorted(await self.store.of(sources), key=lambda each: each.source != USER):
             if skill.source != USER and skill.key in skills:
                 skill = skill.but(name=f"{skill.source.partition(':')[2]}:{skill.name}")
             if skill.source == USER or skill.key not in skills:
@@ -79,7 +79,7 @@ class Library:
         if skill.source == BUILT_IN:
             data = _built_in()[skill.key].files.get(name)
         else:
-            data = await self._store.file(skill, name)
+            data = await self.store.file(skill, name)
         if data is None:
             known = one_line(", ".join(_near(wanted, skill.files) or skill.files), 300) or "none"
             raise NotFoundError(f"{skill.name} has no file {one_line(path, 100)}. It has: {known}.")
@@ -88,8 +88,8 @@ class Library:
     async def add(self, package: SkillPackage) -> AddedSkill:
         """Add one of the user's, in place of any with its name."""
         loaded = load(package, USER)
-        replaced = any(skill.key == loaded.skill.key for skill in await self._store.of([USER]))
-        await self._store.put(loaded.skill, loaded.files)
+        replaced = any(skill.key == loaded.skill.key for skill in await self.store.of([USER]))
+        await self.store.put(loaded.skill, loaded.files)
         return AddedSkill(skill=loaded.skill, replaced=replaced, warnings=loaded.warnings)
 
     async def remove(self, name: str) -> None:
@@ -98,7 +98,7 @@ class Library:
             raise ConflictError(f"{skill.name} is built in. Add one of that name to replace it.")
         if skill.source != USER:
             raise ConflictError(f"{skill.name} comes from {skill.source}, and goes when that does.")
-        await self._store.remove(skill)
+        await self.store.remove(skill)
 
     async def register(self, body: str, packages: Sequence[SkillPackage]) -> list[str]:
         """Take these as all of a body's skills. Returns what is wrong with the broken ones."""
@@ -111,7 +111,7 @@ class Library:
                 problems.append(str(error))
             else:
                 kept[loaded.skill.key] = loaded
-        await self._store.replace_all(source, [(each.skill, each.files) for each in kept.values()])
+        await self.store.replace_all(source, [(each.skill, each.files) for each in kept.values()])
         return problems
 
 

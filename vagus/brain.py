@@ -1,18 +1,32 @@
-"""What a gateway or a worker is handed to do its work with."""
+"""The composition root: a process's connections, and the services built on them.
+
+Only wiring imports it. Everything else is handed the parts that it uses.
+"""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from temporalio.client import Client
 
 from vagus.artifacts.service import Artifacts
+from vagus.chat.service import ChatService
+from vagus.chat.undelivered import Redelivery
 from vagus.configuration.live import LiveSettings
-from vagus.configuration.secrets import Redactor
+from vagus.devices.avatars import Avatars
 from vagus.devices.bus import Bus
 from vagus.devices.router import Router
 from vagus.memory.service import LongTermMemory
-from vagus.models.choice import Layer, ModelChoice
+from vagus.mind.agents import Agents
+from vagus.mind.moving_in import MovingIn
 from vagus.settings import Settings
+from vagus.store.retention import Retention
 from vagus.store.store import Store
+from vagus.tasks.approvals import Approvals
+from vagus.tasks.halting import Halting
+from vagus.tasks.rewinding import Rewinds
+from vagus.tasks.service import TaskService
+from vagus.triggers.events import EventService
+from vagus.triggers.service import TriggerService
 from vagus.voice.service import Voice
 
 
@@ -27,16 +41,57 @@ class Brain:
     memory: LongTermMemory
     voice: Voice
 
-    # These three follow what is saved, so read them at each use.
-
     @property
     def settings(self) -> Settings:
+        """They follow what is saved, so read them at each use."""
         return self.live.settings
 
-    @property
-    def models(self) -> dict[Layer, ModelChoice]:
-        return self.live.models
+    @cached_property
+    def agents(self) -> Agents:
+        return Agents(self.store, self.temporal)
 
-    @property
-    def redact(self) -> Redactor:
-        return self.live.redact
+    @cached_property
+    def tasks(self) -> TaskService:
+        return TaskService(self.store, self.temporal, self.agents)
+
+    @cached_property
+    def chats(self) -> ChatService:
+        return ChatService(
+            self.store, self.live, self.temporal, self.bus, self.router, self.artifacts
+        )
+
+    @cached_property
+    def triggers(self) -> TriggerService:
+        return TriggerService(self.store, self.live, self.temporal, self.agents, self.tasks)
+
+    @cached_property
+    def events(self) -> EventService:
+        return EventService(self.store, self.tasks, self.triggers)
+
+    @cached_property
+    def approvals(self) -> Approvals:
+        return Approvals(self.store, self.tasks)
+
+    @cached_property
+    def rewinds(self) -> Rewinds:
+        return Rewinds(self.store, self.tasks)
+
+    @cached_property
+    def halting(self) -> Halting:
+        return Halting(self.store, self.tasks)
+
+    @cached_property
+    def redelivery(self) -> Redelivery:
+        return Redelivery(self.store, self.bus, self.chats)
+
+    @cached_property
+    def moving_in(self) -> MovingIn:
+        return MovingIn(self.store, self.agents, self.tasks)
+
+    @cached_property
+    def avatars(self) -> Avatars:
+        return Avatars(self.store, self.temporal, self.agents)
+
+    @cached_property
+    def retention(self) -> Retention:
+        return Retention(self.store, self.live, self.artifacts)

@@ -51,7 +51,7 @@ async def serve(settings: Settings, redact: Redactor, only: str | None = None) -
             if listener and settings.metrics_port:
                 parts.create_task(keep_counting(brain, stop))
             if only:
-                where = f"at {settings.local_url}" if listener else f"on {brain.models['mid']}"
+                where = f"at {settings.local_url}" if listener else f"on {brain.live.models['mid']}"
                 log.info("The %s is running %s", only, where)
 
 

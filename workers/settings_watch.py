@@ -10,7 +10,6 @@ from temporalio.service import RPCError
 from vagus.brain import Brain
 from vagus.core.task import TaskView
 from vagus.launch.run_folder import RunFolder
-from vagus.tasks.service import try_signal
 from vagus.temporal import signal_agent
 
 TICK_SECONDS = 0.25
@@ -47,7 +46,7 @@ async def watch_settings(brain: Brain) -> None:
 
 
 def _tell_the_supervisor(brain: Brain) -> None:
-    is_wanted = any(model.local for model in brain.models.values())
+    is_wanted = any(model.local for model in brain.live.models.values())
     try:
         RunFolder(brain.settings.home).want_local_model(is_wanted)
     except OSError as error:
@@ -64,7 +63,7 @@ async def _wake(brain: Brain, everyone: bool) -> None:
     # Newest first, so that the top of a stack is the first to ask for its turn.
     for task in reversed(tasks):
         if everyone or _is_concerned(task.view):
-            await try_signal(brain, task.view.scope.id, "settings_changed")
+            await brain.tasks.try_signal(task.view.scope.id, "settings_changed")
     if everyone:
         for agent in {task.view.scope.agent for task in tasks}:
             await signal_agent(brain.temporal, agent, "wake")
@@ -75,4 +74,4 @@ async def _wake_stale(brain: Brain, saved: datetime) -> None:
     for task in reversed(await brain.store.tasks.listing(ended=0)):
         updated = task.updated.replace(tzinfo=task.updated.tzinfo or UTC)
         if _is_concerned(task.view) and updated < saved:
-            await try_signal(brain, task.view.scope.id, "settings_changed")
+            await brain.tasks.try_signal(task.view.scope.id, "settings_changed")

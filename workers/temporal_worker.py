@@ -13,10 +13,8 @@ from activities.registry import all_activities
 from prompts.renderer import Prompts
 from vagus.brain import Brain
 from vagus.core.orders import DEFAULT_AGENT
-from vagus.store.retention import prune
 from vagus.store.tables import now
 from vagus.temporal import TASK_QUEUE
-from vagus.triggers import service as triggers
 from workflows.agent import Agent
 from workflows.conversation import Conversation
 from workflows.reflection import Reflection
@@ -59,8 +57,8 @@ async def run_worker(brain: Brain, prompts: Prompts, stop: asyncio.Event) -> Non
 async def _keep_house(brain: Brain) -> None:
     while True:
         try:
-            await triggers.wake_all(brain)
-            await prune(brain, now())
+            await brain.triggers.wake_all()
+            await brain.retention.prune(now())
         except (DBAPIError, RPCError, OSError) as error:
             log.warning("Housekeeping failed, and is tried again in an hour: %s", error)
         await asyncio.sleep(HOUSEKEEPING_SECONDS)

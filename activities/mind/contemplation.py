@@ -1,20 +1,24 @@
 """The five kinds of contemplation, and an autonomous agent's choice of a goal."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
+
+from temporalio.client import Client
 
 from activities.model.asking import AnswerT, BlockedError, Models, UnusableError, one_shot
 from activities.model.context import ContextBuilder, taint_of
-from vagus.brain import Brain
 from vagus.core import stubs
 from vagus.core.base import digest, first_of_each, one_line
 from vagus.core.orders import Order, Provenance, Requester
 from vagus.core.scope import Scope
 from vagus.core.task import TaskView
 from vagus.core.views import NEEDS_OWNER
+from vagus.devices.bus import Bus
+from vagus.memory.service import LongTermMemory
 from vagus.memory.types import Kind, Memory
-from vagus.mind import agents
 from vagus.mind import reflection_tools as answers
+from vagus.mind.agents import Agents
 from vagus.mind.context import PromptContext
 from vagus.mind.types import (
     CONTEMPLATIONS,
@@ -28,8 +32,9 @@ from vagus.mind.types import (
     shift_trust,
 )
 from vagus.mind.types import Contemplation as KindOfThought
+from vagus.store.store import Store
 from vagus.store.tables import now
-from vagus.tasks import service as tasks
+from vagus.tasks.service import TaskService
 from vagus.temporal import reflection_workflow, start_reflection
 
 EXPERIENCES_READ = 50
@@ -50,12 +55,18 @@ TRUST_SHIFT = {"less": -0.1, "same": 0.0, "more": 0.05}
 Thinker = Callable[[Scope, Sequence[Experience]], Awaitable[list[str]]]
 
 
+@dataclass(eq=False)
 class Contemplation:
-    def __init__(self, brain: Brain, models: Models, builder: ContextBuilder) -> None:
-        self._brain = brain
-        self._minds = brain.store.minds
-        self._models = models
-        self._builder = builder
+    store: Store
+    temporal: Client
+    bus: Bus
+    memory: LongTermMemory
+    agents: Agents
+    tasks: TaskService
+    models: Models
+    builder: ContextBuilder
+
+    def __post_init__(self) -> None:
         self._thinkers: dict[KindOfThought, Thinker] = {
             "lessons": self._lessons,
             "people": self._people,
@@ -66,48 +77,52 @@ class Contemplation:
 
     async def use_idle_time(self, idle: stubs.Idle) -> stubs.Nothing:
         """Starts no workflow unless something has happened, or a goal is to be set."""
-        mind = await self._minds.get(idle.agent)
+        mind = await self.store.minds.get(idle.agent)
         wants_goal = bool(await self._bodies_to_act_on(mind))
         if not (idle.woken or wants_goal):
             return stubs.Nothing()
-        chats = await self._brain.store.conversations.all(True, 1, idle.agent)
+        chats = await self.store.conversations.all(True, 1, idle.agent)
         is_chatting = bool(chats) and now() - chats[0].updated < CHAT_IS_LIVE
         due = () if is_chatting else [k for k in CONTEMPLATIONS if await self._is_due(mind, k)]
         job = stubs.Reflect(agent=idle.agent, kinds=(*due, "goal") if wants_goal else tuple(due))
         if job.kinds:
-            await start_reflection(self._brain.temporal, job)
+            await start_reflection(self.temporal, job)
         return stubs.Nothing()
 
     async def _bodies_to_act_on(self, mind: Mind) -> list[str]:
         profile = mind.profile
         if not profile.autonomy:
             return []
-        found = await self._brain.store.tasks.newest_open(profile.name, OPEN_TASKS_READ)
+        found = await self.store.tasks.newest_open(profile.name, OPEN_TASKS_READ)
         if not all(_is_a_guests_and_held_up(task.view) for task in found):
             return []
-        return sorted(await self._brain.bus.online(await agents.own_bodies(self._brain, profile)))
+        return sorted(await self.bus.online(await self.agents.own_bodies(profile)))
 
     async def _is_due(self, mind: Mind, kind: KindOfThought) -> bool:
         seen, when = mind.considered.get(kind, (0, None))
         rested = when is None or now() - when >= SLOW_KINDS.get(kind, timedelta())
-        return rested and bool(await self._minds.experiences(mind.profile.name, seen, 1))
+        return rested and bool(await self.store.minds.experiences(mind.profile.name, seen, 1))
 
     async def contemplate(self, request: stubs.Contemplate) -> stubs.Contemplated:
         name, kind = reflection_workflow(request.agent), request.kind
         scope = Scope(id=name, family=name, kind="reflection", agent=request.agent)
-        mind = await self._minds.get(request.agent)
+        mind = await self.store.minds.get(request.agent)
         try:
             if kind == "goal":
                 return stubs.Contemplated(written=await self._set_goal(scope, mind, request.run))
             seen, _ = mind.considered.get(kind, (0, None))
-            if not (new := await self._minds.experiences(request.agent, seen, EXPERIENCES_READ)):
+            if not (
+                new := await self.store.minds.experiences(request.agent, seen, EXPERIENCES_READ)
+            ):
                 return stubs.Contemplated()
             new = _one_sitting(new) if kind == "lessons" else new
             written = await self._thinkers[kind](scope, new)
         except BlockedError as error:
             return stubs.Contemplated(blocked=error.wait.text)
         mark = {kind: (new[-1].serial, now())}
-        await self._minds.change(request.agent, lambda m: m.but(considered=m.considered | mark))
+        await self.store.minds.change(
+            request.agent, lambda m: m.but(considered=m.considered | mark)
+        )
         return stubs.Contemplated(
             written=tuple(f"{kind}: {one_line(text, 500)}" for text in written)
         )
@@ -115,17 +130,17 @@ class Contemplation:
     async def _ask(
         self, answer: type[AnswerT], scope: Scope, prompt: str, context: PromptContext
     ) -> AnswerT | None:
-        render = self._builder.render
+        render = self.builder.render
         messages = one_shot(
             render("high/system", context), render(f"high/contemplate/{prompt}", context)
         )
         try:
-            return await self._models.ask_for(answer, scope, "high", messages)
+            return await self.models.ask_for(answer, scope, "high", messages)
         except UnusableError:
             return None
 
     async def _context(self, scope: Scope, events: Sequence[Experience]) -> PromptContext:
-        context, _ = await self._builder.gather(scope)
+        context, _ = await self.builder.gather(scope)
         return context.but(experiences=tuple(events[-EXPERIENCES_SHOWN:]))
 
     async def _lessons(self, scope: Scope, new: Sequence[Experience]) -> list[str]:
@@ -154,7 +169,7 @@ class Contemplation:
             speaker=whose.speaker,
             source=source,
         )
-        await self._brain.memory.add([memory])
+        await self.memory.add([memory])
 
     async def _people(self, scope: Scope, new: Sequence[Experience]) -> list[str]:
         met = {person: event.requester for event in new if (person := person_of(event.requester))}
@@ -170,10 +185,10 @@ class Contemplation:
     async def _think_of(
         self, scope: Scope, person: str, events: Sequence[Experience]
     ) -> Relationship | None:
-        before = await self._minds.relationship(scope.agent, person)
+        before = await self.store.minds.relationship(scope.agent, person)
         if before.considered >= events[-1].serial:
             return None
-        facts = await self._brain.memory.latest_of(
+        facts = await self.memory.latest_of(
             scope.agent, scope.requester, ["fact"], EXPERIENCES_SHOWN
         )
         context = (await self._context(scope, events)).but(
@@ -190,7 +205,7 @@ class Contemplation:
                 moments=latest(known.moments, [one_line(thought.moment)]),
             )
 
-        return await self._minds.change_relationship(scope.agent, person, change)
+        return await self.store.minds.change_relationship(scope.agent, person, change)
 
     async def _goals(self, scope: Scope, new: Sequence[Experience]) -> list[str]:
         if not (own := _own(new)):
@@ -203,11 +218,11 @@ class Contemplation:
             "goals": tuple(map(_goal, _distinct(review.goals)[:5])),
             "strategic_goal": one_line(review.strategic_goal),
         }
-        mind = await self._minds.change(scope.agent, lambda mind: mind.but(**changes))
+        mind = await self.store.minds.change(scope.agent, lambda mind: mind.but(**changes))
         return [f"{mind.vision} Now: {mind.strategic_goal}"]
 
     async def _ideas(self, scope: Scope, new: Sequence[Experience]) -> list[str]:
-        memories = await self._brain.memory.sample(
+        memories = await self.memory.sample(
             scope.agent, MEMORIES_TO_JOIN, ["fact", "lesson", "document"]
         )
         if len(memories) < 2:
@@ -230,7 +245,9 @@ class Contemplation:
             return []
         traits = latest(one_line(trait, 30) for trait in seen.traits[:6])
         values = latest(one_line(value, 40) for value in seen.values[:5])
-        await self._minds.change(scope.agent, lambda mind: mind.but(traits=traits, values=values))
+        await self.store.minds.change(
+            scope.agent, lambda mind: mind.but(traits=traits, values=values)
+        )
         return [f"{', '.join(traits)}; values {', '.join(values)}"]
 
     async def _set_goal(self, scope: Scope, mind: Mind, run: str) -> tuple[str, ...]:
@@ -239,15 +256,15 @@ class Contemplation:
         itself = Requester(kind="agent", name=scope.agent, bodies=bodies)
         # Charged to the agent's own goals, not to its contemplation.
         scope = scope.but(kind="task", family=f"own-{run}", requester=itself, body=bodies[0])
-        lately = await self._minds.experiences(scope.agent, 0, EXPERIENCES_READ)
+        lately = await self.store.minds.experiences(scope.agent, 0, EXPERIENCES_READ)
         own = [event for event in _first_hand(lately) if event.requester.kind == "agent"]
-        context, _ = await self._builder.gather(scope, glance=True)
+        context, _ = await self.builder.gather(scope, glance=True)
         context = context.but(experiences=tuple(own[-EXPERIENCES_SHOWN:]))
         if (chosen := await self._ask(answers.SetGoal, scope, "goal", context)) is None:
             return ()
         origin = Provenance(own_bodies=bodies)
         order = Order(text=chosen.goal, id=scope.family, agent=scope.agent, origin=origin)
-        await tasks.give_order(self._brain, order)
+        await self.tasks.give_order(order)
         return (f"goal: {one_line(chosen.goal)}",)
 
 

@@ -3,27 +3,30 @@
 from collections import defaultdict
 
 from activities.mind.learning import keep_routine
-from vagus.brain import Brain
+from activities.tools.toolbox import Toolboxes
 from vagus.core.base import digest, one_line
 from vagus.core.scope import Scope
 from vagus.core.task import Outcome, TaskView
 from vagus.core.transcript import Said, calls_in, in_view
 from vagus.mind.types import Experience, Record
+from vagus.store.store import Store
 from vagus.store.tables import now
 
 ERRORS_KEPT = 4
 
 
-async def record_end(brain: Brain, view: TaskView, outcome: Outcome, event: str) -> None:
+async def record_end(
+    store: Store, toolboxes: Toolboxes, view: TaskView, outcome: Outcome, event: str
+) -> None:
     """The owner's routines teach nothing, nor does a task called off before it met trouble."""
-    chain = await brain.store.transcripts.since_cut(view.head)
+    chain = await store.transcripts.since_cut(view.head)
     rows = in_view(chain)
     has_thought = any(isinstance(row.content, Said) and not row.content.literal for row in rows)
     is_routine = not has_thought and (view.scope.requester.kind == "owner" or view.scope.trigger)
     if is_routine or (outcome.status != "done" and not view.errors):
         return
     if outcome.status == "done" and has_thought:
-        await keep_routine(brain, view, chain)
+        await keep_routine(store, toolboxes, view, chain)
     tools: defaultdict[str, Record] = defaultdict(Record)
     errors = []
     for made in calls_in(rows):
@@ -38,17 +41,17 @@ async def record_end(brain: Brain, view: TaskView, outcome: Outcome, event: str)
         agent=scope.agent,
         requester=scope.requester,
         kind="done" if outcome.status == "done" else "failed",
-        goal=one_line(await brain.store.tasks.goal(scope.id), 300),
+        goal=one_line(await store.tasks.goal(scope.id), 300),
         text=one_line(outcome.text, 300),
         errors=tuple(distinct)[-ERRORS_KEPT:],
         tools=tools,
         source=scope.tainted_by,
         time=now(),
     )
-    await brain.store.minds.record(experience)
+    await store.minds.record(experience)
 
 
-async def record_refusal(brain: Brain, scope: Scope, goal: str, reply: str) -> None:
+async def record_refusal(store: Store, scope: Scope, goal: str, reply: str) -> None:
     experience = Experience(
         id=digest("refused", scope.id),
         agent=scope.agent,
@@ -58,4 +61,4 @@ async def record_refusal(brain: Brain, scope: Scope, goal: str, reply: str) -> N
         text=one_line(reply, 300),
         time=now(),
     )
-    await brain.store.minds.record(experience)
+    await store.minds.record(experience)

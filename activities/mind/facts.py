@@ -1,19 +1,27 @@
 """Draws lasting facts out of what a person said in a conversation."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from activities.model.asking import BlockedError, Models, UnusableError, one_shot, profile_for
+from activities.model.asking import (
+    BlockedError,
+    ModelProfiles,
+    Models,
+    UnusableError,
+    one_shot,
+)
 from activities.model.context import ContextBuilder
-from vagus.brain import Brain
-from vagus.chat import service as conversations
+from vagus.chat.service import ChatService
 from vagus.core import stubs
 from vagus.core.base import digest, one_line
 from vagus.core.chat import ChatMessage, scope_for
 from vagus.core.scope import Scope
 from vagus.core.tool_search import rank
+from vagus.memory.service import LongTermMemory
 from vagus.memory.types import MAX_QUERY_CHARACTERS, Memory, fingerprint
 from vagus.mind.reflection_tools import Fact, KeepFacts
 from vagus.mind.types import Experience
+from vagus.store.store import Store
 from vagus.store.tables import now
 
 MESSAGES_AT_ONCE = 20
@@ -21,22 +29,23 @@ KNOWN_FOR_EACH = 3
 KNOWN_SHOWN = 20
 
 
+@dataclass(frozen=True)
 class Facts:
-    def __init__(self, brain: Brain, models: Models, builder: ContextBuilder) -> None:
-        self._brain = brain
-        self._store = brain.store.conversations
-        self._memory = brain.memory
-        self._models = models
-        self._builder = builder
+    store: Store
+    memory: LongTermMemory
+    chats: ChatService
+    profiles: ModelProfiles
+    models: Models
+    builder: ContextBuilder
 
     async def draw(self, conversation: stubs.Named) -> stubs.Drawn:
         """Only the person's own words are read, so no outside text can become a fact."""
-        chat = await conversations.require(self._brain, conversation.name)
+        chat = await self.chats.require(conversation.name)
         scope = scope_for(chat.id, chat.place)
         # In characters, each of which may be a token. The prompt and the known facts need the rest.
-        room = (await profile_for(self._brain, scope, "mid")).window // 3
+        room = (await self.profiles.of(scope, "mid")).window // 3
         while batch := await self._next_batch(chat.id, room):
-            gone = await self._memory.withdrawn(scope.agent, [words.id for words in batch])
+            gone = await self.memory.withdrawn(scope.agent, [words.id for words in batch])
             said = [w for w in batch if w.id not in gone and not w.text.startswith("/")]
             try:
                 if said:
@@ -44,28 +53,28 @@ class Facts:
             except BlockedError as error:
                 if not error.too_long:
                     return stubs.Drawn(wait=error.wait)
-            await self._store.set_facts_drawn(chat.id, batch[-1].serial)
+            await self.store.conversations.set_facts_drawn(chat.id, batch[-1].serial)
         return stubs.Drawn()
 
     async def _next_batch(self, conversation: str, room: int) -> list[ChatMessage]:
-        drawn = await self._store.facts_drawn(conversation)
-        batch = await self._store.after(conversation, drawn, MESSAGES_AT_ONCE, "words")
+        drawn = await self.store.conversations.facts_drawn(conversation)
+        batch = await self.store.conversations.after(conversation, drawn, MESSAGES_AT_ONCE, "words")
         while len(batch) > 1 and sum(len(words.text) for words in batch) > room:
             batch.pop()
         return batch
 
     async def _draw_from(self, scope: Scope, said: Sequence[ChatMessage], room: int) -> None:
         known = await self._known(scope, said)
-        context = self._builder.bare(scope).but(
+        context = self.builder.bare(scope).but(
             detail="\n".join(
                 f"{at}. {one_line(fact.text, 300)}" for at, fact in enumerate(known, 1)
             ),
             work="\n".join(f"- {one_line(words.text, room)}" for words in said),
         )
-        render = self._builder.render
+        render = self.builder.render
         messages = one_shot(render("high/system", context), render("mid/facts", context))
         try:
-            facts = (await self._models.ask_for(KeepFacts, scope, "mid", messages)).facts
+            facts = (await self.models.ask_for(KeepFacts, scope, "mid", messages)).facts
         except UnusableError:
             # The words themselves are in memory, so nothing is lost.
             facts = []
@@ -80,13 +89,13 @@ class Facts:
             text=f"{len(said)} messages",
             time=now(),
         )
-        await self._brain.store.minds.record(experience)
+        await self.store.minds.record(experience)
 
     async def _known(self, scope: Scope, said: Sequence[ChatMessage]) -> list[Memory]:
         found = {
             fact.id: fact
             for words in said
-            for fact in await self._memory.search(
+            for fact in await self.memory.search(
                 scope.agent,
                 scope.requester,
                 words.text[:MAX_QUERY_CHARACTERS],
@@ -117,6 +126,6 @@ class Facts:
             evidence=(best,) if score else (),
         )
         if stale:
-            await self._memory.replace(scope.agent, stale.id, same or memory)
+            await self.memory.replace(scope.agent, stale.id, same or memory)
         else:
-            await self._memory.add([memory])
+            await self.memory.add([memory])

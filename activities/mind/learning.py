@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 
-from activities.tools.toolbox import toolbox_for
-from vagus.brain import Brain
+from activities.tools.toolbox import Toolboxes
 from vagus.core.task import TaskView
 from vagus.core.transcript import Cut, Row, StepOpened, Told, calls_in
+from vagus.store.store import Store
 from vagus.tasks.learning import Routine, keepable, order_key, stands_alone
 
 
-async def keep_routine(brain: Brain, view: TaskView, rows: Sequence[Row]) -> None:
+async def keep_routine(
+    store: Store, toolboxes: Toolboxes, view: TaskView, rows: Sequence[Row]
+) -> None:
     """`rows` is the transcript of a done task, since its last cut."""
-    scope, store = view.scope, brain.store
+    scope = view.scope
     told = (row.content for row in rows if isinstance(row.content, Told))
     # Then its own calls are not the whole of the work, or not what the order's words ask for.
     if any(each.sub_task or each.role == "correction" for each in told):
@@ -22,7 +24,7 @@ async def keep_routine(brain: Brain, view: TaskView, rows: Sequence[Row]) -> Non
     if next(row.content.step for row in rows if isinstance(row.content, StepOpened)) > 1:
         return
     texts = await store.transcripts.step_texts(view.plan)
-    steps = keepable(calls_in(rows), texts, (await toolbox_for(brain, scope)).tools)
+    steps = keepable(calls_in(rows), texts, (await toolboxes.of(scope)).tools)
     if not steps:
         return
     goal, who = await store.tasks.goal(scope.id), scope.requester

@@ -20,7 +20,9 @@ from activities.model.waits import Failure, wait_for
 from activities.model.watching import watched
 from activities.model.windows import windows_in
 from vagus import telemetry
-from vagus.brain import Brain
+from vagus.artifacts.service import Artifacts
+from vagus.chat.service import ChatService
+from vagus.configuration.live import LiveSettings
 from vagus.core.base import explain, one_line
 from vagus.core.budget import for_friend, over_budget
 from vagus.core.loop import Wait
@@ -29,9 +31,11 @@ from vagus.core.orders import describe_call
 from vagus.core.scope import Scope
 from vagus.core.transcript import Said, ToolCall
 from vagus.core.views import Exchange
+from vagus.devices.router import Router
 from vagus.models.choice import Layer, ModelChoice
 from vagus.models.learnt import learnt_in, retirement
 from vagus.models.profile import ModelProfile, profile_of
+from vagus.store.store import Store
 from vagus.store.tables import now
 
 AnswerT = TypeVar("AnswerT", bound=ModelTool)
@@ -71,25 +75,36 @@ class _Question:
         return size_of([self.messages[0], *words], self.tools)
 
 
-async def profile_for(brain: Brain, scope: Scope, layer: Layer) -> ModelProfile:
-    """Of the model that this work's next request goes to, with what its refusals have shown."""
-    agent = (await brain.store.minds.get(scope.agent)).profile
-    return await _as_learnt(brain, scope, candidates(brain, agent, layer)[0])
+@dataclass(frozen=True)
+class ModelProfiles:
+    store: Store
+    live: LiveSettings
+
+    async def of(self, scope: Scope, layer: Layer) -> ModelProfile:
+        """Of the model that this work's next request goes to, with what its refusals have shown."""
+        agent = (await self.store.minds.get(scope.agent)).profile
+        return await self.as_learnt(scope, candidates(self.live, agent, layer)[0])
+
+    async def as_learnt(self, scope: Scope, choice: ModelChoice) -> ModelProfile:
+        profile, home = await profile_of(choice), self.live.settings.home
+        return profile.but(
+            window=windows_in(home).of(scope, choice, profile.window),
+            vision=profile.vision and not learnt_in(home).of(choice).blind,
+        )
 
 
-async def _as_learnt(brain: Brain, scope: Scope, choice: ModelChoice) -> ModelProfile:
-    profile, home = await profile_of(choice), brain.settings.home
-    return profile.but(
-        window=windows_in(home).of(scope, choice, profile.window),
-        vision=profile.vision and not learnt_in(home).of(choice).blind,
-    )
-
-
+@dataclass(eq=False)
 class Models:
-    def __init__(self, brain: Brain) -> None:
-        self._brain = brain
-        self._learnt = learnt_in(brain.settings.home)
-        self._windows = windows_in(brain.settings.home)
+    store: Store
+    live: LiveSettings
+    router: Router
+    artifacts: Artifacts
+    chats: ChatService
+    profiles: ModelProfiles
+
+    def __post_init__(self) -> None:
+        self._learnt = learnt_in(self.live.settings.home)
+        self._windows = windows_in(self.live.settings.home)
 
     async def ask(
         self,
@@ -100,17 +115,16 @@ class Models:
         tools: Sequence[Json] = (),
         on_text: OnText | None = None,
     ) -> Said:
-        brain = self._brain
-        agent = (await brain.store.minds.get(scope.agent)).profile
-        limits = for_friend(brain.settings, agent.friend(scope.requester).budget)
-        if wait := over_budget(scope, limits, await brain.store.ledger.spent(scope)):
+        agent = (await self.store.minds.get(scope.agent)).profile
+        limits = for_friend(self.live.settings, agent.friend(scope.requester).budget)
+        if wait := over_budget(scope, limits, await self.store.ledger.spent(scope)):
             raise BlockedError(wait)
-        choices = candidates(brain, agent, layer)
+        choices = candidates(self.live, agent, layer)
         if choices[0].local and not choices[0].url:
             text = "No model is set. Choose one with `vagus setup`, or set VAGUS_MODEL."
             raise BlockedError(Wait(kind="mend", text=text))
         messages = [
-            sent | {"content": brain.redact(sent["content"])} if sent["content"] else sent
+            sent | {"content": self.live.redact(sent["content"])} if sent["content"] else sent
             for sent in messages
         ]
         size = size_of(messages, tools)
@@ -144,7 +158,7 @@ class Models:
                 said = await self._ask_giving_way(choice, question)
             except ProviderError as error:
                 window = await self._window(question, choice)
-                shown = error.redacted(self._brain.redact)
+                shown = error.redacted(self.live.redact)
                 failures.append(Failure(choice, shown, window, question.uncuttable, question.size))
                 if failures[0].needs_cut and failures[0].error.cause is Cause.OVERFLOW:
                     break
@@ -162,7 +176,7 @@ class Models:
         raise BlockedError(wait_for(failures), too_long)
 
     async def _window(self, question: _Question, choice: ModelChoice) -> int:
-        return (await _as_learnt(self._brain, question.scope, choice)).window
+        return (await self.profiles.as_learnt(question.scope, choice)).window
 
     async def _ask_giving_way(self, choice: ModelChoice, question: _Question) -> Said:
         """A default counts as retired only once a successor has answered in its place."""
@@ -181,7 +195,7 @@ class Models:
         for each in unknown:
             self._learnt.note(each, gave_way_to=choice.name)
         if is_news and remark:
-            await tell_of_retirement(self._brain, question.scope, remark)
+            await tell_of_retirement(self.store, self.router, self.chats, question.scope, remark)
         return said
 
     async def _ask_again(
@@ -191,9 +205,9 @@ class Models:
         tries = 0
         while True:
             tries += 1
-            profile = await _as_learnt(self._brain, scope, choice)
+            profile = await self.profiles.as_learnt(scope, choice)
             try:
-                async with watched(self._brain, scope, choice, remark):
+                async with watched(self.store, self.chats, scope, choice, remark):
                     said = await self._ask_one(choice, profile, question)
             except ProviderError as error:
                 if error.cause is Cause.NO_IMAGES and profile.vision:
@@ -210,7 +224,7 @@ class Models:
     async def _ask_one(
         self, choice: ModelChoice, profile: ModelProfile, question: _Question
     ) -> Said:
-        settings, redact = self._brain.settings, self._brain.redact
+        settings, redact = self.live.settings, self.live.redact
         scope, tools, on_text = question.scope, question.tools, question.on_text
         logged = [{k: v for k, v in sent.items() if k != "carried"} for sent in question.messages]
         started = time.monotonic()
@@ -226,7 +240,7 @@ class Models:
             seconds=0,
             summary="",
         ).but(sent={"messages": logged, "tools": tools})
-        messages = await with_images(self._brain.artifacts, question.messages, profile.vision)
+        messages = await with_images(self.artifacts, question.messages, profile.vision)
         complete = completer_for(choice, profile)
         try:
             reply = await complete(choice, messages, tools, settings.model_timeout, on_text)
@@ -236,17 +250,17 @@ class Models:
             if error.final:
                 text = redact(str(error) or error.cause.trouble)
                 failed = entry.but(summary=one_line(f"Error: {text}"), answered={"error": text})
-                await self._brain.store.ledger.record(scope, failed, estimated=False)
+                await self.store.ledger.record(scope, failed, estimated=False)
             raise
         entry = self._completed(entry, reply).but(seconds=time.monotonic() - started)
         telemetry.model_called(entry, "answered")
         estimated = reply.cost is None or not reply.usage_reported
-        await self._brain.store.ledger.record(scope, entry, estimated)
+        await self.store.ledger.record(scope, entry, estimated)
         return reply.said
 
     def _completed(self, entry: Exchange, reply: Reply) -> Exchange:
         said, tokens = reply.said, reply.input_tokens + reply.output_tokens
-        guess = tokens * self._brain.settings.unknown_model_price / 1e6
+        guess = tokens * self.live.settings.unknown_model_price / 1e6
         calls = "; ".join(describe_call(call.tool, call.arguments) for call in said.calls)
         return entry.but(
             input_tokens=reply.input_tokens,

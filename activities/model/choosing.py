@@ -2,16 +2,18 @@
 
 import logging
 
-from vagus.brain import Brain
-from vagus.chat import service as conversations
+from vagus.chat.service import ChatService
+from vagus.configuration.live import LiveSettings
 from vagus.core.base import digest, first_of_each
 from vagus.core.chat import ChatMessage
 from vagus.core.scope import Scope
+from vagus.devices.router import Router
 from vagus.mind.types import Profile
 from vagus.models.choice import Layer, ModelChoice, named_model
 from vagus.models.learnt import learnt_in
 from vagus.models.providers import is_elsewhere, key_for, prefix_of
 from vagus.sdk.protocol import Message
+from vagus.store.store import Store
 
 # litellm's names for an address, which an agent's own parameters may hold too.
 _ADDRESS_PARAMS = ("api_base", "base_url")
@@ -19,14 +21,14 @@ _ADDRESS_PARAMS = ("api_base", "base_url")
 log = logging.getLogger(__name__)
 
 
-def candidates(brain: Brain, agent: Profile, layer: Layer) -> list[ModelChoice]:
+def candidates(live: LiveSettings, agent: Profile, layer: Layer) -> list[ModelChoice]:
     """The agent's model or else the layer's, and then the fallbacks."""
     own, url, params = {
         "high": (agent.high_model, agent.high_model_url, agent.high_model_params),
         "mid": (agent.mid_model, agent.mid_model_url, agent.mid_model_params),
     }[layer]
-    usual = brain.models[layer]
-    learnt = learnt_in(brain.settings.home)
+    usual = live.models[layer]
+    learnt = learnt_in(live.settings.home)
     while usual.successors and learnt.of(usual).gave_way_to:
         usual = usual.but(name=usual.successors[0], successors=usual.successors[1:])
     in_params = next((str(params[name]) for name in _ADDRESS_PARAMS if params.get(name)), None)
@@ -36,7 +38,7 @@ def candidates(brain: Brain, agent: Profile, layer: Layer) -> list[ModelChoice]:
     params = {name: value for name, value in params.items() if name not in _ADDRESS_PARAMS}
     first = first.but(params=first.params | params)
     # Fallbacks are the owner's, so an agent's own address does not become theirs.
-    fallbacks = (in_place_of(usual, name) for name in brain.settings.fallback_models)
+    fallbacks = (in_place_of(usual, name) for name in live.settings.fallback_models)
     return first_of_each([first, *fallbacks], lambda choice: (choice.name, choice.url))
 
 
@@ -52,17 +54,19 @@ def in_place_of(first: ModelChoice, name: str, url: str | None = None) -> ModelC
     return named_model(name, why, first.url, first.key).but(params=first.params, window=window)
 
 
-async def tell_of_retirement(brain: Brain, scope: Scope, text: str) -> None:
+async def tell_of_retirement(
+    store: Store, router: Router, chats: ChatService, scope: Scope, text: str
+) -> None:
     """In the owner's conversation if the work came from one, or else at the owner's bodies."""
     log.warning(text)
     told = f"retired-{digest(text)}"
     is_owners = scope.requester.kind == "owner"
     conversation = scope.conversation if is_owners else None
-    if conversation and (chat := await brain.store.conversations.get(conversation)):
+    if conversation and (chat := await store.conversations.get(conversation)):
         notice = ChatMessage(id=told, conversation=chat.id, kind="notice", text=text)
-        await conversations.post(brain, chat.place, notice)
+        await chats.post(chat.place, notice)
         return
-    for body in await brain.store.bodies.all():
+    for body in await store.bodies.all():
         if body.role == "owner":
             chat_at_body = scope.chat if is_owners and body.name == scope.body else None
-            await brain.router.tell(body.name, Message(id=told, text=text, chat=chat_at_body))
+            await router.tell(body.name, Message(id=told, text=text, chat=chat_at_body))

@@ -1,21 +1,24 @@
 """Gathers the context that prompts are rendered from, and writes notes into transcripts."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
-from activities.model.asking import profile_for
+from activities.model.asking import ModelProfiles
 from activities.model.surroundings import Surroundings
-from activities.tools.toolbox import Toolbox, toolbox_for
+from activities.tools.toolbox import Toolbox, Toolboxes
 from prompts.renderer import Prompts
 from skills.library import Library, Skill
-from vagus.brain import Brain
+from vagus.configuration.live import LiveSettings
 from vagus.core.base import one_line
 from vagus.core.orders import Requester
 from vagus.core.scope import Scope
 from vagus.core.transcript import Answered, Content, Cursor, Note, Row, Told
+from vagus.memory.service import LongTermMemory
 from vagus.memory.types import MAX_QUERY_CHARACTERS, Kind
 from vagus.mind.context import PromptContext, ToolSummary
 from vagus.mind.types import as_seen_by, person_of
+from vagus.store.store import Store
 from vagus.triggers.service import owners_zone
 
 MEMORIES_RECALLED = 5
@@ -23,17 +26,25 @@ SKILLS_TRIGGERED = 2
 TASK_MEMORIES: tuple[Kind, ...] = ("fact", "lesson", "idea")
 
 
+@dataclass(eq=False)
 class ContextBuilder:
-    def __init__(self, brain: Brain, prompts: Prompts) -> None:
-        self._brain = brain
-        self.render = prompts.render
-        self.surroundings = Surroundings(brain)
+    store: Store
+    live: LiveSettings
+    memory: LongTermMemory
+    library: Library
+    profiles: ModelProfiles
+    toolboxes: Toolboxes
+    surroundings: Surroundings
+    prompts: Prompts
+
+    def __post_init__(self) -> None:
+        self.render = self.prompts.render
 
     async def gather(
         self, scope: Scope, plan: str | None = None, step: int = 0, glance: bool = False
     ) -> tuple[PromptContext, Toolbox]:
-        store = self._brain.store
-        toolbox = await toolbox_for(self._brain, scope)
+        store = self.store
+        toolbox = await self.toolboxes.of(scope)
         mind = await store.minds.get(scope.agent)
         at_hand = (scope.body, *scope.requester.bodies, *mind.profile.bodies)
         avatar = next(filter(toolbox.is_avatar, at_hand), None)
@@ -58,22 +69,22 @@ class ContextBuilder:
         self, scope: Scope, context: PromptContext, words: str, kinds: Collection[Kind]
     ) -> PromptContext:
         """Add what bears on these words: memories, skills that they set off, and the person."""
-        brain, requester = self._brain, scope.requester
+        requester = scope.requester
         query = words[:MAX_QUERY_CHARACTERS]
-        found = await brain.memory.search(
+        found = await self.memory.search(
             scope.agent, requester, query, 3 * MEMORIES_RECALLED, kinds, relevant_only=True
         )
         if context.avatar and requester.kind == "guest" and "lesson" in kinds:
             # What it learnt by itself at this body is about that world, and none of the owner's.
             itself = Requester(kind="agent", name=scope.agent, bodies=requester.bodies)
-            found += await brain.memory.search(
+            found += await self.memory.search(
                 scope.agent, itself, query, MEMORIES_RECALLED, ["lesson"], relevant_only=True
             )
         # The window holds this conversation's own words already.
         memories = [m for m in found if m.kind != "turn" or m.conversation != scope.conversation]
-        skills = (await Library(brain).triggered(requester, words))[:SKILLS_TRIGGERED]
+        skills = (await self.library.triggered(requester, words))[:SKILLS_TRIGGERED]
         person = person_of(requester)
-        known = await brain.store.minds.relationship(scope.agent, person) if person else None
+        known = await self.store.minds.relationship(scope.agent, person) if person else None
         return context.but(
             memories=tuple(memories[:MEMORIES_RECALLED]),
             skills=await self.instructions(scope, skills),
@@ -82,12 +93,12 @@ class ContextBuilder:
 
     async def instructions(self, scope: Scope, skills: Sequence[Skill]) -> tuple[str, ...]:
         """Together they get at most a third of the window."""
-        room = (await profile_for(self._brain, scope, "mid")).window // len(skills) if skills else 0
+        room = (await self.profiles.of(scope, "mid")).window // len(skills) if skills else 0
         return tuple(skill.instructions()[:room] for skill in skills)
 
     def bare(self, scope: Scope) -> PromptContext:
         return PromptContext(
-            now=datetime.now(owners_zone(self._brain.settings)),
+            now=datetime.now(owners_zone(self.live.settings)),
             agent=scope.agent,
             requester=scope.requester,
             folder=scope.folder,
@@ -102,7 +113,7 @@ class ContextBuilder:
     async def write(self, scope: Scope, cursor: Cursor, *contents: Content) -> list[Row]:
         """Append the cursor's notes, then `contents`."""
         notes = [self._content(scope, note) for note in cursor.notes]
-        return await self._brain.store.transcripts.append(scope.id, cursor.head, *notes, *contents)
+        return await self.store.transcripts.append(scope.id, cursor.head, *notes, *contents)
 
     async def flush(self, scope: Scope, cursor: Cursor, *contents: Content) -> str | None:
         """As `write`, giving the new head."""

@@ -7,7 +7,7 @@ from functools import partial
 
 from pydantic import ValidationError
 
-from activities.model.asking import BlockedError, Models, profile_for
+from activities.model.asking import BlockedError, ModelProfiles, Models
 from activities.model.compaction import Cutter
 from activities.model.context import ContextBuilder
 from activities.model.messages import declaration, message, messages_of, model_tool
@@ -15,7 +15,6 @@ from activities.model.offer import tools_on_offer
 from activities.model.provider import Json, OnText
 from activities.model.small.screening import screened
 from activities.tools.toolbox import Toolbox
-from vagus.brain import Brain
 from vagus.core import window as windows
 from vagus.core.base import digest, explain, one_line
 from vagus.core.files import made_by
@@ -25,6 +24,7 @@ from vagus.core.orders import describe_call
 from vagus.core.scope import Scope
 from vagus.core.transcript import Cursor, Row, Said, ToolCall, call_id, in_view, is_warned, role_of
 from vagus.mind.context import PromptContext
+from vagus.store.store import Store
 
 CUTS_FOR_AN_OVERFLOW = 3
 MAX_CALLS_IN_A_TURN = 500
@@ -45,27 +45,29 @@ class Occasion:
     on_text: OnText | None = None
 
 
+@dataclass(eq=False)
 class ModelTurn:
-    def __init__(self, brain: Brain, models: Models, builder: ContextBuilder) -> None:
-        self._brain = brain
-        self._transcripts = brain.store.transcripts
-        self._models = models
-        self._builder = builder
-        self._cutter = Cutter(models, builder)
+    store: Store
+    profiles: ModelProfiles
+    models: Models
+    builder: ContextBuilder
+
+    def __post_init__(self) -> None:
+        self._cutter = Cutter(self.models, self.builder)
 
     async def take(self, scope: Scope, cursor: Cursor, occasion: Occasion) -> Row | Thought:
         """The row of what the model said, or a Thought that says what to wait for."""
-        chain = await self._transcripts.since_cut(await self._builder.flush(scope, cursor))
+        chain = await self.store.transcripts.since_cut(await self.builder.flush(scope, cursor))
         try:
             said = await self._ask(scope, occasion, chain)
         except BlockedError as error:
             return Thought(head=chain[-1].id, wait=error.wait)
         said = said.but(calls=tuple(map(_verified, said.calls[:MAX_CALLS_IN_A_TURN])))
         if occasion.toolbox.profile.small and scope.kind == "task":
-            own = made_by(await self._brain.store.effects.changes(scope.family))
-            note = partial(self._builder.note, scope)
+            own = made_by(await self.store.effects.changes(scope.family))
+            note = partial(self.builder.note, scope)
             said = screened(said, occasion.context.goal, chain, own, occasion.toolbox, note)
-        (row,) = await self._transcripts.append(scope.id, chain[-1].id, said)
+        (row,) = await self.store.transcripts.append(scope.id, chain[-1].id, said)
         return row
 
     async def _ask(self, scope: Scope, occasion: Occasion, chain: list[Row]) -> Said:
@@ -78,7 +80,7 @@ class ModelTurn:
                 if not error.too_long:
                     raise
                 # The provider counts more tokens than we do, or its window is smaller.
-                learnt = (await profile_for(self._brain, scope, "mid")).window
+                learnt = (await self.profiles.of(scope, "mid")).window
                 window = min(occasion.window, learnt, windows.size(in_view(chain)))
                 if not await self._cut(scope, occasion, chain, window):
                     raise
@@ -93,22 +95,20 @@ class ModelTurn:
         if filled > windows.CUT_AT and used > window * windows.LEAST_KEPT * 1.5:
             await self._cut(scope, occasion, chain, window)
         elif filled > windows.WARN_AT and not is_warned(chain) and role_of(chain[-1]) != "words":
-            warning = self._builder.warning(scope)
-            chain += await self._transcripts.append(scope.id, chain[-1].id, warning)
+            warning = self.builder.warning(scope)
+            chain += await self.store.transcripts.append(scope.id, chain[-1].id, warning)
 
     async def _cut(self, scope: Scope, occasion: Occasion, chain: list[Row], window: int) -> bool:
         fixed = _fixed_size(scope, occasion, chain)
         room = int(max(window * windows.CUT_TO - fixed, window * windows.LEAST_KEPT))
         if cut := await self._cutter.cut(scope, occasion.context, chain, room, window):
-            chain[:] = await self._transcripts.append(scope.id, chain[-1].id, cut)
+            chain[:] = await self.store.transcripts.append(scope.id, chain[-1].id, cut)
         return cut is not None
 
     async def _send(self, scope: Scope, occasion: Occasion, chain: list[Row]) -> Said:
         messages = [message("system", occasion.system), *messages_of(in_view(chain))]
         tools = _tools(scope, occasion, chain)
-        return await self._models.ask(
-            scope, "mid", occasion.name, messages, tools, occasion.on_text
-        )
+        return await self.models.ask(scope, "mid", occasion.name, messages, tools, occasion.on_text)
 
 
 def thought_of(row: Row, toolbox: Toolbox, redact: Callable[[str], str]) -> Thought:

@@ -6,14 +6,15 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 
 from activities.model.small import progress_of
-from vagus.brain import Brain
-from vagus.chat import service as conversations
+from vagus.chat.service import ChatService
 from vagus.core.chat import Draft
 from vagus.core.scope import Scope
 from vagus.core.views import NEEDS_OWNER
 from vagus.models.choice import ModelChoice
+from vagus.store.store import Store
 
 SILENCE_SECONDS = 30.0
 LOOK_SECONDS = 2.0
@@ -24,10 +25,10 @@ _current: ContextVar["_Watcher | None"] = ContextVar("watcher", default=None)
 
 @asynccontextmanager
 async def watched(
-    brain: Brain, scope: Scope, choice: ModelChoice, remark: str | None = None
+    store: Store, chats: ChatService, scope: Scope, choice: ModelChoice, remark: str | None = None
 ) -> AsyncIterator[None]:
     """`remark` is shown for as long as there is nothing else to say."""
-    watcher = _Watcher(brain, scope, choice)
+    watcher = _Watcher(store, chats, scope, choice)
     await watcher.show(remark)
     token, watching = _current.set(watcher), asyncio.create_task(watcher.watch(remark))
     try:
@@ -47,9 +48,14 @@ async def heard() -> None:
         await watcher.show(None)
 
 
+@dataclass(eq=False)
 class _Watcher:
-    def __init__(self, brain: Brain, scope: Scope, choice: ModelChoice) -> None:
-        self._brain, self._scope, self._choice = brain, scope, choice
+    store: Store
+    chats: ChatService
+    scope: Scope
+    choice: ModelChoice
+
+    def __post_init__(self) -> None:
         self.heard_at = self._began = time.monotonic()
         self.writing = asyncio.Lock()
         self._shown: str | None = None
@@ -58,15 +64,15 @@ class _Watcher:
     async def watch(self, remark: str | None) -> None:
         while True:
             await asyncio.sleep(LOOK_SECONDS)
-            line = await progress_of(self._choice) or self._silence()
+            line = await progress_of(self.choice) or self._silence()
             await self.show(line or (remark if self.heard_at == self._began else None))
 
     def _silence(self) -> str | None:
         if time.monotonic() - self.heard_at < SILENCE_SECONDS:
             return None
         # Which model the owner uses is not a guest's to know.
-        is_unnamed = self._scope.requester.kind == "guest" or self._choice.local
-        model = "The model" if is_unnamed else f"The model {self._choice.name}"
+        is_unnamed = self.scope.requester.kind == "guest" or self.choice.local
+        model = "The model" if is_unnamed else f"The model {self.choice.name}"
         return (
             f"{model} has sent nothing for {SILENCE_SECONDS:g} s or more. Vagus is still listening"
         )
@@ -74,27 +80,27 @@ class _Watcher:
     async def show(self, line: str | None) -> None:
         async with self.writing:
             # A task's own progress is written a little late, and may have replaced the line.
-            if line == self._shown and not (line and self._scope.kind == "task"):
+            if line == self._shown and not (line and self.scope.kind == "task"):
                 return
             try:
-                if self._scope.kind == "task":
+                if self.scope.kind == "task":
                     await self._in_task(line)
-                elif self._scope.kind == "chat":
+                elif self.scope.kind == "chat":
                     await self._in_chat(line)
             except Exception as error:  # noqa: BLE001 - no trouble here is worth a paid answer
-                log.warning("%s: the wait for its model is not shown: %s", self._scope.id, error)
+                log.warning("%s: the wait for its model is not shown: %s", self.scope.id, error)
             self._shown = line
 
     async def _in_chat(self, line: str | None) -> None:
-        scope = self._scope
+        scope = self.scope
         if not (scope.message and scope.conversation):
             return
-        if chat := await self._brain.store.conversations.get(scope.conversation):
+        if chat := await self.store.conversations.get(scope.conversation):
             draft = Draft(answers=scope.message, doing=line or "")
-            await conversations.show_draft(self._brain, chat.id, chat.place, draft)
+            await self.chats.show_draft(chat.id, chat.place, draft)
 
     async def _in_task(self, line: str | None) -> None:
-        stored = await self._brain.store.tasks.get(self._scope.id)
+        stored = await self.store.tasks.get(self.scope.id)
         if stored is None or stored.view.doing == line:
             return
         view = stored.view
@@ -104,6 +110,4 @@ class _Watcher:
                 return
             self._in_place_of = view.doing
         # Under the stamp that was read, so whatever the workflow writes meanwhile wins.
-        await self._brain.store.tasks.rewrite(
-            view.but(doing=line or self._in_place_of), stored.stamp
-        )
+        await self.store.tasks.rewrite(view.but(doing=line or self._in_place_of), stored.stamp)

@@ -4,13 +4,13 @@ import difflib
 import json
 from dataclasses import dataclass, replace
 
-from activities.model.asking import profile_for
+from activities.model.asking import ModelProfiles
 from activities.tools.builtins import BUILT_IN
-from activities.tools.builtins.context import BrainContext
+from activities.tools.builtins.context import BrainContext, ToolServices
 from activities.tools.catalogue import within_reach
-from activities.tools.results import room_for
-from activities.tools.toolbox import toolbox_for
-from vagus.brain import Brain
+from activities.tools.results import Results
+from activities.tools.toolbox import Toolboxes
+from vagus.artifacts.service import Artifacts
 from vagus.core import stubs
 from vagus.core.artifacts import Artifact, ids_in
 from vagus.core.base import one_line
@@ -21,9 +21,10 @@ from vagus.core.permission import Attempt, permit
 from vagus.core.tools import CallStatus, ToolSpec
 from vagus.core.transcript import Cut, ToolCall, in_view
 from vagus.core.views import EffectInfo
-from vagus.devices.router import Silence
+from vagus.devices.router import Router, Silence
 from vagus.errors import NotFoundError
 from vagus.sdk.protocol import Call, Result
+from vagus.store.store import Store
 
 # The body keeps a tool's deadline itself, and its account of it is the better one.
 DEADLINE_GRACE_SECONDS = 2
@@ -38,18 +39,25 @@ class Ended:
     in_world: bool = False
 
 
+@dataclass(eq=False)
 class Dispatch:
-    def __init__(self, brain: Brain, request: stubs.RunCall, call: ToolCall, literal: bool) -> None:
-        self._brain = brain
-        self._store = brain.store
-        self._request = request
-        self._scope = request.scope
-        self._id = request.call.id
-        self._call = call
-        self._literal = literal
+    store: Store
+    router: Router
+    artifacts: Artifacts
+    profiles: ModelProfiles
+    toolboxes: Toolboxes
+    results: Results
+    services: ToolServices
+    request: stubs.RunCall
+    call: ToolCall
+    literal: bool
+
+    def __post_init__(self) -> None:
+        self._scope = self.request.scope
+        self._id = self.request.call.id
 
     async def run(self) -> Ended | Wait:
-        call = self._call
+        call = self.call
         if call.problem:
             return self._ended("failed", call.problem)
         if tool := BUILT_IN.get(call.tool):
@@ -59,9 +67,9 @@ class Dispatch:
             context = BrainContext(
                 id=self._id,
                 approved=attempt.approved,
-                brain=self._brain,
+                services=self.services,
                 scope=self._scope,
-                room=await room_for(self._brain, self._request),
+                room=await self.results.room_for(self.request),
             )
             result = await tool.run(call.arguments, context)
             outside = tool.spec.outside or context.outside
@@ -69,35 +77,35 @@ class Dispatch:
                 result, outside, tuple(context.unlocks), tuple(context.images)
             )
         name, _, short = call.tool.partition("__")
-        body = await self._store.bodies.get(name)
-        specs = await self._store.bodies.tools(body) if body else ()
+        body = await self.store.bodies.get(name)
+        specs = await self.store.bodies.tools(body) if body else ()
         spec = next((spec for spec in specs if spec.name == short), None)
         in_chat = self._scope.kind == "chat"
         if body and spec and within_reach(self._scope.requester, in_chat, body, spec):
             ended = await self._send(name, spec)
             is_act = body.is_avatar and spec.effect == "write"
             return ended if isinstance(ended, Wait) else replace(ended, in_world=is_act)
-        expected = body and self._literal and self._scope.requester.kind == "owner"
-        if expected and not await self._brain.router.is_online(name):
+        expected = body and self.literal and self._scope.requester.kind == "owner"
+        if expected and not await self.router.is_online(name):
             return Wait.for_body(name)
         return await self._no_such_tool()
 
     async def _no_such_tool(self) -> Ended:
-        if await self._store.effects.was_sent(self._id):
+        if await self.store.effects.was_sent(self._id):
             return self._ended("unknown", "The tool went away while the call was under way.")
-        names = (await toolbox_for(self._brain, self._scope)).tools
-        near = difflib.get_close_matches(self._call.tool, names, n=3, cutoff=0.5)
+        names = (await self.toolboxes.of(self._scope)).tools
+        near = difflib.get_close_matches(self.call.tool, names, n=3, cutoff=0.5)
         hint = f"Did you mean {' or '.join(near)}?" if near else "Use one that is offered."
-        return self._ended("failed", f"There is no tool {self._call.tool}. {hint}")
+        return self._ended("failed", f"There is no tool {self.call.tool}. {hint}")
 
     async def _send(self, body: str, spec: ToolSpec) -> Ended | Wait:
         required = spec.parameters.get("required")
         needed = required if isinstance(required, list) else []
-        if missing := [str(name) for name in needed if str(name) not in self._call.arguments]:
+        if missing := [str(name) for name in needed if str(name) not in self.call.arguments]:
             return self._ended("failed", f"Invalid arguments: {', '.join(missing)} must be given.")
         try:
-            named = ids_in(self._call.arguments)
-            files = [await self._brain.artifacts.use(self._scope, each) for each in named]
+            named = ids_in(self.call.arguments)
+            files = [await self.artifacts.use(self._scope, each) for each in named]
         except NotFoundError as error:
             return self._ended("failed", str(error))
         attempt = await self._attempt(body, spec)
@@ -118,23 +126,23 @@ class Dispatch:
     async def _exchange(
         self, body: str, spec: ToolSpec, approved: bool, files: list[Artifact]
     ) -> Result | Wait:
-        router, effects = self._brain.router, self._store.effects
+        router, effects = self.router, self.store.effects
         if not await router.is_online(body):
             return Wait.for_body(body)
         is_effect = spec.effect != "read"
         if is_effect:
-            summary, task = self._request.call.summary, self._scope.id
+            summary, task = self.request.call.summary, self._scope.id
             await effects.begin(
                 EffectInfo(
                     call=self._id, task=task, body=body, summary=summary, undoable=spec.undoable
                 )
             )
         for file in files:
-            await self._brain.artifacts.hand_to(body, file.id)
+            await self.artifacts.hand_to(body, file.id)
         frame = Call(
             id=self._id,
             tool=spec.name,
-            arguments=self._call.arguments,
+            arguments=self.call.arguments,
             folder=self._scope.folder if body == self._scope.given_at else None,
             approved=approved,
             artifacts=tuple(file.info() for file in files),
@@ -153,18 +161,18 @@ class Dispatch:
     async def _own_files(self, body: str) -> tuple[str, ...] | None:
         """A small model may destroy only what it made. A chat's call can return as a literal."""
         scope = self._scope
-        if self._literal and not scope.message:
+        if self.literal and not scope.message:
             return None
-        if not (await profile_for(self._brain, scope, "mid")).small:
+        if not (await self.profiles.of(scope, "mid")).small:
             return None
-        return tuple(made_by(await self._store.effects.changes(scope.family, body)))
+        return tuple(made_by(await self.store.effects.changes(scope.family, body)))
 
     async def _attempt(self, body: str | None, spec: ToolSpec) -> Attempt:
-        approved = self._request.approved
+        approved = self.request.approved
         if approved and approved.answer == "always":
-            await self._store.rules.add(approved.request.tool, approved.request.like)
-        shown = json.dumps(self._call.arguments, ensure_ascii=False, sort_keys=True)
-        digest = self._request.call.digest
+            await self.store.rules.add(approved.request.tool, approved.request.like)
+        shown = json.dumps(self.call.arguments, ensure_ascii=False, sort_keys=True)
+        digest = self.request.call.digest
         return Attempt(
             body=body,
             spec=spec,
@@ -176,13 +184,13 @@ class Dispatch:
 
     async def _has_link(self, spec: ToolSpec) -> bool:
         scope = self._scope
-        if self._literal and scope.trusted_goal:
+        if self.literal and scope.trusted_goal:
             return True
-        chain = await self._store.transcripts.since_cut(self._request.cursor.head)
-        specs = (await toolbox_for(self._brain, self._scope)).tools
+        chain = await self.store.transcripts.since_cut(self.request.cursor.head)
+        specs = (await self.toolboxes.of(self._scope)).tools
         specs = {**specs, **{name: tool.spec for name, tool in BUILT_IN.items()}}
-        link = str(self._call.arguments.get(spec.link or "", ""))
-        if scope.trusted_goal and link and link in await self._store.tasks.goal(scope.family):
+        link = str(self.call.arguments.get(spec.link or "", ""))
+        if scope.trusted_goal and link and link in await self.store.tasks.goal(scope.family):
             return True
         is_order = scope.kind == "task" and scope.trusted_goal and scope.id == scope.family
         clean = is_order and not isinstance(chain[0].content, Cut)
@@ -190,10 +198,10 @@ class Dispatch:
 
     async def _permission(self, attempt: Attempt) -> Ended | Wait | None:
         """What stops the call, if anything does."""
-        tool = self._call.tool
+        tool = self.call.tool
         verdict = permit(self._scope, attempt, ())
         if verdict.verdict == "ask":
-            verdict = permit(self._scope, attempt, await self._store.rules.for_tool(tool))
+            verdict = permit(self._scope, attempt, await self.store.rules.for_tool(tool))
         if verdict.verdict == "refuse":
             return self._ended("failed", verdict.reason)
         if verdict.verdict == "allow":
@@ -202,7 +210,7 @@ class Dispatch:
             call=self._id, body=attempt.body, tool=tool, reason=verdict.reason, like=attempt.like
         )
         text = (
-            f"Waiting for approval of {self._request.call.summary}. {verdict.reason} "
+            f"Waiting for approval of {self.request.call.summary}. {verdict.reason} "
             f"Answer with: vagus approve {self._id}, or vagus deny {self._id}"
         )
         return Wait(kind="approval", text=text, approval=request)

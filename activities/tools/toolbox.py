@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from activities.model.asking import profile_for
+from activities.model.asking import ModelProfiles
 from activities.model.small.offer import wants_body_tool
 from activities.tools.catalogue import Catalogue, catalogue_for
-from vagus.brain import Brain
 from vagus.core.scope import Scope
 from vagus.core.tools import ToolSpec
+from vagus.devices.bus import Bus
 from vagus.mind.context import Device
 from vagus.models.profile import ModelProfile
+from vagus.store.store import Store
 
 LIKELIEST_OFFERED = 20
 # More than the likeliest are offered only if that is all of them, and they fit in this share.
@@ -59,30 +60,35 @@ class Toolbox:
         return {name: self.tools[name] for name in likeliest}
 
 
-async def toolbox_for(brain: Brain, scope: Scope) -> Toolbox:
-    fleet = await brain.store.bodies.fleet()
-    catalogue = catalogue_for(fleet, scope.requester, in_chat=scope.kind == "chat")
-    return Toolbox(
-        catalogue=catalogue,
-        at_hand=catalogue.tools_of.get(scope.given_at, ()),
-        devices=await _devices(brain, scope, catalogue),
-        profile=await profile_for(brain, scope, "mid"),
-    )
+@dataclass(frozen=True)
+class Toolboxes:
+    store: Store
+    bus: Bus
+    profiles: ModelProfiles
 
-
-async def _devices(brain: Brain, scope: Scope, catalogue: Catalogue) -> tuple[Device, ...]:
-    """Of very many: the one at hand, those that the owner used lately, and then the first."""
-    bodies, is_owner = catalogue.bodies, scope.requester.kind == "owner"
-    lately = await brain.store.bodies.used_lately(DEVICES_SHOWN) if is_owner else []
-    wanted = dict.fromkeys(chain([scope.given_at], lately, islice(bodies, DEVICES_SHOWN)))
-    shown = sorted(islice((name for name in wanted if name in bodies), DEVICES_SHOWN))
-    online = await brain.bus.online(shown)
-    return tuple(
-        Device(
-            name=name,
-            display_name=bodies[name].display_name,
-            online=name in online,
-            used_last=name in lately[:1],
+    async def of(self, scope: Scope) -> Toolbox:
+        fleet = await self.store.bodies.fleet()
+        catalogue = catalogue_for(fleet, scope.requester, in_chat=scope.kind == "chat")
+        return Toolbox(
+            catalogue=catalogue,
+            at_hand=catalogue.tools_of.get(scope.given_at, ()),
+            devices=await self._devices(scope, catalogue),
+            profile=await self.profiles.of(scope, "mid"),
         )
-        for name in shown
-    )
+
+    async def _devices(self, scope: Scope, catalogue: Catalogue) -> tuple[Device, ...]:
+        """Of very many: the one at hand, those that the owner used lately, and then the first."""
+        bodies, is_owner = catalogue.bodies, scope.requester.kind == "owner"
+        lately = await self.store.bodies.used_lately(DEVICES_SHOWN) if is_owner else []
+        wanted = dict.fromkeys(chain([scope.given_at], lately, islice(bodies, DEVICES_SHOWN)))
+        shown = sorted(islice((name for name in wanted if name in bodies), DEVICES_SHOWN))
+        online = await self.bus.online(shown)
+        return tuple(
+            Device(
+                name=name,
+                display_name=bodies[name].display_name,
+                online=name in online,
+                used_last=name in lately[:1],
+            )
+            for name in shown
+        )

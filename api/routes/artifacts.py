@@ -9,7 +9,7 @@ from fastapi import APIRouter, Header, HTTPException, Query, Request
 from fastapi.responses import StreamingResponse
 from starlette.requests import ClientDisconnect
 
-from api.dependencies import TheBrain
+from api.dependencies import TheArtifacts
 from vagus.core.artifacts import UNKNOWN_TYPE, Artifact, Reference
 from vagus.core.base import one_line
 from vagus.errors import NotFoundError, VagusError
@@ -29,7 +29,7 @@ router = APIRouter(prefix="/api/artifacts")
 @router.post("")
 async def upload(
     request: Request,
-    brain: TheBrain,
+    artifacts: TheArtifacts,
     name: Annotated[str, Query(max_length=4_096)] = "file",
     content_type: Annotated[str, Header()] = "",
     content_length: Annotated[int, Header()] = 0,
@@ -37,10 +37,10 @@ async def upload(
     """The request's content is the file."""
     if content_type.lower().startswith("multipart/form-data"):
         raise VagusError("Send the file's bytes alone, not a form: curl --data-binary @FILE.")
-    brain.artifacts.require_room(content_length)
+    artifacts.require_room(content_length)
     body = request.state.body
     try:
-        artifact = await brain.artifacts.save(
+        artifact = await artifacts.save(
             request.stream(), name=name, media_type=content_type, source=body or "owner", body=body
         )
     except ClientDisconnect:
@@ -49,8 +49,10 @@ async def upload(
 
 
 @router.get("/{artifact_id}")
-async def download(artifact_id: str, request: Request, brain: TheBrain) -> StreamingResponse:
-    artifact = await _require(artifact_id, request, brain)
+async def download(
+    artifact_id: str, request: Request, artifacts: TheArtifacts
+) -> StreamingResponse:
+    artifact = await _require(artifact_id, request, artifacts)
     tag, name = f'"{artifact.id}"', quote(artifact.name, safe="")
     is_same = request.headers.get("if-range", tag) == tag
     part = _part(request.headers.get("range", ""), artifact.size) if is_same else None
@@ -63,7 +65,7 @@ async def download(artifact_id: str, request: Request, brain: TheBrain) -> Strea
     }
     if part:
         headers["Content-Range"] = f"bytes {part[0]}-{part[-1]}/{artifact.size}"
-    chunks = brain.artifacts.stream(artifact, part)
+    chunks = artifacts.stream(artifact, part)
     # Before the headers go, while a refusal can still be told.
     first = await anext(chunks, b"")
 
@@ -76,12 +78,12 @@ async def download(artifact_id: str, request: Request, brain: TheBrain) -> Strea
 
 
 @router.get("/{artifact_id}/info")
-async def describe(artifact_id: str, request: Request, brain: TheBrain) -> Reference:
-    return (await _require(artifact_id, request, brain)).info()
+async def describe(artifact_id: str, request: Request, artifacts: TheArtifacts) -> Reference:
+    return (await _require(artifact_id, request, artifacts)).info()
 
 
-async def _require(artifact_id: str, request: Request, brain: TheBrain) -> Artifact:
-    artifacts, body = brain.artifacts, request.state.body
+async def _require(artifact_id: str, request: Request, artifacts: TheArtifacts) -> Artifact:
+    body = request.state.body
     artifact = await (artifacts.held_by(body, artifact_id) if body else artifacts.get(artifact_id))
     if artifact is None:
         raise NotFoundError(f"There is no artifact {one_line(artifact_id, 60)}.")

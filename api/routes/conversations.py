@@ -7,14 +7,14 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
-from api import chat_commands
-from api.dependencies import TheBrain
-from vagus.brain import Brain
-from vagus.chat import service as conversations
+from api.dependencies import TheAgents, TheBus, TheChatCommands, TheChatService, TheStore
+from vagus.chat.service import channel
 from vagus.core.chat import ChatMessage, ConversationInfo, Heard, Place, Words
 from vagus.core.orders import DEFAULT_AGENT
+from vagus.devices.bus import Bus
 from vagus.errors import ConflictError
-from vagus.mind import agents
+from vagus.mind.agents import Agents
+from vagus.store.store import Store
 
 # The bus may lose word of a message, and a silent stream looks dead to a proxy.
 LOOK_SECONDS = 3
@@ -27,74 +27,86 @@ Limit = Annotated[int, Query(ge=1, le=10_000)]
 router = APIRouter(prefix="/api/conversations")
 
 
-async def _owners_place(brain: Brain, agent: str) -> Place:
-    await agents.require(brain, agent)
+async def _owners_place(agents: Agents, agent: str) -> Place:
+    await agents.require(agent)
     return Place(agent=agent)
 
 
 @router.get("")
 async def list_conversations(
-    brain: TheBrain, archived: bool = False, limit: Limit = PAGE
+    store: TheStore, archived: bool = False, limit: Limit = PAGE
 ) -> list[ConversationInfo]:
-    return await brain.store.conversations.all(archived, limit)
+    return await store.conversations.all(archived, limit)
 
 
 @router.post("")
-async def create(brain: TheBrain, agent: str = DEFAULT_AGENT) -> ConversationInfo:
-    made = await brain.store.conversations.create(await _owners_place(brain, agent))
-    return await conversations.require(brain, made)
+async def create(
+    store: TheStore, agents: TheAgents, chats: TheChatService, agent: str = DEFAULT_AGENT
+) -> ConversationInfo:
+    made = await store.conversations.create(await _owners_place(agents, agent))
+    return await chats.require(made)
 
 
 @router.post("/current")
-async def current(brain: TheBrain, agent: str = DEFAULT_AGENT) -> ConversationInfo:
-    return await brain.store.conversations.current(await _owners_place(brain, agent))
+async def current(
+    store: TheStore, agents: TheAgents, agent: str = DEFAULT_AGENT
+) -> ConversationInfo:
+    return await store.conversations.current(await _owners_place(agents, agent))
 
 
 @router.post("/{conversation}/switch", status_code=204)
-async def switch(conversation: str, brain: TheBrain) -> None:
-    await brain.store.conversations.switch(await conversations.require(brain, conversation))
+async def switch(conversation: str, store: TheStore, chats: TheChatService) -> None:
+    await store.conversations.switch(await chats.require(conversation))
 
 
 @router.post("/{conversation}/archive", status_code=204)
-async def archive(conversation: str, brain: TheBrain) -> None:
-    await conversations.archive(brain, await conversations.require(brain, conversation))
+async def archive(conversation: str, chats: TheChatService) -> None:
+    await chats.archive(await chats.require(conversation))
 
 
 @router.post("/{conversation}/stop", status_code=204)
-async def stop(conversation: str, brain: TheBrain) -> None:
-    found = await conversations.require(brain, conversation)
-    await conversations.signal(brain, found.id, found.place, "stop")
+async def stop(conversation: str, chats: TheChatService) -> None:
+    found = await chats.require(conversation)
+    await chats.signal(found.id, found.place, "stop")
 
 
 @router.post("/{conversation}/messages", status_code=202)
-async def say(conversation: str, words: Words, brain: TheBrain) -> Heard:
-    found = await conversations.require(brain, conversation)
+async def say(
+    conversation: str, words: Words, chats: TheChatService, commands: TheChatCommands
+) -> Heard:
+    found = await chats.require(conversation)
     if found.place.player:
         raise ConflictError(f"That is {found.place.player}'s conversation. You can only read it.")
-    return await chat_commands.hear(brain, found, words)
+    return await commands.hear(found, words)
 
 
 @router.get("/{conversation}/messages")
 async def history(
-    conversation: str, brain: TheBrain, before: Serial = LAST_SERIAL, limit: Limit = PAGE
+    conversation: str,
+    store: TheStore,
+    chats: TheChatService,
+    before: Serial = LAST_SERIAL,
+    limit: Limit = PAGE,
 ) -> list[ChatMessage]:
-    await conversations.require(brain, conversation)
-    return await brain.store.conversations.before(conversation, before, limit)
+    await chats.require(conversation)
+    return await store.conversations.before(conversation, before, limit)
 
 
 @router.get("/{conversation}/events")
-async def events(conversation: str, brain: TheBrain, after: Serial = 0) -> StreamingResponse:
+async def events(
+    conversation: str, store: TheStore, bus: TheBus, chats: TheChatService, after: Serial = 0
+) -> StreamingResponse:
     """JSON Lines: each message after the serial `after`, once and in order, and drafts between."""
-    await conversations.require(brain, conversation)
+    await chats.require(conversation)
     return StreamingResponse(
-        lines_of(brain, conversation, after), media_type="application/x-ndjson"
+        lines_of(store, bus, conversation, after), media_type="application/x-ndjson"
     )
 
 
-async def lines_of(brain: Brain, conversation: str, after: int) -> AsyncGenerator[str]:
-    async with brain.bus.subscribe(conversations.channel(conversation)) as news:
+async def lines_of(store: Store, bus: Bus, conversation: str, after: int) -> AsyncGenerator[str]:
+    async with bus.subscribe(channel(conversation)) as news:
         while True:
-            while found := await brain.store.conversations.after(conversation, after, PAGE):
+            while found := await store.conversations.after(conversation, after, PAGE):
                 after = found[-1].serial
                 yield "".join(message.model_dump_json() + "\n" for message in found)
             try:

@@ -9,11 +9,16 @@ from urllib.parse import quote
 from fastapi import APIRouter, Request
 from pydantic import ValidationError
 
-from api.dependencies import TheBrain
+from api.dependencies import (
+    TheChatService,
+    TheClient,
+    TheLiveSettings,
+    TheRouter,
+    TheStore,
+    TheTaskService,
+)
 from api.routes.tasks import call_info, list_calls
 from prompts.renderer import Prompts
-from vagus.brain import Brain
-from vagus.chat import service as conversations
 from vagus.core.base import one_line
 from vagus.core.chat import ConversationInfo, chat_workflow
 from vagus.core.model_tools import Decide
@@ -21,7 +26,8 @@ from vagus.core.orders import Decision
 from vagus.core.tools import GLANCE, ToolSpec
 from vagus.core.transcript import Said
 from vagus.errors import NotFoundError
-from vagus.tasks import service as tasks
+from vagus.store.store import Store
+from vagus.tasks.service import describe
 from vagus.temporal import task_workflow
 from vagus.web_app.diffs import diff_for
 from vagus.web_app.overview import Overview
@@ -34,16 +40,18 @@ router = APIRouter(prefix="/api")
 
 
 @router.get("/tasks/{task}/detail")
-async def task_in_full(task: str, brain: TheBrain) -> TaskDetail:
-    stored, ui = await tasks.require(brain, task), brain.settings.temporal_ui
+async def task_in_full(
+    task: str, store: TheStore, live: TheLiveSettings, temporal: TheClient, tasks: TheTaskService
+) -> TaskDetail:
+    stored, ui = await tasks.require(task), live.settings.temporal_ui
     view = stored.view
-    openings = await brain.store.transcripts.openings(view.head)
-    page = f"namespaces/{quote(brain.temporal.namespace)}/workflows/{quote(task_workflow(task))}"
+    openings = await store.transcripts.openings(view.head)
+    page = f"namespaces/{quote(temporal.namespace)}/workflows/{quote(task_workflow(task))}"
     return TaskDetail(
-        task=tasks.describe(stored),
-        calls=await list_calls(task, brain),
-        decisions=await _decisions(brain, task),
-        spent=await Overview(brain.store.database).spent_on(view.scope.family),
+        task=describe(stored),
+        calls=await list_calls(task, store, tasks),
+        decisions=await _decisions(store, task),
+        spent=await Overview(store.database).spent_on(view.scope.family),
         paused=view.paused,
         rewindable=sorted({opening.step for opening, _ in openings if opening.reset_point}),
         conversation=view.scope.conversation,
@@ -51,11 +59,11 @@ async def task_in_full(task: str, brain: TheBrain) -> TaskDetail:
     )
 
 
-async def _decisions(brain: Brain, task: str) -> list[Decision]:
+async def _decisions(store: Store, task: str) -> list[Decision]:
     found = []
-    overview = Overview(brain.store.database)
+    overview = Overview(store.database)
     for number in await overview.exchange_ids(task, Decide.tool, DECISIONS_SHOWN):
-        exchange = await brain.store.ledger.exchange(number)
+        exchange = await store.ledger.exchange(number)
         # An answer that is no valid decision was not acted on.
         with suppress(ValidationError):
             calls = Said.model_validate(exchange and exchange.answered).calls
@@ -64,28 +72,28 @@ async def _decisions(brain: Brain, task: str) -> list[Decision]:
 
 
 @router.get("/approvals/{call}/diff")
-async def approval_diff(call: str, brain: TheBrain) -> Diff | None:
-    asking = await brain.store.tasks.awaiting_approval(call)
-    return await diff_for(brain, asking[0].view) if asking else None
+async def approval_diff(call: str, store: TheStore, devices: TheRouter) -> Diff | None:
+    asking = await store.tasks.awaiting_approval(call)
+    return await diff_for(store, devices, asking[0].view) if asking else None
 
 
 @router.get("/conversations/{conversation}")
-async def show_conversation(conversation: str, brain: TheBrain) -> ConversationInfo:
-    return await conversations.require(brain, conversation)
+async def show_conversation(conversation: str, chats: TheChatService) -> ConversationInfo:
+    return await chats.require(conversation)
 
 
 @router.get("/conversations/{conversation}/calls")
-async def chat_calls(conversation: str, brain: TheBrain, since: datetime = EVER) -> list[ChatCall]:
+async def chat_calls(conversation: str, store: TheStore, since: datetime = EVER) -> list[ChatCall]:
     since = min(max(since.replace(tzinfo=since.tzinfo or UTC), EVER), datetime.now(UTC))
-    found = await Overview(brain.store.database).calls_since(chat_workflow(conversation), since)
+    found = await Overview(store.database).calls_since(chat_workflow(conversation), since)
     return [ChatCall(**dict(call_info(made)), time=time) for made, time in found]
 
 
 @router.get("/bodies/{name}/tools")
-async def body_tools(name: str, brain: TheBrain) -> list[ToolSpec]:
-    if (body := await brain.store.bodies.get(name)) is None:
+async def body_tools(name: str, store: TheStore) -> list[ToolSpec]:
+    if (body := await store.bodies.get(name)) is None:
         raise NotFoundError(f"There is no body {one_line(name, 40)}. `vagus bodies` lists them.")
-    return [spec for spec in await brain.store.bodies.tools(body) if spec.name != GLANCE]
+    return [spec for spec in await store.bodies.tools(body) if spec.name != GLANCE]
 
 
 @router.get("/prompts/template")

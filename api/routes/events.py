@@ -7,15 +7,13 @@ from urllib.parse import parse_qsl
 from fastapi import APIRouter, HTTPException, Query, Request
 from pydantic_core import from_json
 
-from api.dependencies import TheBrain
+from api.dependencies import TheEventService, TheLiveSettings, TheStore, TheTriggerService
 from api.guard import HOOKS_PATH, bearer
 from vagus.core.base import digest, parse
 from vagus.core.events import WEBHOOK, Event, EventKind, NewWebhook, Webhook
 from vagus.errors import NotFoundError, VagusError
 from vagus.settings import Settings, new_token
 from vagus.store.tables import now
-from vagus.triggers import events
-from vagus.triggers import service as triggers
 
 # Senders keep these the same when they try a delivery again.
 DELIVERY_HEADERS = ("idempotency-key", "webhook-id", "x-github-delivery")
@@ -29,14 +27,14 @@ router = APIRouter()
 
 @router.get("/api/events")
 async def list_events(
-    brain: TheBrain, source: str | None = None, limit: Annotated[int, Query(ge=1, le=1_000)] = 50
+    store: TheStore, source: str | None = None, limit: Annotated[int, Query(ge=1, le=1_000)] = 50
 ) -> list[Event]:
-    return await brain.store.events.newest(limit, source)
+    return await store.events.newest(limit, source)
 
 
 @router.get("/api/events/kinds")
-async def list_kinds(brain: TheBrain) -> list[EventKind]:
-    return await triggers.event_kinds(brain)
+async def list_kinds(triggers: TheTriggerService) -> list[EventKind]:
+    return await triggers.event_kinds()
 
 
 def _webhook(settings: Settings, name: str) -> Webhook:
@@ -44,28 +42,30 @@ def _webhook(settings: Settings, name: str) -> Webhook:
 
 
 @router.get("/api/webhooks")
-async def list_webhooks(brain: TheBrain) -> list[Webhook]:
-    return [_webhook(brain.settings, name) for name in await brain.store.webhooks.names()]
+async def list_webhooks(store: TheStore, live: TheLiveSettings) -> list[Webhook]:
+    return [_webhook(live.settings, name) for name in await store.webhooks.names()]
 
 
 @router.post("/api/webhooks", status_code=201)
-async def add_webhook(new: NewWebhook, brain: TheBrain) -> Webhook:
+async def add_webhook(new: NewWebhook, store: TheStore, live: TheLiveSettings) -> Webhook:
     token = new_token()
-    await brain.store.webhooks.set(new.name, token)
-    return _webhook(brain.settings, new.name).but(token=token)
+    await store.webhooks.set(new.name, token)
+    return _webhook(live.settings, new.name).but(token=token)
 
 
 @router.delete("/api/webhooks/{name}", status_code=204)
-async def remove_webhook(name: str, brain: TheBrain) -> None:
-    if not await brain.store.webhooks.remove(name):
+async def remove_webhook(name: str, store: TheStore) -> None:
+    if not await store.webhooks.remove(name):
         raise NotFoundError(f"There is no webhook {name}. `vagus webhook list` lists them.")
 
 
 @router.post(HOOKS_PATH + "{name}", status_code=202)
-async def receive(name: str, request: Request, brain: TheBrain, token: str = "") -> dict[str, str]:
+async def receive(
+    name: str, request: Request, store: TheStore, events: TheEventService, token: str = ""
+) -> dict[str, str]:
     # A sender may have a use of its own for the header.
     given = filter(None, (token, bearer(request.headers)))
-    if not any([await brain.store.webhooks.admits(name, each) for each in given]):
+    if not any([await store.webhooks.admits(name, each) for each in given]):
         raise HTTPException(401, NO_TOKEN, {"WWW-Authenticate": "Bearer"})
     delivery = next(filter(None, map(request.headers.get, DELIVERY_HEADERS)), None)
     fields = {
@@ -75,7 +75,7 @@ async def receive(name: str, request: Request, brain: TheBrain, token: str = "")
         "data": _data(await request.body(), request.headers.get("content-type", "").lower()),
     }
     event = parse(Event, fields | dict.fromkeys(["time", "received"], now()), "The event")
-    await events.take(brain, event)
+    await events.take(event)
     return {"id": event.id}
 
 

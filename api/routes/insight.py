@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 
-from api.dependencies import TheBrain
+from api.dependencies import TheClient, TheLiveSettings, TheRouter, TheStore
 from prompts.renderer import Prompts
 from vagus.core.orders import LOCAL_DESKTOP
 from vagus.core.views import BrainInfo, Exchange, PromptsInfo, Usage
@@ -21,17 +21,19 @@ router = APIRouter()
 
 
 @router.get("/health")
-async def health(brain: TheBrain) -> JSONResponse:
-    await brain.temporal.service_client.check_health(timeout=timedelta(seconds=2))
-    awaits_desktop = brain.settings.desktop_token and await brain.store.bodies.get(LOCAL_DESKTOP)
-    if awaits_desktop and not await brain.router.is_online(LOCAL_DESKTOP):
+async def health(
+    store: TheStore, live: TheLiveSettings, temporal: TheClient, devices: TheRouter
+) -> JSONResponse:
+    await temporal.service_client.check_health(timeout=timedelta(seconds=2))
+    awaits_desktop = live.settings.desktop_token and await store.bodies.get(LOCAL_DESKTOP)
+    if awaits_desktop and not await devices.is_online(LOCAL_DESKTOP):
         return JSONResponse({"detail": "The desktop body has not joined yet."}, 503)
     return JSONResponse({"status": "ok"})
 
 
 @router.get("/api/brain")
-async def describe_brain(brain: TheBrain) -> BrainInfo:
-    settings, temporal = brain.settings, brain.temporal
+async def describe_brain(store: TheStore, live: TheLiveSettings, temporal: TheClient) -> BrainInfo:
+    settings = live.settings
     queue = await temporal.workflow_service.describe_task_queue(
         DescribeTaskQueueRequest(
             namespace=temporal.namespace, task_queue=TaskQueue(name=TASK_QUEUE)
@@ -39,10 +41,10 @@ async def describe_brain(brain: TheBrain) -> BrainInfo:
     )
     return BrainInfo(
         version=version("vagus"),
-        models={layer: str(choice) for layer, choice in brain.models.items()},
-        profiles=await profiles_in_words(brain.models),
-        model_notes=model_notes(settings.home, brain.models),
-        database="SQLite" if brain.store.database.is_sqlite else "PostgreSQL",
+        models={layer: str(choice) for layer, choice in live.models.items()},
+        profiles=await profiles_in_words(live.models),
+        model_notes=model_notes(settings.home, live.models),
+        database="SQLite" if store.database.is_sqlite else "PostgreSQL",
         bus="Redis" if settings.redis_url else "in process",
         temporal=settings.temporal_target,
         temporal_ui=settings.temporal_ui,
@@ -57,19 +59,19 @@ async def describe_prompts(request: Request) -> PromptsInfo:
 
 @router.get("/api/prompts/log")
 async def prompt_log(
-    brain: TheBrain, task: str | None = None, limit: Annotated[int, Query(ge=1, le=10_000)] = 50
+    store: TheStore, task: str | None = None, limit: Annotated[int, Query(ge=1, le=10_000)] = 50
 ) -> list[Exchange]:
-    return await brain.store.ledger.log(task, limit)
+    return await store.ledger.log(task, limit)
 
 
 @router.get("/api/prompts/log/{number}")
-async def show_exchange(number: Annotated[int, Path(ge=0, lt=2**63)], brain: TheBrain) -> Exchange:
-    exchange = await brain.store.ledger.exchange(number)
+async def show_exchange(number: Annotated[int, Path(ge=0, lt=2**63)], store: TheStore) -> Exchange:
+    exchange = await store.ledger.exchange(number)
     if exchange is None:
         raise NotFoundError(f"The log has no entry {number}. `vagus prompts log` lists them.")
     return exchange
 
 
 @router.get("/api/usage")
-async def usage(brain: TheBrain) -> Usage:
-    return await brain.store.ledger.usage()
+async def usage(store: TheStore) -> Usage:
+    return await store.ledger.usage()

@@ -7,10 +7,12 @@ from contextlib import aclosing, suppress
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from sqlalchemy.exc import DBAPIError
 
-from api.dependencies import TheBrain
+from api.dependencies import TheApprovals, TheBus, TheStore
 from api.routes.conversations import Serial, lines_of
 from api.routes.sessions import TheSessions
-from vagus.brain import Brain
+from vagus.devices.bus import Bus
+from vagus.store.store import Store
+from vagus.tasks.approvals import Approvals
 from vagus.web_app.live import Watcher
 from vagus.web_app.sessions import Sessions
 from vagus.web_app.types import Update
@@ -23,19 +25,26 @@ router = APIRouter(prefix="/api")
 
 
 @router.websocket("/live")
-async def live(socket: WebSocket, brain: TheBrain, sessions: TheSessions) -> None:
-    await _serve(socket, sessions, _updates(brain))
+async def live(
+    socket: WebSocket, store: TheStore, bus: TheBus, approvals: TheApprovals, sessions: TheSessions
+) -> None:
+    await _serve(socket, sessions, _updates(store, bus, approvals))
 
 
 @router.websocket("/conversations/{conversation}/live")
 async def follow(
-    socket: WebSocket, conversation: str, brain: TheBrain, sessions: TheSessions, after: Serial = 0
+    socket: WebSocket,
+    conversation: str,
+    store: TheStore,
+    bus: TheBus,
+    sessions: TheSessions,
+    after: Serial = 0,
 ) -> None:
-    await _serve(socket, sessions, lines_of(brain, conversation, after))
+    await _serve(socket, sessions, lines_of(store, bus, conversation, after))
 
 
-async def _updates(brain: Brain) -> AsyncGenerator[str]:
-    watcher, quiet = Watcher(brain), 0
+async def _updates(store: Store, bus: Bus, approvals: Approvals) -> AsyncGenerator[str]:
+    watcher, quiet = Watcher(store, bus, approvals), 0
     while True:
         update = await watcher.look()
         quiet = (quiet + 1) % LOOKS_BETWEEN_SIGNS_OF_LIFE if update == Update() else 0

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from api.dependencies import TheBrain
+from api.dependencies import TheLongTermMemory, TheStore
 from vagus.core.orders import DEFAULT_AGENT, Name
 from vagus.errors import VagusError
 from vagus.memory.types import (
@@ -29,18 +29,18 @@ router = APIRouter(prefix="/api/memory")
 
 @router.get("")
 async def latest(
-    brain: TheBrain,
+    memory: TheLongTermMemory,
     agent: Name = DEFAULT_AGENT,
     kind: Kinds = None,
     limit: Limit = 50,
     replaced: bool = False,
 ) -> list[Memory]:
-    return await brain.memory.listing(agent, kind, limit, replaced=replaced)
+    return await memory.listing(agent, kind, limit, replaced=replaced)
 
 
 @router.get("/search")
 async def search(
-    brain: TheBrain,
+    memory: TheLongTermMemory,
     q: Annotated[str, Query(max_length=MAX_QUERY_CHARACTERS)],
     agent: Name = DEFAULT_AGENT,
     kind: Kinds = None,
@@ -48,56 +48,62 @@ async def search(
 ) -> list[Memory]:
     if not q.strip():
         raise VagusError("The query is empty. Say in words what to look for.")
-    return await brain.memory.search_all(agent, q, limit, kind)
+    return await memory.search_all(agent, q, limit, kind)
 
 
 @router.get("/export")
 async def export(
-    brain: TheBrain, agent: Name = DEFAULT_AGENT, after: Annotated[int, Query(ge=0, lt=2**63)] = 0
+    memory: TheLongTermMemory,
+    agent: Name = DEFAULT_AGENT,
+    after: Annotated[int, Query(ge=0, lt=2**63)] = 0,
 ) -> Page:
-    return await brain.memory.page(agent, after)
+    return await memory.page(agent, after)
 
 
 @router.get("/status")
-async def status(brain: TheBrain, agent: Name = DEFAULT_AGENT) -> MemoryStatus:
-    return await brain.memory.status(agent)
+async def status(memory: TheLongTermMemory, agent: Name = DEFAULT_AGENT) -> MemoryStatus:
+    return await memory.status(agent)
 
 
 @router.post("/embed", status_code=204)
-async def embed(brain: TheBrain) -> None:
+async def embed(memory: TheLongTermMemory) -> None:
     """Embed what awaits it now, rather than at the next try."""
-    brain.memory.retry_embedding()
+    memory.retry_embedding()
 
 
 @router.post("/forget", status_code=204)
-async def forget(choice: Choice, brain: TheBrain, agent: Name = DEFAULT_AGENT) -> None:
-    await brain.memory.forget(agent, choice.id)
-    await brain.store.minds.drop_impressions(agent)
+async def forget(
+    choice: Choice, store: TheStore, memory: TheLongTermMemory, agent: Name = DEFAULT_AGENT
+) -> None:
+    await memory.forget(agent, choice.id)
+    await store.minds.drop_impressions(agent)
 
 
 @router.post("/accept", status_code=204)
-async def accept(choice: Choice, brain: TheBrain, agent: Name = DEFAULT_AGENT) -> None:
-    await brain.memory.accept(agent, choice.id)
+async def accept(choice: Choice, memory: TheLongTermMemory, agent: Name = DEFAULT_AGENT) -> None:
+    await memory.accept(agent, choice.id)
 
 
 @router.post("/correct")
-async def correct(correction: Correction, brain: TheBrain, agent: Name = DEFAULT_AGENT) -> Memory:
-    corrected = await brain.memory.correct(agent, correction.id, correction.text)
-    await brain.store.minds.drop_impressions(agent)
+async def correct(
+    correction: Correction, store: TheStore, memory: TheLongTermMemory, agent: Name = DEFAULT_AGENT
+) -> Memory:
+    corrected = await memory.correct(agent, correction.id, correction.text)
+    await store.minds.drop_impressions(agent)
     return corrected
 
 
 @router.post("/import")
-async def take(batch: Batch, brain: TheBrain, agent: Name = DEFAULT_AGENT) -> Tally:
-    return await brain.memory.take(agent, batch)
+async def take(batch: Batch, memory: TheLongTermMemory, agent: Name = DEFAULT_AGENT) -> Tally:
+    return await memory.take(agent, batch)
 
 
 @router.get("/documents")
-async def documents(brain: TheBrain, agent: Name = DEFAULT_AGENT) -> list[str]:
-    return await brain.memory.documents(agent)
+async def documents(memory: TheLongTermMemory, agent: Name = DEFAULT_AGENT) -> list[str]:
+    return await memory.documents(agent)
 
 
 @router.post("/documents")
-async def keep_only(kept: Kept, brain: TheBrain, agent: Name = DEFAULT_AGENT) -> Tally:
+async def keep_only(kept: Kept, memory: TheLongTermMemory, agent: Name = DEFAULT_AGENT) -> Tally:
     """Remove all of a document's passages but these."""
-    return await brain.memory.keep_only(agent, kept)
+    return await memory.keep_only(agent, kept)

@@ -2,20 +2,19 @@
 
 from fastapi import APIRouter
 
-from api.dependencies import TheBrain
+from api.dependencies import TheMovingIn
 from vagus.core.views import Accepted
-from vagus.mind import moving_in
 from vagus.mind.arrival import Backlog, Newcomer, Settled
 
 router = APIRouter(prefix="/api/moving-in")
 
 
 @router.post("")
-async def settle(bot: Newcomer, brain: TheBrain) -> Settled:
-    return await moving_in.settle(brain, bot)
+async def settle(bot: Newcomer, moving_in: TheMovingIn) -> Settled:
+    return await moving_in.settle(bot)
 
 
 @router.post("/{agent}/stack")
-async def take_stack(agent: str, backlog: Backlog, brain: TheBrain) -> list[Accepted]:
+async def take_stack(agent: str, backlog: Backlog, moving_in: TheMovingIn) -> list[Accepted]:
     """A task that was taken before is not given again, however long ago it ended."""
-    return await moving_in.take_stack(brain, agent, backlog)
+    return await moving_in.take_stack(agent, backlog)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from api.dependencies import TheBrain
+from api.dependencies import TheStore
 from vagus.core.avatars import ReflexEvent
 
 router = APIRouter(prefix="/api/reflexes")
@@ -12,9 +12,9 @@ router = APIRouter(prefix="/api/reflexes")
 
 @router.get("")
 async def list_reflex_events(
-    brain: TheBrain,
+    store: TheStore,
     body: str | None = None,
     task: str | None = None,
     limit: Annotated[int, Query(ge=1, le=1_000)] = 50,
 ) -> list[ReflexEvent]:
-    return await brain.store.reflexes.newest(limit, body, task)
+    return await store.reflexes.newest(limit, body, task)

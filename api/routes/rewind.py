@@ -4,33 +4,34 @@ from fastapi import APIRouter
 from temporalio.client import WorkflowFailureError
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
-from api.dependencies import TheBrain
+from api.dependencies import TheBus, TheClient, TheRewinds
 from vagus.core.stubs import RewindJob, RewindPoint
 from vagus.core.views import EffectInfo, Rewind
 from vagus.errors import ConflictError
-from vagus.tasks import rewinding
 from vagus.temporal import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT
 
 router = APIRouter(prefix="/api/tasks/{task}/rewind")
 
 
 @router.get("")
-async def preview(task: str, step: int, brain: TheBrain) -> list[EffectInfo]:
-    point = await rewinding.find_point(brain, task, step)
-    return [effect for effect in await rewinding.later_effects(brain, point) if not effect.undo]
+async def preview(task: str, step: int, rewinds: TheRewinds) -> list[EffectInfo]:
+    point = await rewinds.find_point(task, step)
+    return [effect for effect in await rewinds.later_effects(point) if not effect.undo]
 
 
 @router.post("")
-async def rewind(task: str, how: Rewind, brain: TheBrain) -> list[EffectInfo]:
-    before = await rewinding.later_effects(brain, await rewinding.find_point(brain, task, how.step))
+async def rewind(
+    task: str, how: Rewind, temporal: TheClient, bus: TheBus, rewinds: TheRewinds
+) -> list[EffectInfo]:
+    before = await rewinds.later_effects(await rewinds.find_point(task, how.step))
     needed = {effect.body for effect in before if how.undo and effect.undoable and not effect.undo}
-    if away := needed - await brain.bus.online(needed):
+    if away := needed - await bus.online(needed):
         raise ConflictError(
             f"{', '.join(sorted(away))} must be online to undo its effects. "
             "Start it, or rewind without --undo."
         )
     try:
-        point = await brain.temporal.execute_workflow(
+        point = await temporal.execute_workflow(
             "Rewind",
             RewindJob(task=task, step=how.step, undo=how.undo),
             result_type=RewindPoint,
@@ -49,7 +50,5 @@ async def rewind(task: str, how: Rewind, brain: TheBrain) -> list[EffectInfo]:
         ) from None
     undone_earlier = {effect.call for effect in before if effect.undo}
     return [
-        effect
-        for effect in await rewinding.later_effects(brain, point)
-        if effect.call not in undone_earlier
+        effect for effect in await rewinds.later_effects(point) if effect.call not in undone_earlier
     ]

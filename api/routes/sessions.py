@@ -7,7 +7,7 @@ import psutil
 from fastapi import APIRouter, Depends, Request, Response
 from starlette.requests import HTTPConnection
 
-from api.dependencies import TheBrain
+from api.dependencies import TheLiveSettings
 from api.guard import SIGN_IN_PATH, cookie_name
 from vagus.launch.health import is_loopback
 from vagus.settings import Settings
@@ -46,8 +46,8 @@ async def sign_in(request: Request, response: Response, sessions: TheSessions) -
 
 
 @router.get("")
-async def describe(brain: TheBrain) -> SessionInfo:
-    settings = brain.settings
+async def describe(live: TheLiveSettings) -> SessionInfo:
+    settings = live.settings
     return SessionInfo(address=_address(settings), max_upload_bytes=settings.max_artifact_bytes)
 
 

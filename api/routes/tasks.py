@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
-from api.dependencies import TheBrain
+from api.dependencies import TheClient, TheStore, TheTaskService
 from vagus.core.orders import DEFAULT_AGENT, Decision, Order, Remark, Retry
 from vagus.core.transcript import MadeCall, calls_in
 from vagus.core.views import Accepted, CallInfo, TaskInfo
 from vagus.errors import ConflictError
-from vagus.tasks import service as tasks
 from vagus.tasks.routines import routine_of
+from vagus.tasks.service import describe
 from vagus.temporal import agent_workflow, task_workflow
 
 QUERY_TIMEOUT = timedelta(seconds=10)
@@ -20,24 +20,24 @@ router = APIRouter(prefix="/api")
 
 
 @router.post("/orders", status_code=202)
-async def give_order(order: Order, brain: TheBrain) -> Accepted:
-    return await tasks.give_order(brain, order)
+async def give_order(order: Order, tasks: TheTaskService) -> Accepted:
+    return await tasks.give_order(order)
 
 
 @router.get("/tasks")
 async def list_tasks(
-    brain: TheBrain, ended: Annotated[int, Query(ge=0, le=100_000)] = 1_000, family: str = ""
+    store: TheStore, ended: Annotated[int, Query(ge=0, le=100_000)] = 1_000, family: str = ""
 ) -> list[TaskInfo]:
-    listed = await brain.store.tasks.listing(ended, family)
-    return [tasks.describe(stored) for stored in listed]
+    listed = await store.tasks.listing(ended, family)
+    return [describe(stored) for stored in listed]
 
 
 @router.get("/stacks")
-async def list_stacks(brain: TheBrain) -> dict[str, list[str]]:
+async def list_stacks(store: TheStore, temporal: TheClient) -> dict[str, list[str]]:
     """Another agent's stacks are named AGENT/STACK."""
     stacks = {}
-    for agent in (mind.profile.name for mind in await brain.store.minds.all()):
-        workflow = brain.temporal.get_workflow_handle(agent_workflow(agent))
+    for agent in (mind.profile.name for mind in await store.minds.all()):
+        workflow = temporal.get_workflow_handle(agent_workflow(agent))
         state = await workflow.query("state", rpc_timeout=QUERY_TIMEOUT)
         for name, stack in state["stacks"].items():
             stacks[name if agent == DEFAULT_AGENT else f"{agent}/{name}"] = [
@@ -47,14 +47,14 @@ async def list_stacks(brain: TheBrain) -> dict[str, list[str]]:
 
 
 @router.get("/tasks/{task}")
-async def show_task(task: str, brain: TheBrain) -> TaskInfo:
-    return tasks.describe(await tasks.require(brain, task))
+async def show_task(task: str, tasks: TheTaskService) -> TaskInfo:
+    return describe(await tasks.require(task))
 
 
 @router.get("/tasks/{task}/calls")
-async def list_calls(task: str, brain: TheBrain) -> list[CallInfo]:
-    stored = await tasks.require(brain, task)
-    return list(map(call_info, calls_in(await brain.store.transcripts.whole(stored.view.head))))
+async def list_calls(task: str, store: TheStore, tasks: TheTaskService) -> list[CallInfo]:
+    stored = await tasks.require(task)
+    return list(map(call_info, calls_in(await store.transcripts.whole(stored.view.head))))
 
 
 def call_info(made: MadeCall) -> CallInfo:
@@ -69,51 +69,51 @@ def call_info(made: MadeCall) -> CallInfo:
 
 
 @router.get("/tasks/{task}/plan")
-async def write_routine(task: str, brain: TheBrain) -> dict[str, Any]:
-    steps = [step.model_dump(exclude_none=True) for step in await routine_of(brain, task)]
-    return {"text": await brain.store.tasks.goal(task), "steps": steps}
+async def write_routine(task: str, store: TheStore, tasks: TheTaskService) -> dict[str, Any]:
+    steps = [step.model_dump(exclude_none=True) for step in await routine_of(store, tasks, task)]
+    return {"text": await store.tasks.goal(task), "steps": steps}
 
 
 @router.post("/tasks/{task}/pause", status_code=204)
-async def pause(task: str, brain: TheBrain) -> None:
-    await tasks.signal_task(brain, task, "pause")
+async def pause(task: str, tasks: TheTaskService) -> None:
+    await tasks.signal_task(task, "pause")
 
 
 @router.post("/tasks/{task}/resume", status_code=204)
-async def resume(task: str, brain: TheBrain) -> None:
-    await tasks.signal_task(brain, task, "resume")
+async def resume(task: str, tasks: TheTaskService) -> None:
+    await tasks.signal_task(task, "resume")
 
 
 @router.post("/tasks/{task}/cancel", status_code=204)
-async def cancel(task: str, brain: TheBrain) -> None:
-    await tasks.signal_task(brain, task, "cancel")
+async def cancel(task: str, tasks: TheTaskService) -> None:
+    await tasks.signal_task(task, "cancel")
 
 
 @router.post("/tasks/{task}/retry", status_code=204)
-async def retry(task: str, brain: TheBrain, how: Retry | None = None) -> None:
-    view = (await tasks.require(brain, task)).view
+async def retry(task: str, tasks: TheTaskService, how: Retry | None = None) -> None:
+    view = (await tasks.require(task)).view
     if not view.outcome and (
         view.wait is None or view.wait.kind in ("approval", "body", "question", "event")
     ):
         raise ConflictError(f"Task {task} has nothing to retry. {view.doing}")
-    await tasks.signal_task(brain, task, "retry", how or Retry())
+    await tasks.signal_task(task, "retry", how or Retry())
 
 
 @router.post("/tasks/{task}/reply", status_code=204)
-async def reply(task: str, remark: Remark, brain: TheBrain) -> None:
-    await tasks.reply(brain, task, remark.text)
+async def reply(task: str, remark: Remark, tasks: TheTaskService) -> None:
+    await tasks.reply(task, remark.text)
 
 
 @router.post("/tasks/{task}/correct", status_code=204)
-async def correct(task: str, remark: Remark, brain: TheBrain) -> None:
-    await tasks.correct(brain, task, remark.text)
+async def correct(task: str, remark: Remark, tasks: TheTaskService) -> None:
+    await tasks.correct(task, remark.text)
 
 
 @router.post("/tasks/{task}/decision", status_code=204)
-async def decide(task: str, decision: Decision, brain: TheBrain) -> None:
-    await tasks.require(brain, task)
-    workflow = brain.temporal.get_workflow_handle(task_workflow(task))
+async def decide(task: str, decision: Decision, temporal: TheClient, tasks: TheTaskService) -> None:
+    await tasks.require(task)
+    workflow = temporal.get_workflow_handle(task_workflow(task))
     request = (await workflow.query("state", rpc_timeout=QUERY_TIMEOUT))["help"]
     if request is None or decision.request not in (None, request):
         raise ConflictError(f"Task {task} has no such help request open. See `vagus tasks {task}`.")
-    await tasks.signal_task(brain, task, "decision", decision.but(request=request))
+    await tasks.signal_task(task, "decision", decision.but(request=request))

@@ -4,9 +4,8 @@ from typing import Literal
 
 from fastapi import APIRouter
 
-from api.dependencies import TheBrain
+from api.dependencies import TheStore, TheTriggerService
 from vagus.core.views import Accepted
-from vagus.triggers import service as triggers
 from vagus.triggers.types import NewRule, NewSchedule, TriggerInfo, TriggerKind, describe
 
 
@@ -14,22 +13,24 @@ def _steering(kind: TriggerKind, prefix: str) -> APIRouter:
     routes = APIRouter(prefix=prefix)
 
     @routes.get("")
-    async def list_all(brain: TheBrain) -> list[TriggerInfo]:
-        return await triggers.listing(brain, await brain.store.triggers.all(kind))
+    async def list_all(store: TheStore, triggers: TheTriggerService) -> list[TriggerInfo]:
+        return await triggers.listing(await store.triggers.all(kind))
 
     @routes.post("/{id}/run", status_code=202)
-    async def run_now(id: str, brain: TheBrain) -> Accepted:
-        return await triggers.run_now(brain, await triggers.require(brain, kind, id))
+    async def run_now(id: str, triggers: TheTriggerService) -> Accepted:
+        return await triggers.run_now(await triggers.require(kind, id))
 
     @routes.post("/{id}/{action}")
-    async def steer(id: str, action: Literal["pause", "resume"], brain: TheBrain) -> TriggerInfo:
+    async def steer(
+        id: str, action: Literal["pause", "resume"], triggers: TheTriggerService
+    ) -> TriggerInfo:
         act = triggers.pause if action == "pause" else triggers.resume
-        await act(brain, await triggers.require(brain, kind, id))
-        return describe(await triggers.require(brain, kind, id))
+        await act(await triggers.require(kind, id))
+        return describe(await triggers.require(kind, id))
 
     @routes.delete("/{id}", status_code=204)
-    async def remove(id: str, brain: TheBrain) -> None:
-        await triggers.remove(brain, await triggers.require(brain, kind, id))
+    async def remove(id: str, triggers: TheTriggerService) -> None:
+        await triggers.remove(await triggers.require(kind, id))
 
     return routes
 
@@ -40,10 +41,10 @@ router.include_router(_steering("rule", "/event-rules"))
 
 
 @router.post("/schedules", status_code=201)
-async def add_schedule(new: NewSchedule, brain: TheBrain) -> TriggerInfo:
-    return describe(await triggers.add_schedule(brain, new))
+async def add_schedule(new: NewSchedule, triggers: TheTriggerService) -> TriggerInfo:
+    return describe(await triggers.add_schedule(new))
 
 
 @router.post("/event-rules", status_code=201)
-async def add_rule(new: NewRule, brain: TheBrain) -> TriggerInfo:
-    return describe(await triggers.add_rule(brain, new))
+async def add_rule(new: NewRule, triggers: TheTriggerService) -> TriggerInfo:
+    return describe(await triggers.add_rule(new))

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from api.dependencies import TheBrain
+from api.dependencies import TheVoice
 from vagus.core.base import Input, Value
 from vagus.core.orders import Text
 from vagus.core.scope import Scope
@@ -24,20 +24,20 @@ class Script(Input):
 
 
 @router.get("")
-async def info(brain: TheBrain) -> VoiceInfo:
-    return brain.voice.info()
+async def info(voice: TheVoice) -> VoiceInfo:
+    return voice.info()
 
 
 @router.post("/transcribe")
-async def transcribe(request: Request, brain: TheBrain) -> Transcript:
+async def transcribe(request: Request, voice: TheVoice) -> Transcript:
     """The request's content is the recording."""
     if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         raise VagusError("Send the recording's bytes alone, not a form: curl --data-binary @FILE.")
-    return Transcript(text=await brain.voice.transcribe(OWNERS_VOICE, await request.body()))
+    return Transcript(text=await voice.transcribe(OWNERS_VOICE, await request.body()))
 
 
 @router.post("/speak", response_class=Response)
-async def speak(script: Script, brain: TheBrain) -> Response:
+async def speak(script: Script, voice: TheVoice) -> Response:
     """Reads Markdown aloud."""
-    sound = await brain.voice.speak(OWNERS_VOICE, script.text)
+    sound = await voice.speak(OWNERS_VOICE, script.text)
     return Response(sound.data, media_type=sound.media_type)

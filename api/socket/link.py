@@ -4,6 +4,7 @@ import asyncio
 import logging
 import secrets
 from contextlib import suppress
+from dataclasses import dataclass
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from pydantic import ValidationError
@@ -11,20 +12,21 @@ from pydantic_core import from_json
 from sqlalchemy.exc import DBAPIError
 from temporalio.service import RPCError
 
-from api.dependencies import TheBrain
+from api.dependencies import TheStore
 from api.guard import bearer
 from api.socket.presence import Member, Presence
-from api.socket.speech import Speech, hear
+from api.socket.speech import Hearing, Speech
 from skills.library import Library
-from vagus.brain import Brain
-from vagus.chat import undelivered
+from vagus.chat.undelivered import Redelivery
 from vagus.core.base import explain, one_line
-from vagus.devices import avatars
-from vagus.devices.router import TO_GATEWAY, Recheck, Superseded, body_channel
+from vagus.devices.avatars import Avatars
+from vagus.devices.bus import Bus
+from vagus.devices.router import TO_GATEWAY, Recheck, Router, Superseded, body_channel
 from vagus.devices.store import PairedBody, hash_token
 from vagus.sdk import protocol
 from vagus.sdk.protocol import Ack, BodyFrame, BrainFrame, Hello, Problem, Result, ToolsChanged
-from vagus.tasks.service import wake_those_awaiting
+from vagus.store.store import Store
+from vagus.tasks.service import TaskService
 
 HELLO_SECONDS = 10
 SPEECH_PER_SECOND = 100
@@ -43,15 +45,15 @@ class CloseError(Exception):
 
 
 @router.websocket("/ws")
-async def join(socket: WebSocket, brain: TheBrain) -> None:
+async def join(socket: WebSocket, store: TheStore) -> None:
     token = bearer(socket.headers)
-    body = await brain.store.bodies.by_token(token) if token else None
+    body = await store.bodies.by_token(token) if token else None
     if body is None:
         return await socket.close(protocol.CLOSE_UNAUTHORIZED)
     await socket.accept()
     closing = None
     try:
-        await Link(brain, socket, body, token).serve(socket.app.state.presence)
+        await socket.app.state.link(socket, body, token).serve(socket.app.state.presence)
     except* CloseError as group:
         closing = group.exceptions[0]
     except* WebSocketDisconnect:
@@ -66,29 +68,38 @@ async def join(socket: WebSocket, brain: TheBrain) -> None:
     return None
 
 
+@dataclass(eq=False, repr=False)
 class Link:
-    def __init__(self, brain: Brain, socket: WebSocket, body: PairedBody, token: str) -> None:
-        self._brain = brain
-        self._socket = socket
-        self._body = body
-        self._name = body.name
-        self._token = token
+    store: Store
+    bus: Bus
+    router: Router
+    tasks: TaskService
+    redelivery: Redelivery
+    avatars: Avatars
+    library: Library
+    hearing: Hearing
+    socket: WebSocket
+    body: PairedBody
+    token: str
+
+    def __post_init__(self) -> None:
+        self._name = self.body.name
         self._connection = secrets.token_hex(8)
-        self._member = Member(body.name, self._connection, hash_token(token))
+        self._member = Member(self.body.name, self._connection, hash_token(self.token))
         self._speech: asyncio.Queue[Speech] = asyncio.Queue(SPEECH_QUEUED)
 
     async def serve(self, presence: Presence) -> None:
-        brain, body = self._brain, self._body
+        body = self.body
         hello = await self._hello()
-        await brain.store.bodies.set_tools(self._name, hello.tools)
-        await avatars.take_traits(brain, body, hello.traits)
-        broken_skills = await Library(brain).register(self._name, hello.skills)
-        async with brain.bus.subscribe(body_channel(self._name)) as for_body:
+        await self.store.bodies.set_tools(self._name, hello.tools)
+        await self.avatars.take_traits(body, hello.traits)
+        broken_skills = await self.library.register(self._name, hello.skills)
+        async with self.bus.subscribe(body_channel(self._name)) as for_body:
             await self._send(
                 protocol.Welcome(name=body.name, display_name=body.display_name, role=body.role)
             )
             # Only now, so that a connection which the body has given up cannot push out its next.
-            await brain.router.send(self._name, Superseded(by=self._connection))
+            await self.router.send(self._name, Superseded(by=self._connection))
             await self._complain(broken_skills)
             try:
                 with presence.holding(self._member):
@@ -99,7 +110,7 @@ class Link:
                         jobs.create_task(self._take_speech())
                         jobs.create_task(self._read())
             finally:
-                await brain.bus.mark_offline(self._name, self._connection)
+                await self.bus.mark_offline(self._name, self._connection)
 
     async def _hello(self) -> Hello:
         try:
@@ -118,14 +129,14 @@ class Link:
         return frame
 
     async def _receive(self) -> str | bytes:
-        message = await self._socket.receive()
+        message = await self.socket.receive()
         if message["type"] == "websocket.disconnect":
             raise WebSocketDisconnect
         return message.get("text") or message.get("bytes") or ""
 
     async def _send(self, frame: BrainFrame) -> None:
         try:
-            await self._socket.send_text(frame.model_dump_json())
+            await self.socket.send_text(frame.model_dump_json())
         except RuntimeError:
             # Starlette's word for a socket that has closed.
             raise WebSocketDisconnect from None
@@ -146,18 +157,18 @@ class Link:
                 await self._take(frame)
 
     async def _take(self, frame: BodyFrame) -> None:
-        store = self._brain.store
+        store = self.store
         match frame:
             case Result():
-                await self._brain.router.answer(self._name, frame)
+                await self.router.answer(self._name, frame)
             case Ack():
                 await store.outbox.acknowledge(self._name, frame.id)
             case protocol.Undelivered():
-                await undelivered.take(self._brain, self._body, frame)
+                await self.redelivery.take(self.body, frame)
             case ToolsChanged() | Hello():
                 await store.bodies.set_tools(self._name, frame.tools)
             case protocol.SkillsChanged():
-                await self._complain(await Library(self._brain).register(self._name, frame.skills))
+                await self._complain(await self.library.register(self._name, frame.skills))
             case protocol.Reflexed():
                 await store.reflexes.record(self._name, frame)
                 await self._send(Ack(id=frame.id))
@@ -167,7 +178,7 @@ class Link:
     async def _take_speech(self) -> None:
         """Apart from reading, so that results pass while Temporal is slow to take an order."""
         while True:
-            await self._send(await hear(self._brain, self._body, await self._speech.get()))
+            await self._send(await self.hearing.hear(self.body, await self._speech.get()))
             await asyncio.sleep(1 / SPEECH_PER_SECOND)
 
     async def _relay(self, for_body: asyncio.Queue[str]) -> None:
@@ -181,20 +192,20 @@ class Link:
                 raise CloseError(protocol.CLOSE_REPLACED, "Another process joined with this token.")
 
     async def _announce(self, is_avatar: bool) -> None:
-        await self._brain.bus.mark_online({self._name: self._connection})
+        await self.bus.mark_online({self._name: self._connection})
         while True:
             self._member.returned.clear()
-            await wake_those_awaiting(self._brain, self._name)
+            await self.tasks.wake_those_awaiting(self._name)
             if is_avatar:
-                await avatars.wake_player_of(self._brain, self._name)
+                await self.avatars.wake_player_of(self._name)
             await self._member.returned.wait()
 
     async def _deliver(self) -> None:
         """Check the token, and send each stored message until it is acknowledged."""
-        store, member = self._brain.store, self._member
+        store, member = self.store, self._member
         while True:
             member.recheck.clear()
-            if await store.bodies.by_token(self._token) is None:
+            if await store.bodies.by_token(self.token) is None:
                 raise CloseError(protocol.CLOSE_UNAUTHORIZED, "This token was revoked or replaced.")
             waiting = await store.outbox.unacknowledged(self._name)
             unsent = [message for message in waiting if message.id not in member.sent]
@@ -207,8 +218,8 @@ class Link:
             await member.recheck.wait()
 
     async def _is_open(self, approval: str) -> bool:
-        asking = await self._brain.store.tasks.awaiting_approval(approval)
-        return self._body.role == "owner" and bool(asking)
+        asking = await self.store.tasks.awaiting_approval(approval)
+        return self.body.role == "owner" and bool(asking)
 
 
 def _refusal(data: str | bytes, error: ValidationError) -> Ack | Problem:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from vagus.brain import Brain
 from vagus.core.base import one_line
+from vagus.devices.bus import Bus
+from vagus.store.store import Store
 
 PRESENCE_SECONDS = 2.0
 RECHECK_SECONDS = 10.0
@@ -28,9 +29,12 @@ class Member:
     """Messages that are not to be sent again before the next round."""
 
 
+@dataclass(eq=False)
 class Presence:
-    def __init__(self, brain: Brain) -> None:
-        self._brain = brain
+    store: Store
+    bus: Bus
+
+    def __post_init__(self) -> None:
         self._members: list[Member] = []
         self._rounds: list[asyncio.Task[None]] = []
 
@@ -51,14 +55,14 @@ class Presence:
         while True:
             await asyncio.sleep(PRESENCE_SECONDS)
             connections = {member.name: member.connection for member in self._members}
-            lapsed = await self._brain.bus.mark_online(connections)
+            lapsed = await self.bus.mark_online(connections)
             for member in self._members:
                 if member.name in lapsed:
                     member.returned.set()
 
     async def _look_over(self) -> None:
         """The bus may lose the word that a token was revoked or that a message waits."""
-        store = self._brain.store
+        store = self.store
         while True:
             await asyncio.sleep(RECHECK_SECONDS)
             try:

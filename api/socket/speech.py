@@ -1,41 +1,62 @@
 """What is said at a body: chat, orders, answers to approvals, and events."""
 
-from api import chat_commands
-from vagus.brain import Brain
+from dataclasses import dataclass
+
+from api.chat.commands import ChatCommands
 from vagus.core.chat import Place, Words
 from vagus.core.events import Event
 from vagus.devices.roles import order_from, speaker
 from vagus.devices.store import PairedBody
 from vagus.errors import VagusError
-from vagus.mind import agents
+from vagus.mind.agents import Agents
 from vagus.sdk.protocol import Ack, Emit, PlaceOrder, RelayAnswer, Say
+from vagus.store.store import Store
 from vagus.store.tables import now
-from vagus.tasks import approvals
-from vagus.tasks import service as tasks
-from vagus.triggers import events
+from vagus.tasks.approvals import Approvals
+from vagus.tasks.service import TaskService
+from vagus.triggers.events import EventService
 
 Speech = Say | PlaceOrder | RelayAnswer | Emit
 
 
-async def hear(brain: Brain, body: PairedBody, frame: Speech) -> Ack:
-    """Acknowledged only once it is stored, or refused for good."""
-    try:
-        if isinstance(frame, RelayAnswer):
-            if body.role != "owner":
-                raise VagusError("Only a body paired with --role owner may answer approvals.")
-            await approvals.answer(brain, frame.answer)
-            return Ack(id=frame.id)
-        if isinstance(frame, Emit):
-            await events.take(brain, _event(body, frame))
-            return Ack(id=frame.id)
-        if isinstance(frame, Say):
-            await _chat(brain, body, frame)
-            return Ack(id=frame.id)
-        order = order_from(body.name, body.role, frame.id, frame.order)
-        accepted = await tasks.give_order(brain, order)
-    except VagusError as error:
-        return Ack(id=frame.id, error=str(error))
-    return Ack(id=frame.id, task=accepted.id)
+@dataclass(frozen=True)
+class Hearing:
+    store: Store
+    agents: Agents
+    tasks: TaskService
+    events: EventService
+    approvals: Approvals
+    commands: ChatCommands
+
+    async def hear(self, body: PairedBody, frame: Speech) -> Ack:
+        """Acknowledged only once it is stored, or refused for good."""
+        try:
+            if isinstance(frame, RelayAnswer):
+                if body.role != "owner":
+                    raise VagusError("Only a body paired with --role owner may answer approvals.")
+                await self.approvals.answer(frame.answer)
+                return Ack(id=frame.id)
+            if isinstance(frame, Emit):
+                await self.events.take(_event(body, frame))
+                return Ack(id=frame.id)
+            if isinstance(frame, Say):
+                await self._chat(body, frame)
+                return Ack(id=frame.id)
+            order = order_from(body.name, body.role, frame.id, frame.order)
+            accepted = await self.tasks.give_order(order)
+        except VagusError as error:
+            return Ack(id=frame.id, error=str(error))
+        return Ack(id=frame.id, task=accepted.id)
+
+    async def _chat(self, body: PairedBody, said: Say) -> None:
+        place = Place(
+            agent=await self.agents.agent_at(body.name),
+            body=body.name,
+            chat=said.chat,
+            player=speaker(body.name, body.role, said.player),
+        )
+        words = Words(text=said.text, id=said.id, artifacts=said.artifacts)
+        await self.commands.hear(await self.store.conversations.current(place), words)
 
 
 def _event(body: PairedBody, frame: Emit) -> Event:
@@ -49,14 +70,3 @@ def _event(body: PairedBody, frame: Emit) -> Event:
         time=time,
         received=received,
     )
-
-
-async def _chat(brain: Brain, body: PairedBody, said: Say) -> None:
-    place = Place(
-        agent=await agents.agent_at(brain, body.name),
-        body=body.name,
-        chat=said.chat,
-        player=speaker(body.name, body.role, said.player),
-    )
-    words = Words(text=said.text, id=said.id, artifacts=said.artifacts)
-    await chat_commands.hear(brain, await brain.store.conversations.current(place), words)

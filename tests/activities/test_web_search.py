@@ -54,8 +54,8 @@ def fake(tmp_path):
         server.answer, server.status = answer, status
         usual = {"search_url": f"http://127.0.0.1:{server.server_port}", "search_key": KEY}
         settings = Settings(home=tmp_path, **usual | chosen)
-        brain = SimpleNamespace(settings=settings, redact=Redactor(settings))
-        context = BrainContext(id="c", brain=brain, scope=None)
+        live = SimpleNamespace(settings=settings, redact=Redactor(settings))
+        context = BrainContext(id="c", services=SimpleNamespace(live=live), scope=None)
         return await BUILT_IN["web_search"].run({"query": query}, context)
 
     server.search = search

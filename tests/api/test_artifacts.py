@@ -27,7 +27,6 @@ from vagus.core.transcript import calls_in
 from vagus.core.weight import weight
 from vagus.settings import Settings
 from vagus.store.database import Database, alembic_config, database_url
-from vagus.store.retention import prune
 from vagus.store.tables import now
 
 
@@ -217,9 +216,9 @@ async def test_a_file_is_served_inert_to_those_who_hold_it_until_it_expires(vagu
     await upload(vagus, b"other bytes")
     await vagus.order("open", act("long" * 2_000), act(kept, tool="blast"))
     await vagus.approval()
-    await prune(vagus.brain, now() + timedelta(days=89))
+    await vagus.brain.retention.prune(now() + timedelta(days=89))
     assert await vagus.brain.artifacts.get(id)
-    await prune(vagus.brain, now() + timedelta(days=91))
+    await vagus.brain.retention.prune(now() + timedelta(days=91))
     assert not await vagus.brain.artifacts.get(id) and len(lab.effects) == 1
     assert (await vagus.http.get(f"/api/artifacts/{kept}")).content == served.content
     assert len(list((vagus.settings.home / "artifacts").iterdir())) == 1
@@ -282,7 +281,7 @@ async def test_a_text_pages_by_characters_wherever_its_chunks_break(tmp_path):
     words = "".join(f"第{number}行\r\n" for number in range(200_000))
     saved = await artifacts.save(words.encode("utf-8-sig"), name="rows", source="owner")
     context = BrainContext(
-        id="call", brain=SimpleNamespace(artifacts=artifacts), scope=scope, room=9_000
+        id="call", services=SimpleNamespace(artifacts=artifacts), scope=scope, room=9_000
     )
 
     at_a_break = len(words.encode()[:CHUNK_BYTES].decode(errors="ignore")) - 100

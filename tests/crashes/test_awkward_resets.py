@@ -6,7 +6,6 @@ from activities.rewinding import Rewinding
 from tests.harness.rig import act, obedient, until
 from tests.harness.scripted_model import call
 from vagus.core.orders import Order
-from vagus.tasks.service import give_order
 from workers.wiring import open_brain
 
 WITHOUT_SIGNALS = "--reapply-exclude=All"
@@ -49,7 +48,7 @@ async def test_an_accepted_order_outlives_an_agents_reset_that_drops_its_signal(
     await vagus.done("first")
     await vagus.stop()
     async with open_brain(vagus.settings) as without_a_worker:
-        await give_order(without_a_worker, Order(text="Unread", id="unread", steps=[act("b")]))
+        await without_a_worker.tasks.give_order(Order(text="Unread", id="unread", steps=[act("b")]))
 
     await reset(vagus, "agent-vagus", "--type=LastWorkflowTask", WITHOUT_SIGNALS)
     await vagus.start()

@@ -22,7 +22,7 @@ async def sources(library, requester=OWNER):
 async def test_skills_come_from_three_sources_and_a_guest_sees_only_their_bodys(
     vagus, tmp_path, caplog
 ):
-    library = Library(vagus.brain)
+    library = Library(vagus.brain.store.skills, vagus.brain.bus)
     guest = Requester(kind="guest", name="Alex", bodies=("game",))
     for name in ("Trip Planner", "meeting-minutes"):
         await vagus.post("skills", text=markdown(name, "签证"), files={"a/b.png": "+/8="})

@@ -8,7 +8,6 @@ from activities import triggers as tending
 from tests.harness.rig import Lab, act, obedient, on_both_backends, until
 from tests.harness.scripted_model import call
 from vagus.core.events import MAX_EVENT_BYTES
-from vagus.triggers import events
 
 
 @pytest.fixture
@@ -165,7 +164,7 @@ async def test_an_old_event_ends_no_wait_and_a_lost_wake_is_made_up_at_the_next_
     await vagus.becomes("waiter", "waiting", waits_for="event")
     store = vagus.brain.store.events
     [old] = await store.newest(1)
-    await events.take(vagus.brain, old.but())
+    await vagus.brain.events.take(old.but())
     [wait] = await store.waits_of("waiter")
     await store.end_wait(wait.call, old.but(id="new", data={"age": "new"}))
     await vagus.restart()

@@ -8,10 +8,11 @@ from pydantic import SecretStr
 from temporalio.exceptions import ApplicationError
 
 from activities.model import watching
-from activities.model.asking import BlockedError, Models, profile_for
+from activities.model.asking import BlockedError, Models
 from activities.model.choosing import candidates
 from activities.model.messages import message
 from activities.model.request import request_for
+from activities.registry import models_of
 from tests.harness.rig import obedient, until, working
 from tests.harness.scripted_model import call, error
 from tests.stand_ins import Groq
@@ -37,13 +38,13 @@ def talk(tokens):
 
 async def ask(vagus, tokens, scope=SCOPE):
     try:
-        return await Models(vagus.brain).ask(scope, "mid", "step", talk(tokens))
+        return await models_of(vagus.brain).ask(scope, "mid", "step", talk(tokens))
     except BlockedError as blocked:
         return blocked
 
 
 async def window(vagus, scope=SCOPE):
-    return (await profile_for(vagus.brain, scope, "mid")).window
+    return (await models_of(vagus.brain).profiles.of(scope, "mid")).window
 
 
 def refusing(above, answer):
@@ -81,7 +82,7 @@ async def test_a_model_that_refuses_images_is_asked_again_without_them(vagus, mo
     model.script = lambda _: troubles.pop() if troubles else "Fine."
 
     assert (await ask(vagus, 10)).text == "Fine."
-    assert not (await profile_for(vagus.brain, SCOPE, "mid")).vision
+    assert not (await models_of(vagus.brain).profiles.of(SCOPE, "mid")).vision
 
 
 async def test_a_stated_limit_is_kept_for_every_process_and_makes_no_model_small(vagus, model):
@@ -91,12 +92,12 @@ async def test_a_stated_limit_is_kept_for_every_process_and_makes_no_model_small
 
     assert (await ask(vagus, 9_000)).too_long
 
-    profile = await profile_for(vagus.brain, SCOPE.but(id="other"), "mid")
+    profile = await models_of(vagus.brain).profiles.of(SCOPE.but(id="other"), "mid")
     assert (profile.window, profile.small) == (8_000, False)
     assert "8,000 tokens" in Learnt(vagus.settings.home).remarks()[0]
     uncuttable = [message("system", "abc" * 9_000), message("user", "Hello")]
     with pytest.raises(BlockedError, match=r"cannot be cut, take 9,0\d\d.*vagus setup"):
-        await Models(vagus.brain).ask(SCOPE, "mid", "plan", uncuttable)
+        await models_of(vagus.brain).ask(SCOPE, "mid", "plan", uncuttable)
     (vagus.settings.home / "models-learnt.json").unlink()
     assert await window(vagus) > 8_000
 
@@ -173,7 +174,7 @@ async def test_a_retired_default_gives_way_says_so_once_and_is_not_tried_again(
 ):
     successors = ("openai/second", "openai/third")
     monkeypatch.setitem(
-        vagus.brain.models, "mid", vagus.brain.models["mid"].but(successors=successors)
+        vagus.brain.live.models, "mid", vagus.brain.models["mid"].but(successors=successors)
     )
     gone = error(404, "The model does not exist", "model_not_found")
     model.script = lambda _: gone
@@ -260,7 +261,7 @@ async def test_no_key_goes_to_an_agents_own_address(vagus, model, monkeypatch):
     own = "http://127.0.0.1:1/v1"
 
     def sent(**agent):
-        found = candidates(vagus.brain, Profile(**agent), "mid")
+        found = candidates(vagus.brain.live, Profile(**agent), "mid")
         requests = (request_for(each, ModelProfile(window=9_000), [], []) for each in found)
         return [(r.options.get("api_base"), r.options.get("api_key")) for r in requests][:2]
 

@@ -5,7 +5,6 @@ import pytest
 from tests.harness.rig import act, on_both_backends, until
 from tests.harness.scripted_model import call
 from vagus import UndeliverableError, VagusError
-from vagus.chat import undelivered
 from vagus.devices import outbox
 from vagus.sdk.protocol import Message, Undelivered
 from vagus.triggers import service as triggers
@@ -174,15 +173,15 @@ async def test_guests_crowd_nobody_out_and_a_body_that_loses_its_role_hears_no_m
     phone = await brain.store.bodies.get("phone")
     for number in range(12):
         await brain.store.outbox.add("phone", Message(id=f"m{number}", text="Hi", player="alex"))
-        await undelivered.take(brain, phone, Undelivered(id=f"m{number}", reason="Silent."))
+        await brain.redelivery.take(phone, Undelivered(id=f"m{number}", reason="Silent."))
     await brain.store.outbox.add("phone", Message(id="urgent", text="For the owner"))
     assert (await brain.store.outbox.unacknowledged("phone"))[0].id == "urgent"
     assert [m.id for m in await brain.store.outbox.held("phone")] == [f"m{n}" for n in range(2, 12)]
 
     for often in ({"cron": "0,1 * 1 1 *"}, {"every": "30m"}):
         with pytest.raises(VagusError, match="24 times a day"):
-            await triggers.add_schedule(brain, NewSchedule(text="Hi", body="phone", **often), guest)
-    await triggers.add_schedule(brain, NewSchedule(text="Hi", body="phone", every="1h"), guest)
+            await brain.triggers.add_schedule(NewSchedule(text="Hi", body="phone", **often), guest)
+    await brain.triggers.add_schedule(NewSchedule(text="Hi", body="phone", every="1h"), guest)
     await vagus.post("schedules", text="Private", every="1d", body="phone")
     await vagus.pair("phone", "guests")
     assert {each["status"] for each in await vagus.get("schedules")} == {"paused"}

@@ -1,10 +1,13 @@
 """Taking a person's words into a conversation, and carrying the answers out."""
 
 import secrets
+from dataclasses import dataclass
 
+from temporalio.client import Client
 from temporalio.common import WorkflowIDConflictPolicy
 
-from vagus.brain import Brain
+from vagus.artifacts.service import Artifacts
+from vagus.configuration.live import LiveSettings
 from vagus.core.artifacts import ARTIFACT_ID
 from vagus.core.base import digest
 from vagus.core.chat import (
@@ -19,8 +22,11 @@ from vagus.core.chat import (
     scope_for,
 )
 from vagus.core.scope import Scope
+from vagus.devices.bus import Bus
+from vagus.devices.router import Router
 from vagus.errors import NotFoundError
 from vagus.sdk import protocol
+from vagus.store.store import Store
 from vagus.temporal import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, agent_attribute
 
 
@@ -29,96 +35,97 @@ def channel(conversation: str) -> str:
     return f"chat:{conversation}"
 
 
-async def require(brain: Brain, conversation: str) -> ConversationInfo:
-    if found := await brain.store.conversations.get(conversation):
-        return found
-    raise NotFoundError(f"There is no conversation {conversation}. `vagus chats` lists them.")
+@dataclass(frozen=True)
+class ChatService:
+    store: Store
+    live: LiveSettings
+    temporal: Client
+    bus: Bus
+    router: Router
+    artifacts: Artifacts
+
+    async def require(self, conversation: str) -> ConversationInfo:
+        if found := await self.store.conversations.get(conversation):
+            return found
+        raise NotFoundError(f"There is no conversation {conversation}. `vagus chats` lists them.")
+
+    async def store_words(self, conversation: ConversationInfo, words: Words) -> ChatMessage:
+        place = conversation.place
+        for artifact in words.artifacts:
+            held = self.artifacts.held_by(place.body, artifact) if place.body else None
+            if not await (held or self.artifacts.get(artifact)):
+                raise NotFoundError(f"There is no artifact {artifact}. Upload the file first.")
+            await self.artifacts.attach(scope_for(conversation.id, place), artifact)
+        message = ChatMessage(
+            id=message_id(place, words),
+            conversation=conversation.id,
+            kind="words",
+            text=self.live.redact(words.text),
+            artifacts=words.artifacts,
+            folder=words.folder,
+        )
+        stored = await self.store.conversations.add(message)
+        await self.bus.publish(channel(stored.conversation), "")
+        return stored
+
+    async def signal(self, conversation: str, place: Place, name: str, *payload: str) -> None:
+        """The workflow ends when its chat goes quiet, so a signal may have to start it."""
+        await self.temporal.start_workflow(
+            "Conversation",
+            ChatState(id=conversation, place=place),
+            id=chat_workflow(conversation),
+            task_queue=TASK_QUEUE,
+            task_timeout=WORKFLOW_TASK_TIMEOUT,
+            id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+            search_attributes=agent_attribute(place.agent),
+            static_summary=f"A chat on {place.body or 'the terminal'}",
+            start_signal=name,
+            start_signal_args=payload,
+        )
+
+    async def archive(self, conversation: ConversationInfo) -> None:
+        await self.signal(conversation.id, conversation.place, "archive")
+        await self.store.conversations.archive(conversation.id)
+
+    async def post(
+        self, place: Place, message: ChatMessage, saved: Saved | None = None
+    ) -> ChatMessage:
+        """Store the agent's message and send it on, with any artifact that it names."""
+        visible = await self.artifacts_named(scope_for(message.conversation, place), message.text)
+        stored = await self.store.conversations.add(message.but(artifacts=visible), saved)
+        await self.bus.publish(channel(stored.conversation), "")
+        await self.deliver(place, stored)
+        return stored
+
+    async def artifacts_named(self, scope: Scope, text: str) -> tuple[str, ...]:
+        named = dict.fromkeys(found[0] for found in ARTIFACT_ID.finditer(text))
+        return tuple([each for each in named if await self.artifacts.visible_to(scope, each)])
+
+    async def tell(self, body: str, message: protocol.Message) -> None:
+        for artifact in message.artifacts:
+            await self.artifacts.hand_to(body, artifact)
+        await self.router.tell(body, message)
+
+    async def deliver(self, place: Place, message: ChatMessage) -> None:
+        if place.body and message.text:
+            frame = protocol.Message(
+                id=message.id,
+                text=message.text,
+                chat=place.chat,
+                player=place.player,
+                task=message.task,
+                artifacts=message.artifacts,
+            )
+            await self.tell(place.body, frame)
+
+    async def show_draft(self, conversation: str, place: Place, draft: Draft) -> None:
+        await self.bus.publish(channel(conversation), draft.model_dump_json())
+        if place.body:
+            frame = protocol.Draft(
+                text=draft.text, doing=draft.doing, chat=place.chat, player=place.player
+            )
+            await self.router.send(place.body, frame)
 
 
 def message_id(place: Place, words: Words) -> str:
     return digest(place.key, words.id or secrets.token_hex(8))
-
-
-async def store_words(brain: Brain, conversation: ConversationInfo, words: Words) -> ChatMessage:
-    place = conversation.place
-    for artifact in words.artifacts:
-        held = brain.artifacts.held_by(place.body, artifact) if place.body else None
-        if not await (held or brain.artifacts.get(artifact)):
-            raise NotFoundError(f"There is no artifact {artifact}. Upload the file first.")
-        await brain.artifacts.attach(scope_for(conversation.id, place), artifact)
-    message = ChatMessage(
-        id=message_id(place, words),
-        conversation=conversation.id,
-        kind="words",
-        text=brain.redact(words.text),
-        artifacts=words.artifacts,
-        folder=words.folder,
-    )
-    stored = await brain.store.conversations.add(message)
-    await brain.bus.publish(channel(stored.conversation), "")
-    return stored
-
-
-async def signal(brain: Brain, conversation: str, place: Place, name: str, *payload: str) -> None:
-    """The workflow ends when its chat goes quiet, so a signal may have to start it."""
-    await brain.temporal.start_workflow(
-        "Conversation",
-        ChatState(id=conversation, place=place),
-        id=chat_workflow(conversation),
-        task_queue=TASK_QUEUE,
-        task_timeout=WORKFLOW_TASK_TIMEOUT,
-        id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
-        search_attributes=agent_attribute(place.agent),
-        static_summary=f"A chat on {place.body or 'the terminal'}",
-        start_signal=name,
-        start_signal_args=payload,
-    )
-
-
-async def archive(brain: Brain, conversation: ConversationInfo) -> None:
-    await signal(brain, conversation.id, conversation.place, "archive")
-    await brain.store.conversations.archive(conversation.id)
-
-
-async def post(
-    brain: Brain, place: Place, message: ChatMessage, saved: Saved | None = None
-) -> ChatMessage:
-    """Store the agent's message and send it on, with any artifact that it names."""
-    visible = await artifacts_named(brain, scope_for(message.conversation, place), message.text)
-    stored = await brain.store.conversations.add(message.but(artifacts=visible), saved)
-    await brain.bus.publish(channel(stored.conversation), "")
-    await deliver(brain, place, stored)
-    return stored
-
-
-async def artifacts_named(brain: Brain, scope: Scope, text: str) -> tuple[str, ...]:
-    named = dict.fromkeys(found[0] for found in ARTIFACT_ID.finditer(text))
-    return tuple([each for each in named if await brain.artifacts.visible_to(scope, each)])
-
-
-async def tell(brain: Brain, body: str, message: protocol.Message) -> None:
-    for artifact in message.artifacts:
-        await brain.artifacts.hand_to(body, artifact)
-    await brain.router.tell(body, message)
-
-
-async def deliver(brain: Brain, place: Place, message: ChatMessage) -> None:
-    if place.body and message.text:
-        frame = protocol.Message(
-            id=message.id,
-            text=message.text,
-            chat=place.chat,
-            player=place.player,
-            task=message.task,
-            artifacts=message.artifacts,
-        )
-        await tell(brain, place.body, frame)
-
-
-async def show_draft(brain: Brain, conversation: str, place: Place, draft: Draft) -> None:
-    await brain.bus.publish(channel(conversation), draft.model_dump_json())
-    if place.body:
-        frame = protocol.Draft(
-            text=draft.text, doing=draft.doing, chat=place.chat, player=place.player
-        )
-        await brain.router.send(place.body, frame)

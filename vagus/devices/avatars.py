@@ -3,17 +3,20 @@
 import logging
 import secrets
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from pydantic import ValidationError
+from temporalio.client import Client
 
-from vagus.brain import Brain
 from vagus.core.avatars import Sight, Traits
 from vagus.core.base import JsonObject, explain
 from vagus.core.tools import GLANCE
+from vagus.devices.router import Router
 from vagus.devices.store import PairedBody
-from vagus.mind import agents
+from vagus.mind.agents import Agents
 from vagus.mind.types import Profile
 from vagus.sdk.protocol import Call, Result
+from vagus.store.store import Store
 from vagus.temporal import signal_agent
 
 GLANCE_SECONDS = 3
@@ -22,36 +25,41 @@ PATHS_SECONDS = 10
 log = logging.getLogger(__name__)
 
 
-async def take_traits(brain: Brain, body: PairedBody, traits: Traits) -> None:
-    """An avatar's first visit makes its agent. After that, the owner's changes stand."""
-    if traits == (body.traits or Traits()):
-        return
-    if traits.avatar and not body.is_avatar and body.role == "guests":
-        profiles = [mind.profile for mind in await brain.store.minds.all()]
-        if not any(body.name in (profile.name, *profile.bodies) for profile in profiles):
-            own = Profile(name=body.name, bodies=(body.name,), autonomy=True)
-            await agents.configure(brain, own)
-    await brain.store.bodies.set_traits(body.name, traits)
+@dataclass(frozen=True)
+class Avatars:
+    store: Store
+    temporal: Client
+    agents: Agents
 
+    async def take_traits(self, body: PairedBody, traits: Traits) -> None:
+        """An avatar's first visit makes its agent. After that, the owner's changes stand."""
+        if traits == (body.traits or Traits()):
+            return
+        if traits.avatar and not body.is_avatar and body.role == "guests":
+            profiles = [mind.profile for mind in await self.store.minds.all()]
+            if not any(body.name in (profile.name, *profile.bodies) for profile in profiles):
+                own = Profile(name=body.name, bodies=(body.name,), autonomy=True)
+                await self.agents.configure(own)
+        await self.store.bodies.set_traits(body.name, traits)
 
-async def wake_player_of(brain: Brain, body: str) -> None:
-    """So that an idle agent sets itself a goal now, and not at its next wake."""
-    for mind in await brain.store.minds.all():
-        if mind.profile.autonomy and body in mind.profile.bodies:
-            await signal_agent(brain.temporal, mind.profile.name, "wake")
+    async def wake_player_of(self, body: str) -> None:
+        """So that an idle agent sets itself a goal now, and not at its next wake."""
+        for mind in await self.store.minds.all():
+            if mind.profile.autonomy and body in mind.profile.bodies:
+                await signal_agent(self.temporal, mind.profile.name, "wake")
 
 
 async def glance(
-    brain: Brain, body: str, folder: str | None = None, paths: Sequence[str] = ()
+    router: Router, body: str, folder: str | None = None, paths: Sequence[str] = ()
 ) -> str | None:
     asked: JsonObject = {"paths": list(paths)} if paths else {}
     call = Call(id=f"glance-{secrets.token_hex(8)}", tool=GLANCE, arguments=asked, folder=folder)
-    seen = await brain.router.ask(body, call, PATHS_SECONDS if paths else GLANCE_SECONDS)
+    seen = await router.ask(body, call, PATHS_SECONDS if paths else GLANCE_SECONDS)
     return seen.text if isinstance(seen, Result) and seen.status == "done" else None
 
 
-async def sight(brain: Brain, body: str) -> Sight | None:
-    seen = await glance(brain, body)
+async def sight(router: Router, body: str) -> Sight | None:
+    seen = await glance(router, body)
     try:
         return Sight.model_validate_json(seen) if seen else None
     except ValidationError as error:

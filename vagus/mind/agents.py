@@ -1,76 +1,78 @@
 """Several agents side by side, each with its own name, models, bodies and memory."""
 
+from dataclasses import dataclass
+
+from temporalio.client import Client
 from temporalio.service import RPCError, RPCStatusCode
 
-from vagus.brain import Brain
 from vagus.core.orders import DEFAULT_AGENT, DEFAULT_STACK, LOCAL_DESKTOP
 from vagus.errors import ConflictError, NotFoundError, VagusError
 from vagus.mind.types import Mind, Profile
+from vagus.store.store import Store
 from vagus.temporal import reflection_workflow, signal_agent
 
 
-async def require(brain: Brain, agent: str) -> Mind:
-    for mind in await brain.store.minds.all():
-        if mind.profile.name == agent:
-            return mind
-    raise NotFoundError(f"There is no agent {agent}. `vagus agents` lists them.")
+@dataclass(frozen=True)
+class Agents:
+    store: Store
+    temporal: Client
 
+    async def require(self, agent: str) -> Mind:
+        for mind in await self.store.minds.all():
+            if mind.profile.name == agent:
+                return mind
+        raise NotFoundError(f"There is no agent {agent}. `vagus agents` lists them.")
 
-async def agent_at(brain: Brain, body: str | None) -> str:
-    """The agent that hears what is said at a body."""
-    minds = await brain.store.minds.all() if body else []
-    return next((m.profile.name for m in minds if body in m.profile.bodies), DEFAULT_AGENT)
+    async def agent_at(self, body: str | None) -> str:
+        """The agent that hears what is said at a body."""
+        minds = await self.store.minds.all() if body else []
+        return next((m.profile.name for m in minds if body in m.profile.bodies), DEFAULT_AGENT)
 
+    async def usual_stack(self, agent: str) -> str:
+        """The owner's orders to an avatar's agent take turns with its other work."""
+        if agent != DEFAULT_AGENT:
+            for name in (await self.store.minds.get(agent)).profile.bodies:
+                if (body := await self.store.bodies.get(name)) and body.is_avatar:
+                    return name
+        return DEFAULT_STACK
 
-async def usual_stack(brain: Brain, agent: str) -> str:
-    """The owner's orders to an avatar's agent take turns with its other work."""
-    if agent != DEFAULT_AGENT:
-        for name in (await brain.store.minds.get(agent)).profile.bodies:
-            if (body := await brain.store.bodies.get(name)) and body.is_avatar:
-                return name
-    return DEFAULT_STACK
-
-
-async def configure(brain: Brain, profile: Profile) -> None:
-    """Make an agent or change one, and start it."""
-    for other in (mind.profile for mind in await brain.store.minds.all()):
-        if other.name != profile.name and (taken := set(other.bodies) & set(profile.bodies)):
-            raise ConflictError(
-                f"{min(taken)} belongs to the agent {other.name}. Take it off first."
+    async def configure(self, profile: Profile) -> None:
+        """Make an agent or change one, and start it."""
+        for other in (mind.profile for mind in await self.store.minds.all()):
+            if other.name != profile.name and (taken := set(other.bodies) & set(profile.bodies)):
+                raise ConflictError(
+                    f"{min(taken)} belongs to the agent {other.name}. Take it off first."
+                )
+        for name in profile.bodies:
+            if await self.store.bodies.get(name) is None:
+                raise NotFoundError(f"There is no body {name}. Pair it first: vagus pair {name}")
+        if profile.autonomy and not await self.own_bodies(profile):
+            raise VagusError(
+                "Autonomy needs a body to act on, and is off for your own devices: "
+                "give the agent one that is not this desktop and not paired with --role owner."
             )
-    for name in profile.bodies:
-        if await brain.store.bodies.get(name) is None:
-            raise NotFoundError(f"There is no body {name}. Pair it first: vagus pair {name}")
-    if profile.autonomy and not await own_bodies(brain, profile):
-        raise VagusError(
-            "Autonomy needs a body to act on, and is off for your own devices: "
-            "give the agent one that is not this desktop and not paired with --role owner."
-        )
-    await brain.store.minds.change(profile.name, lambda mind: mind.but(profile=profile))
-    await signal_agent(brain.temporal, profile.name, "wake")
+        await self.store.minds.change(profile.name, lambda mind: mind.but(profile=profile))
+        await signal_agent(self.temporal, profile.name, "wake")
 
+    async def forget_body(self, body: str) -> None:
+        """A device that is paired later under this name must not inherit its agent."""
+        profile = (await self.store.minds.get(await self.agent_at(body))).profile
+        if body in profile.bodies:
+            rest = profile.but(bodies=tuple(name for name in profile.bodies if name != body))
+            rest = rest.but(autonomy=rest.autonomy and bool(await self.own_bodies(rest)))
+            await self.store.minds.change(profile.name, lambda mind: mind.but(profile=rest))
 
-async def forget_body(brain: Brain, body: str) -> None:
-    """A device that is paired later under this name must not inherit its agent."""
-    profile = (await brain.store.minds.get(await agent_at(brain, body))).profile
-    if body in profile.bodies:
-        rest = profile.but(bodies=tuple(name for name in profile.bodies if name != body))
-        rest = rest.but(autonomy=rest.autonomy and bool(await own_bodies(brain, rest)))
-        await brain.store.minds.change(profile.name, lambda mind: mind.but(profile=rest))
+    async def own_bodies(self, profile: Profile) -> list[str]:
+        """All that a goal of the agent's own may reach."""
+        return [
+            body.name
+            for body in await self.store.bodies.all()
+            if body.name in profile.bodies and body.role != "owner" and body.name != LOCAL_DESKTOP
+        ]
 
-
-async def own_bodies(brain: Brain, profile: Profile) -> list[str]:
-    """All that a goal of the agent's own may reach."""
-    return [
-        body.name
-        for body in await brain.store.bodies.all()
-        if body.name in profile.bodies and body.role != "owner" and body.name != LOCAL_DESKTOP
-    ]
-
-
-async def interrupt_reflection(brain: Brain, agent: str) -> None:
-    try:
-        await brain.temporal.get_workflow_handle(reflection_workflow(agent)).signal("stop")
-    except RPCError as error:
-        if error.status != RPCStatusCode.NOT_FOUND:
-            raise
+    async def interrupt_reflection(self, agent: str) -> None:
+        try:
+            await self.temporal.get_workflow_handle(reflection_workflow(agent)).signal("stop")
+        except RPCError as error:
+            if error.status != RPCStatusCode.NOT_FOUND:
+                raise

@@ -1,16 +1,16 @@
 """Settling a bot from another program: its body, its agent, its self and its stack."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 from functools import partial
 
-from vagus.brain import Brain
 from vagus.core.base import digest
 from vagus.core.orders import DEFAULT_AGENT, LOCAL_DESKTOP, Requester
 from vagus.core.views import Accepted, Pairing
 from vagus.errors import ConflictError, VagusError
 from vagus.memory.store import Memories, Record
 from vagus.memory.types import Memory
-from vagus.mind import agents
+from vagus.mind.agents import Agents
 from vagus.mind.arrival import (
     Backlog,
     Character,
@@ -24,8 +24,10 @@ from vagus.mind.arrival import (
 )
 from vagus.mind.types import Mind, Mood, person_of
 from vagus.settings import new_token
+from vagus.store.database import Database
+from vagus.store.store import Store
 from vagus.store.tables import now
-from vagus.tasks import service as tasks
+from vagus.tasks.service import TaskService
 
 RENAME = "Import the bot alone, with --agent and another name."
 
@@ -36,8 +38,8 @@ class Receipts:
     Each is a memory that was never live: an id with no words, which is kept for good.
     """
 
-    def __init__(self, brain: Brain, agent: str) -> None:
-        self._memories = Memories(brain.store.database)
+    def __init__(self, database: Database, agent: str) -> None:
+        self._memories = Memories(database)
         self._agent = agent
 
     async def has(self, what: object) -> bool:
@@ -54,91 +56,97 @@ class Receipts:
         return f"moved-in-{digest(what)}"
 
 
-async def settle(brain: Brain, bot: Newcomer) -> Settled:
-    await _pair(brain, bot)
-    before = (await brain.store.minds.get(bot.name)).profile
-    is_new = bot.name not in before.bodies
-    profile = with_models(before, bot.models, bot.replace_models)
-    models: Fate = "taken" if profile != before else "taken before"
-    if profile != with_models(profile, bot.models, replace=True):
-        models = "kept its own"
-    if is_new:
-        profile = profile.but(bodies=(*profile.bodies, bot.name), autonomy=True)
-    if profile != before:
-        await agents.configure(brain, profile)
-    return Settled(
-        is_new=is_new,
-        models=models if bot.models.high or bot.models.mid else None,
-        character=await _take_character(brain, bot.name, bot.character),
-        new_players=await _take_players(brain, bot),
-    )
+@dataclass(frozen=True)
+class MovingIn:
+    store: Store
+    agents: Agents
+    tasks: TaskService
 
+    async def settle(self, bot: Newcomer) -> Settled:
+        await self._pair(bot)
+        before = (await self.store.minds.get(bot.name)).profile
+        is_new = bot.name not in before.bodies
+        profile = with_models(before, bot.models, bot.replace_models)
+        models: Fate = "taken" if profile != before else "taken before"
+        if profile != with_models(profile, bot.models, replace=True):
+            models = "kept its own"
+        if is_new:
+            profile = profile.but(bodies=(*profile.bodies, bot.name), autonomy=True)
+        if profile != before:
+            await self.agents.configure(profile)
+        return Settled(
+            is_new=is_new,
+            models=models if bot.models.high or bot.models.mid else None,
+            character=await self._take_character(bot.name, bot.character),
+            new_players=await self._take_players(bot),
+        )
 
-async def _pair(brain: Brain, bot: Newcomer) -> None:
-    if bot.name in (DEFAULT_AGENT, LOCAL_DESKTOP):
-        raise ConflictError(f"The name {bot.name} is Vagus's own. {RENAME}")
-    if (owner := await agents.agent_at(brain, bot.name)) not in (DEFAULT_AGENT, bot.name):
-        raise ConflictError(f"The body {bot.name} belongs to the agent {owner}. {RENAME}")
-    has = (await brain.store.minds.get(bot.name)).profile.bodies
-    if has and bot.name not in has:
-        raise ConflictError(f"There is an agent {bot.name} already, with other bodies. {RENAME}")
-    body = await brain.store.bodies.get(bot.name)
-    if body is None:
-        # Nobody needs this token: the body pairs itself afresh when it starts.
-        pairing = Pairing(name=bot.name, role="guests", display_name=bot.display_name)
-        await brain.store.bodies.pair(pairing, new_token())
-    elif body.role != "guests":
-        raise ConflictError(f"A device is paired as {bot.name}, in the role {body.role}. {RENAME}")
+    async def _pair(self, bot: Newcomer) -> None:
+        if bot.name in (DEFAULT_AGENT, LOCAL_DESKTOP):
+            raise ConflictError(f"The name {bot.name} is Vagus's own. {RENAME}")
+        if (owner := await self.agents.agent_at(bot.name)) not in (DEFAULT_AGENT, bot.name):
+            raise ConflictError(f"The body {bot.name} belongs to the agent {owner}. {RENAME}")
+        has = (await self.store.minds.get(bot.name)).profile.bodies
+        if has and bot.name not in has:
+            raise ConflictError(
+                f"There is an agent {bot.name} already, with other bodies. {RENAME}"
+            )
+        body = await self.store.bodies.get(bot.name)
+        if body is None:
+            # Nobody needs this token: the body pairs itself afresh when it starts.
+            pairing = Pairing(name=bot.name, role="guests", display_name=bot.display_name)
+            await self.store.bodies.pair(pairing, new_token())
+        elif body.role != "guests":
+            raise ConflictError(
+                f"A device is paired as {bot.name}, in the role {body.role}. {RENAME}"
+            )
 
+    async def _take_character(self, agent: str, character: Character) -> dict[str, Fate]:
+        receipts, plain = Receipts(self.store.database, agent), character.model_dump(mode="json")
+        fates: dict[str, Fate] = {}
+        given = {part: value for part, value in character if value}
+        fresh = [part for part in given if not await receipts.has([part, plain[part]])]
 
-async def _take_character(brain: Brain, agent: str, character: Character) -> dict[str, Fate]:
-    receipts, plain = Receipts(brain, agent), character.model_dump(mode="json")
-    fates: dict[str, Fate] = {}
-    given = {part: value for part, value in character if value}
-    fresh = [part for part in given if not await receipts.has([part, plain[part]])]
+        def fill(mind: Mind) -> Mind:
+            for part in fresh:
+                fates[part] = "taken" if is_blank(mind, part) else "kept its own"
+                if fates[part] == "taken" and part == "spirits":
+                    mind = mind.but(mood=Mood(spirits=character.spirits, since=now()))
+                elif fates[part] == "taken":
+                    mind = mind.but(**{part: given[part]})
+            return mind
 
-    def fill(mind: Mind) -> Mind:
-        for part in fresh:
-            fates[part] = "taken" if is_blank(mind, part) else "kept its own"
-            if fates[part] == "taken" and part == "spirits":
-                mind = mind.but(mood=Mood(spirits=character.spirits, since=now()))
-            elif fates[part] == "taken":
-                mind = mind.but(**{part: given[part]})
-        return mind
+        if fresh:
+            await self.store.minds.change(agent, fill)
+            await receipts.add([[part, plain[part]] for part in fresh if fates[part] == "taken"])
+        return {part: fates.get(part, "taken before") for part in given}
 
-    if fresh:
-        await brain.store.minds.change(agent, fill)
-        await receipts.add([[part, plain[part]] for part in fresh if fates[part] == "taken"])
-    return {part: fates.get(part, "taken before") for part in given}
+    async def _take_players(self, bot: Newcomer) -> int:
+        receipts, taken = Receipts(self.store.database, bot.name), []
+        for player, before in bot.players.items():
+            person = person_of(Requester(kind="guest", name=player, bodies=(bot.name,)))
+            assert person
+            if not await receipts.has(receipt := [person, before.model_dump(mode="json")]):
+                meet = partial(acquainted, before=before)
+                await self.store.minds.change_relationship(bot.name, person, meet)
+                taken.append(receipt)
+        await receipts.add(taken)
+        return len(taken)
 
-
-async def _take_players(brain: Brain, bot: Newcomer) -> int:
-    receipts, taken = Receipts(brain, bot.name), []
-    for player, before in bot.players.items():
-        person = person_of(Requester(kind="guest", name=player, bodies=(bot.name,)))
-        assert person
-        if not await receipts.has(receipt := [person, before.model_dump(mode="json")]):
-            meet = partial(acquainted, before=before)
-            await brain.store.minds.change_relationship(bot.name, person, meet)
-            taken.append(receipt)
-    await receipts.add(taken)
-    return len(taken)
-
-
-async def take_stack(brain: Brain, agent: str, backlog: Backlog) -> list[Accepted]:
-    if agent not in (await agents.require(brain, agent)).profile.bodies:
-        raise VagusError(f"The agent {agent} is not a bot's. Move the bot in first.")
-    if any(task.done >= max(len(task.steps), 1) for task in backlog.tasks):
-        raise VagusError("A task has no step left to do. Leave it out.")
-    receipts = Receipts(brain, agent)
-    orders = [order_for(task, agent) for task in backlog.tasks]
-    known = {order.id for order in orders if await receipts.has(order.id)}
-    # Nothing comes between the orders, so the top one is there before a lower one gets going.
-    accepted = [
-        Accepted(id=str(order.id), repeated=True)
-        if order.id in known
-        else await tasks.give_order(brain, order)
-        for order in orders
-    ]
-    await receipts.add([order.id for order in orders])
-    return accepted
+    async def take_stack(self, agent: str, backlog: Backlog) -> list[Accepted]:
+        if agent not in (await self.agents.require(agent)).profile.bodies:
+            raise VagusError(f"The agent {agent} is not a bot's. Move the bot in first.")
+        if any(task.done >= max(len(task.steps), 1) for task in backlog.tasks):
+            raise VagusError("A task has no step left to do. Leave it out.")
+        receipts = Receipts(self.store.database, agent)
+        orders = [order_for(task, agent) for task in backlog.tasks]
+        known = {order.id for order in orders if await receipts.has(order.id)}
+        # Nothing comes between the orders, so the top one is there before a lower one gets going.
+        accepted = [
+            Accepted(id=str(order.id), repeated=True)
+            if order.id in known
+            else await self.tasks.give_order(order)
+            for order in orders
+        ]
+        await receipts.add([order.id for order in orders])
+        return accepted

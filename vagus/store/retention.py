@@ -1,18 +1,27 @@
 """Removes what has outlived its retention, so that the disk does not fill."""
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from vagus.brain import Brain
+from vagus.artifacts.service import Artifacts
+from vagus.configuration.live import LiveSettings
 from vagus.store.expiry import prune_logs, prune_tasks
+from vagus.store.store import Store
 
 
-async def prune(brain: Brain, now: datetime) -> None:
-    cutoff = now - timedelta(days=brain.settings.retention_days)
-    log_cutoff = now - timedelta(days=brain.settings.prompt_log_days)
-    await prune_tasks(brain.store.database, cutoff)
-    await brain.artifacts.prune(cutoff)
-    await brain.store.minds.prune(cutoff)
-    await brain.store.reflexes.prune(log_cutoff)
-    await brain.store.events.prune(max(cutoff, log_cutoff))
-    await brain.store.triggers.prune(log_cutoff)
-    await prune_logs(brain.store.database, cutoff, log_cutoff)
+@dataclass(frozen=True)
+class Retention:
+    store: Store
+    live: LiveSettings
+    artifacts: Artifacts
+
+    async def prune(self, now: datetime) -> None:
+        cutoff = now - timedelta(days=self.live.settings.retention_days)
+        log_cutoff = now - timedelta(days=self.live.settings.prompt_log_days)
+        await prune_tasks(self.store.database, cutoff)
+        await self.artifacts.prune(cutoff)
+        await self.store.minds.prune(cutoff)
+        await self.store.reflexes.prune(log_cutoff)
+        await self.store.events.prune(max(cutoff, log_cutoff))
+        await self.store.triggers.prune(log_cutoff)
+        await prune_logs(self.store.database, cutoff, log_cutoff)

@@ -2,34 +2,34 @@
 
 from collections.abc import Iterator
 
-from vagus.brain import Brain
 from vagus.core.orders import LiteralCall
 from vagus.core.transcript import Row, Told, calls_in
 from vagus.errors import ConflictError
-from vagus.tasks.service import require
+from vagus.store.store import Store
+from vagus.tasks.service import TaskService
 
 
-async def routine_of(brain: Brain, task: str) -> list[LiteralCall]:
-    stored = await require(brain, task)
+async def routine_of(store: Store, tasks: TaskService, task: str) -> list[LiteralCall]:
+    stored = await tasks.require(task)
     if stored.view.status != "done":
         raise ConflictError(f"Task {task} is {stored.view.status}; only a done task is a routine.")
-    steps = await _steps(brain, task)
+    steps = await _steps(store, tasks, task)
     if not steps:
         raise ConflictError(f"Task {task} used no device's tool, so it makes no routine.")
     return steps
 
 
-async def _steps(brain: Brain, task: str) -> list[LiteralCall]:
-    stored = await require(brain, task)
+async def _steps(store: Store, tasks: TaskService, task: str) -> list[LiteralCall]:
+    stored = await tasks.require(task)
     steps: list[LiteralCall] = []
-    for rows, sub_task in _stretches(await brain.store.transcripts.whole(stored.view.head)):
+    for rows, sub_task in _stretches(await store.transcripts.whole(stored.view.head)):
         steps += [
             LiteralCall(tool=made.call.tool, arguments=made.call.arguments)
             for made in calls_in(rows)
             if "__" in made.call.tool and made.answer and made.answer.status == "done"
         ]
         if sub_task:
-            steps += await _steps(brain, sub_task)
+            steps += await _steps(store, tasks, sub_task)
     return steps
 
 

@@ -1,9 +1,9 @@
 """The open tasks that a requester may hear of."""
 
-from vagus.brain import Brain
 from vagus.core.base import one_line
 from vagus.core.orders import Requester
 from vagus.mind.context import StackedTask
+from vagus.store.store import Store
 from vagus.tasks.store import StoredTask
 
 TASKS_SHOWN = 12
@@ -20,11 +20,11 @@ def may_see(requester: Requester, task: StoredTask) -> bool:
     return is_public or is_theirs(requester, task)
 
 
-async def open_tasks(brain: Brain, agent: str, requester: Requester) -> list[StoredTask]:
+async def open_tasks(store: Store, agent: str, requester: Requester) -> list[StoredTask]:
     """Their own before any other's, and newest first."""
-    found = await brain.store.tasks.newest_open(agent, TASKS_SHOWN)
+    found = await store.tasks.newest_open(agent, TASKS_SHOWN)
     if len(found) == TASKS_SHOWN and any(t.view.scope.requester != requester for t in found):
-        found = await brain.store.tasks.newest_open(agent, 20 * TASKS_SHOWN)
+        found = await store.tasks.newest_open(agent, 20 * TASKS_SHOWN)
     found.sort(key=lambda task: task.view.scope.requester != requester)
     return [task for task in found if may_see(requester, task)][:TASKS_SHOWN]
 

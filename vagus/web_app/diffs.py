@@ -5,9 +5,10 @@ import difflib
 import re
 import secrets
 
-from vagus.brain import Brain
 from vagus.core.task import TaskView
+from vagus.devices.router import Router
 from vagus.sdk.protocol import Call, Result
+from vagus.store.store import Store
 from vagus.web_app.types import Diff
 
 READ_SECONDS = 3
@@ -17,11 +18,11 @@ MAX_COMPARED_LINES = 3_000
 _WHOLE_FILE = re.compile(r"== [^\n]* \([\d,]+ lines?, [\d,]+ words?\) ==\n(.*)", re.DOTALL)
 
 
-async def diff_for(brain: Brain, view: TaskView) -> Diff | None:
+async def diff_for(store: Store, router: Router, view: TaskView) -> Diff | None:
     """None unless the diff says all that the call's arguments do."""
     assert view.wait and view.wait.approval
     request = view.wait.approval
-    call, _ = await brain.store.transcripts.call(request.call)
+    call, _ = await store.transcripts.call(request.call)
     match call.tool.partition("__")[2], call.arguments:
         case "edit_file", {"path": str(path), "old": str(old), "new": str(new), **rest} if not rest:
             return Diff(path=path, kind="edit", lines=await _compare(old, new, whole=True))
@@ -29,15 +30,17 @@ async def diff_for(brain: Brain, view: TaskView) -> Diff | None:
             if rest == {"append": True}:
                 return Diff(path=path, kind="append", lines=await _compare("", new, whole=True))
             if rest in ({}, {"append": False}) and request.body:
-                held = await _held_now(brain, view, request.body, path)
+                held = await _held_now(store, router, view, request.body, path)
                 lines = await _compare(held or "", new, whole=not held)
                 return Diff(path=path, kind="write" if held is None else "replace", lines=lines)
     return None
 
 
-async def _held_now(brain: Brain, view: TaskView, name: str, path: str) -> str | None:
-    body = await brain.store.bodies.get(name)
-    tools = await brain.store.bodies.tools(body) if body else ()
+async def _held_now(
+    store: Store, router: Router, view: TaskView, name: str, path: str
+) -> str | None:
+    body = await store.bodies.get(name)
+    tools = await store.bodies.tools(body) if body else ()
     # Reading could take such a name for a pattern, and so show another file.
     if re.search(r"[*?\[{,]", path):
         return None
@@ -49,7 +52,7 @@ async def _held_now(brain: Brain, view: TaskView, name: str, path: str) -> str |
         arguments={"paths": [path]},
         folder=view.scope.folder if name == view.scope.given_at else None,
     )
-    result = await brain.router.ask(name, read, READ_SECONDS)
+    result = await router.ask(name, read, READ_SECONDS)
     whole = isinstance(result, Result) and _WHOLE_FILE.fullmatch(result.text)
     return whole[1] if whole else None
 

@@ -1,12 +1,14 @@
 """What has changed since a watcher last looked. It reads the database, so nothing can be lost."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from vagus.brain import Brain
 from vagus.core.base import one_line
-from vagus.tasks import approvals
-from vagus.tasks import service as tasks
+from vagus.devices.bus import Bus
+from vagus.store.store import Store
+from vagus.tasks.approvals import Approvals
+from vagus.tasks.service import describe
 from vagus.tasks.store import StoredTask
 from vagus.web_app.overview import Overview
 from vagus.web_app.types import TaskRow, Update
@@ -15,16 +17,20 @@ ENDED_AT_FIRST = 1_000
 ENDED_BETWEEN_LOOKS = 100
 
 
+@dataclass(eq=False)
 class Watcher:
-    def __init__(self, brain: Brain) -> None:
-        self._brain = brain
-        self._overview = Overview(brain.store.database)
+    store: Store
+    bus: Bus
+    approvals: Approvals
+
+    def __post_init__(self) -> None:
+        self._overview = Overview(self.store.database)
         self._marks: dict[str, tuple[datetime, str | None]] | None = None
         self._asking: set[str] | None = None
         self._lists: dict[Literal["bodies", "conversations"], object] = {}
 
     async def look(self) -> Update:
-        store, earlier = self._brain.store, self._marks
+        store, earlier = self.store, self._marks
         marks = self._marks = await self._overview.task_marks(ENDED_BETWEEN_LOOKS)
         if earlier is None:
             found = await store.tasks.listing(ENDED_AT_FIRST)
@@ -36,11 +42,11 @@ class Watcher:
         if (asking := {call for _, call in marks.values() if call}) != self._asking:
             self._asking = asking
             waiting = await store.tasks.awaiting_approval()
-            described = [await approvals.describe(self._brain, each.view) for each in waiting]
+            described = [await self.approvals.describe(each.view) for each in waiting]
             update = update.but(approvals=tuple(described))
         bodies, before = await store.bodies.all(), self._lists
         self._lists = {
-            "bodies": (bodies, await self._brain.bus.online([body.name for body in bodies])),
+            "bodies": (bodies, await self.bus.online([body.name for body in bodies])),
             "conversations": await self._overview.last_chat_change(),
         }
         changed = [name for name, mark in before.items() if self._lists[name] != mark]
@@ -53,4 +59,4 @@ def _row(stored: StoredTask) -> TaskRow:
         "steps": len(stored.steps),
         "steps_done": min(stored.view.step, len(stored.steps)),
     }
-    return TaskRow.model_validate(dict(tasks.describe(stored.but(steps=[]))) | shortened)
+    return TaskRow.model_validate(dict(describe(stored.but(steps=[]))) | shortened)

@@ -41,7 +41,7 @@ async def load_artifact(
 ) -> str:
     """Look at an image, or read a page of a text from the character at `offset`. With `find`,
     list the places that have those words instead."""
-    artifacts = context.brain.artifacts
+    artifacts = context.services.artifacts
     artifact = await artifacts.use(context.scope, artifact_id)
     if artifact.kind == "image":
         return await _show(artifact, context)
@@ -61,7 +61,7 @@ async def load_artifact(
 
 
 async def _show(artifact: Artifact, context: BrainContext) -> str:
-    await images.prepare(context.brain.artifacts, artifact)
+    await images.prepare(context.services.artifacts, artifact)
     context.images.append(artifact.id)
     return f"{artifact.name} is an image. It follows."
 

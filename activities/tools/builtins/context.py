@@ -2,16 +2,41 @@
 
 from dataclasses import dataclass, field
 
-from vagus.brain import Brain
+from activities.tools.toolbox import Toolboxes
+from skills.library import Library
+from vagus.artifacts.service import Artifacts
+from vagus.configuration.live import LiveSettings
 from vagus.core.loop import Wait
 from vagus.core.scope import Scope
 from vagus.core.window import LEAST_RESULT_WEIGHT
+from vagus.memory.service import LongTermMemory
+from vagus.mind.agents import Agents
 from vagus.sdk.context import CallContext
+from vagus.store.store import Store
+from vagus.tasks.service import TaskService
+from vagus.triggers.events import EventService
+from vagus.triggers.service import TriggerService
+
+
+@dataclass(frozen=True)
+class ToolServices:
+    """All that built-in tools may use. The router and the Temporal client are left out."""
+
+    store: Store
+    live: LiveSettings
+    artifacts: Artifacts
+    memory: LongTermMemory
+    agents: Agents
+    tasks: TaskService
+    triggers: TriggerService
+    events: EventService
+    library: Library
+    toolboxes: Toolboxes
 
 
 @dataclass(kw_only=True)
 class BrainContext(CallContext):
-    brain: Brain
+    services: ToolServices
     scope: Scope
     room: int = LEAST_RESULT_WEIGHT
     """The `weight` of a result that the model is shown at once."""

@@ -20,7 +20,9 @@ async def recall(query: str, context: BrainContext) -> str:
     """Search your memory of past chats, facts and the owner's documents."""
     scope = context.scope
     lines: list[str] = []
-    for memory in await context.brain.memory.search(scope.agent, scope.requester, query, RECALLED):
+    for memory in await context.services.memory.search(
+        scope.agent, scope.requester, query, RECALLED
+    ):
         line = f"[{_whence(memory)}] {one_line(memory.text, MEMORY_CHARACTERS)}"
         if lines and weight("\n".join([*lines, line])) > context.room:
             break
@@ -51,5 +53,5 @@ async def remember(fact: Annotated[str, Field(max_length=2_000)], context: Brain
         conversation=scope.conversation,
         evidence=(scope.message,) if scope.message else (),
     )
-    await context.brain.memory.add([memory])
+    await context.services.memory.add([memory])
     return "Remembered."

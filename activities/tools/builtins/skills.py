@@ -2,7 +2,6 @@
 
 from activities.tools.builtins.context import BrainContext
 from activities.tools.builtins.offer import built_in
-from skills.library import Library
 from vagus.core.base import one_line
 from vagus.core.tool_search import rank
 from vagus.sdk.results import Attachment
@@ -14,7 +13,8 @@ SKILLS_LISTED = 15
 async def list_skills(context: BrainContext, query: str = "") -> str:
     """Find skills: instructions for particular kinds of work."""
     skills = {
-        each.name: each for each in await Library(context.brain).available(context.scope.requester)
+        each.name: each
+        for each in await context.services.library.available(context.scope.requester)
     }
     if not skills:
         return "There are no skills."
@@ -33,7 +33,7 @@ async def list_skills(context: BrainContext, query: str = "") -> str:
 @built_in(effect="read")
 async def load_skill(name: str, context: BrainContext, file: str = "") -> str | Attachment:
     """Read a skill's instructions, or one of its other files."""
-    library = Library(context.brain)
+    library = context.services.library
     skill = await library.get(context.scope.requester, name)
     if file.strip().lower() in ("", "skill.md"):
         return skill.instructions()

@@ -4,14 +4,14 @@ from typing import Literal
 
 from activities.tools.builtins.context import BrainContext
 from activities.tools.builtins.offer import built_in, in_chat
-from vagus.brain import Brain
 from vagus.core.base import digest, one_line, parse
 from vagus.core.orders import Order, Provenance, Steps
 from vagus.core.scope import Scope
 from vagus.errors import VagusError
-from vagus.mind import agents
-from vagus.tasks import service as tasks
+from vagus.mind.agents import Agents
+from vagus.store.store import Store
 from vagus.tasks import standing
+from vagus.tasks.service import TaskService
 
 When = Literal["now", "afterwards", "alongside"]
 
@@ -23,7 +23,14 @@ _RUNS = {
 
 
 async def order_from_chat(
-    brain: Brain, scope: Scope, goal: str, when: When, steps: Steps = (), key: str = ""
+    store: Store,
+    agents: Agents,
+    tasks: TaskService,
+    scope: Scope,
+    goal: str,
+    when: When,
+    steps: Steps = (),
+    key: str = "",
 ) -> str:
     """The same request twice in one turn is one task, whether by a retry or by the model."""
     _require_chat(scope)
@@ -38,7 +45,7 @@ async def order_from_chat(
         "player": scope.requester.name if scope.requester.kind == "guest" else None,
         "folder": scope.folder,
         "stack": f"beside-{task}" if when == "alongside" else None,
-        "after": await _last_to_end(brain, scope, task) if when == "afterwards" else None,
+        "after": await _last_to_end(store, agents, scope, task) if when == "afterwards" else None,
         "origin": Provenance(
             conversation=scope.conversation,
             message=scope.message,
@@ -46,13 +53,13 @@ async def order_from_chat(
             unknown_outcomes=scope.unknown_outcomes,
         ),
     }
-    return (await tasks.give_order(brain, parse(Order, order, "The task"))).id
+    return (await tasks.give_order(parse(Order, order, "The task"))).id
 
 
-async def _last_to_end(brain: Brain, scope: Scope, new: str) -> str | None:
+async def _last_to_end(store: Store, agents: Agents, scope: Scope, new: str) -> str | None:
     """The newest of the tasks that wait in line, or else the one at the bottom of the stack."""
-    found = await standing.open_tasks(brain, scope.agent, scope.requester)
-    stack = await agents.usual_stack(brain, scope.agent)
+    found = await standing.open_tasks(store, scope.agent, scope.requester)
+    stack = await agents.usual_stack(scope.agent)
     views = [task.view for task in found if task.view.scope.stack == stack]
     views = [view for view in views if view.scope.id != new and view.parent is None]
     in_line = [view for view in views if view.status == "waiting" and view.wait is None]
@@ -67,7 +74,14 @@ def _require_chat(scope: Scope) -> None:
 @built_in(effect="write", offered=in_chat)
 async def start_task(goal: str, context: BrainContext, when: When = "now") -> str:
     """Start a job of several steps. The goal must stand alone, with every name and detail."""
-    task = await order_from_chat(context.brain, context.scope, goal, when)
+    task = await order_from_chat(
+        context.services.store,
+        context.services.agents,
+        context.services.tasks,
+        context.scope,
+        goal,
+        when,
+    )
     when = "now" if context.scope.requester.kind == "guest" else when
     return f"Task {task} is accepted. {_RUNS[when]}. Its result will be reported here."
 
@@ -80,19 +94,19 @@ async def steer_task(
     text: str = "",
 ) -> str:
     """Steer an open task by its id. `text` is their correction, or their reply to its question."""
-    brain, scope = context.brain, context.scope
+    services, scope = context.services, context.scope
     _require_chat(scope)
-    stored = await brain.store.tasks.get(task.strip())
+    stored = await services.store.tasks.get(task.strip())
     if stored is None or not standing.may_see(scope.requester, stored):
         raise VagusError(f"There is no task {one_line(task, 40)}. Use an id of an open task.")
-    profile = (await brain.store.minds.get(scope.agent)).profile
+    profile = (await services.store.minds.get(scope.agent)).profile
     may_stop = profile.friend(scope.requester).may_stop and action not in ("correct", "reply")
     if not (may_stop or standing.is_theirs(scope.requester, stored)):
         raise VagusError("That task is not theirs to steer. Tell them so.")
     task = stored.view.scope.id
     if action in ("correct", "reply"):
-        steer = tasks.correct if action == "correct" else tasks.reply
-        await steer(brain, task, text, source=scope.tainted_by)
+        steer = services.tasks.correct if action == "correct" else services.tasks.reply
+        await steer(task, text, source=scope.tainted_by)
     else:
-        await tasks.signal_task(brain, task, action)
+        await services.tasks.signal_task(task, action)
     return f"Done: {action} task {task}."

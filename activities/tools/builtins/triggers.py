@@ -13,9 +13,8 @@ from vagus.core.loop import Wait
 from vagus.core.tools import ToolSpec
 from vagus.errors import VagusError
 from vagus.store.tables import now
-from vagus.triggers import events
-from vagus.triggers import service as triggers
 from vagus.triggers.event_store import EventWait
+from vagus.triggers.service import owners_zone
 from vagus.triggers.timing import read_span
 from vagus.triggers.types import Maker, NewRule, NewSchedule, Trigger, describe
 
@@ -72,7 +71,7 @@ async def schedule(
     place, maker, id = _inherited(context, asked)
     given = {name: value for name, value in asked.items() if value}
     new = parse(NewSchedule, place | given, "The schedule")
-    made = await triggers.add_schedule(context.brain, new, maker, id)
+    made = await context.services.triggers.add_schedule(new, maker, id)
     return f"Schedule {made.id} is set: {describe(made)}. Its results will be reported here."
 
 
@@ -89,7 +88,7 @@ async def on_event(
     asked = {"source": source, "event": event, "text": text, "where": where, "remind": remind}
     place, maker, id = _inherited(context, asked)
     new = parse(NewRule, place | asked, "The rule")
-    made = await triggers.add_rule(context.brain, new, maker, id)
+    made = await context.services.triggers.add_rule(new, maker, id)
     return f"Rule {made.id} is set: {describe(made)}. Its results will be reported here."
 
 
@@ -112,13 +111,14 @@ async def steer_schedule(
     trigger = next((each for each in await _theirs(context) if each.id == id.strip()), None)
     if trigger is None:
         raise VagusError(f"There is none with the id {one_line(id, 40)}. List them first.")
+    triggers = context.services.triggers
     steer = {"pause": triggers.pause, "resume": triggers.resume, "remove": triggers.remove}[action]
-    await steer(context.brain, trigger)
+    await steer(trigger)
     return f"Done: {action} {trigger.kind} {trigger.id}."
 
 
 async def _theirs(context: BrainContext) -> list[Trigger]:
-    store, who = context.brain.store.triggers, context.scope.requester
+    store, who = context.services.store.triggers, context.scope.requester
     if who.kind == "agent":
         return []
     found = await (store.of_guest(who.bodies[0], who.name) if who.kind == "guest" else store.all())
@@ -138,14 +138,14 @@ async def wait_for_event(
     source: str, event: str, context: BrainContext, where: Where = (), at_most: str = "7d"
 ) -> str:
     """Wait, at no cost, until this event comes. It is then the result."""
-    brain, scope, store = context.brain, context.scope, context.brain.store.events
+    services, scope, store = context.services, context.scope, context.services.store.events
     if scope.kind != "task":
         raise VagusError("Only a task can wait. Start one.")
     if scope.requester.kind != "owner" and source not in scope.requester.bodies:
         raise VagusError(f"Only the events of {scope.requester.bodies[0]} can be waited for.")
     if (wait := await store.wait(context.id)) is None:
         asked = parse(EventPattern, {"source": source, "event": event, "where": where}, "The event")
-        pattern = await triggers.known(brain, asked) if scope.requester.kind == "owner" else asked
+        pattern = await services.triggers.known(asked) if scope.requester.kind == "owner" else asked
         deadline = now() + read_span(at_most)
         wait = EventWait(call=context.id, task=scope.id, pattern=pattern, deadline=deadline)
         await store.start_waiting(wait)
@@ -154,7 +154,7 @@ async def wait_for_event(
         wait = await store.wait(context.id) or wait
     if came := wait.event:
         context.outside = bool(came.data)
-        local = came.time.astimezone(triggers.owners_zone(brain.settings))
+        local = came.time.astimezone(owners_zone(services.live.settings))
         return f"{came.label} came at {local:%Y-%m-%d %H:%M:%S.%f}"[:-3] + f". {came.data_text}"
     if wait.deadline <= now():
         raise VagusError(f"No event {wait.pattern} came within {at_most}.")
@@ -163,8 +163,8 @@ async def wait_for_event(
 
 
 async def _look_back(context: BrainContext, wait: EventWait) -> None:
-    store = context.brain.store
-    since = await events.heard_from(context.brain, wait.task)
+    store = context.services.store
+    since = await context.services.events.heard_from(wait.task)
     had = [each.event for each in await store.events.waits_of(wait.task)]
     for event in await store.events.since(wait.pattern, since):
         if event not in had and event.received <= wait.deadline:

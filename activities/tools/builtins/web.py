@@ -19,7 +19,9 @@ async def web_search(query: Annotated[str, Field(max_length=400)], context: Brai
     if not query.strip():
         raise VagusError("The query is empty. Give a few keywords.")
     text = ""
-    for hit in await search(context.brain.settings, context.brain.redact(query.strip())):
+    for hit in await search(
+        context.services.live.settings, context.services.live.redact(query.strip())
+    ):
         lines = (one_line(hit.title or "", 120), hit.url, one_line(hit.snippet or "", 280))
         entry = "\n".join(filter(None, lines))
         # A longer result would be cut in its middle, and perhaps through a link.

@@ -6,7 +6,6 @@ from pydantic import Field
 
 from activities.tools.builtins.context import BrainContext
 from activities.tools.builtins.offer import built_in
-from activities.tools.toolbox import toolbox_for
 from vagus.core.base import one_line
 
 TOOLS_FOUND = 6
@@ -15,7 +14,7 @@ TOOLS_FOUND = 6
 @built_in(effect="read", offered=lambda asked: asked.toolbox.is_crowded)
 async def find_tools(query: str, context: BrainContext) -> str:
     """Search all devices for tools that you have not been offered. You can then call them."""
-    toolbox = await toolbox_for(context.brain, context.scope)
+    toolbox = await context.services.toolboxes.of(context.scope)
     found = toolbox.search(query, TOOLS_FOUND)
     context.unlocks += found
     lines = [f"{name}: {one_line(toolbox.tools[name].description)}" for name in found]

@@ -17,7 +17,6 @@ from vagus.artifacts.bucket import PART_BYTES, Bucket
 from vagus.core.transcript import calls_in
 from vagus.errors import VagusError
 from vagus.settings import Settings
-from vagus.store.retention import prune
 from vagus.store.tables import now
 
 KEY = {"s3_key_id": servers.S3_KEY_ID, "s3_key": SecretStr(servers.S3_KEY)}
@@ -87,7 +86,7 @@ async def test_files_live_in_a_bucket_through_an_outage_until_they_expire(vagus,
         lab = await vagus.lab()
         server.kill()
         assert [(await upload(b"x")).status_code, (await download(big)).status_code] == [503, 503]
-        await prune(vagus.brain, now())
+        await vagus.brain.retention.prune(now())
         await vagus.order("long", {"tool": "lab__act", "arguments": {"what": "é" * 50_000}})
         await until(lambda: lab.effects)
 
@@ -113,10 +112,10 @@ async def test_files_live_in_a_bucket_through_an_outage_until_they_expire(vagus,
         strangers = {"our brain/artifacts/notes.txt", f"artifacts/{'0' * 64}"}
         for name in strangers:
             await bucket.put_async(name, b"not ours")
-        await prune(vagus.brain, now() + timedelta(days=89))
+        await vagus.brain.retention.prune(now() + timedelta(days=89))
         # A try that was cut off may have left a copy, which goes with the rest.
         assert len(await bucket.list().collect_async()) >= len(strangers) + 4
         assert (await download(big)).content == film
-        await prune(vagus.brain, now() + timedelta(days=91))
+        await vagus.brain.retention.prune(now() + timedelta(days=91))
         assert {each["path"] for each in await bucket.list().collect_async()} == strangers
         assert not (vagus.settings.home / "artifacts").exists()

@@ -8,7 +8,6 @@ from tests.harness.bot_files import SAVES, bot_folder, layered, write
 from tests.harness.rig import until, working
 from tests.harness.scripted_model import call
 from vagus.game_settings import load_game
-from vagus.store.retention import prune
 from vagus.store.tables import now
 
 KEY = "sk-0123456789abcdef"
@@ -63,7 +62,7 @@ async def test_a_stack_resumes_at_its_step_and_a_repeat_changes_nothing(shell, v
     await vagus.post("agents", **known["mind"]["profile"] | {"autonomy": False})
     await vagus.brain.store.minds.change("andy", lambda mind: mind.but(vision="The End", goals=()))
     await vagus.post("memory/forget?agent=andy", id=said["id"])
-    await prune(vagus.brain, now() + timedelta(days=400))
+    await vagus.brain.retention.prune(now() + timedelta(days=400))
     state = await all_of_andy(vagus)
     copy = bot_folder(shell.cwd / "copy" / "Andy")
     [again] = (await shell.run("import", copy, "--json")).json()["moved_in"]

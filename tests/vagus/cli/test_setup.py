@@ -121,8 +121,8 @@ async def test_a_running_brain_takes_the_model_at_once(shell, vagus, monkeypatch
 
     await shell.run("setup", "--model", "openai/new", "--url", vagus.model.url, "--no-try")
 
-    assert vagus.brain.models["mid"].name == "openai/new"
-    assert vagus.brain.models["mid"].key.get_secret_value() == "sk-scripted-key"
+    assert vagus.brain.live.models["mid"].name == "openai/new"
+    assert vagus.brain.live.models["mid"].key.get_secret_value() == "sk-scripted-key"
     doctor = await shell.run("doctor")
     assert "Window 32,000 tokens (a guess)" in doctor.out
 

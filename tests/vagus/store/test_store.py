@@ -17,7 +17,6 @@ from vagus.models.ledger import Ledger
 from vagus.settings import Settings
 from vagus.store import tables
 from vagus.store.database import Database, database_url
-from vagus.store.retention import prune
 from vagus.store.store import Store
 from vagus.tasks.transcripts import Transcripts
 
@@ -105,10 +104,10 @@ async def test_retention_removes_ended_tasks_whole_and_keeps_open_ones_and_spend
     await vagus.approval()
     database, artifacts = vagus.brain.store.database, vagus.settings.home / "artifacts"
 
-    await prune(vagus.brain, tables.now() + timedelta(days=89))
+    await vagus.brain.retention.prune(tables.now() + timedelta(days=89))
     assert await vagus.task("old") and any(path.is_file() for path in artifacts.rglob("*"))
     assert await vagus.get("prompts/log") == []
-    await prune(vagus.brain, tables.now() + timedelta(days=91))
+    await vagus.brain.retention.prune(tables.now() + timedelta(days=91))
 
     assert [task["id"] for task in await vagus.get("tasks")] == ["open"]
     assert not any(path.is_file() for path in artifacts.rglob("*"))
