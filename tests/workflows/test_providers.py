@@ -174,7 +174,7 @@ async def test_a_retired_default_gives_way_says_so_once_and_is_not_tried_again(
 ):
     successors = ("openai/second", "openai/third")
     monkeypatch.setitem(
-        vagus.brain.live.models, "mid", vagus.brain.models["mid"].but(successors=successors)
+        vagus.brain.live.models, "mid", vagus.brain.live.models["mid"].but(successors=successors)
     )
     gone = error(404, "The model does not exist", "model_not_found")
     model.script = lambda _: gone
