@@ -1,9 +1,10 @@
+import asyncio
 import threading
 import time
 
 import pytest
 
-from tests.harness.rig import act, obedient, on_both_backends, working
+from tests.harness.rig import act, obedient, on_both_backends, until, working
 from tests.harness.scripted_model import call, completion, error
 
 
@@ -111,7 +112,7 @@ async def test_a_call_that_is_never_answered_ends_at_its_deadline_and_repeats_on
 ):
     released = threading.Event()
 
-    @lab.body.tool(effect="write", timeout=0.2)
+    @lab.body.tool(effect="write", timeout=0.5)
     def hang() -> None:
         lab.effects.append("hang")
         released.wait(60)
@@ -123,11 +124,37 @@ async def test_a_call_that_is_never_answered_ends_at_its_deadline_and_repeats_on
     approval = await vagus.approval()
     released.set()
     (heard,) = model.requests[-1].results
-    assert "unknown" in heard and "deadline of 0.2 seconds" in heard
+    assert "unknown" in heard and "deadline of 0.5 seconds" in heard
     assert (approval["reason"], lab.effects) == (
         "The same call may already have happened.",
         ["hang"],
     )
+
+
+async def test_a_call_that_waits_for_a_resource_past_its_deadline_never_starts(vagus, lab, model):
+    freed = asyncio.Event()
+
+    @lab.body.tool(effect="write", exclusive="arm")
+    async def hold(what: str) -> None:
+        lab.effects.append(what)
+        await freed.wait()
+
+    @lab.body.tool(effect="write", exclusive="arm", timeout=0.5)
+    async def wave() -> None:
+        lab.effects.append("wave")
+
+    await vagus.has_tool("lab", "wave")
+    await vagus.order("first", act("hold", tool="hold"), act("then", tool="hold"), stack="other")
+    await lab.reached("hold")
+    working(model)(lambda request: None if request.results else call("lab__wave"))
+    await vagus.order("late", "Wave")
+
+    await until(lambda: model.requests and model.requests[-1].results)
+    (heard,) = model.requests[-1].results
+    assert "did not start" in heard and "unknown" not in heard
+    freed.set()
+    await vagus.done("first")
+    assert lab.effects == ["hold", "then"]
 
 
 @on_both_backends

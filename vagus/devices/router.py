@@ -54,14 +54,15 @@ class Router:
 
     async def ask(self, body: str, frame: Call | Cancel | Undo, seconds: float) -> Result | Silence:
         """Send a frame until it is answered. The body's journal makes the repeats harmless."""
-        deadline = time.monotonic() + seconds
+        began = time.monotonic()
         async with self._bus.subscribe(_result_channel(body, frame.id)) as results:
             while await self.is_online(body):
-                if (left := deadline - time.monotonic()) <= 0:
+                age = time.monotonic() - began
+                if age >= seconds:
                     return Silence.OVERDUE
-                await self.send(body, frame)
+                await self.send(body, frame.but(age=age) if isinstance(frame, Call) else frame)
                 try:
-                    async with asyncio.timeout(min(left, RESEND_SECONDS)):
+                    async with asyncio.timeout(min(seconds - age, RESEND_SECONDS)):
                         return Result.model_validate_json(await results.get())
                 except TimeoutError:
                     continue

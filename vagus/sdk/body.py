@@ -352,6 +352,10 @@ class Body:
 
             return receive
 
+        def lost() -> None:
+            if session:
+                session.drop_waiting_calls()
+
         def announce() -> None:
             # Tools that change together are announced once.
             if self._tools_are_news:
@@ -370,7 +374,7 @@ class Body:
             if folder := known_folder(settings.home, pairing):
                 await enter(folder)
             await self._presence.whenever_present(
-                lambda: connection.stay_open(self._hello, joined),
+                lambda: connection.stay_open(self._hello, joined, lost),
                 on_leaving=lambda: session.interrupt_calls() if session else None,
             )
         except VagusError as error:

@@ -6,6 +6,7 @@ import json
 import logging
 import shutil
 import sqlite3
+import time
 from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -26,6 +27,8 @@ from vagus.sdk.transfers import Transfers
 # At shutdown, the time that plain functions get to finish and async ones to clean up.
 GRACE_SECONDS = 2.0
 MAX_RECENT = 256
+# The brain repeats a call every 2 s for as long as it wants it, and its `cancel` may be lost.
+ABANDONED_SECONDS = 10.0
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +38,7 @@ class _Running:
     entry: JournalEntry
     stage: Literal["waiting", "interruptible", "unstoppable"] = "waiting"
     interrupted: bool = False
+    asked_at: float = field(default_factory=time.monotonic)
     task: asyncio.Task[None] = field(init=False)
 
 
@@ -82,6 +86,12 @@ class Calls:
         for running in self._running.values():
             self._interrupt(running)
 
+    def drop_waiting(self) -> None:
+        """The brain may give a call up while it cannot say so. It repeats those that it wants."""
+        for running in self._running.values():
+            if running.stage == "waiting":
+                self._interrupt(running)
+
     async def close(self) -> None:
         self._closing = True
         tasks = [running.task for running in self._running.values()]
@@ -107,7 +117,9 @@ class Calls:
             self._send(result_with(entry.id, "failed", text))
         elif known.result:
             self._send(known.result)
-        elif not running:
+        elif running:
+            running.asked_at = time.monotonic()
+        else:
             if repeatable:
                 return True
             self._send(_unknown(entry.id))
@@ -121,7 +133,8 @@ class Calls:
                 await work(running)
             except sqlite3.Error as error:
                 text = f"Nothing was done, as the body's journal cannot be written ({error})."
-                self._finish(entry, result_with(entry.id, "failed", text), durable=False)
+                failure = result_with(entry.id, "failed", text).but(untouched=True)
+                self._finish(entry, failure, durable=False)
 
         running = self._running[entry.id] = _Running(entry)
         running.task = asyncio.create_task(guarded())
@@ -156,12 +169,18 @@ class Calls:
             approved=call.approved,
             own_files=call.own_files,
             undo_folder=self._journal.undo_folder(call.id),
+            deadline=running.asked_at - call.age + tool.spec.timeout,
         )
-        if refusal := await tool.screen(call.arguments, context, files):
-            if refusal.status == "needs_approval":
-                return self._send(refusal)
-            return self._finish(entry, refusal.but(untouched=True), durable)
-        async with self._hold(tool, tool.spec.resource_in(call.arguments)):
+        async with contextlib.AsyncExitStack() as held:
+            if refusal := await self._wait_to_start(tool, call, context, files, held):
+                if refusal.status == "needs_approval":
+                    return self._send(refusal)
+                if self._journal.find(call.id):
+                    text = f"{refusal.text} An earlier try may have done part of its work."
+                    return self._finish(entry, refusal.but(text=text, untouched=False), durable)
+                return self._finish(entry, refusal.but(untouched=True), durable)
+            if running.interrupted or time.monotonic() - running.asked_at > ABANDONED_SECONDS:
+                return None
             if durable:
                 self._journal.write(entry)
             running.stage = "interruptible" if tool.interruptible else "unstoppable"
@@ -170,6 +189,34 @@ class Calls:
                 result = with_changes(result, context.changes).but(undoable=undo_data is not None)
                 self._finish(replace(entry, undo_data=undo_data), result, durable)
         return None
+
+    async def _wait_to_start(
+        self,
+        tool: Tool,
+        call: Call,
+        context: CallContext,
+        files: Arrivals,
+        held: contextlib.AsyncExitStack,
+    ) -> Result | None:
+        """Why the call must not start, or None once it has its resources, which go in `held`."""
+        delay = "its check or its files took too long"
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(context.deadline - time.monotonic()):
+                if refusal := await tool.screen(call.arguments, context, files):
+                    return refusal
+                if time.monotonic() < context.deadline:
+                    delay = f"other calls had the {tool.spec.exclusive or 'thing that it changes'}"
+                    thing = tool.spec.resource_in(call.arguments)
+                    await held.enter_async_context(self._hold(tool, thing))
+                if time.monotonic() < context.deadline and tool.spec.effect != "read":
+                    delay = "a reflex had the body"
+                    await self._preemption.comes_free_by(context.deadline)
+                if time.monotonic() < context.deadline:
+                    return None
+        if call.age >= tool.spec.timeout:
+            delay = "it reached the body too late"
+        limit = f"its limit of {tool.spec.timeout:g} seconds"
+        return result_with(call.id, "failed", f"It did not start within {limit}: {delay}.")
 
     async def _act(
         self, running: _Running, tool: Tool, call: Call, context: CallContext, files: Arrivals

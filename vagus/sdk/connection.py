@@ -85,6 +85,7 @@ class Connection:
         self,
         hello: Callable[[], Hello],
         joined: Callable[[Welcome], Awaitable[Callable[[BrainFrame], None]]],
+        lost: Callable[[], object],
     ) -> NoReturn:
         """`joined` returns the function that takes that connection's frames."""
         while True:
@@ -96,6 +97,7 @@ class Connection:
                     receive = await joined(await _welcome(socket))
                     await self._exchange(socket, receive)
                 finally:
+                    lost()
                     await socket.close()
             except (OSError, EOFError, WebSocketException) as error:
                 self._stop_if_final(error)

@@ -72,15 +72,15 @@ class Preemption:
     async def run(
         self, context: CallContext, tool: Tool, attempt: Callable[[], Coroutine[Any, Any, Result]]
     ) -> Result:
-        """Run a call between reflexes. A resumable one is taken up again after each."""
-        call, context.deadline = context.id, time.monotonic() + tool.spec.timeout
+        """Run a call, once the body is free. A resumable one is taken up again after a reflex."""
+        call = context.id
         if tool.spec.effect == "read":
             return await attempt()
         acts: list[Act] = []
         in_a_row = 0
         self._calls += 1
         try:
-            while await self._comes_free_by(context.deadline):
+            while not acts or await self.comes_free_by(context.deadline):
                 if acts and (not tool.spec.resumable or in_a_row >= MAX_IN_A_ROW):
                     break
                 began = time.monotonic()
@@ -94,7 +94,7 @@ class Preemption:
         finally:
             self._calls -= 1
 
-    async def _comes_free_by(self, deadline: float) -> bool:
+    async def comes_free_by(self, deadline: float) -> bool:
         while (act := self.act) and time.monotonic() < deadline:
             if not act.rule.urgent:
                 act.task.cancel()
@@ -131,8 +131,6 @@ def _with_news(result: Result, acts: list[Act]) -> Result:
 
 
 def _given_up(call: str, tool: Tool, acts: list[Act]) -> Result:
-    if not acts:
-        return result_with(call, "failed", "Nothing was done: a reflex had the body all that time.")
     if tool.spec.resumable:
         text = (
             f"Given up, as reflexes interrupted it {len(acts)} times. Part of its work may be "

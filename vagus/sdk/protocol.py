@@ -164,6 +164,8 @@ class Call(Value):
     """Those that the arguments name, which the body may now download."""
     own_files: tuple[str, ...] | None = None
     """If given, deleting or overwriting any other file needs approval."""
+    age: Annotated[float, Field(ge=0)] = 0
+    """Seconds since the brain first sent it, which count against the tool's timeout."""
 
 
 class Cancel(Value):

@@ -57,6 +57,9 @@ class Session:
     def interrupt_calls(self) -> None:
         self._calls.interrupt_all()
 
+    def drop_waiting_calls(self) -> None:
+        self._calls.drop_waiting()
+
     async def close(self, why: str) -> None:
         for chore in self._chores:
             chore.cancel()

@@ -171,7 +171,7 @@ async def test_many_plain_functions_run_side_by_side(stage, body):
 async def test_a_plain_function_runs_on_through_a_cancel(stage, body):
     started, go = threading.Event(), threading.Event()
 
-    @body.tool(effect="write", timeout=0.01)
+    @body.tool(effect="write", timeout=0.3)
     def pour():
         started.set()
         go.wait(30)
@@ -181,6 +181,7 @@ async def test_a_plain_function_runs_on_through_a_cancel(stage, body):
     await link.start("a", "pour")
     await until(started.is_set)
     await link.send("cancel", id="a")
+    await asyncio.sleep(0.3)
     await link.assert_quiet()
     go.set()
     assert (await link.receive()).text == "poured"
@@ -188,10 +189,62 @@ async def test_a_plain_function_runs_on_through_a_cancel(stage, body):
 
 @pytest.mark.parametrize("effect, status", [("read", "failed"), ("write", "unknown")])
 async def test_a_tool_is_stopped_at_its_timeout(stage, body, effect, status):
-    Slow(body, effect=effect, timeout=0.05)
+    Slow(body, effect=effect, timeout=0.3)
     result = await (await stage.join(body)).call("slow")
     assert result.status == status
-    assert "limit of 0.05 seconds" in result.text
+    assert "stopped at its limit of 0.3 seconds" in result.text
+
+
+@pytest.mark.parametrize("delay", ["avatar", "check", "too late"])
+async def test_a_call_that_cannot_start_in_time_never_starts(stage, body, delay):
+    walk = Slow(body, "walk", exclusive="avatar")
+
+    async def check():
+        await walk.go.wait()
+
+    options = {"avatar": {"exclusive": "avatar"}, "check": {"check": check}}.get(delay, {})
+    dig = Slow(body, "dig", timeout=0.3, **options)
+    link = await stage.join(body)
+    await link.start("walk", "walk")
+    await walk.started()
+    late = await link.call("dig", id="dig", age=0.3 if delay == "too late" else 0)
+    assert (late.status, late.untouched) == ("failed", True)
+    assert "did not start" in late.text and delay in late.text
+    walk.go.set()
+    assert (await link.receive()).id == "walk"
+    link = await stage.restart(body)
+    assert await link.call("dig", id="dig") == late
+    assert dig.runs == 0
+
+
+async def test_a_call_that_ran_before_is_not_called_untouched_when_it_is_late(stage, body):
+    slow = Slow(body, resumable=True, timeout=60)
+    link = await stage.join(body)
+    await link.start("a", "slow")
+    await slow.started()
+    late = await (await stage.restart(body)).call("slow", id="a", age=60)
+    assert (late.status, late.untouched, slow.runs) == ("failed", False, 1)
+
+
+@pytest.mark.parametrize("brain", ["is cut off", "falls silent"])
+async def test_a_waiting_call_starts_only_if_the_brain_still_asks(stage, body, monkeypatch, brain):
+    walk, dig = Slow(body, "walk", exclusive="avatar"), Slow(body, "dig", exclusive="avatar")
+    link = await stage.join(body)
+    await link.start("walk", "walk")
+    await link.start("dig", "dig")
+    await link.assert_quiet()
+    with monkeypatch.context() as patch:
+        if brain == "is cut off":
+            await link.socket.close()
+            link = await stage.brain.joined()
+        else:
+            patch.setattr(calls, "ABANDONED_SECONDS", 0)
+        walk.go.set()
+        dig.go.set()
+        assert (await link.receive()).id == "walk"
+        await link.assert_quiet()
+    assert dig.runs == 0
+    assert (await link.call("dig", id="dig")).status == "done"
 
 
 async def test_a_shutdown_mid_call_stores_no_false_result(stage, body, monkeypatch):

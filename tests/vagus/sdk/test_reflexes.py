@@ -125,7 +125,8 @@ async def test_a_call_whose_time_ran_out_behind_a_reflex_never_acts(stage, body)
 
     link = await stage.join(body)
     await began.wait()
-    assert ((await link.call("pour")).status, acted) == ("failed", [])
+    result = await link.call("pour")
+    assert (result.status, result.untouched, acted) == ("failed", True, [])
 
 
 async def test_a_cancel_still_stops_a_call_on_a_body_with_reflexes(stage, kitchen):
