@@ -40,9 +40,11 @@ body.run()
 '''
 
 IMPORT_ALL = """
-import importlib, pkgutil, vagus
+import importlib, pathlib, pkgutil, re, vagus, vagus.sdk
 for name in vagus.__all__:
     getattr(vagus, name)
+for name in re.findall("import .+ as (.+)", pathlib.Path(vagus.sdk.__file__).read_text()):
+    getattr(vagus.sdk, name)
 for top in ("bodies", "vagus.sdk", "vagus.cli", "vagus.launch", "workers"):
     for module in pkgutil.walk_packages(importlib.import_module(top).__path__, f"{top}."):
         importlib.import_module(module.name)

@@ -1,5 +1,6 @@
 """Vagus: one durable brain, many bodies."""
 
+from collections.abc import Callable
 from importlib import import_module
 
 # Every command imports this package, so its names load on first use.
@@ -31,24 +32,26 @@ __all__ = [
     "VagusError",
 ]
 
-_MODULES = {
-    "ArtifactFile": "vagus.sdk.arrivals",
-    "Attachment": "vagus.sdk.results",
-    "Body": "vagus.sdk.body",
-    "CallContext": "vagus.sdk.context",
-    "Draft": "vagus.sdk.protocol",
-    "FileChange": "vagus.core.files",
-    "Message": "vagus.sdk.protocol",
-    "NeedsApproval": "vagus.sdk.context",
-    "PromptContext": "vagus.mind.context",
-    "Sight": "vagus.core.avatars",
-    "UndeliverableError": "vagus.errors",
-    "UnknownOutcomeError": "vagus.sdk.results",
-    "VagusError": "vagus.errors",
-}
+
+def _lazy_names(file: str) -> Callable[[str], object]:
+    """A `__getattr__` that loads each name that the file imports under `if TYPE_CHECKING`."""
+    modules: dict[str, str] = {}
+
+    def load(name: str) -> object:
+        if not modules:
+            import ast
+
+            with open(file, "rb") as source:  # noqa: PTH123
+                tree = ast.parse(source.read())
+            block = next(node for node in tree.body if isinstance(node, ast.If))
+            lines = [line for line in block.body if isinstance(line, ast.ImportFrom)]
+            modules.update({each.name: str(line.module) for line in lines for each in line.names})
+        if name not in modules:
+            raise AttributeError(name)
+        return getattr(import_module(modules[name]), name)
+
+    return load
 
 
-def __getattr__(name: str) -> object:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'vagus' has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name]), name)
+if not TYPE_CHECKING:
+    __getattr__ = _lazy_names(__file__)

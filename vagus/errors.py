@@ -17,5 +17,9 @@ class ConflictError(VagusError):
     """The request is well formed, but does not fit the present state."""
 
 
+class TokenRefusedError(VagusError):
+    """The brain does not take a body's token."""
+
+
 class UndeliverableError(VagusError):
     """Raised by a body's message handler: the person cannot be reached there for now."""

@@ -13,7 +13,7 @@ OPTIONS = (
 
 def main(name: str | None, url: str | None, token: str | None, serial: str | None) -> None:
     from bodies.android.phone import Phone
-    from vagus.sdk.running import run_until_stopped
+    from vagus.sdk import run_until_stopped
 
     phone = Phone(name or "android", serial, url=url, token=token, pair_as="tools")
     run_until_stopped(phone.serve(), __name__)

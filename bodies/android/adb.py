@@ -5,7 +5,7 @@ import shutil
 
 from bodies.android.programs import Ended, run
 from vagus import VagusError
-from vagus.core.base import one_line
+from vagus.sdk import one_line
 
 PATIENCE_SECONDS = 45.0
 INSTALL = "`pkg install android-tools` in Termux, or Android's platform tools on a computer"

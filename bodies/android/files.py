@@ -11,7 +11,7 @@ from pydantic import Field
 
 from bodies.android import termux
 from vagus import ArtifactFile, Attachment, Body, CallContext, VagusError
-from vagus.sdk.invoke import invoke
+from vagus.sdk import invoke
 
 MAX_LISTED = 100
 ROOT_NAMES = ("/sdcard", "/storage/emulated/0", "~/storage/shared")

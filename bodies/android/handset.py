@@ -9,7 +9,7 @@ from pydantic import Field
 
 from bodies.android import termux
 from vagus import Attachment, Body, CallContext, Message, UndeliverableError, VagusError
-from vagus.core.base import digest
+from vagus.sdk import digest
 
 JPEG_START = b"\xff\xd8"
 CAMERAS = {"back": "0", "front": "1"}

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from bodies.android import adb, files, handset, termux
 from bodies.android.shell import Shell
 from vagus import Body, VagusError
-from vagus.sdk.invoke import until_one_fails
+from vagus.sdk import until_one_fails
 
 LOOK_SECONDS = 3.0
 TERMUX_API = "in Termux, run `pkg install termux-api` and add the Termux:API app"

@@ -8,7 +8,7 @@ import sys
 from dataclasses import dataclass
 
 from vagus import VagusError
-from vagus.core.base import one_line
+from vagus.sdk import one_line
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 from bodies.android.programs import run
 from vagus import VagusError
-from vagus.core.base import one_line
+from vagus.sdk import one_line
 
 # In seconds. Android may have to start the app first.
 PATIENCE = {"usual": 15.0, "photo": 30.0, "fix": 45.0}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from vagus import VagusError
-from vagus.core.base import one_line
+from vagus.sdk import one_line
 
 MAX_LINES = 200
 MAX_LABEL = 300

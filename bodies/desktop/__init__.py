@@ -4,7 +4,7 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vagus import Body
-    from vagus.settings import Settings
+    from vagus.sdk import Settings
 
 
 def build(
@@ -13,7 +13,7 @@ def build(
     from bodies.desktop import artifacts, finding, moving, reading, shell, waiting, web, writing
     from bodies.desktop.screen import tools as screen
     from vagus import Body
-    from vagus.core.orders import LOCAL_DESKTOP
+    from vagus.sdk import LOCAL_DESKTOP
 
     body = Body(name or LOCAL_DESKTOP, url=url, token=token, home=settings.home)
     for capability in (reading, writing, moving, finding, shell, web, waiting, artifacts, screen):
@@ -22,6 +22,6 @@ def build(
 
 
 def main(name: str | None = None, url: str | None = None, token: str | None = None) -> None:
-    from vagus.settings import load_settings
+    from vagus.sdk import load_settings
 
     build(load_settings(), name, url, token).run()

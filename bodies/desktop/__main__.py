@@ -4,8 +4,8 @@ import sys
 
 from bodies.desktop import build
 from vagus import VagusError
-from vagus.settings import load_settings
-from vagus.supervised import LASTING_ERROR, exit_with_supervisor
+from vagus.host import LASTING_ERROR, exit_with_supervisor
+from vagus.sdk import load_settings
 
 try:
     body = build(load_settings())

@@ -8,7 +8,7 @@ from bodies.desktop.place import Place
 from bodies.desktop.wording import count
 from bodies.desktop.writing import changes_files, file_to_write
 from vagus import ArtifactFile, Attachment, Body, CallContext, NeedsApproval, VagusError
-from vagus.settings import Settings
+from vagus.sdk import Settings
 
 
 def add_tools(body: Body, settings: Settings) -> None:

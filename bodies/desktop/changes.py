@@ -12,7 +12,7 @@ from bodies.desktop.disk import duplicate, relocate, stamp
 from bodies.desktop.place import real
 from bodies.desktop.wording import cause, count, some
 from vagus import CallContext, FileChange, VagusError
-from vagus.core.files import ChangeKind
+from vagus.sdk import ChangeKind
 
 _REPORTED_AS: dict[str, ChangeKind] = {
     "created": "made",

@@ -7,7 +7,7 @@ import shutil
 import stat
 from pathlib import Path
 
-from vagus.core.base import digest
+from vagus.sdk import digest
 
 # Bigger files are recognised by size and time, so that moving a photo library need not read it.
 MAX_HASHED_BYTES = 256 * 1024

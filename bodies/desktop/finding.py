@@ -16,7 +16,7 @@ from bodies.desktop.text import NotTextError, plain, read_exactly
 from bodies.desktop.wording import count, some
 from bodies.desktop.writing import changes_files, file_to_write, write
 from vagus import Body, CallContext, NeedsApproval, VagusError
-from vagus.settings import Settings
+from vagus.sdk import Settings
 
 MAX_SEARCHED_BYTES = 64 * 2**20
 MAX_LINES = 200_000

@@ -14,7 +14,7 @@ from bodies.desktop.place import Place
 from bodies.desktop.wording import cause, count, some
 from bodies.desktop.writing import changes_files, require_room_for
 from vagus import Body, CallContext, NeedsApproval, VagusError
-from vagus.settings import Settings
+from vagus.sdk import Settings
 
 
 def add_tools(body: Body, settings: Settings) -> None:

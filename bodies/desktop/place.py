@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bodies.desktop.wording import some
 from vagus import CallContext, NeedsApproval, VagusError
-from vagus.settings import Settings
+from vagus.sdk import Settings
 
 WORKSPACE = "$VAGUS_WORKSPACE"
 NAMES_SHOWN = 30

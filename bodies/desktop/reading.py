@@ -8,8 +8,7 @@ from bodies.desktop.place import Place
 from bodies.desktop.text import NotTextError, line_count, plain, read_exactly
 from bodies.desktop.wording import cause, count
 from vagus import Body, CallContext, VagusError
-from vagus.sdk.results import ROOM
-from vagus.settings import Settings
+from vagus.sdk import ROOM, Settings
 
 
 def add_tools(body: Body, settings: Settings) -> None:

@@ -15,7 +15,7 @@ from dotenv import dotenv_values
 
 from bodies.desktop.place import Place
 from vagus import Body, CallContext, VagusError
-from vagus.settings import Settings
+from vagus.sdk import Settings
 
 TIMEOUT = timedelta(minutes=10)
 KEPT_BYTES = 2**20

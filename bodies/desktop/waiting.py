@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from vagus import Body
-from vagus.settings import Settings
+from vagus.sdk import Settings
 
 MAX_SECONDS = 3_600
 

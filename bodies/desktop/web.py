@@ -12,7 +12,7 @@ from markdownify import MarkdownConverter
 
 from bodies.desktop.addresses import CheckedTransport, is_public
 from vagus import Body, VagusError
-from vagus.settings import Settings
+from vagus.sdk import Settings
 
 MAX_BYTES = 3 * 2**20
 MAX_REDIRECTS = 10

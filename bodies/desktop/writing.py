@@ -24,9 +24,7 @@ from bodies.desktop.text import (
 )
 from bodies.desktop.wording import count
 from vagus import Body, CallContext, NeedsApproval, VagusError
-from vagus.core.base import one_line
-from vagus.sdk.tool import Check
-from vagus.settings import Settings
+from vagus.sdk import Check, Settings, one_line
 
 MAX_EDITED_CHARACTERS = 64 * 2**20
 STYLE_SAMPLE_CHARACTERS = 65_536

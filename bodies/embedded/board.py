@@ -13,7 +13,7 @@ import gpiozero
 
 from bodies.embedded.parts import Gauge, Light, Output, Part, PinSensor, Relay, Servo
 from vagus import VagusError
-from vagus.core.base import one_line
+from vagus.sdk import one_line
 
 LGPIO = "Install python3-lgpio, join the group gpio, and start from a folder that you can write to"
 FIXES = {

@@ -10,7 +10,7 @@ from bodies.embedded.holds import Holds
 from bodies.embedded.parts import Button, Gauge, PinSensor
 from bodies.embedded.reports import Reports
 from vagus import VagusError
-from vagus.sdk.invoke import invoke
+from vagus.sdk import invoke
 
 READ_SECONDS = 5.0
 # Cheap sensors miss a reading now and then.

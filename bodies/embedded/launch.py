@@ -7,8 +7,7 @@ from bodies.embedded.pi import Pi
 from bodies.embedded.pins_file import Wiring, read_wiring
 from bodies.embedded.systemd import unit_text
 from vagus import VagusError
-from vagus.cli.text import show
-from vagus.settings import load_settings
+from vagus.sdk import load_settings, show
 
 
 def launch(

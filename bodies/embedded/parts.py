@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
-from vagus.core.base import Input
+from vagus.sdk import Input
 
 Pin = Annotated[str, BeforeValidator(lambda pin: "".join(str(pin).split()).upper())]
 Pull = Annotated[Literal["up", "down", "none"], BeforeValidator(lambda pull: str(pull).lower())]

@@ -9,7 +9,7 @@ from bodies.embedded.pins_file import Wiring
 from bodies.embedded.reports import Reports
 from bodies.embedded.tools import add_tools
 from vagus import Body
-from vagus.sdk.invoke import until_one_fails
+from vagus.sdk import until_one_fails
 
 
 class Pi(Body):

@@ -13,7 +13,7 @@ from pydantic import Field, ValidationError
 from bodies.embedded.parts import Button, Gauge, Light, Output, Part, PinSensor, Relay, Servo
 from bodies.embedded.rules import Condition, Reflex
 from vagus import VagusError
-from vagus.core.base import Input, explain, one_line
+from vagus.sdk import Input, explain, one_line
 
 MAX_BYTES = 100_000
 MAX_ENTRIES = 100

@@ -10,9 +10,7 @@ import httpx
 from pydantic import Field
 
 from vagus import VagusError
-from vagus.core.base import Value, one_line, parse
-from vagus.sdk.results import describe_error
-from vagus.sdk.saved import Saved
+from vagus.sdk import Saved, Value, describe_error, one_line, parse
 
 Json = dict[str, Any]
 

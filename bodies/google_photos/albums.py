@@ -7,7 +7,7 @@ from pydantic import Field, StringConstraints
 from bodies.google_photos.account import Json
 from bodies.google_photos.google import Google
 from vagus import Body
-from vagus.core.base import one_line
+from vagus.sdk import one_line
 
 # Google asks for one write at a time to each library.
 LIBRARY = "library"

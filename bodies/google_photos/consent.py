@@ -16,7 +16,7 @@ import click
 
 from bodies.google_photos.account import Client
 from vagus import VagusError
-from vagus.core.base import one_line
+from vagus.sdk import one_line
 
 _SCOPE = "https://www.googleapis.com/auth/"
 SCOPES = {

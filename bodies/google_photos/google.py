@@ -9,8 +9,7 @@ import httpx
 
 from bodies.google_photos.account import Account, Json, UnreachableError
 from vagus import UnknownOutcomeError, VagusError
-from vagus.core.base import one_line
-from vagus.sdk.results import describe_error
+from vagus.sdk import describe_error, one_line
 
 RETRY_SECONDS = (1.0, 2.0, 4.0)
 # The least that Google asks for after a 429.

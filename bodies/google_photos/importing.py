@@ -14,8 +14,7 @@ from bodies.google_photos.account import Json
 from bodies.google_photos.google import Google, RefusedError, unreachable
 from bodies.google_photos.picks import Picks
 from vagus import Body, VagusError
-from vagus.core.artifacts import plain_name
-from vagus.core.base import one_line
+from vagus.sdk import one_line, plain_name
 
 # So that every artifact's id is in the part of the result that the model sees.
 BATCH = 25

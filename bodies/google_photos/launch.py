@@ -19,11 +19,7 @@ from bodies.google_photos.google import Google
 from bodies.google_photos.importing import Importer
 from bodies.google_photos.picks import AllPicks, Picks
 from vagus import Body, VagusError
-from vagus.sdk.invoke import until_one_fails
-from vagus.sdk.pairing import body_folder
-from vagus.sdk.running import run_until_stopped
-from vagus.sdk.saved import Saved
-from vagus.settings import load_settings
+from vagus.sdk import Saved, body_folder, load_settings, run_until_stopped, until_one_fails
 
 DEFAULT_NAME = "photos"
 LOGIN_FILE = "google.json"

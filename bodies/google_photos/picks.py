@@ -9,8 +9,7 @@ from urllib.parse import quote
 from bodies.google_photos.account import Json
 from bodies.google_photos.google import Google, RefusedError
 from vagus import Body, VagusError
-from vagus.core.base import Value, digest
-from vagus.sdk.saved import Saved
+from vagus.sdk import Saved, Value, digest
 
 EVENT = "photos_picked"
 KEPT_SECONDS = 7 * 86_400

@@ -14,7 +14,7 @@ from bodies.google_photos import albums
 from bodies.google_photos.account import Json, UnreachableError
 from bodies.google_photos.google import Google, RefusedError
 from vagus import ArtifactFile, Body, CallContext, VagusError
-from vagus.core.base import one_line
+from vagus.sdk import one_line
 
 PIECE_BYTES = 2**20
 MAX_PHOTO_BYTES = 200 * 2**20

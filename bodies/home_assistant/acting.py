@@ -14,7 +14,7 @@ from bodies.home_assistant.request import Request, resolve
 from bodies.home_assistant.safety import Safety
 from bodies.home_assistant.wire import AwayError, RefusedError
 from vagus import Body, CallContext, NeedsApproval, UnknownOutcomeError, VagusError
-from vagus.core.base import JsonObject, one_line
+from vagus.sdk import JsonObject, one_line
 
 # Many devices report their new state only after the call has returned.
 SETTLE_SECONDS = 2.0

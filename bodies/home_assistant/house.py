@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from vagus.core.base import one_line
+from vagus.sdk import one_line
 
 Json = dict[str, Any]
 NO_READING = ("unavailable", "unknown")

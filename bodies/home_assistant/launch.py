@@ -12,11 +12,7 @@ from bodies.home_assistant.options import Options, amended, origin, patterns
 from bodies.home_assistant.watching import Watcher
 from bodies.home_assistant.wire import NEW_TOKEN
 from vagus import Body, VagusError
-from vagus.sdk.invoke import until_one_fails
-from vagus.sdk.pairing import body_folder
-from vagus.sdk.running import run_until_stopped
-from vagus.sdk.saved import Saved
-from vagus.settings import load_settings
+from vagus.sdk import Saved, body_folder, load_settings, run_until_stopped, until_one_fails
 
 DEFAULT_NAME = "home"
 OPTIONS_FILE = "home_assistant.json"

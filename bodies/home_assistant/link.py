@@ -10,9 +10,7 @@ from bodies.home_assistant.house import Entity, House, Json, read_registries
 from bodies.home_assistant.options import Options
 from bodies.home_assistant.wire import AwayError, RefusedError, Wire, logged_in
 from vagus import Body, VagusError
-from vagus.sdk.connection import retry_delay
-from vagus.sdk.invoke import until_one_fails
-from vagus.sdk.saved import Saved
+from vagus.sdk import Saved, retry_delay, until_one_fails
 
 PLACES = ("area", "floor", "device", "label")
 LAYOUT_EVENTS = (

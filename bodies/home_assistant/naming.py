@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from bodies.home_assistant.house import Entity, Named
 from vagus import VagusError
-from vagus.core.base import one_line
+from vagus.sdk import one_line
 
 FILLERS = frozenset(["the", "my", "in", "of", "on", "all", "的", "里"])
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from vagus import VagusError
-from vagus.core.base import Value, one_line
+from vagus.sdk import Value, one_line
 
 Verdicts = dict[str, bool]
 """Patterns of entity ids, each with a yes or a no."""

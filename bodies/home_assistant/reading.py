@@ -13,7 +13,7 @@ from bodies.home_assistant.link import Link
 from bodies.home_assistant.naming import narrowed, search, suggestion, the_one
 from bodies.home_assistant.request import services_of
 from vagus import Body, VagusError
-from vagus.core.base import one_line
+from vagus.sdk import one_line
 
 # With the counts below it, a list stays under what the brain shows of a result.
 MAX_CHARACTERS = 3_000

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bodies.home_assistant.house import Entity, House, Json
 from bodies.home_assistant.naming import narrowed, the_one
 from vagus import VagusError
-from vagus.core.base import one_line
+from vagus.sdk import one_line
 
 # Home Assistant passes each on to the service of that name in the entity's own domain.
 GENERIC = ("homeassistant.turn_on", "homeassistant.turn_off", "homeassistant.toggle")

@@ -8,7 +8,7 @@ from bodies.home_assistant.link import Link
 from bodies.home_assistant.request import Request
 from bodies.home_assistant.wire import RefusedError
 from vagus import VagusError
-from vagus.core.base import Value, digest, one_line
+from vagus.sdk import Value, digest, one_line
 
 # A light reports its colour in every notation, and takes only one.
 COLOURS = {

@@ -11,7 +11,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from vagus import VagusError
-from vagus.core.base import one_line
+from vagus.sdk import one_line
 
 LOGIN_SECONDS = 20
 # All the states of a big home come in one message.

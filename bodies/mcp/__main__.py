@@ -2,7 +2,7 @@
 
 import sys
 
-from vagus.supervised import exit_with_supervisor
+from vagus.host import exit_with_supervisor
 
 exit_with_supervisor()
 

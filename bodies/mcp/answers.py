@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import mcp_types as types
 
 from vagus import Attachment, Body, VagusError
-from vagus.core.artifacts import plain_name
+from vagus.sdk import plain_name
 
 
 async def answer_from(

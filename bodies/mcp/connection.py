@@ -15,9 +15,7 @@ from pydantic import ValidationError
 
 from bodies.mcp.transports import Program, Remote, Streams
 from vagus import UnknownOutcomeError, VagusError
-from vagus.core.base import explain, one_line
-from vagus.sdk.protocol import MAX_TOOLS
-from vagus.sdk.results import describe_error
+from vagus.sdk import MAX_TOOLS, describe_error, explain, one_line
 
 # Not every server says when its tools change, or can be seen to die.
 LOOK_SECONDS = 30

@@ -9,11 +9,10 @@ from pydantic import SecretStr
 
 from bodies.mcp.joining import keep_token
 from bodies.mcp.keeper import Keeper
+from bodies.mcp.shelf import Shelf
 from bodies.mcp.transports import clear_pipes
 from vagus import VagusError
-from vagus.mcp_servers.shelf import Shelf
-from vagus.sdk.running import run_until_stopped
-from vagus.settings import Settings, load_settings
+from vagus.sdk import Settings, load_settings, run_until_stopped
 
 LOOK_SECONDS = 0.5
 

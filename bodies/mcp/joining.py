@@ -5,15 +5,12 @@ import logging
 
 from pydantic import SecretStr
 
+from bodies.mcp.reports import is_in_use
+from bodies.mcp.server import Server
+from bodies.mcp.shelf import Shelf
 from vagus import VagusError
-from vagus.cli.client import Client, UnreachableError
-from vagus.core import views
-from vagus.core.base import one_line
-from vagus.mcp_servers.reports import is_in_use
-from vagus.mcp_servers.server import Server
-from vagus.mcp_servers.shelf import Shelf
-from vagus.sdk.pairing import Pairing, find_pairing, remember
-from vagus.settings import Settings
+from vagus.host import BodyInfo, Client, Paired, UnreachableError
+from vagus.sdk import Pairing, Settings, find_pairing, one_line, remember
 
 RETRY_SECONDS = 0.5
 
@@ -45,7 +42,7 @@ def _pair(server: Server, settings: Settings) -> Pairing | None:
     if not (settings.token or settings.token_file.exists()) and client.url == settings.local_url:
         return None
     try:
-        bodies = client.get(list[views.BodyInfo], "bodies")
+        bodies = client.get(list[BodyInfo], "bodies")
     except UnreachableError:
         return None
     except VagusError:
@@ -58,9 +55,9 @@ def _pair(server: Server, settings: Settings) -> Pairing | None:
             f"Another device is paired as {name}. Run `vagus mcp remove {name}` and add the "
             "server again, which gives it another name."
         )
-    wanted = views.Pairing(name=name, display_name=one_line(server.definition.title, 60))
+    wanted = {"name": name, "display_name": one_line(server.definition.title, 60)}
     try:
-        token = client.post(views.Paired, "bodies", body=wanted).token
+        token = client.post(Paired, "bodies", body=wanted).token
     except UnreachableError:
         return None
     return keep_token(name, settings.but(token=SecretStr(token)))

@@ -12,17 +12,14 @@ import mcp_types as types
 from bodies.mcp.answers import answer_from
 from bodies.mcp.connection import BrokenError, Connection, CutOffError, NotSentError, RefusedError
 from bodies.mcp.joining import pairing_for
+from bodies.mcp.launching import Launch, prepare
+from bodies.mcp.server import Server, Status
+from bodies.mcp.shelf import Shelf
 from bodies.mcp.tools import offer_tools
 from bodies.mcp.transports import Program, Remote
 from vagus import Attachment, Body, VagusError
-from vagus.launch.logs import Log
-from vagus.launch.record import RecordedProcess
-from vagus.mcp_servers.launching import Launch, prepare
-from vagus.mcp_servers.server import Server, Status
-from vagus.mcp_servers.shelf import Shelf
-from vagus.sdk.invoke import until_one_fails
-from vagus.sdk.results import describe_error
-from vagus.settings import Settings
+from vagus.host import Log, RecordedProcess
+from vagus.sdk import Settings, TokenRefusedError, describe_error, until_one_fails
 
 STEADY_SECONDS = 30
 LONGEST_BACK_OFF = 60
@@ -81,7 +78,8 @@ class Keeper:
         try:
             await self._body.serve()
         except VagusError as error:
-            cause = str(error).partition(" Get a new one")[0]
+            # The usual advice, to pair again, is not for a server.
+            cause = "Its token was refused." if isinstance(error, TokenRefusedError) else error
             raise VagusError(f"{cause} To bring it back: vagus mcp restart {name}") from None
 
     async def _keep_running(self) -> NoReturn:

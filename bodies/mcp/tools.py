@@ -6,11 +6,10 @@ from typing import Any
 
 import mcp_types as types
 
+from bodies.mcp.names import tool_names
+from bodies.mcp.server import Server
 from vagus import Attachment, Body, VagusError
-from vagus.core.base import one_line
-from vagus.mcp_servers.names import tool_names
-from vagus.mcp_servers.server import Server
-from vagus.sdk.protocol import MAX_FRAME_BYTES
+from vagus.sdk import MAX_FRAME_BYTES, one_line
 
 DESCRIPTION_CHARACTERS = 4_000
 # Beyond a call's own limit: for the server to come back, and for files to be stored.

@@ -17,11 +17,9 @@ from mcp.client.sse import sse_client
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from vagus.core.base import one_line
-from vagus.launch.health import is_loopback
-from vagus.launch.logs import COLOR_CODES, LONGEST_LINE, Log
-from vagus.mcp_servers.launching import Launch
-from vagus.sdk.protocol import MAX_FRAME_BYTES
+from bodies.mcp.launching import Launch
+from vagus.host import Log, lines_in
+from vagus.sdk import MAX_FRAME_BYTES, is_loopback, one_line
 
 GUARD = Path(__file__).with_name("guard.py")
 MAX_EVENT_BYTES = 4 * MAX_FRAME_BYTES
@@ -88,10 +86,9 @@ class Program:
 
     def _keep_errors(self, pipe: int) -> None:
         with os.fdopen(pipe, "rb") as errors:
-            while raw := errors.readline(LONGEST_LINE):
-                if line := COLOR_CODES.sub("", raw.decode(errors="replace")).rstrip():
-                    self._last_lines.append(self._launch.hide(line))
-                    self._log.write(self._last_lines[-1])
+            for line in filter(None, lines_in(errors)):
+                self._last_lines.append(self._launch.hide(line))
+                self._log.write(self._last_lines[-1])
 
 
 class Remote:

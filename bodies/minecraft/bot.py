@@ -8,10 +8,10 @@ from pydantic import Field
 from bodies.minecraft.coding import TOOL_SECONDS, Code
 from bodies.minecraft.game import Game
 from bodies.minecraft.reflexes import INSTINCTS, Instinct, Senses
+from bodies.minecraft.settings import GameSettings
 from bodies.minecraft.talk import Talk
 from vagus import Body, Sight, VagusError
-from vagus.game_settings import GameSettings
-from vagus.sdk.invoke import until_one_fails
+from vagus.sdk import until_one_fails
 
 RESPONSE_SECONDS = 45
 SIGHT_CHARACTERS = 2_000

@@ -12,7 +12,7 @@ from pydantic import Field, JsonValue
 
 from bodies.minecraft.game import Game
 from vagus import CallContext, VagusError
-from vagus.core.base import Value, digest
+from vagus.sdk import Value, digest
 
 TOOL_SECONDS = 660
 # So that the driver, which knows what was done, reports the deadline before the SDK does.

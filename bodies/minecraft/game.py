@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
 from bodies.minecraft.wire import Listener, Peer
-from vagus.errors import VagusError
+from vagus import VagusError
 
 RESTART_SECONDS = 2
 NEWS_SECONDS = 0.1

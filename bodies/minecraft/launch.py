@@ -13,10 +13,7 @@ from bodies.minecraft.bot import Bot
 from bodies.minecraft.coding import Code
 from bodies.minecraft.game import Game
 from bodies.minecraft.node import node_command
-from bodies.minecraft.wire import Peer
-from vagus import Body, VagusError
-from vagus.core.base import parse
-from vagus.game_settings import (
+from bodies.minecraft.settings import (
     DEFAULT_BODY,
     GameSettings,
     body_name,
@@ -24,10 +21,16 @@ from vagus.game_settings import (
     load_game,
     save_game,
 )
-from vagus.sdk.pairing import body_folder
-from vagus.sdk.private import make_private_folder
-from vagus.sdk.running import run_until_stopped
-from vagus.settings import Settings, load_settings
+from bodies.minecraft.wire import Peer
+from vagus import Body, VagusError
+from vagus.sdk import (
+    Settings,
+    body_folder,
+    load_settings,
+    make_private_folder,
+    parse,
+    run_until_stopped,
+)
 
 PLAYER_FILE = "player.txt"
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from vagus.core.base import digest, one_line
-from vagus.errors import VagusError
-from vagus.launch.programs import conda_environment, program_in
+from vagus import VagusError
+from vagus.host import conda_environment, program_in
+from vagus.sdk import digest, one_line
 
 NODE = ("nodejs 24.*",)
 DRIVER = Path(__file__).parent / "driver"

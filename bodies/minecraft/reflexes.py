@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from vagus.core.base import Value
-from vagus.game_settings import ReflexName
+from bodies.minecraft.settings import ReflexName
+from vagus.sdk import Value
 
 
 class Near(Value):

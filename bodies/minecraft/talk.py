@@ -9,7 +9,7 @@ from typing import Any
 
 from bodies.minecraft.game import Game
 from vagus import Body, Message, VagusError
-from vagus.core.base import one_line
+from vagus.sdk import one_line
 
 WHISPER = "whisper"
 # The game keeps a slash for its own commands.

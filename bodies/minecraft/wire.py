@@ -9,8 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from vagus.core.base import one_line
-from vagus.errors import VagusError
+from vagus import VagusError
+from vagus.sdk import one_line
 
 LONGEST_LINE = 16 * 2**20
 GRACE_SECONDS = 5

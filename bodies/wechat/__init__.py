@@ -16,7 +16,7 @@ OPTIONS = (
 
 def main(name: str | None, url: str | None, token: str | None, **options: Any) -> None:
     from bodies.wechat.body import WeChat
-    from vagus.sdk.running import run_until_stopped
+    from vagus.sdk import run_until_stopped
 
     body = WeChat(name or "wechat", url=url, token=token, **options)
     run_until_stopped(body.serve(), "bodies.wechat")

@@ -6,8 +6,7 @@ from typing import Literal
 
 from bodies.wechat.records import Records
 from vagus import Body, VagusError
-from vagus.cli.text import as_json_text, safe, safe_line
-from vagus.core.views import ApprovalInfo
+from vagus.sdk import ApprovalInfo, as_json_text, safe, safe_line
 
 MAX_ARGUMENTS = 2_500
 MAX_REASON = 2_000
@@ -24,8 +23,8 @@ _USAGE = (
 _ELSEWHERE = "Approve it in the web app, or see `vagus approvals`."
 
 
-def request_text(approval: ApprovalInfo, number: int, said: str) -> tuple[str, bool]:
-    """The request, and whether that is all of it. `said` is the brain's text, for a terminal."""
+def request_text(approval: ApprovalInfo, number: int) -> tuple[str, bool]:
+    """The request, and whether that is all of it."""
     arguments = safe(as_json_text(approval.arguments))
     is_whole = len(arguments) <= MAX_ARGUMENTS
     allowing = [
@@ -35,7 +34,7 @@ def request_text(approval: ApprovalInfo, number: int, said: str) -> tuple[str, b
     ]
     lines = [
         f"Approval {number}",
-        f"Task: {safe_line(said.partition(': Waiting for approval')[0], 150)}",
+        f"Task: {safe_line(approval.goal or approval.task, 150)}",
         f"Device: {safe_line(approval.device, 100)}",
         f"Tool: `{safe_line(approval.tool)}`",
         # As code, so that no Markdown in them can hide a part.

@@ -10,8 +10,7 @@ import httpx
 
 from bodies.wechat.service import OutageError
 from vagus import ArtifactFile, Body, VagusError
-from vagus.core.artifacts import Reference, plain_name
-from vagus.sdk.pairing import NotPairedError, Pairing
+from vagus.sdk import NotPairedError, Pairing, Reference, plain_name
 
 
 class BrainAwayError(OutageError):

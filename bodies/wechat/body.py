@@ -17,9 +17,7 @@ from bodies.wechat.service import Service
 from bodies.wechat.tools import add_tools
 from bodies.wechat.typing_status import TypingStatus
 from vagus import Body
-from vagus.sdk.invoke import until_one_fails
-from vagus.sdk.pairing import body_folder, find_pairing
-from vagus.settings import load_settings
+from vagus.sdk import body_folder, find_pairing, load_settings, until_one_fails
 
 log = logging.getLogger(__name__)
 

@@ -12,8 +12,7 @@ from bodies.wechat.service import OutageError, Service, WeChatError
 from bodies.wechat.typing_status import TypingStatus
 from bodies.wechat.wire import Incoming, Item, ItemType, Quote
 from vagus import Body, VagusError
-from vagus.core.artifacts import plain_name
-from vagus.core.base import digest, one_line
+from vagus.sdk import digest, one_line, plain_name
 
 LISTEN = "/listen"
 _NOUNS: dict[int, str] = {

@@ -13,8 +13,7 @@ from bodies.wechat.records import Login
 from bodies.wechat.service import OutageError, Service
 from bodies.wechat.wire import Code, Scan
 from vagus import VagusError
-from vagus.cli.text import can_ask, note
-from vagus.sdk.invoke import invoke
+from vagus.sdk import can_ask, invoke, note
 
 MAX_CODES = 3
 CODE_SECONDS = 300

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from bodies.wechat.records import Records
 from bodies.wechat.service import Service, SilenceError, WeChatError
 from bodies.wechat.wire import FROM_BOT, Incoming, Outcome, Updates
-from vagus.core.base import explain
+from vagus.sdk import explain
 
 POLL_SECONDS = 35.0
 # So that the service, and not this end, closes an idle poll.

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from vagus import VagusError
-from vagus.sdk.private import make_private_folder
+from vagus.sdk import make_private_folder
 
 QUOTE_CHARACTERS = 500
 

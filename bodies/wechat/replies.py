@@ -12,7 +12,7 @@ from bodies.wechat.sending import Sender
 from bodies.wechat.service import LaterError, OutageError, WeChatError
 from bodies.wechat.typing_status import TypingStatus
 from vagus import ArtifactFile, Draft, Message, UndeliverableError, VagusError
-from vagus.core.base import digest, one_line
+from vagus.sdk import digest, one_line
 
 # The brain offers a message every ten seconds. These are how long one that failed sits that out.
 OUTAGE_SECONDS = 25.0
@@ -66,7 +66,7 @@ class Replies:
         key = digest("message", message.id)
         if approval := message.approval:
             number = self._records.number_for(approval.id)
-            text, is_whole = request_text(approval, number, message.text)
+            text, is_whole = request_text(approval, number)
             await self._sender.text(contact, text, key)
             if is_whole:
                 self._records.note_shown(approval.id)

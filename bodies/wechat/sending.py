@@ -12,7 +12,7 @@ from bodies.wechat.records import Line, Records
 from bodies.wechat.service import OutageError, RefusedError, Service
 from bodies.wechat.wire import FINISHED, FROM_BOT, ItemType, Sent
 from vagus import ArtifactFile, UnknownOutcomeError
-from vagus.core.base import digest
+from vagus.sdk import digest
 
 # A refusal may be a rate limit, which ends by itself.
 REFUSED_SECONDS = 900

@@ -14,8 +14,7 @@ import httpx
 from bodies.wechat.records import Login
 from bodies.wechat.wire import Outcome, Wire
 from vagus import VagusError
-from vagus.core.base import one_line
-from vagus.sdk.results import describe_error, whole_characters
+from vagus.sdk import describe_error, one_line, whole_characters
 
 # The release of Tencent's own client whose protocol this speaks.
 PROTOCOL = (2, 4, 9)

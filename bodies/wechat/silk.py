@@ -10,7 +10,7 @@ import sys
 import wave
 from subprocess import DEVNULL, PIPE
 
-from vagus.errors import VagusError
+from vagus import VagusError
 
 RATE = 24_000
 # A phone records for one minute. This much still fits what the brain will listen to.

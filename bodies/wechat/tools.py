@@ -11,7 +11,7 @@ from bodies.wechat.records import Records
 from bodies.wechat.sending import Sender
 from bodies.wechat.service import WeChatError
 from vagus import ArtifactFile, Body, CallContext, NeedsApproval, VagusError
-from vagus.core.base import digest
+from vagus.sdk import digest
 
 # Always one message, so that none is left half sent.
 Words = Annotated[str, Field(max_length=MAX_UNITS // 2)]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, model_validator
 
-from vagus.core.base import Value, digest
+from vagus.sdk import Value, digest
 
 FROM_BOT = 2
 FINISHED = 2

@@ -92,6 +92,7 @@ async def test_a_standing_rule_covers_calls_like_it_until_it_is_removed(vagus, l
     await vagus.order("t", *(act(place, tool="dig") for place in places), act("park/3", tool="dig"))
     park = await vagus.approval()
     assert (park["reason"], park["like"]) == ("Not our land.", "digs in park")
+    assert park["goal"] == (await vagus.get(f"tasks/{park['task']}"))["goal"]
     await vagus.post(f"approvals/{park['id']}", answer="always")
     road = await vagus.approval(other_than=park["id"])
     assert lab.effects == places[:3]

@@ -87,6 +87,11 @@ class Client:
         with self._open("GET", path, _encoded(query), None, {}) as answer:
             yield from (line for line in answer if line.endswith(b"\n"))
 
+    def web_app_file(self, path: str) -> bytes:
+        url = f"{self.url}/{path}"
+        with opener(direct=is_here(self.settings)).open(url, timeout=TIMEOUT_SECONDS) as answer:
+            return bytes(answer.read())
+
     def _request(
         self,
         method: str,

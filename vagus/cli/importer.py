@@ -4,9 +4,11 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Protocol
 
 from vagus.cli.client import Client
 from vagus.cli.text import note, safe_line
+from vagus.core.base import Value
 from vagus.memory.importing.reading import Reading
 from vagus.memory.types import MAX_BATCH, Batch, Kept, MemoryStatus, NewMemory, Tally
 
@@ -32,6 +34,26 @@ class Progress:
     def clear(self) -> None:
         if self._live:
             self.show("")
+
+
+class ImportReport(Value):
+    """A subclass's fields are printed too, by `--json`."""
+
+    files: int
+    problems: list[str]
+
+
+class Claim(Protocol):
+    """The files that a body's importer has taken for its own. Called in this order."""
+
+    def prepare(self) -> bool:
+        """Do what a brain must find done when it starts. Whether `run` needs a brain."""
+
+    def run(self, client: Client | None, progress: Progress, wait: bool) -> None: ...
+
+    def show(self) -> None: ...
+
+    def reports(self) -> Sequence[ImportReport]: ...
 
 
 def name_of(path: Path) -> str:

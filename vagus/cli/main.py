@@ -9,9 +9,11 @@ from typing import NoReturn
 
 import click
 
+from vagus import plugins
 from vagus.cli.text import INTERRUPTED, note, safe_line
 from vagus.errors import VagusError
 
+FROM_BODIES = {kind: f"bodies.{kind}.commands" for kind in plugins.files("commands.py")}
 # For each heading of the help: its commands, and the module that holds each.
 SECTIONS = {
     "Begin": {"setup": "setup"},
@@ -26,7 +28,8 @@ SECTIONS = {
     "Later, or when something happens": {"schedule": "schedule"}
     | dict.fromkeys(["when", "events", "webhook"], "events"),
     "Devices": dict.fromkeys(["pair", "bodies", "revoke"], "devices")
-    | {"body": "body", "mcp": "mcp"},
+    | {"body": "body"}
+    | FROM_BODIES,
     "Teach it": {"skills": "skills", "import": "imports", "memory": "memory"}
     | {"routines": "routines"},
     "Run the brain": dict.fromkeys(["up", "down", "gateway", "worker"], "serve")
@@ -54,7 +57,7 @@ class LazyGroup(click.Group):
                 f"This is vagus-body, which only runs bodies. Run `vagus {cmd_name}` beside the "
                 "brain, where the whole of Vagus is installed."
             )
-        module = import_module(f"vagus.cli.commands.{MODULES[cmd_name]}")
+        module = import_module(FROM_BODIES.get(cmd_name, f"vagus.cli.commands.{MODULES[cmd_name]}"))
         command: click.Command = getattr(module, cmd_name + "_" * iskeyword(cmd_name))
         return command
 

@@ -68,6 +68,8 @@ class ApprovalInfo(Value):
     reason: str
     like: str
     """The calls that the answer `always` would allow."""
+    goal: str = ""
+    """The task's, on one line."""
 
 
 class RuleInfo(Value):

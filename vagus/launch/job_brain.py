@@ -8,6 +8,7 @@ from typing import Literal
 
 from filelock import BaseFileLock, FileLock
 
+from vagus import plugins
 from vagus.errors import VagusError
 from vagus.launch.child import APART
 from vagus.launch.down import stop_brain
@@ -17,7 +18,6 @@ from vagus.launch.parts import environment, python_command
 from vagus.launch.programs import temporal_program
 from vagus.launch.record import read_record
 from vagus.launch.run_folder import RunFolder, is_held
-from vagus.mcp_servers.reports import wait_for_servers
 from vagus.settings import Settings
 
 START_SECONDS = 180
@@ -46,7 +46,8 @@ class JobBrain:
                 self._start(on_start)
             self._wait_until_ready()
             if self.started:
-                wait_for_servers(self._settings)
+                for body in plugins.modules("supervised").values():
+                    body.wait_until_ready(self._settings)
 
     def leave(self, is_needed: Callable[[], bool]) -> Parting:
         if not self._lease:

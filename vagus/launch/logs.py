@@ -3,7 +3,7 @@
 import logging
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import IO
@@ -19,6 +19,12 @@ COLOR_CODES = re.compile(r"\x1b\[[0-9;]*m")
 
 def log_file(home: Path, name: str) -> Path:
     return home / "logs" / f"{name}.log"
+
+
+def lines_in(stream: IO[bytes]) -> Iterator[str]:
+    """What a program prints, without its colours."""
+    while raw := stream.readline(LONGEST_LINE):
+        yield COLOR_CODES.sub("", raw.decode(errors="replace")).rstrip()
 
 
 class Log:
@@ -48,8 +54,7 @@ class Output:
     def read(self, stream: IO[bytes]) -> None:
         self.last_line = ""
         with stream:
-            while raw := stream.readline(LONGEST_LINE):
-                line = COLOR_CODES.sub("", raw.decode(errors="replace")).rstrip()
+            for line in lines_in(stream):
                 self.log.write(line)
                 # A traceback's frames are indented, and stay in the log.
                 if line and not line[0].isspace() and not line.startswith("Traceback"):

@@ -2,13 +2,14 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
+from vagus import plugins
 from vagus.launch.ports import free_port
 from vagus.launch.run_folder import RunFolder
 from vagus.launch.temporal_server import server_command
-from vagus.mcp_servers.shelf import Shelf
 from vagus.settings import Settings, new_token
 from vagus.supervised import SUPERVISED
 
@@ -41,11 +42,13 @@ def environment(settings: Settings) -> dict[str, str]:
     }
 
 
-def mcp_part(settings: Settings, trying: Sequence[str] = ()) -> Part:
+def body_part(settings: Settings, kind: str, *arguments: str) -> Part:
+    """The process of a body that has a `supervised` module."""
+    body = plugins.modules("supervised")[kind]
     joining = {SUPERVISED: "1", "VAGUS_URL": settings.local_url, "VAGUS_TOKEN": ""}
-    command = [*python_command("bodies.mcp"), *trying]
     env = environment(settings) | joining
-    return Part("mcp", "MCP servers", command, env, wanted=Shelf(settings.home).names)
+    command = [*python_command(f"bodies.{kind}"), *arguments]
+    return Part(kind, body.TITLE, command, env, wanted=partial(body.is_wanted, settings))
 
 
 def plan_parts(settings: Settings, *, desktop: bool) -> list[Part]:
@@ -63,7 +66,7 @@ def plan_parts(settings: Settings, *, desktop: bool) -> list[Part]:
         for_brain |= serving
         command, sign = python_command("workers.local_model"), RunFolder(settings.home).local_model
         helpers.append(Part("model", url, command, env | serving, wanted=sign.exists))
-    helpers.append(mcp_part(settings))
+    helpers += [body_part(settings, kind) for kind in plugins.modules("supervised")]
     brain = Part(
         "brain",
         f"{settings.local_url} (gateway and worker)",

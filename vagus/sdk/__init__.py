@@ -1,1 +1,52 @@
-"""The wire protocol and the SDK that every body is built on."""
+"""The body SDK. Its public names are those of `vagus`, and these helpers; see docs/bodies.md."""
+
+from vagus import _lazy_names
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vagus.cli.text import as_json_text as as_json_text
+    from vagus.cli.text import can_ask as can_ask
+    from vagus.cli.text import note as note
+    from vagus.cli.text import safe as safe
+    from vagus.cli.text import safe_line as safe_line
+    from vagus.cli.text import show as show
+    from vagus.core.artifacts import Reference as Reference
+    from vagus.core.artifacts import plain_name as plain_name
+    from vagus.core.base import MAX_NESTING as MAX_NESTING
+    from vagus.core.base import Input as Input
+    from vagus.core.base import JsonObject as JsonObject
+    from vagus.core.base import Value as Value
+    from vagus.core.base import digest as digest
+    from vagus.core.base import explain as explain
+    from vagus.core.base import one_line as one_line
+    from vagus.core.base import parse as parse
+    from vagus.core.files import ChangeKind as ChangeKind
+    from vagus.core.orders import LOCAL_DESKTOP as LOCAL_DESKTOP
+    from vagus.core.tools import GLANCE as GLANCE
+    from vagus.core.tools import BodyName as BodyName
+    from vagus.core.tools import Effect as Effect
+    from vagus.core.views import ApprovalInfo as ApprovalInfo
+    from vagus.errors import TokenRefusedError as TokenRefusedError
+    from vagus.launch.health import is_loopback as is_loopback
+    from vagus.sdk.concurrency import invoke as invoke
+    from vagus.sdk.concurrency import until_one_fails as until_one_fails
+    from vagus.sdk.connection import retry_delay as retry_delay
+    from vagus.sdk.pairing import NotPairedError as NotPairedError
+    from vagus.sdk.pairing import Pairing as Pairing
+    from vagus.sdk.pairing import body_folder as body_folder
+    from vagus.sdk.pairing import find_pairing as find_pairing
+    from vagus.sdk.pairing import remember as remember
+    from vagus.sdk.private import make_private_folder as make_private_folder
+    from vagus.sdk.private import write_privately as write_privately
+    from vagus.sdk.protocol import MAX_FRAME_BYTES as MAX_FRAME_BYTES
+    from vagus.sdk.protocol import MAX_TOOLS as MAX_TOOLS
+    from vagus.sdk.results import ROOM as ROOM
+    from vagus.sdk.results import describe_error as describe_error
+    from vagus.sdk.results import whole_characters as whole_characters
+    from vagus.sdk.running import run_until_stopped as run_until_stopped
+    from vagus.sdk.saved import Saved as Saved
+    from vagus.sdk.tool import Check as Check
+    from vagus.settings import Settings as Settings
+    from vagus.settings import load_settings as load_settings
+else:
+    __getattr__ = _lazy_names(__file__)

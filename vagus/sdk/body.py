@@ -17,8 +17,8 @@ from vagus.core.orders import Answer, Order
 from vagus.core.skills import SkillPackage
 from vagus.core.tools import GLANCE, Effect, Role, ToolSpec
 from vagus.errors import VagusError
+from vagus.sdk.concurrency import invoke, until_one_fails
 from vagus.sdk.connection import Connection
-from vagus.sdk.invoke import invoke, until_one_fails
 from vagus.sdk.journal import Journal
 from vagus.sdk.pairing import NotPairedError, body_folder, find_pairing, known_folder, remember
 from vagus.sdk.presence import Presence

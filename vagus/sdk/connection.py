@@ -15,7 +15,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketExce
 
 from vagus.core.base import explain, one_line
 from vagus.core.orders import Name
-from vagus.errors import VagusError
+from vagus.errors import TokenRefusedError, VagusError
 from vagus.sdk import protocol
 from vagus.sdk.pairing import Pairing
 from vagus.sdk.protocol import BrainFrame, Call, Hello, Problem, Undo, Welcome
@@ -147,10 +147,11 @@ class Connection:
 
     def _stop_if_final(self, error: Exception) -> None:
         if isinstance(error, InvalidStatus) and error.response.status_code in (401, 403):
-            raise VagusError(_REFUSED) from None
+            raise TokenRefusedError(_REFUSED) from None
         if isinstance(error, ConnectionClosed) and error.rcvd and error.rcvd.code in _FINAL:
             said = f" It said: {one_line(error.rcvd.reason)}" if error.rcvd.reason else ""
-            raise VagusError(_FINAL[error.rcvd.code] + said) from None
+            kind = TokenRefusedError if _FINAL[error.rcvd.code] == _REFUSED else VagusError
+            raise kind(_FINAL[error.rcvd.code] + said) from None
 
 
 async def _welcome(socket: ClientConnection) -> Welcome:

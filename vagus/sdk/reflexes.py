@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 from vagus.core.avatars import MAX_REFLEXES, ReflexSpec
 from vagus.core.base import one_line, parse
 from vagus.errors import VagusError
-from vagus.sdk.invoke import invoke
+from vagus.sdk.concurrency import invoke
 from vagus.sdk.preemption import Act, Preemption
 from vagus.sdk.protocol import Reflexed
 from vagus.sdk.reflex_engine import Reading, Rule, may_act

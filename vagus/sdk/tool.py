@@ -13,8 +13,8 @@ from vagus.core.base import digest, one_line, parse
 from vagus.core.tools import CallStatus, Effect, ToolSpec
 from vagus.errors import VagusError
 from vagus.sdk.arrivals import Arrivals
+from vagus.sdk.concurrency import invoke, is_async
 from vagus.sdk.context import CallContext, NeedsApproval
-from vagus.sdk.invoke import invoke, is_async
 from vagus.sdk.protocol import Result
 from vagus.sdk.results import (
     MAX_FILE_BYTES,

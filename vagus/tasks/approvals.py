@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from vagus.core.base import one_line
 from vagus.core.orders import Answer
 from vagus.core.task import TaskView
 from vagus.core.views import ApprovalInfo
@@ -28,6 +29,7 @@ class Approvals:
             device=body.display_name if body else request.body or "Vagus",
             reason=request.reason,
             like=request.like,
+            goal=one_line(await self.store.tasks.goal(view.scope.id)),
         )
 
     async def answer(self, given: Answer) -> None:

@@ -12,8 +12,8 @@ from bodies.desktop.screen.picture import Picture
 from bodies.desktop.screen.probing import probe
 from bodies.desktop.screen.windows import bring_to_front, find_window, open_windows
 from bodies.desktop.screen.wire import Answer
-from vagus.core.base import one_line
-from vagus.errors import VagusError
+from vagus import VagusError
+from vagus.sdk import one_line
 
 
 def _serve(request: wire.Request) -> Answer:

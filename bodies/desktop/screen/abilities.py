@@ -7,8 +7,8 @@ from typing import get_args
 
 from bodies.desktop.screen.asking import COMMAND, NO_CONSOLE, answer_in
 from bodies.desktop.screen.wire import Ability, Probe
-from vagus.errors import VagusError
-from vagus.settings import Settings
+from vagus import VagusError
+from vagus.sdk import Settings
 
 ABILITIES: tuple[Ability, ...] = get_args(Ability)
 PROBE_SECONDS = 15

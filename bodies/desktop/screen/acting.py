@@ -12,7 +12,7 @@ from bodies.desktop.screen.keys import chords
 from bodies.desktop.screen.picture import Picture
 from bodies.desktop.screen.windows import bring_to_front, find_window
 from bodies.desktop.screen.wire import Act
-from vagus.errors import VagusError
+from vagus import VagusError
 
 SCROLL_NOTCHES = 5
 # So that what is looked at next shows the effect.

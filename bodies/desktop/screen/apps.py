@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bodies.desktop.screen.naming import likeliest, listed, plain
-from vagus.errors import VagusError
+from vagus import VagusError
 
 # An app that is still there after this long has started.
 START_SECONDS = 1.5

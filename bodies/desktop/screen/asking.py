@@ -6,8 +6,8 @@ import sys
 from contextlib import suppress
 
 from bodies.desktop.screen.wire import Answer, Request
-from vagus.core.base import one_line
-from vagus.errors import VagusError
+from vagus import VagusError
+from vagus.sdk import one_line
 
 PATIENCE_SECONDS = 30
 COMMAND = (sys.executable, "-P", "-m", "bodies.desktop.screen")

@@ -9,8 +9,8 @@ import xa11y
 
 from bodies.desktop.screen.naming import likeliest, numbered, plain
 from bodies.desktop.screen.picture import Picture
-from vagus.core.base import one_line
-from vagus.errors import VagusError
+from vagus import VagusError
+from vagus.sdk import one_line
 
 MAX_ELEMENTS = 2_000
 LONGEST_NAME, LONGEST_VALUE = 200, 2_000

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from vagus.errors import VagusError
+from vagus import VagusError
 
 MODIFIERS = {
     **dict.fromkeys(["ctrl", "control"], "Ctrl"),

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from bodies.desktop.screen.wire import Window
-from vagus.errors import VagusError
+from vagus import VagusError
 
 NAMES_SHOWN = 20
 

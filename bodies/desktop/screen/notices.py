@@ -5,7 +5,7 @@ import html
 import subprocess
 import sys
 
-from vagus.errors import VagusError
+from vagus import VagusError
 
 TITLE = "Vagus"
 # The text is an argument, so it never becomes part of the script.

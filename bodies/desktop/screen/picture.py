@@ -4,7 +4,7 @@ import io
 
 import xa11y
 
-from vagus.errors import VagusError
+from vagus import VagusError
 
 # The brain shrinks any picture to this for a model.
 SEEN_SIDE = 1_024

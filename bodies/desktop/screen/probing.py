@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 import xa11y
 
 from bodies.desktop.screen.wire import Ability
-from vagus.core.base import one_line
+from vagus.sdk import one_line
 
 ON_MACOS = "Allow it in System Settings, under Privacy & Security, and restart Vagus."
 SERVICES: dict[Ability, tuple[str, str]] = {

@@ -15,7 +15,7 @@ from bodies.desktop.screen.wire import Ability, Action, Window
 from bodies.desktop.shell import environment
 from bodies.desktop.wording import count
 from vagus import Attachment, Body, CallContext, NeedsApproval, VagusError
-from vagus.settings import Settings
+from vagus.sdk import Settings
 
 GROUP = "screen"
 MOUSE = "mouse"

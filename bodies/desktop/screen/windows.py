@@ -7,8 +7,8 @@ import xa11y
 
 from bodies.desktop.screen.naming import numbered, one_window
 from bodies.desktop.screen.wire import Window
-from vagus.core.base import one_line
-from vagus.errors import VagusError
+from vagus import VagusError
+from vagus.sdk import one_line
 
 FOCUS_SECONDS = 3
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, TypeAdapter
 
-from vagus.core.base import Value
+from vagus.sdk import Value
 
 Ability = Literal["screenshots", "controls", "input", "apps", "clipboard", "notifications"]
 ByName = Literal["press", "fill"]

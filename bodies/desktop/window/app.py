@@ -14,11 +14,9 @@ from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 from bodies.desktop.window.page import Window
 from bodies.desktop.window.standing import Standing
 from bodies.desktop.window.tray import Tray
-from vagus.cli.client import TIMEOUT_SECONDS, Client
-from vagus.core.base import digest, one_line
-from vagus.core.views import ApprovalInfo, TaskInfo
-from vagus.errors import VagusError
-from vagus.launch.health import is_here, opener
+from vagus import VagusError
+from vagus.host import Client, TaskInfo
+from vagus.sdk import ApprovalInfo, digest, one_line
 
 LOOK_SECONDS = 2
 TICK_MILLISECONDS = 250
@@ -98,10 +96,9 @@ class _Watch:
 
 def _mark(client: Client) -> QPixmap:
     """The web app's own icon."""
-    mark, url = QPixmap(), f"{client.url}/icons/192.png"
+    mark = QPixmap()
     try:
-        with opener(direct=is_here(client.settings)).open(url, timeout=TIMEOUT_SECONDS) as answer:
-            mark.loadFromData(answer.read())
+        mark.loadFromData(client.web_app_file("icons/192.png"))
     except OSError as error:
         raise VagusError(f"{client.url} serves no web app ({error}). Try `vagus doctor`.") from None
     return mark

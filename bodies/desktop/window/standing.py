@@ -3,8 +3,8 @@
 import json
 from typing import Literal
 
-from vagus.core.base import Value, one_line
-from vagus.core.views import ApprovalInfo, TaskInfo
+from vagus.host import TaskInfo
+from vagus.sdk import ApprovalInfo, Value, one_line
 
 Mood = Literal["idle", "working", "asking", "offline"]
 

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from bodies.desktop.window.standing import WORDS, Mood, Standing, heading, particulars
-from vagus.core.views import ApprovalInfo
+from vagus.sdk import ApprovalInfo
 
 LISTED = 8
 DOTS: dict[Mood, str] = {"working": "#22c55e", "asking": "#f59e0b"}

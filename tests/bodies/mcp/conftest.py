@@ -6,10 +6,10 @@ import pytest
 
 from bodies.mcp.host import host
 from bodies.mcp.joining import keep_token
+from bodies.mcp.reports import report_on
+from bodies.mcp.server import Definition, Server, Trust
+from bodies.mcp.shelf import Shelf
 from tests.vagus.sdk.brain import staged, until
-from vagus.mcp_servers.reports import report_on
-from vagus.mcp_servers.server import Definition, Server, Trust
-from vagus.mcp_servers.shelf import Shelf
 from vagus.settings import Settings
 
 

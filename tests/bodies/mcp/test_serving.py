@@ -5,9 +5,9 @@ import sys
 import psutil
 import pytest
 
+from bodies.mcp.server import Trust
 from tests.harness.servers import Server, free_port
 from tests.vagus.sdk.brain import until
-from vagus.mcp_servers.server import Trust
 
 
 async def look(link):

@@ -4,9 +4,9 @@ import pytest
 
 from bodies.minecraft.launch import _play
 from bodies.minecraft.reflexes import INSTINCTS, Near, Senses
+from bodies.minecraft.settings import REFLEXES, GameSettings, body_name, load_game, save_game
 from bodies.minecraft.talk import as_said, is_for
 from vagus import Body, VagusError
-from vagus.game_settings import REFLEXES, GameSettings, body_name, load_game, save_game
 from vagus.settings import load_settings
 
 ZOMBIE = Near(name="zombie", distance=3)

@@ -10,13 +10,14 @@ async def ask(bot, id="call.0", command="rm -r build", **fields):
     approval = {
         "id": id,
         "task": "t1",
+        "goal": "Clean up",
         "tool": "desktop__shell",
         "arguments": {"command": command},
         "device": "Study PC",
         "reason": "The tool is risky.",
         "like": "exactly this",
     }
-    text = f"Clean up: Waiting for approval of it. Answer with: vagus approve {id}"
+    text = f"Any words at all, and then: vagus approve {id}"
     return await bot.tell(text, approval=approval, **fields)
 
 

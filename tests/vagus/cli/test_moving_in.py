@@ -4,10 +4,10 @@ from datetime import timedelta
 
 import pytest
 
+from bodies.minecraft.settings import load_game
 from tests.harness.bot_files import SAVES, bot_folder, layered, write
 from tests.harness.rig import until, working
 from tests.harness.scripted_model import call
-from vagus.game_settings import load_game
 from vagus.store.tables import now
 
 KEY = "sk-0123456789abcdef"

@@ -3,12 +3,12 @@
 A kind is a package in `bodies/` with `main(name, url, token, **options)`, and any click `OPTIONS`.
 """
 
-import pkgutil
 import re
 from importlib import import_module
 
 import click
 
+from vagus import plugins
 from vagus.errors import VagusError
 
 COMMON = (
@@ -20,8 +20,7 @@ COMMON = (
 
 class Kinds(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        modules = pkgutil.iter_modules(import_module("bodies").__path__)
-        return sorted(module.name for module in modules if module.ispkg)
+        return list(plugins.files("__init__.py"))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         kind, kinds = cmd_name.lower().replace("-", "_"), self.list_commands(ctx)

@@ -7,20 +7,17 @@ from pathlib import Path
 
 import click
 
-from vagus.cli.importer import Importer, Progress
+from vagus import plugins
+from vagus.cli.importer import Claim, Importer, ImportReport, Progress
 from vagus.cli.job import brain
-from vagus.cli.moving_in import Move, Report, show_reports
 from vagus.cli.text import json_option, note, safe_line, show, show_json
 from vagus.core.orders import DEFAULT_AGENT
 from vagus.errors import VagusError
-from vagus.importing.bots.files import RESTORE
-from vagus.importing.bots.finding import sort_out
-from vagus.importing.bots.household import read_household
 from vagus.memory.importing import formats
 from vagus.memory.types import Tally
-from vagus.settings import load_settings
 
 PROBLEMS_SHOWN = 20
+IMPORTERS = plugins.modules("importing").values()
 
 
 @dataclass
@@ -33,19 +30,16 @@ class Documents:
     tally: Tally = field(default_factory=Tally)
 
 
-@click.command("import")
+@click.command("import", epilog="\n\n".join(str(body.__doc__) for body in IMPORTERS))
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...", type=Path)
 @click.option("--no-wait", is_flag=True, help="Return once keywords find it; embed afterwards.")
-@click.option("--agent", metavar="NAME", help="Whose memory; for a bot's files, the bot's name.")
+@click.option("--agent", metavar="NAME", help="Whose memory; for an agent's files, its name.")
 @json_option
 def import_(paths: tuple[Path, ...], no_wait: bool, agent: str | None, as_json: bool) -> None:
-    """Add documents and chat logs to memory, or move a bot in.
+    """Add documents and chat logs to memory, or move an agent in.
 
     It reads Markdown, text, PDF, Word (.docx), HTML, and logs in JSON Lines: {id, conversation,
     speaker, text, time}. Importing again updates what changed and adds nothing twice.
-
-    From BrainCraft or Mindcraft it takes a bot's folder, a profile, keys.json, settings.js or the
-    whole project, and says what it took and what it left.
 
     What cannot be read is named, and the rest loads. The exit code is 1 if nothing could be read.
     """
@@ -53,21 +47,23 @@ def import_(paths: tuple[Path, ...], no_wait: bool, agent: str | None, as_json: 
     for path in paths:
         if not path.exists():
             raise VagusError(f"{path} does not exist. Give a file or a folder.")
-    belongings, paths = sort_out(paths)
-    documents, progress = Documents(_find(paths, alone=not belongings)), Progress()
-    move = Move(load_settings().home, [read_household(files, agent) for files in belongings])
-    # First, so that a brain that is started for the import has them.
-    move.take_keys()
+    claims: list[Claim] = []
+    for body in IMPORTERS:
+        claim, paths = body.claim(paths, agent)
+        claims += [claim] if claim else []
+    documents, progress = Documents(_find(paths, alone=not claims)), Progress()
+    needs_brain = [claim.prepare() for claim in claims]
     try:
-        with brain() if paths or move.needs_brain else nullcontext() as client:
-            move.take_bots(client, progress, not no_wait)
+        with brain() if paths or any(needs_brain) else nullcontext() as client:
+            for claim in claims:
+                claim.run(client, progress, not no_wait)
             if client and paths:
                 importer = Importer(client, agent or DEFAULT_AGENT, progress)
                 _take_documents(documents, paths, importer, progress, not no_wait)
     finally:
-        if not as_json:
-            show_reports(move.reports())
-    _conclude(documents, move.reports(), as_json)
+        for claim in [] if as_json else claims:
+            claim.show()
+    _conclude(documents, [report for claim in claims for report in claim.reports()], as_json)
 
 
 def _take_documents(
@@ -103,7 +99,7 @@ def _take_documents(
     documents.tally = importer.tally
 
 
-def _conclude(documents: Documents, reports: list[Report], as_json: bool) -> None:
+def _conclude(documents: Documents, reports: list[ImportReport], as_json: bool) -> None:
     loaded, tally = documents.loaded, documents.tally
     files = loaded + sum(report.files for report in reports)
     problems = documents.problems + [each for report in reports for each in report.problems]
@@ -125,12 +121,10 @@ def _find(paths: tuple[Path, ...], alone: bool) -> formats.Found:
     for path in paths:
         found.look_at(path)
     if alone and not found.files and not any(path.is_dir() for path in paths):
-        unknown = (
-            f"{paths[0]} cannot be imported. Vagus reads {formats.KNOWN}, by their endings, "
-            "and the files of BrainCraft and Mindcraft."
-        )
+        known = [f"{formats.KNOWN}, by their endings", *(body.FILES for body in IMPORTERS)]
+        unknown = f"{paths[0]} cannot be imported. Vagus reads {', and '.join(known)}."
         if paths[0].suffix.lower() in (".json", ".js") and not paths[0].stat().st_size:
-            unknown = f"{paths[0]}: It is empty. {RESTORE}"
+            unknown = f"{paths[0]}: It is empty. Restore it from a copy, and import again."
         raise VagusError(found.problems[0] if found.problems else unknown)
     return found
 

@@ -12,7 +12,7 @@ from vagus.tasks.learning import Routine
 @json_option
 @click.pass_context
 def routines(context: click.Context, agent: str | None, as_json: bool) -> None:
-    """List or forget the routines that bots have learnt."""
+    """List or forget the routines that agents have learnt."""
     if context.invoked_subcommand:
         return
     kept = Client().get(list[Routine], "routines", agent=agent)
@@ -22,7 +22,7 @@ def routines(context: click.Context, agent: str | None, as_json: bool) -> None:
         rows = ([r.id, r.agent, r.requester.name, str(len(r.steps)), r.goal] for r in kept)
         show_table(["ID", "Agent", "For", "Steps", "Order"], rows)
     else:
-        show("No routine has been kept. A Minecraft bot keeps one for each order that it finishes.")
+        show("No routine has been kept. An avatar keeps one for each order that it finishes.")
 
 
 @routines.command()

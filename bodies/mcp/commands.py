@@ -1,0 +1,233 @@
+"""`vagus mcp`."""
+
+import shlex
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import get_args
+
+import click
+from dotenv import set_key
+
+from bodies.mcp import adding
+from bodies.mcp.client_files import read_client_file
+from bodies.mcp.reports import Report, paired_bodies, report_on
+from bodies.mcp.server import CALL_SECONDS, EVERY_TOOL, START_SECONDS, Definition, Server, Trust
+from bodies.mcp.shelf import Shelf
+from bodies.mcp.variables import input_variable
+from vagus import VagusError
+from vagus.host import NotFoundError, brain, json_option, show_json, show_table, wait_until
+from vagus.sdk import Effect, Settings, can_ask, load_settings, note, safe_line, show
+
+SECONDS = click.IntRange(1, 86_400)
+
+
+@click.group()
+def mcp() -> None:
+    """Run MCP servers as bodies."""
+
+
+@mcp.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("titles", metavar="[SERVER]...", nargs=-1)
+@click.option("--dry-run", is_flag=True, help="Show what it would run, and do nothing.")
+@click.option("--timeout", type=SECONDS, help=f"Seconds for a call; {CALL_SECONDS} by default.")
+@click.option(
+    "--start-timeout", type=SECONDS, help=f"Seconds to start; {START_SECONDS} by default."
+)
+def add(file: Path, titles: tuple[str, ...], dry_run: bool, **limits: int | None) -> int:
+    """Add and start the servers in an MCP client's file, or only those named.
+
+    A server replaces any with its name. One that does not start is named and kept, the others go
+    on, and the exit code is 1.
+    """
+    settings, found = load_settings(), read_client_file(file)
+    shelf = Shelf(settings.home)
+    given = {name: float(seconds) for name, seconds in limits.items() if seconds}
+    definitions = [each.but(**given) for each in _chosen(found.servers, titles, file)]
+    problems = [] if titles else found.problems
+    for problem in problems:
+        note(f"Not added: {safe_line(problem, 2_000)}", "red")
+    for title in [] if titles else found.disabled:
+        note(f"Not added: {safe_line(title)} is disabled in the file.")
+    bodies = paired_bodies(settings)
+    if dry_run:
+        for server in adding.name_servers(shelf, definitions, bodies):
+            _describe(shelf, server)
+        return 1 if problems else 0
+    for definition in definitions if can_ask() else ():
+        _ask_for_inputs(shelf, definition)
+    with shelf.editing():
+        known = shelf.names()
+        named = adding.name_servers(shelf, definitions, bodies)
+        servers = [adding.start_afresh(shelf, server, bodies) for server in named]
+    for server in servers:
+        title = server.definition.title
+        renamed = "" if title == server.name else f" as {server.name}"
+        show(f"{'Replaced' if server.name in known else 'Added'} {safe_line(title)}{renamed}.")
+    return 0 if _start(settings, servers) and not problems else 1
+
+
+@mcp.command("list")
+@click.argument("name", metavar="[SERVER]", required=False)
+@json_option
+def list_servers(name: str | None, as_json: bool) -> None:
+    """List the servers and what is wrong with them, or one server's tools."""
+    shelf = Shelf(load_settings().home)
+    reports = [report_on(shelf, each) for each in ([shelf.find(name)] if name else shelf.names())]
+    if as_json:
+        show_json(reports)
+        return
+    if not reports:
+        show("No MCP server has been added. Add some with `vagus mcp add FILE`.")
+        return
+    rows = ([each.name, each.transport or "", each.state, _effects(each)] for each in reports)
+    show_table(["Name", "Over", "State", "Tools"], rows)
+    if name and (tools := reports[0].tools):
+        show()
+        rows = ([t.name, t.effect, "yes" if t.sends else "no", t.original] for t in tools)
+        show_table(["Tool", "Effect", "Sends", "The server's name for it"], rows)
+    for report in reports:
+        for line in filter(None, (report.problem, *report.left_out)):
+            show(f"{report.name}: {safe_line(line, 2_000)}", "yellow")
+    if not adding.is_hosted(shelf):
+        note("They run with `vagus up`, or where there is none, with `vagus body mcp`.")
+
+
+@mcp.command("effect")
+@click.argument("name", metavar="SERVER")
+@click.argument("effect", type=click.Choice(get_args(Effect), case_sensitive=False))
+@click.argument("tools", metavar="[TOOL]...", nargs=-1)
+@click.option("--sends", is_flag=True, help="They can carry data out: ask after outside text.")
+def set_effect(name: str, effect: Effect, tools: tuple[str, ...], sends: bool) -> None:
+    """Say what some of a server's tools do, or all of them.
+
+    A read may repeat, a write runs at most once, and a risky one needs approval too.
+    """
+    shelf = Shelf(load_settings().home)
+    trust = Trust(effect=effect, sends=sends or effect == "risky")
+    with shelf.editing():
+        server = shelf.read(shelf.find(name))
+        named = {_original(shelf, server.name, tool): trust for tool in tools}
+        server = server.but(trust=server.trust | named if tools else {EVERY_TOOL: trust})
+        shelf.save(server)
+    wait_until(lambda: not adding.is_hosted(shelf) or shelf.live_status(server), 5)
+    which = ", ".join(named) or "every tool, and any that it gains"
+    show(f"{server.name}: {effect} is now the effect of {safe_line(which, 2_000)}.")
+    if not trust.sends:
+        note("That needs no approval. Add --sends for a tool that fetches, posts or sends mail.")
+
+
+@mcp.command()
+@click.argument("name", metavar="SERVER")
+def restart(name: str) -> int:
+    """Start a server afresh, with its variables as they are now."""
+    settings = load_settings()
+    shelf, bodies = Shelf(settings.home), paired_bodies(settings)
+    with shelf.editing():
+        server = adding.start_afresh(shelf, shelf.read(shelf.find(name)), bodies)
+    return 0 if _start(settings, [server]) else 1
+
+
+@mcp.command()
+@click.argument("names", metavar="SERVER...", nargs=-1, required=True)
+def remove(names: tuple[str, ...]) -> None:
+    """Stop servers, and forget them and their bodies."""
+    shelf = Shelf(load_settings().home)
+    with shelf.editing():
+        found = list(dict.fromkeys(map(shelf.find, names)))
+        for name in found:
+            shelf.remove(name)
+    for name in found:
+        if shelf.pairing_file(name).exists():
+            try:
+                _revoke(name)
+            except VagusError:
+                note(f"The brain still lists it. Beside the brain, run: vagus revoke {name}")
+            shelf.forget_pairing(name)
+        show(f"Removed {name}.")
+
+
+def _revoke(name: str) -> None:
+    settings = load_settings()
+    if not (settings.token or settings.token_file.exists()):
+        raise VagusError("The brain is on another computer.")
+    with brain() as client, suppress(NotFoundError):
+        client.delete("bodies", name)
+
+
+def _chosen(definitions: list[Definition], titles: tuple[str, ...], file: Path) -> list[Definition]:
+    known = {definition.title.lower(): definition for definition in definitions}
+    for title in titles:
+        if title.lower() not in known:
+            raise NotFoundError(f"{file} has no usable server {title}. --dry-run lists them.")
+    return [known[title] for title in dict.fromkeys(map(str.lower, titles))] or definitions
+
+
+def _describe(shelf: Shelf, server: Server) -> None:
+    definition = server.definition
+    local = definition.transport == "stdio"
+    target = shlex.join([definition.command, *definition.args]) if local else definition.url
+    show(f"{server.name} ({definition.transport}): {safe_line(target, 10_000)}")
+    lists = {
+        "sets": [*definition.env, *definition.headers],
+        "reads": list((variables := adding.variables_of(shelf, definition)).used),
+        "lacks": list(variables.missing),
+        "offers only": [] if EVERY_TOOL in definition.only else list(definition.only),
+    }
+    for label, names in lists.items():
+        if names:
+            show(f"  {label} {safe_line(', '.join(sorted(names)), 10_000)}")
+
+
+def _ask_for_inputs(shelf: Shelf, definition: Definition) -> None:
+    missing, saved = adding.variables_of(shelf, definition).missing, shelf.home / ".env"
+    for id, question in definition.inputs.items():
+        if (variable := input_variable(id)) in missing:
+            asked = safe_line(f"{definition.title}: {question.description or id}")
+            answer = click.prompt(asked, hide_input=question.password, err=True)
+            shelf.create()
+            saved.touch(mode=0o600)
+            set_key(saved, variable, answer)
+            saved.chmod(0o600)
+            note(f"Saved as {variable} in {saved}.")
+
+
+def _start(settings: Settings, servers: list[Server]) -> bool:
+    """Whether all of them work."""
+    shelf, working = Shelf(settings.home), []
+    hosted = adding.is_hosted(shelf)
+    for report in adding.see_them_start(settings, servers):
+        if report.state == "running":
+            working.append(report)
+            show(f"{report.name} {'is running' if hosted else 'works'}. Tools: {_effects(report)}.")
+        else:
+            note(f"{report.name}: {safe_line(report.problem or report.state, 2_000)}", "red")
+        for line in report.left_out:
+            note(f"{report.name}: {safe_line(line, 2_000)}", "yellow")
+    used = {name for server in servers for name in adding.from_this_shell(shelf, server)}
+    if fleeting := sorted(used - {"HOME", "USER", "PATH", "USERPROFILE", "APPDATA"}):
+        note(
+            f"This shell's {', '.join(fleeting)} is not saved. For Vagus's next start, set it "
+            f"there too, or put it in {shelf.home / '.env'}."
+        )
+    if any(tool.effect == "risky" for report in working for tool in report.tools):
+        note(
+            "A risky tool needs approval. To change that: vagus mcp effect SERVER read|write [TOOL]"
+        )
+    if working and not hosted:
+        note("They come online with `vagus up` or `vagus do`, or else with `vagus body mcp`.")
+    return len(working) == len(servers)
+
+
+def _effects(report: Report) -> str:
+    counts = Counter(tool.effect for tool in report.tools)
+    return ", ".join(f"{count} {effect}" for effect, count in sorted(counts.items())) or "none"
+
+
+def _original(shelf: Shelf, name: str, written: str) -> str:
+    tools = status.tools if (status := shelf.status(name)) else {}
+    known = {original: original for original in tools.values()} | tools
+    if not (original := known.get(written) or known.get(written.removeprefix(f"{name}__"))):
+        raise NotFoundError(f"{name} has offered no tool {written}. See `vagus mcp list {name}`.")
+    return original

@@ -1,0 +1,79 @@
+"""How each server is doing, from its host's word and the brain's."""
+
+from typing import Literal
+
+from bodies.mcp.launching import prepare
+from bodies.mcp.server import Server, Transport
+from bodies.mcp.shelf import Shelf
+from vagus import VagusError
+from vagus.host import BodyInfo, Client
+from vagus.sdk import Effect, Settings, Value
+
+
+class ToolReport(Value):
+    name: str
+    original: str
+    effect: Effect
+    sends: bool
+
+
+class Report(Value):
+    name: str
+    title: str = ""
+    transport: Transport | None = None
+    state: Literal["starting", "running", "failed", "stopped"]
+    problem: str | None = None
+    tools: list[ToolReport] = []
+    left_out: tuple[str, ...] = ()
+
+
+def paired_bodies(settings: Settings) -> dict[str, BodyInfo] | None:
+    """None if the brain is not there, or does not take this computer for its owner's."""
+    if not (settings.token or settings.token_file.exists()):
+        return None
+    try:
+        return {body.name: body for body in Client(settings).get(list[BodyInfo], "bodies")}
+    except VagusError:
+        return None
+
+
+def is_in_use(body: BodyInfo) -> bool:
+    """Whether pairing its name again would shut a device out."""
+    return bool(body.tools) or body.online or body.role != "tools"
+
+
+def has_settled(shelf: Shelf, server: Server, bodies: dict[str, BodyInfo] | None) -> bool:
+    """Whether it has failed, or runs and has joined the brain, if there is one to ask."""
+    status = shelf.live_status(server)
+    if status is None or status.state != "running":
+        return status is not None and status.state == "failed"
+    if bodies is None:
+        return True
+    body = bodies.get(server.name)
+    return body is not None and body.online and set(body.tools) == set(status.tools)
+
+
+def report_on(shelf: Shelf, name: str) -> Report:
+    try:
+        server = shelf.read(name)
+    except VagusError as error:
+        return Report(name=name, state="failed", problem=str(error))
+    definition, status = server.definition, shelf.status(name)
+    report = Report(
+        name=name, title=definition.title, transport=definition.transport, state="stopped"
+    )
+    if status:
+        tools = [
+            ToolReport(name=tool, original=original, **server.trust_in(original).model_dump())
+            for tool, original in status.tools.items()
+        ]
+        report = report.but(tools=tools, left_out=status.left_out)
+        if status.host.find():
+            return report.but(state=status.state, problem=status.problem or None)
+    try:
+        prepare(definition, shelf.home)
+    except VagusError as error:
+        return report.but(state="failed", problem=str(error))
+    if status and status.state == "failed":
+        return report.but(problem=f"When it was last tried: {status.problem}")
+    return report

@@ -1,1 +1,0 @@
-"""Reading the owner's files into memories. It runs in the command line, not in the brain."""

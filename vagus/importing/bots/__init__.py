@@ -1,1 +1,0 @@
-"""Reading the files of BrainCraft and Mindcraft bots."""
