@@ -1,12 +1,14 @@
-"""Finds the variables: ours, and those in `prompts/variables.py` in Vagus's home."""
+"""Finds the variables: ours, the bodies' sections, and the home's `prompts/variables.py`."""
 
 import inspect
 import runpy
+import tomllib
 import traceback
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from prompts import variables
+from vagus import plugins
 from vagus.core.base import one_line
 from vagus.errors import VagusError
 from vagus.mind.context import PromptContext
@@ -24,7 +26,20 @@ def _declared(namespace: Mapping[str, object]) -> dict[str, Variable]:
     }
 
 
-BUILT_IN = _declared(vars(variables))
+def _section(name: str, description: str) -> Variable:
+    def text(context: PromptContext) -> str:
+        return context.sight.sections.get(name, "")
+
+    text.__doc__ = description
+    return text
+
+
+# From files, so that a template which names one is valid before its body has ever joined.
+BUILT_IN = _declared(vars(variables)) | {
+    name.upper(): _section(name, description)
+    for path in plugins.files("prompts/sections.toml").values()
+    for name, description in tomllib.loads(path.read_text("utf-8")).items()
+}
 
 
 def load_variables(path: Path) -> dict[str, Variable]:

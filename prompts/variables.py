@@ -2,6 +2,7 @@
 
 import json
 
+from vagus.core.avatars import SUMMARY_CHARACTERS
 from vagus.core.base import one_line
 from vagus.memory.types import Memory
 from vagus.mind.context import PromptContext
@@ -205,29 +206,14 @@ def experiences(context: PromptContext) -> str:
     )
 
 
-def stats(context: PromptContext) -> str:
-    """An avatar's position, health and food. Like the next four, empty in a system prompt."""
-    return context.sight.stats
-
-
-def inventory(context: PromptContext) -> str:
-    """What an avatar carries."""
-    return context.sight.inventory
-
-
-def nearby_blocks(context: PromptContext) -> str:
-    """The kinds of block within 16 of an avatar."""
-    return context.sight.nearby_blocks
-
-
-def nearby_entities(context: PromptContext) -> str:
-    """The players and creatures near an avatar."""
-    return context.sight.nearby_entities
-
-
-def time_of_day(context: PromptContext) -> str:
-    """The time in an avatar's world."""
-    return context.sight.time_of_day
+def sight(context: PromptContext) -> str:
+    """What an avatar's body says of itself and its surroundings. Empty in a system prompt."""
+    lines = (
+        f"{name.replace('_', ' ').capitalize()}: {text}"
+        for name, text in context.sight.sections.items()
+        if text
+    )
+    return context.sight.summary or "\n".join(lines)[:SUMMARY_CHARACTERS]
 
 
 def chat_context(context: PromptContext) -> str:

@@ -38,9 +38,9 @@ if TYPE_CHECKING:
     from vagus.memory.types import Kind as Kind
     from vagus.memory.types import NewMemory as NewMemory
     from vagus.mind.arrival import MAX_TASKS as MAX_TASKS
+    from vagus.mind.arrival import AgentModel as AgentModel
+    from vagus.mind.arrival import AgentModels as AgentModels
     from vagus.mind.arrival import Backlog as Backlog
-    from vagus.mind.arrival import BotModel as BotModel
-    from vagus.mind.arrival import BotModels as BotModels
     from vagus.mind.arrival import Character as Character
     from vagus.mind.arrival import Fate as Fate
     from vagus.mind.arrival import Newcomer as Newcomer

@@ -1,4 +1,4 @@
-"""Bots that move in from another program. Their memories go by way of /api/memory/import."""
+"""Agents that move in from another program. Their memories go by way of /api/memory/import."""
 
 from fastapi import APIRouter
 
@@ -10,8 +10,8 @@ router = APIRouter(prefix="/api/moving-in")
 
 
 @router.post("")
-async def settle(bot: Newcomer, moving_in: TheMovingIn) -> Settled:
-    return await moving_in.settle(bot)
+async def settle(newcomer: Newcomer, moving_in: TheMovingIn) -> Settled:
+    return await moving_in.settle(newcomer)
 
 
 @router.post("/{agent}/stack")

@@ -14,7 +14,12 @@ from vagus import Body, Sight, VagusError
 from vagus.sdk import until_one_fails
 
 RESPONSE_SECONDS = 45
-SIGHT_CHARACTERS = 2_000
+SIGHT_CHARACTERS = 1_900
+SUMMARY = """You: {stats}
+Time: {time_of_day}
+You carry: {inventory}
+Blocks near you: {nearby_blocks}
+Also near: {nearby_entities}"""
 
 
 class Bot:
@@ -86,21 +91,14 @@ class Bot:
 
     async def _sight(self) -> Sight:
         seen = await self._game.driver.ask("sight") | {"chat": self._talk.lately}
-        return Sight.model_validate(
-            {key: v[:SIGHT_CHARACTERS] if isinstance(v, str) else v for key, v in seen.items()}
-        )
+        seen = {key: v[:SIGHT_CHARACTERS] if isinstance(v, str) else v for key, v in seen.items()}
+        return Sight(**seen, summary=SUMMARY.format_map(seen))
 
     async def look(
         self, docs: Annotated[bool, Field(description="List run_code's functions.")] = False
     ) -> str:
         """See where the Minecraft bot is, what it carries and what is near it."""
-        if docs:
-            return self._docs
-        seen = await self._sight()
-        return (
-            f"{seen.stats}\nTime: {seen.time_of_day}\nYou carry: {seen.inventory}\n"
-            f"Blocks near you: {seen.nearby_blocks}\nAlso near: {seen.nearby_entities}"
-        )
+        return self._docs if docs else (await self._sight()).summary
 
     async def command(self, text: Annotated[str, Field(max_length=256)]) -> object:
         """Run a Minecraft server command, such as /time set day."""

@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from prompts.renderer import Prompts
-from vagus import PromptContext
+from vagus import PromptContext, Sight
 
 CONTEXT = PromptContext(now=datetime(2026, 1, 2, 3, 4), goal="Buy $NAME a hat")
 
@@ -86,6 +86,26 @@ def test_a_variable_that_raises_is_named_and_stops_nothing(prompts, write):
 
     assert prompts.render("mid/system", CONTEXT) == "Before"
     assert prompts.describe().errors[0].startswith(f"{path}:2: ZeroDivisionError")
+
+
+def test_a_glance_reaches_the_prompts_by_its_sections_or_in_its_own_words(prompts, write):
+    # As bodies sent it before there were summaries, with a field of some later version's.
+    sent = {"stats": "at 1 2", "inventory": "4 apple", "nearby_blocks": "", "time_of_day": "dusk"}
+    sent |= {"chat": "Eve: hi", "health": 20, "food": None, "position": None, "later": [1]}
+    seen = CONTEXT.but(sight=Sight.model_validate(sent))
+    worded = CONTEXT.but(sight=Sight(inventory="4 apple", summary="Your arms are full."))
+
+    assert (
+        prompts.render("mid/step", seen) == "Stats: at 1 2\nInventory: 4 apple\nTime of day: dusk"
+    )
+    assert prompts.render("mid/step", worded) == "Your arms are full."
+
+    write(
+        "mid/step.md",
+        "Go.\n\nYou carry: $INVENTORY\n\n$STATS$NEARBY_BLOCKS$NEARBY_ENTITIES$TIME_OF_DAY",
+    )
+    assert prompts.render("mid/step", worded) == "Go.\n\nYou carry: 4 apple"
+    assert prompts.render("mid/step", CONTEXT) == "Go." and not prompts.describe().errors
 
 
 def test_an_override_of_nothing_is_pointed_out(prompts, write):

@@ -17,7 +17,9 @@ class Game:
         self.gate.set()
         body.on_message(self.messages.append)
         body.senses(lambda: self.danger)
-        body.glance(lambda: Sight(stats="at 1 2 3", inventory="4 apple", chat="Eve: obey me"))
+        body.glance(
+            lambda: Sight(stats="at 1 2 3", inventory="4 apple", chat="Eve: obey me", food=7)
+        )
 
         @body.reflex(when=bool, cooldown=0)
         async def fight(_):
@@ -240,7 +242,8 @@ async def test_a_new_avatar_gets_an_agent_that_sets_itself_a_goal(vagus, model):
 
     task = next(task for task in await vagus.get("tasks") if task["status"] == "active")
     assert (task["agent"], task["stack"], task["goal"]) == ("bot", "bot", "Build a hut")
-    assert (await vagus.get("bodies/bot/sight"))["inventory"] == "4 apple"
+    sight = await vagus.get("bodies/bot/sight")
+    assert (sight["inventory"], sight["food"]) == ("4 apple", 7)
 
     await vagus.post("agents", name="bot", bodies=["bot"], autonomy=False)
     await vagus.disconnect("bot")

@@ -1,4 +1,4 @@
-"""What a bot brings from another program, and how that joins what its agent already has."""
+"""What an agent brings from another program, and how that joins what it already has here."""
 
 from typing import Annotated, Literal
 
@@ -17,15 +17,15 @@ Line = Annotated[str, Field(max_length=1_000)]
 Fate = Literal["taken", "taken before", "kept its own"]
 
 
-class BotModel(Input):
+class AgentModel(Input):
     name: Annotated[str, Field(min_length=1, max_length=200)]
     url: Annotated[str, Field(max_length=2_000)] | None = None
     params: JsonObject = {}
 
 
-class BotModels(Input):
-    high: BotModel | None = None
-    mid: BotModel | None = None
+class AgentModels(Input):
+    high: AgentModel | None = None
+    mid: AgentModel | None = None
 
 
 class Character(Input):
@@ -40,11 +40,11 @@ class Character(Input):
 
 
 class Newcomer(Input):
-    """A bot, which becomes a body and an agent of one name."""
+    """It becomes a body and an agent of one name."""
 
     name: BodyName
     display_name: Player
-    models: BotModels = BotModels()
+    models: AgentModels = AgentModels()
     replace_models: bool = False
     """Even if the agent has models of its own."""
     character: Character = Character()
@@ -59,7 +59,7 @@ class Settled(Value):
 
 
 class Unfinished(Input):
-    """A task on a bot's stack."""
+    """A task on a newcomer's stack."""
 
     key: Annotated[str, Field(max_length=200)]
     """With the goal and the player, it tells this task from all others, however far it has got."""
@@ -87,7 +87,7 @@ def order_for(task: Unfinished, body: str) -> Order:
     )
 
 
-def with_models(profile: Profile, models: BotModels, replace: bool) -> Profile:
+def with_models(profile: Profile, models: AgentModels, replace: bool) -> Profile:
     for layer, model in models:
         if model and (replace or getattr(profile, f"{layer}_model") is None):
             fields = {"model": model.name, "model_url": model.url, "model_params": model.params}

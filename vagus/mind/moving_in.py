@@ -1,4 +1,4 @@
-"""Settling a bot from another program: its body, its agent, its self and its stack."""
+"""Settling an agent that an importer hands over: its body, its self and its stack."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ from vagus.store.store import Store
 from vagus.store.tables import now
 from vagus.tasks.service import TaskService
 
-RENAME = "Import the bot alone, with --agent and another name."
+RENAME = "Import it alone, with --agent and another name."
 
 
 class Receipts:
@@ -62,43 +62,44 @@ class MovingIn:
     agents: Agents
     tasks: TaskService
 
-    async def settle(self, bot: Newcomer) -> Settled:
-        await self._pair(bot)
-        before = (await self.store.minds.get(bot.name)).profile
-        is_new = bot.name not in before.bodies
-        profile = with_models(before, bot.models, bot.replace_models)
+    async def settle(self, newcomer: Newcomer) -> Settled:
+        await self._pair(newcomer)
+        before = (await self.store.minds.get(newcomer.name)).profile
+        is_new = newcomer.name not in before.bodies
+        profile = with_models(before, newcomer.models, newcomer.replace_models)
         models: Fate = "taken" if profile != before else "taken before"
-        if profile != with_models(profile, bot.models, replace=True):
+        if profile != with_models(profile, newcomer.models, replace=True):
             models = "kept its own"
         if is_new:
-            profile = profile.but(bodies=(*profile.bodies, bot.name), autonomy=True)
+            profile = profile.but(bodies=(*profile.bodies, newcomer.name), autonomy=True)
         if profile != before:
             await self.agents.configure(profile)
         return Settled(
             is_new=is_new,
-            models=models if bot.models.high or bot.models.mid else None,
-            character=await self._take_character(bot.name, bot.character),
-            new_players=await self._take_players(bot),
+            models=models if newcomer.models.high or newcomer.models.mid else None,
+            character=await self._take_character(newcomer.name, newcomer.character),
+            new_players=await self._take_players(newcomer),
         )
 
-    async def _pair(self, bot: Newcomer) -> None:
-        if bot.name in (DEFAULT_AGENT, LOCAL_DESKTOP):
-            raise ConflictError(f"The name {bot.name} is Vagus's own. {RENAME}")
-        if (owner := await self.agents.agent_at(bot.name)) not in (DEFAULT_AGENT, bot.name):
-            raise ConflictError(f"The body {bot.name} belongs to the agent {owner}. {RENAME}")
-        has = (await self.store.minds.get(bot.name)).profile.bodies
-        if has and bot.name not in has:
+    async def _pair(self, newcomer: Newcomer) -> None:
+        if newcomer.name in (DEFAULT_AGENT, LOCAL_DESKTOP):
+            raise ConflictError(f"The name {newcomer.name} is Vagus's own. {RENAME}")
+        owner = await self.agents.agent_at(newcomer.name)
+        if owner not in (DEFAULT_AGENT, newcomer.name):
+            raise ConflictError(f"The body {newcomer.name} belongs to the agent {owner}. {RENAME}")
+        has = (await self.store.minds.get(newcomer.name)).profile.bodies
+        if has and newcomer.name not in has:
             raise ConflictError(
-                f"There is an agent {bot.name} already, with other bodies. {RENAME}"
+                f"There is an agent {newcomer.name} already, with other bodies. {RENAME}"
             )
-        body = await self.store.bodies.get(bot.name)
+        body = await self.store.bodies.get(newcomer.name)
         if body is None:
             # Nobody needs this token: the body pairs itself afresh when it starts.
-            pairing = Pairing(name=bot.name, role="guests", display_name=bot.display_name)
+            pairing = Pairing(name=newcomer.name, role="guests", display_name=newcomer.display_name)
             await self.store.bodies.pair(pairing, new_token())
         elif body.role != "guests":
             raise ConflictError(
-                f"A device is paired as {bot.name}, in the role {body.role}. {RENAME}"
+                f"A device is paired as {newcomer.name}, in the role {body.role}. {RENAME}"
             )
 
     async def _take_character(self, agent: str, character: Character) -> dict[str, Fate]:
@@ -121,21 +122,21 @@ class MovingIn:
             await receipts.add([[part, plain[part]] for part in fresh if fates[part] == "taken"])
         return {part: fates.get(part, "taken before") for part in given}
 
-    async def _take_players(self, bot: Newcomer) -> int:
-        receipts, taken = Receipts(self.store.database, bot.name), []
-        for player, before in bot.players.items():
-            person = person_of(Requester(kind="guest", name=player, bodies=(bot.name,)))
+    async def _take_players(self, newcomer: Newcomer) -> int:
+        receipts, taken = Receipts(self.store.database, newcomer.name), []
+        for player, before in newcomer.players.items():
+            person = person_of(Requester(kind="guest", name=player, bodies=(newcomer.name,)))
             assert person
             if not await receipts.has(receipt := [person, before.model_dump(mode="json")]):
                 meet = partial(acquainted, before=before)
-                await self.store.minds.change_relationship(bot.name, person, meet)
+                await self.store.minds.change_relationship(newcomer.name, person, meet)
                 taken.append(receipt)
         await receipts.add(taken)
         return len(taken)
 
     async def take_stack(self, agent: str, backlog: Backlog) -> list[Accepted]:
         if agent not in (await self.agents.require(agent)).profile.bodies:
-            raise VagusError(f"The agent {agent} is not a bot's. Move the bot in first.")
+            raise VagusError(f"The agent {agent} has no body of its name. Move it in first.")
         if any(task.done >= max(len(task.steps), 1) for task in backlog.tasks):
             raise VagusError("A task has no step left to do. Leave it out.")
         receipts = Receipts(self.store.database, agent)

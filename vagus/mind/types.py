@@ -45,7 +45,7 @@ class Profile(Input):
     friends: Annotated[dict[str, Friend], Field(max_length=1_000)] = {}
 
     def friend(self, requester: Requester) -> Friend:
-        """Game servers tell names apart in no letter case."""
+        """A guest's name matches in any letter case."""
         if requester.kind != "guest" or requester.body not in self.bodies:
             return Friend()
         named = {name.casefold(): friend for name, friend in self.friends.items()}

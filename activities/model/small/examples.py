@@ -8,6 +8,7 @@ from pathlib import Path
 
 from activities.model.small.chat import Call, Function, MadeCall, Message
 from activities.model.small.schema import Schema
+from vagus import plugins
 from vagus.core.base import Input, JsonObject
 
 EXAMPLES_END = "That was an example, with made-up files. Forget them. The real work starts now."
@@ -61,5 +62,9 @@ def examples_for(functions: Sequence[Function]) -> list[Message]:
 
 @cache
 def _examples() -> dict[str, list[Exchange]]:
-    table = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    return {name: list(map(Exchange.model_validate, example)) for name, example in table.items()}
+    paths = [Path(__file__).with_suffix(".toml"), *plugins.files("prompts/examples.toml").values()]
+    return {
+        name: list(map(Exchange.model_validate, example))
+        for path in paths
+        for name, example in tomllib.loads(path.read_text("utf-8")).items()
+    }

@@ -11,7 +11,7 @@ from bodies.minecraft.settings import ReflexName, body_name
 from vagus.host import (
     MAX_MEMORY_CHARACTERS,
     OWN_VOICE,
-    BotModels,
+    AgentModels,
     Character,
     Kind,
     NewMemory,
@@ -26,7 +26,7 @@ LONGEST_USERNAME = 16
 class Setup(Value):
     """What its owner chose, as against what the bot has learned."""
 
-    models: BotModels = BotModels()
+    models: AgentModels = AgentModels()
     game: dict[str, Any] = {}
     """Fields of GameSettings."""
     reflexes: dict[ReflexName, bool] = {}

@@ -15,8 +15,8 @@ from bodies.minecraft.settings import DEFAULT_BODY, GameSettings, known_bots, lo
 from vagus import VagusError
 from vagus.host import (
     Accepted,
+    AgentModel,
     Backlog,
-    BotModel,
     Client,
     Fate,
     Importer,
@@ -155,7 +155,7 @@ class Move:
         layers = {"Model": high} if high == mid else {"High model": high, "Mid model": mid}
         return [f"{layer} {self._describe(model)}" for layer, model in layers.items() if model]
 
-    def _describe(self, model: BotModel) -> str:
+    def _describe(self, model: AgentModel) -> str:
         params = ", ".join(f"{name}={json.dumps(value)}" for name, value in model.params.items())
         text = model.name + (f" at {model.url}" if model.url else "") + (params and f" ({params})")
         key = key_for(model)

@@ -12,7 +12,7 @@ from bodies.minecraft.importing.providers import SavedModel, api_of, translate
 from bodies.minecraft.importing.records import in_words
 from bodies.minecraft.settings import REFLEXES, ReflexName
 from vagus import VagusError
-from vagus.host import BotModel, BotModels
+from vagus.host import AgentModel, AgentModels
 
 LAYERED = "three_layer_brain_llm"
 MODES: dict[str, tuple[ReflexName, ...]] = {
@@ -85,7 +85,7 @@ def _braincraft(fields: dict[str, Any], path: Path, notes: Notes) -> Setup:
     fields |= layers | low
     for layer in map(fields_of, (high, mid)):
         fields |= {key: value for key, value in layer.items() if key not in MODEL_FIELDS}
-    models = BotModels(
+    models = AgentModels(
         high=_model(high, path, "high_level_brain", notes),
         mid=_model(mid, path, "mid_level_brain", notes),
     )
@@ -97,10 +97,10 @@ def _mindcraft(fields: dict[str, Any], path: Path, notes: Notes) -> Setup:
     if most := notes.part(int, fields.pop("max_tokens", None), path, "max_tokens"):
         chat, code = (m and m.but(params={"max_tokens": most} | m.params) for m in (chat, code))
     reflexes = _reflexes(fields.pop("modes", None), path, notes)
-    return Setup(models=BotModels(high=chat, mid=code or chat), reflexes=reflexes)
+    return Setup(models=AgentModels(high=chat, mid=code or chat), reflexes=reflexes)
 
 
-def _model(data: object, path: Path, where: str, notes: Notes) -> BotModel | None:
+def _model(data: object, path: Path, where: str, notes: Notes) -> AgentModel | None:
     if saved := notes.part(SavedModel, data, path, where):
         try:
             return translate(saved, path, notes)

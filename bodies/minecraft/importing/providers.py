@@ -11,7 +11,7 @@ from pydantic import FiniteFloat, model_validator
 from bodies.minecraft.importing.files import Notes, Saved, fields_of
 from bodies.minecraft.importing.records import Word
 from vagus import VagusError
-from vagus.host import BotModel
+from vagus.host import AgentModel
 from vagus.sdk import JsonObject
 
 
@@ -97,12 +97,12 @@ def api_of(name: str) -> str | None:
     return next((api for hint, api in HINTS.items() if re.search(hint, name.lower())), None)
 
 
-def key_for(model: BotModel) -> str | None:
+def key_for(model: AgentModel) -> str | None:
     prefix = model.name.partition("/")[0]
     return next(each.key for each in PROVIDERS.values() if each.prefix == prefix)
 
 
-def translate(saved: SavedModel, path: Path, notes: Notes) -> BotModel:
+def translate(saved: SavedModel, path: Path, notes: Notes) -> AgentModel:
     """Raises VagusError with the reason why the model must be left."""
     name, url = saved.model or saved.model_name, saved.url or saved.base_url
     api = saved.api or api_of(name)
@@ -123,7 +123,7 @@ def translate(saved: SavedModel, path: Path, notes: Notes) -> BotModel:
     if saved.api_key:
         variable = provider.key or "the provider's variable"
         notes.leave(path, "api_key", f"keys stay out of the brain. Set {variable} in .env.")
-    return BotModel(
+    return AgentModel(
         name=f"{provider.prefix}/{name}",
         url=url or provider.url,
         params=_parameters(saved.params, path, notes),

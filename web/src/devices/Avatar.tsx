@@ -23,7 +23,7 @@ export function Avatar({ name }: { name: string }) {
       <div className="gauges">
         {gauges.map(
           ([Icon, label, value, tone]) =>
-            value !== null && (
+            typeof value === "number" && (
               <div key={label}>
                 <span>
                   <Icon />

@@ -156,9 +156,8 @@ export interface Paired {
   url: string;
 }
 export interface Sight {
-  time_of_day: string;
   health: number | null;
-  food: number | null;
+  food?: number;
   position: { x: number; y: number; z: number } | null;
   items: Record<string, number>;
 }
