@@ -3,6 +3,10 @@
 import re
 from pathlib import Path
 
+import pytest
+
+from vagus import plugins
+
 ROOT = Path(__file__).parent.parent
 CORE = ("activities", "api", "prompts", "skills", "vagus", "workers", "workflows")
 GAME = re.compile(
@@ -23,3 +27,13 @@ def test_the_core_and_the_common_prompts_name_no_game():
     }
 
     assert files and named == {}
+
+
+@pytest.mark.parametrize(
+    ("module", "names"),
+    [("importer", {"claim", "FILES"}), ("supervised", {"TITLE", "is_wanted", "wait_until_ready"})],
+)
+def test_a_bodys_module_with_a_reserved_name_has_what_vagus_asks_of_it(module, names):
+    found = plugins.modules(module).values()
+
+    assert found and all(names <= vars(each).keys() for each in found)

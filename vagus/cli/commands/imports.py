@@ -17,7 +17,7 @@ from vagus.memory.importing import formats
 from vagus.memory.types import Tally
 
 PROBLEMS_SHOWN = 20
-IMPORTERS = plugins.modules("importing").values()
+IMPORTERS = plugins.modules("importer").values()
 
 
 @dataclass

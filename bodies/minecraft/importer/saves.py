@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
-from bodies.minecraft.importing import memories, people
-from bodies.minecraft.importing.bot import Bot
-from bodies.minecraft.importing.files import children, mentions
-from bodies.minecraft.importing.mind_state import read_mind_state
+from bodies.minecraft.importer import memories, people
+from bodies.minecraft.importer.bot import Bot
+from bodies.minecraft.importer.files import children, mentions
+from bodies.minecraft.importer.mind_state import read_mind_state
 from vagus import VagusError
 from vagus.host import Found
 

@@ -9,7 +9,7 @@ from typing import Any
 import pyjson5
 from pydantic import ValidationError
 
-from bodies.minecraft.importing.files import CUT_SHORT, Notes, mentions, read_source
+from bodies.minecraft.importer.files import CUT_SHORT, Notes, mentions, read_source
 from bodies.minecraft.settings import GameSettings
 from vagus import VagusError
 from vagus.sdk import MAX_NESTING

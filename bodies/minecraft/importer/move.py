@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from bodies.minecraft.importing.bot import Bot, Setup
-from bodies.minecraft.importing.files import Notes, count
-from bodies.minecraft.importing.household import Household
-from bodies.minecraft.importing.keys import add_keys
-from bodies.minecraft.importing.providers import key_for
+from bodies.minecraft.importer.bot import Bot, Setup
+from bodies.minecraft.importer.files import Notes, count
+from bodies.minecraft.importer.household import Household
+from bodies.minecraft.importer.keys import add_keys
+from bodies.minecraft.importer.providers import key_for
 from bodies.minecraft.settings import DEFAULT_BODY, GameSettings, known_bots, load_game, save_game
 from vagus import VagusError
 from vagus.host import (

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from bodies.minecraft.importing.files import Notes
+from bodies.minecraft.importer.files import Notes
 from bodies.minecraft.settings import ReflexName, body_name
 from vagus.host import (
     MAX_MEMORY_CHARACTERS,

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bodies.minecraft.importing.bot import Bot, Setup, username_of
-from bodies.minecraft.importing.files import Notes, count
-from bodies.minecraft.importing.finding import Belongings
-from bodies.minecraft.importing.keys import read_keys
-from bodies.minecraft.importing.profiles import read_profile
-from bodies.minecraft.importing.saves import read_saves
-from bodies.minecraft.importing.settings_js import read_settings
+from bodies.minecraft.importer.bot import Bot, Setup, username_of
+from bodies.minecraft.importer.files import Notes, count
+from bodies.minecraft.importer.finding import Belongings
+from bodies.minecraft.importer.keys import read_keys
+from bodies.minecraft.importer.profiles import read_profile
+from bodies.minecraft.importer.saves import read_saves
+from bodies.minecraft.importer.settings_js import read_settings
 from bodies.minecraft.settings import DEFAULT_BODY, GameSettings, body_name
 from vagus import VagusError
 

@@ -9,9 +9,9 @@ from dotenv import dotenv_values
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bodies.minecraft.importing.finding import sort_out
-from bodies.minecraft.importing.household import read_household
-from bodies.minecraft.importing.move import Move
+from bodies.minecraft.importer.finding import sort_out
+from bodies.minecraft.importer.household import read_household
+from bodies.minecraft.importer.move import Move
 from bodies.minecraft.settings import load_game, save_game
 from tests.harness.bot_files import SAVES, SETTINGS, bot_folder, layered, project, task, write
 from vagus.cli.importer import Progress

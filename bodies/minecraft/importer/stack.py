@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import NonNegativeInt, ValidationError, model_validator
 
-from bodies.minecraft.importing.bot import Bot
-from bodies.minecraft.importing.files import Saved
-from bodies.minecraft.importing.records import Needed, When, Word, Words, labelled
+from bodies.minecraft.importer.bot import Bot
+from bodies.minecraft.importer.files import Saved
+from bodies.minecraft.importer.records import Needed, When, Word, Words, labelled
 from vagus import VagusError
 from vagus.host import MAX_TASKS, Unfinished, order_for
 from vagus.sdk import one_line

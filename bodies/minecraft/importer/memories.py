@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from bodies.minecraft.importing.bot import Bot
-from bodies.minecraft.importing.files import (
+from bodies.minecraft.importer.bot import Bot
+from bodies.minecraft.importer.files import (
     Saved,
     children,
     fields_of,
@@ -12,7 +12,7 @@ from bodies.minecraft.importing.files import (
     read_object,
     read_source,
 )
-from bodies.minecraft.importing.records import Needed, When, Word, Words, in_words, labelled
+from bodies.minecraft.importer.records import Needed, When, Word, Words, in_words, labelled
 from vagus import VagusError
 from vagus.sdk import one_line
 

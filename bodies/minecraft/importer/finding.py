@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bodies.minecraft.importing.files import children
-from bodies.minecraft.importing.keys import is_keys
-from bodies.minecraft.importing.profiles import is_profile
-from bodies.minecraft.importing.saves import READERS, has_documents, is_bot_folder, is_save
-from bodies.minecraft.importing.settings_js import is_settings
+from bodies.minecraft.importer.files import children
+from bodies.minecraft.importer.keys import is_keys
+from bodies.minecraft.importer.profiles import is_profile
+from bodies.minecraft.importer.saves import READERS, has_documents, is_bot_folder, is_save
+from bodies.minecraft.importer.settings_js import is_settings
 
 BRAINCRAFT_PROFILE = "three_layer_brain.json"
 

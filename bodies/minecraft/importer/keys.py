@@ -7,8 +7,8 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
-from bodies.minecraft.importing.files import Notes, count, mentions, read_object
-from bodies.minecraft.importing.providers import KEYS
+from bodies.minecraft.importer.files import Notes, count, mentions, read_object
+from bodies.minecraft.importer.providers import KEYS
 from vagus import VagusError
 from vagus.host import BY_VARIABLE, read_text
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from bodies.minecraft.importing.bot import Bot
-from bodies.minecraft.importing.files import Saved, read_object
-from bodies.minecraft.importing.records import (
+from bodies.minecraft.importer.bot import Bot
+from bodies.minecraft.importer.files import Saved, read_object
+from bodies.minecraft.importer.records import (
     Needed,
     Phrases,
     Share,

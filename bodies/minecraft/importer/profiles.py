@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from bodies.minecraft.importing.bot import Setup
-from bodies.minecraft.importing.files import Notes, fields_of, mentions, read_object
-from bodies.minecraft.importing.providers import SavedModel, api_of, translate
-from bodies.minecraft.importing.records import in_words
+from bodies.minecraft.importer.bot import Setup
+from bodies.minecraft.importer.files import Notes, fields_of, mentions, read_object
+from bodies.minecraft.importer.providers import SavedModel, api_of, translate
+from bodies.minecraft.importer.records import in_words
 from bodies.minecraft.settings import REFLEXES, ReflexName
 from vagus import VagusError
 from vagus.host import AgentModel, AgentModels

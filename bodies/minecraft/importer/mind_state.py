@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from bodies.minecraft.importing.bot import Bot
-from bodies.minecraft.importing.files import Saved, fields_of, read_object
-from bodies.minecraft.importing.people import read_relationships
-from bodies.minecraft.importing.records import (
+from bodies.minecraft.importer.bot import Bot
+from bodies.minecraft.importer.files import Saved, fields_of, read_object
+from bodies.minecraft.importer.people import read_relationships
+from bodies.minecraft.importer.records import (
     Needed,
     Phrases,
     Share,
@@ -16,7 +16,7 @@ from bodies.minecraft.importing.records import (
     labelled,
     short,
 )
-from bodies.minecraft.importing.stack import read_stack
+from bodies.minecraft.importer.stack import read_stack
 from vagus.host import Goal, Milestone, latest
 from vagus.sdk import one_line
 

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 from pydantic import FiniteFloat, model_validator
 
-from bodies.minecraft.importing.files import Notes, Saved, fields_of
-from bodies.minecraft.importing.records import Word
+from bodies.minecraft.importer.files import Notes, Saved, fields_of
+from bodies.minecraft.importer.records import Word
 from vagus import VagusError
 from vagus.host import AgentModel
 from vagus.sdk import JsonObject

@@ -4,9 +4,9 @@ whole project, and says what it took and what it left.
 
 from pathlib import Path
 
-from bodies.minecraft.importing.finding import sort_out
-from bodies.minecraft.importing.household import read_household
-from bodies.minecraft.importing.move import Move
+from bodies.minecraft.importer.finding import sort_out
+from bodies.minecraft.importer.household import read_household
+from bodies.minecraft.importer.move import Move
 from vagus.host import Claim
 from vagus.sdk import load_settings
 
