@@ -18,6 +18,7 @@ from vagus.cli.importer import Progress
 from vagus.core.base import parse
 from vagus.errors import VagusError
 from vagus.mind.arrival import Newcomer
+from vagus.models.providers import BY_VARIABLE
 
 
 def read(*paths, name=None):
@@ -283,7 +284,10 @@ def test_settings_are_never_run_and_a_repeat_keeps_what_the_owner_changed(tmp_pa
     assert "It is cut short" in move_locally(home, write(path, SETTINGS[:200]))
 
 
-def test_keys_join_the_env_file_and_replace_none(tmp_path):
+def test_keys_join_the_env_file_and_replace_none(tmp_path, monkeypatch):
+    # An earlier test's brain may have joined its `.env` to this process's environment.
+    for name in BY_VARIABLE:
+        monkeypatch.delenv(name, raising=False)
     env = write(tmp_path / "home/.env", "# mine\nexport OPENAI_API_KEY='sk-mine'\nGROQ_API_KEY=")
     keys = {
         "OPENAI_API_KEY": "sk-secret-1",
