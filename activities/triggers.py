@@ -158,4 +158,4 @@ class Triggers:
 
 
 def _nap(until: datetime | None) -> stubs.Nap:
-    return stubs.Nap(seconds=until and max((until - now()).total_seconds(), 0.001))
+    return stubs.Nap(seconds=max((until - now()).total_seconds(), 0.001) if until else None)

@@ -213,12 +213,11 @@ class Contemplation:
         context = await self._context(scope, own)
         if (review := await self._ask(answers.ReviewGoals, scope, "goals", context)) is None:
             return []
-        changes = {
-            "vision": one_line(review.vision, 300),
-            "goals": tuple(map(_goal, _distinct(review.goals)[:5])),
-            "strategic_goal": one_line(review.strategic_goal),
-        }
-        mind = await self.store.minds.change(scope.agent, lambda mind: mind.but(**changes))
+        vision, strategic = one_line(review.vision, 300), one_line(review.strategic_goal)
+        goals = tuple(map(_goal, _distinct(review.goals)[:5]))
+        mind = await self.store.minds.change(
+            scope.agent, lambda mind: mind.but(vision=vision, goals=goals, strategic_goal=strategic)
+        )
         return [f"{mind.vision} Now: {mind.strategic_goal}"]
 
     async def _ideas(self, scope: Scope, new: Sequence[Experience]) -> list[str]:

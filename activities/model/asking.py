@@ -239,7 +239,7 @@ class Models:
             cost=0,
             seconds=0,
             summary="",
-        ).but(sent={"messages": logged, "tools": tools})
+        ).but(sent={"messages": [*logged], "tools": [*tools]})
         messages = await with_images(self.artifacts, question.messages, profile.vision)
         complete = completer_for(choice, profile)
         try:

@@ -35,7 +35,7 @@ class VoiceCommands:
         if why := self.voice.refused.get(message):
             raise VagusError(why)
         try:
-            return await work(conversation, words.but(text="".join(argument)))
+            return await work(conversation, words, "".join(argument))
         except VagusError as error:
             if not conversation.place.body:
                 raise
@@ -47,7 +47,7 @@ class VoiceCommands:
             self.voice.refused[message] = why
             raise VagusError(why) from None
 
-    async def _listen(self, conversation: ConversationInfo, words: Words) -> Words:
+    async def _listen(self, conversation: ConversationInfo, words: Words, typed: str) -> Words:
         """The first file is the recording. Text and further files go along with its words."""
         if not words.artifacts:
             raise VagusError(f"Send a recording with {LISTEN}.")
@@ -60,18 +60,18 @@ class VoiceCommands:
         require_size(recording.size)
         audio = await self.artifacts.read(recording)
         heard = await self.voice.transcribe(scope_for(conversation.id, place), audio)
-        text = f"{heard}\n{words.text}".strip()
+        text = f"{heard}\n{typed}".strip()
         if len(text) > MAX_TEXT:
             raise VagusError(
                 f"A message holds at most {MAX_TEXT:,} characters. Record a shorter one."
             )
         return parse(Words, dict(words) | {"text": text, "artifacts": others}, "What was heard")
 
-    async def _speak(self, conversation: ConversationInfo, words: Words) -> Words:
+    async def _speak(self, conversation: ConversationInfo, words: Words, typed: str) -> Words:
         """The recording is stored with the command, whose answer hands it over."""
         place = conversation.place
         scope = scope_for(conversation.id, place)
-        sound = await self.voice.speak(scope, words.text or await self._last_reply(conversation))
+        sound = await self.voice.speak(scope, typed or await self._last_reply(conversation))
         recording = await self.artifacts.save(
             sound.data,
             name=f"speech.{sound.extension}",

@@ -4,7 +4,7 @@ import shlex
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import click
 from dotenv import set_key
@@ -43,7 +43,7 @@ def add(file: Path, titles: tuple[str, ...], dry_run: bool, **limits: int | None
     """
     settings, found = load_settings(), read_client_file(file)
     shelf = Shelf(settings.home)
-    given = {name: float(seconds) for name, seconds in limits.items() if seconds}
+    given: dict[str, Any] = {name: float(seconds) for name, seconds in limits.items() if seconds}
     definitions = [each.but(**given) for each in _chosen(found.servers, titles, file)]
     problems = [] if titles else found.problems
     for problem in problems:

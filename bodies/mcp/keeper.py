@@ -161,7 +161,7 @@ class Keeper:
         tools, left_out = offer_tools(self._body, self.server, self._tools, self._call)
         return self._report(tools=tools, left_out=left_out)
 
-    def _report(self, **changes: object) -> None:
+    def _report(self, **changes: Any) -> None:
         self._status = self._status.but(version=self.server.version, **changes)
         self._shelf.report(self.server.name, self._status)
 

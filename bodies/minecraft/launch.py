@@ -66,8 +66,8 @@ def launch(
         async with _practice_world(settings, game.port if "port" in given else None) as port:
             username = game.username if game.auth == "offline" else name[:16]
             local = GameSettings(port=port, username=username)
-            kept = game.model_dump(include={"reflexes", "commands", "ignore"})
-            return await _play(settings, body, local.but(**kept), driver)
+            local = local.but(reflexes=game.reflexes, commands=game.commands, ignore=game.ignore)
+            return await _play(settings, body, local, driver)
 
     run_until_stopped(play(), "bodies.minecraft")
 

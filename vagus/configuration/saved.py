@@ -29,6 +29,14 @@ def _variable(name: str) -> str:
     return f"VAGUS_{name.upper()}"
 
 
+class _AsSaved(ModelSetting):
+    """Someone who edits the file may write what the web app would refuse."""
+
+    model: str = ""
+    url: str = ""
+    key: str = ""
+
+
 class SavedSettings:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -63,7 +71,7 @@ class SavedSettings:
         if chosen.url and urlsplit(chosen.url.replace("[", "")).scheme not in ("http", "https"):
             raise VagusError("The address must start with http:// or https://.")
         if self._is_same_place(chosen):
-            chosen = chosen.but(key=chosen.key or self._model().key)
+            chosen = _AsSaved(**dict(chosen)).but(key=chosen.key or self._model().key)
         elif chosen.url and prefix_of(chosen.model) in _SIGNED_IN:
             raise VagusError("Leave the address empty: a sign-in goes only to its own provider.")
         unkeyed = NO_KEY if is_elsewhere(chosen.model, chosen.url) else ""
@@ -88,7 +96,7 @@ class SavedSettings:
     def _model(self) -> ModelSetting:
         settings = self._settings
         key = settings.model_key.get_secret_value() if settings.model_key else ""
-        return ModelSetting().but(model=settings.model or "", url=settings.model_url or "", key=key)
+        return _AsSaved(model=settings.model or "", url=settings.model_url or "", key=key)
 
     def _is_same_place(self, chosen: ModelSetting) -> bool:
         saved = self._model()

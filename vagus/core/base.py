@@ -3,9 +3,11 @@
 import hashlib
 import json
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import cache
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, JsonValue, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, JsonValue, TypeAdapter, ValidationError
+from pydantic_core import SchemaValidator, core_schema
 
 from vagus.errors import VagusError
 
@@ -18,7 +20,45 @@ class Value(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     def but(self, **changes: Any) -> Self:
-        return self.model_copy(update=changes)
+        """A copy with other values, each checked against its field. No model validator runs."""
+        kind = type(self)
+        copy = self.model_copy(update={n: _checked(kind, n, v) for n, v in changes.items()})
+        for cached in vars(copy).keys() - kind.__pydantic_fields__.keys():
+            del vars(copy)[cached]
+        return copy
+
+
+def _checked(kind: type[Value], name: str, value: Any) -> Any:
+    try:
+        valid = _validator(kind, name).validate_python(value, strict=True)
+    except ValidationError as error:
+        raise ValueError(f"{kind.__name__}.{name} is not valid: {explain(error)}") from None
+    return value if valid is value or valid == value else valid
+
+
+@cache
+def _validator(kind: type[Value], name: str) -> SchemaValidator:
+    kind.model_rebuild()  # Resolves forward references, if nothing has yet.
+    if not (field := kind.model_fields.get(name)):
+        raise TypeError(f"{kind.__name__} has no field {name!r}")
+    schema = TypeAdapter(field.rebuild_annotation()).core_schema
+    return SchemaValidator(_by_class(schema), {"allow_inf_nan": False})
+
+
+def _by_class(schema: Any) -> Any:
+    """Looks into no nested model, named tuple or free JSON: there may be thousands of them."""
+    if type(schema) is list:
+        return [_by_class(inner) for inner in schema]
+    if type(schema) is not dict:
+        return schema
+    inner, ref = schema, schema.get("ref")
+    if ref and ref.startswith("pydantic.types.JsonValue"):
+        return core_schema.any_schema(ref=ref)
+    while ref and inner["type"] in ("function-after", "function-wrap"):
+        inner = inner["schema"]
+    if inner.get("type") in ("model", "named-tuple"):
+        return core_schema.is_instance_schema(inner["cls"], ref=ref)
+    return {key: _by_class(inner) for key, inner in schema.items()}
 
 
 class Input(Value):

@@ -20,7 +20,7 @@ class Imports:
     async def take(self, agent: str, batch: Batch) -> Tally:
         untimed = now()
         read = [
-            Memory(**entry.model_dump() | {"agent": agent, "time": entry.time or untimed})
+            Memory(**entry.model_dump(exclude={"time"}), agent=agent, time=entry.time or untimed)
             for entry in batch.entries
         ]
         records = [

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from pydantic import SecretStr
+from pydantic import JsonValue, SecretStr
 
-from vagus.core.base import JsonObject, Value
+from vagus.core.base import Value
 from vagus.models import ollama
 from vagus.models.providers import BY_VARIABLE, key_for, origin, prefix_of
 from vagus.settings import Settings
@@ -24,7 +24,7 @@ class ModelChoice(Value):
     url: str | None = None
     key: SecretStr | None = None
     """None leaves it to the provider's own variable."""
-    params: JsonObject = {}
+    params: dict[str, JsonValue] = {}
     window: int | None = None
     free: bool = False
     vision: bool | None = None

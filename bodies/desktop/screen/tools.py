@@ -74,11 +74,10 @@ def _add_use_screen(body: Body, can: Collection[Ability]) -> None:
         to_x: float | None = None,
         to_y: float | None = None,
     ) -> str:
-        places = {"x": x, "y": y, "to_x": to_x, "to_y": to_y}
         request = wire.Act(
             action=action, window=window, control=control, text=text, has_mouse="input" in can
         )
-        return (await ask(request.but(**places))).text
+        return (await ask(request.but(x=x, y=y, to_x=to_x, to_y=to_y))).text
 
     actions: list[str] = []
     ways = []

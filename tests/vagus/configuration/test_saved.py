@@ -50,6 +50,15 @@ def test_an_address_that_was_saved_with_no_key_is_not_tried_with_the_providers(s
     assert SavedSettings(load_settings(tmp_path)).completed(chosen).key == "none"
 
 
+def test_a_saved_key_that_could_not_be_typed_is_still_used(saved, tmp_path):
+    key = "k" * 2_000
+    (tmp_path / ".env").write_text(f"VAGUS_MODEL=openai/x\nVAGUS_MODEL_KEY={key}\n")
+
+    assert (
+        SavedSettings(load_settings(tmp_path)).completed(ModelSetting(model="openai/y")).key == key
+    )
+
+
 @pytest.mark.parametrize("provider", BY_VARIABLE.values(), ids=BY_VARIABLE)
 def test_a_providers_variable_goes_only_to_its_own_addresses(saved, provider):
     def key(url):

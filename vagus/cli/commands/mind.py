@@ -154,7 +154,8 @@ def friend(name: str, player: str, budget: float | None, may_stop: bool) -> None
         profile = client.get(MindInfo, "agents", name, "mind").mind.profile
         friends = {n: f for n, f in profile.friends.items() if n.casefold() != player.casefold()}
         friends |= {player: allowed} if allowed != Friend() else {}
-        client.send("agents", body=profile.but(friends=friends).model_dump())
+        changed = parse(Profile, dict(profile) | {"friends": friends}, "The agent")
+        client.send("agents", body=changed.model_dump())
     spends = f"${budget:g} a day" if budget else "as much as any guest"
     stops = "may stop" if may_stop else "may not stop"
     show(safe_line(f"{player} may spend {spends}, and {stops} {name}'s other work."))
