@@ -10,9 +10,23 @@ from temporalio.service import RPCError
 
 from vagus.artifacts.blobs import StorageOutageError
 from vagus.core.base import explain_problems, one_line
+from vagus.disk import disk_full
 from vagus.errors import ConflictError, NotFoundError, TooLargeError, VagusError
+from vagus.settings import Settings
+
+POSTGRES_DISK_FULL = "53100"
 
 log = logging.getLogger(__name__)
+
+
+def _unavailable(request: Request, detail: str) -> JSONResponse:
+    """A full disk is the likelier cause, whatever Temporal or the database made of it."""
+    return JSONResponse({"detail": full_home(request.app.state.brain.settings) or detail}, 503)
+
+
+def full_home(settings: Settings) -> str | None:
+    keeps_nothing = settings.database_url and settings.temporal_address and settings.s3_url
+    return None if keeps_nothing else disk_full(settings.home)
 
 
 def install(app: FastAPI) -> None:
@@ -28,9 +42,9 @@ def install(app: FastAPI) -> None:
         return JSONResponse({"detail": detail}, 400)
 
     @app.exception_handler(RPCError)
-    async def no_temporal(_: Request, error: RPCError) -> JSONResponse:
+    async def no_temporal(request: Request, error: RPCError) -> JSONResponse:
         detail = f"Temporal did not take that ({one_line(error.message)}). Try again shortly."
-        return JSONResponse({"detail": detail}, 503)
+        return _unavailable(request, detail)
 
     @app.exception_handler(StorageOutageError)
     async def no_storage(_: Request, error: StorageOutageError) -> JSONResponse:
@@ -38,6 +52,14 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(DBAPIError)
     @app.exception_handler(ConnectionError)
-    async def no_database(_: Request, error: Exception) -> JSONResponse:
+    async def no_database(request: Request, error: Exception) -> JSONResponse:
         log.warning("The database failed: %s", one_line(str(error)))
-        return JSONResponse({"detail": "The database is not answering. Try again shortly."}, 503)
+        if getattr(getattr(error, "orig", None), "sqlstate", None) == POSTGRES_DISK_FULL:
+            return _unavailable(request, "The disk is full. Free some space for PostgreSQL.")
+        return _unavailable(request, "The database is not answering. Try again shortly.")
+
+    @app.exception_handler(OSError)
+    async def no_room(request: Request, error: OSError) -> JSONResponse:
+        if not (problem := disk_full(request.app.state.brain.settings.home)):
+            raise error
+        return JSONResponse({"detail": problem}, 503)

@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TypeVar
 
-from asyncpg import CannotConnectNowError, PostgresError
+from asyncpg import CannotConnectNowError, DiskFullError, PostgresError
 from sqlalchemy.exc import DBAPIError
 from temporalio.client import Client, Interceptor
 from temporalio.service import RPCError
@@ -22,10 +22,12 @@ from vagus.configuration.secrets import Redactor
 from vagus.core.base import one_line
 from vagus.devices.bus import Bus, LocalBus
 from vagus.devices.router import Router
+from vagus.disk import disk_full, wait_for_room
 from vagus.errors import VagusError
 from vagus.memory.service import open_memory
 from vagus.settings import Settings
 from vagus.store.database import Database, database_url
+from vagus.store.snapshot import snapshot_before_upgrade
 from vagus.store.store import Store
 from vagus.temporal import connect
 from vagus.triggers.service import owners_zone
@@ -42,13 +44,17 @@ log = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def open_brain(settings: Settings, redact: Redactor | None = None) -> AsyncIterator[Brain]:
+    if not settings.database_url:
+        await wait_for_room(settings.home)
+    if copied := await asyncio.to_thread(snapshot_before_upgrade, settings):
+        log.info("%s", copied)
     settings.home.mkdir(parents=True, exist_ok=True, mode=0o700)
     # First, or what is saved while a server is waited for would be missed.
     live = await asyncio.to_thread(LiveSettings, settings, redact or Redactor(settings))
     async with AsyncExitStack() as closing:
         database = Database(database_url(settings))
         closing.push_async_callback(database.close)
-        await patiently("the database (VAGUS_DATABASE_URL)", lambda: _migrate(database))
+        await patiently("the database (VAGUS_DATABASE_URL)", lambda: _migrate(database, settings))
         bus = _bus(settings)
         closing.push_async_callback(bus.close)
         blobs = await _blobs(settings)
@@ -84,12 +90,13 @@ async def open_brain(settings: Settings, redact: Redactor | None = None) -> Asyn
                 await watching
 
 
-async def _migrate(database: Database) -> None:
+async def _migrate(database: Database, settings: Settings) -> None:
     try:
         await database.migrate()
     except (DBAPIError, PostgresError) as error:
         cause = getattr(error, "orig", error)
-        if CannotConnectNowError in (type(cause), type(cause.__cause__)):
+        passes = {CannotConnectNowError, DiskFullError} & {type(cause), type(cause.__cause__)}
+        if passes or "disk is full" in str(cause) or disk_full(settings.home):
             raise ConnectionError(str(cause)) from None
         fix = "Restore it from a backup." if database.is_sqlite else "Check VAGUS_DATABASE_URL."
         raise VagusError(f"The database cannot be used: {one_line(str(cause))}. {fix}") from None

@@ -10,6 +10,7 @@ from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 
 from api.dependencies import TheClient, TheLiveSettings, TheRouter, TheStore
+from api.errors import full_home
 from prompts.renderer import Prompts
 from vagus.core.orders import LOCAL_DESKTOP
 from vagus.core.views import BrainInfo, Exchange, PromptsInfo, Usage
@@ -24,6 +25,9 @@ router = APIRouter()
 async def health(
     store: TheStore, live: TheLiveSettings, temporal: TheClient, devices: TheRouter
 ) -> JSONResponse:
+    if full_home(live.settings):
+        # Anyone may ask, so the folder is not named.
+        return JSONResponse({"detail": "The disk is full."}, 503)
     await temporal.service_client.check_health(timeout=timedelta(seconds=2))
     awaits_desktop = live.settings.desktop_token and await store.bodies.get(LOCAL_DESKTOP)
     if awaits_desktop and not await devices.is_online(LOCAL_DESKTOP):

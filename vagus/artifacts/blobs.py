@@ -10,6 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
+from vagus.disk import disk_full
 from vagus.errors import NotFoundError, VagusError
 
 CHUNK_BYTES = 2**20
@@ -47,6 +48,11 @@ class Folder:
                 blob = await _fill(file, chunks)
             await asyncio.to_thread(_settle, draft, self._path / blob)
         except OSError as error:
+            with suppress(OSError):
+                draft.unlink()
+            # Asked without the draft: a file that fills the disk by itself is not tried again.
+            if problem := disk_full(self._path):
+                raise StorageOutageError(problem) from None
             raise VagusError(
                 f"The file cannot be stored in {self._path}: {error.strerror}. Fix that disk."
             ) from None

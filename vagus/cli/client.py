@@ -17,6 +17,7 @@ from pydantic_core import to_json
 
 from vagus.core.artifacts import UNKNOWN_TYPE
 from vagus.core.views import TaskInfo
+from vagus.disk import disk_full
 from vagus.errors import ConflictError, NotFoundError, VagusError
 from vagus.launch.health import is_here, opener
 from vagus.settings import Settings, load_settings
@@ -159,6 +160,8 @@ class Client:
         message = f"The brain at {self.url} does not answer ({reason}). {fix}"
         if isinstance(reason, ConnectionRefusedError) and not self.settings.url:
             message = f"No brain is running at {self.url}. Start one with `vagus up`."
+        if not self.settings.url:
+            message = disk_full(self.settings.home) or message
         return UnreachableError(message, may_have_heard=not unsent)
 
     def _refusal(self, status: int, content: bytes) -> VagusError:

@@ -2,14 +2,13 @@
 
 import os
 import shutil
-import sqlite3
 import sys
 import tarfile
 import tempfile
 import time
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 
 from filelock import FileLock
@@ -22,13 +21,13 @@ from vagus.launch.record import end_leftovers
 from vagus.launch.run_folder import RunFolder
 from vagus.launch.waiting import wait_until
 from vagus.settings import Settings
+from vagus.store.snapshot import BEFORE_UPGRADE, SQLITE_SIDE_FILES, copy_database
 
 FORMAT = "vagus-backup-1"
 """The name of the one folder in the archive."""
 SET_ASIDE = "before-restore-"
-LEFT_OUT = ("run", "logs", entry.FOLDER, SET_ASIDE + "*")
+LEFT_OUT = ("run", "logs", entry.FOLDER, SET_ASIDE + "*", BEFORE_UPGRADE + "*")
 JOURNALS = "bodies/*/journal.db"
-SQLITE_SIDE_FILES = ("-wal", "-shm", "-journal")
 
 
 def back_up(settings: Settings, target: Path) -> None:
@@ -71,6 +70,8 @@ def restore(settings: Settings, source: Path, *, replace: bool) -> Path | None:
         raise ConflictError(f"Vagus is running on {settings.home}. Stop it first: `vagus down`.")
     try:
         end_leftovers(run)
+        if source.is_dir():
+            return _put_databases_back(settings.home, source, replace)
         old = [path for path in _contents(settings) if path.resolve() != source.resolve()]
         if old and not replace:
             raise ConflictError(
@@ -79,17 +80,36 @@ def restore(settings: Settings, source: Path, *, replace: bool) -> Path | None:
             )
         with tempfile.TemporaryDirectory(dir=run.path) as scratch:
             _unpack(source, Path(scratch))
-            aside = None
-            if old:
-                prefix = SET_ASIDE + time.strftime("%Y%m%d-")
-                aside = Path(tempfile.mkdtemp(prefix=prefix, dir=settings.home))
-                for path in old:
-                    path.rename(aside / path.name)
+            aside = _set_aside(settings.home, old)
             for path in (Path(scratch) / FORMAT).iterdir():
                 path.rename(settings.home / path.name)
         return aside
     finally:
         place.release()
+
+
+def _put_databases_back(home: Path, folder: Path, replace: bool) -> Path | None:
+    """The folder is used up, so that the next upgrade makes a new one. Safe to repeat."""
+    copies = list(folder.glob("*.db"))
+    if not (copies and folder.resolve().match(BEFORE_UPGRADE + "[0-9]*")):
+        raise VagusError(f"{folder} is no backup. Name a file, or a {BEFORE_UPGRADE}... folder.")
+    if not replace:
+        raise ConflictError(f"Add --replace, to set the databases in {home} aside.")
+    names = [copy.name + ending for copy in copies for ending in ("", *SQLITE_SIDE_FILES)]
+    aside = _set_aside(home, [home / name for name in names if (home / name).exists()])
+    for copy in copies:
+        shutil.move(copy, home)
+    shutil.rmtree(folder)
+    return aside
+
+
+def _set_aside(home: Path, paths: list[Path]) -> Path | None:
+    if not paths:
+        return None
+    aside = Path(tempfile.mkdtemp(prefix=SET_ASIDE + time.strftime("%Y%m%d-"), dir=home))
+    for path in paths:
+        path.rename(aside / path.name)
+    return aside
 
 
 def _contents(settings: Settings) -> list[Path]:
@@ -123,15 +143,9 @@ def _standing_still(settings: Settings, run: RunFolder) -> Iterator[None]:
 
 
 def _copy_databases(paths: Iterable[Path], folder: Path) -> dict[Path, Path]:
-    """For each SQLite file, a copy that includes what its write-ahead log holds."""
-    copies = {}
-    for path in paths:
-        copy = copies[path.resolve()] = folder / digest(str(path))
-        try:
-            with closing(sqlite3.connect(path)) as live, closing(sqlite3.connect(copy)) as still:
-                live.backup(still)
-        except sqlite3.Error as error:
-            raise VagusError(f"{path} cannot be copied: {error}.") from None
+    copies = {path.resolve(): folder / digest(str(path)) for path in paths}
+    for path, copy in copies.items():
+        copy_database(path, copy)
     return copies
 
 

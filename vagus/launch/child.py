@@ -77,6 +77,10 @@ class Child:
             self._forget()
         return code
 
+    def forgive(self) -> None:
+        """Its deaths were not its own fault, so they bring no back-off and no giving up."""
+        self.quick_deaths, self._not_before = 1, 0.0
+
     def ask_to_stop(self) -> None:
         if self._process and self._process.stdin:
             self._process.stdin.close()

@@ -15,7 +15,12 @@ def stop_brain(run: RunFolder) -> bool:
 
     def stopped() -> bool:
         # Asked each time, since a supervisor that is only starting clears old requests.
-        run.stop_request.touch()
+        try:
+            run.stop_request.touch()
+        except OSError:
+            # A full disk may have no room even for an empty file.
+            if (record := read_record(run)) and (supervisor := record.supervisor.find()):
+                supervisor.terminate()
         return not run.supervised
 
     if not wait_until(stopped, STOP_SECONDS):

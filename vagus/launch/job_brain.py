@@ -2,6 +2,7 @@
 
 import secrets
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from typing import Literal
@@ -9,6 +10,7 @@ from typing import Literal
 from filelock import BaseFileLock, FileLock
 
 from vagus import plugins
+from vagus.disk import disk_full
 from vagus.errors import VagusError
 from vagus.launch.child import APART
 from vagus.launch.down import stop_brain
@@ -19,6 +21,7 @@ from vagus.launch.programs import temporal_program
 from vagus.launch.record import read_record
 from vagus.launch.run_folder import RunFolder, is_held
 from vagus.settings import Settings
+from vagus.store.snapshot import snapshot_due
 
 START_SECONDS = 180
 
@@ -37,6 +40,7 @@ class JobBrain:
         """Return once a brain is ready, having started one if need be."""
         if self._runs_unsupervised():
             return
+        self._require_room()
         self._run.create()
         # Commands come and go one at a time, so none joins a brain that is being stopped.
         with FileLock(self._run.door_lock):
@@ -74,6 +78,10 @@ class JobBrain:
             self._run.for_job.unlink(missing_ok=True)
         return news
 
+    def _require_room(self) -> None:
+        if problem := disk_full(self._settings.home):
+            raise VagusError(problem)
+
     def _runs_unsupervised(self) -> bool:
         """A gateway that was started by hand, or that runs elsewhere."""
         if self._settings.url:
@@ -91,6 +99,8 @@ class JobBrain:
 
     def _start(self, on_start: Callable[[], None]) -> None:
         on_start()
+        if folder := snapshot_due(self._settings):
+            print(f"Copying the databases to {folder}, before upgrading them.", file=sys.stderr)
         if not self._settings.temporal_address:
             # Here, so that the download's progress is seen.
             temporal_program(self._settings)
@@ -112,6 +122,7 @@ class JobBrain:
         settings = self._settings
         deadline = time.monotonic() + START_SECONDS
         while time.monotonic() < deadline:
+            self._require_room()
             record = read_record(self._run)
             # Until the supervisor has written its record, an answer may be a leftover's.
             if record and record.supervisor.find():

@@ -27,13 +27,16 @@ def lines_in(stream: IO[bytes]) -> Iterator[str]:
         yield COLOR_CODES.sub("", raw.decode(errors="replace")).rstrip()
 
 
+class _File(RotatingFileHandler):
+    def handleError(self, record: logging.LogRecord) -> None:
+        """On a full disk the line is lost, rather than printed with a traceback."""
+
+
 class Log:
     def __init__(self, home: Path, name: str) -> None:
         self.path = log_file(home, name)
         self.path.parent.mkdir(exist_ok=True)
-        self._file = RotatingFileHandler(
-            self.path, maxBytes=LOG_BYTES, backupCount=OLD_LOGS, encoding="utf-8"
-        )
+        self._file = _File(self.path, maxBytes=LOG_BYTES, backupCount=OLD_LOGS, encoding="utf-8")
         self._file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
 
     def write(self, line: str) -> None:

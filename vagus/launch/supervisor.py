@@ -4,7 +4,9 @@ import os
 import signal
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
+from vagus.disk import RECHECK_SECONDS, disk_full
 from vagus.errors import VagusError
 from vagus.launch.child import Child, stop_all
 from vagus.launch.health import local_health
@@ -28,6 +30,8 @@ class Supervisor:
         self._signalled = False
         self._ready = False
         self._quiet = True
+        self._full = False
+        self._next_look = 0.0
 
     def run(self, on_ready: Callable[[], None]) -> None:
         for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
@@ -59,6 +63,8 @@ class Supervisor:
             if is_held(self._run.backup_lock):
                 self._keep_still()
                 continue
+            if time.monotonic() >= self._next_look:
+                self._look_at_disk()
             for child in self._children:
                 self._tend(child)
             if not self._ready and local_health(self._settings) == "ready":
@@ -72,6 +78,16 @@ class Supervisor:
                 self._show_output()
             time.sleep(TICK_SECONDS)
 
+    def _look_at_disk(self) -> None:
+        self._next_look = time.monotonic() + RECHECK_SECONDS
+        problem = disk_full(self._run.home)
+        was_full, self._full = self._full, bool(problem)
+        if problem and not was_full:
+            self._say(f"{problem} Vagus then goes on by itself.")
+        elif was_full and not problem:
+            self._say("There is room on the disk again.")
+            self._record()
+
     def _show_output(self) -> None:
         """Parts that start together complain of each other's absence, so this comes later."""
         self._quiet = False
@@ -82,7 +98,10 @@ class Supervisor:
         name = child.part.name
         if (code := child.reap()) is not None:
             said, log = child.output.last_line, child.output.log.path
-            needed = child.part.wanted is None
+            self._look_at_disk()
+            if self._full:
+                child.forgive()
+            needed = child.part.wanted is None and not self._full
             if needed and code == LASTING_ERROR and child.part.ours:
                 raise VagusError(said or f"The {name} part cannot run; see {log}.")
             if needed and not self._ready and child.quick_deaths >= MOST_FAILED_STARTS:
@@ -93,7 +112,7 @@ class Supervisor:
             stop_all([child])
             self._record()
             self._say(f"{name} is no longer needed, and has stopped.")
-        if child.due and not self._stopping:
+        if child.due and not self._full and not self._stopping:
             anew = child.part.wanted is not None and not child.quick_deaths
             self._start(child, child.part.address if anew else "started again")
 
@@ -105,15 +124,19 @@ class Supervisor:
     def _record(self) -> None:
         parts = {each.part.name: each.recorded for each in self._children if each.recorded}
         supervisor = RecordedProcess.of(os.getpid())
-        write_record(
-            self._run, Record(url=self._settings.local_url, supervisor=supervisor, parts=parts)
-        )
+        record = Record(url=self._settings.local_url, supervisor=supervisor, parts=parts)
+        try:
+            write_record(self._run, record)
+        except OSError as error:
+            self._say(f"{self._run.record} cannot be written: {error.strerror}.")
+            self._look_at_disk()
 
     def _keep_still(self) -> None:
         """Nothing writes the databases while a backup copies them. Bodies finish their calls."""
         self._say("Stopping the brain for a moment, for a backup.")
         stop_all([child for child in self._children if child.part.writes_databases])
-        self._run.still.touch()
+        with suppress(OSError):
+            self._run.still.touch()
         while is_held(self._run.backup_lock) and not self._stopping:
             time.sleep(TICK_SECONDS)
         self._run.still.unlink(missing_ok=True)

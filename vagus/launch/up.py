@@ -1,9 +1,11 @@
 """Bringing a home's brain up: in the foreground or, run as a module, for one job."""
 
+import math
 import os
 import sys
 from collections.abc import Callable
 
+from vagus.disk import RECHECK_SECONDS, disk_full
 from vagus.errors import ConflictError, VagusError
 from vagus.launch.logs import Log
 from vagus.launch.parts import Part, plan_parts
@@ -16,6 +18,7 @@ from vagus.launch.waiting import wait_until
 from vagus.models.choice import choose_models
 from vagus.models.report import lent_keys
 from vagus.settings import Settings, load_settings
+from vagus.store.snapshot import snapshot_before_upgrade
 
 
 def bring_up(
@@ -28,6 +31,8 @@ def bring_up(
 ) -> None:
     """Run the brain until it is told to stop."""
     run = RunFolder(settings.home)
+    if not run.supervised:
+        _wait_for_room(run, say)
     place = run.claim()
     if not place:
         record = read_record(run)
@@ -40,15 +45,24 @@ def bring_up(
         take_restart_request(run)
         while True:
             _clear_the_way(settings, run, say)
+            if copied := snapshot_before_upgrade(settings):
+                say(copied)
             if for_job:
                 run.for_job.touch()
             Supervisor(settings, _plan(settings, desktop, say), say).run(on_ready)
             if not take_restart_request(run):
                 return
             say("Starting again, with the settings as they are now saved.")
+            _wait_for_room(run, say)
             settings = load_settings(settings.home)
     finally:
         place.release()
+
+
+def _wait_for_room(run: RunFolder, say: Callable[[str], None]) -> None:
+    if problem := disk_full(run.home):
+        say(f"{problem} Vagus then starts by itself.")
+        wait_until(lambda: not disk_full(run.home), math.inf, RECHECK_SECONDS)
 
 
 def _plan(settings: Settings, desktop: bool, say: Callable[[str], None]) -> list[Part]:

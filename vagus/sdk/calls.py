@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import logging
+import math
 import shutil
 import sqlite3
 import time
@@ -14,6 +15,7 @@ from typing import Any, Literal
 
 from vagus.core.base import digest
 from vagus.core.tools import GLANCE
+from vagus.disk import disk_full
 from vagus.sdk.arrivals import Arrivals
 from vagus.sdk.context import CallContext
 from vagus.sdk.journal import Journal, JournalEntry
@@ -29,6 +31,7 @@ GRACE_SECONDS = 2.0
 MAX_RECENT = 256
 # The brain repeats a call every 2 s for as long as it wants it, and its `cancel` may be lost.
 ABANDONED_SECONDS = 10.0
+LAST_TRY_SECONDS = 3.0
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +42,7 @@ class _Running:
     stage: Literal["waiting", "interruptible", "unstoppable"] = "waiting"
     interrupted: bool = False
     asked_at: float = field(default_factory=time.monotonic)
+    deadline: float = math.inf
     task: asyncio.Task[None] = field(init=False)
 
 
@@ -132,7 +136,12 @@ class Calls:
             try:
                 await work(running)
             except sqlite3.Error as error:
-                text = f"Nothing was done, as the body's journal cannot be written ({error})."
+                full = disk_full(self._journal.folder)
+                if full and time.monotonic() + LAST_TRY_SECONDS < running.deadline:
+                    # Unanswered, it comes again, and by then there may be room.
+                    log.warning("%s A call waits for that.", full)
+                    return
+                text = f"Nothing was done, as the body's journal cannot be written: {full or error}"
                 failure = result_with(entry.id, "failed", text).but(untouched=True)
                 self._finish(entry, failure, durable=False)
 
@@ -163,13 +172,14 @@ class Calls:
     async def _serve(self, running: _Running, call: Call, tool: Tool, files: Arrivals) -> None:
         entry = running.entry
         durable = tool.spec.effect != "read"
+        running.deadline = running.asked_at - call.age + tool.spec.timeout
         context = CallContext(
             call.id,
             folder=Path(call.folder) if call.folder else None,
             approved=call.approved,
             own_files=call.own_files,
             undo_folder=self._journal.undo_folder(call.id),
-            deadline=running.asked_at - call.age + tool.spec.timeout,
+            deadline=running.deadline,
         )
         async with contextlib.AsyncExitStack() as held:
             if refusal := await self._wait_to_start(tool, call, context, files, held):

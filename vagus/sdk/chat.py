@@ -2,9 +2,12 @@
 
 import asyncio
 import logging
+import sqlite3
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 from vagus.core.base import one_line
+from vagus.disk import disk_full, wait_for_room
 from vagus.errors import UndeliverableError, VagusError
 from vagus.sdk.connection import Connection
 from vagus.sdk.journal import Journal
@@ -26,7 +29,13 @@ class Outbox:
     async def post(self, id: str, frame: str) -> None:
         if self._stopped:
             raise VagusError(self._stopped)
-        self._journal.keep_frame(id, frame)
+        try:
+            self._journal.keep_frame(id, frame)
+        except sqlite3.Error:
+            if not disk_full(self._journal.folder):
+                raise
+            await wait_for_room(self._journal.folder)
+            await self.post(id, frame)
         self._connection.send_text(("outbox", id), frame)
 
     async def deliver(self, id: str, frame: str) -> Ack:
@@ -35,7 +44,9 @@ class Outbox:
         return await asyncio.shield(acknowledged)
 
     def acknowledge(self, ack: Ack) -> None:
-        self._journal.forget_frame(ack.id)
+        # A frame that a full disk keeps is sent again, and the brain drops the repeat.
+        with suppress(sqlite3.OperationalError):
+            self._journal.forget_frame(ack.id)
         if waiting := self._waiting.pop(ack.id, None):
             waiting.set_result(ack)
         elif ack.error:
@@ -79,7 +90,9 @@ class Inbox:
             message = await self._queue.get()
             try:
                 await self._handle(message)
-                self._journal.note_heard(message.id)
+                # Unacknowledged, it would be handled again and again while the disk is full.
+                with suppress(sqlite3.OperationalError):
+                    self._journal.note_heard(message.id)
             except UndeliverableError as error:
                 reason = one_line(str(error), 500)
                 self._connection.send(Undelivered(id=message.id, reason=reason))

@@ -11,6 +11,7 @@ from typing import Self
 from filelock import FileLock, Timeout
 
 from vagus.core.base import digest
+from vagus.disk import disk_full, wait_for_room
 from vagus.errors import VagusError
 from vagus.sdk.private import make_private_folder
 from vagus.sdk.protocol import Result
@@ -63,6 +64,9 @@ class Journal:
             return cls(folder, lock)
         except (OSError, sqlite3.Error) as error:
             lock.release()
+            if disk_full(folder):
+                await wait_for_room(folder)
+                return await cls.open(folder)
             raise VagusError(
                 f"The journal in {folder} cannot be opened ({error}). "
                 "Fix that, or set VAGUS_HOME to another folder."

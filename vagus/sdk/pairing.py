@@ -8,6 +8,7 @@ from websockets.exceptions import InvalidURI
 from websockets.uri import parse_uri
 
 from vagus.core.base import Value, digest
+from vagus.disk import disk_full
 from vagus.errors import VagusError
 from vagus.sdk.private import write_privately
 from vagus.settings import Settings
@@ -101,4 +102,7 @@ def _keep(path: Path, text: str) -> None:
         if not path.exists() or path.read_bytes() != text.encode():
             write_privately(path, text)
     except OSError as error:
+        if disk_full(path.parent):
+            # Not final: the body joins again, until there is room.
+            raise
         raise VagusError(f"{path} cannot be written ({error.strerror}). Fix that.") from None

@@ -4,9 +4,11 @@ import os
 import re
 import signal
 
+import httpx
 import psutil
 import pytest
 
+from tests.harness.full_disk import full_disk, on_linux
 from tests.harness.rig import until
 from tests.harness.servers import free_port
 from tests.vagus.cli.running import Shell
@@ -121,6 +123,42 @@ async def test_a_lasting_error_stops_everything_and_is_told_once(shell, tmp_path
 
     assert do.err.count("VAGUS_DATABASE_URL") == 1
     assert read_record(RunFolder(tmp_path / "home")) is None
+
+
+@pytest.mark.slow
+@on_linux
+async def test_a_full_disk_is_named_and_work_goes_on_when_there_is_room(shell, tmp_path):
+    up = shell.start("up", "--no-browser")
+    await up.says("Ready")
+    await shell.run("do", shell.plan(append("one"), RISKY, append("two")), "--id", "t", code=3)
+    (approval,) = (await shell.run("approvals", "--json")).json()
+    gateway = httpx.AsyncClient(
+        base_url=f"http://127.0.0.1:{shell.env['VAGUS_PORT']}",
+        headers={"Authorization": f"Bearer {(tmp_path / 'home/token').read_text().strip()}"},
+        timeout=90,
+        trust_env=False,
+    )
+
+    with full_disk(up.process.pid):
+        await up.says("The disk is full")
+        async with gateway:
+            health = await gateway.get("/health")
+            pairing = await gateway.post("/api/bodies", json={"name": "pi"})
+            upload = await gateway.post("/api/artifacts?name=a.txt", content=b"a")
+        for answer in (health, pairing, upload):
+            assert (answer.status_code, answer.json()["detail"][:16]) == (503, "The disk is full")
+        for part in parts_of(tmp_path / "home").values():
+            os.kill(part.pid, signal.SIGKILL)
+        await up.says("was killed", times=3)
+
+    await up.says("started again", times=3)
+    await shell.run("follow", "t", code=3)
+    await shell.run("approve", approval["id"])
+    await until(lambda: "two" in effects(shell))
+    assert effects(shell) == ["one", "risky", "two"]
+    assert all(part.find() for part in parts_of(tmp_path / "home").values())
+    await shell.run("down")
+    await up.ends(0)
 
 
 def test_a_part_that_keeps_dying_is_started_less_and_less_often():

@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from tests.harness.full_disk import full_disk, on_linux
 from tests.vagus.sdk.brain import until
 from vagus import CallContext, NeedsApproval
 from vagus.sdk import calls
@@ -424,6 +425,22 @@ async def test_a_body_killed_mid_call_repeats_no_effect(stage, tmp_path):
     assert await link.call("work", {"name": "one"}, id="1") == done
     assert (await link.call("work", {"name": "two", "seconds": 100}, id="2")).status == "unknown"
     assert effects.read_text().split() == ["one", "two"]
+
+
+@on_linux
+async def test_a_call_waits_for_room_on_a_full_disk_until_its_deadline(stage, tmp_path):
+    process = await stage.spawn("-c", PROGRAM, tmp_path / "effects")
+    link = await stage.brain.joined()
+    await link.call("work", {"name": "one"})
+    with full_disk(process.pid):
+        await link.start("2", "work", {"name": "two"})
+        await link.send("message", id="m", text="Hello")
+        assert (await link.receive()).type == "ack"
+        late = await link.call("work", {"name": "three"}, id="3", age=298)
+        assert (late.id, late.status, late.untouched) == ("3", "failed", True)
+        assert "The disk is full" in late.text
+    assert (await link.call("work", {"name": "two"}, id="2")).status == "done"
+    assert (tmp_path / "effects").read_text().split() == ["one", "two"]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")

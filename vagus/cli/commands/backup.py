@@ -31,16 +31,17 @@ def backup(file: Path, replace: bool) -> None:
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=click.Path(exists=True, path_type=Path))
 @click.option("--replace", is_flag=True, help="Set the home's present contents aside first.")
 def restore(file: Path, replace: bool) -> None:
     """Unpack a backup into the home.
 
-    Its open tasks go on at the next start, from where they stood when it was made.
+    Its open tasks go on at the next start, from where they stood when it was made. FILE may
+    also be a before-upgrade-... folder of the home, which holds only the databases.
     """
     settings = load_settings()
     if aside := archive.restore(settings, file, replace=replace):
-        show(f"What the home held is now in {aside}.")
+        show(f"What it replaced is now in {aside}.")
     show(f"Restored {settings.home}. Its open tasks go on at `vagus up`.")
     _mention_servers(load_settings())
 

@@ -16,6 +16,7 @@ from vagus.cli.client import Client
 from vagus.cli.text import json_option, safe_line, show, show_json
 from vagus.core.base import Value
 from vagus.core.views import BodyInfo, BrainInfo, PromptsInfo, TaskInfo
+from vagus.disk import disk_full
 from vagus.errors import VagusError
 from vagus.launch.health import local_health
 from vagus.launch.login.entry import LoginItem
@@ -92,6 +93,8 @@ def _folder(name: str, path: Path) -> Finding:
     fix = f"Set VAGUS_{name.upper()} to another folder."
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         return Finding(check=name, state="problem", detail=f"{path} cannot be written. {fix}")
+    if problem := disk_full(path):
+        return Finding(check=name, state="problem", detail=problem)
     free = shutil.disk_usage(existing).free
     detail = f"{path}, {free / 1e9:.1f} GB free"
     if free < LOW_DISK_BYTES:

@@ -1,0 +1,38 @@
+"""Noticing a full disk, which SQLite and Temporal report in many ways, and seldom by name."""
+
+import asyncio
+import errno
+import logging
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+# With less than this, small writes may succeed while the databases' fail.
+LEAST_FREE_BYTES = 8 * 2**20
+RECHECK_SECONDS = 1.0
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+log = logging.getLogger(__name__)
+
+
+def disk_full(folder: Path) -> str | None:
+    """What to tell people, if the disk that holds this folder is full."""
+    try:
+        existing = next(each for each in (folder, *folder.parents) if each.exists())
+        if shutil.disk_usage(existing).free >= LEAST_FREE_BYTES:
+            # Only a write shows that a quota or the inodes are used up.
+            with tempfile.TemporaryFile(dir=existing) as probe:
+                os.write(probe.fileno(), b"x")
+            return None
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            return None
+    return f"The disk is full. Free some space for {folder}."
+
+
+async def wait_for_room(folder: Path) -> None:
+    if problem := disk_full(folder):
+        log.warning("%s", problem)
+        while disk_full(folder):
+            await asyncio.sleep(RECHECK_SECONDS)
