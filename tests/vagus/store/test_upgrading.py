@@ -64,7 +64,7 @@ def revision_of(folder):
 async def old(tmp_path):
     """A home of the last release, with a row of Temporal's that is only in its log."""
     settings = Settings(home=tmp_path / "old", cache=tmp_path / "cache")
-    await migrate_to(settings, "0009")
+    await migrate_to(settings, "0008")
     with closing(sqlite3.connect(tmp_path / "temporal.db")) as live:
         live.executescript("PRAGMA journal_mode=WAL; CREATE TABLE t(x); INSERT INTO t VALUES(7);")
         for path in tmp_path.glob("temporal.db*"):
@@ -92,7 +92,7 @@ async def test_the_databases_are_copied_once_and_can_be_put_back(old):
     with pytest.raises(VagusError, match="no backup"):
         restore(old, home, replace=True)
     aside = restore(old, folder, replace=True)
-    assert (revision_of(home), value(home / "temporal.db", "SELECT x FROM t")) == ("0009", 7)
+    assert (revision_of(home), value(home / "temporal.db", "SELECT x FROM t")) == ("0008", 7)
     assert (revision_of(aside), old.token_file.read_text()) == (newest_revision(), "precious")
     assert snapshot_before_upgrade(old), "the next upgrade makes its own copy"
 
@@ -102,7 +102,7 @@ async def test_a_copy_that_was_cut_short_is_made_again(old):
     (old.home / "before-upgrade-draft/vagus.db").write_text("half")
     snapshot_before_upgrade(old)
     (folder,) = old.home.glob("before-upgrade-*")
-    assert revision_of(folder) == "0009"
+    assert revision_of(folder) == "0008"
 
 
 async def test_an_upgrade_is_refused_without_room_for_the_copy(old, monkeypatch):
@@ -116,7 +116,7 @@ async def test_a_brain_copies_the_databases_before_it_migrates_them(vagus, old):
     assert not list(vagus.settings.home.glob("before-upgrade-*"))
     await vagus.restart(home=old.home)
     (folder,) = old.home.glob("before-upgrade-*")
-    assert (revision_of(folder), revision_of(old.home)) == ("0009", newest_revision())
+    assert (revision_of(folder), revision_of(old.home)) == ("0008", newest_revision())
 
 
 @pytest.mark.slow
