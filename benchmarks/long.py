@@ -14,7 +14,7 @@ import psutil
 from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
 
-from benchmarks.chaos.cluster import Cluster, Embedded, running
+from tests.harness.cluster import Cluster, Embedded, running
 from tests.harness.scripted_model import Answer, Request, ScriptedModel, call
 from vagus import Body
 

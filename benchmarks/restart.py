@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 import psutil
 
-from benchmarks.chaos.cluster import Cluster, Embedded, running
+from tests.harness.cluster import Cluster, Embedded, running
 from tests.harness.scripted_model import Answer, Request, ScriptedModel, call
 from vagus.core.base import Value
 from vagus.core.orders import Order

@@ -11,8 +11,8 @@ from benchmarks.cache.chat import TURNS, run_chat
 from benchmarks.cache.owner import PATIENCE_SECONDS, Owner, expect
 from benchmarks.cache.share import Share, share_of
 from benchmarks.cache.task import run_task
-from benchmarks.chaos.processes import ROOT, Process, python
 from tests.harness import servers
+from tests.harness.processes import ROOT, Process, python
 from tests.stand_ins import STAND_INS, Exchange, StandIn
 from vagus.settings import Settings, ensure_owner_token
 

@@ -2,31 +2,44 @@
 
 import asyncio
 import random
+import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from datetime import timedelta
+from itertools import cycle
+from pathlib import Path
 from typing import NamedTuple
 
 from temporalio.client import Client
 from temporalio.service import RPCError
 
-from benchmarks.chaos.cluster import Cluster
-from benchmarks.chaos.device import Device
+from benchmarks.chaos.jobs import job_name
 from benchmarks.chaos.owner import Owner
-from benchmarks.chaos.processes import python
 from benchmarks.chaos.proxy import Proxy
+from benchmarks.chaos.timelines import Reset
+from tests.harness.cluster import Cluster
+from tests.harness.device import Device
+from tests.harness.processes import frozen, python
+from tests.harness.recording_body import SMEAR_SECONDS
 from vagus.core.orders import DEFAULT_AGENT
 from vagus.core.views import ENDED, TaskInfo
 from vagus.launch.programs import temporal_program
 from vagus.temporal import agent_workflow, task_workflow
 
 # A rewind that takes longer goes on in the background, and meets the next faults.
-REWIND_SECONDS = 5
+REWIND_SECONDS = 3
+# The longer outlasts a heartbeat's timeout and a workflow task's.
+FREEZE_SECONDS = (1, 6)
+AIM_SECONDS = 3
+RPC_TIMEOUT = timedelta(seconds=3)
 
 
 class Fault(NamedTuple):
     kind: str
     detail: str = ""
+
+
+Strike = Callable[[], Awaitable[Fault | None]]
 
 
 class Faults:
@@ -37,30 +50,57 @@ class Faults:
         owner: Owner,
         devices: Sequence[Device],
         proxies: Sequence[Proxy],
+        versions: Sequence[Path],
         rng: random.Random,
     ) -> None:
-        self.resets: Counter[str] = Counter()
-        """How many were asked of each workflow."""
+        """Upgrades go round `versions`."""
+        self.resets: list[Reset] = []
         self.struck: Counter[str] = Counter()
         self.rewinds: list[asyncio.Task[None]] = []
         self._cluster, self._temporal, self._owner = cluster, temporal, owner
         self._devices, self._proxies, self._rng = devices, proxies, rng
-        self._deck: list[Callable[[], Awaitable[Fault | None]]] = []
+        self._versions = cycle(versions)
+        # A brain takes ten times as long to start as a body does.
+        self._kills = self._deal(
+            {self._kill_everything: 1, self._kill_part: 12, self._kill_body: 37}
+        )
+        self._others = self._deal(
+            {
+                self.upgrade: 2,
+                self._freeze: 4,
+                self._pause: 9,
+                self._terminate_agent: 3,
+                self._drop_socket: 5,
+                self._repeat_frames: 5,
+                self._reset_task: 10,
+                self._reset_sub_task: 4,
+                self._reset_agent: 4,
+                self._rewind: 4,
+            }
+        )
 
-    async def strike(self) -> Fault | None:
-        """Faults are dealt from a shuffled deck, so that every long run has the same mix."""
-        if not self._deck:
-            self._deck = [
-                self._kill_everything,
-                *[self._kill_part] * (len(self._cluster.parts) + 4),
-                *[self._kill_body, self._drop_socket, self._repeat_frames] * 9,
-                *[self._reset_task] * 16,
-                *[self._reset_sub_task, self._reset_agent, self._rewind] * 7,
-            ]
-            self._rng.shuffle(self._deck)
-        if fault := await self._deck.pop()():
-            self.struck[fault.kind] += 1
-        return fault
+    @property
+    def kills(self) -> int:
+        return sum(count for kind, count in self.struck.items() if kind.startswith("kill"))
+
+    def next_strike(self) -> Strike:
+        """At least half of the faults are kills, wherever the run stops."""
+        return next(self._kills if 2 * self.kills <= self.struck.total() else self._others)
+
+    def _deal(self, counts: Mapping[Strike, int]) -> Iterator[Strike]:
+        """From a shuffled deck, so that every long run has the same mix."""
+        deck = list(Counter(counts).elements())
+        while True:
+            self._rng.shuffle(deck)
+            yield from deck
+
+    async def upgrade(self) -> Fault:
+        """The bodies go on meanwhile."""
+        await asyncio.to_thread(self._cluster.kill_all)
+        self._cluster.install(version := next(self._versions))
+        await asyncio.to_thread(self._cluster.start)
+        await self._cluster.ready()
+        return Fault("upgrade", f"to {version.name}")
 
     async def _kill_everything(self) -> Fault:
         for device in self._devices:
@@ -79,13 +119,47 @@ class Faults:
         return Fault(f"kill {part.partition('-')[0]}", part) if killed else None
 
     async def _kill_body(self) -> Fault:
-        device = self._rng.choice(self._devices)
-        # Best in mid-call, which is when its record has just grown.
-        size = device.record_size
-        for _ in range(20):
-            await asyncio.sleep(0.1 * (device.record_size == size))
+        # The one that acted last is likely to be in mid-call.
+        device = max(self._devices, key=lambda device: device.last_written)
         device.crash()
         return Fault("kill body", device.name)
+
+    async def _freeze(self) -> Fault | None:
+        pids = {part: self._cluster.pid_of(part) for part in self._cluster.parts}
+        pids["body"] = self._rng.choice(self._devices).process.pid
+        part, seconds = self._rng.choice(list(pids)), self._rng.choice(FREEZE_SECONDS)
+        with frozen(pids[part]) as found:
+            await asyncio.sleep(seconds * found)
+        return Fault(f"freeze {part.partition('-')[0]}", f"for {seconds} s") if found else None
+
+    async def _pause(self) -> Fault | None:
+        """Best between the effect and the answer of a write that can be interrupted."""
+        deadline = time.monotonic() + AIM_SECONDS
+        while not (jobs := self._smearing()) and time.monotonic() < deadline:
+            await asyncio.sleep(0.1)
+        tasks = [task for task in self._owner.tasks if task.status not in ENDED]
+        aimed = [task for task in tasks if job_name(task.goal) in jobs]
+        if not tasks or not await self._owner.pause(task := self._rng.choice(aimed or tasks).id):
+            return None
+        return Fault("pause task in mid-write" if aimed else "pause task", task)
+
+    def _smearing(self) -> set[str]:
+        since = time.time() - SMEAR_SECONDS / 2
+        return {
+            effect.label.partition(".")[0]
+            for device in self._devices
+            if device.last_written > since
+            for effect in device.effects()
+            if effect.tool == "smear" and effect.time > since
+        }
+
+    async def _terminate_agent(self) -> Fault | None:
+        agent = self._temporal.get_workflow_handle(agent_workflow(DEFAULT_AGENT))
+        try:
+            await agent.terminate(reason="chaos", rpc_timeout=RPC_TIMEOUT)
+        except RPCError:
+            return None
+        return Fault("terminate agent")
 
     async def _drop_socket(self) -> Fault | None:
         dropped = self._rng.choice(self._proxies).drop(self._rng.choice((0, 4)))
@@ -98,14 +172,14 @@ class Faults:
         task = self._pick([task for task in self._owner.tasks if task.parent is None])
         if task is None:
             return None
-        return await self._reset(f"reset {_standing(task)} task", task_workflow(task.id))
+        return await self._reset(f"reset {_standing(task)} task", task.id)
 
     async def _reset_sub_task(self) -> Fault | None:
         task = self._pick([task for task in self._owner.tasks if task.parent])
-        return await self._reset("reset sub-task", task_workflow(task.id)) if task else None
+        return await self._reset("reset sub-task", task.id) if task else None
 
     async def _reset_agent(self) -> Fault | None:
-        return await self._reset("reset agent", agent_workflow(DEFAULT_AGENT))
+        return await self._reset("reset agent", None)
 
     def _pick(self, tasks: Sequence[TaskInfo]) -> TaskInfo | None:
         """Running, paused and finished ones are equally likely, however many there are of each."""
@@ -114,23 +188,28 @@ class Faults:
         standing = self._rng.choice(sorted(set(map(_standing, tasks))))
         return self._rng.choice([task for task in tasks if _standing(task) == standing])
 
-    async def _reset(self, kind: str, workflow: str) -> Fault | None:
+    async def _reset(self, kind: str, task: str | None) -> Fault | None:
+        """With no task, the agent."""
+        workflow = task_workflow(task) if task else agent_workflow(DEFAULT_AGENT)
         handle = self._temporal.get_workflow_handle(workflow)
         try:
-            history = await handle.fetch_history(rpc_timeout=timedelta(seconds=3))
+            history = await handle.fetch_history(rpc_timeout=RPC_TIMEOUT)
         except RPCError:
             return None
         points = [
-            f"--event-id={event.event_id}"
+            (f"--event-id={event.event_id}", event.event_time.ToNanoseconds() / 1e9)
             for event in history.events
             if event.HasField("workflow_task_completed_event_attributes")
         ]
         if not points:
             return None
-        named = ["--type=FirstWorkflowTask", "--type=LastWorkflowTask"]
-        options = [self._rng.choice(self._rng.choice((named, points, points, points[-8:])))]
-        options += self._rng.choice(([], ["--reapply-exclude=All"]))
-        self.resets[workflow] += 1
+        named = [
+            ("--type=FirstWorkflowTask", points[0][1]),
+            ("--type=LastWorkflowTask", points[-1][1]),
+        ]
+        point, back_to = self._rng.choice(self._rng.choice((named, points, points, points[-8:])))
+        options = [point, *self._rng.choice(([], ["--reapply-exclude=All"]))]
+        self.resets.append(reset := Reset(task or workflow, time.time(), back_to))
         settings = self._cluster.settings
         code, _ = await self._run(
             [str(temporal_program(settings)), "workflow", "reset", "-w", workflow, *options],
@@ -138,7 +217,9 @@ class Faults:
             "--reason=chaos",
             "--command-timeout=20s",
         )
-        if kind == "reset agent" and len(options) > 1:
+        if not code:
+            reset.ended = time.time()
+        if task is None and len(options) > 1:
             self._owner.withdraw_unread_signals()
         return None if code else Fault(kind, " ".join([workflow, *options]))
 
@@ -147,18 +228,20 @@ class Faults:
         if (task := self._pick(begun)) is None:
             return None
         step = self._rng.randint(1, sum(step.status != "pending" for step in task.steps))
-        self.resets[task_workflow(task.id)] += 1
         self.rewinds.append(rewinding := asyncio.create_task(self._run_rewind(task.id, step)))
         await asyncio.wait([rewinding], timeout=REWIND_SECONDS)
         return Fault("rewind", f"{task.id} to step {step}")
 
     async def _run_rewind(self, task: str, step: int) -> None:
+        self.resets.append(reset := Reset(task, time.time()))
         code, said = await self._run(python("vagus", "rewind"), task, f"--to-step={step}")
         if code and "vagus resume" in said:
             self._owner.to_resume[task] = 0
         if code:
             # It may never have reached the brain, so it does not count.
             self.struck["rewind"] -= 1
+        else:
+            reset.ended = time.time()
 
     async def _run(self, command: Sequence[str], *more: str) -> tuple[int, str]:
         process = await asyncio.create_subprocess_exec(

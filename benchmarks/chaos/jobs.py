@@ -1,20 +1,15 @@
-"""The orders that are given, and the scripted model that works on them.
-
-A step reads `BODY__TOOL LABEL`, or `stuck DECISION LABEL` if it is to ask for help.
-"""
+"""The orders that are given, in the steps that the forgetful model understands."""
 
 import random
-import re
-import time
 from dataclasses import dataclass
+from itertools import count
 from typing import Literal, get_args
 
-from tests.harness.scripted_model import Answer, Request, call
-from vagus.core.orders import DecisionKind, LiteralCall, Order, Step
+from tests.harness.forgetful import BODIES, literal, way_out
+from vagus.core.orders import DecisionKind, Order, Step
 
-BODIES = ("alpha", "beta")
-THINKING_SECONDS = 0.1
 _LAST_STEP_DECISIONS = ("REVISE_STEPS", "REPLACE_TASK", "DISCARD_TASK")
+_TOOL_WEIGHTS = {"mark": 4, "smear": 3, "ease": 2, "blast": 1}
 
 Route = Literal["rest", "signal", "body"]
 
@@ -35,70 +30,28 @@ def job_name(goal: str) -> str:
     return goal.partition(":")[0]
 
 
-def literal(step: str) -> LiteralCall:
-    tool, label = step.split()
-    return LiteralCall(tool=tool, arguments={"label": label}, text=step)
-
-
 def invent_job(name: str, rng: random.Random) -> Job:
-    labels = [f"{name}.{number}" for number in range(1, rng.randint(2, 4) + 1)]
-    tools = rng.choices(("mark", "ease", "blast"), (5, 2, 1), k=len(labels))
-    steps = [f"{rng.choice(BODIES)}__{t} {label}" for t, label in zip(tools, labels, strict=True)]
+    steps, labels, numbers = [], [], count(1)
+    for size in rng.choices((1, 2, 3), (4, 1, 1), k=rng.randint(2, 4)):
+        tools = rng.choices(list(_TOOL_WEIGHTS), list(_TOOL_WEIGHTS.values()), k=size)
+        tools += ["look"] * rng.randrange(size)
+        rng.shuffle(tools)
+        turn = {f"{name}.{next(numbers)}": tool for tool in tools}
+        labels += [label for label, tool in turn.items() if tool != "look"]
+        steps.append(" & ".join(f"{rng.choice(BODIES)}__{t} {what}" for what, t in turn.items()))
     decision = rng.choice((*get_args(DecisionKind), "ADD_SUB_TASK", "ADD_SUB_TASK", *[None] * 6))
     if decision:
         place = len(steps) if decision in _LAST_STEP_DECISIONS else rng.randrange(len(steps))
         steps.insert(place, f"stuck {decision} {name}.h")
         if decision not in ("DISCARD_TASK", "REJECT_REQUEST"):
-            labels += [step.split()[1] for step in _way_out(f"{name}.h")]
-    routine: list[Step] = [step if step.startswith("stuck") else literal(step) for step in steps]
+            labels += [step.split()[1] for step in way_out(f"{name}.h")]
+    routine: list[Step] = [literal(step) if len(step.split()) == 2 else step for step in steps]
     route: Route = rng.choice(get_args(Route))
     order = Order(
         text=f"{name}: {'; '.join(steps)}",
         id=name if route == "rest" else rng.choice((name, None)),
         steps=tuple(rng.choice((routine, steps, []))),
-        stack=rng.choice((None, None, None, "side")),
+        stack=rng.choice((None, None, "left", "right")),
         chat=name if route == "body" else None,
     )
     return Job(name, order, route, labels, "cancelled" if decision == "DISCARD_TASK" else "done")
-
-
-def forgetful(request: Request) -> Answer:
-    """Repeats any step, the current one or an earlier, whose success it cannot see."""
-    time.sleep(THINKING_SECONDS)
-    match request.occasion:
-        case "plan":
-            return call("plan", steps=_after(r"Order from the owner: \S+: ", request).split("; "))
-        case "decide":
-            return _decide(*_after(r"Failed step: \d+\. stuck ", request).split())
-        case "verdict":
-            return call("verdict", achieved=True, reason="Every step has its result.")
-        case "step_done":
-            return _work(request)
-    return "I have nothing to add."
-
-
-def _work(request: Request) -> Answer:
-    seen = request.text
-    earlier = re.findall(r"^\d+\. (.*) \(done\)$", request.attempt[0]["content"], re.MULTILINE)
-    for step in (*earlier, request.step):
-        tool, *_, label = step.split()
-        if tool != "stuck" and f"did {label}." not in seen:
-            return call(tool, label=label)
-    ways_on = (f"Clear {label} (done)", f"Go on with {label}")
-    if tool == "stuck" and not any(way in seen for way in ways_on):
-        return call("ask_for_help", reason=request.step)
-    return call("step_done", result=f"Finished {label}")
-
-
-def _decide(decision: str, label: str) -> Answer:
-    if decision in ("REJECT_REQUEST", "DISCARD_TASK"):
-        return call("decide", decision=decision, guidance=f"Go on with {label}")
-    return call("decide", decision=decision, goal=f"Clear {label}", steps=_way_out(label))
-
-
-def _way_out(label: str) -> list[str]:
-    return [f"{body}__mark {label}{number}" for number, body in enumerate(BODIES, 1)]
-
-
-def _after(pattern: str, request: Request) -> str:
-    return str(re.findall(f"{pattern}(.*)", request.text)[-1])

@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from benchmarks.chaos.body import LoggedEffect
 from benchmarks.chaos.jobs import Job, job_name
-from benchmarks.chaos.timelines import Timelines
+from benchmarks.chaos.timelines import Reset, Timelines
+from tests.harness.recording_body import LoggedEffect
 from vagus.core.base import Value
 from vagus.core.views import ENDED, ApprovalInfo, TaskInfo
-from vagus.temporal import task_workflow
 
 ASKS_TO_REPEAT = "may already have happened"
 
@@ -32,20 +31,53 @@ class Failures(Value):
 
 
 def find_repeats(
-    effects: Iterable[LoggedEffect], timelines: Timelines, approved: Mapping[str, ApprovalInfo]
+    effects: Iterable[LoggedEffect],
+    timelines: Timelines,
+    resets: Sequence[Reset],
+    approved: Mapping[str, ApprovalInfo],
 ) -> Repeats:
     by_reset, by_approval, unasked = 0, 0, []
-    calls: defaultdict[str, list[str]] = defaultdict(list)
-    for effect in sorted(effects, key=lambda effect: effect.time):
-        earlier, approval = calls[effect.label], approved.get(effect.call)
-        if earlier and all(timelines.parted(effect.call, call) for call in earlier):
-            by_reset += 1
-        elif earlier and effect.call not in earlier and approval and _asks_to_repeat(approval):
+    seen: defaultdict[str, list[LoggedEffect]] = defaultdict(list)
+    # A reset excuses one repeat of each effect. The one that ended first has the fewest uses.
+    unused = defaultdict[str, list[Reset]](lambda: sorted(resets, key=lambda reset: reset.ended))
+    for effect in sorted(effects, key=lambda effect: timelines.turn_of(effect.call).created):
+        earlier, approval = seen[effect.label], approved.get(effect.call)
+        calls = [each.call for each in earlier]
+        if earlier and effect.call not in calls and approval and _asks_to_repeat(approval):
             by_approval += 1
+        elif earlier and (reset := _excuse(effect, earlier, timelines, unused[effect.label])):
+            unused[effect.label].remove(reset)
+            by_reset += 1
         elif earlier:
-            unasked.append(f"{effect.label} by call {effect.call}, after {', '.join(earlier)}")
-        earlier.append(effect.call)
+            unasked.append(f"{effect.label} by call {effect.call}, after {', '.join(calls)}")
+        earlier.append(effect)
     return Repeats(by_reset=by_reset, by_approval=by_approval, unasked=unasked)
+
+
+def _excuse(
+    effect: LoggedEffect,
+    earlier: Sequence[LoggedEffect],
+    timelines: Timelines,
+    resets: Iterable[Reset],
+) -> Reset | None:
+    """The reset that abandoned the earlier call, so that this one came in its place."""
+    if any(timelines.follows(effect.call, each.call) for each in earlier):
+        return None
+    turn = timelines.turn_of(effect.call)
+    resets = [reset for reset in resets if reset.asked <= turn.created]
+    if own := [each for each in earlier if timelines.turn_of(each.call).task == turn.task]:
+        made = timelines.turn_of(own[-1].call).created
+        fitting = (
+            reset
+            for reset in resets
+            if reset.task == turn.task and reset.back_to <= own[-1].time and made <= reset.ended
+        )
+    else:
+        # A second sub-task or replacement. A task names only its latest replacement.
+        tasks = {turn.task, *(timelines.turn_of(each.call).task for each in earlier)}
+        makers = {timelines.maker(task) for task in tasks}
+        fitting = (reset for reset in resets if reset.task in makers)
+    return next(fitting, None)
 
 
 def _asks_to_repeat(approval: ApprovalInfo) -> bool:
@@ -56,11 +88,15 @@ def judge(
     jobs: Collection[Job],
     record: Sequence[LoggedEffect],
     tasks: Sequence[TaskInfo],
+    standing: Collection[str],
     timelines: Timelines,
+    resets: Sequence[Reset],
     approved: Mapping[str, ApprovalInfo],
 ) -> tuple[Repeats, Failures]:
-    effects = [entry for entry in record if entry.kind in ("effect", "risky effect")]
-    repeats = find_repeats(effects, timelines, approved)
+    """`standing` holds the calls that the tasks show at the end."""
+    effects = [entry for entry in record if entry.kind == "effect"]
+    repeats = find_repeats(effects, timelines, resets, approved)
+    done = {effect.label for effect in effects if effect.call in standing}
     acknowledged = {entry.label for entry in record if entry.kind == "acknowledged"}
     reported = {entry.label for entry in record if entry.kind == "report"}
     by_id = {task.id: task for task in tasks}
@@ -72,12 +108,10 @@ def judge(
         if len(own) > 1:
             wrong.append(f"{job.name} became {len(own)} tasks")
         for task in own:
-            standing = timelines.standing(task_workflow(task.id))
             while task.replaced_by in by_id:
                 task = by_id[task.replaced_by]
             if task.status not in ENDED:
                 continue
-            done = {effect.label for effect in effects if effect.call in standing}
             skipped += [label for label in job.labels if label not in done]
             if task.status != job.ending:
                 wrong.append(f"{job.name} (task {task.id}) is {task.status}: {task.result}")
@@ -88,7 +122,7 @@ def judge(
         unapproved_effects=[
             f"{effect.label} by call {effect.call}"
             for effect in effects
-            if effect.kind == "risky effect" and effect.call not in approved
+            if effect.tool == "blast" and effect.call not in approved
         ],
         skipped_effects=skipped,
         lost_orders=lost,

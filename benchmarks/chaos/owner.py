@@ -12,20 +12,19 @@ from pydantic import TypeAdapter
 from temporalio.client import Client
 from temporalio.service import RPCError
 
-from benchmarks.chaos.cluster import Cluster
-from benchmarks.chaos.device import Device
 from benchmarks.chaos.jobs import Job, invent_job, job_name
+from tests.harness.cluster import Cluster
+from tests.harness.device import Device
 from vagus.core.orders import DEFAULT_AGENT, Answer
 from vagus.core.views import ENDED, ApprovalInfo, TaskInfo
 from vagus.temporal import agent_workflow
 
-TICK_SECONDS = 0.7
-JOBS_UNDER_WAY = 3
+TICK_SECONDS = 0.5
+JOBS_UNDER_WAY = 5
 # An older job may be stuck, and must not keep new ones from being given.
 FRESH_SECONDS = 300
 LISTED_SECONDS = 30
-PAUSE_CHANCE = 0.06
-PAUSE_SECONDS = 5
+PAUSE_SECONDS = 3
 RECENTLY_ENDED = 8
 
 _TASKS = TypeAdapter(list[TaskInfo])
@@ -40,10 +39,10 @@ class Owner:
         self.tasks: list[TaskInfo] = []
         """As last listed: the open ones, and a few that have ended."""
         self.approved: dict[str, ApprovalInfo] = {}
-        self.pauses = 0
+        self.retries = 0
         self.to_resume: dict[str, float] = {}
         self.busy = True
-        """While this holds it gives orders and pauses tasks."""
+        """While this holds it gives orders."""
         self._cluster, self._temporal, self._devices, self._rng = cluster, temporal, devices, rng
         self._job_rng = random.Random(rng.random())
         self._given: dict[str, float] = {}
@@ -57,7 +56,8 @@ class Owner:
                 if self.busy and self._under_way() < JOBS_UNDER_WAY:
                     await self._give_order()
                 await self._approve()
-                await self._pause_and_resume()
+                await self._retry()
+                await self._resume()
             await asyncio.sleep(TICK_SECONDS)
 
     async def ask(self, method: str, path: str, body: object = None) -> httpx.Response | None:
@@ -113,7 +113,7 @@ class Owner:
         response = await self.ask("GET", "approvals") if asking else None
         for approval in _APPROVALS.validate_json(response.content) if response else ():
             # It dawdles, so that faults find approvals open.
-            if self.busy and self._rng.random() < 0.6:
+            if self.busy and self._rng.random() < 0.5:
                 continue
             self.approved[approval.id] = approval
             if self._rng.random() < 0.5:
@@ -121,15 +121,22 @@ class Owner:
             else:
                 await self.ask("POST", f"approvals/{approval.id}", {"answer": "allow"})
 
-    async def _pause_and_resume(self) -> None:
-        active = [task.id for task in self.tasks if task.status == "active"]
-        if self.busy and active and self._rng.random() < PAUSE_CHANCE:
-            task = self._rng.choice(active)
-            response = await self.ask("POST", f"tasks/{task}/pause")
-            self.pauses += bool(response and response.is_success)
-            # A pause that was not answered may yet arrive, and the resume must come after it.
-            seconds = self._rng.uniform(1, PAUSE_SECONDS) if response else 6 * PAUSE_SECONDS
-            self.to_resume[task] = max(time.monotonic() + seconds, self.to_resume.get(task, 0))
+    async def pause(self, task: str) -> bool:
+        """It is resumed a little later."""
+        response = await self.ask("POST", f"tasks/{task}/pause")
+        # A pause that was not answered may yet arrive, and the resume must come after it.
+        seconds = self._rng.uniform(0.5, PAUSE_SECONDS) if response else 10 * PAUSE_SECONDS
+        self.to_resume[task] = max(time.monotonic() + seconds, self.to_resume.get(task, 0))
+        return bool(response and response.is_success)
+
+    async def _retry(self) -> None:
+        """Faults can use up a task's attempts and its help."""
+        for task in self.tasks:
+            if task.waits_for == "decision":
+                response = await self.ask("POST", f"tasks/{task.id}/retry")
+                self.retries += bool(response and response.is_success)
+
+    async def _resume(self) -> None:
         for task, due in list(self.to_resume.items()):
             if time.monotonic() >= due and await self.ask("POST", f"tasks/{task}/resume"):
                 del self.to_resume[task]

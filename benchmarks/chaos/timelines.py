@@ -1,64 +1,71 @@
-"""Which calls lie on one line of time. Only a reset that was asked for starts another."""
+"""Which calls lie on one line of time, and which resets the benchmark asked for."""
 
-import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from temporalio.client import Client
+from sqlalchemy import select
 
-_CALL_ID = re.compile(r"\b[0-9a-f]{16}-\d+\b")
+from tests.harness.cluster import Cluster
+from vagus.core.transcript import call_place
+from vagus.core.views import TaskInfo
+from vagus.settings import Settings
+from vagus.store.database import Database, database_url
+from vagus.store.tables import transcript
 
 
 @dataclass
-class Run:
-    """One run of a task. A run made by a reset holds all that came before the reset point."""
+class Reset:
+    """A reset or a rewind of a task. Times are the clock's."""
 
-    calls: set[str] = field(default_factory=set)
-    children: set[str] = field(default_factory=set)
+    task: str
+    asked: float
+    back_to: float = 0
+    """What had its effect before this is kept."""
+    ended: float = math.inf
+    """A command that failed may yet take effect."""
+
+
+class Turn(NamedTuple):
+    """A row of a transcript. A reset forks the chain of them."""
+
+    parent: str | None
+    task: str
+    created: float
 
 
 class Timelines:
-    def __init__(self, runs: Mapping[str, Sequence[Run]], resets: Mapping[str, int]) -> None:
-        """`runs` has each workflow's current run last."""
-        self._runs = runs
-        self._lines_of: defaultdict[str, set[tuple[str, int]]] = defaultdict(set)
-        for workflow, its_runs in runs.items():
-            asked_for = len(its_runs) <= 1 + resets.get(workflow, 0)
-            for number, run in enumerate(its_runs):
-                for call in self._calls(run):
-                    self._lines_of[call].add((workflow, number if asked_for else 0))
+    def __init__(self, turns: Mapping[str, Turn], tasks: Iterable[TaskInfo]) -> None:
+        self._turns = turns
+        self._made_by: dict[str, str] = {}
+        for task in tasks:
+            if task.parent:
+                self._made_by[task.id] = task.parent
+            if task.replaced_by:
+                self._made_by[task.replaced_by] = task.id
 
-    def parted(self, call: str, other: str) -> bool:
-        """Whether a reset abandoned one of the two, and the other came in its place."""
-        lines, others = self._lines_of[call], self._lines_of[other]
-        return bool(lines and others and lines.isdisjoint(others))
+    def turn_of(self, call: str) -> Turn:
+        return self._turns[call_place(call)[0]]
 
-    def standing(self, workflow: str) -> set[str]:
-        """The calls of a task and its sub-tasks that no reset abandoned."""
-        return self._calls(self._runs[workflow][-1]) if workflow in self._runs else set()
+    def follows(self, call: str, earlier: str) -> bool:
+        """Whether `earlier` was in view when `call` was made."""
+        row: str | None = call_place(call)[0]
+        while row and row != call_place(earlier)[0]:
+            row = self._turns[row].parent
+        return row is not None
 
-    def _calls(self, run: Run) -> set[str]:
-        return run.calls.union(*map(self.standing, run.children))
-
-
-async def read_runs(temporal: Client) -> dict[str, list[Run]]:
-    ids: defaultdict[str, set[str]] = defaultdict(set)
-    async for listed in temporal.list_workflows("WorkflowType = 'Task'"):
-        ids[listed.id].add(listed.run_id)
-    runs = {}
-    for workflow, run_ids in ids.items():
-        current = (await temporal.get_workflow_handle(workflow).describe()).run_id
-        in_order = [*(run_ids - {current}), current]
-        runs[workflow] = [await _read_run(temporal, workflow, run) for run in in_order]
-    return runs
+    def maker(self, task: str) -> str | None:
+        """The task that it is a sub-task of, or replaces."""
+        return self._made_by.get(task)
 
 
-async def _read_run(temporal: Client, workflow: str, run_id: str) -> Run:
-    run = Run()
-    async for event in temporal.get_workflow_handle(workflow, run_id=run_id).fetch_history_events():
-        for payload in event.activity_task_completed_event_attributes.result.payloads:
-            run.calls.update(_CALL_ID.findall(payload.data.decode()))
-        if child := event.start_child_workflow_execution_initiated_event_attributes.workflow_id:
-            run.children.add(child)
-    return run
+async def read_turns(cluster: Cluster) -> dict[str, Turn]:
+    """From the database, since the API shows no chain that was abandoned."""
+    given = {"home": cluster.settings.home, "database_url": cluster.env.get("VAGUS_DATABASE_URL")}
+    database, row = Database(database_url(Settings.model_validate(given))), transcript.c
+    try:
+        found = await database.rows(select(row.id, row.parent, row.owner, row.created))
+    finally:
+        await database.close()
+    return {each.id: Turn(each.parent, each.owner, each.created.timestamp()) for each in found}

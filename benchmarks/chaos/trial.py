@@ -12,23 +12,25 @@ from pathlib import Path
 from temporalio.client import Client
 from temporalio.service import RPCError
 
-from benchmarks.chaos.cluster import Cluster, Embedded, OnServers, running
-from benchmarks.chaos.device import Device, joined
 from benchmarks.chaos.faults import Faults
-from benchmarks.chaos.jobs import BODIES, forgetful
 from benchmarks.chaos.judge import Failures, judge
 from benchmarks.chaos.owner import Owner
 from benchmarks.chaos.proxy import Proxy
-from benchmarks.chaos.timelines import Timelines, read_runs
+from benchmarks.chaos.timelines import Timelines, read_turns
+from tests.harness import sources
+from tests.harness.cluster import Cluster, Embedded, OnServers, running
+from tests.harness.device import Device, joined
+from tests.harness.forgetful import BODIES, forgetful
+from tests.harness.recording_body import CALL_SECONDS
 from tests.harness.scripted_model import ScriptedModel
 from vagus.core.base import Value
 from vagus.core.views import ENDED
 from vagus.temporal import connect
 
 # The next fault comes once a body has acted again, or after this long without.
-LULL_SECONDS = 2
+LULL_SECONDS = 3
 # After so many faults in a row on a brain that is still down, it gets the time to come back.
-FAULTS_IN_A_LULL = 5
+FAULTS_IN_A_LULL = 1
 LONGEST_LULL_SECONDS = 30
 # Longer than the slowest of the product's own back-ups for a lost signal.
 STUCK_SECONDS = 90
@@ -43,11 +45,13 @@ class Setup(Value):
     servers: bool
     journal: bool
     minutes: float
+    from_release: bool
 
 
 class Outcome(Value):
     setup: Setup
     seconds: int
+    kills: int
     faults: dict[str, int]
     work: dict[str, int]
     failures: Failures
@@ -60,18 +64,24 @@ async def hold_trial(setup: Setup, folder: Path) -> Outcome:
     async with AsyncExitStack() as stack:
         model = ScriptedModel(forgetful, keep_requests=False)
         stack.callback(model.close)
+        # Copies, so that work on the checkout does not change a long run.
+        today = sources.copied(folder / "today")
+        variant = sources.diverging(folder / "variant")
+        first = sources.released(folder / "release") if setup.from_release else today
+        versions = (today, variant) if setup.from_release else (variant, today)
+        kind = OnServers if setup.servers else Embedded
         cluster = await stack.enter_async_context(
-            running(lambda: (OnServers if setup.servers else Embedded)(folder, model.url))
+            running(lambda: kind(folder, model.url).install(first))
         )
         proxies = [Proxy(cluster.urls, rng(name)) for name in BODIES]
         devices = []
         for name, proxy in zip(BODIES, proxies, strict=True):
             await stack.enter_async_context(proxy.serving())
-            device = joined(cluster, name, proxy.url, setup.journal)
+            device = joined(cluster, name, proxy.url, setup.journal, today)
             devices.append(await stack.enter_async_context(device))
         temporal = await connect(cluster.settings)
         owner = Owner(cluster, temporal, devices, rng("owner"))
-        faults = Faults(cluster, temporal, owner, devices, proxies, rng("faults"))
+        faults = Faults(cluster, temporal, owner, devices, proxies, versions, rng("faults"))
         return await Trial(cluster, temporal, devices, owner, faults).run(setup, rng("pace"))
 
 
@@ -87,6 +97,7 @@ class Trial:
         self._cluster, self._temporal, self._devices = cluster, temporal, devices
         self._owner, self._faults = owner, faults
         self._quit: list[str] = []
+        self._amid_work = 0
         self._began = time.monotonic()
 
     async def run(self, setup: Setup, rng: random.Random) -> Outcome:
@@ -117,13 +128,17 @@ class Trial:
         in_lull, struck = 0, self._faults.struck
         while self._goes_on(setup):
             self._restart_quitters()
-            if fault := await self._faults.strike():
-                _say(f"{struck.total()}/{setup.faults} {fault.kind} {fault.detail}")
-                in_lull = 0 if await self._progress(LULL_SECONDS) else in_lull + 1
-            if in_lull == FAULTS_IN_A_LULL:
-                await self._progress(LONGEST_LULL_SECONDS)
-                in_lull = 0
-            await asyncio.sleep(rng.uniform(0.1, 0.6))
+            is_first = setup.from_release and not struck
+            strike = self._faults.upgrade if is_first else self._faults.next_strike()
+            if (fault := await strike()) is None:
+                await asyncio.sleep(0.1)
+                continue
+            struck[fault.kind] += 1
+            self._amid_work += in_lull == 0
+            _say(f"{struck.total()}/{setup.faults} {fault.kind} {fault.detail}")
+            seconds = LULL_SECONDS if in_lull < FAULTS_IN_A_LULL else LONGEST_LULL_SECONDS
+            in_lull = 0 if await self._progress(seconds) else in_lull + 1
+            await asyncio.sleep(rng.uniform(0, 1.5 * CALL_SECONDS))
 
     def _written(self) -> int:
         return sum(device.record_size for device in self._devices)
@@ -175,27 +190,35 @@ class Trial:
         except RPCError as error:
             return [f"Temporal does not answer: {error}"]
 
+    async def _calls_of(self, task: str) -> list[str]:
+        response = await self._owner.ask("GET", f"tasks/{task}/calls")
+        return [call["id"] for call in response.json()] if response else []
+
     async def _judge(self, setup: Setup) -> Outcome:
         owner = self._owner
         tasks = await owner.list_tasks(EVERY_TASK) or []
-        kinds = ("effect", "risky effect", "acknowledged", "report")
+        kinds = ("effect", "acknowledged", "report")
         record = [entry for device in self._devices for entry in device.entries(*kinds)]
-        timelines = Timelines(await read_runs(self._temporal), self._faults.resets)
-        repeats, failures = judge(owner.jobs.values(), record, tasks, timelines, owner.approved)
+        timelines = Timelines(await read_turns(self._cluster), tasks)
+        standing = {call for task in tasks for call in await self._calls_of(task.id)}
+        jobs, resets = owner.jobs.values(), self._faults.resets
+        repeats, failures = judge(jobs, record, tasks, standing, timelines, resets, owner.approved)
         known = {f"task-{task.id}" for task in tasks if task.status not in ENDED}
         unlisted = [f"{id} runs" for id in await self._still_running() if id not in known]
         counts = Counter(entry.kind for entry in record)
         return Outcome(
             setup=setup,
             seconds=round(time.monotonic() - self._began),
+            kills=self._faults.kills,
             faults=dict(sorted((+self._faults.struck).items())),
             work={
+                "faults just after a body had acted": self._amid_work,
                 "acknowledged orders": counts["acknowledged"]
                 + sum(job.owed for job in owner.jobs.values()),
                 "tasks": len(tasks),
-                "pauses": owner.pauses,
+                "retries by the owner": owner.retries,
                 "approvals": len(owner.approved),
-                "effects": counts["effect"] + counts["risky effect"],
+                "effects": counts["effect"],
                 "repeats that a reset asked for": repeats.by_reset,
                 "repeats that an approval asked for": repeats.by_approval,
             },

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 import httpx
 
-from benchmarks.chaos.cluster import Cluster
-from benchmarks.chaos.processes import Process, python
+from tests.harness.cluster import Cluster
 from tests.harness.practice_world import PracticeWorld
+from tests.harness.processes import Process, python
 from vagus.core.views import ENDED
 
 PATIENCE_SECONDS = 120

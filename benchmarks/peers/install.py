@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.chaos.processes import ROOT
 from bodies.minecraft.node import NODE
+from tests.harness.processes import ROOT
 from tests.harness.servers import shared_cache
 from vagus.errors import VagusError
 from vagus.launch.programs import conda_environment, program_in

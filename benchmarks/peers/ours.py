@@ -4,8 +4,8 @@ import asyncio
 import json
 from pathlib import Path
 
-from benchmarks.chaos.processes import ROOT, python
 from benchmarks.peers.product import Gateway, NotReadyError, Product
+from tests.harness.processes import ROOT, python
 from tests.harness.scripted_model import Answer, Call, Request, call
 from tests.harness.servers import clean_environment, free_port, shared_cache
 from vagus.core.views import ENDED

@@ -12,7 +12,7 @@ import psutil
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 
-from benchmarks.chaos.processes import Process
+from tests.harness.processes import Process
 from tests.harness.scripted_model import Answer, Call, Request
 from tests.harness.servers import free_port
 

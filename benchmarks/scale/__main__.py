@@ -13,9 +13,9 @@ from pathlib import Path
 import click
 from temporalio.client import Client
 
-from benchmarks.chaos.cluster import Cluster, Embedded, running
 from benchmarks.scale.crowd import Crowd
 from benchmarks.scale.probe import SAMPLES, Probe, Script, median_ms
+from tests.harness.cluster import Cluster, Embedded, running
 from tests.harness.scripted_model import ScriptedModel
 
 PARTS = ("bodies", "waiting", "length")

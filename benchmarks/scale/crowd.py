@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack
 
 from websockets.asyncio.client import ClientConnection, connect
 
-from benchmarks.chaos.cluster import Cluster
+from tests.harness.cluster import Cluster
 from vagus.core.tools import ToolSpec
 from vagus.sdk.protocol import BRAIN_FRAME, Call, Hello, Result
 

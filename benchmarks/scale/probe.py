@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import psutil
 from websockets.asyncio.client import connect
 
-from benchmarks.chaos.cluster import Cluster
+from tests.harness.cluster import Cluster
 from tests.harness.scripted_model import Answer, Request, call
 from vagus.core.views import ENDED
 from vagus.launch import record

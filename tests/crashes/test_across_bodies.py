@@ -6,12 +6,12 @@ import threading
 
 import pytest
 
-from benchmarks.chaos.cluster import Embedded, running
-from benchmarks.chaos.processes import Process, python
 from tests.bodies.android.fake_phone import FakePhone
 from tests.bodies.embedded.greenhouse import Greenhouse
 from tests.bodies.wechat.fake import OWNER, FakeWeChat
 from tests.crashes.test_kills import done, get, post, until
+from tests.harness.cluster import Embedded, running
+from tests.harness.processes import Process, python
 from tests.harness.scripted_model import call
 from vagus.core.artifacts import ARTIFACT_ID
 

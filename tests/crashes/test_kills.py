@@ -5,10 +5,10 @@ import asyncio
 import httpx
 import pytest
 
-from benchmarks.chaos.cluster import Embedded, OnServers, running
-from benchmarks.chaos.device import joined
-from benchmarks.chaos.jobs import forgetful, literal
 from tests.harness import rig
+from tests.harness.cluster import Embedded, OnServers, running
+from tests.harness.device import joined
+from tests.harness.forgetful import forgetful, literal
 from tests.harness.rig import body_socket
 from vagus.core.orders import Answer, Order
 from vagus.sdk.protocol import BRAIN_FRAME, Ack, Hello, PlaceOrder

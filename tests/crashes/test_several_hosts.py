@@ -14,9 +14,9 @@ import pytest
 from PIL import Image
 from websockets.asyncio.client import connect
 
-from benchmarks.chaos.processes import Process, python
 from tests.harness import rig, servers
 from tests.harness.meanings import EmbeddingsServer
+from tests.harness.processes import Process, python
 from tests.harness.scripted_model import call
 from vagus import Attachment, Body
 from vagus.core.artifacts import ARTIFACT_ID

@@ -10,11 +10,11 @@ import pytest
 from temporalio import activity
 
 from activities.steps import Thinking
-from benchmarks.chaos.cluster import Embedded, running
-from benchmarks.chaos.device import joined
-from benchmarks.chaos.processes import python
 from tests.harness import servers
+from tests.harness.cluster import Embedded, running
 from tests.harness.collector import Collector, attributes
+from tests.harness.device import joined
+from tests.harness.processes import python
 from tests.harness.rig import act, until
 from tests.harness.scripted_model import call, error
 from vagus.configuration.secrets import Redactor

@@ -4,10 +4,10 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.chaos.cluster import Embedded, running
-from benchmarks.chaos.processes import Process, python
 from benchmarks.minecraft.stage import staged, until
+from tests.harness.cluster import Embedded, running
 from tests.harness.practice_world import Player
+from tests.harness.processes import Process, python
 from tests.harness.scripted_model import ScriptedModel, call
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(480)]

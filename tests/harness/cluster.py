@@ -6,11 +6,12 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
+from typing import Self
 
 import httpx
 
-from benchmarks.chaos.processes import ROOT, Process, python
 from tests.harness import servers
+from tests.harness.processes import ROOT, Process, python
 from vagus.launch import record
 from vagus.launch.run_folder import RunFolder
 from vagus.settings import Settings, ensure_owner_token
@@ -31,6 +32,8 @@ class Cluster(ABC):
             home=folder / "home", cache=servers.shared_cache(), temporal_port=servers.free_port()
         )
         self.plain_env = servers.clean_environment() | {"PYTHONPATH": str(ROOT)}
+        # Parts start many times, and would compile their source at each.
+        self.plain_env.pop("PYTHONDONTWRITEBYTECODE", None)
         self.env = self.plain_env | {
             "VAGUS_HOME": str(self.settings.home),
             "VAGUS_WORKSPACE": str(folder / "workspace"),
@@ -59,9 +62,19 @@ class Cluster(ABC):
     def crash(self, part: str) -> bool:
         """Kill a part and see that it starts again. False if it was not running."""
 
+    @abstractmethod
+    def pid_of(self, part: str) -> int | None:
+        """None if it is not running."""
+
     def kill_all(self) -> None:
         for process in self.processes.values():
             process.kill()
+
+    def install(self, source: Path) -> Self:
+        """What is started from now on runs this source."""
+        for env in (self.env, *(process.env for process in self.processes.values())):
+            env["PYTHONPATH"] = str(source)
+        return self
 
     async def ready(self) -> None:
         deadline = time.monotonic() + READY_SECONDS
@@ -98,26 +111,33 @@ class Embedded(Cluster):
         self.processes["up"].start()
 
     def crash(self, part: str) -> bool:
+        if victim := self._find(part):
+            record.kill([victim])
+        return victim is not None
+
+    def pid_of(self, part: str) -> int | None:
+        return found.pid if (found := self._find(part)) else None
+
+    def _find(self, part: str) -> record.RecordedProcess | None:
         running = record.read_record(RunFolder(self.settings.home))
-        victim = running.parts.get(part) if running else None
-        if victim is None or victim.find() is None:
-            return False
-        record.kill([victim])
-        return True
+        found = running.parts.get(part) if running else None
+        return found if found and found.find() else None
 
 
 class OnServers(Cluster):
     """Nothing supervises these parts, so `crash` starts each again, as Compose would."""
 
-    def __init__(self, folder: Path, model_url: str, workers: int = 2) -> None:
-        super().__init__(folder, model_url, gateways=2)
+    def __init__(
+        self, folder: Path, model_url: str, workers: int = 2, gateways: int = 2, **variables: str
+    ) -> None:
+        super().__init__(folder, model_url, gateways)
         with ExitStack() as started:
             postgres = started.enter_context(servers.postgres())
             self.temporal = started.enter_context(servers.temporal(folder))
             self.redis = started.enter_context(servers.redis(folder))
             self.closing = started.pop_all()
         self.settings = self.settings.but(temporal_port=self.temporal.port)
-        self.env |= {
+        self.env |= variables | {
             "VAGUS_TEMPORAL_ADDRESS": self.settings.temporal_target,
             "VAGUS_DATABASE_URL": f"postgresql://postgres@127.0.0.1:{postgres.port}/postgres",
             "VAGUS_REDIS_URL": f"redis://127.0.0.1:{self.redis.port}",
@@ -144,6 +164,10 @@ class OnServers(Cluster):
         self._killable[part].kill()
         self._killable[part].start()
         return True
+
+    def pid_of(self, part: str) -> int | None:
+        found = self._killable[part]
+        return found.pid if isinstance(found, Process) else found.process.pid
 
     def kill_all(self) -> None:
         for part in self._killable.values():

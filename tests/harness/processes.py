@@ -2,8 +2,8 @@
 
 import subprocess
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -20,7 +20,8 @@ def python(module: str, *arguments: str) -> list[str]:
 class Process:
     def __init__(self, command: Sequence[str], env: dict[str, str], log: Path) -> None:
         self.log = log
-        self._command, self._env = command, env
+        self.env = env
+        self._command = command
         self._popen: subprocess.Popen[bytes] | None = None
 
     @property
@@ -28,10 +29,14 @@ class Process:
         """It ended, and not by `kill`."""
         return self._popen is not None and self._popen.poll() is not None
 
+    @property
+    def pid(self) -> int | None:
+        return self._popen.pid if self._popen else None
+
     def start(self) -> None:
         with self.log.open("ab") as log:
             self._popen = subprocess.Popen(
-                self._command, env=self._env, stdin=subprocess.PIPE, stdout=log, stderr=log
+                self._command, env=self.env, stdin=subprocess.PIPE, stdout=log, stderr=log
             )
 
     def write_line(self, line: str) -> None:
@@ -59,6 +64,22 @@ class Process:
         with suppress(OSError):
             popen.communicate()
         wait_until(lambda: all(map(_has_ended, children)), 10)
+
+
+@contextmanager
+def frozen(pid: int | None) -> Iterator[bool]:
+    """SIGSTOP, and SIGCONT when the block ends. False if there was no such process."""
+    process = None
+    with suppress(psutil.NoSuchProcess):
+        if pid:
+            process = psutil.Process(pid)
+            process.suspend()
+    try:
+        yield process is not None
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            if process:
+                process.resume()
 
 
 def _has_ended(process: psutil.Process) -> bool:
