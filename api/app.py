@@ -1,8 +1,9 @@
 """The gateway."""
 
-from functools import partial
+from functools import cache, partial
 
 from fastapi import FastAPI
+from fastapi.openapi.utils import get_openapi
 
 from api import errors
 from api.chat.commands import ChatCommands
@@ -40,8 +41,50 @@ from vagus.brain import Brain
 from vagus.web_app.sessions import Sessions
 
 
+def routed_app() -> FastAPI:
+    """Enough to give its schema. It answers nothing else until `create_app` gives it a brain."""
+    app = FastAPI(
+        title="Vagus",
+        openapi_url="/api/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        responses=errors.REFUSALS,
+    )
+    for routes in (
+        tasks,
+        conversations,
+        minds,
+        moving_in,
+        artifacts,
+        skills,
+        memory,
+        rewind,
+        approvals,
+        bodies,
+        reflexes,
+        routines,
+        triggers,
+        events,
+        insight,
+        details,
+        sessions,
+        settings,
+        live,
+        voice,
+        link,
+    ):
+        app.include_router(routes.router)
+    errors.install(app)
+    app.openapi = cache(  # type: ignore[method-assign]
+        lambda: get_openapi(
+            title=app.title, version=app.version, routes=[*app.routes, *live.handshakes.routes]
+        )
+    )
+    return app
+
+
 def create_app(brain: Brain, prompts: Prompts, owner_token: str) -> FastAPI:
-    app = FastAPI(title="Vagus", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
+    app = routed_app()
     library = Library(brain.store.skills, brain.bus)
     voice_commands = VoiceCommands(brain.store, brain.artifacts, brain.voice)
     commands = ChatCommands(
@@ -75,31 +118,6 @@ def create_app(brain: Brain, prompts: Prompts, owner_token: str) -> FastAPI:
     app.state.prompts = prompts
     app.state.presence = Presence(brain.store, brain.bus)
     app.state.sessions = Sessions(brain.store.database, owner_token)
-    for routes in (
-        tasks,
-        conversations,
-        minds,
-        moving_in,
-        artifacts,
-        skills,
-        memory,
-        rewind,
-        approvals,
-        bodies,
-        reflexes,
-        routines,
-        triggers,
-        events,
-        insight,
-        details,
-        sessions,
-        settings,
-        live,
-        voice,
-        link,
-    ):
-        app.include_router(routes.router)
-    errors.install(app)
     app.add_middleware(Guard, owner_token, app.state.sessions, brain.settings.public_url)
     app.add_middleware(WebApp)
     return app

@@ -1,6 +1,7 @@
 """Every refusal is one line in `detail`."""
 
 import logging
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -17,6 +18,12 @@ from vagus.settings import Settings
 POSTGRES_DISK_FULL = "53100"
 
 log = logging.getLogger(__name__)
+
+_DETAIL = {"type": "object", "properties": {"detail": {"type": "string"}}, "required": ["detail"]}
+# Without this, the schema shows FastAPI's own 422, which is never sent.
+REFUSALS: dict[int | str, dict[str, Any]] = {
+    "default": {"description": "A refusal", "content": {"application/json": {"schema": _DETAIL}}}
+}
 
 
 def _unavailable(request: Request, detail: str) -> JSONResponse:

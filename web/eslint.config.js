@@ -5,6 +5,7 @@ import typescript from "typescript-eslint";
 
 export default defineConfig({
   files: ["src/**/*.{ts,tsx}"],
+  ignores: ["src/lib/schema.d.ts"],
   extends: [
     js.configs.recommended,
     typescript.configs.recommendedTypeChecked,

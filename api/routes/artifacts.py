@@ -48,7 +48,7 @@ async def upload(
     return artifact.info()
 
 
-@router.get("/{artifact_id}")
+@router.get("/{artifact_id}", response_class=StreamingResponse)
 async def download(
     artifact_id: str, request: Request, artifacts: TheArtifacts
 ) -> StreamingResponse:

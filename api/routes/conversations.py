@@ -9,7 +9,7 @@ from fastapi.responses import StreamingResponse
 
 from api.dependencies import TheAgents, TheBus, TheChatCommands, TheChatService, TheStore
 from vagus.chat.service import channel
-from vagus.core.chat import ChatMessage, ConversationInfo, Heard, Place, Words
+from vagus.core.chat import ChatMessage, ConversationInfo, Draft, Heard, Place, Words
 from vagus.core.orders import DEFAULT_AGENT
 from vagus.devices.bus import Bus
 from vagus.errors import ConflictError
@@ -23,6 +23,7 @@ LAST_SERIAL = 2**63 - 1
 
 Serial = Annotated[int, Query(ge=0, le=LAST_SERIAL)]
 Limit = Annotated[int, Query(ge=1, le=10_000)]
+Line = ChatMessage | Draft
 
 router = APIRouter(prefix="/api/conversations")
 
@@ -92,15 +93,17 @@ async def history(
     return await store.conversations.before(conversation, before, limit)
 
 
-@router.get("/{conversation}/events")
+class JsonLines(StreamingResponse):
+    media_type = "application/x-ndjson"
+
+
+@router.get("/{conversation}/events", response_class=JsonLines, responses={200: {"model": Line}})
 async def events(
     conversation: str, store: TheStore, bus: TheBus, chats: TheChatService, after: Serial = 0
-) -> StreamingResponse:
+) -> JsonLines:
     """JSON Lines: each message after the serial `after`, once and in order, and drafts between."""
     await chats.require(conversation)
-    return StreamingResponse(
-        lines_of(store, bus, conversation, after), media_type="application/x-ndjson"
-    )
+    return JsonLines(lines_of(store, bus, conversation, after))
 
 
 async def lines_of(store: Store, bus: Bus, conversation: str, after: int) -> AsyncGenerator[str]:

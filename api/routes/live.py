@@ -8,7 +8,7 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from sqlalchemy.exc import DBAPIError
 
 from api.dependencies import TheApprovals, TheBus, TheStore
-from api.routes.conversations import Serial, lines_of
+from api.routes.conversations import Line, Serial, lines_of
 from api.routes.sessions import TheSessions
 from vagus.devices.bus import Bus
 from vagus.store.store import Store
@@ -22,6 +22,20 @@ LOOKS_BETWEEN_SIGNS_OF_LIFE = 8
 RECHECK_SECONDS = 2
 
 router = APIRouter(prefix="/api")
+# OpenAPI knows no sockets, so the schema shows each as the request that opens it. None is served.
+handshakes = APIRouter(prefix="/api")
+
+
+@handshakes.get("/live", status_code=101, responses={"default": {"model": Update}})
+def updates() -> None:
+    """A WebSocket. Each frame says what has changed since the last."""
+
+
+@handshakes.get(
+    "/conversations/{conversation}/live", status_code=101, responses={"default": {"model": Line}}
+)
+def lines(conversation: str, after: Serial = 0) -> None:
+    """A WebSocket. Each frame holds lines of the conversation's `events`."""
 
 
 @router.websocket("/live")

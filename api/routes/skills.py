@@ -17,7 +17,14 @@ async def list_skills(library: TheLibrary) -> list[Skill]:
     return await library.available(Requester())
 
 
-@router.post("")
+# The route reads its own body, since pydantic decodes base64 only from JSON.
+_PACKAGE = {
+    "required": True,
+    "content": {"application/json": {"schema": SkillPackage.model_json_schema()}},
+}
+
+
+@router.post("", openapi_extra={"requestBody": _PACKAGE})
 async def add(request: Request, library: TheLibrary) -> AddedSkill:
     """Takes `{path, text, files}`, where `files` maps paths to contents in base64."""
     try:

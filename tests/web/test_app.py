@@ -525,7 +525,7 @@ def test_axe_finds_no_serious_fault_and_nothing_overflows(
         ("/tasks", ".task-card", None),
         (f"/tasks/axe-{width}", ".steps", ".step .button"),
         ("/approvals", ".approval", None),
-        ("/later/schedules", ".errands", ".page-head .primary"),
+        ("/later/schedules", ".triggers", ".page-head .primary"),
         ("/later/events", ".section", ".page-head .primary"),
         ("/devices", ".device", ".page-head .primary"),
         ("/mind/memories", ".memory", None),

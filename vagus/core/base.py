@@ -17,7 +17,9 @@ MAX_NESTING = 32
 class Value(BaseModel):
     """Immutable data. Unknown fields are ignored, so newer peers and older records both load."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, json_schema_serialization_defaults_required=True
+    )
 
     def but(self, **changes: Any) -> Self:
         """A copy with other values, each checked against its field. No model validator runs."""

@@ -6,7 +6,7 @@ import { plainCall, revealed, toolName } from "../lib/format";
 import { known, t } from "../lib/i18n";
 import { tasks } from "../lib/live";
 import { useStore } from "../lib/store";
-import type { Approval, Diff } from "../lib/types";
+import type { Approval, Diff, Sent } from "../lib/types";
 import { Arguments } from "../ui/CallCard";
 import { Button, IconButton, TextField } from "../ui/controls";
 
@@ -23,14 +23,14 @@ export function ApprovalCard({
   const { name } = toolName(approval.tool),
     device = known(approval.device);
   const answer = useAction(
-    (given: string) =>
-      post(path`approvals/${approval.id}`, {
+    (given: Sent<"approvals/{call}">["answer"]) =>
+      post<"approvals/{call}">(path`approvals/${approval.id}`, {
         answer: given,
         reason: given === "deny" ? reason : "",
       }),
     "rules",
   );
-  const answering = (given: string) => ({
+  const answering = (given: Sent<"approvals/{call}">["answer"]) => ({
     disabled: answer.isPending || answer.isSuccess,
     // The second half of a double click may land on the next approval, which has moved up.
     onClick: (event: MouseEvent) => event.detail < 2 && answer.mutate(given),

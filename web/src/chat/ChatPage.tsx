@@ -26,7 +26,7 @@ const typed = keptStore<Record<string, string>>("sessionStorage", "typed", {});
 export function CurrentChat() {
   const current = useQuery({
     queryKey: ["current"],
-    queryFn: () => post<Conversation>("conversations/current"),
+    queryFn: () => post("conversations/current"),
     gcTime: 0,
   });
   return <Loaded query={current}>{({ id }) => <Redirect to={`/chat/${id}`} replace />}</Loaded>;

@@ -15,9 +15,9 @@ export const lastChat = createStore("");
 export function NewChatButton({ worded, onDone }: { worded?: boolean; onDone?: () => void }) {
   const [, navigate] = useLocation();
   const begin = useAction(async () => {
-    const current = await post<Conversation>("conversations/current");
+    const current = await post("conversations/current");
     const said = await get<Message[]>(path`conversations/${current.id}/messages?limit=1`);
-    navigate(`/chat/${(said.length ? await post<Conversation>("conversations") : current).id}`);
+    navigate(`/chat/${(said.length ? await post("conversations") : current).id}`);
     onDone?.();
   });
   const props = { icon: SquarePen, busy: begin.isPending, onClick: () => begin.mutate() };

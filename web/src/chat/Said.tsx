@@ -22,14 +22,14 @@ export const Said = memo(function Said({
   message: Message;
   isLatest: boolean;
 }) {
-  const { kind, text, artifacts } = message;
+  const { kind, text, artifacts, time } = message;
   switch (kind) {
     case "words":
       return (
         <div className="said words">
           <span className="unseen">{t("You said:")}</span>
           <Files ids={artifacts} />
-          <p className="bubble" dir="auto" title={when(message.time)}>
+          <p className="bubble" dir="auto" title={time ? when(time) : undefined}>
             {text}
           </p>
         </div>
@@ -43,7 +43,7 @@ export const Said = memo(function Said({
           <div className="said-tools">
             <CopyButton text={text} />
             <ReadAloud message={message} />
-            <time dateTime={message.time}>{when(message.time)}</time>
+            {time && <time dateTime={time}>{when(time)}</time>}
           </div>
         </div>
       );

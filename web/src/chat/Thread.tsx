@@ -40,7 +40,7 @@ export function Thread({
   const lastOfTask = new Map(messages.map((message) => [message.task, message.id]));
   const entries: [time: string, node: ReactNode][] = [
     ...messages.map((message): [string, ReactNode] => [
-      message.time,
+      message.time ?? "",
       <Said
         key={message.id}
         message={message}

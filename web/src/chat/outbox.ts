@@ -36,7 +36,7 @@ export async function deliver() {
   for (let next; (next = outbox.get().find((each) => !each.refusal));) {
     const { id, conversation, text, artifacts } = next;
     try {
-      const { message } = await post<{ message: Message }>(
+      const { message } = await post<"conversations/{conversation}/messages">(
         path`conversations/${conversation}/messages`,
         { id, text, artifacts },
       );

@@ -3,7 +3,7 @@ import { useEffect, useEffectEvent, useState } from "react";
 import { get, path, useAction, useGet } from "../lib/api";
 import { listen } from "../lib/socket";
 import { useStore } from "../lib/store";
-import type { ChatCall, Draft, Message } from "../lib/types";
+import type { ChatCall, Draft, Line, Message } from "../lib/types";
 import { onStored, outbox } from "./outbox";
 
 export const PAGE = 50;
@@ -27,7 +27,7 @@ export function useThread(id: string, first: Message[], onArrival: (message: Mes
     const stored = (conversation: string, message: Message) =>
       conversation === id && setMessages((held) => merged(held, [message]));
     onStored.add(stored);
-    const stop = listen<Message | Draft>({
+    const stop = listen<Line>({
       route: () => path`conversations/${id}/live?after=${after}`,
       onFrames(frames) {
         const fresh = frames.filter((frame) => frame.kind !== "draft");

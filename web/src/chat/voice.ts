@@ -3,7 +3,7 @@ import { json, postBytes, request, useGet } from "../lib/api";
 import { t } from "../lib/i18n";
 import { createStore } from "../lib/store";
 import { complain, toast } from "../lib/toasts";
-import type { Message, Voice } from "../lib/types";
+import type { Message, Posted, Sent, Voice } from "../lib/types";
 
 const LONGEST_RECORDING_MS = 120_000;
 const MOST_SPOKEN = 4_000;
@@ -26,7 +26,10 @@ export async function speak({ id, text }: Message) {
   speaking.set(id);
   try {
     const sound = await (
-      await request("voice/speak", json({ text: [...text].slice(0, MOST_SPOKEN).join("") }))
+      await request(
+        "voice/speak",
+        json({ text: [...text].slice(0, MOST_SPOKEN).join("") } satisfies Sent<"voice/speak">),
+      )
     ).blob();
     if (speaking.get() !== id) return;
     player.src = URL.createObjectURL(sound);
@@ -58,7 +61,7 @@ export function useDictation(onWords: (text: string) => void) {
 
   async function transcribe(sound: Blob) {
     setState("transcribing");
-    const { text } = await postBytes<{ text: string }>("voice/transcribe", sound);
+    const { text } = await postBytes<Posted<"voice/transcribe">>("voice/transcribe", sound);
     if (!text.trim()) toast(t("No words were heard. Try again, nearer the microphone."), "bad");
     else if (wanted.current) heard.current(text.trim());
   }

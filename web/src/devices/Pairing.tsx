@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { post, useAction, useGet } from "../lib/api";
 import { t } from "../lib/i18n";
-import type { Body, Paired, Role, Session, SignInLink } from "../lib/types";
+import type { Body, Paired, Role, Session } from "../lib/types";
 import { Code } from "../ui/Code";
 import { Button, Choice, Form, Spinner, TextField } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
@@ -31,7 +31,7 @@ const OnlyHere = () => (
 export function Pair({ bodies, onClose }: { bodies: Body[]; onClose: () => void }) {
   const [name, setName] = useState(""),
     [role, setRole] = useState<Role>("tools");
-  const pair = useAction(() => post<Paired>("bodies", { name, role }), "bodies");
+  const pair = useAction(() => post("bodies", { name, role }), "bodies");
   const rule = t("Up to 24 letters and digits, with single - or _ between them.");
   return (
     <Dialog title={t("Pair a device")} onClose={onClose}>
@@ -135,7 +135,7 @@ export function PhoneLink({ onClose }: { onClose: () => void }) {
   const address = useAddress();
   const link = useQuery({
     queryKey: ["link"],
-    queryFn: () => post<SignInLink>("session/links"),
+    queryFn: () => post("session/links"),
     enabled: Boolean(address),
     gcTime: 0,
     staleTime: Infinity,

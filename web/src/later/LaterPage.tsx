@@ -3,9 +3,9 @@ import { useState } from "react";
 import { t } from "../lib/i18n";
 import { Button } from "../ui/controls";
 import { Empty, Page, Tabs } from "../ui/layout";
-import { Errands } from "./Errands";
+import { Triggers } from "./Triggers";
 import { Events } from "./Events";
-import { NewRule, NewSchedule } from "./NewErrand";
+import { NewRule, NewSchedule } from "./NewTrigger";
 import { NewWebhook, Webhooks } from "./Webhooks";
 
 const TABS = ["schedules", "rules", "events"] as const;
@@ -41,18 +41,18 @@ export function LaterPage({ tab }: { tab?: string }) {
         ]}
       />
       {current === "schedules" && (
-        <Errands route="schedules">
+        <Triggers route="schedules">
           <Empty icon={CalendarClock} title={t("Nothing is scheduled")}>
             {t("Add a schedule here, or say in a chat: every weekday at 8, tell me the weather.")}
           </Empty>
-        </Errands>
+        </Triggers>
       )}
       {current === "rules" && (
-        <Errands route="event-rules">
+        <Triggers route="event-rules">
           <Empty icon={Zap} title={t("There are no rules yet")}>
             {t("A rule gives an order each time a device or a webhook reports an event.")}
           </Empty>
-        </Errands>
+        </Triggers>
       )}
       {current === "events" && (
         <>

@@ -54,7 +54,7 @@ export function Webhooks() {
 export function NewWebhook({ onClose }: { onClose: () => void }) {
   const [name, setName] = useState("");
   const isTaken = useGet<Webhook[]>("webhooks").data?.some((each) => each.name === name);
-  const add = useAction(() => post<Webhook>("webhooks", { name }), "webhooks");
+  const add = useAction(() => post("webhooks", { name }), "webhooks");
   const rule = t("Up to 38 letters, digits, - and _.");
   return (
     <Dialog title={t("New webhook")} onClose={onClose}>

@@ -2,6 +2,7 @@ import { QueryClient, useMutation, useQuery, type UseQueryOptions } from "@tanst
 import { t } from "./i18n";
 import { createStore } from "./store";
 import { complain } from "./toasts";
+import type { Posted, Route, Sent } from "./types";
 
 export class Refusal extends Error {
   constructor(
@@ -65,8 +66,17 @@ export const json = (body: unknown): RequestInit => ({
 });
 
 export const get = <T>(route: string) => request(route).then(read<T>);
-export const post = <T = null>(route: string, body?: unknown) =>
-  request(route, body === undefined ? { method: "POST" } : json(body)).then(read<T>);
+
+export function post<To extends Route>(route: To, body?: Sent<To>): Promise<Posted<To>>;
+/** For a route with values in it, name its pattern: `post<"tasks/{task}/reply">(…)`. */
+export function post<To extends Route = never>(
+  route: string,
+  body?: NoInfer<Sent<To>>,
+): Promise<Posted<To>>;
+export function post(route: string, body?: unknown) {
+  return request(route, body === undefined ? { method: "POST" } : json(body)).then(read<unknown>);
+}
+
 export const postBytes = <T>(route: string, body: Blob, signal?: AbortSignal) =>
   request(route, { method: "POST", body, signal }).then(read<T>);
 export const remove = (route: string) => request(route, { method: "DELETE" });

@@ -87,10 +87,11 @@ function Remembered({ memory, agent }: { memory: Memory; agent: string }) {
   const [edited, setEdited] = useState<string>(),
     [forgetting, setForgetting] = useState(false);
   const change = useAction(
-    ({ verb, text }: { verb: string; text?: string }) =>
-      post(path`memory/${verb}?agent=${agent}`, { id: memory.id, text }).then(() =>
-        setEdited(undefined),
-      ),
+    ({ verb, text }: { verb: "accept" | "correct" | "forget"; text?: string }) =>
+      post<`memory/${typeof verb}`>(path`memory/${verb}?agent=${agent}`, {
+        id: memory.id,
+        text,
+      }).then(() => setEdited(undefined)),
     "memory",
   );
   if (edited !== undefined) {

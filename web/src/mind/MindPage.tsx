@@ -1,13 +1,14 @@
 import { useState } from "react";
 import { useGet } from "../lib/api";
 import { t } from "../lib/i18n";
+import type { Got } from "../lib/types";
 import { Page, Tabs } from "../ui/layout";
 import { Memories } from "./Memories";
 import { Goals, People } from "./Self";
 import { Skills } from "./Skills";
 
 export function MindPage({ tab = "memories" }: { tab?: string }) {
-  const agents = useGet<{ name: string }[]>("agents").data ?? [],
+  const agents = useGet<Got<"agents">>("agents").data ?? [],
     [agent, setAgent] = useState("vagus");
   const picker = agents.length > 1 && (
     <select

@@ -4,7 +4,7 @@ import { path, post, remove, useAction, useGet } from "../lib/api";
 import { bytes } from "../lib/format";
 import { t } from "../lib/i18n";
 import { toast } from "../lib/toasts";
-import type { Skill } from "../lib/types";
+import type { Got, Skill } from "../lib/types";
 import { Badge, Button } from "../ui/controls";
 import { Confirm } from "../ui/Dialog";
 import { Fold, Loaded } from "../ui/layout";
@@ -23,7 +23,7 @@ export function Skills() {
           limit: bytes(MOST_BYTES),
         }),
       );
-    const { skill } = await post<{ skill: Skill }>("skills", {
+    const { skill } = await post("skills", {
       path: file.name,
       text: await file.text(),
     });
@@ -86,7 +86,7 @@ function SkillText({ skill: { name, source, description } }: { skill: Skill }) {
   const drop = useAction(() => remove(path`skills/${name}`), "skills");
   return (
     <>
-      <Loaded query={useGet<Skill>(path`skills/${name}`)}>
+      <Loaded query={useGet<Got<"skills/{name}">>(path`skills/${name}`)}>
         {({ text = "" }) => <Markdown text={text} />}
       </Loaded>
       {source === "user" && (

@@ -3,7 +3,7 @@ import { List, PlugZap } from "lucide-react";
 import { useState } from "react";
 import { post, refresh, useAction, useGet } from "../lib/api";
 import { t } from "../lib/i18n";
-import type { BrainInfo, Offer, Settings, Trial } from "../lib/types";
+import type { BrainInfo, Settings, Trial } from "../lib/types";
 import { Button, Choice, Form, TextField } from "../ui/controls";
 import { Loaded, Notice, Section } from "../ui/layout";
 
@@ -27,11 +27,11 @@ export function Model({ settings }: { settings: Settings }) {
   const savedForm = { model: settings.model, url: settings.url, key: "" };
   const [provider, setProvider] = useState(saved),
     [form, setForm] = useState(savedForm);
-  const trial = useMutation({ mutationFn: () => post<Trial>("settings/try", form) });
+  const trial = useMutation({ mutationFn: () => post("settings/try", form) });
   const offer = useMutation({
     mutationFn: () => {
       const anyModel = `${provider === "other" ? "openai" : provider}/`;
-      return post<Offer>("settings/models", {
+      return post("settings/models", {
         ...form,
         model: form.model.includes("/") ? form.model : anyModel,
       });

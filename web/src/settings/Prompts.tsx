@@ -63,12 +63,17 @@ export function PromptLog() {
   );
 }
 
+/** The log holds free JSON. This is how the brain writes a request into it. */
+interface Logged {
+  messages: { role: string; content: unknown; tool_calls?: unknown }[];
+}
+
 function Exchanged({ id }: { id: number }) {
   return (
     <Loaded query={useGet<Exchange>(`prompts/log/${id}`)}>
       {({ sent, answered }) => (
         <dl className="arguments">
-          {sent?.messages.map(({ role, content, tool_calls }, at) => (
+          {(sent as Logged | null)?.messages.map(({ role, content, tool_calls }, at) => (
             <div key={at}>
               <dt>{role}</dt>
               <dd>

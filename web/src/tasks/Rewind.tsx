@@ -13,7 +13,7 @@ export function Rewind({ task, step, onClose }: { task: Task; step: number; onCl
   const [undo, setUndo] = useState(true);
   const preview = useGet<Effect[]>(path`tasks/${task.id}/rewind?step=${step}`, { gcTime: 0 });
   const rewind = useMutation({
-    mutationFn: () => post<Effect[]>(path`tasks/${task.id}/rewind`, { step, undo }),
+    mutationFn: () => post<"tasks/{task}/rewind">(path`tasks/${task.id}/rewind`, { step, undo }),
     onSuccess: () => void refresh("stacks"),
   });
   const title = t("Rewind to step {step}", { step });

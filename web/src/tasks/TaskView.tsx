@@ -7,7 +7,7 @@ import { compact, money, plainCall, when } from "../lib/format";
 import { known, t } from "../lib/i18n";
 import { hasEnded, tasks } from "../lib/live";
 import { useStore } from "../lib/store";
-import type { ReflexEvent, TaskDetail } from "../lib/types";
+import type { Decision, ReflexEvent, TaskDetail } from "../lib/types";
 import { Button } from "../ui/controls";
 import { Confirm } from "../ui/Dialog";
 import { artifactsIn, Files } from "../ui/Files";
@@ -17,6 +17,9 @@ import { decisions, Waiting } from "./Waiting";
 import { TaskLink } from "./Stacks";
 import { StatusBadge } from "./Status";
 import { Steps } from "./Steps";
+
+const stepText = (step: Decision["steps"][number]) =>
+  typeof step === "string" ? step : (step.text ?? step.tool);
 
 export function TaskView({ id, alone }: { id: string; alone: boolean }) {
   const detail = useGet<TaskDetail>(path`tasks/${id}/detail`);
@@ -99,11 +102,13 @@ function Whole({ detail, alone }: { detail: TaskDetail; alone: boolean }) {
       {detail.decisions.length > 0 && (
         <Section title={t("Help it was given")}>
           <ul className="card rows">
-            {detail.decisions.map(({ decision, goal, steps = [], guidance }, at) => (
+            {detail.decisions.map(({ decision, goal, steps, guidance }, at) => (
               <li key={at}>
                 <div>
                   <strong>{decisions()[decision]}</strong>
-                  <p className="muted">{[goal, ...steps, guidance].filter(Boolean).join(" · ")}</p>
+                  <p className="muted">
+                    {[goal, ...steps.map(stepText), guidance].filter(Boolean).join(" · ")}
+                  </p>
                 </div>
               </li>
             ))}

@@ -51,7 +51,7 @@ export function Waiting({ task }: { task: TaskBasics }) {
 
 function Question({ task }: { task: TaskBasics }) {
   const [text, setText] = useState("");
-  const reply = useAction(() => post(path`tasks/${task.id}/reply`, { text }));
+  const reply = useAction(() => post<"tasks/{task}/reply">(path`tasks/${task.id}/reply`, { text }));
   return (
     <Form className="card padded asking form" onSubmit={reply.mutate}>
       <h2>{t("It has a question")}</h2>
@@ -84,7 +84,9 @@ function HelpRequest({ task }: { task: TaskBasics }) {
       DISCARD_TASK: [t("Reason, if you like"), { guidance: text }],
     } satisfies Record<DecisionKind, [string, Partial<Decision>]>
   )[decision];
-  const decide = useAction(() => post(path`tasks/${task.id}/decision`, { decision, ...details }));
+  const decide = useAction(() =>
+    post<"tasks/{task}/decision">(path`tasks/${task.id}/decision`, { decision, ...details }),
+  );
   return (
     <Form className="card padded asking form" onSubmit={decide.mutate}>
       <h2>{t("It asks for help")}</h2>

@@ -3,11 +3,11 @@ import { useState, type ReactNode } from "react";
 import { post, refresh, useGet } from "../lib/api";
 import { linesOf } from "../lib/format";
 import { t } from "../lib/i18n";
-import type { Body, EventKind } from "../lib/types";
+import type { Body, EventKind, Sent } from "../lib/types";
 import { Button, Choice, Field, Form, TextField } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
 import { Fold, Loaded, Notice } from "../ui/layout";
-import type { ErrandRoute } from "./Errands";
+import type { TriggerRoute } from "./Triggers";
 
 interface Closing {
   onClose: () => void;
@@ -15,13 +15,13 @@ interface Closing {
 
 interface Props extends Closing {
   title: string;
-  route: ErrandRoute;
+  route: TriggerRoute;
   /** What the children have gathered about when it runs. */
-  when: object;
+  when: Omit<Sent<"schedules">, "text"> | Omit<Sent<"event-rules">, "text">;
   children: ReactNode;
 }
 
-function NewErrand({ title, route, when, children, onClose }: Props) {
+function NewTrigger({ title, route, when, children, onClose }: Props) {
   const [text, setText] = useState(""),
     [kind, setKind] = useState("order"),
     [allow, setAllow] = useState(""),
@@ -125,7 +125,7 @@ export function NewSchedule({ onClose }: Closing) {
     cron: { label: t("Minute, hour, day, month and weekday"), placeholder: "30 8 * * 1-5" },
   }[key];
   return (
-    <NewErrand
+    <NewTrigger
       title={t("New schedule")}
       route="schedules"
       when={{ ...timing, zone: zone.trim() || null }}
@@ -163,7 +163,7 @@ export function NewSchedule({ onClose }: Closing) {
           <option key={name} value={name} />
         ))}
       </datalist>
-    </NewErrand>
+    </NewTrigger>
   );
 }
 
@@ -181,7 +181,7 @@ export function NewRule({ onClose }: Closing) {
       </Dialog>
     );
   return (
-    <NewErrand
+    <NewTrigger
       title={t("New rule")}
       route="event-rules"
       when={{ source: kind.source, event: kind.name, where: linesOf(where) }}
@@ -211,6 +211,6 @@ export function NewRule({ onClose }: Closing) {
           />
         )}
       </Field>
-    </NewErrand>
+    </NewTrigger>
   );
 }

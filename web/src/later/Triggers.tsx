@@ -4,24 +4,24 @@ import { Link } from "wouter";
 import { path, post, remove, useAction, useGet } from "../lib/api";
 import { date, money } from "../lib/format";
 import { known, t } from "../lib/i18n";
-import type { Errand } from "../lib/types";
+import type { Trigger } from "../lib/types";
 import { StatusBadge } from "../tasks/Status";
 import { Badge, Button, IconButton } from "../ui/controls";
 import { Confirm } from "../ui/Dialog";
 import { Loaded, Notice } from "../ui/layout";
 
-export type ErrandRoute = "schedules" | "event-rules";
+export type TriggerRoute = "schedules" | "event-rules";
 
 /** Its children are shown while there are none. */
-export function Errands({ route, children }: { route: ErrandRoute; children: ReactNode }) {
-  const errands = useGet<Errand[]>(route, { refetchInterval: 2_000 });
+export function Triggers({ route, children }: { route: TriggerRoute; children: ReactNode }) {
+  const triggers = useGet<Trigger[]>(route, { refetchInterval: 2_000 });
   return (
-    <Loaded query={errands}>
+    <Loaded query={triggers}>
       {(found) =>
         found.length ? (
-          <ul className="card rows errands">
-            {found.map((errand) => (
-              <ErrandRow key={errand.id} route={route} errand={errand} />
+          <ul className="card rows triggers">
+            {found.map((trigger) => (
+              <TriggerRow key={trigger.id} route={route} trigger={trigger} />
             ))}
           </ul>
         ) : (
@@ -32,12 +32,12 @@ export function Errands({ route, children }: { route: ErrandRoute; children: Rea
   );
 }
 
-function ErrandRow({ route, errand }: { route: ErrandRoute; errand: Errand }) {
+function TriggerRow({ route, trigger }: { route: TriggerRoute; trigger: Trigger }) {
   const [removing, setRemoving] = useState(false);
-  const own = path`${route}/${errand.id}`;
+  const own = path`${route}/${trigger.id}`;
   const steer = useAction((action: string) => post(`${own}/${action}`), route),
     withdraw = useAction(() => remove(own), route);
-  const { text, status, zone, next_run, last_task, last_status, allow, budget } = errand;
+  const { text, status, zone, next_run, last_task, last_status, allow, budget } = trigger;
   const next =
     next_run &&
     date(next_run, { dateStyle: "medium", timeStyle: "short", timeZone: zone ?? undefined });
@@ -46,15 +46,15 @@ function ErrandRow({ route, errand }: { route: ErrandRoute; errand: Errand }) {
       <div>
         <strong>{text}</strong>
         <small>
-          {[known(errand.when), zone, next && t("Next: {time}", { time: next })]
+          {[known(trigger.when), zone, next && t("Next: {time}", { time: next })]
             .filter(Boolean)
             .join(" · ")}
         </small>
         <p className="marks">
           {status === "paused" && <Badge tone="warn">{t("Paused")}</Badge>}
-          {errand.remind && <Badge>{t("Reminder")}</Badge>}
-          {errand.requester !== "owner" && <Badge>{errand.requester}</Badge>}
-          {errand.body && <Badge>{t("To {body}", { body: errand.body })}</Badge>}
+          {trigger.remind && <Badge>{t("Reminder")}</Badge>}
+          {trigger.requester !== "owner" && <Badge>{trigger.requester}</Badge>}
+          {trigger.body && <Badge>{t("To {body}", { body: trigger.body })}</Badge>}
           {allow.length > 0 && <Badge>{t("May use {tools}", { tools: allow.join(", ") })}</Badge>}
           {budget !== null && <Badge>{t("Up to {money} a run", { money: money(budget) })}</Badge>}
           {last_task && last_status && (
@@ -64,7 +64,7 @@ function ErrandRow({ route, errand }: { route: ErrandRoute; errand: Errand }) {
             </Link>
           )}
         </p>
-        {errand.note && <Notice tone="warn">{errand.note}</Notice>}
+        {trigger.note && <Notice tone="warn">{trigger.note}</Notice>}
       </div>
       <span className="steering">
         <Button onClick={() => steer.mutate("run")}>{t("Run now")}</Button>
