@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-from benchmarks.orders.brain import Brain
+from tests.harness.brain import Brain
 from tests.harness.servers import free_port
 from vagus.errors import VagusError
 from vagus.launch.record import read_record

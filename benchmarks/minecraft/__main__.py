@@ -15,9 +15,9 @@ import psutil
 
 from benchmarks.minecraft import crafting, hazards, repeating
 from benchmarks.minecraft.script import Script
-from benchmarks.minecraft.stage import staged
 from benchmarks.minecraft.task_file import Task, read_tasks
 from tests.harness.cluster import Cluster, Embedded, running
+from tests.harness.minecraft_stage import staged
 from tests.harness.scripted_model import ScriptedModel
 from vagus.errors import VagusError
 

@@ -9,8 +9,8 @@ import click
 
 from benchmarks.minecraft.script import Script
 from benchmarks.minecraft.solver import solve
-from benchmarks.minecraft.stage import Stage, until
 from benchmarks.minecraft.task_file import Task
+from tests.harness.minecraft_stage import Stage, until
 from vagus.core.base import Value, digest, one_line
 from vagus.errors import VagusError
 

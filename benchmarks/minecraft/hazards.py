@@ -6,7 +6,7 @@ from typing import get_args
 
 import click
 
-from benchmarks.minecraft.stage import Stage, until
+from tests.harness.minecraft_stage import Stage, until
 from tests.harness.practice_world import Hazard
 
 # What a hazard counts as when it gets no answer.

@@ -2,7 +2,7 @@
 
 from benchmarks.minecraft.script import Script
 from benchmarks.minecraft.solver import Step
-from benchmarks.minecraft.stage import Stage, until
+from tests.harness.minecraft_stage import Stage, until
 from tests.harness.practice_world import Player
 
 ORDER = "get me 2 oak logs"

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import click
 
-from benchmarks.orders.brain import Brain, running_brain
 from benchmarks.orders.cases import EVERYDAY, HELD_OUT, Case
-from benchmarks.orders.ollama import running_ollama
+from tests.harness.brain import Brain, running_brain
+from tests.harness.ollama import running_ollama
 from tests.harness.servers import shared_cache
 from vagus.cli.text import NEEDS_OWNER
 from vagus.core.base import Value

@@ -8,8 +8,8 @@ from typing import Any
 from benchmarks.peers.install import nanobot_program
 from benchmarks.peers.isolation import peer_environment
 from benchmarks.peers.product import TOKEN, Gateway, Product
-from benchmarks.peers.tokens import VOCABULARIES
 from tests.harness.servers import free_port
+from tests.harness.tokens import VOCABULARIES
 
 
 class Nanobot(Product):

@@ -12,7 +12,7 @@ import psutil
 from benchmarks.peers.figures import Figures
 from benchmarks.peers.product import Product
 from benchmarks.peers.script import Job, Script, StalledJob
-from benchmarks.peers.tokens import prompt_tokens
+from tests.harness.tokens import prompt_tokens
 from vagus.errors import VagusError
 
 CHAT_TURNS, WARM_TURNS = 30, 3

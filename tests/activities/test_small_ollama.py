@@ -9,8 +9,8 @@ from activities.model import provider
 from activities.model.messages import message, model_tool
 from activities.model.small.answers import UNFINISHED, said_in, words_so_far
 from activities.model.small.ollama import complete, completer_for
-from benchmarks.orders.ollama import MODEL, running_ollama
 from tests.harness.json_server import JsonServer, ollama_model, ollama_routes
+from tests.harness.ollama import MODEL, running_ollama
 from tests.workers.hub import tiny_model
 from vagus.core.model_tools import MakePlan
 from vagus.models.choice import ModelChoice

@@ -11,7 +11,7 @@ from typing import Any
 import httpx
 from playwright.sync_api import Browser, sync_playwright
 
-from benchmarks.orders.brain import VAGUS, Brain
+from tests.harness.brain import VAGUS, Brain
 from tests.harness.scripted_model import ScriptedModel
 from vagus.errors import VagusError
 from vagus.launch.health import local_health

@@ -5,10 +5,11 @@ import re
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from typing import Any
+
+from tests.harness.model_handler import ModelHandler
 
 
 def _words(message: dict[str, Any]) -> str:
@@ -144,12 +145,9 @@ class ScriptedModel:
         self.after_chunk: Callable[[], object] = lambda: None
         model = self
 
-        class Handler(BaseHTTPRequestHandler):
-            protocol_version = "HTTP/1.1"
-            disable_nagle_algorithm = True
-
+        class Handler(ModelHandler):
             def do_POST(self) -> None:
-                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                body = self.read_json()
                 request = Request(body, self.headers.get("Authorization", "").split(" ")[-1])
                 if keep_requests:
                     model.requests.append(request)
@@ -157,32 +155,15 @@ class ScriptedModel:
                 raw = answer if isinstance(answer, Raw) else completion(answer)
                 if body.get("stream") and raw.status == 200:
                     self.stream(raw.body)
-                    return
-                data = json.dumps(raw.body).encode()
-                self.send_response(raw.status)
-                for name, value in (raw.headers | {"Content-Type": "application/json"}).items():
-                    self.send_header(name, value)
-                self.send_header("Content-Length", str(len(data)))
-                self.end_headers()
-                self.wfile.write(data)
+                else:
+                    self.send_json(raw.status, raw.body, raw.headers)
 
             def stream(self, whole: dict[str, Any]) -> None:
-                self.send_response(200)
-                self.send_header("Content-Type", "text/event-stream")
-                self.send_header("Connection", "close")
-                self.end_headers()
+                self.open_stream()
                 for chunk in _chunks(whole):
-                    self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
+                    self.send_event(json.dumps(chunk))
                     model.after_chunk()
-                self.wfile.write(b"data: [DONE]\n\n")
-
-            def handle(self) -> None:
-                # The brain hangs up when a task is paused, or when it is killed.
-                with suppress(ConnectionError):
-                    super().handle()
-
-            def log_message(self, *_: Any) -> None:
-                pass
+                self.send_event("[DONE]")
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"

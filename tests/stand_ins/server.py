@@ -7,12 +7,12 @@ import threading
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from typing import Any, ClassVar, Self
 from urllib.parse import parse_qs, urlsplit
 
+from tests.harness.model_handler import ModelHandler
 from tests.harness.scripted_model import Answer, Call, Raw, Request
 from tests.stand_ins.api import Api, RefusedError, Sent, Turn, arguments_text, new_signature
 from tests.stand_ins.models import Model, current_models
@@ -190,10 +190,8 @@ class _Server(ThreadingHTTPServer):
         self.stand_in = stand_in
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(ModelHandler):
     server: _Server
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
 
     def do_GET(self) -> None:
         stand_in = self.server.stand_in
@@ -216,7 +214,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _read(self) -> tuple[Sent, str]:
         address = urlsplit(self.path)
         headers = {name.lower(): value for name, value in self.headers.items()}
-        body = json.loads(self.rfile.read(int(headers.get("content-length", 0))) or "{}")
+        body = self.read_json()
         key = self.server.stand_in.key_of(headers, parse_qs(address.query))
         self.server.stand_in.keys_seen.add(key)
         return Sent(address.path, headers, body), key
@@ -225,29 +223,11 @@ class _Handler(BaseHTTPRequestHandler):
         return Raw(404, {"error": {"message": f"Invalid URL ({self.command} {self.path})"}})
 
     def _send(self, raw: Raw) -> None:
-        data = json.dumps(raw.body).encode()
-        self.send_response(raw.status)
-        for name, value in (raw.headers | {"Content-Type": "application/json"}).items():
-            self.send_header(name, value)
-        self.send_header("Content-Length", str(len(data)))
-        self.end_headers()
-        self.wfile.write(data)
+        self.send_json(raw.status, raw.body, raw.headers)
 
     def _stream(self, api: Api, events: Iterable[Json]) -> None:
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.send_header("Connection", "close")
-        self.end_headers()
+        self.open_stream()
         for event in events:
-            name = f"event: {event['type']}\n" if api.names_events else ""
-            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+            self.send_event(json.dumps(event), event["type"] if api.names_events else None)
         if api.ends_with_done:
-            self.wfile.write(b"data: [DONE]\n\n")
-
-    def handle(self) -> None:
-        # The brain hangs up when a task is paused, or when it is killed.
-        with suppress(ConnectionError):
-            super().handle()
-
-    def log_message(self, *_: Any) -> None:
-        pass
+            self.send_event("[DONE]")

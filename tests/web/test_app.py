@@ -14,7 +14,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from benchmarks.orders.brain import VAGUS
+from tests.harness.brain import VAGUS
 from tests.harness.rig import PATIENCE_SECONDS, obedient, working
 from tests.harness.scripted_model import call, error
 from tests.harness.servers import shared_cache

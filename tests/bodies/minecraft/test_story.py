@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.minecraft.stage import staged, until
 from tests.harness.cluster import Embedded, running
+from tests.harness.minecraft_stage import staged, until
 from tests.harness.practice_world import Player
 from tests.harness.processes import Process, python
 from tests.harness.scripted_model import ScriptedModel, call

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.peers.tokens import tokens_in
+from tests.harness.tokens import tokens_in
 from vagus.core.weight import start_within, weight
 from vagus.core.window import estimate_tokens
 
