@@ -1,4 +1,4 @@
-"""A chat's side of the tool loop: opening a turn, asking the model, and sending the reply."""
+"""A chat's side of the tool loop: opening a message, asking the model, and sending the answer."""
 
 import asyncio
 from contextlib import suppress
@@ -14,7 +14,7 @@ from vagus.chat.store import answer_id
 from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
 from vagus.core.base import one_line
-from vagus.core.chat import ChatMessage, ChatTurn, ConversationInfo, Draft, Saved, scope_for
+from vagus.core.chat import Answering, ChatMessage, ConversationInfo, Draft, Saved, scope_for
 from vagus.core.loop import Loop, Thought
 from vagus.core.scope import Scope
 from vagus.core.transcript import Cursor, Note, Said, Told, asides_in, in_view, is_warned, role_of
@@ -49,11 +49,11 @@ class Chat:
     turn: ModelTurn
     builder: ContextBuilder
 
-    async def open_turn(self, request: stubs.OpenTurn) -> stubs.OpenedTurn:
+    async def open_message(self, request: stubs.OpenMessage) -> stubs.Opened:
         words = await self.store.conversations.message(request.message)
         is_ours = words and words.kind == "words" and words.conversation == request.conversation
         if not words or not is_ours or await self.store.conversations.message(answer_id(words.id)):
-            return stubs.OpenedTurn()
+            return stubs.Opened()
         chat, saved = await self.store.conversations.resume(request.conversation)
         scope = scope_for(chat.id, chat.place).but(
             message=words.id, unknown_outcomes=saved.unknown_outcomes
@@ -92,7 +92,7 @@ class Chat:
             for of in shown
             if of.requester.kind != "guest" or scope.requester.kind == "guest"
         ]
-        turn = ChatTurn(
+        answering = Answering(
             loop=Loop(
                 scope=scope.but(tainted_by=next(filter(None, sources), None)),
                 cursor=Cursor(head=head),
@@ -101,7 +101,7 @@ class Chat:
             news_seen=news[-1].serial if news else saved.news_seen,
             words=one_line(words.text, 100),
         )
-        return stubs.OpenedTurn(turn=turn)
+        return stubs.Opened(answering=answering)
 
     async def _background(
         self, scope: Scope, context: PromptContext, head: str | None
@@ -179,7 +179,7 @@ class Chat:
                 skills.append(await self.library.get(context.requester, name))
         return context.but(skills=await self.builder.instructions(scope, skills))
 
-    async def close_turn(self, request: stubs.CloseTurn) -> stubs.Nothing:
+    async def send_answer(self, request: stubs.SendAnswer) -> stubs.Nothing:
         scope, text = request.scope, request.text
         assert scope.conversation and scope.message
         if request.kind == "reply":

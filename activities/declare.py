@@ -8,7 +8,7 @@ from typing import Any
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
-from vagus.core.stubs import In, Out, Stub
+from vagus.core.stubs import Checkpoint, Checkpointed, In, Out, Stub
 from vagus.errors import VagusError
 from vagus.telemetry import activity_ended, scope_in, working_for
 
@@ -20,12 +20,16 @@ Activity = Callable[[Any], Awaitable[Any]]
 Work = Callable[[In], Coroutine[Any, Any, Out]]
 
 
-def implement(stub: Stub[In, Out], work: Work[In, Out]) -> Activity:
+def implement(
+    stub: Stub[In, Out], work: Work[In, Out], save: Callable[[Checkpoint], Awaitable[None]]
+) -> Activity:
     async def run(request: In) -> Out:
         # Each activity has an asyncio task of its own, in which Temporal also logs its failure.
         working_for.set(scope_in(request))
         beating, started = asyncio.create_task(_beat()), time.monotonic()
         try:
+            if isinstance(request, Checkpointed) and request.checkpoint:
+                await save(request.checkpoint)
             result = await work(request)
         except VagusError as error:
             # A local activity keeps a workflow's books: it is tried until the cause is fixed.

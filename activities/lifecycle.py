@@ -1,26 +1,28 @@
-"""Keeps the database's copy of tasks, and tells people what they must hear."""
+"""Stores each task's state, and tells people what they must hear."""
 
 from dataclasses import dataclass
+
+from temporalio import activity
 
 from activities.mind.experience import record_end
 from activities.model.context import TASK_MEMORIES, ContextBuilder, taint_of
 from activities.tools.toolbox import Toolboxes
 from vagus.chat.service import ChatService
 from vagus.configuration.live import LiveSettings
-from vagus.core import stubs
+from vagus.core import status, steps, stubs
 from vagus.core.base import digest, one_line
 from vagus.core.chat import ChatMessage
 from vagus.core.limits import Limits
-from vagus.core.loop import Wait
 from vagus.core.model_tools import StepDone
 from vagus.core.scope import Scope
-from vagus.core.task import Outcome, TaskView
+from vagus.core.task import Outcome, TaskState, TaskView
 from vagus.core.transcript import Cursor, Told, calls_in, step_results
-from vagus.core.views import NEEDS_OWNER
+from vagus.core.waits import ForApproval, ForReply, Look, Wait
 from vagus.devices.router import Router
 from vagus.mind.agents import Agents
 from vagus.sdk.protocol import Message
 from vagus.store.store import Store
+from vagus.store.tables import now
 from vagus.tasks.approvals import Approvals
 from vagus.triggers.service import TriggerService
 
@@ -38,8 +40,7 @@ class Records:
     builder: ContextBuilder
 
     async def load_limits(self, _: stubs.Nothing) -> Limits:
-        # The setting spares only the model's check, so the workflow must still ask for code's.
-        return self.live.settings.limits.but(check_results=True)
+        return self.live.settings.limits
 
     async def begin(self, begin: stubs.Begin) -> stubs.Begun:
         scope = begin.scope
@@ -60,28 +61,34 @@ class Records:
         return stubs.Begun(head=row.id, plan=plan, tainted_by=taint_of(context))
 
     async def refuse(self, request: stubs.Refuse) -> stubs.Nothing:
-        outcome = Outcome(status="failed", text=request.reason)
-        view = TaskView(
-            scope=request.begin.scope, parent=None, status="failed", doing="", outcome=outcome
-        )
-        await self.store.tasks.add(request.begin.goal, view)
+        task = steps.end(request.task, Outcome(status="failed", text=request.reason))
+        await self.store.tasks.add(task.goal, status.view_of(task))
         # Stamp 0 overwrites no task that has really run under this id.
-        return await self.publish(stubs.Publish(view=view, stamp=0))
-
-    async def publish(self, request: stubs.Publish) -> stubs.Nothing:
-        view = request.view
-        event = digest(view.scope.id, view.head, view.status, view.doing)
-        if view.outcome:
-            head = await self.builder.flush(view.scope, Cursor(head=view.head, notes=request.notes))
-            view = view.but(head=head, outcome=await self._in_full(view.outcome, head, view.plan))
-        if await self.store.tasks.rewrite(view, request.stamp):
-            if view.outcome:
-                await self._report(view, view.outcome, event)
-                await record_end(self.store, self.toolboxes, view, view.outcome, event)
-                await self._wake_its_rule(view.scope)
-            elif view.status == "waiting" and view.wait and view.wait.kind in NEEDS_OWNER:
-                await self._call_the_owner(view, view.wait, event)
+        await self.save(stubs.Checkpoint(state=task, signals_read={}, stamp=0))
         return stubs.Nothing()
+
+    async def save(self, checkpoint: stubs.Checkpoint) -> None:
+        """The one way in which a task's state reaches the database."""
+        if not isinstance(task := checkpoint.state, TaskState):
+            return
+        view = status.view_of(task)
+        event = digest(task.id, view.head, view.status, view.doing)
+        if view.outcome:
+            head = await self.builder.flush(task.scope, task.loop.cursor)
+            view = view.but(head=head, outcome=await self._in_full(view.outcome, head, view.plan))
+        if not await self.store.tasks.save(view, checkpoint, activity.info().workflow_run_id or ""):
+            return
+        if view.outcome:
+            await self._report(view, view.outcome, event)
+            await record_end(self.store, self.toolboxes, view, view.outcome, event)
+            await self._wake_its_rule(view.scope)
+        elif view.needs_owner and view.wait:
+            await self._call_the_owner(view, view.wait, event)
+
+    async def labels(self, report: stubs.Report) -> stubs.Labels:
+        plan = report.labels_of
+        texts = await self.store.transcripts.step_texts(plan) if plan else ()
+        return stubs.Labels(labels=tuple(one_line(text, 80) for text in texts))
 
     async def _wake_its_rule(self, scope: Scope) -> None:
         """Events that came during the run have waited for its end."""
@@ -138,29 +145,36 @@ class Records:
         scope = view.scope
         goal = one_line(await self.store.tasks.goal(scope.id), 100)
         message = Message(id=event, text=f"{goal}: {view.doing}", task=scope.id)
-        if wait.approval:
+        if isinstance(wait, ForApproval):
             message = message.but(approval=await self.approvals.describe(view))
         is_owners = scope.requester.kind == "owner"
-        if wait.kind != "question" or not (scope.body or scope.conversation):
+        if not isinstance(wait, ForReply) or not (scope.body or scope.conversation):
             for body in await self.store.bodies.all():
                 if body.role == "owner":
                     chat = scope.chat if is_owners and body.name == scope.body else None
                     await self.router.tell(body.name, message.but(chat=chat))
         # Its id keeps a body that has just been told from hearing it twice.
-        if wait.kind == "question" or (is_owners and scope.conversation):
+        if isinstance(wait, ForReply) or (is_owners and scope.conversation):
             await self.tell_requester(scope, message)
         elif scope.requester.kind == "guest":
             held_up = self.builder.note(scope, "held_up", goal)
             await self.tell_requester(scope, Message(id=f"held-{event}", text=held_up))
 
-    async def is_online(self, body: stubs.Named) -> stubs.Online:
-        """A revoked body counts as there, so that the call goes ahead and fails."""
-        online = await self.router.is_online(body.name)
-        return stubs.Online(online=online or await self.store.bodies.get(body.name) is None)
+    async def look(self, request: stubs.LookAt) -> Look:
+        return await request.wait.look(self, request.looks)
 
-    async def look_at(self, task: stubs.Named) -> stubs.Looked:
+    async def is_online(self, body: str) -> bool:
+        """A revoked body counts as there, so that the call goes ahead and fails."""
+        return await self.router.is_online(body) or await self.store.bodies.get(body) is None
+
+    async def seconds_left(self, call: str) -> float | None:
+        wait = await self.store.events.wait(call)
+        left = (wait.deadline - now()).total_seconds() if wait and not wait.event else 0
+        return max(left, 0.001) if left > 0 else None
+
+    async def find(self, task: stubs.Named) -> stubs.Found:
         stored = await self.store.tasks.get(task.name)
         if stored is None or (outcome := stored.view.outcome) is None:
-            return stubs.Looked(exists=stored is not None)
+            return stubs.Found(exists=stored is not None)
         short = outcome.but(text=outcome.text[:2_000])
-        return stubs.Looked(exists=True, ended=stored.view.but(outcome=short))
+        return stubs.Found(exists=True, ended=stored.view.but(outcome=short))

@@ -29,11 +29,11 @@ from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
 from vagus.core.base import one_line
 from vagus.core.expectations import Promise
-from vagus.core.loop import Plan, Wait
+from vagus.core.loop import Plan
 from vagus.core.model_tools import Decide, JudgeOrder, MakePlan, MakeShortPlan, Verdict
 from vagus.core.scope import Scope
-from vagus.core.steps import owner_decides
 from vagus.core.transcript import Cursor, Cut, Row, Told, calls_in, in_view, step_results
+from vagus.core.waits import ForBudget, ForFix
 from vagus.devices.router import Router
 from vagus.mind.context import PromptContext, StackedTask, ToolSummary
 from vagus.sdk.protocol import Message
@@ -94,7 +94,7 @@ class Planning:
         try:
             judged = await self._ask(JudgeOrder, scope, "judge", context)
         except BlockedError as error:
-            if error.wait.kind == "budget":
+            if isinstance(error.wait, ForBudget):
                 return stubs.Judged(problem=self.builder.note(scope, "no_budget"))
             return stubs.Judged(wait=error.wait)
         except UnusableError:
@@ -154,28 +154,27 @@ class Planning:
                 f"The model gave no usable plan in {TRIES} tries ({error}) "
                 "Choose a model that can call tools, or give the steps with --step."
             )
-            return stubs.Planned(wait=Wait(kind="mend", text=text))
+            return stubs.Planned(wait=ForFix(text=text))
         expected = within_order(made.expected(), context.goal) if is_small else made.expected()
         plan = await self.store.transcripts.save_plan(
             at.scope.id, made.steps, Promise(expected=expected)
         )
         return stubs.Planned(plan=plan)
 
-    async def revise(self, request: stubs.Revise) -> Plan:
-        at = request.position
+    async def revise(self, at: stubs.Revise) -> Plan:
         assert at.plan
         done = (await self.store.transcripts.plan(at.plan))[: at.step]
         promise: Promise | None = Promise(revised_at=at.step)
         if (await self.profiles.of(at.scope, "high")).small:
             # It would revise away the very thing that it failed at.
             promise = await self.store.transcripts.promise(at.plan)
-        return await self.store.transcripts.save_plan(at.scope.id, [*done, *request.steps], promise)
+        return await self.store.transcripts.save_plan(at.scope.id, [*done, *at.steps], promise)
 
     async def decide(self, question: stubs.AskDecision) -> stubs.Decided:
         request, scope = question.request, question.request.scope
         if self.live.settings.hold_help:
             why = "Help requests are held for you (VAGUS_HOLD_HELP)."
-            return stubs.Decided(wait=owner_decides(request, why))
+            return stubs.Decided(wait=request.left_to_owner(why))
         at = stubs.Position(
             scope=scope, cursor=Cursor(head=request.head), plan=request.plan, step=request.step
         )
@@ -188,11 +187,11 @@ class Planning:
         try:
             decided = await self._ask(Decide, scope, "decide", context)
         except BlockedError as error:
-            if error.wait.kind != "mend":
+            if not isinstance(error.wait, ForFix):
                 return stubs.Decided(wait=error.wait)
-            return stubs.Decided(wait=owner_decides(request, error.wait.text).but(lacks_model=True))
+            return stubs.Decided(wait=request.left_to_owner(error.wait.text).but(lacks_model=True))
         except UnusableError:
-            return stubs.Decided(wait=owner_decides(request, "The model gave no usable decision."))
+            return stubs.Decided(wait=request.left_to_owner("The model gave no usable decision."))
         decision = decided.as_decision()
         if (await self.profiles.of(scope, "high")).small:
             decision = keeping_the_order(decision, context, scope)
@@ -219,7 +218,7 @@ class Planning:
         try:
             verdict = await self._ask(Verdict, at.scope, "check", context.but(work=work), tries=1)
         except BlockedError as error:
-            return stubs.Judged(wait=None if error.wait.kind == "mend" else error.wait)
+            return stubs.Judged(wait=None if isinstance(error.wait, ForFix) else error.wait)
         except UnusableError:
             return stubs.Judged()
         if toolbox.profile.small:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from activities.chat import Chat
-from activities.declare import Activity, implement, joinable
+from activities.declare import Activity, Work, implement, joinable
 from activities.lifecycle import Records
 from activities.mind.contemplation import Contemplation
 from activities.mind.facts import Facts
@@ -12,10 +12,9 @@ from activities.model.context import ContextBuilder
 from activities.model.surroundings import Surroundings
 from activities.model.turn import ModelTurn
 from activities.planning import Planning
-from activities.progress import ProgressBoard
+from activities.repair import Repair
 from activities.rewinding import Rewinding
 from activities.steps import Thinking
-from activities.survey import Surveyor
 from activities.tools.builtins.context import ToolServices
 from activities.tools.calls import Calls
 from activities.tools.dispatch import Dispatch
@@ -26,6 +25,7 @@ from prompts.renderer import Prompts
 from skills.library import Library
 from vagus.brain import Brain
 from vagus.core import stubs
+from vagus.core.stubs import In, Out, Stub
 
 
 def models_of(brain: Brain) -> Models:
@@ -70,7 +70,6 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         toolboxes,
         builder,
     )
-    surveyor = Surveyor(store, brain.temporal, records)
     planning = Planning(store, live, brain.router, profiles, models, builder)
     thinking = Thinking(store, live, turn, builder)
     calls = Calls(
@@ -101,39 +100,41 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
     contemplation = Contemplation(
         store, brain.temporal, brain.bus, brain.memory, brain.agents, brain.tasks, models, builder
     )
-    rewinding = Rewinding(store, brain.temporal, brain.router, brain.tasks, brain.rewinds)
+    rewinding = Rewinding(store, brain.recovery, brain.router, brain.tasks, brain.rewinds)
     triggers = Triggers(store, live, brain.artifacts, brain.tasks, records)
-    board = ProgressBoard(brain.store.tasks)
+
+    def bind(stub: Stub[In, Out], work: Work[In, Out]) -> Activity:
+        return implement(stub, work, records.save)
+
     return [
-        implement(stubs.LOAD_LIMITS, records.load_limits),
-        implement(stubs.BEGIN, records.begin),
-        implement(stubs.PUBLISH, records.publish),
-        implement(stubs.REFUSE, records.refuse),
-        implement(stubs.IS_ONLINE, records.is_online),
-        implement(stubs.LOOK_AT_TASK, records.look_at),
-        implement(stubs.LOOK_FOR_EVENT, triggers.look_for_event),
-        implement(stubs.TEND_TRIGGER, triggers.tend),
-        implement(stubs.START_AGENT, surveyor.start_agent),
-        implement(stubs.SURVEY, surveyor.survey),
-        implement(stubs.JUDGE, joinable(planning.judge)),
-        implement(stubs.PLAN, joinable(planning.plan)),
-        implement(stubs.REVISE, planning.revise),
-        implement(stubs.DECIDE, joinable(planning.decide)),
-        implement(stubs.CHECK, joinable(planning.check)),
-        implement(stubs.OPEN_STEP, thinking.open_step),
-        implement(stubs.THINK, board.showing(joinable(thinking.think))),
-        implement(stubs.RUN_CALL, board.showing_first(calls.run)),
-        implement(stubs.TRY_READ, board.showing(calls.try_read)),
-        implement(stubs.STOP_CALL, calls.stop),
-        implement(stubs.CLOSE_CALL, calls.close),
-        implement(stubs.OPEN_TURN, chat.open_turn),
-        implement(stubs.CONVERSE, joinable(chat.converse)),
-        implement(stubs.HAND_OVER, calls.hand_over),
-        implement(stubs.CLOSE_TURN, chat.close_turn),
-        implement(stubs.DRAW_FACTS, joinable(facts.draw)),
-        implement(stubs.USE_IDLE_TIME, contemplation.use_idle_time),
-        implement(stubs.CONTEMPLATE, joinable(contemplation.contemplate)),
-        implement(stubs.HALT, rewinding.halt),
-        implement(stubs.UNDO, rewinding.undo),
-        implement(stubs.RESET, rewinding.reset),
+        bind(stubs.LOAD_LIMITS, records.load_limits),
+        bind(stubs.BEGIN, records.begin),
+        bind(stubs.REPORT, records.labels),
+        bind(stubs.JUDGE, joinable(planning.judge)),
+        bind(stubs.PLAN, joinable(planning.plan)),
+        bind(stubs.REVISE, planning.revise),
+        bind(stubs.OPEN_STEP, thinking.open_step),
+        bind(stubs.CHECK, joinable(planning.check)),
+        bind(stubs.LOOK, records.look),
+        bind(stubs.FIND_TASK, records.find),
+        bind(stubs.THINK, joinable(thinking.think)),
+        bind(stubs.CONVERSE, joinable(chat.converse)),
+        bind(stubs.RUN_CALL, calls.run),
+        bind(stubs.TRY_READ, calls.try_read),
+        bind(stubs.JOIN, calls.join),
+        bind(stubs.STOP_CALLS, calls.stop),
+        bind(stubs.CLOSE_CALLS, calls.close),
+        bind(stubs.OPEN_MESSAGE, chat.open_message),
+        bind(stubs.HAND_OVER, calls.hand_over),
+        bind(stubs.SEND_ANSWER, chat.send_answer),
+        bind(stubs.DRAW_FACTS, joinable(facts.draw)),
+        bind(stubs.REPAIR, Repair(store.tasks).missed),
+        bind(stubs.REFUSE, records.refuse),
+        bind(stubs.DECIDE, joinable(planning.decide)),
+        bind(stubs.USE_IDLE_TIME, contemplation.use_idle_time),
+        bind(stubs.CONTEMPLATE, joinable(contemplation.contemplate)),
+        bind(stubs.TEND_TRIGGER, triggers.tend),
+        bind(stubs.HALT, rewinding.halt),
+        bind(stubs.UNDO, rewinding.undo),
+        bind(stubs.RESTART, rewinding.restart),
     ]

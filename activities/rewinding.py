@@ -1,26 +1,20 @@
-"""The three acts of a rewind: halt the task, undo its later effects, reset it."""
+"""The three acts of a rewind: halt the task, undo its later effects, start it again."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from temporalio import activity
-from temporalio.api.common.v1 import WorkflowExecution
-from temporalio.api.enums.v1 import ResetReapplyExcludeType
-from temporalio.api.workflowservice.v1 import ResetWorkflowExecutionRequest
-from temporalio.client import Client
 from temporalio.exceptions import ApplicationError
-from temporalio.service import RPCError, RPCStatusCode
 
 from vagus.core import stubs
+from vagus.core.transcript import StepOpened
 from vagus.devices.router import Router
-from vagus.errors import VagusError
+from vagus.recovery.service import Recovery
 from vagus.sdk.protocol import Cancel, Result, Undo
 from vagus.store.store import Store
 from vagus.tasks.rewinding import Rewinds
 from vagus.tasks.service import TaskService
-from vagus.temporal import task_workflow
 
 SETTLE_SECONDS = 30
 UNDO_SECONDS = 600
@@ -29,7 +23,7 @@ UNDO_SECONDS = 600
 @dataclass(frozen=True)
 class Rewinding:
     store: Store
-    temporal: Client
+    recovery: Recovery
     router: Router
     tasks: TaskService
     rewinds: Rewinds
@@ -60,42 +54,18 @@ class Rewinding:
                 await self.store.effects.settle_undo(effect.call, result)
         return stubs.Nothing()
 
-    async def reset(self, point: stubs.RewindPoint) -> stubs.Nothing:
-        before = (await self.tasks.require(point.task)).stamp
-        request = ResetWorkflowExecutionRequest(
-            namespace=self.temporal.namespace,
-            workflow_execution=WorkflowExecution(
-                workflow_id=task_workflow(point.task), run_id=point.run
-            ),
-            workflow_task_finish_event_id=point.event,
-            reason=f"vagus rewind {activity.info().workflow_run_id}",
-            request_id=activity.info().workflow_run_id or "",
-            reset_reapply_exclude_types=[ResetReapplyExcludeType.RESET_REAPPLY_EXCLUDE_TYPE_SIGNAL],
-        )
-        try:
-            is_new = activity.info().attempt == 1 or not await self._was_made(request)
-            if is_new:
-                await self.temporal.workflow_service.reset_workflow_execution(request)
-        except RPCError as error:
-            if error.status in (RPCStatusCode.NOT_FOUND, RPCStatusCode.INVALID_ARGUMENT):
-                raise VagusError(f"Temporal cannot reset to that step: {error.message}") from None
-            raise
+    async def restart(self, request: stubs.Restart) -> stubs.Nothing:
+        job, point = request.job, request.point
+        opening = await self.store.transcripts.content(point.row)
+        assert isinstance(opening, StepOpened)
+        await self.recovery.rewind(job, opening)
         await self._release_sub_tasks(point)
 
         async def has_spoken() -> bool:
-            return (await self.tasks.require(point.task)).stamp != before
+            return (await self.tasks.require(job.task)).view.epoch == job.id
 
-        if is_new:
-            await _until(has_spoken)
+        await _until(has_spoken)
         return stubs.Nothing()
-
-    async def _was_made(self, reset: ResetWorkflowExecutionRequest) -> bool:
-        """Temporal resets again for a repeated request id, so a retry looks for its own mark."""
-        task = self.temporal.get_workflow_handle(reset.workflow_execution.workflow_id)
-        return any(
-            event.workflow_task_failed_event_attributes.failure.message == reset.reason
-            for event in (await task.fetch_history()).events
-        )
 
     async def _release_sub_tasks(self, point: stubs.RewindPoint) -> None:
         """The halt paused them all, and one that was itself reset has no parent to end that."""

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from temporalio import activity
-
 from activities.model.context import ContextBuilder
 from activities.model.turn import CONTROLS, ModelTurn, Occasion, thought_of
 from activities.tools.toolbox import Toolbox
@@ -13,6 +11,7 @@ from vagus.core.base import one_line
 from vagus.core.loop import CallRef, Thought
 from vagus.core.model_tools import STEP_TOOLS, AskPerson, ReviseSteps
 from vagus.core.orders import LiteralCall
+from vagus.core.task import TaskState
 from vagus.core.transcript import Content, Row, Said, StepOpened, ToolCall
 from vagus.store.store import Store
 
@@ -24,22 +23,21 @@ class Thinking:
     turn: ModelTurn
     builder: ContextBuilder
 
-    async def open_step(self, request: stubs.OpenStep) -> Thought:
+    async def open_step(self, at: stubs.Position) -> Thought:
         """A literal step's call is written here, so that its id exists before it runs."""
-        at = request.position
-        assert at.plan
+        task = at.checkpoint.state if at.checkpoint else None
+        assert at.plan and isinstance(task, TaskState)
         step = (await self.store.transcripts.plan(at.plan))[at.step]
-        literal = step if isinstance(step, LiteralCall) and request.attempt == 1 else None
+        literal = step if isinstance(step, LiteralCall) and task.step.attempt == 1 else None
         context, toolbox = await self.builder.gather(at.scope, at.plan, at.step, not literal)
-        context = context.but(attempt=request.attempt, errors=request.errors)
+        context = context.but(attempt=task.step.attempt, errors=task.step.errors)
         if not literal:
             context = await self.builder.surroundings.with_kept_code(at.scope, context)
         text = f"Step {at.step + 1}: {context.steps[at.step]}"
-        if request.errors or not literal:
+        if task.step.errors or not literal:
             text = f"{text}\n\n{self.builder.render('mid/step', context)}".strip()
-        run = activity.info().workflow_run_id or ""
-        point = (run, request.reset_event) if request.reset_event else None
-        contents: list[Content] = [StepOpened(text=text, step=at.step + 1, reset_point=point)]
+        state = None if task.step.opened else task.model_dump_json(exclude={"limits"})
+        contents: list[Content] = [StepOpened(text=text, step=at.step + 1, state=state)]
         if literal:
             call = ToolCall(tool=literal.tool, arguments=literal.arguments)
             contents.append(Said(calls=(call,), literal=True))

@@ -34,16 +34,12 @@ class Triggers:
     tasks: TaskService
     records: Records
 
-    async def tend(self, named: stubs.Named) -> stubs.Nap:
-        trigger = await self.store.triggers.get(named.name)
+    async def tend(self, asked: stubs.Tend) -> stubs.Nap:
+        trigger = await self.store.triggers.get(asked.id)
         if trigger is None or not trigger.is_live:
             return stubs.Nap()
         until = await (self._schedule(trigger) if trigger.timing else self._rule(trigger))
         return _nap(until)
-
-    async def look_for_event(self, call: stubs.Named) -> stubs.Nap:
-        wait = await self.store.events.wait(call.name)
-        return _nap(wait.deadline if wait and not wait.event and wait.deadline > now() else None)
 
     async def _schedule(self, trigger: Trigger) -> datetime | None:
         assert trigger.timing and trigger.next_run

@@ -18,6 +18,7 @@ from vagus.devices.router import Router
 from vagus.memory.service import LongTermMemory
 from vagus.mind.agents import Agents
 from vagus.mind.moving_in import MovingIn
+from vagus.recovery.service import Recovery
 from vagus.settings import Settings
 from vagus.store.retention import Retention
 from vagus.store.store import Store
@@ -47,17 +48,21 @@ class Brain:
         return self.live.settings
 
     @cached_property
+    def recovery(self) -> Recovery:
+        return Recovery(self.store, self.temporal)
+
+    @cached_property
     def agents(self) -> Agents:
-        return Agents(self.store, self.temporal)
+        return Agents(self.store, self.recovery)
 
     @cached_property
     def tasks(self) -> TaskService:
-        return TaskService(self.store, self.temporal, self.agents)
+        return TaskService(self.store, self.recovery, self.agents)
 
     @cached_property
     def chats(self) -> ChatService:
         return ChatService(
-            self.store, self.live, self.temporal, self.bus, self.router, self.artifacts
+            self.store, self.live, self.recovery, self.bus, self.router, self.artifacts
         )
 
     @cached_property
@@ -90,7 +95,7 @@ class Brain:
 
     @cached_property
     def avatars(self) -> Avatars:
-        return Avatars(self.store, self.temporal, self.agents)
+        return Avatars(self.store, self.agents)
 
     @cached_property
     def retention(self) -> Retention:

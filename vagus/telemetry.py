@@ -15,8 +15,9 @@ from temporalio.runtime import Runtime
 from vagus.core.base import Value
 from vagus.core.loop import CallEnd
 from vagus.core.scope import Scope
-from vagus.core.stubs import Publish, RunCall
-from vagus.core.task import TaskView
+from vagus.core.status import view_of
+from vagus.core.stubs import Checkpoint, Report, RunCall
+from vagus.core.task import TaskState, TaskView
 from vagus.core.views import Exchange
 
 MODEL_SECONDS = "vagus_model_call_seconds"
@@ -45,7 +46,10 @@ instruments = cache(_Instruments)
 
 def scope_in(request: Value) -> Scope | None:
     """Whom an activity's request is for. It says so itself, or one of its fields does."""
-    scopes = (getattr(holder, "scope", None) for holder in (request, *vars(request).values()))
+    state = getattr(getattr(request, "checkpoint", None), "state", None)
+    scopes = (
+        getattr(holder, "scope", None) for holder in (request, *vars(request).values(), state)
+    )
     return next((scope for scope in scopes if isinstance(scope, Scope)), None)
 
 
@@ -70,8 +74,8 @@ def activity_ended(request: Value, result: Value, seconds: float) -> None:
             instruments().tool_seconds.record(seconds, {"status": status})
             tool = tool_name(call.tool)
             _log("tool_call", call=call.id, tool=tool, status=status, seconds=round(seconds, 3))
-        case Publish(view=view), _:
-            _task_changed(view)
+        case Report(checkpoint=Checkpoint(state=TaskState() as task)), _:
+            _task_changed(view_of(task))
 
 
 def _task_changed(view: TaskView) -> None:

@@ -1,6 +1,8 @@
 """The one Temporal set-up, for the gateway, the workers and the tests."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
@@ -12,13 +14,18 @@ from temporalio.common import (
     WorkflowIDConflictPolicy,
 )
 from temporalio.contrib.pydantic import pydantic_data_converter
+from temporalio.service import RPCError, RPCStatusCode
 
 from vagus.core.agent import AgentState
-from vagus.core.base import Value
-from vagus.core.stubs import Contemplated, Reflect
+from vagus.core.base import FORMAT, Value, one_line
+from vagus.core.chat import ChatState, chat_workflow
+from vagus.core.stubs import Reflect, RewindJob, Tend
+from vagus.core.task import TaskState
 from vagus.settings import Settings
 
-TASK_QUEUE = "vagus"
+# Each format has a queue of its own, so that no worker is handed a run that it cannot read.
+QUEUES = {"vagus": 1} | {f"vagus-{number}": number for number in range(2, FORMAT + 1)}
+TASK_QUEUE = f"vagus-{FORMAT}"
 # How long a workflow task of a killed worker stays lost.
 WORKFLOW_TASK_TIMEOUT = timedelta(seconds=5)
 
@@ -42,8 +49,52 @@ def reflection_workflow(agent: str) -> str:
     return f"reflection-{agent}"
 
 
-def agent_attribute(agent: str) -> TypedSearchAttributes:
-    return TypedSearchAttributes([SearchAttributePair(AGENT_ID, agent)])
+def plain(text: str) -> str:
+    """Text that stays text in the Web UI's Markdown."""
+    return re.sub(r"([\\`*_\[\]<>&|~#])", r"\\\1", text)
+
+
+def keyword(text: str) -> str:
+    # SQL visibility stores hold 255 bytes in a keyword.
+    return one_line(text).replace("\0", "").encode()[:250].decode(errors="ignore")
+
+
+Start = TaskState | AgentState | ChatState | Tend | Reflect | RewindJob
+"""What a run starts from. Its type says which workflow it is."""
+
+
+@dataclass(frozen=True)
+class Shown:
+    type: str
+    id: str
+    summary: str
+    keywords: Mapping[SearchAttributeKey[str], str]
+    details: str | None = None
+
+    @property
+    def attributes(self) -> TypedSearchAttributes:
+        return TypedSearchAttributes([SearchAttributePair(*pair) for pair in self.keywords.items()])
+
+
+def shown_as(start: Start) -> Shown:
+    match start:
+        case TaskState(scope=scope, goal=goal):
+            keywords = {AGENT_ID: scope.agent, STACK: scope.stack, GOAL: keyword(goal)}
+            return Shown("Task", task_workflow(scope.id), plain(one_line(goal, 90)), keywords)
+        case AgentState(name=name):
+            summary = f"The agent {name}: takes orders and owns the task stacks"
+            how = 'To give an order, send the signal `order` with `"Tidy my downloads"`.'
+            return Shown("Agent", agent_workflow(name), summary, {AGENT_ID: name}, how)
+        case ChatState(id=id, place=place):
+            summary = f"A chat on {place.body or 'the terminal'}"
+            return Shown("Conversation", chat_workflow(id), summary, {AGENT_ID: place.agent})
+        case Tend(kind=kind, id=id, agent=agent):
+            return Shown("Trigger", f"{kind}-{id}", f"The {kind} {id}", {AGENT_ID: agent})
+        case Reflect(agent=agent, kinds=kinds):
+            summary = f"{agent} contemplates: {', '.join(kinds)}"
+            return Shown("Reflection", reflection_workflow(agent), summary, {AGENT_ID: agent})
+        case RewindJob(task=task, step=step):
+            return Shown("Rewind", f"rewind-{task}", f"Rewind task {task} to step {step}", {})
 
 
 async def connect(settings: Settings, interceptors: Sequence[Interceptor] = ()) -> Client:
@@ -59,33 +110,40 @@ async def connect(settings: Settings, interceptors: Sequence[Interceptor] = ()) 
     )
 
 
-async def signal_agent(client: Client, agent: str, signal: str, *payload: Value) -> None:
-    """Signal an agent, starting it if it is not running."""
-    await client.start_workflow(
-        "Agent",
-        AgentState(name=agent),
-        id=agent_workflow(agent),
+async def start_run(
+    client: Client,
+    start: Start,
+    signal: str | None = None,
+    payload: Sequence[Value | str] = (),
+    *,
+    if_running: WorkflowIDConflictPolicy = WorkflowIDConflictPolicy.USE_EXISTING,
+    memo: Mapping[str, int] | None = None,
+    result_type: type | None = None,
+) -> WorkflowHandle[Any, Any]:
+    shown = shown_as(start)
+    return await client.start_workflow(
+        shown.type,
+        start,
+        id=shown.id,
+        result_type=result_type,
         task_queue=TASK_QUEUE,
         task_timeout=WORKFLOW_TASK_TIMEOUT,
-        id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
-        search_attributes=agent_attribute(agent),
-        static_summary=f"The agent {agent}: takes orders and owns the task stacks",
-        static_details='To give an order, send the signal `order` with `"Tidy my downloads"`.',
+        id_conflict_policy=if_running,
+        search_attributes=shown.attributes,
+        static_summary=shown.summary,
+        static_details=shown.details,
+        memo=memo,
         start_signal=signal,
         start_signal_args=payload,
     )
 
 
-async def start_reflection(client: Client, job: Reflect) -> WorkflowHandle[Any, Contemplated]:
-    """If the agent is contemplating already, that is left to go on."""
-    return await client.start_workflow(
-        "Reflection",
-        job,
-        result_type=Contemplated,
-        id=reflection_workflow(job.agent),
-        task_queue=TASK_QUEUE,
-        task_timeout=WORKFLOW_TASK_TIMEOUT,
-        id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
-        search_attributes=agent_attribute(job.agent),
-        static_summary=f"{job.agent} contemplates: {', '.join(job.kinds)}",
-    )
+async def try_signal(client: Client, workflow: str, signal: str, *payload: Value | str) -> bool:
+    """False if that workflow is not running."""
+    try:
+        await client.get_workflow_handle(workflow).signal(signal, args=payload)
+    except RPCError as error:
+        if error.status != RPCStatusCode.NOT_FOUND:
+            raise
+        return False
+    return True

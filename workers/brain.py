@@ -13,7 +13,6 @@ from vagus.core.orders import DEFAULT_AGENT
 from vagus.errors import VagusError
 from vagus.settings import Settings, load_settings
 from vagus.supervised import LASTING_ERROR, exit_with_supervisor
-from vagus.temporal import signal_agent
 from workers.gateway import claim_port, run_gateway
 from workers.logs import set_up_logs
 from workers.metrics import keep_counting, set_up_runtime
@@ -42,7 +41,7 @@ async def serve(settings: Settings, redact: Redactor, only: str | None = None) -
             signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
         prompts = Prompts(settings.home)
         # Some of Temporal's services learn of a new namespace later than others.
-        await patiently("Temporal", lambda: signal_agent(brain.temporal, DEFAULT_AGENT, "wake"))
+        await patiently("Temporal", lambda: brain.agents.wake(DEFAULT_AGENT))
         async with asyncio.TaskGroup() as parts:
             if only != "gateway":
                 parts.create_task(run_worker(brain, prompts, stop))

@@ -10,7 +10,6 @@ from temporalio.service import RPCError
 from vagus.brain import Brain
 from vagus.core.task import TaskView
 from vagus.launch.run_folder import RunFolder
-from vagus.temporal import signal_agent
 
 TICK_SECONDS = 0.25
 RETRY_SECONDS = 10
@@ -55,7 +54,7 @@ def _tell_the_supervisor(brain: Brain) -> None:
 
 def _is_concerned(task: TaskView) -> bool:
     """A task at work is, too: its request may yet fail for the old settings."""
-    return task.wait.may_end_with_settings if task.wait else task.status == "active"
+    return task.wait.ends_with_settings if task.wait else task.status == "active"
 
 
 async def _wake(brain: Brain, everyone: bool) -> None:
@@ -66,7 +65,7 @@ async def _wake(brain: Brain, everyone: bool) -> None:
             await brain.tasks.try_signal(task.view.scope.id, "settings_changed")
     if everyone:
         for agent in {task.view.scope.agent for task in tasks}:
-            await signal_agent(brain.temporal, agent, "wake")
+            await brain.agents.wake(agent)
 
 
 async def _wake_stale(brain: Brain, saved: datetime) -> None:

@@ -12,7 +12,7 @@ from activities.model.provider import load_litellm
 from activities.registry import all_activities
 from prompts.renderer import Prompts
 from vagus.brain import Brain
-from vagus.core.orders import DEFAULT_AGENT
+from vagus.recovery.watchdog import Watchdog
 from vagus.store.tables import now
 from vagus.temporal import TASK_QUEUE
 from workflows.agent import Agent
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 async def run_worker(brain: Brain, prompts: Prompts, stop: asyncio.Event) -> None:
-    if await brain.store.tasks.running(DEFAULT_AGENT):
+    if await brain.store.tasks.started():
         # Beside this import, replaying open tasks times out over and over on a busy computer.
         await load_litellm()
     worker = Worker(
@@ -39,8 +39,10 @@ async def run_worker(brain: Brain, prompts: Prompts, stop: asyncio.Event) -> Non
         task_queue=TASK_QUEUE,
         workflows=WORKFLOWS,
         activities=all_activities(brain, prompts),
-        # Workflows import only pure code, which import-linter and the replay tests hold them to.
+        # Workflows import only pure code, which import-linter holds them to.
         workflow_runner=UnsandboxedWorkflowRunner(),
+        # A run that cannot replay then fails, where it would hang, and the watchdog takes it up.
+        workflow_failure_exception_types=[Exception],
         sticky_queue_schedule_to_start_timeout=timedelta(seconds=1),
         max_heartbeat_throttle_interval=HEARTBEAT_THROTTLE,
         default_heartbeat_throttle_interval=HEARTBEAT_THROTTLE,
@@ -48,7 +50,7 @@ async def run_worker(brain: Brain, prompts: Prompts, stop: asyncio.Event) -> Non
         max_concurrent_activities=1_000,
     )
     async with worker:
-        chores = asyncio.create_task(_keep_house(brain))
+        chores = asyncio.gather(Watchdog(brain.recovery).run(), _keep_house(brain))
         await stop.wait()
         chores.cancel()
         await asyncio.gather(chores, return_exceptions=True)

@@ -1,7 +1,7 @@
 """How workflows run activities. The timeouts here set how fast a crash is noticed."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import cast
 
@@ -56,15 +56,21 @@ async def run_until(
     interrupted: Callable[[], bool], stub: Stub[In, Out], request: In, summary: str
 ) -> Out | None:
     """The activity's result, or None if it was interrupted first."""
-    running = start(stub, request, summary)
-    await workflow.wait_condition(lambda: running.done() or interrupted())
-    if running.done():
-        return running.result()
-    running.cancel()
-    try:
-        return await running
-    except (ActivityError, asyncio.CancelledError):
-        return None
+    return (await run_all_until(interrupted, stub, [(request, summary)]))[0]
+
+
+async def run_all_until(
+    interrupted: Callable[[], bool], stub: Stub[In, Out], requests: Sequence[tuple[In, str]]
+) -> list[Out | None]:
+    """As `run_until`, side by side. A failure is raised only once none of them is running."""
+    running = [start(stub, request, summary) for request, summary in requests]
+    await workflow.wait_condition(lambda: all(each.done() for each in running) or interrupted())
+    cancelled = [each for each in running if each.cancel()]
+    outcomes = await asyncio.gather(*running, return_exceptions=True)
+    for each, outcome in zip(running, outcomes, strict=True):
+        if isinstance(outcome, BaseException) and each not in cancelled:
+            raise outcome
+    return [None if isinstance(outcome, BaseException) else outcome for outcome in outcomes]
 
 
 async def run_local(stub: Stub[In, Out], request: In) -> Out:

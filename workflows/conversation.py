@@ -1,24 +1,40 @@
 """One chat: answers its messages in order, and draws out its facts when it goes quiet."""
 
-from typing import Any
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any, Literal
 
 from temporalio import workflow
 from temporalio.exceptions import ActivityError
 
-from vagus.core import stubs
-from vagus.core.chat import ChatState
-from workflows import calling
-from workflows.chat_turn import Turn
-from workflows.patience import Patience
+from vagus.core import chat, stubs
+from vagus.core import loop as loops
+from vagus.core.chat import Answering, ChatState
+from vagus.core.loop import CallEnd, CallRef, Loop, Thought
+from vagus.core.transcript import Note
+from vagus.core.waits import ForBody, ForModel, ForProvider, Wait
+from workflows import calling, loop
+from workflows.stateful import Stateful
 
 FACT_TRIES = 8
+# A person is waiting, so a chat gives up where a task would park.
+LONGEST_WAIT = timedelta(minutes=2)
+LONGEST_WAIT_IF_TOLD = timedelta(minutes=10)
+PROVIDER_LOOKS = 200
+BODY_LOOKS = 8
+
+Ending = tuple[Literal["reply", "error", "stopped"], str]
 
 
 @workflow.defn(name="Conversation")
-class Conversation:
+class Conversation(Stateful[ChatState]):
+    think = stubs.CONVERSE
+
     @workflow.init
     def __init__(self, state: ChatState) -> None:
-        self.state = state
+        super().__init__(state, chat.hear)
+        self._ending: Ending | None = None
+        self._wait: Wait | None = None
 
     @workflow.run
     async def run(self, state: ChatState) -> None:
@@ -26,7 +42,7 @@ class Conversation:
         while not calling.has_grown():
             if self.state.inbox:
                 quiet_seconds = await self._answer(self.state.inbox[0]) or quiet_seconds
-                self.state = self.state.but(inbox=self.state.inbox[1:])
+                self.state = self.state.but(inbox=self.state.inbox[1:], answering=None)
                 continue
             if quiet_seconds is None:
                 limits = await calling.run_local(stubs.LOAD_LIMITS, stubs.Nothing())
@@ -43,18 +59,113 @@ class Conversation:
         return bool(self.state.inbox)
 
     async def _answer(self, message: str) -> float | None:
-        request = stubs.OpenTurn(conversation=self.state.id, message=message)
-        turn = (await calling.run_local(stubs.OPEN_TURN, request)).turn
-        if turn is None:
-            return None
-        ending = await Turn(turn, lambda: message in self.state.stopped).take()
-        await calling.run_local(stubs.CLOSE_TURN, ending)
-        return turn.limits.quiet_seconds
+        if self.state.answering is None:
+            request = stubs.OpenMessage(conversation=self.state.id, message=message)
+            opened = await calling.run_local(stubs.OPEN_MESSAGE, request)
+            if opened.answering is None:
+                return None
+            self.state = self.state.but(answering=opened.answering)
+        self._ending, self._wait, self._looks, self._began = None, None, 0, workflow.now()
+        try:
+            if await self.goes_on():
+                await loop.run(self)
+            if self.loop.pending:
+                self.take_results(await loop.close(self))
+        except ActivityError as error:
+            self._ending = "error", f"Vagus met a fault: {calling.cause(error)}. Say it again."
+        assert self._ending
+        kind, text = self._ending
+        ended = loops.drop_pending(self.loop)
+        cursor = ended.cursor.note(Note(prompt="stopped")) if kind == "stopped" else ended.cursor
+        answer = stubs.SendAnswer(
+            scope=ended.scope, cursor=cursor, news_seen=self._work.news_seen, kind=kind, text=text
+        )
+        await calling.run_local(stubs.SEND_ANSWER, answer)
+        return self._work.limits.quiet_seconds
+
+    @property
+    def _work(self) -> Answering:
+        assert self.state.answering
+        return self.state.answering
+
+    def _keep(self, changed: Loop) -> None:
+        self.state = self.state.but(answering=self._work.but(loop=changed))
+
+    @property
+    def loop(self) -> Loop:
+        return self._work.loop
+
+    @property
+    def subject(self) -> str:
+        return f"Answer: {self._work.words}"
+
+    def position(self) -> stubs.Position:
+        checkpoint = self._checkpoint(self.state)
+        return stubs.Position(checkpoint=checkpoint, scope=self.loop.scope, cursor=self.loop.cursor)
+
+    def is_interrupted(self, calls: Sequence[CallRef] = ()) -> bool:
+        return self.state.inbox[0] in self.state.stopped
+
+    def take_thought(self, thought: Thought) -> None:
+        self._keep(loops.take_thought(self.loop, thought))
+        self._wait = thought.wait
+        if thought.wait or thought.calls:
+            return
+        if thought.text:
+            self._ending = "reply", ""
+        else:
+            nudged = loops.tell(self.loop, Note(prompt="say_something"))
+            self._keep(loops.count(nudged, "nothing said"))
+
+    def take_results(self, ends: Sequence[CallEnd]) -> None:
+        changed, self._wait = loops.take_results(self.loop, ends)
+        self._keep(changed)
+
+    async def goes_on(self) -> bool:
+        wait, self._wait = self._wait, None
+        self._looks = self._looks + 1 if wait else 0
+        if isinstance(wait, ForModel):
+            await self._wait_for_model(wait)
+        elif isinstance(wait, ForBody) and self._looks <= BODY_LOOKS:
+            # After a restart a body needs a moment to come back with the call's true result.
+            await calling.wait(self.is_interrupted, 1, wait.text)
+        elif wait:
+            call, self._looks = self.loop.pending[0], 0
+            request = stubs.HandOver(**dict(self.position()), call=call, wait=wait)
+            end = await calling.start(stubs.HAND_OVER, request, f"Hand over {call.summary}")
+            self.take_results([end])
+        self._ending = self._ending or self._reason_to_stop()
+        return self._ending is None
+
+    def _reason_to_stop(self) -> Ending | None:
+        done, limits = self.loop, self._work.limits
+        if self.is_interrupted():
+            return "stopped", ""
+        if done.streak[1] >= limits.max_identical_calls or done.calls >= limits.max_calls_per_turn:
+            cause = done.last_error or f"it made {done.calls} tries without replying"
+            return "error", f"The model gave no usable answer: {cause}. Put it another way."
+        return None
+
+    async def _wait_for_model(self, wait: ForModel) -> None:
+        if not isinstance(wait, ForProvider):
+            self._ending = "error", wait.text
+            return
+        seconds = wait.delay(self._looks - 1)
+        # A server that names a time to come back, as one that is downloading does, gets longer.
+        longest = LONGEST_WAIT_IF_TOLD if wait.seconds else LONGEST_WAIT
+        is_late = workflow.now() + timedelta(seconds=seconds) > self._began + longest
+        if is_late or self._looks > PROVIDER_LOOKS:
+            cause = wait.cause or "The model is not answering."
+            self._ending = "error", f"Vagus gave up on this message; say it again later. {cause}"
+        else:
+            await calling.wait(self.is_interrupted, seconds, wait.text)
 
     async def _draw_facts(self) -> None:
         """It gives way to a new message. What is left undrawn is drawn the next time."""
-        patience, request = Patience(), stubs.Named(name=self.state.id)
-        while patience.looks < FACT_TRIES and not self._has_words():
+        request = stubs.Named(name=self.state.id)
+        for looks in range(FACT_TRIES):
+            if self._has_words():
+                return
             try:
                 drawn = await calling.run_until(
                     self._has_words, stubs.DRAW_FACTS, request, "Draw out the facts"
@@ -62,25 +173,23 @@ class Conversation:
             except ActivityError as error:
                 workflow.logger.warning("Facts were not drawn: %s", calling.cause(error))
                 return
-            seconds = patience.next_look(drawn.wait) if drawn and drawn.wait else None
-            if seconds is None:
+            wait = drawn.wait if drawn else None
+            if not (isinstance(wait, ForModel) and (seconds := wait.delay(looks))):
                 return
             await calling.wait(self._has_words, seconds, "Until the model can be asked again")
 
     @workflow.signal(description="Sent by the gateway: the id of a stored message")
     def hear(self, *payload: Any) -> None:
-        message = "".join(map(str, payload))
-        if message not in self.state.inbox:
-            self.state = self.state.but(inbox=(*self.state.inbox, message), archived=False)
+        self._hear("hear", payload)
 
     @workflow.signal(description="Stop the reply, and those that are waiting. No input")
     def stop(self, *_: Any) -> None:
-        self.state = self.state.but(stopped=self.state.inbox)
+        self._hear("stop")
 
     @workflow.signal(description="Draw out the facts now, and end. No input")
     def archive(self, *_: Any) -> None:
-        self.state = self.state.but(archived=True)
+        self._hear("archive")
 
     @workflow.query(name="state", description="Whose chat it is, and its unanswered messages")
-    def describe(self) -> ChatState:
-        return self.state
+    def describe(self) -> dict[str, Any]:
+        return self.state.model_dump(exclude={"version", "answering"})

@@ -1,22 +1,22 @@
 """What a person sees in Temporal's Web UI."""
 
-import re
 from urllib.parse import quote
 
 from temporalio import workflow
-from temporalio.common import SearchAttributePair, TypedSearchAttributes, WorkflowIDReusePolicy
+from temporalio.common import WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
+from vagus.core import status
 from vagus.core.agent import AgentState
 from vagus.core.base import one_line
 from vagus.core.stack import Slot
-from vagus.core.task import TaskState, TaskView
+from vagus.core.task import Delegating, TaskState
 from vagus.temporal import (
-    AGENT_ID,
-    GOAL,
-    STACK,
     WORKFLOW_TASK_TIMEOUT,
     agent_workflow,
+    keyword,
+    plain,
+    shown_as,
     task_workflow,
 )
 
@@ -24,35 +24,20 @@ STEPS_AROUND = 8
 ENTRIES_SHOWN = 30
 
 
-def plain(text: str) -> str:
-    """Text that stays text in the UI's Markdown."""
-    return re.sub(r"([\\`*_\[\]<>&|~#])", r"\\\1", text)
-
-
-def keyword(text: str) -> str:
-    # SQL visibility stores hold 255 bytes in a keyword.
-    return one_line(text).replace("\0", "").encode()[:250].decode(errors="ignore")
-
-
 async def start_task(task: TaskState) -> bool:
     """Start a task as a child workflow. False if its id has been used."""
+    shown = shown_as(task)
     try:
         child = await workflow.start_child_workflow(
-            "Task",
+            shown.type,
             task,
-            id=task_workflow(task.id),
+            id=shown.id,
             id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
             parent_close_policy=workflow.ParentClosePolicy.ABANDON,
             cancellation_type=workflow.ChildWorkflowCancellationType.ABANDON,
             task_timeout=WORKFLOW_TASK_TIMEOUT,
-            static_summary=plain(one_line(task.goal, 90)),
-            search_attributes=TypedSearchAttributes(
-                [
-                    SearchAttributePair(AGENT_ID, task.scope.agent),
-                    SearchAttributePair(STACK, task.scope.stack),
-                    SearchAttributePair(GOAL, keyword(task.goal)),
-                ]
-            ),
+            static_summary=shown.summary,
+            search_attributes=shown.attributes,
         )
     except WorkflowAlreadyStartedError:
         return False
@@ -61,26 +46,25 @@ async def start_task(task: TaskState) -> bool:
     return True
 
 
-def current_step(task: TaskState) -> str:
-    if task.plan is None:
-        return "Not planned yet"
-    return keyword(f"{task.step + 1}/{len(task.plan.labels)} {task.plan.labels[task.step]}")
+def current_step(task: TaskState, labels: tuple[str, ...]) -> str:
+    at = task.step.index
+    return keyword(f"{at + 1}/{len(labels)} {labels[at]}") if labels[at:] else "Not planned yet"
 
 
-def task_details(task: TaskState, view: TaskView) -> str:
-    lines = [f"**{plain(task.goal)}**", ""]
+def task_details(task: TaskState, labels: tuple[str, ...]) -> str:
+    view, step = status.view_of(task), task.step.index
+    lines = [f"**{plain(one_line(task.goal))}**", ""]
     said = task.outcome.text if task.outcome else view.doing
     lines += [f"{view.status.capitalize()}: {plain(one_line(said, 600))}", ""]
-    labels = task.plan.labels if task.plan else ()
-    first = max(0, task.step - STEPS_AROUND)
-    for at, label in enumerate(labels[first : task.step + STEPS_AROUND], first):
-        mark = "✓" if at < task.step or view.status == "done" else "▶" if at == task.step else "○"
+    first = max(0, step - STEPS_AROUND)
+    for at, label in enumerate(labels[first : step + STEPS_AROUND], first):
+        mark = "✓" if at < step or view.status == "done" else "▶" if at == step else "○"
         lines.append(f"{at + 1}. {mark} {plain(label)}")
     links = [_link(f"Agent {task.scope.agent}", agent_workflow(task.scope.agent))]
     if task.parent:
         links.append(_link("Parent task", task_workflow(task.parent)))
-    if task.child:
-        links.append(_link(task.child.goal, task_workflow(task.child.id)))
+    if isinstance(task.at, Delegating):
+        links.append(_link(task.at.goal, task_workflow(task.at.child)))
     return "\n".join([*lines, "", " · ".join(links), *_refusals(task.refused_signals)])
 
 

@@ -1,17 +1,18 @@
 """Answers an agent's help requests, side by side, while the agent goes on taking orders."""
 
 import asyncio
+from itertools import count
 
 from temporalio import workflow
 from temporalio.exceptions import ActivityError, is_cancelled_exception
 
 from vagus.core import stubs
 from vagus.core.agent import GOALS_CARRIED, AgentState
-from vagus.core.steps import owner_decides
+from vagus.core.base import Value
 from vagus.core.task import HelpRequest, Hold
+from vagus.core.waits import ForModel, backoff
 from vagus.temporal import task_workflow
 from workflows import calling
-from workflows.patience import Patience
 
 
 class HelpDesk:
@@ -35,19 +36,26 @@ class HelpDesk:
 
 async def _answer(question: stubs.AskDecision) -> None:
     request = question.request
-    task = task_workflow(request.scope.id)
-    patience = Patience()
-    while not request.for_owner:
+    if request.for_owner:
+        return
+    for looks in count():
         decided = await _decide(question, request)
         if decided.decision:
-            await calling.signal(task, "decision", decided.decision.but(request=request.id))
+            await _tell(request, "decision", decided.decision.but(request=request.id))
             return
         assert decided.wait
-        await calling.signal(task, "hold", Hold(request=request.id, wait=decided.wait))
-        seconds = patience.next_look(decided.wait)
-        if seconds is None:
+        await _tell(request, "hold", Hold(request=request.id, wait=decided.wait))
+        if not (isinstance(decided.wait, ForModel) and (seconds := decided.wait.delay(looks))):
             return
         await workflow.sleep(seconds, summary="Until the model can be asked again")
+
+
+async def _tell(request: HelpRequest, signal: str, payload: Value) -> None:
+    """A task has no run for a moment while it is taken up."""
+    for looks in count():
+        if await calling.signal(task_workflow(request.scope.id), signal, payload):
+            return
+        await workflow.sleep(backoff(looks, first=2), summary="Until the task is taken up")
 
 
 async def _decide(question: stubs.AskDecision, request: HelpRequest) -> stubs.Decided:
@@ -58,4 +66,4 @@ async def _decide(question: stubs.AskDecision, request: HelpRequest) -> stubs.De
         if is_cancelled_exception(error):
             raise asyncio.CancelledError from None
         why = f"The agent could not decide: {calling.cause(error)}."
-        return stubs.Decided(wait=owner_decides(request, why))
+        return stubs.Decided(wait=request.left_to_owner(why))

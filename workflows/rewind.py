@@ -13,5 +13,6 @@ class Rewind:
         point = await calling.start(stubs.HALT, job, f"Pause task {job.task}")
         if job.undo:
             await calling.start(stubs.UNDO, point, "Undo the later effects, newest first")
-        await calling.start(stubs.RESET, point, f"Reset to step {job.step}")
+        restart = stubs.Restart(job=job, point=point)
+        await calling.start(stubs.RESTART, restart, f"Start again at step {job.step}")
         return point

@@ -14,7 +14,7 @@ class Trigger:
         self._woken = False
 
     @workflow.run
-    async def run(self, trigger: stubs.Named) -> None:
+    async def run(self, trigger: stubs.Tend) -> None:
         while not calling.has_grown():
             self._woken = False
             nap = await calling.run_local(stubs.TEND_TRIGGER, trigger)

@@ -12,8 +12,8 @@ from vagus.core import stubs
 from vagus.core.base import digest, first_of_each, one_line
 from vagus.core.orders import Order, Provenance, Requester
 from vagus.core.scope import Scope
+from vagus.core.stubs import Contemplation as KindOfThought
 from vagus.core.task import TaskView
-from vagus.core.views import NEEDS_OWNER
 from vagus.devices.bus import Bus
 from vagus.memory.service import LongTermMemory
 from vagus.memory.types import Kind, Memory
@@ -31,11 +31,10 @@ from vagus.mind.types import (
     person_of,
     shift_trust,
 )
-from vagus.mind.types import Contemplation as KindOfThought
 from vagus.store.store import Store
 from vagus.store.tables import now
 from vagus.tasks.service import TaskService
-from vagus.temporal import reflection_workflow, start_reflection
+from vagus.temporal import reflection_workflow, start_run
 
 EXPERIENCES_READ = 50
 EXPERIENCES_SHOWN = 8
@@ -86,7 +85,7 @@ class Contemplation:
         due = () if is_chatting else [k for k in CONTEMPLATIONS if await self._is_due(mind, k)]
         job = stubs.Reflect(agent=idle.agent, kinds=(*due, "goal") if wants_goal else tuple(due))
         if job.kinds:
-            await start_reflection(self.temporal, job)
+            await start_run(self.temporal, job)
         return stubs.Nothing()
 
     async def _bodies_to_act_on(self, mind: Mind) -> list[str]:
@@ -269,8 +268,7 @@ class Contemplation:
 
 def _is_a_guests_and_held_up(view: TaskView) -> bool:
     """Such a task may wait for days, and a guest must not be able to idle the agent with it."""
-    needs_owner = view.status == "waiting" and view.wait and view.wait.kind in NEEDS_OWNER
-    return view.scope.requester.kind == "guest" and bool(needs_owner)
+    return view.scope.requester.kind == "guest" and bool(view.needs_owner)
 
 
 def _one_sitting(events: list[Experience]) -> list[Experience]:

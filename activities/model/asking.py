@@ -25,12 +25,12 @@ from vagus.chat.service import ChatService
 from vagus.configuration.live import LiveSettings
 from vagus.core.base import explain, one_line
 from vagus.core.budget import for_friend, over_budget
-from vagus.core.loop import Wait
 from vagus.core.model_tools import ModelTool
 from vagus.core.orders import describe_call
 from vagus.core.scope import Scope
 from vagus.core.transcript import Said, ToolCall
 from vagus.core.views import Exchange
+from vagus.core.waits import ForFix, ForModel
 from vagus.devices.router import Router
 from vagus.models.choice import Layer, ModelChoice
 from vagus.models.learnt import learnt_in, retirement
@@ -47,7 +47,7 @@ TRIES = 3
 class BlockedError(Exception):
     """No answer can be had for now; the workflow is to wait as this says."""
 
-    def __init__(self, wait: Wait, too_long: bool = False) -> None:
+    def __init__(self, wait: ForModel, too_long: bool = False) -> None:
         super().__init__(wait.text)
         self.wait = wait
         self.too_long = too_long
@@ -122,7 +122,7 @@ class Models:
         choices = candidates(self.live, agent, layer)
         if choices[0].local and not choices[0].url:
             text = "No model is set. Choose one with `vagus setup`, or set VAGUS_MODEL."
-            raise BlockedError(Wait(kind="mend", text=text))
+            raise BlockedError(ForFix(text=text))
         messages = [
             sent | {"content": self.live.redact(sent["content"])} if sent["content"] else sent
             for sent in messages

@@ -4,12 +4,12 @@ import json
 import re
 from collections.abc import Sequence
 from functools import cache
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 
 from activities.model.dialects import Json
 from vagus.core.model_tools import ModelTool
 from vagus.core.tools import ToolSpec
-from vagus.core.transcript import Answered, Row, Said, StepOpened, Told, call_id
+from vagus.core.transcript import Answered, Row, Said, StepOpened, Told, call_id, call_place
 from vagus.sdk.signature import compact
 
 _STEP_LINE = re.compile(r"\s*Step \d+:")
@@ -28,6 +28,7 @@ def messages_of(rows: Sequence[Row]) -> list[Json]:
     ids: dict[str, str] = {}
     used: set[str] = set()
     loaded: list[str] = []
+    rows = [row for _, run in groupby(rows, _is_answer) for row in sorted(run, key=_position)]
     for row, following in zip_longest(rows, rows[1:]):
         match row.content:
             case StepOpened(text=text):
@@ -52,6 +53,15 @@ def messages_of(rows: Sequence[Row]) -> list[Json]:
             messages.append(message("user", f"Loaded: {', '.join(loaded)}", loaded))
             loaded = []
     return messages
+
+
+def _is_answer(row: Row) -> bool:
+    return isinstance(row.content, Answered)
+
+
+def _position(row: Row) -> int:
+    """Calls may end in any order, and some providers match results to them by position."""
+    return call_place(row.content.call)[1] if isinstance(row.content, Answered) else 0
 
 
 def _assistant(row: str, said: Said, ids: dict[str, str]) -> Json:

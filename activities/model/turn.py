@@ -14,6 +14,7 @@ from activities.model.messages import declaration, message, messages_of, model_t
 from activities.model.offer import tools_on_offer
 from activities.model.provider import Json, OnText
 from activities.model.small.screening import screened
+from activities.tools.builtins import BUILT_IN
 from activities.tools.toolbox import Toolbox
 from vagus.core import window as windows
 from vagus.core.base import digest, explain, one_line
@@ -22,6 +23,7 @@ from vagus.core.loop import CallRef, Thought
 from vagus.core.model_tools import STEP_TOOLS, AskPerson, ModelTool
 from vagus.core.orders import describe_call
 from vagus.core.scope import Scope
+from vagus.core.tools import ToolSpec
 from vagus.core.transcript import Cursor, Row, Said, ToolCall, call_id, in_view, is_warned, role_of
 from vagus.mind.context import PromptContext
 from vagus.store.store import Store
@@ -115,21 +117,38 @@ def thought_of(row: Row, toolbox: Toolbox, redact: Callable[[str], str]) -> Thou
     """What a workflow is told of a row."""
     if not isinstance(said := row.content, Said):
         return Thought(head=row.id)
-    specs = [toolbox.tools.get(call.tool) for call in said.calls]
-    may_be_quick = not said.literal and len(specs) <= MAX_QUICK_CALLS
-    calls = tuple(
-        CallRef(
+    may_be_quick = not said.literal and len(said.calls) <= MAX_QUICK_CALLS
+    calls = []
+    for position, call in enumerate(said.calls):
+        ref = CallRef(
             id=call_id(row.id, position),
             tool=call.tool,
             summary=redact(describe_call(call.tool, call.arguments)),
-            # Unusable calls count as identical, which bounds them however they vary.
+            # The limit on identical calls then stops malformed ones, however they vary.
             digest="unusable" if call.problem else digest(call.tool, call.arguments),
-            resumable=bool(spec and spec.resumable),
-            quick=bool(may_be_quick and spec and spec.effect == "read"),
         )
-        for position, (call, spec) in enumerate(zip(said.calls, specs, strict=True))
-    )
-    return Thought(head=row.id, calls=calls, text=one_line(said.text))
+        if spec := toolbox.tools.get(call.tool):
+            quick = may_be_quick and spec.effect == "read"
+            ref = _with_sort(ref.but(resumable=spec.resumable, quick=quick), call, spec)
+        elif call.tool in BUILT_IN:
+            ref = _with_sort(ref, call, BUILT_IN[call.tool].spec)
+        calls.append(ref)
+    return Thought(head=row.id, calls=tuple(calls), text=one_line(said.text))
+
+
+def _with_sort(ref: CallRef, call: ToolCall, spec: ToolSpec) -> CallRef:
+    """A call that gets no sort runs alone, in its order."""
+    taken = digest(call.tool.partition("__")[0], spec.exclusive) if spec.exclusive else None
+    if spec.effect == "read":
+        # A resumable read is a wait, and what comes after it is meant to come after it.
+        return ref if spec.resumable else ref.but(sort="reads", resource=taken)
+    # These may be denied, or change what the calls after them may do.
+    if spec.effect == "risky" or spec.sends or spec.outside:
+        return ref
+    if taken:
+        return ref.but(sort="takes", resource=taken)
+    changed = spec.resource_in(call.arguments)
+    return ref.but(sort="changes", resource=digest(changed)) if changed else ref
 
 
 def _verified(call: ToolCall) -> ToolCall:

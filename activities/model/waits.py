@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from activities.model.dialects import provider_of
 from activities.model.errors import Cause, ProviderError
-from vagus.core.loop import Wait
+from vagus.core.waits import ForFix, ForModel, ForProvider
 from vagus.models.choice import ModelChoice
 
 
@@ -29,19 +29,19 @@ class Failure:
         return self.error.cause is Cause.KEY and ours == theirs
 
 
-def wait_for(failures: Sequence[Failure]) -> Wait:
+def wait_for(failures: Sequence[Failure]) -> ForModel:
     """The first failure is that of the layer's own model, and the rest are its fallbacks'."""
     first = failures[0]
     passing = [failure for failure in failures if not failure.error.final]
     if not passing:
         others = "".join(f" Its fallback failed too. {_explained(f)}" for f in failures[1:2])
-        return Wait(kind="mend", text=_explained(first) + others)
+        return ForFix(text=_explained(first) + others)
     text, cause = _awaited(passing[0]), _explained(passing[0])
     if first.error.final:
         text, cause = (f"{_ended(each)} {_explained(first)}" for each in (text, cause))
     # With no time named, the workflow's own backoff decides.
     times = [failure.error.retry_after or 0 for failure in passing]
-    return Wait(kind="provider", text=text, cause=cause, seconds=min(times) or None)
+    return ForProvider(text=text, cause=cause, seconds=min(times) or None)
 
 
 def _awaited(failure: Failure) -> str:

@@ -12,7 +12,6 @@ from activities.model.small import progress_of
 from vagus.chat.service import ChatService
 from vagus.core.chat import Draft
 from vagus.core.scope import Scope
-from vagus.core.views import NEEDS_OWNER
 from vagus.models.choice import ModelChoice
 from vagus.store.store import Store
 
@@ -105,8 +104,7 @@ class _Watcher:
             return
         view = stored.view
         if view.doing != self._shown:
-            asks_owner = view.wait and view.wait.kind in NEEDS_OWNER
-            if line is None or asks_owner or view.status not in ("active", "waiting"):
+            if line is None or view.needs_owner or view.status not in ("active", "waiting"):
                 return
             self._in_place_of = view.doing
         # Under the stamp that was read, so whatever the workflow writes meanwhile wins.

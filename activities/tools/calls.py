@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from activities.model.context import ContextBuilder
+from activities.tools.builtins import BUILT_IN
 from activities.tools.builtins.tasks import order_from_chat
 from activities.tools.dispatch import Dispatch, Ended
 from activities.tools.results import Results
@@ -15,9 +16,11 @@ from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
 from vagus.core.artifacts import ARTIFACT_ID
 from vagus.core.base import digest, one_line
-from vagus.core.loop import CallEnd, Wait
+from vagus.core.loop import CallEnd, CallRef
 from vagus.core.orders import LiteralCall
-from vagus.core.transcript import Answered, ToolCall
+from vagus.core.tools import CallStatus
+from vagus.core.transcript import Answered, Cursor, ToolCall
+from vagus.core.waits import ForApproval, Wait
 from vagus.devices.router import Router
 from vagus.errors import VagusError
 from vagus.mind.agents import Agents
@@ -59,36 +62,52 @@ class Calls:
 
     async def _end(self, request: stubs.RunCall, ended: Ended | Wait) -> CallEnd:
         if isinstance(ended, Wait):
-            return CallEnd(head=await self.builder.flush(request.scope, request.cursor), wait=ended)
+            head = await self.builder.flush(request.scope, request.cursor)
+            return CallEnd(call=request.call.id, head=head, wait=ended)
         return await self._record(request, ended)
 
-    async def stop(self, request: stubs.RunCall) -> stubs.Nothing:
-        await self.router.send(_body(request), Cancel(id=request.call.id))
+    async def join(self, request: stubs.Join) -> Cursor:
+        answers = [await self.store.transcripts.content(row) for row in request.rows]
+        return Cursor(head=await self.builder.flush(request.scope, request.cursor, *answers))
+
+    async def stop(self, request: stubs.SomeCalls) -> stubs.Nothing:
+        for call in request.calls:
+            await self.router.send(_body(call), Cancel(id=call.id))
         return stubs.Nothing()
 
-    async def close(self, request: stubs.RunCall) -> CallEnd:
-        call, effects = request.call.id, self.store.effects
-        result = Result(id=call, status="cancelled", text="")
-        if await effects.was_sent(call):
-            heard = await self.router.ask(_body(request), Cancel(id=call), CLOSING_SECONDS)
-            if isinstance(heard, Result):
-                await effects.settle(heard)
-            result = heard if isinstance(heard, Result) else result.but(status="unknown")
-        spec = (await self.toolboxes.of(request.scope)).tools.get(request.call.tool)
-        outside = bool(result.text) and (spec is None or spec.outside)
-        return await self._record(request, Ended(result, outside))
+    async def close(self, request: stubs.SomeCalls) -> stubs.Ends:
+        sent = [call for call in request.calls if await self.store.effects.was_sent(call.id)]
+        tools = (await self.toolboxes.of(request.scope)).tools
+        ends, cursor = [], request.cursor
+        for call, result in zip(
+            sent, await asyncio.gather(*map(self._last_word, sent)), strict=True
+        ):
+            outside = bool(result.text) and (call.tool not in tools or tools[call.tool].outside)
+            closing = stubs.RunCall(scope=request.scope, cursor=cursor, call=call)
+            ends.append(await self._record(closing, Ended(result, outside)))
+            cursor = Cursor(head=ends[-1].head)
+        return stubs.Ends(ends=tuple(ends))
 
-    async def hand_over(self, request: stubs.RunCall) -> CallEnd:
+    async def _last_word(self, call: CallRef) -> Result:
+        unknown = Result(id=call.id, status="unknown")
+        if call.tool in BUILT_IN:
+            return await self.store.effects.result(call.id) or unknown
+        heard = await self.router.ask(_body(call), Cancel(id=call.id), CLOSING_SECONDS)
+        if not isinstance(heard, Result):
+            return unknown
+        await self.store.effects.settle(heard)
+        return heard
+
+    async def hand_over(self, request: stubs.HandOver) -> CallEnd:
         """A chat must stay free to answer, so a call that needs approval becomes a task."""
-        scope, call, wait = request.scope, request.call, request.wait
-        assert wait
-        if await self.store.effects.was_sent(call.id):
-            return await self.close(request)
-        if wait.approval is None:
-            text = self.builder.note(scope, "offline", f"{wait.target} is offline")
-            return await self._record(
-                request, Ended(Result(id=call.id, status="failed", text=text))
-            )
+        scope, call = request.scope, request.call
+        closing = stubs.SomeCalls(scope=scope, cursor=request.cursor, calls=(call,))
+        if ends := (await self.close(closing)).ends:
+            return ends[0]
+        if not isinstance(request.wait, ForApproval):
+            text = self.builder.note(scope, "offline", f"{_body(call)} is offline")
+            failure = Result(id=call.id, status="failed", text=text)
+            return await self._record(request, Ended(failure))
         asked, _ = await self.store.transcripts.call(call.id)
         step = LiteralCall(tool=asked.tool, arguments=asked.arguments)
         task = await order_from_chat(
@@ -107,7 +126,7 @@ class Calls:
 
     async def _record(self, request: stubs.RunCall, ended: Ended) -> CallEnd:
         result = ended.result
-        status = "cancelled" if result.status == "needs_approval" else result.status
+        status = _status(result)
         said = self.live.redact(result.text)
         text = said if status == "done" else self.builder.note(request.scope, status, said)
         if result.file:
@@ -119,16 +138,19 @@ class Calls:
             text=text or self.builder.note(request.scope, "noted"),
             untouched=result.untouched,
             artifact=artifact.id if artifact else None,
-            unlocks=(*ended.unlocks, *["load_artifact"] * bool(ARTIFACT_ID.search(text))),
+            unlocks=(*ended.unlocks, "load_artifact")
+            if ARTIFACT_ID.search(text)
+            else ended.unlocks,
             images=ended.images,
         )
         return CallEnd(
+            call=request.call.id,
             head=await self.builder.flush(request.scope, request.cursor, answer),
             status=status,
             summary=one_line(said[:2_000] or status, 300),
             digest="" if request.call.digest == "unusable" else digest(status, said),
             outside=ended.outside,
-            in_world=ended.in_world,
+            verified=ended.verified,
             by_reflex=status == "cancelled" and result.reflex is not None,
         )
 
@@ -144,11 +166,19 @@ class Calls:
             return f"[{file.name} was lost: the device sent it in broken base64.]"
         except VagusError as error:
             return f"[{file.name} was lost. {error}]"
-        if not (uploaded := await artifacts.held_by(_body(request), file.artifact_id)):
+        if not (uploaded := await artifacts.held_by(_body(request.call), file.artifact_id)):
             return f"[{file.name} was lost: the device named an artifact that it did not upload.]"
         await artifacts.attach(request.scope, uploaded.id)
         return uploaded.reference()
 
 
-def _body(request: stubs.RunCall) -> str:
-    return request.call.tool.partition("__")[0]
+def _status(result: Result) -> CallStatus:
+    if result.status == "needs_approval":
+        return "cancelled"
+    # A write that a pause or a cancel cut short may have had its effect.
+    may_have_acted = result.status == "cancelled" and not (result.reflex or result.untouched)
+    return "unknown" if may_have_acted else result.status
+
+
+def _body(call: CallRef) -> str:
+    return call.tool.partition("__")[0]

@@ -16,15 +16,17 @@ from vagus.core.artifacts import Artifact, ids_in
 from vagus.core.base import one_line
 from vagus.core.files import made_by
 from vagus.core.links import was_given
-from vagus.core.loop import ApprovalRequest, Wait
 from vagus.core.permission import Attempt, permit
 from vagus.core.tools import CallStatus, ToolSpec
 from vagus.core.transcript import Cut, ToolCall, in_view
 from vagus.core.views import EffectInfo
+from vagus.core.waits import ApprovalRequest, ForApproval, ForBody, Wait
 from vagus.devices.router import Router, Silence
 from vagus.errors import NotFoundError
-from vagus.sdk.protocol import Call, Result
+from vagus.sdk.protocol import Call, Cancel, Result
+from vagus.sdk.tool import Tool
 from vagus.store.store import Store
+from vagus.tasks.effects import BRAIN
 
 # The body keeps a tool's deadline itself, and its account of it is the better one.
 DEADLINE_GRACE_SECONDS = 2
@@ -36,7 +38,7 @@ class Ended:
     outside: bool = False
     unlocks: tuple[str, ...] = ()
     images: tuple[str, ...] = ()
-    in_world: bool = False
+    verified: bool = False
 
 
 @dataclass(eq=False)
@@ -61,21 +63,7 @@ class Dispatch:
         if call.problem:
             return self._ended("failed", call.problem)
         if tool := BUILT_IN.get(call.tool):
-            attempt = await self._attempt(None, tool.spec)
-            if stopped := await self._permission(attempt):
-                return stopped
-            context = BrainContext(
-                id=self._id,
-                approved=attempt.approved,
-                services=self.services,
-                scope=self._scope,
-                room=await self.results.room_for(self.request),
-            )
-            result = await tool.run(call.arguments, context)
-            outside = tool.spec.outside or context.outside
-            return context.wait or Ended(
-                result, outside, tuple(context.unlocks), tuple(context.images)
-            )
+            return await self._run_built_in(tool)
         name, _, short = call.tool.partition("__")
         body = await self.store.bodies.get(name)
         specs = await self.store.bodies.tools(body) if body else ()
@@ -84,11 +72,41 @@ class Dispatch:
         if body and spec and within_reach(self._scope.requester, in_chat, body, spec):
             ended = await self._send(name, spec)
             is_act = body.is_avatar and spec.effect == "write"
-            return ended if isinstance(ended, Wait) else replace(ended, in_world=is_act)
+            return ended if isinstance(ended, Wait) else replace(ended, verified=is_act)
         expected = body and self.literal and self._scope.requester.kind == "owner"
         if expected and not await self.router.is_online(name):
-            return Wait.for_body(name)
+            return ForBody.named(name)
         return await self._no_such_tool()
+
+    async def _run_built_in(self, tool: Tool) -> Ended | Wait:
+        attempt = await self._attempt(None, tool.spec)
+        if stopped := await self._permission(attempt):
+            return stopped
+        is_effect = tool.spec.effect != "read"
+        # As at a body: the id is journalled first, and a repeat gets what the journal has.
+        if is_effect and not await self._begin(BRAIN, tool.spec):
+            if stored := await self.store.effects.result(self._id):
+                return Ended(stored, tool.spec.outside)
+            if not tool.repeatable:
+                return self._ended("unknown", "It was interrupted.")
+        context = BrainContext(
+            id=self._id,
+            approved=attempt.approved,
+            services=self.services,
+            scope=self._scope,
+            room=await self.results.room_for(self.request),
+        )
+        result = await tool.run(self.call.arguments, context)
+        if is_effect:
+            await self.store.effects.settle(result, keep=True)
+        outside = tool.spec.outside or context.outside
+        return context.wait or Ended(result, outside, tuple(context.unlocks), tuple(context.images))
+
+    async def _begin(self, body: str, spec: ToolSpec) -> bool:
+        summary, task = self.request.call.summary, self._scope.id
+        return await self.store.effects.begin(
+            EffectInfo(call=self._id, task=task, body=body, summary=summary, undoable=spec.undoable)
+        )
 
     async def _no_such_tool(self) -> Ended:
         if await self.store.effects.was_sent(self._id):
@@ -128,15 +146,10 @@ class Dispatch:
     ) -> Result | Wait:
         router, effects = self.router, self.store.effects
         if not await router.is_online(body):
-            return Wait.for_body(body)
+            return ForBody.named(body)
         is_effect = spec.effect != "read"
         if is_effect:
-            summary, task = self.request.call.summary, self._scope.id
-            await effects.begin(
-                EffectInfo(
-                    call=self._id, task=task, body=body, summary=summary, undoable=spec.undoable
-                )
-            )
+            await self._begin(body, spec)
         for file in files:
             await self.artifacts.hand_to(body, file.id)
         frame = Call(
@@ -150,8 +163,10 @@ class Dispatch:
         )
         result = await router.ask(body, frame, spec.timeout + DEADLINE_GRACE_SECONDS)
         if result is Silence.OFFLINE:
-            return Wait.for_body(body)
+            return ForBody.named(body)
         if isinstance(result, Silence):
+            # It is given up, so it must not start if it is still waiting there.
+            await router.send(body, Cancel(id=self._id))
             text = f"{body} did not answer within the call's deadline of {spec.timeout:g} seconds."
             return Result(id=self._id, status="unknown" if is_effect else "failed", text=text)
         if is_effect:
@@ -209,11 +224,7 @@ class Dispatch:
         request = ApprovalRequest(
             call=self._id, body=attempt.body, tool=tool, reason=verdict.reason, like=attempt.like
         )
-        text = (
-            f"Waiting for approval of {self.request.call.summary}. {verdict.reason} "
-            f"Answer with: vagus approve {self._id}, or vagus deny {self._id}"
-        )
-        return Wait(kind="approval", text=text, approval=request)
+        return ForApproval.of(request, self.request.call.summary)
 
     def _ended(self, status: CallStatus, text: str) -> Ended:
         return Ended(Result(id=self._id, status=status, text=text))

@@ -27,7 +27,8 @@ class Results:
         """As a `weight`. The results of one turn share a part of the window."""
         turn = await self.store.transcripts.since_said(request.cursor.head)
         earlier = [row for row in turn if isinstance(row.content, Answered)]
-        return result_room((await self.profiles.of(request.scope, "mid")).window, earlier)
+        window = (await self.profiles.of(request.scope, "mid")).window
+        return result_room(window, earlier, request.side_by_side)
 
     async def fitted(self, request: stubs.RunCall, text: str) -> tuple[str, Artifact | None]:
         """What the model is shown, and the artifact that holds the whole if that is less."""

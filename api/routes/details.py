@@ -53,7 +53,9 @@ async def task_in_full(
         decisions=await _decisions(store, task),
         spent=await Overview(store.database).spent_on(view.scope.family),
         paused=view.paused,
-        rewindable=sorted({opening.step for opening, _ in openings if opening.reset_point}),
+        rewindable=sorted(
+            {opening.step for _, opening, _ in openings if opening.can_be_rewound_to}
+        ),
         conversation=view.scope.conversation,
         temporal_url=ui and f"{ui.rstrip('/')}/{page}",
     )

@@ -6,7 +6,7 @@ from api.dependencies import TheAgents, TheClient, TheLongTermMemory, TheStore
 from vagus.core import stubs
 from vagus.mind.types import CONTEMPLATIONS, MindInfo, Profile
 from vagus.store.tables import now
-from vagus.temporal import start_reflection
+from vagus.temporal import start_run
 
 MEMORIES_SHOWN = 10
 
@@ -41,5 +41,8 @@ async def show_mind(
 async def reflect(agent: str, temporal: TheClient, agents: TheAgents) -> stubs.Contemplated:
     """Contemplate now whatever is new, and answer with what was written."""
     await agents.require(agent)
-    running = await start_reflection(temporal, stubs.Reflect(agent=agent, kinds=CONTEMPLATIONS))
-    return await running.result()
+    running = await start_run(
+        temporal, stubs.Reflect(agent=agent, kinds=CONTEMPLATIONS), result_type=stubs.Contemplated
+    )
+    result: stubs.Contemplated = await running.result()
+    return result

@@ -1,14 +1,17 @@
 """Rewinding a task, and the preview of what that would undo."""
 
+import secrets
+
 from fastapi import APIRouter
 from temporalio.client import WorkflowFailureError
+from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from api.dependencies import TheBus, TheClient, TheRewinds
 from vagus.core.stubs import RewindJob, RewindPoint
 from vagus.core.views import EffectInfo, Rewind
 from vagus.errors import ConflictError
-from vagus.temporal import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT
+from vagus.temporal import start_run
 
 router = APIRouter(prefix="/api/tasks/{task}/rewind")
 
@@ -31,15 +34,11 @@ async def rewind(
             "Start it, or rewind without --undo."
         )
     try:
-        point = await temporal.execute_workflow(
-            "Rewind",
-            RewindJob(task=task, step=how.step, undo=how.undo),
-            result_type=RewindPoint,
-            id=f"rewind-{task}",
-            task_queue=TASK_QUEUE,
-            task_timeout=WORKFLOW_TASK_TIMEOUT,
-            static_summary=f"Rewind task {task} to step {how.step}",
+        job = RewindJob(task=task, step=how.step, undo=how.undo, id=secrets.token_hex(8))
+        running = await start_run(
+            temporal, job, if_running=WorkflowIDConflictPolicy.FAIL, result_type=RewindPoint
         )
+        point = await running.result()
     except WorkflowAlreadyStartedError:
         raise ConflictError(f"Task {task} is being rewound already. Wait for that.") from None
     except WorkflowFailureError as error:

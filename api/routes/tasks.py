@@ -12,7 +12,7 @@ from vagus.core.views import Accepted, CallInfo, TaskInfo
 from vagus.errors import ConflictError
 from vagus.tasks.routines import routine_of
 from vagus.tasks.service import describe
-from vagus.temporal import agent_workflow, task_workflow
+from vagus.temporal import agent_workflow
 
 QUERY_TIMEOUT = timedelta(seconds=10)
 
@@ -92,9 +92,7 @@ async def cancel(task: str, tasks: TheTaskService) -> None:
 @router.post("/tasks/{task}/retry", status_code=204)
 async def retry(task: str, tasks: TheTaskService, how: Retry | None = None) -> None:
     view = (await tasks.require(task)).view
-    if not view.outcome and (
-        view.wait is None or view.wait.kind in ("approval", "body", "question", "event")
-    ):
+    if not (view.outcome or (view.wait and view.wait.retry(view.scope, Retry()))):
         raise ConflictError(f"Task {task} has nothing to retry. {view.doing}")
     await tasks.signal_task(task, "retry", how or Retry())
 
@@ -110,10 +108,8 @@ async def correct(task: str, remark: Remark, tasks: TheTaskService) -> None:
 
 
 @router.post("/tasks/{task}/decision", status_code=204)
-async def decide(task: str, decision: Decision, temporal: TheClient, tasks: TheTaskService) -> None:
-    await tasks.require(task)
-    workflow = temporal.get_workflow_handle(task_workflow(task))
-    request = (await workflow.query("state", rpc_timeout=QUERY_TIMEOUT))["help"]
+async def decide(task: str, decision: Decision, tasks: TheTaskService) -> None:
+    request = (await tasks.require(task)).view.help
     if request is None or decision.request not in (None, request):
         raise ConflictError(f"Task {task} has no such help request open. See `vagus tasks {task}`.")
     await tasks.signal_task(task, "decision", decision.but(request=request))

@@ -16,7 +16,6 @@ from vagus import Body, CallContext, VagusError
 from vagus.core.views import ENDED
 from vagus.launch.programs import temporal_program
 from vagus.settings import ensure_owner_token
-from vagus.temporal import signal_agent
 from workers.gateway import claim_port, run_gateway
 from workers.temporal_worker import run_worker
 from workers.wiring import open_brain
@@ -155,7 +154,7 @@ class Rig:
             listener = claim_port(self.settings)
             async with open_brain(self.settings) as self.brain:
                 prompts = Prompts(self.settings.home)
-                await signal_agent(self.brain.temporal, "vagus", "wake")
+                await self.brain.agents.wake("vagus")
                 listener.listen()
                 ready.set()
                 await asyncio.gather(

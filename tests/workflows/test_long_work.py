@@ -65,13 +65,13 @@ async def test_an_agents_new_run_keeps_its_limits_and_does_not_ask_after_every_t
     await vagus.order("first", act("a"))
     await vagus.done("first")
     tasks, surveys = vagus.brain.store.tasks, []
-    running = tasks.running
+    running = tasks.stamps
 
     async def counted(agent):
         surveys.append(agent)
         return await running(agent)
 
-    monkeypatch.setattr(tasks, "running", counted)
+    monkeypatch.setattr(tasks, "stamps", counted)
     for number in range(6):
         await vagus.order(f"t{number}", act("rock", tool="blast"))
         await vagus.becomes(f"t{number}", "waiting")

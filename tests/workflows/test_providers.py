@@ -21,7 +21,7 @@ from vagus.mind.types import Profile
 from vagus.models.choice import ModelChoice
 from vagus.models.learnt import Learnt
 from vagus.models.profile import ModelProfile
-from workflows import chat_turn
+from workflows import conversation
 
 SCOPE = Scope(id="work", family="work")
 
@@ -235,7 +235,7 @@ async def test_a_local_models_progress_is_shown_in_place_of_a_silence(vagus, mod
 
 
 async def test_a_chat_that_gives_up_says_so_and_why(vagus, model):
-    too_late = chat_turn.PATIENCE_IF_TOLD + timedelta(minutes=1)
+    too_late = conversation.LONGEST_WAIT_IF_TOLD + timedelta(minutes=1)
     model.script = lambda _: error(429, "Slow down", Retry_After=str(too_late.seconds))
 
     answer = await (await vagus.chat()).say("Hello")

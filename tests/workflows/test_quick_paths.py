@@ -5,7 +5,6 @@ import asyncio
 import pytest
 from temporalio.api.enums.v1 import EventType
 
-from activities import progress
 from activities.tools import calls
 from activities.tools.toolbox import DEVICES_SHOWN
 from tests.harness.rig import act, on_both_backends, until, working
@@ -38,8 +37,7 @@ async def test_a_quick_read_is_local_and_an_effect_never_is(vagus, lab, model, m
     assert (await scheduled(vagus, "t")).count("call_tool") == 1
 
 
-async def test_an_effect_is_on_show_before_it_begins(vagus, lab, monkeypatch):
-    monkeypatch.setattr(progress, "GATHERING_SECONDS", 60)
+async def test_an_effect_is_on_show_before_it_begins(vagus, lab):
     lab.hold("b")
     await vagus.order("t", act("a"), act("b"))
 

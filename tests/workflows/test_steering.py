@@ -22,7 +22,7 @@ async def test_pause_interrupts_the_call_others_go_on_and_resume_is_no_new_attem
     await vagus.done("t")
     assert lab.effects == ["a", "b", "x", "c"]
     last = model.asked("step_done")[-1]
-    assert "The call was interrupted" in last.text
+    assert "The outcome of this call is unknown" in last.text
     assert last.text.count("Step 2: ") == 1
 
 
@@ -73,7 +73,7 @@ async def test_each_call_has_exactly_one_result_when_a_task_is_cancelled(vagus, 
 
     task = await vagus.becomes("t", "cancelled")
     calls = await vagus.get("tasks/t/calls")
-    assert [made["status"] for made in calls] == ["done", "cancelled", "cancelled"]
+    assert [made["status"] for made in calls] == ["done", "unknown", "cancelled"]
     assert [step["status"] for step in task["steps"]] == ["cancelled", "pending"]
     assert lab.effects == ["a", "b"]
     await vagus.workflow("task-t").result()

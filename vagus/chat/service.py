@@ -3,9 +3,6 @@
 import secrets
 from dataclasses import dataclass
 
-from temporalio.client import Client
-from temporalio.common import WorkflowIDConflictPolicy
-
 from vagus.artifacts.service import Artifacts
 from vagus.configuration.live import LiveSettings
 from vagus.core.artifacts import ARTIFACT_ID
@@ -18,16 +15,15 @@ from vagus.core.chat import (
     Place,
     Saved,
     Words,
-    chat_workflow,
     scope_for,
 )
 from vagus.core.scope import Scope
 from vagus.devices.bus import Bus
 from vagus.devices.router import Router
 from vagus.errors import NotFoundError
+from vagus.recovery.service import Recovery
 from vagus.sdk import protocol
 from vagus.store.store import Store
-from vagus.temporal import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, agent_attribute
 
 
 def channel(conversation: str) -> str:
@@ -39,7 +35,7 @@ def channel(conversation: str) -> str:
 class ChatService:
     store: Store
     live: LiveSettings
-    temporal: Client
+    recovery: Recovery
     bus: Bus
     router: Router
     artifacts: Artifacts
@@ -70,18 +66,7 @@ class ChatService:
 
     async def signal(self, conversation: str, place: Place, name: str, *payload: str) -> None:
         """The workflow ends when its chat goes quiet, so a signal may have to start it."""
-        await self.temporal.start_workflow(
-            "Conversation",
-            ChatState(id=conversation, place=place),
-            id=chat_workflow(conversation),
-            task_queue=TASK_QUEUE,
-            task_timeout=WORKFLOW_TASK_TIMEOUT,
-            id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
-            search_attributes=agent_attribute(place.agent),
-            static_summary=f"A chat on {place.body or 'the terminal'}",
-            start_signal=name,
-            start_signal_args=payload,
-        )
+        await self.recovery.signal(ChatState(id=conversation, place=place), name, *payload)
 
     async def archive(self, conversation: ConversationInfo) -> None:
         await self.signal(conversation.id, conversation.place, "archive")

@@ -3,13 +3,16 @@
 from collections.abc import Iterable
 from datetime import datetime
 
+from vagus.core import signals, status
 from vagus.core import stack as stacks
-from vagus.core.base import Value, digest
+from vagus.core.base import Value, Versioned, digest
 from vagus.core.orders import DEFAULT_AGENT, Order
 from vagus.core.stack import Claim, Instruction, Slot, Stack
-from vagus.core.task import HelpRequest
+from vagus.core.task import HelpRequest, TaskState
+from vagus.errors import VagusError
 
 GOALS_CARRIED = 30
+MAX_CARRIED_CHARACTERS = 500_000
 
 
 class Received(Value):
@@ -24,7 +27,7 @@ class Received(Value):
         return self.order.id or digest(self.order.text, self.serial, self.salt)[:8]
 
 
-class AgentState(Value):
+class AgentState(Versioned):
     name: str = DEFAULT_AGENT
     stacks: dict[str, Stack] = {}
     orders: tuple[Received, ...] = ()
@@ -32,15 +35,29 @@ class AgentState(Value):
     helps: dict[str, HelpRequest] = {}
     """Open help requests, by task."""
     unnamed_orders: int = 0
-    in_doubt: bool = True
-    """It is new or has been reset, so tasks may be running that it does not know of."""
+    needs_repair: bool = True
+    """It may have missed a claim or an order."""
     refused_signals: tuple[str, ...] = ()
     wake_at: datetime | None = None
-    """When the last run would next have woken. A wake asks after every task, so it is carried."""
+    """When the last run would next have woken. A wake repairs the stacks, which costs."""
 
     @property
-    def tasks(self) -> list[str]:
-        return [slot.task for stack in self.stacks.values() for slot in stack]
+    def stamps(self) -> dict[str, int]:
+        return {slot.task: slot.stamp for stack in self.stacks.values() for slot in stack}
+
+
+def hear(agent: AgentState, signal: str, payload: signals.Payload) -> AgentState:
+    try:
+        match signal:
+            case "order":
+                return receive(agent, signals.read(Order, signal, payload))
+            case "claim":
+                return agent.but(claims=(*agent.claims, signals.read(Claim, signal, payload)))
+            case "wake":
+                return agent.but(needs_repair=True)
+    except VagusError as error:
+        return agent.but(refused_signals=signals.refused(agent.refused_signals, error))
+    return agent
 
 
 def receive(agent: AgentState, order: Order) -> AgentState:
@@ -52,34 +69,36 @@ def receive(agent: AgentState, order: Order) -> AgentState:
 
 def after_reset(agent: AgentState) -> AgentState:
     orders = tuple(received.but(reapplied=True) for received in agent.orders)
-    return agent.but(orders=orders, in_doubt=True)
+    return agent.but(orders=orders, needs_repair=True)
 
 
-def push(agent: AgentState, stack: str, slot: Slot) -> AgentState:
-    return _with(agent, stack, stacks.push(agent.stacks.get(stack, ()), slot))
+def push(agent: AgentState, task: TaskState) -> AgentState:
+    claim = status.claim_of(task)
+    slot = Slot(task.id, claim.goal, parked=claim.parked)
+    return _with(agent, claim.stack, stacks.push(agent.stacks.get(claim.stack, ()), slot))
 
 
-def hear(agent: AgentState, claim: Claim) -> AgentState:
-    return _with(agent, claim.stack, stacks.hear(agent.stacks.get(claim.stack, ()), claim))
+def take_claims(agent: AgentState) -> tuple[AgentState, list[str]]:
+    """Also gives the sub-tasks that their tasks no longer claim."""
+    disowned = []
+    for claim in agent.claims:
+        stack = agent.stacks.get(claim.stack, ())
+        if not stacks.is_stale(stack, claim):
+            disowned.append(stacks.disowned(stack, claim))
+            helps = {task: asked for task, asked in agent.helps.items() if task != claim.task}
+            agent = agent.but(helps=helps | {claim.task: claim.help} if claim.help else helps)
+            agent = _with(agent, claim.stack, stacks.hear(stack, claim))
+    alive = agent.stamps if any(disowned) else {}
+    return agent.but(claims=()), [task for task in disowned if task and task in alive]
 
 
-def close_help(agent: AgentState, task: str, still_open: str | None = None) -> AgentState:
-    if task not in agent.helps or agent.helps[task].id == still_open:
-        return agent
-    return agent.but(helps={key: asked for key, asked in agent.helps.items() if key != task})
-
-
-def drop(agent: AgentState, tasks: Iterable[str]) -> AgentState:
-    for task in tasks:
-        agent = close_help(agent, task)
+def lose_touch(agent: AgentState, tasks: Iterable[str]) -> AgentState:
+    """These have no run. One that has ever claimed keeps its place, unless a repair ends it."""
+    stamps = agent.stamps
+    for task in (task for task in tasks if not stamps.get(task)):
         for name, stack in agent.stacks.items():
             agent = _with(agent, name, stacks.drop(stack, task))
-    return agent
-
-
-def doubt(agent: AgentState) -> AgentState:
-    doubted = {name: stacks.doubt(stack) for name, stack in agent.stacks.items()}
-    return agent.but(stacks=doubted, in_doubt=False)
+    return agent.but(needs_repair=True)
 
 
 def schedule(agent: AgentState) -> tuple[AgentState, list[Instruction]]:
@@ -88,6 +107,13 @@ def schedule(agent: AgentState) -> tuple[AgentState, list[Instruction]]:
         agent.but(stacks={name: stack for name, (stack, _) in scheduled.items()}),
         [instruction for _, instructions in scheduled.values() for instruction in instructions],
     )
+
+
+def with_turn_given(agent: AgentState, request: str) -> AgentState:
+    for name, stack in agent.stacks.items():
+        given = (slot._replace(holds=True) if slot.request == request else slot for slot in stack)
+        agent = _with(agent, name, tuple(given))
+    return agent
 
 
 def travelling_light(agent: AgentState) -> AgentState:
@@ -99,6 +125,10 @@ def travelling_light(agent: AgentState) -> AgentState:
             for name, stack in agent.stacks.items()
         }
     )
+
+
+def fits_one_payload(agent: AgentState) -> bool:
+    return len(travelling_light(agent).model_dump_json()) < MAX_CARRIED_CHARACTERS
 
 
 def _with(agent: AgentState, name: str, stack: Stack) -> AgentState:

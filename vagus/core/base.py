@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, JsonValue, TypeAdapter, ValidationError
@@ -12,6 +12,8 @@ from pydantic_core import SchemaValidator, core_schema
 from vagus.errors import VagusError
 
 MAX_NESTING = 32
+# Of workflows' states. docs/contributing.md says when to raise it.
+FORMAT = 2
 
 
 class Value(BaseModel):
@@ -25,8 +27,9 @@ class Value(BaseModel):
         """A copy with other values, each checked against its field. No model validator runs."""
         kind = type(self)
         copy = self.model_copy(update={n: _checked(kind, n, v) for n, v in changes.items()})
-        for cached in vars(copy).keys() - kind.__pydantic_fields__.keys():
-            del vars(copy)[cached]
+        for name in vars(copy).keys() - kind.__pydantic_fields__.keys():
+            if isinstance(getattr(kind, name, None), cached_property):
+                del vars(copy)[name]
         return copy
 
 
@@ -67,6 +70,12 @@ class Input(Value):
     """Data that a person writes, where an unknown field is a typing mistake."""
 
     model_config = ConfigDict(extra="forbid")
+
+
+class Versioned(Value):
+    """A workflow's whole state."""
+
+    version: int = FORMAT
 
 
 def _shallow(arguments: dict[str, JsonValue]) -> dict[str, JsonValue]:

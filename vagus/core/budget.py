@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from vagus.core.limits import Limits
-from vagus.core.loop import Wait
 from vagus.core.scope import Scope
+from vagus.core.waits import ForBudget
 
 DAY_LOOK_SECONDS = 600
 
@@ -37,7 +37,7 @@ def for_friend(limits: Limits, budget: float | None) -> Limits:
     return limits.but(max_guest_day_cost=budget, max_guest_day_tokens=max(tokens, 1))
 
 
-def over_budget(scope: Scope, limits: Limits, spent: Mapping[str, Spent]) -> Wait | None:
+def over_budget(scope: Scope, limits: Limits, spent: Mapping[str, Spent]) -> ForBudget | None:
     """`spent` is keyed as `accounts` is."""
     allowed = {
         "day": Spent(limits.max_day_tokens, limits.max_day_cost),
@@ -58,15 +58,15 @@ def over_budget(scope: Scope, limits: Limits, spent: Mapping[str, Spent]) -> Wai
     return None
 
 
-def _stop(scope: Scope, account: str, measure: str, amount: str) -> Wait:
+def _stop(scope: Scope, account: str, measure: str, amount: str) -> ForBudget:
     setting = f"VAGUS_MAX_{account}_{measure}".upper()
     if account == "task":
         limit = "budget" if scope.budget and measure == "cost" else f"limit ({setting})"
         text = f"The task has spent its {limit} of {amount}. For more: vagus retry {scope.id}"
-        return Wait(kind="budget", text=text, target=account)
+        return ForBudget(text=text, account=account)
     whose = "This guest's" if account == "guest_day" else "The"
     text = (
         f"{whose} limit of {amount} a day is spent. "
         f"Work goes on tomorrow, or when you raise {setting}."
     )
-    return Wait(kind="budget", text=text, target=account, seconds=DAY_LOOK_SECONDS)
+    return ForBudget(text=text, account=account, seconds=DAY_LOOK_SECONDS)

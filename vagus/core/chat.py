@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from vagus.core.base import Input, Value, digest
+from vagus.core import signals
+from vagus.core.base import Input, Value, Versioned, digest
 from vagus.core.limits import Limits
 from vagus.core.loop import Loop
 from vagus.core.orders import DEFAULT_AGENT, Name, Requester, Text
@@ -91,21 +92,36 @@ class Saved(Value):
     news_seen: int = 0
 
 
-class ChatState(Value):
+class Answering(Value):
+    """The work on one message."""
+
+    loop: Loop
+    limits: Limits
+    news_seen: int
+    words: str
+    """The start of the person's message."""
+
+
+class ChatState(Versioned):
     id: str
     place: Place
     inbox: tuple[str, ...] = ()
     stopped: tuple[str, ...] = ()
     """The messages that were in the inbox at the last `stop`."""
     archived: bool = False
+    answering: Answering | None = None
+    """Of the first message in the inbox."""
 
 
-class ChatTurn(Value):
-    loop: Loop
-    limits: Limits
-    news_seen: int
-    words: str
-    """The start of the person's message."""
+def hear(chat: ChatState, signal: str, payload: signals.Payload) -> ChatState:
+    match signal:
+        case "hear" if (message := signals.text(payload)) not in chat.inbox:
+            return chat.but(inbox=(*chat.inbox, message), archived=False)
+        case "stop":
+            return chat.but(stopped=chat.inbox)
+        case "archive":
+            return chat.but(archived=True)
+    return chat
 
 
 def chat_workflow(conversation: str) -> str:

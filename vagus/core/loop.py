@@ -1,20 +1,22 @@
-"""The tool loop: the model asks for calls, each gets exactly one result, and it is asked again."""
+"""The tool loop's state: the model asks for calls, and each gets exactly one result."""
 
-from typing import Literal, Self
+from collections.abc import Sequence
+from typing import Literal
 
 from vagus.core.base import Value
-from vagus.core.orders import Answer
 from vagus.core.scope import Scope
 from vagus.core.tools import CallStatus
 from vagus.core.transcript import Cursor, Note
-from vagus.core.views import WaitKind
+from vagus.core.waits import AnyWait, ApprovalRequest, ForApproval, Wait
+
+MOST_SIDE_BY_SIDE = 32
 
 
 class Plan(Value):
-    """A stored plan's id, and a short label for each of its steps."""
+    """A stored plan's id, and its number of steps."""
 
     id: str
-    labels: tuple[str, ...]
+    length: int
 
 
 class CallRef(Value):
@@ -25,42 +27,15 @@ class CallRef(Value):
     summary: str
     digest: str
     resumable: bool = False
+    sort: Literal["reads", "takes", "changes"] | None = None
+    """It may run beside others of its sort, unless they have the same resource."""
+    resource: str | None = None
     quick: bool = False
-    """It only reads, so it is first tried as a local activity."""
+    """It is first tried as a local activity."""
     control: bool = False
     """It is addressed to the workflow, as `step_done` is, and `text` is what it says."""
     text: str = ""
     plan: Plan | None = None
-
-
-class ApprovalRequest(Value):
-    call: str
-    body: str | None
-    tool: str
-    reason: str
-    like: str
-
-
-class Wait(Value):
-    kind: WaitKind
-    text: str
-    """What is waited for and how to go on, in plain words."""
-    target: str | None = None
-    seconds: float | None = None
-    """When to look again, if the other side said so."""
-    approval: ApprovalRequest | None = None
-    cause: str = ""
-    """What is wrong, for a chat that gives up: `text` would tell its person to go on waiting."""
-    lacks_model: bool = False
-    """The owner is to decide only because the agent's model cannot be used."""
-
-    @property
-    def may_end_with_settings(self) -> bool:
-        return self.lacks_model or self.kind in ("mend", "budget", "provider")
-
-    @classmethod
-    def for_body(cls, body: str) -> Self:
-        return cls(kind="body", text=f"Waiting for {body} to come online", target=body)
 
 
 class Approved(Value):
@@ -72,10 +47,11 @@ class Thought(Value):
     head: str | None
     calls: tuple[CallRef, ...] = ()
     text: str = ""
-    wait: Wait | None = None
+    wait: AnyWait | None = None
 
 
 class CallEnd(Value):
+    call: str
     head: str | None
     status: CallStatus = "done"
     summary: str = ""
@@ -85,9 +61,9 @@ class CallEnd(Value):
     """It has not run, but become a task."""
     by_reflex: bool = False
     """A reflex interrupted it, which is no fault of the attempt."""
-    in_world: bool = False
-    """It was an avatar's act, which the state of its world has judged."""
-    wait: Wait | None = None
+    verified: bool = False
+    """Its body has checked the outcome, so no word of the model's can make a failure good."""
+    wait: AnyWait | None = None
 
 
 class Loop(Value):
@@ -95,9 +71,8 @@ class Loop(Value):
     cursor: Cursor = Cursor()
     pending: tuple[CallRef, ...] = ()
     approved: Approved | None = None
-    wait: Wait | None = None
     calls: int = 0
-    """Calls and empty turns in this attempt."""
+    """Calls and empty replies in this attempt."""
     streak: tuple[str, int] = ("", 0)
     """The last call with its result, and how many times in a row that came."""
     failures: int = 0
@@ -105,6 +80,16 @@ class Loop(Value):
     last_success: str = ""
     last_error: str | None = None
     """Set while the latest call is one that did not succeed."""
+
+
+def next_calls(loop: Loop) -> tuple[CallRef, ...]:
+    """The pending calls that cannot disturb each other. None passes a call of another sort."""
+    chosen: dict[str, CallRef] = {}
+    for call in loop.pending:
+        if not call.sort or call.sort != loop.pending[0].sort or len(chosen) == MOST_SIDE_BY_SIDE:
+            break
+        chosen.setdefault(call.resource or call.id, call)
+    return tuple(chosen.values()) or loop.pending[:1]
 
 
 def restart(loop: Loop) -> Loop:
@@ -122,53 +107,60 @@ def count(loop: Loop, fingerprint: str) -> Loop:
     return loop.but(failures=failures, last_success=fingerprint)
 
 
+def tell(loop: Loop, note: Note) -> Loop:
+    return loop.but(cursor=loop.cursor.note(note))
+
+
 def take_thought(loop: Loop, thought: Thought) -> Loop:
-    return loop.but(cursor=Cursor(head=thought.head), pending=thought.calls, wait=thought.wait)
+    return loop.but(cursor=Cursor(head=thought.head), pending=thought.calls)
 
 
-def take_result(loop: Loop, end: CallEnd) -> Loop:
-    loop = loop.but(cursor=Cursor(head=end.head), wait=end.wait)
-    if end.wait:
-        return loop
-    call, scope = loop.pending[0], loop.scope
-    unknown_outcomes = tuple(digest for digest in scope.unknown_outcomes if digest != call.digest)
+def take_results(loop: Loop, ends: Sequence[CallEnd]) -> tuple[Loop, Wait | None]:
+    """A call that has to wait stays pending, and comes first."""
+    if not ends:
+        return loop, None
+    loop, calls = loop.but(cursor=Cursor(head=ends[-1].head)), {c.id: c for c in loop.pending}
+    for end in ends:
+        if not end.wait:
+            loop = _take_result(loop, calls[end.call], end)
+    # An approval comes last: a denial drops the other calls, and they may have been sent.
+    held = sorted((e for e in ends if e.wait), key=lambda e: isinstance(e.wait, ForApproval))
+    if not held:
+        return loop, None
+    pending = sorted(loop.pending, key=lambda call: call.id != held[0].call)
+    return loop.but(pending=tuple(pending)), held[0].wait
+
+
+def _take_result(loop: Loop, call: CallRef, end: CallEnd) -> Loop:
+    scope = loop.scope
+    others = tuple(digest for digest in scope.unknown_outcomes if digest != call.digest)
     if end.status == "unknown":
-        scope = scope.but(unknown_outcomes=(*unknown_outcomes, call.digest))
+        scope = scope.but(unknown_outcomes=(*others, call.digest))
     elif end.status == "done" and not end.handed_over:
-        scope = scope.but(unknown_outcomes=unknown_outcomes)
+        scope = scope.but(unknown_outcomes=others)
     if end.outside:
         scope = scope.but(tainted_by=call.summary)
     error = None if end.status == "done" else f"{call.summary}: {end.summary}"
-    loop = loop.but(scope=scope, pending=loop.pending[1:], approved=None, last_error=error)
+    loop = _without(loop, call).but(scope=scope, last_error=error)
     if end.by_reflex:
         return loop.but(calls=loop.calls + 1)
     return count(loop, call.digest + end.digest)
 
 
+def _without(loop: Loop, call: CallRef) -> Loop:
+    is_spent = loop.approved and loop.approved.request.call == call.id
+    pending = tuple(other for other in loop.pending if other.id != call.id)
+    return loop.but(pending=pending, approved=None if is_spent else loop.approved)
+
+
 def answer_call(loop: Loop, prompt: str, detail: str = "", status: CallStatus = "done") -> Loop:
     """Give the first pending call its result, without running anything."""
-    note = Note(prompt=prompt, detail=detail, call=loop.pending[0].id, status=status)
-    return loop.but(cursor=loop.cursor.note(note), pending=loop.pending[1:], approved=None)
+    call = loop.pending[0]
+    return tell(
+        _without(loop, call), Note(prompt=prompt, detail=detail, call=call.id, status=status)
+    )
 
 
 def drop_pending(loop: Loop) -> Loop:
-    while loop.pending:
-        loop = answer_call(loop, "not_run", status="cancelled")
-    return loop
-
-
-def take_answer(loop: Loop, answer: Answer) -> Loop:
-    """An answer applies only to its own request, and only while that is open."""
-    request = loop.wait.approval if loop.wait else None
-    if request is None or request.call != answer.call:
-        return loop
-    loop = loop.but(wait=None)
-    if answer.answer == "deny":
-        call = loop.pending[0]
-        error = f"{call.summary}: denied by the owner. {answer.reason}".strip()
-        denied = answer_call(loop, "denied", answer.reason, "failed").but(last_error=error)
-        # Later calls of the same turn may count on the one that was denied.
-        return count(drop_pending(denied), call.digest)
-    if answer.answer == "task":
-        loop = loop.but(scope=loop.scope.but(grants=(*loop.scope.grants, request.tool)))
-    return loop.but(approved=Approved(request=request, answer=answer.answer))
+    notes = (Note(prompt="not_run", call=call.id, status="cancelled") for call in loop.pending)
+    return loop.but(cursor=loop.cursor.note(*notes), pending=(), approved=None)

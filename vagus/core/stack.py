@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from vagus.core.base import Value
+from vagus.core.task import HelpRequest
 
 
 class Claim(Value):
@@ -18,8 +19,10 @@ class Claim(Value):
     parked: bool = False
     child: str | None = None
     after: str | None = None
-    help: str | None = None
+    help: HelpRequest | None = None
     ended: bool = False
+    stamp: int = 0
+    """That of the stored state which it is made from."""
 
 
 class Slot(NamedTuple):
@@ -33,8 +36,8 @@ class Slot(NamedTuple):
     after: str | None = None
     stood_by: bool = False
     """It has been told that the turn is not its own, for this request."""
-    heard: bool = True
-    """False while the agent cannot know whether it holds the turn."""
+    stamp: int = 0
+    """That of its latest claim. 0 until it has made one."""
 
 
 class Instruction(NamedTuple):
@@ -82,6 +85,7 @@ def hear(stack: Stack, claim: Claim) -> Stack:
         child=claim.child,
         after=claim.after,
         stood_by=same_request and known.stood_by,
+        stamp=claim.stamp,
     )
     stack = (*stack[:at], slot, *stack[at + 1 :])
     if claim.child and claim.child != known.child:
@@ -96,9 +100,9 @@ def disowned(stack: Stack, claim: Claim) -> str | None:
     return child if child and child != claim.child and find(stack, child) is not None else None
 
 
-def doubt(stack: Stack) -> Stack:
-    """After the agent's own reset: grant nothing until every task has spoken again."""
-    return tuple(slot._replace(heard=False, holds=False, stood_by=False) for slot in stack)
+def is_stale(stack: Stack, claim: Claim) -> bool:
+    at = find(stack, claim.task)
+    return at is not None and claim.stamp < stack[at].stamp
 
 
 def rightful(stack: Stack) -> Slot | None:
@@ -112,11 +116,11 @@ def rightful(stack: Stack) -> Slot | None:
 def schedule(stack: Stack) -> tuple[Stack, list[Instruction]]:
     """Give the turn if it is free, and tell all others who want it to stand by."""
     owner = rightful(stack)
-    free = all(slot.heard and not slot.holds for slot in stack)
+    free = not any(slot.holds for slot in stack)
     slots = list(stack)
     instructions: list[Instruction] = []
     for at, slot in enumerate(stack):
-        if slot.request is None or not slot.heard:
+        if slot.request is None:
             continue
         if slot is owner and free:
             slots[at] = slot._replace(holds=True, stood_by=False)
@@ -130,13 +134,3 @@ def schedule(stack: Stack) -> tuple[Stack, list[Instruction]]:
 def waiting_on(stack: Stack, ended: Iterable[str]) -> list[str]:
     gone = set(ended)
     return [slot.task for slot in stack if slot.child in gone or slot.after in gone]
-
-
-def in_the_way(stack: Stack) -> list[str]:
-    """The tasks that others wait for. One that died without a word would hold them for ever."""
-    owner = rightful(stack)
-    return [
-        slot.task
-        for slot in stack
-        if not slot.heard or (len(stack) > 1 and (slot is owner or slot.holds))
-    ]

@@ -1,48 +1,79 @@
-"""How a task moves through its steps: attempts, their limits, and asking for help."""
+"""What the result of each action does to a task: its steps, their attempts, and asking for help."""
+
+from collections.abc import Sequence
 
 from vagus.core import loop as loops
 from vagus.core.base import digest, one_line
-from vagus.core.loop import CallEnd, Plan, Thought, Wait
+from vagus.core.loop import CallEnd, Plan, Thought
 from vagus.core.model_tools import AskForHelp, AskPerson, ReviseSteps, StepDone, StepFailed
-from vagus.core.task import HelpRequest, Outcome, TaskState
-from vagus.core.transcript import Note
+from vagus.core.stubs import Begun, Judged, Planned
+from vagus.core.task import (
+    AskingForHelp,
+    Checking,
+    Ended,
+    HelpRequest,
+    Opening,
+    Outcome,
+    Planning,
+    Starting,
+    StepState,
+    TaskState,
+    Working,
+)
+from vagus.core.transcript import Cursor, Note
+from vagus.core.waits import ForFix, ForReply, Wait
 
 ERRORS_KEPT = 5
 
 
 def block(task: TaskState, wait: Wait) -> TaskState:
     """Wait for a model. One that cannot work fails a task that has nothing yet to lose."""
-    if wait.kind != "mend":
+    if not isinstance(wait, ForFix):
         return task.waiting(wait)
-    if not task.acted:
+    if not task.tally.acted:
         return end(task, Outcome(status="failed", text=wait.text))
     return task.waiting(wait.but(text=f"{wait.text} Then: vagus retry {task.id}"))
 
 
 def end(task: TaskState, outcome: Outcome) -> TaskState:
-    loop = loops.drop_pending(task.loop).but(wait=None)
-    return task.but(loop=loop, outcome=outcome, help=None, decision=None)
-
-
-def begin_step(task: TaskState, step: int) -> TaskState:
-    return afresh(task).but(step=step, marked=False, errors=())
+    return task.but(loop=loops.drop_pending(task.loop), phase=Ended(outcome=outcome))
 
 
 def afresh(task: TaskState) -> TaskState:
-    task = task.but(stage="opening", attempt=1, help=None, decision=None, failed_act=None)
-    return task.waiting(None)
+    return task.but(phase=Opening(), step=task.step.but(attempt=1, verified_failure=None))
+
+
+def take_beginning(task: TaskState, begun: Begun) -> TaskState:
+    assert isinstance(task.phase, Starting)
+    scope = task.scope.but(tainted_by=task.scope.tainted_by or begun.tainted_by)
+    loop = task.loop.but(cursor=Cursor(head=begun.head), scope=scope)
+    return task.but(goal=one_line(task.goal), phase=task.phase.then, plan=begun.plan, loop=loop)
+
+
+def take_judgement(task: TaskState, judged: Judged) -> TaskState:
+    if judged.wait:
+        return block(task, judged.wait)
+    if judged.problem is not None:
+        return end(task, Outcome(status="cancelled", text=judged.problem))
+    return task.but(phase=Planning())
+
+
+def take_planning(task: TaskState, planned: Planned) -> TaskState:
+    if planned.wait:
+        return block(task, planned.wait)
+    assert planned.plan
+    return take_plan(task, planned.plan)
 
 
 def take_plan(task: TaskState, plan: Plan) -> TaskState:
-    return begin_step(task.but(plan=plan), task.step)
+    return task.but(plan=plan, phase=Opening(), step=StepState(index=task.step.index))
 
 
 def take_opening(task: TaskState, opening: Thought) -> TaskState:
     return task.but(
         loop=loops.take_thought(loops.restart(task.loop), opening),
-        stage="literal" if opening.calls else "working",
-        marked=True,
-        done_refused=False,
+        phase=Working(literal=bool(opening.calls)),
+        step=task.step.but(opened=True),
     )
 
 
@@ -50,56 +81,56 @@ def take_thought(task: TaskState, thought: Thought) -> TaskState:
     task = task.but(loop=loops.take_thought(task.loop, thought))
     if thought.wait:
         return block(task, thought.wait)
-    task = task.but(model_worked=True)
+    task = task.but(phase=task.at, tally=task.tally.but(model_worked=True))
     if thought.calls:
         return task
-    loop = loops.count(task.loop, "no call")
-    task = task.but(loop=loop.but(cursor=loop.cursor.note(Note(prompt="use_a_tool"))))
-    if loop.streak[1] >= task.limits.max_identical_calls:
+    task = task.but(loop=loops.tell(loops.count(task.loop, "no call"), Note(prompt="use_a_tool")))
+    if task.loop.streak[1] >= task.limits.max_identical_calls:
         return fail_attempt(task, f"The model kept answering without a tool call. {thought.text}")
-    return _within_limits(task, "")
+    return within_limits(task, "")
 
 
-def take_result(task: TaskState, result: CallEnd) -> TaskState:
-    call = task.loop.pending[0]
-    task = task.but(loop=loops.take_result(task.loop, result), acted=True)
-    if result.wait:
-        return task
-    if result.in_world and result.status in ("done", "failed"):
-        task = task.but(failed_act=task.loop.last_error)
-    if task.stage == "literal" and result.status == "done":
-        return _finish_step(task, Outcome(status="done", text=result.summary, call=call.id))
-    return _within_limits(task.but(stage="working", done_refused=False), call.summary)
+def take_results(task: TaskState, ends: Sequence[CallEnd]) -> TaskState:
+    summaries, last = {call.id: call.summary for call in task.loop.pending}, ends[-1]
+    loop, wait = loops.take_results(task.loop, ends)
+    task = task.but(loop=loop, tally=task.tally.but(acted=True))
+    for each in ends:
+        if each.verified and each.status in ("done", "failed"):
+            failure = None if each.status == "done" else f"{summaries[each.call]}: {each.summary}"
+            task = task.but(step=task.step.but(verified_failure=failure))
+    if wait:
+        return task.waiting(wait)
+    if isinstance(task.at, Working) and task.at.literal and last.status == "done":
+        return _finish_step(task, Outcome(status="done", text=last.summary, call=last.call))
+    return within_limits(task.but(phase=Working()), summaries[last.call])
 
 
-def take_denial(task: TaskState, summary: str) -> TaskState:
-    return _within_limits(task.but(stage="working", done_refused=False), summary)
+def take_closing(task: TaskState, ends: Sequence[CallEnd]) -> TaskState:
+    """The calls that had been sent have their results, and the rest will not run."""
+    loop, _ = loops.take_results(task.loop, ends)
+    return task.but(loop=loops.drop_pending(loop), phase=Working())
 
 
-def take_control(task: TaskState) -> TaskState:
+def take_control(task: TaskState, work: Working) -> TaskState:
     """Act on a call that is addressed to the task itself."""
-    loop = task.loop
+    loop, failure = task.loop, task.step.verified_failure
     call = loop.pending[0]
-    if call.tool == StepDone.tool and task.failed_act:
-        refused = loops.drop_pending(
-            loops.answer_call(loop, "still_undone", task.failed_act, "failed")
-        )
-        if task.done_refused:
-            return fail_attempt(task.but(loop=refused), task.failed_act)
-        return task.but(loop=refused, done_refused=True)
-    if call.tool == StepDone.tool and loop.last_error and not task.done_refused:
-        refused = loops.answer_call(loop, "done_refused", loop.last_error, "failed")
-        return task.but(loop=loops.drop_pending(refused), done_refused=True)
+    if call.tool == StepDone.tool and (failure or (loop.last_error and not work.done_refused)):
+        prompt = "still_undone" if failure else "done_refused"
+        loop = loops.answer_call(loop, prompt, failure or loop.last_error or "", "failed")
+        task = task.but(loop=loops.drop_pending(loop), phase=Working(done_refused=True))
+        return fail_attempt(task, failure) if failure and work.done_refused else task
     if call.tool == AskPerson.tool:
-        text = f"{call.text} Reply with: vagus reply {task.id} TEXT"
-        return task.waiting(Wait(kind="question", text=text, target=call.id))
+        return task.waiting(ForReply.to(call.text, call.id, task.id))
     if call.tool == ReviseSteps.tool:
-        if task.revisions < task.limits.max_revisions:
+        if task.tally.revisions < task.limits.max_revisions:
             loop = loops.answer_call(loop, "noted")
-            task = task.but(plan=call.plan, revisions=task.revisions + 1)
+            task = task.but(
+                plan=call.plan, tally=task.tally.but(revisions=task.tally.revisions + 1)
+            )
         else:
             loop = loops.answer_call(loop, "no_more_revisions", status="failed")
-        return _within_limits(task.but(loop=loops.count(loop, call.digest)), call.summary)
+        return within_limits(task.but(loop=loops.count(loop, call.digest)), call.summary)
     task = task.but(loop=loops.drop_pending(loops.answer_call(loop, "noted")))
     if call.tool == StepFailed.tool:
         return fail_attempt(task, call.text)
@@ -108,17 +139,19 @@ def take_control(task: TaskState) -> TaskState:
     return _finish_step(task, Outcome(status="done", text=call.text, call=call.id))
 
 
-def take_verdict(task: TaskState, problem: str | None) -> TaskState:
-    assert task.result
-    if problem is None:
-        return end(task, task.result)
-    return fail_attempt(task.waiting(None), f"The order is not carried out yet: {problem}")
+def take_verdict(task: TaskState, judged: Judged) -> TaskState:
+    assert isinstance(task.at, Checking)
+    if judged.wait:
+        return task.waiting(judged.wait)
+    if judged.problem is None:
+        return end(task, task.at.result)
+    return fail_attempt(task, f"The order is not carried out yet: {judged.problem}")
 
 
 def fail_attempt(task: TaskState, reason: str) -> TaskState:
     task = _with_error(task.but(loop=loops.drop_pending(task.loop)), reason)
-    if task.attempt < task.limits.max_attempts:
-        return task.but(stage="opening", attempt=task.attempt + 1)
+    if task.step.attempt < task.limits.max_attempts:
+        return task.but(phase=Opening(), step=task.step.but(attempt=task.step.attempt + 1))
     return ask_for_help(task)
 
 
@@ -129,62 +162,52 @@ def help_id(task: TaskState) -> str:
 
 def ask_for_help(task: TaskState) -> TaskState:
     assert task.plan
-    used_up = task.helps >= task.limits.max_help_requests
+    helps = task.tally.helps
+    used_up = helps >= task.limits.max_help_requests
     if used_up and task.scope.requester.kind == "agent":
-        return end(task, Outcome(status="cancelled", text=f"Given up: {task.errors[-1]}"))
+        return end(task, Outcome(status="cancelled", text=f"Given up: {task.step.errors[-1]}"))
     request = HelpRequest(
         id=help_id(task),
         scope=task.scope,
         plan=task.plan.id,
-        step=task.step,
-        errors=task.errors,
+        step=task.step.index,
+        errors=task.step.errors,
         head=task.loop.cursor.head,
     )
-    task = task.but(help=request, helps=task.helps + 1)
+    task = task.but(phase=AskingForHelp(request=request), tally=task.tally.but(helps=helps + 1))
     if used_up:
-        return ask_the_owner(task, f"Its limit of {task.helps - 1} help requests is used up.")
+        return ask_the_owner(task, request, f"Its limit of {helps} help requests is used up.")
     return task
 
 
-def ask_the_owner(task: TaskState, why: str) -> TaskState:
-    assert task.help
-    return task.but(help=task.help.but(for_owner=True)).waiting(owner_decides(task.help, why))
+def ask_the_owner(task: TaskState, request: HelpRequest, why: str) -> TaskState:
+    task = task.but(phase=AskingForHelp(request=request.but(for_owner=True)))
+    return task.waiting(request.left_to_owner(why))
 
 
-def owner_decides(request: HelpRequest, why: str) -> Wait:
-    task, error = request.scope.id, one_line(request.errors[-1], 300).removesuffix(".")
-    return Wait(
-        kind="decision",
-        text=f"Step {request.step + 1} is stuck: {error}. {why} "
-        f"Go on with: vagus decide {task} DECISION, vagus retry {task} or vagus cancel {task}",
-    )
+def within_limits(task: TaskState, summary: str) -> TaskState:
+    loop, limits = task.loop, task.limits
+    if loop.streak[1] >= limits.max_identical_calls:
+        reason = f"{summary} gave the same result {loop.streak[1]} times in a row."
+    elif loop.failures >= limits.max_failed_calls:
+        reason = f"{loop.failures} calls failed, with no progress between them."
+    elif loop.calls >= limits.max_calls_per_step:
+        reason = f"The attempt reached its limit of {loop.calls} calls (VAGUS_MAX_CALLS_PER_STEP)."
+    else:
+        return task
+    return fail_attempt(task, reason)
 
 
 def _with_error(task: TaskState, reason: str) -> TaskState:
     if (last := task.loop.last_error) and last not in reason:
         reason = f"{reason} (last error: {last})"
-    return task.but(errors=(*task.errors, one_line(reason, 1_000))[-ERRORS_KEPT:])
-
-
-def _within_limits(task: TaskState, summary: str) -> TaskState:
-    loop, limits = task.loop, task.limits
-    if loop.streak[1] >= limits.max_identical_calls:
-        return fail_attempt(
-            task, f"{summary} gave the same result {loop.streak[1]} times in a row."
-        )
-    if loop.failures >= limits.max_failed_calls:
-        return fail_attempt(task, f"{loop.failures} calls failed, with no progress between them.")
-    if loop.calls >= limits.max_calls_per_step:
-        reason = f"The attempt reached its limit of {loop.calls} calls (VAGUS_MAX_CALLS_PER_STEP)."
-        return fail_attempt(task, reason)
-    return task
+    errors = (*task.step.errors, one_line(reason, 1_000))[-ERRORS_KEPT:]
+    return task.but(step=task.step.but(errors=errors))
 
 
 def _finish_step(task: TaskState, result: Outcome) -> TaskState:
-    task = task.but(result=result, loop=task.loop.but(last_error=None))
+    task, following = task.but(loop=task.loop.but(last_error=None)), task.step.index + 1
     assert task.plan
-    if task.step + 1 < len(task.plan.labels):
-        return begin_step(task, task.step + 1)
-    if task.limits.check_results and task.model_worked:
-        return task.but(stage="checking")
-    return end(task, result)
+    if following < task.plan.length:
+        return task.but(phase=Opening(), step=StepState(index=following))
+    return task.but(phase=Checking(result=result)) if task.tally.model_worked else end(task, result)

@@ -4,15 +4,20 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, Literal, TypeVar
 
+from pydantic import Field
+
 from vagus.core.base import Value
-from vagus.core.chat import ChatTurn
+from vagus.core.chat import Answering, ChatState
 from vagus.core.limits import Limits
-from vagus.core.loop import Approved, CallEnd, CallRef, Plan, Thought, Wait
-from vagus.core.orders import Decision, Steps
+from vagus.core.loop import Approved, CallEnd, CallRef, Plan, Thought
+from vagus.core.orders import Decision, Order, Steps
 from vagus.core.scope import Scope
-from vagus.core.task import HelpRequest, TaskView
-from vagus.core.transcript import Cursor, Note
-from vagus.mind.types import Contemplation
+from vagus.core.stack import Claim
+from vagus.core.task import HelpRequest, TaskState, TaskView
+from vagus.core.transcript import Cursor
+from vagus.core.waits import AnyWait, Look
+
+Contemplation = Literal["lessons", "people", "goals", "ideas", "personality"]
 
 In = TypeVar("In", bound=Value)
 Out = TypeVar("Out", bound=Value)
@@ -29,6 +34,31 @@ class Nothing(Value):
     pass
 
 
+class Checkpoint(Value):
+    """A state that another run can start from, with the signals that came after it."""
+
+    state: TaskState | ChatState = Field(union_mode="left_to_right")
+    signals_read: dict[str, int]
+    """How many of each name, in this run."""
+    stamp: int
+    """Later than any earlier one, of this run or of one that it superseded."""
+
+
+class Checkpointed(Value):
+    """A task's checkpoint is stored before the work begins. A chat's is only in its history."""
+
+    checkpoint: Checkpoint | None = None
+
+
+class Report(Checkpointed):
+    labels_of: str | None = None
+    """A plan that the workflow has yet to show."""
+
+
+class Labels(Value):
+    labels: tuple[str, ...] = ()
+
+
 class Begin(Value):
     scope: Scope
     parent: str | None
@@ -43,61 +73,33 @@ class Begun(Value):
     """Outside text among the memories that it was given."""
 
 
-class Publish(Value):
-    view: TaskView
-    stamp: int
-    """Later than any earlier write, of this run or of one that a reset superseded."""
-    notes: tuple[Note, ...] = ()
-
-
-class Progress(Value):
-    """All that has changed in a working task's view. It rides on the next activity."""
-
-    head: str | None
-    doing: str
-    source: str | None
-    stamp: int
-
-    def shown_in(self, view: TaskView) -> TaskView:
-        return view.but(
-            head=self.head, doing=self.doing, scope=view.scope.but(tainted_by=self.source)
-        )
-
-
-class Position(Value):
-    """Where a task stands, for the activity that takes it further."""
+class Position(Checkpointed):
+    """Where a task or a chat stands, for the activity that takes it further."""
 
     scope: Scope
     cursor: Cursor
     plan: str | None = None
     step: int = 0
-    progress: Progress | None = None
 
 
 class Planned(Value):
     plan: Plan | None = None
-    wait: Wait | None = None
+    wait: AnyWait | None = None
 
 
-class Revise(Value):
-    position: Position
+class Revise(Position):
     steps: Steps
 
 
-class OpenStep(Value):
-    position: Position
-    attempt: int
-    errors: tuple[str, ...]
-    reset_event: int | None
-
-
-class RunCall(Value):
-    scope: Scope
-    cursor: Cursor
+class RunCall(Position):
     call: CallRef
-    approved: Approved | None
-    wait: Wait | None = None
-    progress: Progress | None = None
+    approved: Approved | None = None
+    side_by_side: int = 1
+    """How many calls run at once, and share the room for results."""
+
+
+class HandOver(RunCall):
+    wait: AnyWait
 
 
 class Tried(Value):
@@ -105,10 +107,27 @@ class Tried(Value):
     """None if the body has not answered at once."""
 
 
+class SomeCalls(Position):
+    calls: tuple[CallRef, ...]
+
+
+class Ends(Value):
+    ends: tuple[CallEnd, ...]
+
+
+class Join(Position):
+    rows: tuple[str, ...]
+
+
+class LookAt(Value):
+    wait: AnyWait
+    looks: int
+
+
 class Judged(Value):
     problem: str | None = None
     """Why the order is refused, or the work falls short. None means that all is well."""
-    wait: Wait | None = None
+    wait: AnyWait | None = None
 
 
 class AskDecision(Value):
@@ -118,15 +137,17 @@ class AskDecision(Value):
 
 class Decided(Value):
     decision: Decision | None = None
-    wait: Wait | None = None
+    wait: AnyWait | None = None
 
 
 class Named(Value):
     name: str
 
 
-class Online(Value):
-    online: bool
+class Tend(Value):
+    kind: str
+    id: str
+    agent: str
 
 
 class Nap(Value):
@@ -134,26 +155,26 @@ class Nap(Value):
     """None if there is nothing to sleep for."""
 
 
-class Looked(Value):
+class Found(Value):
     exists: bool
     ended: TaskView | None = None
 
 
-class Survey(Value):
+class Repair(Value):
     agent: str
-    known: tuple[str, ...]
-    search: bool
-    """Also look for tasks that the agent does not know."""
+    stamps: dict[str, dict[str, int]]
+    """Of the tasks that the agent knows, by stack."""
+    unread: tuple[str, ...]
 
 
-class Surveyed(Value):
-    closed: tuple[str, ...]
-    unknown: tuple[tuple[str, str], ...]
-    """(task, stack), oldest first."""
+class Missed(Value):
+    claims: tuple[Claim, ...]
+    orders: tuple[Order, ...]
+    has_more: bool
 
 
 class Refuse(Value):
-    begin: Begin
+    task: TaskState
     reason: str
 
 
@@ -161,28 +182,35 @@ class RewindJob(Value):
     task: str
     step: int
     undo: bool
+    id: str
+    """It becomes the task's epoch, which shows that this rewind has been made."""
 
 
 class RewindPoint(Value):
     task: str
-    run: str
-    event: int
+    row: str
+    """The step's first opening, in the transcript."""
     opened: datetime
     found: datetime
     """The effects to undo lie between these two times."""
 
 
-class OpenTurn(Value):
+class Restart(Value):
+    job: RewindJob
+    point: RewindPoint
+
+
+class OpenMessage(Value):
     conversation: str
     message: str
 
 
-class OpenedTurn(Value):
-    turn: ChatTurn | None = None
+class Opened(Value):
+    answering: Answering | None = None
     """None if the message has been answered already."""
 
 
-class CloseTurn(Value):
+class SendAnswer(Value):
     scope: Scope
     cursor: Cursor
     news_seen: int
@@ -192,7 +220,7 @@ class CloseTurn(Value):
 
 
 class Drawn(Value):
-    wait: Wait | None = None
+    wait: AnyWait | None = None
 
 
 class Idle(Value):
@@ -219,32 +247,35 @@ class Contemplated(Value):
 
 LOAD_LIMITS = Stub("load_limits", Nothing, Limits)
 BEGIN = Stub("begin_task", Begin, Begun)
-PUBLISH = Stub("publish_task", Publish, Nothing)
-REFUSE = Stub("refuse_order", Refuse, Nothing)
+REPORT = Stub("report_task", Report, Labels)
 JUDGE = Stub("judge_order", Position, Judged)
 PLAN = Stub("plan", Position, Planned)
 REVISE = Stub("revise_plan", Revise, Plan)
-OPEN_STEP = Stub("open_step", OpenStep, Thought)
+OPEN_STEP = Stub("open_step", Position, Thought)
+CHECK = Stub("check_result", Position, Judged)
+LOOK = Stub("look_at_wait", LookAt, Look)
+FIND_TASK = Stub("find_task", Named, Found)
+
 THINK = Stub("think", Position, Thought)
+CONVERSE = Stub("converse", Position, Thought)
 RUN_CALL = Stub("call_tool", RunCall, CallEnd)
 TRY_READ = Stub("try_read", RunCall, Tried)
-STOP_CALL = Stub("stop_call", RunCall, Nothing)
-CLOSE_CALL = Stub("close_call", RunCall, CallEnd)
-CHECK = Stub("check_result", Position, Judged)
-DECIDE = Stub("decide", AskDecision, Decided)
-IS_ONLINE = Stub("is_online", Named, Online)
-LOOK_AT_TASK = Stub("look_at_task", Named, Looked)
-LOOK_FOR_EVENT = Stub("look_for_event", Named, Nap)
-TEND_TRIGGER = Stub("tend_trigger", Named, Nap)
-START_AGENT = Stub("start_agent", Named, Nothing)
-SURVEY = Stub("survey_tasks", Survey, Surveyed)
-HALT = Stub("halt_task", RewindJob, RewindPoint)
-UNDO = Stub("undo_effects", RewindPoint, Nothing)
-RESET = Stub("reset_task", RewindPoint, Nothing)
-OPEN_TURN = Stub("open_turn", OpenTurn, OpenedTurn)
-CONVERSE = Stub("converse", Position, Thought)
-HAND_OVER = Stub("hand_over", RunCall, CallEnd)
-CLOSE_TURN = Stub("close_turn", CloseTurn, Nothing)
+JOIN = Stub("join_results", Join, Cursor)
+STOP_CALLS = Stub("stop_calls", SomeCalls, Nothing)
+CLOSE_CALLS = Stub("close_calls", SomeCalls, Ends)
+
+OPEN_MESSAGE = Stub("open_message", OpenMessage, Opened)
+HAND_OVER = Stub("hand_over", HandOver, CallEnd)
+SEND_ANSWER = Stub("send_answer", SendAnswer, Nothing)
 DRAW_FACTS = Stub("draw_facts", Named, Drawn)
+
+REPAIR = Stub("repair_stacks", Repair, Missed)
+REFUSE = Stub("refuse_order", Refuse, Nothing)
+DECIDE = Stub("decide", AskDecision, Decided)
 USE_IDLE_TIME = Stub("use_idle_time", Idle, Nothing)
 CONTEMPLATE = Stub("contemplate", Contemplate, Contemplated)
+TEND_TRIGGER = Stub("tend_trigger", Tend, Nap)
+
+HALT = Stub("halt_task", RewindJob, RewindPoint)
+UNDO = Stub("undo_effects", RewindPoint, Nothing)
+RESTART = Stub("restart_task", Restart, Nothing)

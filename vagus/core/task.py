@@ -1,13 +1,16 @@
-"""A task's whole state. It is the Task workflow's input, and crosses continue-as-new."""
+"""A task's whole state. A run of the Task workflow can start from any such value."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from vagus.core.base import Value
+from pydantic import Field
+
+from vagus.core.base import Value, Versioned
 from vagus.core.limits import Limits
-from vagus.core.loop import Loop, Plan, Wait
+from vagus.core.loop import Loop, Plan
 from vagus.core.orders import Decision, Order, Provenance, Steps
 from vagus.core.scope import Scope, scope_of
 from vagus.core.views import TaskStatus
+from vagus.core.waits import AnyWait, ForBody, ForDecision, Wait
 
 
 class Outcome(Value):
@@ -28,71 +31,155 @@ class HelpRequest(Value):
     for_owner: bool = False
     """The task has had all the help that its agent may give."""
 
+    def left_to_owner(self, why: str) -> ForDecision:
+        return ForDecision.on(self.scope.id, self.step, self.errors[-1], why)
+
 
 class Hold(Value):
     """The agent's word that a help request will not be decided at once."""
 
     request: str
-    wait: Wait
+    wait: AnyWait
+
+
+class Starting(Value):
+    name: Literal["starting"] = "starting"
+    steps: Steps = ()
+    then: "Phase"
+
+
+class Queued(Value):
+    name: Literal["queued"] = "queued"
+    after: str
+
+
+class Judging(Value):
+    name: Literal["judging"] = "judging"
+
+
+class Planning(Value):
+    """A task that has a plan already goes straight on to its step."""
+
+    name: Literal["planning"] = "planning"
+
+
+class Opening(Value):
+    """An attempt at a step is about to begin."""
+
+    name: Literal["opening"] = "opening"
+
+
+class Working(Value):
+    name: Literal["working"] = "working"
+    literal: bool = False
+    """The pending call is the step itself, and no model has been asked."""
+    done_refused: bool = False
+
+
+class Checking(Value):
+    name: Literal["checking"] = "checking"
+    result: Outcome
+
+
+class AskingForHelp(Value):
+    name: Literal["asking_for_help"] = "asking_for_help"
+    request: HelpRequest
+
+
+class Obeying(Value):
+    name: Literal["obeying"] = "obeying"
+    decision: Decision
+
+
+class Delegating(Value):
+    name: Literal["delegating"] = "delegating"
+    child: str
+    goal: str
+    steps: Steps = ()
+    replaces: bool = False
+    started: bool = False
+    told_to_pause: bool | None = False
+    """None if the sub-task may be either paused or not."""
+
+
+class Waiting(Value):
+    name: Literal["waiting"] = "waiting"
+    wait: AnyWait
+    then: "Phase"
+    due: bool = False
+    """It is time to ask the model again."""
+
+
+class Ended(Value):
+    name: Literal["ended"] = "ended"
+    outcome: Outcome
+    interrupted: "Phase | None" = None
+    """Where a cancel found it, and a reset takes it back to."""
+
+
+Phase = Annotated[
+    Starting
+    | Queued
+    | Judging
+    | Planning
+    | Opening
+    | Working
+    | Checking
+    | AskingForHelp
+    | Obeying
+    | Delegating
+    | Waiting
+    | Ended,
+    Field(discriminator="name"),
+]
+
+
+class StepState(Value):
+    index: int = 0
+    attempt: int = 1
+    opened: bool = False
+    """Its first opening is stored, with the state that a rewind starts from."""
+    errors: tuple[str, ...] = ()
+    verified_failure: str | None = None
+    """The step is not done while this stands, whatever the model says."""
+
+
+class Tally(Value):
+    revisions: int = 0
+    helps: int = 0
+    model_worked: bool = False
+    acted: bool = False
 
 
 class Turn(Value):
+    """Its standing with its stack's one turn."""
+
     request: str | None = None
     holds: bool = False
     stood_by: bool = False
 
 
-class Child(Value):
-    id: str
-    goal: str
-    steps: Steps = ()
-    replaces: bool = False
-    started: bool = False
-
-
-class TaskState(Value):
+class TaskState(Versioned):
     goal: str
     """Whole until the task has begun and stored it; a short line after that."""
-    loop: Loop
-    given: Steps = ()
     parent: str | None = None
     depth: int = 0
-    after: str | None = None
-    limits: Limits = Limits()
-    limits_fresh: bool = False
-    settings_changed: bool = False
-    accepted: bool = True
-
+    phase: Phase
+    loop: Loop
     plan: Plan | None = None
-    step: int = 0
-    """Counted from 0."""
-    stage: Literal["opening", "literal", "working", "checking"] = "opening"
-    attempt: int = 1
-    marked: bool = False
-    """This step has its reset point."""
-    errors: tuple[str, ...] = ()
-    done_refused: bool = False
-    failed_act: str | None = None
-    """An avatar's step is not done while its last act stands failed, whatever the model says."""
-    revisions: int = 0
-    model_worked: bool = False
-    acted: bool = False
-    result: Outcome | None = None
-
-    help: HelpRequest | None = None
-    helps: int = 0
-    epoch: int = 0
-    """Changes at each reset."""
-    decision: Decision | None = None
-    child: Child | None = None
-
-    corrections: tuple[str, ...] = ()
-    """Not yet heard by the model."""
-
+    step: StepState = StepState()
+    tally: Tally = Tally()
     turn: Turn = Turn()
+    limits: Limits = Limits()
+    epoch: str = ""
+    """Changes at each reset and rewind."""
+
+    # What signals have recorded, whatever the phase.
     paused: bool = False
-    cancelled: bool = False
-    outcome: Outcome | None = None
+    cancelled: str | None = None
+    """Why, in words."""
+    corrections: tuple[str, ...] = ()
+    settings_changed: bool = True
     refused_signals: tuple[str, ...] = ()
 
     @property
@@ -104,15 +191,35 @@ class TaskState(Value):
         return self.loop.scope.id
 
     @property
+    def at(self) -> Phase:
+        """Its phase, or the one that it waits in."""
+        return self.phase.then if isinstance(self.phase, Waiting) else self.phase
+
+    @property
     def wait(self) -> Wait | None:
-        return self.loop.wait
+        return self.phase.wait if isinstance(self.phase, Waiting) else None
+
+    @property
+    def help(self) -> HelpRequest | None:
+        return self.at.request if isinstance(self.at, AskingForHelp) else None
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.phase.outcome if isinstance(self.phase, Ended) else None
 
     def waiting(self, wait: Wait | None) -> "TaskState":
-        return self.but(loop=self.loop.but(wait=wait))
+        return self.but(phase=Waiting(wait=wait, then=self.at) if wait else self.at)
+
+    def with_scope(self, scope: Scope) -> "TaskState":
+        return self.but(loop=self.loop.but(scope=scope))
+
+
+for _nesting in (Starting, Waiting, Ended):
+    _nesting.model_rebuild()
 
 
 class TaskView(Value):
-    """The database's copy of a task, rewritten whole at each change."""
+    """What is shown of a task. It is stored beside the state, and outlasts its format."""
 
     scope: Scope
     parent: str | None
@@ -123,37 +230,43 @@ class TaskView(Value):
     step: int = 0
     errors: tuple[str, ...] = ()
     paused: bool = False
-    wait: Wait | None = None
+    epoch: str = ""
+    help: str | None = None
+    wait: AnyWait | None = None
     outcome: Outcome | None = None
     order: Order | None = None
-    """Kept until the task has started, as an agent's reset can drop the signal that held it."""
+    """Kept until the task has started, so that the agent finds it even if its signal is lost."""
+
+    @property
+    def needs_owner(self) -> bool:
+        return self.status == "waiting" and self.wait is not None and self.wait.needs_owner
 
 
 def task_for(order: Order, task: str, agent: str) -> TaskState:
-    scope = scope_of(order, task, agent)
-    is_guest = scope.requester.kind == "guest"
-    origin = order.origin or Provenance()
-    wait = None
-    if origin.accepted and (body := scope.requester.body):
-        # It moved in with a bot, whose body has no tools to offer until it first connects.
-        wait = Wait.for_body(body)
+    scope, provenance = scope_of(order, task, agent), order.origin or Provenance()
+    then: Phase = Planning()
+    if provenance.accepted and scope.requester.body:
+        # It was imported with its agent, whose body has no tools until it first connects.
+        then = Waiting(wait=ForBody.named(scope.requester.body), then=then)
+    elif scope.requester.kind == "guest":
+        then = Judging()
+    elif order.after:
+        then = Queued(after=order.after)
     return TaskState(
         goal=order.text,
-        loop=Loop(scope=scope, wait=wait),
-        given=order.steps,
-        after=None if is_guest else order.after,
-        accepted=origin.accepted or not is_guest,
-        step=origin.done,
+        phase=Starting(steps=order.steps, then=then),
+        loop=Loop(scope=scope),
+        step=StepState(index=provenance.done),
     )
 
 
-def child_of(task: TaskState, child: Child) -> TaskState:
+def child_of(task: TaskState, child: Delegating) -> TaskState:
     return TaskState(
         goal=child.goal,
-        loop=Loop(scope=task.scope.but(id=child.id)),
-        given=child.steps,
+        phase=Starting(steps=child.steps, then=Planning()),
+        loop=Loop(scope=task.scope.but(id=child.child)),
         parent=task.parent if child.replaces else task.id,
         depth=task.depth if child.replaces else task.depth + 1,
         # A replacement carries the count on, or replacing could go on for ever.
-        helps=task.helps if child.replaces else 0,
+        tally=Tally(helps=task.tally.helps if child.replaces else 0),
     )

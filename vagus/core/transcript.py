@@ -46,8 +46,14 @@ class StepOpened(Value):
     kind: Literal["step"] = "step"
     text: str
     step: int
+    state: str | None = None
+    """On its first opening: the task's state as JSON, which a rewind starts from."""
     reset_point: tuple[str, int] | None = None
-    """The run and event that a rewind to this step resets to, on its first opening."""
+    """What format 1 stored in its place: the run and the event at which it had that state."""
+
+    @property
+    def can_be_rewound_to(self) -> bool:
+        return bool(self.state or self.reset_point)
 
 
 class Said(Value):

@@ -16,7 +16,6 @@ WaitKind = Literal[
 ]
 
 ENDED: tuple[TaskStatus, ...] = ("done", "failed", "cancelled")
-NEEDS_OWNER: tuple[WaitKind, ...] = ("approval", "decision", "question", "mend", "budget")
 
 
 class StepInfo(Value):

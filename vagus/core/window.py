@@ -31,9 +31,10 @@ def size(rows: Sequence[Row]) -> int:
     return words + images * IMAGE_TOKENS
 
 
-def result_room(window: int, earlier: Sequence[Row] = ()) -> int:
+def result_room(window: int, earlier: Sequence[Row] = (), side_by_side: int = 1) -> int:
     """The weight of a result that is shown at once, after these `earlier` ones of its turn."""
-    tokens = min(window * RESULT_SHARE, MOST_RESULT_TOKENS, window * TURN_SHARE - size(earlier))
+    left = (window * TURN_SHARE - size(earlier)) / side_by_side
+    tokens = min(window * RESULT_SHARE, MOST_RESULT_TOKENS, left)
     return max(int(tokens * BYTES_PER_TOKEN), LEAST_RESULT_WEIGHT)
 
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pydantic import ValidationError
-from temporalio.client import Client
 
 from vagus.core.avatars import Sight, Traits
 from vagus.core.base import JsonObject, explain
@@ -17,7 +16,6 @@ from vagus.mind.agents import Agents
 from vagus.mind.types import Profile
 from vagus.sdk.protocol import Call, Result
 from vagus.store.store import Store
-from vagus.temporal import signal_agent
 
 GLANCE_SECONDS = 3
 PATHS_SECONDS = 10
@@ -28,7 +26,6 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Avatars:
     store: Store
-    temporal: Client
     agents: Agents
 
     async def take_traits(self, body: PairedBody, traits: Traits) -> None:
@@ -46,7 +43,7 @@ class Avatars:
         """So that an idle agent sets itself a goal now, and not at its next wake."""
         for mind in await self.store.minds.all():
             if mind.profile.autonomy and body in mind.profile.bodies:
-                await signal_agent(self.temporal, mind.profile.name, "wake")
+                await self.agents.wake(mind.profile.name)
 
 
 async def glance(

@@ -2,20 +2,19 @@
 
 from dataclasses import dataclass
 
-from temporalio.client import Client
-from temporalio.service import RPCError, RPCStatusCode
-
+from vagus.core.agent import AgentState
 from vagus.core.orders import DEFAULT_AGENT, DEFAULT_STACK, LOCAL_DESKTOP
 from vagus.errors import ConflictError, NotFoundError, VagusError
 from vagus.mind.types import Mind, Profile
+from vagus.recovery.service import Recovery
 from vagus.store.store import Store
-from vagus.temporal import reflection_workflow, signal_agent
+from vagus.temporal import reflection_workflow, try_signal
 
 
 @dataclass(frozen=True)
 class Agents:
     store: Store
-    temporal: Client
+    recovery: Recovery
 
     async def require(self, agent: str) -> Mind:
         for mind in await self.store.minds.all():
@@ -52,7 +51,7 @@ class Agents:
                 "give the agent one that is not this desktop and not paired with --role owner."
             )
         await self.store.minds.change(profile.name, lambda mind: mind.but(profile=profile))
-        await signal_agent(self.temporal, profile.name, "wake")
+        await self.wake(profile.name)
 
     async def forget_body(self, body: str) -> None:
         """A device that is paired later under this name must not inherit its agent."""
@@ -71,8 +70,8 @@ class Agents:
         ]
 
     async def interrupt_reflection(self, agent: str) -> None:
-        try:
-            await self.temporal.get_workflow_handle(reflection_workflow(agent)).signal("stop")
-        except RPCError as error:
-            if error.status != RPCStatusCode.NOT_FOUND:
-                raise
+        await try_signal(self.recovery.temporal, reflection_workflow(agent), "stop")
+
+    async def wake(self, agent: str) -> None:
+        """It is started if it is not running."""
+        await self.recovery.signal(AgentState(name=agent), "wake")

@@ -8,9 +8,9 @@ from pydantic import Field
 
 from vagus.core.base import Input, JsonObject, Value
 from vagus.core.orders import DEFAULT_AGENT, Requester
+from vagus.core.stubs import Contemplation
 from vagus.core.tools import BodyName
 
-Contemplation = Literal["lessons", "people", "goals", "ideas", "personality"]
 CONTEMPLATIONS: tuple[Contemplation, ...] = ("lessons", "people", "goals", "ideas", "personality")
 
 OWNER = "owner"

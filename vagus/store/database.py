@@ -1,9 +1,9 @@
 """Opening and migrating the database: SQLite in the home, or PostgreSQL."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +20,7 @@ from vagus.errors import VagusError
 from vagus.settings import Settings
 
 MIGRATION_LOCK = 0x76616775
+WORKFLOWS_LOCK = MIGRATION_LOCK + 1
 BUSY_SECONDS = 30
 READERS = 3
 
@@ -71,6 +72,7 @@ class Database:
         self.url = url
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self._readers = self._writer = None
+        self._queue = asyncio.Lock()
         if self.is_sqlite:
             busy = {"timeout": BUSY_SECONDS}
             self.engine = create_async_engine(url, connect_args=busy, max_overflow=0)
@@ -88,6 +90,20 @@ class Database:
             lock = f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})"
             await connection.execute(text("BEGIN IMMEDIATE" if self.is_sqlite else lock))
             await connection.run_sync(_upgrade)
+
+    @asynccontextmanager
+    async def alone(self) -> AsyncIterator[None]:
+        """One at a time, of all the processes that share the database. A kill lets go of it."""
+        async with self._queue:
+            if self.is_sqlite:
+                async with AsyncFileLock(f"{self.url.database}.lock"):
+                    yield
+            else:
+                async with self.engine.begin() as connection:
+                    await connection.execute(
+                        text(f"SELECT pg_advisory_xact_lock({WORKFLOWS_LOCK})")
+                    )
+                    yield
 
     async def close(self) -> None:
         for threads in filter(None, (self._readers, self._writer)):

@@ -5,7 +5,16 @@ from datetime import datetime
 from sqlalchemy import case, delete, func, select
 
 from vagus.store.database import Database
-from vagus.store.tables import effects, exchanges, outbox, plans, tasks, totals, transcript
+from vagus.store.tables import (
+    approval_answers,
+    effects,
+    exchanges,
+    outbox,
+    plans,
+    tasks,
+    totals,
+    transcript,
+)
 
 
 async def prune_tasks(database: Database, cutoff: datetime) -> None:
@@ -19,6 +28,7 @@ async def prune_tasks(database: Database, cutoff: datetime) -> None:
             delete(transcript).where(transcript.c.owner.in_(members)),
             delete(plans).where(plans.c.task.in_(members)),
             delete(effects).where(effects.c.task.in_(members)),
+            delete(approval_answers).where(approval_answers.c.task.in_(members)),
             delete(totals).where(totals.c.account == f"task:{row.family}"),
             delete(tasks).where(tasks.c.family == row.family),
         )

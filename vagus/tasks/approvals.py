@@ -6,7 +6,8 @@ from vagus.core.base import one_line
 from vagus.core.orders import Answer
 from vagus.core.task import TaskView
 from vagus.core.views import ApprovalInfo
-from vagus.errors import NotFoundError
+from vagus.core.waits import ForApproval
+from vagus.errors import ConflictError, NotFoundError
 from vagus.store.store import Store
 from vagus.tasks.service import TaskService
 
@@ -17,8 +18,8 @@ class Approvals:
     tasks: TaskService
 
     async def describe(self, view: TaskView) -> ApprovalInfo:
-        assert view.wait and view.wait.approval
-        request = view.wait.approval
+        assert isinstance(view.wait, ForApproval)
+        request = view.wait.request
         call, _ = await self.store.transcripts.call(request.call)
         body = await self.store.bodies.get(request.body) if request.body else None
         return ApprovalInfo(
@@ -33,11 +34,29 @@ class Approvals:
         )
 
     async def answer(self, given: Answer) -> None:
-        asking = await self.store.tasks.awaiting_approval(given.call) if given.call else []
+        """Of several answers, only the first counts, and the others are told so."""
+        tasks = self.store.tasks
+        asking = await tasks.awaiting_approval(given.call) if given.call else []
         if not asking:
+            if earlier := await tasks.answer_to(call=given.call):
+                raise _too_late(earlier)
             raise NotFoundError(
                 f"No approval {given.call} is open; it may have been answered already. "
                 "`vagus approvals` lists the open ones."
             )
-        await self.tasks.signal_task(asking[0].view.scope.id, "approval", given)
-        await self.store.tasks.close_approval(given.call, asking[0].stamp)
+        view = asking[0].view
+        first, is_ours = await tasks.first_answer(view, given)
+        try:
+            # A later answer passes the first on too, as its gateway may have been killed.
+            await self.tasks.signal_task(view.scope.id, "approval", first)
+        except Exception:
+            if is_ours:
+                await tasks.withdraw_answer(view, given.call)
+            raise
+        await tasks.close_approval(given.call, asking[0].stamp)
+        if not is_ours and first.answer != given.answer:
+            raise _too_late(first)
+
+
+def _too_late(first: Answer) -> ConflictError:
+    return ConflictError(f"Approval {first.call} has been answered already, with {first.answer}.")

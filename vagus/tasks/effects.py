@@ -16,6 +16,8 @@ from vagus.store.database import Database
 from vagus.store.tables import effects, tasks
 
 _CHANGES: TypeAdapter[FileChanges] = TypeAdapter(FileChanges)
+# In the place of a body's name, for a built-in tool. This table is the journal of those.
+BRAIN = "(brain)"
 
 
 class Standing(NamedTuple):
@@ -31,10 +33,14 @@ class Effects:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    async def begin(self, effect: EffectInfo) -> None:
-        """Written before the call is sent, so that no effect goes unrecorded."""
-        values = effect.model_dump()
-        await self._db.write(self._db.insert(effects).values(values).on_conflict_do_nothing())
+    async def begin(self, effect: EffectInfo) -> bool:
+        """Written before the call starts, so no effect goes unrecorded. False for a repeat."""
+        entry = self._db.insert(effects).values(effect.model_dump())
+        return bool(await self._db.write(entry.on_conflict_do_nothing()))
+
+    async def result(self, call: str) -> Result | None:
+        row = await self._db.row(select(effects.c.result).where(effects.c.call == call))
+        return Result.model_validate_json(row.result) if row and row.result else None
 
     async def was_sent(self, call: str) -> bool:
         return bool(await self._db.row(select(effects.c.call).where(effects.c.call == call)))
@@ -43,7 +49,7 @@ class Effects:
         row = await self._db.row(select(func.max(effects.c.created)).where(effects.c.task == task))
         return row[0] if row else None
 
-    async def settle(self, result: Result) -> None:
+    async def settle(self, result: Result, keep: bool = False) -> None:
         this = effects.c.call == result.id
         if result.status == "needs_approval":
             await self._db.write(delete(effects).where(this))
@@ -52,7 +58,8 @@ class Effects:
                 None if result.changes is None else _CHANGES.dump_json(result.changes).decode()
             )
             values = {"status": result.status, "undoable": result.undoable, "changes": changes}
-            await self._db.write(update(effects).where(this).values(values))
+            kept = {"result": result.model_dump_json()} if keep else {}
+            await self._db.write(update(effects).where(this).values(values | kept))
 
     async def settle_undo(self, call: str, result: Result) -> None:
         status = "failed" if result.status == "needs_approval" else result.status
@@ -60,11 +67,12 @@ class Effects:
         await self._db.write(update(effects).where(effects.c.call == call).values(values))
 
     async def standing(self, family: str) -> list[Standing]:
-        """Of an order's tasks, or of a chat, oldest first: all that were not undone."""
+        """Of an order's tasks, or of a chat, oldest first: all on bodies that were not undone."""
         members = select(tasks.c.id).where(tasks.c.family == family)
         query = select(effects).where(
             or_(effects.c.task == family, effects.c.task.in_(members)),
             effects.c.undo.is_distinct_from("done"),
+            effects.c.body != BRAIN,
         )
         return [
             Standing(

@@ -18,13 +18,12 @@ class Rewinds:
     async def find_point(self, task: str, step: int) -> RewindPoint:
         stored = await self.tasks.require(task)
         openings = await self.store.transcripts.openings(stored.view.head)
-        for opening, opened in openings:
-            if opening.step == step and opening.reset_point:
-                run, event = opening.reset_point
-                return RewindPoint(task=task, run=run, event=event, opened=opened, found=now())
+        for row, opening, opened in openings:
+            if opening.step == step and opening.can_be_rewound_to:
+                return RewindPoint(task=task, row=row, opened=opened, found=now())
         if not openings:
             raise VagusError(f"Task {task} has not begun a step, so there is nothing to rewind to.")
-        reached = openings[0][0].step
+        reached = openings[0][1].step
         raise VagusError(
             f"Task {task} has not reached step {step}. Choose a step from 1 to {reached}."
         )

@@ -2,33 +2,38 @@
 
 import asyncio
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 
-from temporalio.client import Client
-from temporalio.service import RPCError, RPCStatusCode
+from sqlalchemy.exc import DBAPIError
+from temporalio.service import RPCError
 
-from vagus.core import steering
+from vagus.core import status
+from vagus.core.agent import AgentState
 from vagus.core.base import Value, parse
 from vagus.core.orders import DEFAULT_AGENT, Order, Remark
 from vagus.core.task import task_for
-from vagus.core.views import NEEDS_OWNER, Accepted, StepInfo, StepStatus, TaskInfo
+from vagus.core.views import Accepted, StepInfo, StepStatus, TaskInfo
+from vagus.core.waits import ForReply
 from vagus.errors import ConflictError, NotFoundError
 from vagus.mind.agents import Agents
+from vagus.recovery.service import Recovery
 from vagus.store.store import Store
 from vagus.tasks.store import StoredTask
-from vagus.temporal import signal_agent, task_workflow
+from vagus.temporal import task_workflow, try_signal
 
 START_SECONDS = 20
+SIGNAL_SECONDS = 5
 
 
 @dataclass(frozen=True)
 class TaskService:
     store: Store
-    temporal: Client
+    recovery: Recovery
     agents: Agents
 
     async def give_order(self, order: Order) -> Accepted:
-        """Once this returns, Temporal has the order on disk."""
+        """Storing it is accepting it: if this raises, the order never runs."""
         task = order.id or secrets.token_hex(4)
         if await self.store.tasks.get(task):
             return Accepted(id=task, repeated=True)
@@ -38,10 +43,14 @@ class TaskService:
         if agent != DEFAULT_AGENT:
             await self.agents.require(agent)
             order = order.but(stack=order.stack or await self.agents.usual_stack(agent))
-        await signal_agent(self.temporal, agent, "order", order.but(id=task))
-        # Listed at once, even while no worker is there to start it.
-        view = steering.view_of(task_for(order, task, agent)).but(doing="Starting")
-        await self.store.tasks.add(order.text, view.but(order=order.but(id=task)))
+        order = order.but(id=task)
+        view = status.view_of(task_for(order, task, agent)).but(order=order)
+        if not await self.store.tasks.add(order.text, view):
+            return Accepted(id=task, repeated=True)
+        # Without the signal it only starts later, when the agent finds it in the database.
+        with suppress(RPCError, DBAPIError, OSError):
+            async with asyncio.timeout(SIGNAL_SECONDS):
+                await self.recovery.signal(AgentState(name=agent), "order", order)
         return Accepted(id=task, repeated=False)
 
     async def require(self, task: str) -> StoredTask:
@@ -52,23 +61,21 @@ class TaskService:
 
     async def try_signal(self, task: str, signal: str, *payload: Value) -> bool:
         """False if the task's workflow is not running."""
-        try:
-            await self.temporal.get_workflow_handle(task_workflow(task)).signal(
-                signal, args=payload
-            )
-        except RPCError as error:
-            if error.status != RPCStatusCode.NOT_FOUND:
-                raise
+        workflow, temporal = task_workflow(task), self.recovery.temporal
+        if await try_signal(temporal, workflow, signal, *payload):
+            return True
+        stored = await self.store.tasks.get(task)
+        if stored is None or stored.view.outcome or not stored.stamp:
             return False
-        return True
+        await self.recovery.take_up(workflow)
+        return await try_signal(temporal, workflow, signal, *payload)
 
     async def signal_task(self, task: str, signal: str, *payload: Value) -> None:
         """Waits a little for a task whose order was only just accepted."""
         for _ in range(START_SECONDS * 5):
             if await self.try_signal(task, signal, *payload):
                 return
-            stored = await self.require(task)
-            if stored.view.outcome or stored.stamp:
+            if (await self.require(task)).view.outcome:
                 raise ConflictError(
                     f"Task {task} has already ended. "
                     f"To run it again: vagus rewind {task} --to-step 1"
@@ -82,14 +89,14 @@ class TaskService:
         for task in await self.store.tasks.awaiting_body(body):
             await self.try_signal(task, "wake")
 
-    async def reply(self, task: str, text: str, source: str | None = None) -> None:
+    async def reply(self, task: str, text: str, tainted_by: str | None = None) -> None:
         """Reply to the question of a task, or of its sub-task."""
         await self.require(task)
         for member in await self.lineage(task):
-            if (wait := member.view.wait) and wait.kind == "question":
+            if isinstance(wait := member.view.wait, ForReply):
                 remark = parse(
                     Remark,
-                    {"text": text, "question": wait.target, "tainted_by": source},
+                    {"text": text, "question": wait.call, "tainted_by": tainted_by},
                     "The reply",
                 )
                 return await self.signal_task(member.view.scope.id, "reply", remark)
@@ -97,8 +104,8 @@ class TaskService:
             f"Task {task} has asked nothing. To correct it: vagus correct {task} TEXT"
         )
 
-    async def correct(self, task: str, text: str, source: str | None = None) -> None:
-        remark = parse(Remark, {"text": text, "tainted_by": source}, "The correction")
+    async def correct(self, task: str, text: str, tainted_by: str | None = None) -> None:
+        remark = parse(Remark, {"text": text, "tainted_by": tainted_by}, "The correction")
         await self.signal_task(task, "correct", remark)
         for member in (await self.lineage(task))[1:]:
             await self.try_signal(member.view.scope.id, "correct", remark)
@@ -134,7 +141,7 @@ def describe(stored: StoredTask) -> TaskInfo:
         result=view.outcome.text if view.outcome else None,
         doing=view.doing,
         waits_for=waits_for or ("task" if view.status == "waiting" else None),
-        needs_owner=waits_for in NEEDS_OWNER,
+        needs_owner=view.needs_owner,
         replaced_by=view.outcome.replaced_by if view.outcome else None,
         created=stored.created,
         updated=stored.updated,

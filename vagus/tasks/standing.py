@@ -2,6 +2,7 @@
 
 from vagus.core.base import one_line
 from vagus.core.orders import Requester
+from vagus.core.waits import ForReply
 from vagus.mind.context import StackedTask
 from vagus.store.store import Store
 from vagus.tasks.store import StoredTask
@@ -37,7 +38,7 @@ def summary(task: StoredTask, requester: Requester) -> StackedTask:
         else ""
     )
     # Why a task waits can name the owner's set-up.
-    hidden = requester.kind == "guest" and view.wait and view.wait.kind != "question"
+    hidden = requester.kind == "guest" and view.wait and not isinstance(view.wait, ForReply)
     return StackedTask(
         id=view.scope.id,
         goal=one_line(task.goal),

@@ -9,7 +9,6 @@ from cachetools import LRUCache
 from pydantic import TypeAdapter
 from sqlalchemy import CTE, bindparam, insert, literal_column, select
 
-from vagus.core.base import one_line
 from vagus.core.expectations import Promise
 from vagus.core.loop import Plan
 from vagus.core.orders import Step, step_text
@@ -73,17 +72,21 @@ class Transcripts:
     async def whole(self, head: str | None) -> list[Row]:
         return await self._load(_chain(head, stop_at=()))
 
-    async def openings(self, head: str | None) -> list[tuple[StepOpened, datetime]]:
-        """Each opening of a step in the chain, latest first."""
+    async def openings(self, head: str | None) -> list[tuple[str, StepOpened, datetime]]:
+        """Each opening of a step in the chain, with its row's id, latest first."""
         chain = _chain(head, stop_at=())
         query = select(chain).where(chain.c.kind == "step").order_by(chain.c.distance)
         found = await self._db.rows(query)
-        return [(StepOpened.model_validate_json(row.content), row.created) for row in found]
+        return [(row.id, StepOpened.model_validate_json(row.content), row.created) for row in found]
+
+    async def content(self, row: str) -> Content:
+        (found,) = await self._db.few(_ROW, id=row)
+        return _CONTENT.validate_json(found.content)
 
     async def call(self, call: str) -> tuple[ToolCall, Said]:
         row, position = call_place(call)
-        (found,) = await self._db.few(_ROW, id=row)
-        said = Said.model_validate_json(found.content)
+        said = await self.content(row)
+        assert isinstance(said, Said)
         return said.calls[position], said
 
     async def _load(self, chain: CTE) -> list[Row]:
@@ -94,7 +97,7 @@ class Transcripts:
         self, task: str, steps: Sequence[Step], promise: Promise | None = None
     ) -> Plan:
         texts = [step_text(step) for step in steps]
-        plan = Plan(id=new_id(), labels=tuple(one_line(text, 80) for text in texts))
+        plan = Plan(id=new_id(), length=len(texts))
         stored = _STEPS.dump_json(tuple(steps)).decode()
         row = insert(plans).values(id=plan.id, task=task, steps=stored, texts=texts)
         await self._db.write(row.values(promise=promise.model_dump_json() if promise else None))

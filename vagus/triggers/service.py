@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
 from temporalio.client import Client
-from temporalio.common import WorkflowIDConflictPolicy
 from tzlocal import get_localzone_name
 
 from vagus.configuration.live import LiveSettings
 from vagus.core.base import one_line
 from vagus.core.chat import Place
 from vagus.core.events import WEBHOOK, EventKind, EventPattern
-from vagus.core.stubs import Named
 from vagus.core.views import Accepted
 from vagus.errors import ConflictError, NotFoundError, VagusError
 from vagus.mind.agents import Agents
@@ -20,7 +18,7 @@ from vagus.settings import Settings
 from vagus.store.store import Store
 from vagus.store.tables import now
 from vagus.tasks.service import TaskService
-from vagus.temporal import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, agent_attribute
+from vagus.temporal import start_run
 from vagus.triggers.timing import read_timing
 from vagus.triggers.types import (
     Maker,
@@ -32,7 +30,7 @@ from vagus.triggers.types import (
     Wish,
     describe,
     order_for,
-    trigger_workflow,
+    tending,
 )
 
 MOST_TRIGGERS = 1_000
@@ -125,17 +123,7 @@ class TriggerService:
 
     async def wake(self, trigger: Trigger) -> None:
         """Have its workflow look at it afresh, starting that if it is not running."""
-        await self.temporal.start_workflow(
-            "Trigger",
-            Named(name=trigger.id),
-            id=trigger_workflow(trigger),
-            task_queue=TASK_QUEUE,
-            task_timeout=WORKFLOW_TASK_TIMEOUT,
-            id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
-            search_attributes=agent_attribute(trigger.wish.agent),
-            static_summary=f"The {trigger.kind} {trigger.id}",
-            start_signal="wake",
-        )
+        await start_run(self.temporal, tending(trigger), "wake")
 
     async def wake_all(self) -> None:
         """A crash can fall between storing a trigger or an event, and waking what it is for."""

@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from vagus.core.base import Input, Value, parse
 from vagus.core.events import Event, EventPattern
 from vagus.core.orders import DEFAULT_AGENT, LiteralCall, Name, Order, Provenance, Steps, Text
+from vagus.core.stubs import Tend
 from vagus.core.views import TaskStatus
 from vagus.core.zones import Zone
 from vagus.triggers.timing import Timing
@@ -120,6 +121,10 @@ class TriggerInfo(Value):
     def __str__(self) -> str:
         next_run = f"; next on {self.next_run:%A %Y-%m-%d %H:%M}" if self.next_run else ""
         return f"{self.when} ({self.zone}){next_run}" if self.zone else f"When {self.when}"
+
+
+def tending(trigger: Trigger) -> Tend:
+    return Tend(kind=trigger.kind, id=trigger.id, agent=trigger.wish.agent)
 
 
 def trigger_workflow(trigger: Trigger) -> str:

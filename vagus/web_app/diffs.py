@@ -6,6 +6,7 @@ import re
 import secrets
 
 from vagus.core.task import TaskView
+from vagus.core.waits import ForApproval
 from vagus.devices.router import Router
 from vagus.sdk.protocol import Call, Result
 from vagus.store.store import Store
@@ -20,8 +21,8 @@ _WHOLE_FILE = re.compile(r"== [^\n]* \([\d,]+ lines?, [\d,]+ words?\) ==\n(.*)",
 
 async def diff_for(store: Store, router: Router, view: TaskView) -> Diff | None:
     """None unless the diff says all that the call's arguments do."""
-    assert view.wait and view.wait.approval
-    request = view.wait.approval
+    assert isinstance(view.wait, ForApproval)
+    request = view.wait.request
     call, _ = await store.transcripts.call(request.call)
     match call.tool.partition("__")[2], call.arguments:
         case "edit_file", {"path": str(path), "old": str(old), "new": str(new), **rest} if not rest:

@@ -6,8 +6,8 @@ from activities.tools.toolbox import Toolboxes
 from skills.library import Library
 from vagus.artifacts.service import Artifacts
 from vagus.configuration.live import LiveSettings
-from vagus.core.loop import Wait
 from vagus.core.scope import Scope
+from vagus.core.waits import Wait
 from vagus.core.window import LEAST_RESULT_WEIGHT
 from vagus.memory.service import LongTermMemory
 from vagus.mind.agents import Agents

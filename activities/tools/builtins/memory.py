@@ -38,7 +38,7 @@ def _whence(memory: Memory) -> str:
     return one_line(", ".join(filter(None, [who, f"{memory.time:%Y-%m-%d}", memory.source])), 400)
 
 
-@built_in(effect="write", sends=True, offered=in_chat)
+@built_in(effect="write", sends=True, resumable=True, offered=in_chat)
 async def remember(fact: Annotated[str, Field(max_length=2_000)], context: BrainContext) -> str:
     """Keep one fact for good, as a sentence that stands alone."""
     if not fact.strip():

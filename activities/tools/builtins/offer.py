@@ -44,7 +44,7 @@ def in_chat(asked: Situation) -> bool:
 
 
 def built_in(offered: Rule = always, **options: Any) -> Callable[[Function], Function]:
-    """`options` are a body tool's."""
+    """`options` are a body tool's. A write is `resumable` if a repeat of it changes nothing."""
 
     def declare(function: Function) -> Function:
         tool = Tool(function, **options)

@@ -71,7 +71,7 @@ def _require_chat(scope: Scope) -> None:
         raise VagusError("This tool is for chats. Use the tools that you are offered.")
 
 
-@built_in(effect="write", offered=in_chat)
+@built_in(effect="write", resumable=True, offered=in_chat)
 async def start_task(goal: str, context: BrainContext, when: When = "now") -> str:
     """Start a job of several steps. The goal must stand alone, with every name and detail."""
     task = await order_from_chat(
@@ -106,7 +106,7 @@ async def steer_task(
     task = stored.view.scope.id
     if action in ("correct", "reply"):
         steer = services.tasks.correct if action == "correct" else services.tasks.reply
-        await steer(task, text, source=scope.tainted_by)
+        await steer(task, text, tainted_by=scope.tainted_by)
     else:
         await services.tasks.signal_task(task, action)
     return f"Done: {action} task {task}."

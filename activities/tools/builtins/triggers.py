@@ -9,8 +9,8 @@ from activities.tools.builtins.offer import Situation, built_in, in_chat, never
 from activities.tools.toolbox import Toolbox
 from vagus.core.base import digest, one_line, parse
 from vagus.core.events import EventPattern
-from vagus.core.loop import Wait
 from vagus.core.tools import ToolSpec
+from vagus.core.waits import ForEvent
 from vagus.errors import VagusError
 from vagus.store.tables import now
 from vagus.triggers.event_store import EventWait
@@ -56,7 +56,7 @@ def _inherited(context: BrainContext, *asked: object) -> tuple[dict[str, object]
     return place, maker, digest(scope.message or scope.family, *asked)[:8]
 
 
-@built_in(effect="write", sends=True, offered=_may_schedule)
+@built_in(effect="write", sends=True, resumable=True, offered=_may_schedule)
 async def schedule(
     text: str,
     context: BrainContext,
@@ -75,7 +75,7 @@ async def schedule(
     return f"Schedule {made.id} is set: {describe(made)}. Its results will be reported here."
 
 
-@built_in(effect="write", sends=True, group="events", offered=in_chat)
+@built_in(effect="write", sends=True, resumable=True, group="events", offered=in_chat)
 async def on_event(
     source: str,
     event: str,
@@ -133,7 +133,7 @@ async def remind(text: str) -> str:
     return text
 
 
-@built_in(effect="read", offered=lambda asked: not asked.in_chat)
+@built_in(effect="read", resumable=True, offered=lambda asked: not asked.in_chat)
 async def wait_for_event(
     source: str, event: str, context: BrainContext, where: Where = (), at_most: str = "7d"
 ) -> str:
@@ -158,7 +158,7 @@ async def wait_for_event(
         return f"{came.label} came at {local:%Y-%m-%d %H:%M:%S.%f}"[:-3] + f". {came.data_text}"
     if wait.deadline <= now():
         raise VagusError(f"No event {wait.pattern} came within {at_most}.")
-    context.wait = Wait(kind="event", text=f"Waiting for {wait.pattern}", target=context.id)
+    context.wait = ForEvent(text=f"Waiting for {wait.pattern}", call=context.id)
     return ""
 
 

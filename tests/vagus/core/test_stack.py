@@ -143,10 +143,8 @@ def test_a_sub_task_that_its_task_no_longer_claims_is_disowned():
     assert stacks.disowned(stack, claim("house", child="wood")) is None
 
 
-def test_after_the_agents_reset_no_turn_is_given_until_all_have_spoken():
-    stack = stacks.doubt((Slot("old", request="1"), Slot("new", request="2")))
-    stack, instructions = stacks.schedule(stacks.hear(stack, claim("new", request="2")))
-    assert [i.signal for i in instructions] == ["stand_by"]
+def test_a_claim_from_before_the_one_that_a_repair_found_is_stale():
+    stack = stacks.hear((), claim("t", parked=True, stamp=5))
 
-    _, instructions = stacks.schedule(stacks.hear(stack, claim("old", request="1", holds=True)))
-    assert instructions == [("stand_by", "old", "1")]
+    assert stacks.is_stale(stack, claim("t", stamp=4))
+    assert not stacks.is_stale(stack, claim("t", stamp=5))

@@ -2,12 +2,13 @@ import pytest
 
 from vagus.core import loop as loops
 from vagus.core import steering, window
+from vagus.core.actions import settle
 from vagus.core.budget import Spent, accounts, over_budget
 from vagus.core.limits import Limits
 from vagus.core.loop import CallEnd, CallRef
-from vagus.core.orders import OWN_VOICE, Order, Remark, Requester, Retry
+from vagus.core.orders import OWN_VOICE, Order, Requester
 from vagus.core.permission import reaches
-from vagus.core.task import task_for
+from vagus.core.task import Judging, Working, task_for
 from vagus.core.tools import ToolSpec
 from vagus.core.transcript import Row, Told
 from vagus.devices.roles import speaker
@@ -21,15 +22,15 @@ def task(**order):
 def test_a_correction_passed_on_after_outside_text_ends_the_tasks_grants():
     granted = task(allow=("shell",))
 
-    assert steering.take_correction(granted, Remark(text="x")).scope.grants == ("shell",)
-    scope = steering.take_correction(granted, Remark(text="x", tainted_by="a page")).scope
+    assert steering.hear(granted, "correct", ["x"]).scope.grants == ("shell",)
+    scope = steering.hear(granted, "correct", [{"text": "x", "tainted_by": "a page"}]).scope
     assert (scope.grants, scope.tainted_by, scope.trusted_goal) == ((), "a page", False)
 
 
 def test_a_guests_corrected_order_is_judged_again():
-    accepted = task(player="player1", body="game").but(accepted=True)
+    accepted = task(player="player1", body="game").but(phase=Working())
 
-    assert not steering.corrected(steering.take_correction(accepted, Remark(text="x"))).accepted
+    assert settle(steering.hear(accepted, "correct", ["x"]), "r").phase == Judging()
 
 
 def test_a_cut_keeps_the_orders_corrections():
@@ -46,18 +47,19 @@ def test_retry_grants_more_only_at_the_tasks_own_limit(account, allowances):
     state = task(budget=10)
     wait = over_budget(state.scope, Limits(), {account: Spent(cost=1_000)})
 
-    assert steering.take_retry(state.waiting(wait), Retry()).scope.allowances == allowances
+    assert steering.hear(state.waiting(wait), "retry", []).scope.allowances == allowances
 
 
-def test_a_call_of_unknown_outcome_stays_doubtful_when_it_is_only_handed_over():
+def test_a_call_of_unknown_outcome_stays_so_when_it_is_only_handed_over():
     loop = task().loop
     call = CallRef(id="r-0", tool="a__b", summary="", digest="d")
     loop = loop.but(pending=(call,), scope=loop.scope.but(unknown_outcomes=("d",)))
 
-    assert loops.take_result(loop, CallEnd(head="h", handed_over=True)).scope.unknown_outcomes == (
-        "d",
-    )
-    assert loops.take_result(loop, CallEnd(head="h")).scope.unknown_outcomes == ()
+    def unknown_after(**end):
+        return loops.take_results(loop, [CallEnd(call="r-0", head="h", **end)])[0].scope
+
+    assert unknown_after(handed_over=True).unknown_outcomes == ("d",)
+    assert unknown_after().unknown_outcomes == ()
 
 
 def test_thinking_about_a_guest_is_not_charged_to_them():

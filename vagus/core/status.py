@@ -1,0 +1,98 @@
+"""What others are told of a task. No phrase here decides what a workflow does."""
+
+from typing import assert_never
+
+from vagus.core import loop as loops
+from vagus.core.base import one_line
+from vagus.core.stack import Claim
+from vagus.core.task import (
+    AskingForHelp,
+    Checking,
+    Delegating,
+    Ended,
+    Judging,
+    Obeying,
+    Opening,
+    Phase,
+    Planning,
+    Queued,
+    Starting,
+    TaskState,
+    TaskView,
+    Waiting,
+    Working,
+)
+from vagus.core.views import TaskStatus
+
+
+def claim_of(task: TaskState) -> Claim:
+    phase = task.phase.then if isinstance(task.phase, Starting) else task.phase
+    successor = task.outcome.replaced_by if task.outcome else None
+    return Claim(
+        task=task.id,
+        stack=task.scope.stack,
+        goal=one_line(task.goal, 80),
+        request=task.turn.request,
+        holds=task.turn.holds,
+        parked=task.paused or isinstance(phase, Waiting | Queued | Judging),
+        child=phase.child if isinstance(phase, Delegating) else successor,
+        after=phase.after if isinstance(phase, Queued) else None,
+        help=task.help,
+        ended=task.outcome is not None,
+    )
+
+
+def view_of(task: TaskState) -> TaskView:
+    status, doing = _standing(task, task.phase)
+    return TaskView(
+        scope=task.scope,
+        parent=task.parent,
+        status=status,
+        doing=doing,
+        head=task.loop.cursor.head,
+        plan=task.plan.id if task.plan else None,
+        step=task.step.index,
+        errors=task.step.errors if task.outcome else (),
+        paused=task.paused,
+        epoch=task.epoch,
+        help=task.help.id if task.help else None,
+        wait=task.wait,
+        outcome=task.outcome,
+    )
+
+
+def _standing(task: TaskState, phase: Phase) -> tuple[TaskStatus, str]:
+    if task.paused and not task.outcome:
+        return "paused", f"Paused. Go on with: vagus resume {task.id}"
+    if task.turn.stood_by and not task.turn.holds:
+        return "paused", "Waiting for its turn"
+    match phase:
+        case Starting():
+            return _standing(task, phase.then)[0], "Starting"
+        case Queued():
+            return "waiting", f"Waiting for task {phase.after} to end"
+        case Judging():
+            return "active", "Weighing the order"
+        case Planning():
+            return "active", "Planning"
+        case Opening():
+            return "active", f"Starting step {task.step.index + 1}"
+        case Working():
+            return "active", _work(task)
+        case Checking():
+            return "active", "Checking the result"
+        case AskingForHelp() | Obeying():
+            return "active", f"Asking for help: {one_line(task.step.errors[-1])}"
+        case Delegating():
+            return "paused", f"Waiting for its sub-task {phase.child}"
+        case Waiting():
+            return "waiting", phase.wait.text
+        case Ended():
+            return phase.outcome.status, ""
+    assert_never(phase)
+
+
+def _work(task: TaskState) -> str:
+    if calls := loops.next_calls(task.loop):
+        return f"{calls[0].summary} and {len(calls) - 1} more" if calls[1:] else calls[0].summary
+    return "Thinking" if task.step.attempt == 1 else f"Thinking (attempt {task.step.attempt})"

@@ -1,0 +1,218 @@
+"""What work can wait for. Each kind is one class, which says all about it."""
+
+from typing import Annotated, Any, ClassVar, Protocol, Self
+
+from pydantic import BeforeValidator, SerializeAsAny, computed_field
+
+from vagus.core.base import Value, one_line
+from vagus.core.orders import Retry
+from vagus.core.scope import Scope
+from vagus.core.views import WaitKind
+
+FAULT_RETRY_SECONDS = 60
+
+
+class World(Protocol):
+    """What a wait may look at. It looks from an activity."""
+
+    async def is_online(self, body: str) -> bool: ...
+
+    async def seconds_left(self, call: str) -> float | None:
+        """Of that call's wait for an event. None once the event has come, or the time is up."""
+
+
+class Look(Value):
+    over: bool = False
+    seconds: float | None = None
+    """When to look again. None if only a signal can end the wait."""
+
+
+def backoff(looks: int, first: float = 10, longest: float = 3_600) -> float:
+    """The defaults suit news that is signalled, where looking only backs the signal up."""
+    return min(first * 2.0 ** min(looks, 20), longest)
+
+
+class Wait(Value):
+    kind: ClassVar[WaitKind]
+    """What the API says that the task waits for."""
+    needs_owner: ClassVar[bool] = False
+
+    text: str
+    """What is waited for and how to go on. It is only ever shown."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def type(self) -> str:
+        """Stored states name the class, so a new name for it needs a migration."""
+        return self.__class__.__name__
+
+    @property
+    def ends_with_settings(self) -> bool:
+        """Whether another model or limit is reason to try again."""
+        return False
+
+    async def look(self, world: World, looks: int) -> Look:
+        """Asked when the wait begins, when the task is woken, and when the last look said."""
+        return Look()
+
+    def retry(self, scope: Scope, how: Retry) -> Scope | None:
+        """The scope to go on with after `vagus retry`. None if there is nothing to retry."""
+        return None
+
+
+def _as_its_class(data: Any) -> Any:
+    if not isinstance(data, dict):
+        return data
+    kinds = Wait.__subclasses__()
+    for kind in kinds:
+        if kind.__name__ == data.get("type"):
+            return kind.model_validate(data)
+        kinds += kind.__subclasses__()
+    raise ValueError("is no kind of wait")
+
+
+AnyWait = Annotated[SerializeAsAny[Wait], BeforeValidator(_as_its_class)]
+
+
+class ApprovalRequest(Value):
+    call: str
+    body: str | None
+    tool: str
+    reason: str
+    like: str
+
+
+class ForApproval(Wait):
+    kind = "approval"
+    needs_owner = True
+    request: ApprovalRequest
+
+    @classmethod
+    def of(cls, request: ApprovalRequest, summary: str) -> Self:
+        text = (
+            f"Waiting for approval of {summary}. {request.reason} "
+            f"Answer with: vagus approve {request.call}, or vagus deny {request.call}"
+        )
+        return cls(text=text, request=request)
+
+
+class ForReply(Wait):
+    kind = "question"
+    needs_owner = True
+    call: str
+
+    @classmethod
+    def to(cls, question: str, call: str, task: str) -> Self:
+        return cls(text=f"{question} Reply with: vagus reply {task} TEXT", call=call)
+
+
+class ForDecision(Wait):
+    kind = "decision"
+    needs_owner = True
+    lacks_model: bool = False
+    """The owner is to decide only because the agent's model cannot be used."""
+
+    @classmethod
+    def on(cls, task: str, step: int, error: str, why: str) -> Self:
+        return cls(
+            text=f"Step {step + 1} is stuck: {one_line(error, 300).removesuffix('.')}. {why} "
+            f"Go on with: vagus decide {task} DECISION, vagus retry {task} or vagus cancel {task}"
+        )
+
+    @property
+    def ends_with_settings(self) -> bool:
+        return self.lacks_model
+
+    def retry(self, scope: Scope, how: Retry) -> Scope:
+        return scope
+
+
+class ForBody(Wait):
+    kind = "body"
+    body: str
+
+    @classmethod
+    def named(cls, body: str) -> Self:
+        return cls(text=f"Waiting for {body} to come online", body=body)
+
+    async def look(self, world: World, looks: int) -> Look:
+        return Look(over=await world.is_online(self.body), seconds=backoff(looks))
+
+
+class ForEvent(Wait):
+    kind = "event"
+    call: str
+
+    async def look(self, world: World, looks: int) -> Look:
+        seconds = await world.seconds_left(self.call)
+        return Look(over=seconds is None, seconds=seconds)
+
+
+class AfterFault(Wait):
+    """An activity has failed for good."""
+
+    kind = "mend"
+    needs_owner = True
+
+    @classmethod
+    def of(cls, cause: str) -> Self:
+        return cls(text=f"Vagus met a fault: {cause}. It tries again each minute.")
+
+    @property
+    def ends_with_settings(self) -> bool:
+        return True
+
+    async def look(self, world: World, looks: int) -> Look:
+        return Look(over=looks > 0, seconds=FAULT_RETRY_SECONDS)
+
+    def retry(self, scope: Scope, how: Retry) -> Scope:
+        return scope
+
+
+class ForModel(Wait):
+    """Only asking again shows that it is over. That needs no turn, so other tasks go on."""
+
+    seconds: float | None = None
+    """When to ask again, if that is known."""
+
+    @property
+    def ends_with_settings(self) -> bool:
+        return True
+
+    def delay(self, looks: int) -> float | None:
+        return self.seconds
+
+    async def look(self, world: World, looks: int) -> Look:
+        return Look(seconds=self.delay(looks))
+
+    def retry(self, scope: Scope, how: Retry) -> Scope:
+        return scope
+
+
+class ForProvider(ForModel):
+    kind = "provider"
+    cause: str = ""
+    """What is wrong, for a chat that gives up: `text` would tell its person to go on waiting."""
+
+    def delay(self, looks: int) -> float:
+        return self.seconds or backoff(looks, first=1, longest=60)
+
+
+class ForFix(ForModel):
+    """The model cannot be used as it is set up."""
+
+    kind = "mend"
+    needs_owner = True
+
+
+class ForBudget(ForModel):
+    kind = "budget"
+    needs_owner = True
+    account: str
+
+    def retry(self, scope: Scope, how: Retry) -> Scope:
+        if self.account != "task":
+            return scope
+        allowances = scope.allowances + 1
+        budget = how.budget / allowances if how.budget else scope.budget
+        return scope.but(allowances=allowances, budget=budget)
