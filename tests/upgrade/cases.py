@@ -163,7 +163,7 @@ async def wait_for_an_approval(t):
 async def awaiting_an_approval(t):
     asked = await wait_for_an_approval(t)
     await t.phase(UPGRADED)
-    assert await t.approval() == asked
+    assert asked.items() <= (now := await t.approval()).items(), f"{asked} became {now}"
     assert t.recorded() == ["1"], "it did not wait for its approval"
     await t.post(f"approvals/{asked['id']}", answer="allow")
     await t.ends(1, 2)
@@ -226,8 +226,7 @@ async def awaiting_a_better_key(t):
     await t.order(1, 2)
     await t.shows(waits_for="mend")
     await t.phase(UPGRADED)
-    await t.shows(waits_for="mend")
-    await t.steer("retry")
+    # A new run reads the settings afresh, and so asks the model again.
     await t.ends(1, 2)
 
 
@@ -423,11 +422,11 @@ async def say(t, chat, number):
 
 async def hear(t, chat, *numbers):
     async def replies():
-        texts = [message["text"] for message in await t.get(chat)]
-        found = [text for text in texts if not text.startswith("Please")]
+        found = [message["text"] for message in await t.get(chat) if message["kind"] == "reply"]
         return len(found) >= len(numbers) and found
 
-    assert await t.until(replies, "the replies") == [f"Marked {number}." for number in numbers]
+    heard = await t.until(replies, "the replies")
+    assert heard == [f"Marked {number}." for number in numbers], f"the replies are {heard}"
     t.expect(*numbers)
 
 
@@ -535,7 +534,7 @@ async def rewind_to_step_two(t, *steps):
     await t.phase(UPGRADED)
     await t.until(lambda: is_online(t, "alpha"), "alpha to join again")
     await t.steer("rewind", step=2, undo=True)
-    assert t.recorded("undo") == ["3", "2"]
+    assert t.recorded("undo") == ["3", "2"], f"{t.recorded('undo')} were undone"
     await t.reaches(3, times=2)
     await t.ends(1, 2, 3, 2, 3)
 

@@ -4,7 +4,6 @@ import asyncio
 from contextlib import ExitStack, suppress
 
 import pytest
-from temporalio.client import WorkflowFailureError
 from temporalio.service import RPCError
 
 from tests.harness import rig, servers, sources
@@ -16,6 +15,8 @@ from tests.upgrade.home import PATIENCE_SECONDS, SETTINGS, living
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 ON_THE_OLD_QUEUE = "TaskQueue = 'vagus'"
+# Of some 50 workflows.
+MIGRATED_AT_THE_KILL = 10
 
 
 @pytest.fixture(scope="module")
@@ -38,22 +39,11 @@ async def stop_the_worker(cluster, closing):
     await cluster.ready()
 
 
-async def first_is_migrated(home, old_runs):
-    async def closes(id, run):
-        while True:
-            # Temporal itself may still be starting.
-            with suppress(RPCError), suppress(WorkflowFailureError):
-                await home.temporal.get_workflow_handle(id, run_id=run).result(follow_runs=False)
-            with suppress(RPCError):
-                if (await home.temporal.get_workflow_handle(id, run_id=run).describe()).close_time:
-                    return
-            await asyncio.sleep(0.1)
-
-    watches = [asyncio.create_task(closes(id, run)) for id, run in old_runs.items()]
-    closed, _ = await asyncio.wait(watches, timeout=PATIENCE_SECONDS, return_when="FIRST_COMPLETED")
-    for watch in watches:
-        watch.cancel()
-    assert closed, f"No old workflow was taken over. The logs are in {home.cluster.folder}"
+async def has_begun_to_migrate(home):
+    # Temporal itself may still be starting.
+    with suppress(RPCError):
+        query = f"{ON_THE_OLD_QUEUE} AND ExecutionStatus = 'Terminated'"
+        return (await home.temporal.count_workflows(query)).count >= MIGRATED_AT_THE_KILL
 
 
 @pytest.mark.parametrize("backend", ["sqlite", "postgresql"])
@@ -67,14 +57,13 @@ async def test_all_its_work_ends_on_the_new_code(tmp_path, model, release, backe
         with ExitStack() as closing:
             await stop_the_worker(cluster, closing)
             await home.begin(NO_WORKER)
-            old_runs = await home.running(ON_THE_OLD_QUEUE)
             cluster.kill_all()
         home.model.mended.set()
         await home.begin(ALL_DOWN)
         home.check()
 
         await asyncio.to_thread(cluster.install(ROOT).start)
-        await first_is_migrated(home, old_runs)
+        await rig.until(lambda: has_begun_to_migrate(home), "the migration", PATIENCE_SECONDS)
         cluster.kill_all()
         await asyncio.to_thread(cluster.start)
         await cluster.ready()
