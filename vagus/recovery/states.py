@@ -67,6 +67,7 @@ def _unread(history: History, checkpoint: Json) -> Iterator[Event]:
 def of_agent(history: History) -> AgentState:
     """It has no checkpoints: its signals and the starts of its children say all."""
     agent = migrations.state(AgentState, history.input)
+    started = {event.name for event in history.events if event.kind == "child_started"}
     for event in history.events:
         if event.kind == "signal":
             agent = agents.hear(agent, event.name, event.payloads)
@@ -74,7 +75,11 @@ def of_agent(history: History) -> AgentState:
             agent = agents.with_turn_given(agents.take_claims(agent)[0], event.data)
         elif event.kind == "reset":
             agent = agents.after_reset(agent)
-        elif event.kind in ("child_started", "child_refused"):
+        elif event.kind == "child_asked" and event.name in started:
+            # Children that start side by side do so in any order, but are stacked as asked for.
+            started.remove(event.name)
+            agent = _after_start(agent, event)
+        elif event.kind == "child_refused":
             agent = _after_start(agent, event)
     # A start that was asked for may have happened, so it must not be tried under another id.
     asked = {event.name for event in history.events if event.kind == "child_asked"}
@@ -90,7 +95,7 @@ def _after_start(agent: AgentState, event: Event) -> AgentState:
         if task_workflow(received.task) != event.name:
             continue
         before, after = agent.orders[:at], agent.orders[at + 1 :]
-        if event.kind == "child_started":
+        if event.kind == "child_asked":
             task = task_for(received.order, received.task, agent.name)
             return agents.push(agent.but(orders=before + after), task)
         if received.order.id or received.reapplied:
