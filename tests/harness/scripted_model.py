@@ -56,8 +56,9 @@ class Request:
 
     @property
     def results(self) -> list[str]:
-        """What the calls of the current attempt returned."""
-        return [message["content"] for message in self.attempt if message["role"] == "tool"]
+        """What the calls of the current attempt returned, or in a chat, all the calls."""
+        messages = self.attempt if self.occasion == "step_done" else self.messages
+        return [message["content"] for message in messages if message["role"] == "tool"]
 
 
 @dataclass(frozen=True)
