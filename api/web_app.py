@@ -6,7 +6,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from vagus.launch.web_app import BUILT
+from vagus.running.shipped import BUILT
 
 PAGES = ("", "signin", "chat", "tasks", "approvals", "later", "devices", "mind", "settings")
 FOLDERS = ("assets", "icons", "manifest.webmanifest")

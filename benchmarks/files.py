@@ -17,7 +17,7 @@ from tests.harness.brain import Brain
 from tests.harness.servers import free_port
 from vagus.errors import VagusError
 from vagus.launch.record import read_record
-from vagus.launch.run_folder import RunFolder
+from vagus.running.run_folder import RunFolder
 
 MEGABYTE = 10**6
 SAMPLE_SECONDS = 0.02

@@ -8,7 +8,8 @@ import click
 
 from api.app import routed_app
 from vagus.errors import VagusError
-from vagus.launch.web_app import SOURCE, npm
+from vagus.launch.web_app import npm
+from vagus.running.shipped import SOURCE
 from vagus.settings import load_settings
 
 TYPES = SOURCE / "src" / "lib" / "schema.d.ts"

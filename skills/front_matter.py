@@ -34,7 +34,7 @@ class FrontMatter:
 
 
 @dataclass
-class _Entry:
+class _Field:
     key: str
     line: int
     value: str
@@ -72,17 +72,17 @@ def _read(block: str, first: int) -> FrontMatter:
     return matter
 
 
-def _entries(block: str, first: int) -> list[_Entry]:
-    entries: list[_Entry] = []
+def _entries(block: str, first: int) -> list[_Field]:
+    entries: list[_Field] = []
     for number, line in enumerate(block.split("\n"), first):
         if keyed := _KEY.fullmatch(line):
-            entries.append(_Entry(keyed[1].lower(), number, keyed[2]))
+            entries.append(_Field(keyed[1].lower(), number, keyed[2]))
         elif entries and not line.startswith("#"):
             entries[-1].value += f"\n{line}"
     return entries
 
 
-def _read_alone(entry: _Entry, matter: FrontMatter, is_valid: bool) -> None:
+def _read_alone(entry: _Field, matter: FrontMatter, is_valid: bool) -> None:
     if is_valid and entry.key in matter.values and entry.key not in _WORDS:
         return
     try:

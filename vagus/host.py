@@ -4,16 +4,13 @@ from vagus import _lazy_names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vagus.cli.client import Client as Client
-    from vagus.cli.client import UnreachableError as UnreachableError
     from vagus.cli.importer import Claim as Claim
     from vagus.cli.importer import Importer as Importer
     from vagus.cli.importer import ImportReport as ImportReport
     from vagus.cli.importer import Progress as Progress
     from vagus.cli.job import brain as brain
-    from vagus.cli.text import json_option as json_option
-    from vagus.cli.text import show_json as show_json
-    from vagus.cli.text import show_table as show_table
+    from vagus.client import Client as Client
+    from vagus.client import UnreachableError as UnreachableError
     from vagus.core.orders import OWN_VOICE as OWN_VOICE
     from vagus.core.views import Accepted as Accepted
     from vagus.core.views import BodyInfo as BodyInfo
@@ -27,8 +24,6 @@ if TYPE_CHECKING:
     from vagus.launch.programs import conda_environment as conda_environment
     from vagus.launch.programs import program_in as program_in
     from vagus.launch.record import RecordedProcess as RecordedProcess
-    from vagus.launch.run_folder import RunFolder as RunFolder
-    from vagus.launch.run_folder import is_held as is_held
     from vagus.launch.waiting import wait_until as wait_until
     from vagus.memory.importing.formats import Found as Found
     from vagus.memory.importing.reading import Reading as Reading
@@ -52,7 +47,12 @@ if TYPE_CHECKING:
     from vagus.mind.types import Relationship as Relationship
     from vagus.mind.types import latest as latest
     from vagus.models.providers import BY_VARIABLE as BY_VARIABLE
+    from vagus.running.run_folder import RunFolder as RunFolder
+    from vagus.running.run_folder import is_held as is_held
     from vagus.supervised import LASTING_ERROR as LASTING_ERROR
     from vagus.supervised import exit_with_supervisor as exit_with_supervisor
+    from vagus.terminal import json_option as json_option
+    from vagus.terminal import show_json as show_json
+    from vagus.terminal import show_table as show_table
 else:
     __getattr__ = _lazy_names(__file__)

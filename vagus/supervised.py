@@ -1,14 +1,28 @@
-"""A part's side of supervision: it does not outlive the `vagus up` that started it."""
+"""Starting a part as a process, which does not outlive the one that started it."""
 
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
+from typing import Any
 
 SUPERVISED = "VAGUS_SUPERVISED"
 GRACE_SECONDS = 3.0
 # The exit code of a part that has explained an error which a restart would not fix.
 LASTING_ERROR = 2
+
+# Popen's arguments for a process that the terminal's Ctrl-C and closing do not reach.
+APART: dict[str, Any]
+if sys.platform == "win32":
+    APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+else:
+    APART = {"start_new_session": True}
+
+
+def python_command(module: str) -> list[str]:
+    return [sys.executable, "-P", "-m", module]
 
 
 def exit_with_supervisor() -> None:

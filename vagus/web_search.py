@@ -13,7 +13,7 @@ from pydantic import AliasChoices, Field, ValidationError
 
 from vagus.core.base import Value, one_line
 from vagus.errors import VagusError
-from vagus.launch.health import is_loopback
+from vagus.running.health import is_loopback
 from vagus.settings import Settings
 
 RESULTS = 8

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from vagus.errors import VagusError
-from vagus.launch.child import APART
+from vagus.supervised import APART
 
 IDLE_SECONDS = 600.0
 LONGEST_LINE = 2**27

@@ -9,7 +9,7 @@ from temporalio.service import RPCError
 
 from vagus.brain import Brain
 from vagus.core.task import TaskView
-from vagus.launch.run_folder import RunFolder
+from vagus.running.run_folder import RunFolder
 
 TICK_SECONDS = 0.25
 RETRY_SECONDS = 10

@@ -15,6 +15,7 @@ from vagus.brain import Brain
 from vagus.recovery.watchdog import Watchdog
 from vagus.store.tables import now
 from vagus.temporal import TASK_QUEUE
+from workers.new_code import wake_if_new
 from workflows.agent import Agent
 from workflows.conversation import Conversation
 from workflows.reflection import Reflection
@@ -60,6 +61,7 @@ async def _keep_house(brain: Brain) -> None:
     while True:
         try:
             await brain.triggers.wake_all()
+            await wake_if_new(brain)
             await brain.retention.prune(now())
         except (DBAPIError, RPCError, OSError) as error:
             log.warning("Housekeeping failed, and is tried again in an hour: %s", error)

@@ -9,7 +9,7 @@ from starlette.requests import HTTPConnection
 
 from api.dependencies import TheLiveSettings
 from api.guard import SIGN_IN_PATH, cookie_name
-from vagus.launch.health import is_loopback
+from vagus.running.health import is_loopback
 from vagus.settings import Settings
 from vagus.web_app.sessions import LIFETIMES, Sessions
 from vagus.web_app.types import SessionInfo, SignInLink

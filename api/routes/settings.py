@@ -9,9 +9,9 @@ from api.dependencies import TheLiveSettings
 from vagus.configuration.live import LiveSettings
 from vagus.configuration.saved import SavedSettings
 from vagus.errors import ConflictError
-from vagus.launch.restart import ask_for_restart
-from vagus.launch.run_folder import RunFolder
 from vagus.models import trials as model_trials
+from vagus.running.restart import ask_for_restart
+from vagus.running.run_folder import RunFolder
 from vagus.web_app.types import ModelSetting, Offer, SettingsInfo, Trial
 
 router = APIRouter(prefix="/api/settings")

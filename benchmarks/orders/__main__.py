@@ -12,10 +12,10 @@ from benchmarks.orders.cases import EVERYDAY, HELD_OUT, Case
 from tests.harness.brain import Brain, running_brain
 from tests.harness.ollama import running_ollama
 from tests.harness.servers import shared_cache
-from vagus.cli.text import NEEDS_OWNER
 from vagus.core.base import Value
 from vagus.core.views import ENDED, ApprovalInfo, Exchange, TaskInfo
 from vagus.errors import VagusError
+from vagus.terminal import NEEDS_OWNER
 from workers.local_model.install import Install
 from workers.local_model.source import SMOLLM3
 

@@ -11,9 +11,9 @@ from pydantic import SecretStr
 
 from tests.harness import servers
 from vagus.errors import VagusError
-from vagus.launch.parts import python_command
 from vagus.memory.types import MemoryStatus
 from vagus.settings import Settings, ensure_owner_token
+from vagus.supervised import python_command
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from tests.harness.cluster import Cluster
 from tests.harness.scripted_model import Answer, Request, call
 from vagus.core.views import ENDED
 from vagus.launch import record
-from vagus.launch.run_folder import RunFolder
+from vagus.running.run_folder import RunFolder
 
 SAMPLES = 30
 ORDERS = 5

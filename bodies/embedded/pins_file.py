@@ -26,7 +26,7 @@ KINDS: dict[str, type[Part]] = {
 }
 STATES = {"on": True, "pressed": True, "off": False, "released": False}
 
-Entry = TypeVar("Entry", bound=Input)
+Table = TypeVar("Table", bound=Input)
 
 
 class _WrittenReflex(Input):
@@ -92,7 +92,7 @@ def _entries(sections: dict[str, Any]) -> dict[str, tuple[str, dict[str, Any]]]:
     return entries
 
 
-def _parsed(kind: type[Entry], table: dict[str, Any], where: str) -> Entry:
+def _parsed(kind: type[Table], table: dict[str, Any], where: str) -> Table:
     for key in table:
         _require(key, kind.model_fields, f"{where} takes no")
     try:

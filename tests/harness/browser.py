@@ -14,7 +14,7 @@ from playwright.sync_api import Browser, sync_playwright
 from tests.harness.brain import VAGUS, Brain
 from tests.harness.scripted_model import ScriptedModel
 from vagus.errors import VagusError
-from vagus.launch.health import local_health
+from vagus.running.health import local_health
 from vagus.settings import Settings
 
 START_SECONDS = 180

@@ -13,7 +13,7 @@ import httpx
 from tests.harness import servers
 from tests.harness.processes import ROOT, Process, python
 from vagus.launch import record
-from vagus.launch.run_folder import RunFolder
+from vagus.running.run_folder import RunFolder
 from vagus.settings import Settings, ensure_owner_token
 
 READY_SECONDS = 240

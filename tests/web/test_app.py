@@ -18,7 +18,8 @@ from tests.harness.brain import VAGUS
 from tests.harness.rig import PATIENCE_SECONDS, obedient, working
 from tests.harness.scripted_model import call, error
 from tests.harness.servers import shared_cache
-from vagus.launch.web_app import SOURCE, npm
+from vagus.launch.web_app import npm
+from vagus.running.shipped import SOURCE
 
 pytestmark = pytest.mark.slow
 

@@ -7,6 +7,7 @@ from temporalio.client import WorkflowExecutionStatus
 from tests.harness.rig import act, obedient, on_both_backends, until
 from tests.harness.scripted_model import call
 from vagus.core import actions
+from workers import new_code
 from workflows import calling
 
 
@@ -25,6 +26,7 @@ async def upgrade(vagus, monkeypatch):
         for handle, rest in handles:
             await handle.signal(*rest)
         monkeypatch.setattr(calling, "run_local", with_a_timer_first)
+        monkeypatch.setattr(new_code, "_fingerprint", lambda: "other code")
         await vagus.start()
 
     return restart
@@ -51,6 +53,20 @@ async def test_runs_that_cannot_replay_go_on_with_their_unread_signals(vagus, la
     assert lab.effects == ["a", "x", "plain", "y", "blast rock", "b"]
     assert (await vagus.workflow("task-asks").describe()).run_id != first
     await vagus.stacks_are_empty()
+
+
+async def test_a_parked_run_that_cannot_replay_is_taken_up_unasked(vagus, lab, upgrade):
+    await vagus.order("t", act("rock", tool="blast"))
+    approval = await vagus.approval()
+    first = (await vagus.workflow("task-t").describe()).run_id
+
+    await upgrade()
+
+    async def has_a_new_run():
+        return (await vagus.workflow("task-t").describe()).run_id != first
+
+    await until(has_a_new_run)
+    assert (await vagus.workflow("task-t").query("state"))["approval"]["call"] == approval["id"]
 
 
 async def test_a_chat_that_cannot_replay_repeats_no_effect(vagus, lab, model, upgrade):

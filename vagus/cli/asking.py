@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import click
 
-from vagus.cli.client import Client, UnreachableError
-from vagus.cli.text import as_json_text, note, safe_line
+from vagus.client import Client, UnreachableError
 from vagus.core.views import ApprovalInfo
 from vagus.errors import ConflictError, NotFoundError
+from vagus.terminal import as_json_text, note, safe_line
 
 ANSWERS = {
     **dict.fromkeys(["y", "yes", "allow"], "allow"),

@@ -12,9 +12,9 @@ from rich.markdown import Markdown
 from rich.text import Text
 
 from vagus.cli.talk import Talk
-from vagus.cli.text import safe, safe_line
 from vagus.core.chat import ChatMessage, Draft
 from vagus.errors import VagusError
+from vagus.terminal import safe, safe_line
 
 COMMANDS = {
     "/new": "begin a new conversation; memory stays",

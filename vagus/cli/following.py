@@ -4,11 +4,11 @@ import shlex
 import time
 
 from vagus.cli.asking import ask, describe
-from vagus.cli.client import PATIENCE_SECONDS, Client, UnreachableError
 from vagus.cli.screens import choose_screen
-from vagus.cli.text import can_ask, note, safe_line
 from vagus.cli.tree import Board
+from vagus.client import PATIENCE_SECONDS, Client, UnreachableError
 from vagus.core.views import ENDED, ApprovalInfo, TaskInfo
+from vagus.terminal import can_ask, note, safe_line
 
 POLL_SECONDS = 0.25
 

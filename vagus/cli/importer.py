@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from vagus.cli.client import Client
-from vagus.cli.text import note, safe_line
+from vagus.client import Client
 from vagus.core.base import Value
 from vagus.memory.importing.reading import Reading
 from vagus.memory.types import MAX_BATCH, Batch, Kept, MemoryStatus, NewMemory, Tally
+from vagus.terminal import note, safe_line
 
 BATCH_BYTES = 1_000_000
 STALLED_SECONDS = 300

@@ -5,14 +5,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from vagus.cli.client import Client, UnreachableError
 from vagus.cli.following import Follower
-from vagus.cli.text import NEEDS_OWNER, note, show, show_json
 from vagus.cli.tree import Board
+from vagus.client import Client, UnreachableError
 from vagus.core.views import ENDED, TaskInfo
 from vagus.errors import NotFoundError
 from vagus.launch.job_brain import JobBrain
 from vagus.launch.waiting import wait_until
+from vagus.terminal import NEEDS_OWNER, note, show, show_json
 
 LEFT_RUNNING = "The brain goes on in the background; `vagus down` stops it."
 

@@ -10,8 +10,8 @@ from typing import NoReturn
 import click
 
 from vagus import plugins
-from vagus.cli.text import INTERRUPTED, note, safe_line
 from vagus.errors import VagusError
+from vagus.terminal import INTERRUPTED, note, safe_line
 
 FROM_BODIES = {kind: f"bodies.{kind}.commands" for kind in plugins.files("commands.py")}
 # For each heading of the help: its commands, and the module that holds each.

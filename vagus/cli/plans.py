@@ -8,7 +8,7 @@ import pyjson5
 from vagus.core.base import MAX_NESTING
 from vagus.core.orders import MAX_ORDER_BYTES
 from vagus.errors import VagusError
-from vagus.launch.shipped import EXAMPLES
+from vagus.running.shipped import EXAMPLES
 
 # Room for the indentation and comments that an order does not keep.
 MAX_PLAN_BYTES = 8 * MAX_ORDER_BYTES

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Iterable
 from typing import TextIO
 
-from vagus.cli.text import note, safe_line
 from vagus.cli.tree import Board, Line, heading, stack_lines, step_line, task_lines
 from vagus.core.views import ENDED, TaskInfo
+from vagus.terminal import note, safe_line
 
 
 class LiveLines:

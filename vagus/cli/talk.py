@@ -8,12 +8,12 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter
 
-from vagus.cli.client import PATIENCE_SECONDS, Client, UnreachableError, insist
+from vagus.client import PATIENCE_SECONDS, Client, UnreachableError, insist
 from vagus.core.artifacts import Reference
 from vagus.core.base import parse
 from vagus.core.chat import ChatMessage, ConversationInfo, Draft, Heard, Words
 from vagus.errors import VagusError
-from vagus.launch.health import is_here
+from vagus.running.health import is_here
 
 Event = ChatMessage | Draft
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from vagus.cli.client import Client
-from vagus.cli.text import safe_line
+from vagus.client import Client
 from vagus.core.views import ENDED, TaskInfo
+from vagus.terminal import safe_line
 
 MARKS = {
     "pending": ("○", None),

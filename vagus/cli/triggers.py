@@ -5,10 +5,10 @@ from typing import Any, TypeVar
 
 import click
 
-from vagus.cli.client import Client
 from vagus.cli.plans import read_plan
-from vagus.cli.text import json_option, show, show_json, show_table
+from vagus.client import Client
 from vagus.core.views import Accepted
+from vagus.terminal import json_option, show, show_json, show_table
 from vagus.triggers.types import TriggerInfo, Wish
 
 Command = TypeVar("Command", bound=Callable[..., None])

@@ -10,10 +10,10 @@ from vagus.core.base import parse
 from vagus.core.limits import Limits
 from vagus.env_file import own_environment
 from vagus.errors import ConflictError, VagusError
-from vagus.launch.run_folder import RunFolder
 from vagus.models.choice import LAYERS, LOCAL, takes_common_address
 from vagus.models.providers import NO_KEY, PROVIDERS, is_elsewhere, prefix_of
 from vagus.models.subscriptions import SUBSCRIPTIONS
+from vagus.running.run_folder import RunFolder
 from vagus.settings import Settings, read_toml
 from vagus.web_app.types import ModelSetting, SettingsInfo
 

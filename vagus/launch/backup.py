@@ -15,11 +15,11 @@ from filelock import FileLock
 
 from vagus.core.base import digest
 from vagus.errors import ConflictError, VagusError
-from vagus.launch.health import local_health
 from vagus.launch.login import entry
 from vagus.launch.record import end_leftovers
-from vagus.launch.run_folder import RunFolder
 from vagus.launch.waiting import wait_until
+from vagus.running.health import local_health
+from vagus.running.run_folder import RunFolder
 from vagus.settings import Settings
 from vagus.store.snapshot import BEFORE_UPGRADE, SQLITE_SIDE_FILES, copy_database
 

@@ -1,27 +1,18 @@
 """One part's process: starting it, noticing its end, and stopping it."""
 
 import subprocess
-import sys
 import threading
 import time
 from pathlib import Path
-from typing import Any
 
 from vagus.errors import VagusError
 from vagus.launch.logs import Output
 from vagus.launch.parts import Part
 from vagus.launch.record import RecordedProcess
-from vagus.supervised import GRACE_SECONDS
+from vagus.supervised import APART, GRACE_SECONDS
 
 STEADY_SECONDS = 30
 LONGEST_BACK_OFF = 30
-
-# Popen's arguments for a process that the terminal's Ctrl-C and closing do not reach.
-APART: dict[str, Any]
-if sys.platform == "win32":
-    APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
-else:
-    APART = {"start_new_session": True}
 
 
 class Child:

@@ -2,8 +2,8 @@
 
 from vagus.errors import VagusError
 from vagus.launch.record import end_leftovers, kill, read_record
-from vagus.launch.run_folder import RunFolder
 from vagus.launch.waiting import wait_until
+from vagus.running.run_folder import RunFolder
 
 STOP_SECONDS = 20
 

@@ -12,16 +12,16 @@ from filelock import BaseFileLock, FileLock
 from vagus import plugins
 from vagus.disk import disk_full
 from vagus.errors import VagusError
-from vagus.launch.child import APART
 from vagus.launch.down import stop_brain
-from vagus.launch.health import local_health
 from vagus.launch.logs import log_file
-from vagus.launch.parts import environment, python_command
+from vagus.launch.parts import environment
 from vagus.launch.programs import temporal_program
 from vagus.launch.record import read_record
-from vagus.launch.run_folder import RunFolder, is_held
+from vagus.running.health import local_health
+from vagus.running.run_folder import RunFolder, is_held
 from vagus.settings import Settings
 from vagus.store.snapshot import snapshot_due
+from vagus.supervised import APART, python_command
 
 START_SECONDS = 180
 

@@ -1,17 +1,16 @@
 """The processes that make up an embedded brain, and what each is told."""
 
 import os
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 from vagus import plugins
 from vagus.launch.ports import free_port
-from vagus.launch.run_folder import RunFolder
 from vagus.launch.temporal_server import server_command
+from vagus.running.run_folder import RunFolder
 from vagus.settings import Settings, new_token
-from vagus.supervised import SUPERVISED
+from vagus.supervised import SUPERVISED, python_command
 
 
 @dataclass(frozen=True)
@@ -25,10 +24,6 @@ class Part:
     writes_databases: bool = False
     wanted: Callable[[], object] | None = None
     """If given, it runs only while this holds, and the brain can do without it."""
-
-
-def python_command(module: str) -> list[str]:
-    return [sys.executable, "-P", "-m", module]
 
 
 def environment(settings: Settings) -> dict[str, str]:

@@ -8,8 +8,8 @@ import psutil
 from pydantic import ValidationError
 
 from vagus.core.base import Value
-from vagus.launch.run_folder import RunFolder
 from vagus.launch.waiting import wait_until
+from vagus.running.run_folder import RunFolder
 from vagus.supervised import GRACE_SECONDS
 
 # A start time is worked out from the time of boot, which moves a little as the clock is corrected.

@@ -9,10 +9,10 @@ from contextlib import suppress
 from vagus.disk import RECHECK_SECONDS, disk_full
 from vagus.errors import VagusError
 from vagus.launch.child import Child, stop_all
-from vagus.launch.health import local_health
 from vagus.launch.parts import Part
 from vagus.launch.record import Record, RecordedProcess, write_record
-from vagus.launch.run_folder import RunFolder, is_held
+from vagus.running.health import local_health
+from vagus.running.run_folder import RunFolder, is_held
 from vagus.settings import Settings
 from vagus.supervised import LASTING_ERROR
 

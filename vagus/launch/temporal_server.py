@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from vagus.launch.programs import temporal_program
-from vagus.launch.shipped import TEMPORAL_CONFIG
+from vagus.running.shipped import TEMPORAL_CONFIG
 from vagus.settings import Settings
 
 

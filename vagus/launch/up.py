@@ -11,12 +11,12 @@ from vagus.launch.logs import Log
 from vagus.launch.parts import Part, plan_parts
 from vagus.launch.ports import port_problem
 from vagus.launch.record import end_leftovers, read_record
-from vagus.launch.restart import take_restart_request
-from vagus.launch.run_folder import RunFolder
 from vagus.launch.supervisor import Supervisor
 from vagus.launch.waiting import wait_until
 from vagus.models.choice import choose_models
 from vagus.models.report import lent_keys
+from vagus.running.restart import take_restart_request
+from vagus.running.run_folder import RunFolder
 from vagus.settings import Settings, load_settings
 from vagus.store.snapshot import snapshot_before_upgrade
 

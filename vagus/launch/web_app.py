@@ -13,11 +13,8 @@ from filelock import FileLock
 from vagus.core.base import one_line
 from vagus.errors import VagusError
 from vagus.launch.programs import conda_environment, program_in
+from vagus.running.shipped import BUILT, SOURCE
 
-_ROOT = Path(__file__).parents[2]
-
-SOURCE = _ROOT / "web"
-BUILT = _ROOT / "api" / "static"
 INPUTS = (
     ".npmrc",
     "index.html",

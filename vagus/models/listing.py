@@ -8,9 +8,9 @@ import httpx
 from pydantic import SecretStr
 
 from vagus.errors import VagusError
-from vagus.launch.health import is_loopback
 from vagus.models.figures import Figures, count
 from vagus.models.providers import NO_KEY, PROVIDERS, prefix_of
+from vagus.running.health import is_loopback
 
 TIMEOUT_SECONDS = 4
 

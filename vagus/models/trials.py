@@ -9,11 +9,11 @@ from pydantic import SecretStr
 from vagus.configuration.secrets import Redactor
 from vagus.core.base import one_line
 from vagus.errors import VagusError
-from vagus.launch.parts import python_command
 from vagus.models import ollama, table
 from vagus.models.choice import LOCAL
 from vagus.models.listing import ListingError, list_models
 from vagus.models.providers import EXAMPLE_MODEL, PROVIDERS, is_elsewhere, prefix_of
+from vagus.supervised import python_command
 from vagus.web_app.types import ModelSetting, Offer, Trial
 
 TRIAL_SECONDS = 150

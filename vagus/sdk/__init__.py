@@ -4,12 +4,6 @@ from vagus import _lazy_names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vagus.cli.text import as_json_text as as_json_text
-    from vagus.cli.text import can_ask as can_ask
-    from vagus.cli.text import note as note
-    from vagus.cli.text import safe as safe
-    from vagus.cli.text import safe_line as safe_line
-    from vagus.cli.text import show as show
     from vagus.core.artifacts import Reference as Reference
     from vagus.core.artifacts import plain_name as plain_name
     from vagus.core.base import MAX_NESTING as MAX_NESTING
@@ -27,7 +21,7 @@ if TYPE_CHECKING:
     from vagus.core.tools import Effect as Effect
     from vagus.core.views import ApprovalInfo as ApprovalInfo
     from vagus.errors import TokenRefusedError as TokenRefusedError
-    from vagus.launch.health import is_loopback as is_loopback
+    from vagus.running.health import is_loopback as is_loopback
     from vagus.sdk.concurrency import invoke as invoke
     from vagus.sdk.concurrency import until_one_fails as until_one_fails
     from vagus.sdk.connection import retry_delay as retry_delay
@@ -48,5 +42,11 @@ if TYPE_CHECKING:
     from vagus.sdk.tool import Check as Check
     from vagus.settings import Settings as Settings
     from vagus.settings import load_settings as load_settings
+    from vagus.terminal import as_json_text as as_json_text
+    from vagus.terminal import can_ask as can_ask
+    from vagus.terminal import note as note
+    from vagus.terminal import safe as safe
+    from vagus.terminal import safe_line as safe_line
+    from vagus.terminal import show as show
 else:
     __getattr__ = _lazy_names(__file__)

@@ -33,7 +33,7 @@ async def pair_here(name: str, role: Role, settings: Settings) -> Pairing:
 
 
 def _ask_for_token(wanted: views.Pairing, settings: Settings) -> str | None:
-    from vagus.cli.client import Client, UnreachableError
+    from vagus.client import Client, UnreachableError
 
     if not settings.token_file.exists():
         return None

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from vagus.launch.parts import python_command
 from vagus.memory.embedding import EmbeddingError
+from vagus.supervised import python_command
 from workers.embedder.wire import Said
 from workers.hub import Source
 from workers.on_demand import IDLE_SECONDS, OnDemand

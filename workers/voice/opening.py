@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 from activities.model.voice import HostedListener, HostedTalker
 from vagus.configuration.live import LiveSettings
 from vagus.errors import VagusError
-from vagus.launch.parts import python_command
 from vagus.models.ledger import Ledger
+from vagus.supervised import python_command
 from vagus.voice.choice import Hosted, Piper, Whisper, choose_listener, choose_talker
 from vagus.voice.service import Listener, Sound, Talker, Voice
 from vagus.voice.types import Missing

@@ -18,7 +18,7 @@ from vagus.core.artifacts import ARTIFACT_ID
 from vagus.core.base import digest
 from vagus.launch.down import kill_brain
 from vagus.launch.record import read_record
-from vagus.launch.run_folder import RunFolder
+from vagus.running.run_folder import RunFolder
 
 pytestmark = pytest.mark.slow
 

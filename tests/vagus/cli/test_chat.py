@@ -6,8 +6,8 @@ import json
 import pytest
 
 from tests.harness.scripted_model import error
-from vagus.cli.client import Client, UnreachableError
 from vagus.cli.talk import Talk
+from vagus.client import Client, UnreachableError
 
 
 @pytest.mark.slow

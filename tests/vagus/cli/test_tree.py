@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vagus.cli.screens import changes
-from vagus.cli.text import as_json_text, safe
 from vagus.cli.tree import Board, stack_lines
 from vagus.core.views import TaskInfo
+from vagus.terminal import as_json_text, safe
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 

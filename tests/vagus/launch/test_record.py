@@ -6,7 +6,7 @@ import pytest
 
 from vagus.launch.down import kill_brain, stop_brain
 from vagus.launch.record import Record, RecordedProcess, write_record
-from vagus.launch.run_folder import RunFolder
+from vagus.running.run_folder import RunFolder
 
 
 @pytest.fixture

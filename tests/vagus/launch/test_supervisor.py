@@ -15,7 +15,7 @@ from tests.vagus.cli.running import Shell
 from vagus.launch.child import LONGEST_BACK_OFF, back_off
 from vagus.launch.down import kill_brain
 from vagus.launch.record import read_record
-from vagus.launch.run_folder import RunFolder
+from vagus.running.run_folder import RunFolder
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@
 import click
 
 from vagus.cli.asking import describe
-from vagus.cli.client import Client
-from vagus.cli.text import json_option, local_time, safe_line, show, show_json, show_table
+from vagus.client import Client
 from vagus.core.views import ApprovalInfo, RuleInfo
+from vagus.terminal import json_option, local_time, safe_line, show, show_json, show_table
 
 
 @click.command()

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from vagus.cli.text import note, show
 from vagus.errors import ConflictError, NotFoundError
 from vagus.launch import backup as archive
 from vagus.settings import Settings, load_settings
+from vagus.terminal import note, show
 
 
 @click.command()

@@ -8,7 +8,10 @@ from vagus.cli.commands.mind import agent_option
 from vagus.cli.job import brain
 from vagus.cli.setup.first_run import offer_setup
 from vagus.cli.talk import Talk
-from vagus.cli.text import (
+from vagus.core.base import parse
+from vagus.core.chat import ChatMessage, ConversationInfo, Words
+from vagus.errors import VagusError
+from vagus.terminal import (
     INTERRUPTED,
     can_ask,
     json_option,
@@ -17,9 +20,6 @@ from vagus.cli.text import (
     show_json,
     show_table,
 )
-from vagus.core.base import parse
-from vagus.core.chat import ChatMessage, ConversationInfo, Words
-from vagus.errors import VagusError
 
 
 @click.command()

@@ -6,8 +6,8 @@ from importlib import import_module
 
 import click
 
-from vagus.cli.client import Client
 from vagus.cli.commands.open import sign_in_link
+from vagus.client import Client
 from vagus.core.base import one_line
 from vagus.errors import VagusError
 

@@ -6,13 +6,13 @@ from typing import get_args
 import click
 from pydantic import ValidationError
 
-from vagus.cli.client import Client
-from vagus.cli.text import json_option, local_time, show, show_json, show_table
+from vagus.client import Client
 from vagus.core.base import explain
 from vagus.core.tools import Role
 from vagus.core.views import BodyInfo, Paired, Pairing
 from vagus.errors import VagusError
-from vagus.launch.health import is_loopback
+from vagus.running.health import is_loopback
+from vagus.terminal import json_option, local_time, show, show_json, show_table
 
 
 @click.command()

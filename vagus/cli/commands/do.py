@@ -6,18 +6,18 @@ from pathlib import Path
 
 import click
 
-from vagus.cli.client import Client, UnreachableError, insist
 from vagus.cli.job import Job, job
 from vagus.cli.plans import example_names, read_plan
 from vagus.cli.setup.first_run import offer_setup
-from vagus.cli.text import INTERRUPTED, json_option, note, show, show_json
 from vagus.cli.tree import Board
+from vagus.client import Client, UnreachableError, insist
 from vagus.core.base import parse
 from vagus.core.orders import LiteralCall, Order
 from vagus.core.views import ENDED, Accepted, BrainInfo
 from vagus.errors import VagusError
-from vagus.launch.health import is_here
+from vagus.running.health import is_here
 from vagus.settings import load_settings
+from vagus.terminal import INTERRUPTED, json_option, note, show, show_json
 
 # No vowels, so it spells nothing, and no look-alikes.
 ID_LETTERS = "23456789bcdfghjkmnpqrstvwxz"

@@ -12,19 +12,19 @@ from typing import Literal
 
 import click
 
-from vagus.cli.client import Client
-from vagus.cli.text import json_option, safe_line, show, show_json
+from vagus.client import Client
 from vagus.core.base import Value
 from vagus.core.views import BodyInfo, BrainInfo, PromptsInfo, TaskInfo
 from vagus.disk import disk_full
 from vagus.errors import VagusError
-from vagus.launch.health import local_health
 from vagus.launch.login.entry import LoginItem
 from vagus.launch.ports import port_problem
 from vagus.launch.programs import temporal_is_fetched
 from vagus.launch.record import read_record
-from vagus.launch.run_folder import RunFolder
+from vagus.running.health import local_health
+from vagus.running.run_folder import RunFolder
 from vagus.settings import Settings, load_settings
+from vagus.terminal import json_option, safe_line, show, show_json
 from vagus.voice.types import VoiceInfo
 from vagus.web_app.types import SettingsInfo
 

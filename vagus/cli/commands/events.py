@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 from vagus.cli import triggers
-from vagus.cli.client import Client
-from vagus.cli.text import json_option, local_time, show, show_json, show_table
+from vagus.client import Client
 from vagus.core.base import parse
 from vagus.core.events import WEBHOOK, Event, EventKind, NewWebhook, Webhook
+from vagus.terminal import json_option, local_time, show, show_json, show_table
 from vagus.triggers.timing import read_span
 from vagus.triggers.types import NewRule
 

@@ -10,11 +10,11 @@ import click
 from vagus import plugins
 from vagus.cli.importer import Claim, Importer, ImportReport, Progress
 from vagus.cli.job import brain
-from vagus.cli.text import json_option, note, safe_line, show, show_json
 from vagus.core.orders import DEFAULT_AGENT
 from vagus.errors import VagusError
 from vagus.memory.importing import formats
 from vagus.memory.types import Tally
+from vagus.terminal import json_option, note, safe_line, show, show_json
 
 PROBLEMS_SHOWN = 20
 IMPORTERS = plugins.modules("importer").values()

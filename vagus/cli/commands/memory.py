@@ -6,13 +6,13 @@ from typing import get_args
 
 import click
 
-from vagus.cli.client import Client
 from vagus.cli.job import brain
-from vagus.cli.text import json_option, local_time, note, safe_line, show, show_json
+from vagus.client import Client
 from vagus.core.base import parse
 from vagus.core.orders import DEFAULT_AGENT
 from vagus.errors import NotFoundError
 from vagus.memory.types import MAX_BATCH, Choice, Correction, Kept, Kind, Memory, MemoryStatus, Page
+from vagus.terminal import json_option, local_time, note, safe_line, show, show_json
 
 agent_option = click.option("--agent", default=DEFAULT_AGENT, metavar="NAME", help="Whose memory.")
 kind_option = click.option("--kind", type=click.Choice(get_args(Kind), case_sensitive=False))

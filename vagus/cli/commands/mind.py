@@ -3,12 +3,12 @@
 import click
 
 from vagus.cli.job import brain
-from vagus.cli.text import json_option, note, safe_line, show, show_json, show_table
 from vagus.core.base import parse
 from vagus.core.orders import DEFAULT_AGENT
 from vagus.core.stubs import Contemplated
 from vagus.errors import VagusError
 from vagus.mind.types import Friend, MindInfo, Profile
+from vagus.terminal import json_option, note, safe_line, show, show_json, show_table
 
 agent_option = click.option("--agent", default=DEFAULT_AGENT, metavar="NAME", help="Which agent.")
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 
 import click
 
-from vagus.cli.client import Client
-from vagus.cli.text import note, show
-from vagus.launch.health import is_here
+from vagus.client import Client
 from vagus.launch.web_app import ensure_built
+from vagus.running.health import is_here
+from vagus.terminal import note, show
 from vagus.web_app.types import SessionInfo, SignInLink
 
 

@@ -2,10 +2,10 @@
 
 import click
 
-from vagus.cli.client import Client
-from vagus.cli.text import as_json_text, json_option, local_time, show, show_json, show_table
+from vagus.client import Client
 from vagus.core.base import one_line
 from vagus.core.views import Exchange, PromptsInfo
+from vagus.terminal import as_json_text, json_option, local_time, show, show_json, show_table
 
 
 @click.group(invoke_without_command=True, subcommand_metavar="[log [ID]]")

@@ -5,8 +5,8 @@ import sys
 import click
 
 from vagus.cli.job import job
-from vagus.cli.text import can_ask, note, safe_line, show
 from vagus.core.views import EffectInfo, Rewind
+from vagus.terminal import can_ask, note, safe_line, show
 
 OUTCOMES = {
     "done": "undone",

@@ -2,9 +2,9 @@
 
 import click
 
-from vagus.cli.client import Client
-from vagus.cli.text import json_option, show, show_json, show_table
+from vagus.client import Client
 from vagus.tasks.learning import Routine
+from vagus.terminal import json_option, show, show_json, show_table
 
 
 @click.group(invoke_without_command=True, subcommand_metavar="[forget ID]")

@@ -7,11 +7,11 @@ from contextlib import suppress
 
 import click
 
-from vagus.cli.text import show
 from vagus.errors import VagusError
 from vagus.launch.down import kill_brain, stop_brain
-from vagus.launch.run_folder import RunFolder
+from vagus.running.run_folder import RunFolder
 from vagus.settings import Settings, load_settings
+from vagus.terminal import show
 
 
 @click.command()
@@ -85,8 +85,8 @@ def _say(line: str) -> None:
 
 
 def _open_the_app(settings: Settings) -> None:
-    from vagus.cli.client import Client
     from vagus.cli.commands.open import browse, has_browser, sign_in_link
+    from vagus.client import Client
 
     try:
         if has_browser():

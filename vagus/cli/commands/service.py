@@ -11,14 +11,14 @@ from filelock import FileLock, Timeout
 
 from vagus.cli.commands.body import body
 from vagus.cli.main import IS_LIGHT
-from vagus.cli.text import json_option, show, show_json, show_table
 from vagus.core.base import digest
 from vagus.env_file import own_environment
 from vagus.errors import ConflictError, NotFoundError, VagusError
 from vagus.launch.login.entry import LoginItem, Start
-from vagus.launch.run_folder import RunFolder
+from vagus.running.run_folder import RunFolder
 from vagus.settings import load_settings
 from vagus.supervised import exit_with_supervisor
+from vagus.terminal import json_option, show, show_json, show_table
 
 if sys.platform == "win32":
     from vagus.launch.login import windows as system

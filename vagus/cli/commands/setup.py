@@ -5,11 +5,11 @@ import sys
 import click
 
 from vagus.cli.setup.wizard import AUTOMATIC, KINDS, OLLAMA, SERVER, Given, Wizard
-from vagus.cli.text import can_ask, json_option, note, safe_line, show, show_json, show_table
 from vagus.errors import VagusError
 from vagus.models import ollama
 from vagus.models.choice import LOCAL
 from vagus.settings import load_settings
+from vagus.terminal import can_ask, json_option, note, safe_line, show, show_json, show_table
 
 
 @click.command()

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from vagus.cli.client import UnreachableError
 from vagus.cli.job import brain
-from vagus.cli.text import json_option, note, safe_line, show, show_json, show_table
+from vagus.client import UnreachableError
 from vagus.core.base import one_line
 from vagus.core.skills import AddedSkill, Skill, SkillInfo, key_of
 from vagus.errors import VagusError
 from vagus.skill_files import find_skills, pack
+from vagus.terminal import json_option, note, safe_line, show, show_json, show_table
 
 
 @click.group()

@@ -5,10 +5,10 @@ import sys
 import click
 
 from vagus.cli.job import job
-from vagus.cli.text import show
 from vagus.cli.tree import heading
 from vagus.core.base import parse
 from vagus.core.orders import Decision, Remark, Retry
+from vagus.terminal import show
 
 task_argument = click.argument("task_id", metavar="ID")
 

@@ -7,13 +7,13 @@ from contextlib import suppress
 
 import click
 
-from vagus.cli.client import Client, UnreachableError
 from vagus.cli.screens import LiveLines, is_screen
-from vagus.cli.text import json_option, local_time, safe, safe_line, show, show_json
 from vagus.cli.tree import Board, Line, all_stack_lines, heading, task_lines
+from vagus.client import Client, UnreachableError
 from vagus.core.base import JsonObject
 from vagus.core.orders import MAX_STEPS, describe_call
 from vagus.core.views import ENDED, CallInfo, TaskInfo
+from vagus.terminal import json_option, local_time, safe, safe_line, show, show_json
 
 ENDED_SHOWN = 10
 CALLS_SHOWN = 20

@@ -2,9 +2,9 @@
 
 import click
 
-from vagus.cli.client import Client
-from vagus.cli.text import json_option, show, show_json, show_table
+from vagus.client import Client
 from vagus.core.views import Usage, UsageRow
+from vagus.terminal import json_option, show, show_json, show_table
 
 ROWS_SHOWN = 20
 

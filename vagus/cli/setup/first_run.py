@@ -1,11 +1,11 @@
 """Before the local model's download, a person at a terminal is offered the others."""
 
-from vagus.cli.client import Client
-from vagus.cli.text import can_ask, note
+from vagus.client import Client
 from vagus.core.views import BrainInfo
 from vagus.errors import VagusError
-from vagus.launch.health import local_health
+from vagus.running.health import local_health
 from vagus.settings import Settings, load_settings
+from vagus.terminal import can_ask, note
 
 # In the home. A setting would do, but would overrule a key that is set later.
 ACCEPTED = "local-model-accepted"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import click
 
-from vagus.cli.text import note, safe_line
+from vagus.terminal import note, safe_line
 
 MOST_SHOWN = 15
 

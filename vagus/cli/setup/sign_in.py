@@ -9,10 +9,10 @@ from pathlib import Path
 from vagus.configuration.saved import SavedSettings
 from vagus.env_file import own_environment
 from vagus.errors import VagusError
-from vagus.launch.parts import python_command
 from vagus.models.providers import PROVIDERS
 from vagus.models.subscriptions import SUBSCRIPTIONS
 from vagus.settings import Settings
+from vagus.supervised import python_command
 
 
 def sign_in(settings: Settings, provider: str) -> None:

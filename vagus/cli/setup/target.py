@@ -1,10 +1,10 @@
 """Where a model is tried and saved: in the running brain, whose keys count, or else in the home."""
 
-from vagus.cli.client import Client
+from vagus.client import Client
 from vagus.configuration.saved import SavedSettings
 from vagus.configuration.secrets import Redactor
-from vagus.launch.health import local_health
 from vagus.models import trials as model_trials
+from vagus.running.health import local_health
 from vagus.settings import Settings, load_settings
 from vagus.web_app.types import ModelSetting, Offer, SettingsInfo, Trial
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from vagus.cli.setup import questions
 from vagus.cli.setup.sign_in import sign_in
 from vagus.cli.setup.target import RunningBrain, find_target
-from vagus.cli.text import note, safe_line
 from vagus.core.base import parse
 from vagus.errors import VagusError
-from vagus.launch.health import is_here
 from vagus.models import ollama
 from vagus.models.choice import LOCAL
 from vagus.models.providers import PROVIDERS, is_elsewhere, prefix_of
 from vagus.models.subscriptions import SUBSCRIPTIONS
+from vagus.running.health import is_here
 from vagus.settings import Settings
+from vagus.terminal import note, safe_line
 from vagus.web_app.types import ModelSetting, Offer
 
 OLLAMA, SERVER, AUTOMATIC = "ollama", "server", "auto"

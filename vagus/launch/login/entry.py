@@ -11,7 +11,7 @@ from pathlib import Path
 from vagus.core.base import Value, digest, one_line
 from vagus.errors import VagusError
 from vagus.launch.logs import log_file
-from vagus.launch.run_folder import is_held
+from vagus.running.run_folder import is_held
 from vagus.sdk.saved import Saved
 
 FOLDER = "at-login"

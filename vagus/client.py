@@ -19,7 +19,7 @@ from vagus.core.artifacts import UNKNOWN_TYPE
 from vagus.core.views import TaskInfo
 from vagus.disk import disk_full
 from vagus.errors import ConflictError, NotFoundError, VagusError
-from vagus.launch.health import is_here, opener
+from vagus.running.health import is_here, opener
 from vagus.settings import Settings, load_settings
 
 T = TypeVar("T")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vagus.launch.run_folder import RunFolder
+from vagus.running.run_folder import RunFolder
 
 
 def ask_for_restart(run: RunFolder) -> None:

@@ -6,3 +6,5 @@ _ROOT = Path(__file__).parents[2]
 
 EXAMPLES = _ROOT / "examples"
 TEMPORAL_CONFIG = _ROOT / "temporal-config"
+SOURCE = _ROOT / "web"
+BUILT = _ROOT / "api" / "static"

@@ -1,0 +1,1 @@
+"""What a running brain and the commands that start it both know."""
