@@ -48,6 +48,7 @@ async def run(owner: Owner) -> None:
             if ends := await _call(owner, at, calls):
                 owner.take_results(ends)
         else:
+            last_checkpoint = None
             thought = await calling.run_until(
                 lambda: owner.is_interrupted(()), owner.think, owner.position(), owner.subject
             )
@@ -58,7 +59,7 @@ async def run(owner: Owner) -> None:
 
 
 async def _call(owner: Owner, at: stubs.Position, calls: Sequence[CallRef]) -> list[CallEnd]:
-    """An interrupted call has no end. It stays pending, and its id gets the body's true answer."""
+    """No ends if it was interrupted. All stay pending, and each id gets its body's true answer."""
     requests = {
         call.id: stubs.RunCall(
             scope=at.scope,
@@ -90,6 +91,7 @@ async def _call(owner: Owner, at: stubs.Position, calls: Sequence[CallRef]) -> l
     if stopped := tuple(call for call in calls if ends[call.id] is None):
         request = stubs.SomeCalls(scope=at.scope, cursor=at.cursor, calls=stopped)
         await calling.start(stubs.STOP_CALLS, request, f"Interrupt {stopped[0].summary}")
+        return []
     return await _in_one_chain(at, [end for call in calls if (end := ends[call.id])])
 
 

@@ -221,6 +221,7 @@ class Task(TaskSignals):
         return bool(task.paused or task.cancelled or (gives_way if calls else task.corrections))
 
     def take_thought(self, thought: Thought) -> None:
+        self._looks = self._looks if thought.wait else 0
         self.state = steps.take_thought(self.state, thought)
 
     def take_results(self, ends: Sequence[CallEnd]) -> None:

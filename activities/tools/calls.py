@@ -20,12 +20,14 @@ from vagus.core.loop import CallEnd, CallRef
 from vagus.core.orders import LiteralCall
 from vagus.core.tools import CallStatus
 from vagus.core.transcript import Answered, Cursor, ToolCall
+from vagus.core.views import EffectInfo
 from vagus.core.waits import ForApproval, Wait
 from vagus.devices.router import Router
 from vagus.errors import VagusError
 from vagus.mind.agents import Agents
 from vagus.sdk.protocol import Cancel, File, Result
 from vagus.store.store import Store
+from vagus.tasks.effects import BRAIN
 from vagus.tasks.service import TaskService
 
 CLOSING_SECONDS = 3
@@ -76,7 +78,7 @@ class Calls:
         return stubs.Nothing()
 
     async def close(self, request: stubs.SomeCalls) -> stubs.Ends:
-        sent = [call for call in request.calls if await self.store.effects.was_sent(call.id)]
+        sent = [call for call in request.calls if await self._has_started(request, call)]
         tools = (await self.toolboxes.of(request.scope)).tools
         ends, cursor = [], request.cursor
         for call, result in zip(
@@ -88,10 +90,19 @@ class Calls:
             cursor = Cursor(head=ends[-1].head)
         return stubs.Ends(ends=tuple(ends))
 
+    async def _has_started(self, request: stubs.SomeCalls, call: CallRef) -> bool:
+        """If an effect has not, it now never will."""
+        if call.control or call.sort == "reads":
+            return False
+        effect = EffectInfo(
+            call=call.id, task=request.scope.id, body=BRAIN, summary=call.summary, undoable=False
+        )
+        return not await self.store.effects.give_up(effect)
+
     async def _last_word(self, call: CallRef) -> Result:
         unknown = Result(id=call.id, status="unknown")
-        if call.tool in BUILT_IN:
-            return await self.store.effects.result(call.id) or unknown
+        if (stored := await self.store.effects.result(call.id)) or call.tool in BUILT_IN:
+            return stored or unknown
         heard = await self.router.ask(_body(call), Cancel(id=call.id), CLOSING_SECONDS)
         if not isinstance(heard, Result):
             return unknown

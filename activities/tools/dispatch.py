@@ -148,8 +148,12 @@ class Dispatch:
         if not await router.is_online(body):
             return ForBody.named(body)
         is_effect = spec.effect != "read"
-        if is_effect:
-            await self._begin(body, spec)
+        if (
+            is_effect
+            and not await self._begin(body, spec)
+            and (given_up := await effects.result(self._id))
+        ):
+            return given_up
         for file in files:
             await self.artifacts.hand_to(body, file.id)
         frame = Call(

@@ -2,12 +2,14 @@
 
 import asyncio
 import sqlite3
+from contextlib import suppress
 
 import pytest
 from sqlalchemy.exc import OperationalError
 from temporalio.service import RPCError, RPCStatusCode
 
 from activities.tools.calls import Calls
+from activities.tools.dispatch import Dispatch
 from tests.harness.rig import act, on_both_backends, until, working
 from tests.harness.scripted_model import call
 from vagus.recovery import watchdog
@@ -120,3 +122,29 @@ async def test_a_built_in_write_runs_at_most_once(vagus, lab, model, monkeypatch
     history = await vagus.workflow("task-t").fetch_history()
     signals = [e.workflow_execution_signaled_event_attributes.signal_name for e in history.events]
     assert signals.count("correct") == 1
+
+
+async def test_a_terminated_runs_call_does_not_start_once_it_is_given_up(vagus, lab, monkeypatch):
+    begin, reached, go_on, went_on = Dispatch._begin, asyncio.Event(), asyncio.Event(), []
+
+    async def slow_and_deaf(self, *arguments):
+        reached.set()
+        while not go_on.is_set():
+            with suppress(asyncio.CancelledError):
+                await go_on.wait()
+        went_on.append(await begin(self, *arguments))
+        return went_on[0]
+
+    monkeypatch.setattr(Dispatch, "_begin", slow_and_deaf)
+    await vagus.order("t", act("late"))
+    await reached.wait()
+    await vagus.workflow("task-t").terminate()
+    await vagus.becomes("t", "cancelled")
+
+    go_on.set()
+
+    await until(lambda: went_on)
+    monkeypatch.undo()
+    await vagus.order("next", act("next"))
+    await vagus.done("next")
+    assert lab.effects == ["next"]

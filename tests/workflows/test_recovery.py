@@ -7,6 +7,7 @@ from temporalio.client import WorkflowExecutionStatus
 from tests.harness.rig import act, obedient, on_both_backends, until
 from tests.harness.scripted_model import call
 from vagus.core import actions
+from vagus.temporal import TASK_QUEUE
 from workers import new_code
 from workflows import calling
 
@@ -185,3 +186,13 @@ async def test_a_task_that_fails_in_every_run_is_shown_as_failed(vagus, lab, mon
 
     assert "cannot get past" in (await vagus.becomes("t", "failed"))["result"]
     await vagus.stacks_are_empty()
+
+
+async def test_a_run_that_was_started_with_no_state_holds_up_no_other(vagus, lab):
+    await vagus.brain.temporal.start_workflow("Task", id="task-bare", task_queue=TASK_QUEUE)
+    await vagus.order("t", act("rock", tool="blast"))
+    await vagus.approval()
+
+    await vagus.workflow("task-t").terminate()
+
+    await vagus.becomes("t", "cancelled")

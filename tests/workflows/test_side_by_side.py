@@ -6,6 +6,7 @@ import pytest
 
 from tests.harness.rig import on_both_backends, until, working
 from tests.harness.scripted_model import call
+from vagus import NeedsApproval
 from vagus.core.loop import MOST_SIDE_BY_SIDE
 
 
@@ -102,3 +103,54 @@ async def test_a_chats_reads_run_at_once_too(vagus, bench, model):
     bench.open.set()
 
     assert (await chat.answer(sent))["text"] == "did a and did b"
+
+
+async def test_a_call_that_a_pause_cut_short_is_not_dropped_with_a_denied_neighbour(vagus, model):
+    body, began = await vagus.pair("bench"), []
+
+    async def write(what: str, path: str) -> None:
+        began.append(what)
+        await asyncio.Event().wait()
+
+    def check(what: str):
+        return NeedsApproval("It is precious.") if what == "a" else None
+
+    body.tool(write, effect="write", resource="path", check=check)
+    await vagus.connect(body)
+    asks_for(model, ("write", "a", "x"), ("write", "b", "y"))
+    await vagus.order("t", "Two")
+    await until(lambda: began)
+    await vagus.post("tasks/t/pause")
+    await vagus.becomes("t", "paused")
+    await vagus.post("tasks/t/resume")
+
+    await vagus.post(f"approvals/{(await vagus.approval())['id']}", answer="deny")
+
+    await vagus.done("t")
+    assert [made["status"] for made in await vagus.get("tasks/t/calls")][:2] == [
+        "failed",
+        "unknown",
+    ]
+    assert began == ["b"]
+
+
+async def test_each_long_turns_calls_are_stored_before_they_start(vagus, bench, model):
+    def script(request):
+        turn = len(request.results) // MOST_SIDE_BY_SIDE
+        tool = ("bench__look", "bench__write")[turn] if turn < 2 else None
+        if turn == 1:
+            bench.open.clear()
+        return tool and [
+            call(tool, what=f"{turn}-{n}", path=str(n)) for n in range(MOST_SIDE_BY_SIDE)
+        ]
+
+    working(model)(script)
+    bench.open.set()
+    await vagus.order("t", "Two long turns")
+
+    await until(lambda: "1-0" in bench.running)
+
+    async def all_are_listed():
+        return len(await vagus.get("tasks/t/calls")) == 2 * MOST_SIDE_BY_SIDE
+
+    await until(all_are_listed, seconds=20)

@@ -84,7 +84,8 @@ def hear(stack: Stack, claim: Claim) -> Stack:
         parked=claim.parked,
         child=claim.child,
         after=claim.after,
-        stood_by=same_request and known.stood_by,
+        # A holder claims only in a new run, and its last one may have missed the signal.
+        stood_by=same_request and known.stood_by and not claim.holds,
         stamp=claim.stamp,
     )
     stack = (*stack[:at], slot, *stack[at + 1 :])

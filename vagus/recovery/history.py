@@ -7,12 +7,15 @@ from typing import Any, Literal
 
 from temporalio.api.common.v1 import Payloads
 from temporalio.api.enums.v1 import EventType, WorkflowTaskFailedCause
+from temporalio.api.failure.v1 import Failure
 from temporalio.api.history.v1 import HistoryEvent
 from temporalio.client import Client
 
 from vagus.recovery import migrations
 from vagus.temporal import QUEUES
 
+# A run that ended with this reason is on its way to a new one, even if its taker was killed.
+UPGRADE = "Vagus takes it up in a newer format."
 _RESET = WorkflowTaskFailedCause.WORKFLOW_TASK_FAILED_CAUSE_RESET_WORKFLOW
 
 
@@ -48,14 +51,21 @@ class History:
     format: int
     input: migrations.Json
     events: list[Event] = field(repr=False)
-    last: HistoryEvent = field(repr=False)
+    is_upgrade: bool = False
+    failure: Failure = field(default_factory=Failure)
 
 
 async def read(client: Client, workflow: str, run: str | None = None) -> History:
     raw = (await client.get_workflow_handle(workflow, run_id=run).fetch_history()).events
     started = raw[0].workflow_execution_started_event_attributes
     number = QUEUES[started.task_queue.name]
-    return History(number, _decoded(started.input)[0], list(_events(raw, number)), raw[-1])
+    return History(
+        format=number,
+        input=next(iter(_decoded(started.input)), {}),
+        events=list(_events(raw, number)),
+        is_upgrade=raw[-1].workflow_execution_terminated_event_attributes.reason == UPGRADE,
+        failure=raw[-1].workflow_execution_failed_event_attributes.failure,
+    )
 
 
 def _events(raw: Sequence[HistoryEvent], number: int) -> Iterator[Event]:

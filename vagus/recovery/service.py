@@ -4,7 +4,6 @@ import json
 import logging
 from dataclasses import dataclass
 
-from temporalio.api.failure.v1 import Failure
 from temporalio.client import Client, WorkflowExecutionDescription
 from temporalio.client import WorkflowExecutionStatus as Status
 from temporalio.common import WorkflowIDConflictPolicy
@@ -22,14 +21,12 @@ from vagus.core.task import Outcome, Planning, StepState, TaskState, Turn
 from vagus.core.transcript import Cursor, StepOpened
 from vagus.errors import VagusError
 from vagus.recovery import format1, history, migrations, states
-from vagus.recovery.history import History
+from vagus.recovery.history import UPGRADE, History
 from vagus.store.store import Store
 from vagus.tasks.store import StoredTask
 from vagus.temporal import QUEUES, Start, shown_as, start_run, task_workflow, try_signal
 from vagus.triggers.types import tending
 
-# A run that has this reason is on its way to a new one, even if its taker is killed meanwhile.
-UPGRADE = "Vagus takes it up in a newer format."
 TERMINATED = "Its workflow was terminated in Temporal."
 BROKEN = "Vagus met a fault that it cannot get past, which is in its log. Rewind the task."
 # Runs that fail one after another, each within a minute: first its state is given up, then it is.
@@ -59,7 +56,7 @@ class Recovery:
             if _is_well(workflow, run := await self._describe(workflow)):
                 return
             if run is None or run.status == Status.COMPLETED:
-                await self._end_lost_task(workflow.removeprefix("task-"))
+                await self._end_lost_task(workflow.removeprefix("task-"), has_run=bool(run))
                 return
             if run.status == Status.RUNNING:
                 # First, so that its history is final and it can begin no effect that is not in it.
@@ -77,9 +74,7 @@ class Recovery:
 
     async def _succeed(self, run: WorkflowExecutionDescription) -> None:
         past = await history.read(self.temporal, run.id, run.run_id)
-        failure = past.last.workflow_execution_failed_event_attributes.failure
-        is_upgrade = past.last.workflow_execution_terminated_event_attributes.reason == UPGRADE
-        on_purpose = not is_upgrade and run.status != Status.FAILED
+        failure = past.failure
         failures = 0
         if run.status == Status.FAILED:
             is_soon = run.close_time and (run.close_time - run.start_time).total_seconds() < 60
@@ -89,23 +84,27 @@ class Recovery:
             return
         try:
             is_sound = failures <= MOST_FAILURES
-            start = await self._state(run, past, on_purpose, failure) if is_sound else None
-        except (AssertionError, LookupError, TypeError, ValueError):
+            start = await self._state(run, past) if is_sound else None
+        except (AssertionError, AttributeError, LookupError, TypeError, ValueError):
             log.exception("The state of %s cannot be read", run.id)
             is_sound = False
         if not is_sound:
             start = await self._without_state(run)
         if start:
             await start_run(self.temporal, start, memo={"failures": failures})
-            why = UPGRADE if is_upgrade else failure.message or "It was ended in Temporal."
+            why = UPGRADE if past.is_upgrade else failure.message or "It was ended in Temporal."
             log.info("%s has a new run. %s", run.id, why)
 
-    async def _state(
-        self, run: WorkflowExecutionDescription, past: History, on_purpose: bool, failure: Failure
-    ) -> Start | None:
+    async def _state(self, run: WorkflowExecutionDescription, past: History) -> Start | None:
+        on_purpose = not past.is_upgrade and run.status != Status.FAILED
         match run.workflow_type:
             case "Task":
-                saved = await self.store.tasks.checkpoints([run.id.removeprefix("task-")])
+                id = run.id.removeprefix("task-")
+                stored = await self.store.tasks.get(id)
+                if past.format == 1 and not past.is_upgrade and stored and stored.view.outcome:
+                    # That release has told of its end already.
+                    return None
+                saved = await self.store.tasks.checkpoints([id])
                 its_own = (each for each in saved.values() if each["run"] == run.run_id)
                 task = states.of_task(past, next(its_own, None))
                 # A grant may have been lost, so it asks again.
@@ -118,7 +117,7 @@ class Recovery:
                 return await self._chat(states.of_chat(past), on_purpose)
             case "Trigger" | "Errand":
                 return await self._trigger(run.id.partition("-")[2], on_purpose)
-            case "Rewind" if not on_purpose and not failure.HasField("activity_failure_info"):
+            case "Rewind" if not on_purpose and not past.failure.HasField("activity_failure_info"):
                 return await self._rewind(run.run_id, past)
         return None
 
@@ -165,10 +164,10 @@ class Recovery:
             return None if stored.view.outcome else steps.end(_as_shown(stored), failed)
         return AgentState(name=name) if kind == "agent" else None
 
-    async def _end_lost_task(self, task: str) -> None:
+    async def _end_lost_task(self, task: str, has_run: bool) -> None:
         """If the database has it open: its workflow was deleted, or the database is a backup."""
         stored = await self.store.tasks.get(task)
-        if stored and stored.stamp and not stored.view.outcome:
+        if stored and (has_run or stored.stamp) and not stored.view.outcome:
             lost = _as_shown(stored).but(cancelled="Its workflow is no longer in Temporal.")
             await start_run(self.temporal, lost)
 

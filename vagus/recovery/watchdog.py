@@ -6,9 +6,6 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from sqlalchemy.exc import DBAPIError
-from temporalio.service import RPCError
-
 from vagus.core.agent import AgentState
 from vagus.core.base import FORMAT, one_line
 from vagus.recovery.service import Recovery
@@ -19,6 +16,7 @@ LOOK_SECONDS = 2
 LOOKS_TO_A_SWEEP = 300
 # Temporal's lists lag, and so may an order's signal.
 LAG = timedelta(seconds=60)
+ORDERS_LOOKED_AT = 10
 ORDER_OVERDUE = timedelta(seconds=10)
 
 log = logging.getLogger(__name__)
@@ -46,7 +44,7 @@ class Watchdog:
                 await self.look()
                 if looks % LOOKS_TO_A_SWEEP == 0:
                     await self._sweep()
-            except (DBAPIError, RPCError, OSError) as error:
+            except Exception as error:  # noqa: BLE001 - without it, no run would be taken up
                 log.warning("Workflows could not be looked over: %s", one_line(str(error)))
             await asyncio.sleep(LOOK_SECONDS)
 
@@ -64,8 +62,8 @@ class Watchdog:
     async def _take_up(self, workflow: str) -> bool:
         try:
             await self._recovery.take_up(workflow)
-        except RPCError as error:
-            log.warning("%s is not taken up yet: %s", workflow, one_line(error.message))
+        except Exception as error:  # noqa: BLE001 - it must not keep the others waiting
+            log.warning("%s is not taken up yet: %s", workflow, one_line(str(error)))
             return False
         return True
 
@@ -73,7 +71,11 @@ class Watchdog:
         """The gateway stores an order before it signals, and may be killed in between."""
         if now() - self._orders_checked >= ORDER_OVERDUE:
             self._orders_checked = now()
-            for agent in await self._tasks.agents_with_orders(now() - ORDER_OVERDUE):
+            overdue = await self._tasks.unstarted(now() - ORDER_OVERDUE)
+            # Its id may have been used, if the database is from a backup.
+            for task in list(overdue)[:ORDERS_LOOKED_AT]:
+                await self._take_up(task_workflow(task))
+            for agent in set(overdue.values()):
                 await self._recovery.signal(AgentState(name=agent), "wake")
 
     async def _sweep(self) -> None:

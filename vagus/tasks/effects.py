@@ -38,6 +38,15 @@ class Effects:
         entry = self._db.insert(effects).values(effect.model_dump())
         return bool(await self._db.write(entry.on_conflict_do_nothing()))
 
+    async def give_up(self, effect: EffectInfo) -> bool:
+        """Journal a call as never to start, which a run that was terminated may yet try.
+        False if it has started."""
+        result = Result(id=effect.call, status="failed", text="It was not run.", untouched=True)
+        values = effect.model_dump() | {"status": "failed", "result": result.model_dump_json()}
+        return bool(
+            await self._db.write(self._db.insert(effects).values(values).on_conflict_do_nothing())
+        )
+
     async def result(self, call: str) -> Result | None:
         row = await self._db.row(select(effects.c.result).where(effects.c.call == call))
         return Result.model_validate_json(row.result) if row and row.result else None

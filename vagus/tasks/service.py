@@ -5,9 +5,6 @@ import secrets
 from contextlib import suppress
 from dataclasses import dataclass
 
-from sqlalchemy.exc import DBAPIError
-from temporalio.service import RPCError
-
 from vagus.core import status
 from vagus.core.agent import AgentState
 from vagus.core.base import Value, parse
@@ -48,7 +45,7 @@ class TaskService:
         if not await self.store.tasks.add(order.text, view):
             return Accepted(id=task, repeated=True)
         # Without the signal it only starts later, when the agent finds it in the database.
-        with suppress(RPCError, DBAPIError, OSError):
+        with suppress(Exception):
             async with asyncio.timeout(SIGNAL_SECONDS):
                 await self.recovery.signal(AgentState(name=agent), "order", order)
         return Accepted(id=task, repeated=False)
@@ -65,7 +62,7 @@ class TaskService:
         if await try_signal(temporal, workflow, signal, *payload):
             return True
         stored = await self.store.tasks.get(task)
-        if stored is None or stored.view.outcome or not stored.stamp:
+        if stored is None or stored.view.outcome:
             return False
         await self.recovery.take_up(workflow)
         return await try_signal(temporal, workflow, signal, *payload)

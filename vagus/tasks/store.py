@@ -145,9 +145,10 @@ class Tasks:
         query = select(tasks.c.id, tasks.c.agent).where(~tasks.c.ended, tasks.c.stamp > 0)
         return {row.id: row.agent for row in await self._db.rows(query)}
 
-    async def agents_with_orders(self, older_than: datetime) -> list[str]:
-        query = select(tasks.c.agent).where(_UNSTARTED, tasks.c.created < older_than).distinct()
-        return [row.agent for row in await self._db.rows(query)]
+    async def unstarted(self, older_than: datetime) -> dict[str, str]:
+        """The agent of each such order, oldest first."""
+        query = select(tasks.c.id, tasks.c.agent).where(_UNSTARTED, tasks.c.created < older_than)
+        return {row.id: row.agent for row in await self._db.rows(query.order_by(tasks.c.created))}
 
     async def _find(self, condition: ColumnElement[bool]) -> list[StoredTask]:
         query = (

@@ -148,3 +148,11 @@ def test_a_claim_from_before_the_one_that_a_repair_found_is_stale():
 
     assert stacks.is_stale(stack, claim("t", stamp=4))
     assert not stacks.is_stale(stack, claim("t", stamp=5))
+
+
+def test_a_holder_that_claims_from_a_new_run_is_told_again_to_stand_by():
+    stack, _ = stacks.schedule((Slot("old", request="1", holds=True), Slot("new", request="2")))
+
+    _, instructions = stacks.schedule(stacks.hear(stack, claim("old", request="1", holds=True)))
+
+    assert instructions == [("stand_by", "old", "1")]

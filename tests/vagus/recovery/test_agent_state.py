@@ -18,7 +18,7 @@ def test_orders_keep_their_places_whichever_task_started_first(starts):
         *(Event(0, "child_started", f"task-{id}") for id in starts),
     ]
 
-    agent = of_agent(History(FORMAT, AgentState().model_dump(mode="json"), events, None))
+    agent = of_agent(History(FORMAT, AgentState().model_dump(mode="json"), events))
 
     assert [slot.task for slot in agent.stacks["main"]] == ["a", "b", "c"]
     assert agent.orders == ()
