@@ -7,6 +7,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from sqlalchemy.exc import DBAPIError
+from temporalio.client import WorkflowQueryFailedError
 from temporalio.service import RPCError
 
 from vagus.artifacts.blobs import StorageOutageError
@@ -48,8 +49,12 @@ def install(app: FastAPI) -> None:
         detail = f"The request is not valid: {explain_problems(problems)}"
         return JSONResponse({"detail": detail}, 400)
 
+    # A query fails while a run that cannot replay waits for its new one.
+    @app.exception_handler(WorkflowQueryFailedError)
     @app.exception_handler(RPCError)
-    async def no_temporal(request: Request, error: RPCError) -> JSONResponse:
+    async def no_temporal(
+        request: Request, error: RPCError | WorkflowQueryFailedError
+    ) -> JSONResponse:
         detail = f"Temporal did not take that ({one_line(error.message)}). Try again shortly."
         return _unavailable(request, detail)
 
