@@ -28,8 +28,8 @@ from vagus.store.store import Store
 from vagus.tasks import standing
 from vagus.tasks.store import StoredTask
 
-# Older turns are better served by the summary and by memory than by a long, dear prompt.
-# It holds where a turn opens; the turn itself may fill the model's window.
+# Older messages are better served by the summary and by memory than by a long, dear prompt.
+# It holds where a message is opened; the work on that may fill the model's window.
 CHAT_WINDOW = 48_000
 NEWS_HEARD = 20
 NEWEST_FACTS = 5

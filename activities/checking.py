@@ -79,7 +79,7 @@ def _was_read(claim: Claim, calls: Sequence[MadeCall], toolbox: Toolbox) -> bool
     return any(
         words in " ".join(made.answer.text.casefold().split())
         for made in calls
-        if made.answer and made.answer.status == "done" and made.call.tool in toolbox.tools
+        if made.answer and made.is_done and made.call.tool in toolbox.tools
     )
 
 
@@ -113,8 +113,8 @@ async def _evidence(
 
 
 def _is_built_in_act(made: MadeCall) -> bool:
-    tool, is_done = BUILT_IN.get(made.call.tool), made.answer and made.answer.status == "done"
-    return bool(tool and tool.spec.effect != "read" and is_done)
+    tool = BUILT_IN.get(made.call.tool)
+    return bool(tool and tool.spec.effect != "read" and made.is_done)
 
 
 async def _blind(store: Store, scope: Scope, effect: Standing, made: MadeCall | None) -> BlindCall:

@@ -28,7 +28,7 @@ from vagus.triggers.service import TriggerService
 
 
 @dataclass(frozen=True)
-class Records:
+class Lifecycle:
     store: Store
     live: LiveSettings
     router: Router
@@ -85,7 +85,8 @@ class Records:
         elif view.needs_owner and view.wait:
             await self._call_the_owner(view, view.wait, event)
 
-    async def labels(self, report: stubs.Report) -> stubs.Labels:
+    async def report(self, report: stubs.Report) -> stubs.Labels:
+        """Its checkpoint has been saved by now, as any request's is."""
         plan = report.labels_of
         texts = await self.store.transcripts.step_texts(plan) if plan else ()
         return stubs.Labels(labels=tuple(one_line(text, 80) for text in texts))

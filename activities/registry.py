@@ -4,7 +4,7 @@ from functools import partial
 
 from activities.chat import Chat
 from activities.declare import Activity, Work, implement, joinable
-from activities.lifecycle import Records
+from activities.lifecycle import Lifecycle
 from activities.mind.contemplation import Contemplation
 from activities.mind.facts import Facts
 from activities.model.asking import ModelProfiles, Models
@@ -16,7 +16,7 @@ from activities.repair import Repair
 from activities.rewinding import Rewinding
 from activities.steps import Thinking
 from activities.tools.builtins.context import ToolServices
-from activities.tools.calls import Calls
+from activities.tools.calls import ToolCalls
 from activities.tools.dispatch import Dispatch
 from activities.tools.results import Results
 from activities.tools.toolbox import Toolboxes
@@ -59,7 +59,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
     dispatch = partial(
         Dispatch, store, brain.router, brain.artifacts, profiles, toolboxes, results, services
     )
-    records = Records(
+    lifecycle = Lifecycle(
         store,
         live,
         brain.router,
@@ -72,7 +72,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
     )
     planning = Planning(store, live, brain.router, profiles, models, builder)
     thinking = Thinking(store, live, turn, builder)
-    calls = Calls(
+    calls = ToolCalls(
         store,
         live,
         brain.router,
@@ -101,22 +101,22 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         store, brain.temporal, brain.bus, brain.memory, brain.agents, brain.tasks, models, builder
     )
     rewinding = Rewinding(store, brain.recovery, brain.router, brain.tasks, brain.rewinds)
-    triggers = Triggers(store, live, brain.artifacts, brain.tasks, records)
+    triggers = Triggers(store, live, brain.artifacts, brain.tasks, lifecycle)
 
     def bind(stub: Stub[In, Out], work: Work[In, Out]) -> Activity:
-        return implement(stub, work, records.save)
+        return implement(stub, work, lifecycle.save)
 
     return [
-        bind(stubs.LOAD_LIMITS, records.load_limits),
-        bind(stubs.BEGIN, records.begin),
-        bind(stubs.REPORT, records.labels),
+        bind(stubs.LOAD_LIMITS, lifecycle.load_limits),
+        bind(stubs.BEGIN, lifecycle.begin),
+        bind(stubs.REPORT, lifecycle.report),
         bind(stubs.JUDGE, joinable(planning.judge)),
         bind(stubs.PLAN, joinable(planning.plan)),
         bind(stubs.REVISE, planning.revise),
         bind(stubs.OPEN_STEP, thinking.open_step),
         bind(stubs.CHECK, joinable(planning.check)),
-        bind(stubs.LOOK, records.look),
-        bind(stubs.FIND_TASK, records.find),
+        bind(stubs.LOOK, lifecycle.look),
+        bind(stubs.FIND_TASK, lifecycle.find),
         bind(stubs.THINK, joinable(thinking.think)),
         bind(stubs.CONVERSE, joinable(chat.converse)),
         bind(stubs.RUN_CALL, calls.run),
@@ -129,7 +129,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         bind(stubs.SEND_ANSWER, chat.send_answer),
         bind(stubs.DRAW_FACTS, joinable(facts.draw)),
         bind(stubs.REPAIR, Repair(store.tasks).missed),
-        bind(stubs.REFUSE, records.refuse),
+        bind(stubs.REFUSE, lifecycle.refuse),
         bind(stubs.DECIDE, joinable(planning.decide)),
         bind(stubs.USE_IDLE_TIME, contemplation.use_idle_time),
         bind(stubs.CONTEMPLATE, joinable(contemplation.contemplate)),

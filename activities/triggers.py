@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from activities.lifecycle import Records
+from activities.lifecycle import Lifecycle
 from vagus.artifacts.service import Artifacts
 from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
@@ -32,7 +32,7 @@ class Triggers:
     live: LiveSettings
     artifacts: Artifacts
     tasks: TaskService
-    records: Records
+    lifecycle: Lifecycle
 
     async def tend(self, asked: stubs.Tend) -> stubs.Nap:
         trigger = await self.store.triggers.get(asked.id)
@@ -150,7 +150,7 @@ class Triggers:
         task = trigger.progress.last_task or trigger.id
         text = f"The {trigger.kind} “{one_line(trigger.wish.text, 80)}”: {note}"
         scope = scope_of(rules.order_for(trigger, task), task, trigger.wish.agent)
-        await self.records.tell_requester(scope, Message(id=digest(task, note), text=text))
+        await self.lifecycle.tell_requester(scope, Message(id=digest(task, note), text=text))
 
 
 def _nap(until: datetime | None) -> stubs.Nap:

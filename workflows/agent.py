@@ -122,7 +122,7 @@ class Agent(Stateful[AgentState]):
             return None
         if await display.start_task(task):
             return task
-        # A reset that lands during the start has marked the order, but not this copy of it.
+        # Read from the state, since a reset may have come while the child was being started.
         again = (each.reapplied for each in self.state.orders if each.serial == received.serial)
         if received.order.id or any(again):
             return None

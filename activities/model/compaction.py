@@ -82,7 +82,7 @@ def _notes(rows: Sequence[Row]) -> list[str]:
     return [
         one_line(str(made.call.arguments.get(said[made.call.tool], "")), 2_000)
         for made in calls_in(rows)
-        if made.call.tool in said and made.answer and made.answer.status == "done"
+        if made.call.tool in said and made.is_done
     ]
 
 

@@ -1,4 +1,4 @@
-"""The bodies' side of the tool loop: each call gets exactly one result in the transcript."""
+"""The tool loop's calls: each gets exactly one result in the transcript."""
 
 import asyncio
 import base64
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from activities.model.context import ContextBuilder
 from activities.tools.builtins import BUILT_IN
 from activities.tools.builtins.tasks import order_from_chat
-from activities.tools.dispatch import Dispatch, Ended
+from activities.tools.dispatch import Dispatch, Dispatched
 from activities.tools.results import Results
 from activities.tools.toolbox import Toolboxes
 from vagus.artifacts.service import Artifacts
@@ -35,7 +35,7 @@ QUICK_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
-class Calls:
+class ToolCalls:
     store: Store
     live: LiveSettings
     router: Router
@@ -58,11 +58,11 @@ class Calls:
             return stubs.Tried()
         return stubs.Tried(end=await self._end(request, ended))
 
-    async def _dispatch(self, request: stubs.RunCall) -> Ended | Wait:
+    async def _dispatch(self, request: stubs.RunCall) -> Dispatched | Wait:
         call, said = await self.store.transcripts.call(request.call.id)
         return await self.dispatch(request, call, said.literal).run()
 
-    async def _end(self, request: stubs.RunCall, ended: Ended | Wait) -> CallEnd:
+    async def _end(self, request: stubs.RunCall, ended: Dispatched | Wait) -> CallEnd:
         if isinstance(ended, Wait):
             head = await self.builder.flush(request.scope, request.cursor)
             return CallEnd(call=request.call.id, head=head, wait=ended)
@@ -78,7 +78,7 @@ class Calls:
         return stubs.Nothing()
 
     async def close(self, request: stubs.SomeCalls) -> stubs.Ends:
-        sent = [call for call in request.calls if await self._has_started(request, call)]
+        sent = [call for call in request.calls if not await self._give_up(request, call)]
         tools = (await self.toolboxes.of(request.scope)).tools
         ends, cursor = [], request.cursor
         for call, result in zip(
@@ -86,18 +86,18 @@ class Calls:
         ):
             outside = bool(result.text) and (call.tool not in tools or tools[call.tool].outside)
             closing = stubs.RunCall(scope=request.scope, cursor=cursor, call=call)
-            ends.append(await self._record(closing, Ended(result, outside)))
+            ends.append(await self._record(closing, Dispatched(result, outside)))
             cursor = Cursor(head=ends[-1].head)
         return stubs.Ends(ends=tuple(ends))
 
-    async def _has_started(self, request: stubs.SomeCalls, call: CallRef) -> bool:
-        """If an effect has not, it now never will."""
+    async def _give_up(self, request: stubs.SomeCalls, call: CallRef) -> bool:
+        """Make sure that it never has an effect. False if it is too late for that."""
         if call.control or call.sort == "reads":
-            return False
+            return True
         effect = EffectInfo(
             call=call.id, task=request.scope.id, body=BRAIN, summary=call.summary, undoable=False
         )
-        return not await self.store.effects.give_up(effect)
+        return await self.store.effects.give_up(effect)
 
     async def _last_word(self, call: CallRef) -> Result:
         unknown = Result(id=call.id, status="unknown")
@@ -118,7 +118,7 @@ class Calls:
         if not isinstance(request.wait, ForApproval):
             text = self.builder.note(scope, "offline", f"{_body(call)} is offline")
             failure = Result(id=call.id, status="failed", text=text)
-            return await self._record(request, Ended(failure))
+            return await self._record(request, Dispatched(failure))
         asked, _ = await self.store.transcripts.call(call.id)
         step = LiteralCall(tool=asked.tool, arguments=asked.arguments)
         task = await order_from_chat(
@@ -132,10 +132,10 @@ class Calls:
             call.digest,
         )
         text = self.builder.note(scope, "handed_over", task)
-        end = await self._record(request, Ended(Result(id=call.id, status="done", text=text)))
+        end = await self._record(request, Dispatched(Result(id=call.id, status="done", text=text)))
         return end.but(handed_over=True)
 
-    async def _record(self, request: stubs.RunCall, ended: Ended) -> CallEnd:
+    async def _record(self, request: stubs.RunCall, ended: Dispatched) -> CallEnd:
         result = ended.result
         status = _status(result)
         said = self.live.redact(result.text)

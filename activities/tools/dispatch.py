@@ -33,7 +33,7 @@ DEADLINE_GRACE_SECONDS = 2
 
 
 @dataclass(frozen=True)
-class Ended:
+class Dispatched:
     result: Result
     outside: bool = False
     unlocks: tuple[str, ...] = ()
@@ -58,7 +58,7 @@ class Dispatch:
         self._scope = self.request.scope
         self._id = self.request.call.id
 
-    async def run(self) -> Ended | Wait:
+    async def run(self) -> Dispatched | Wait:
         call = self.call
         if call.problem:
             return self._ended("failed", call.problem)
@@ -78,7 +78,7 @@ class Dispatch:
             return ForBody.named(name)
         return await self._no_such_tool()
 
-    async def _run_built_in(self, tool: Tool) -> Ended | Wait:
+    async def _run_built_in(self, tool: Tool) -> Dispatched | Wait:
         attempt = await self._attempt(None, tool.spec)
         if stopped := await self._permission(attempt):
             return stopped
@@ -86,7 +86,7 @@ class Dispatch:
         # As at a body: the id is journalled first, and a repeat gets what the journal has.
         if is_effect and not await self._begin(BRAIN, tool.spec):
             if stored := await self.store.effects.result(self._id):
-                return Ended(stored, tool.spec.outside)
+                return Dispatched(stored, tool.spec.outside)
             if not tool.repeatable:
                 return self._ended("unknown", "It was interrupted.")
         context = BrainContext(
@@ -100,7 +100,9 @@ class Dispatch:
         if is_effect:
             await self.store.effects.settle(result, keep=True)
         outside = tool.spec.outside or context.outside
-        return context.wait or Ended(result, outside, tuple(context.unlocks), tuple(context.images))
+        return context.wait or Dispatched(
+            result, outside, tuple(context.unlocks), tuple(context.images)
+        )
 
     async def _begin(self, body: str, spec: ToolSpec) -> bool:
         summary, task = self.request.call.summary, self._scope.id
@@ -108,7 +110,7 @@ class Dispatch:
             EffectInfo(call=self._id, task=task, body=body, summary=summary, undoable=spec.undoable)
         )
 
-    async def _no_such_tool(self) -> Ended:
+    async def _no_such_tool(self) -> Dispatched:
         if await self.store.effects.was_sent(self._id):
             return self._ended("unknown", "The tool went away while the call was under way.")
         names = (await self.toolboxes.of(self._scope)).tools
@@ -116,7 +118,7 @@ class Dispatch:
         hint = f"Did you mean {' or '.join(near)}?" if near else "Use one that is offered."
         return self._ended("failed", f"There is no tool {self.call.tool}. {hint}")
 
-    async def _send(self, body: str, spec: ToolSpec) -> Ended | Wait:
+    async def _send(self, body: str, spec: ToolSpec) -> Dispatched | Wait:
         required = spec.parameters.get("required")
         needed = required if isinstance(required, list) else []
         if missing := [str(name) for name in needed if str(name) not in self.call.arguments]:
@@ -136,7 +138,7 @@ class Dispatch:
             if isinstance(result, Wait):
                 return result
             if result.status != "needs_approval":
-                return Ended(result, spec.outside)
+                return Dispatched(result, spec.outside)
             risk = one_line(result.text, 1_000) or "The device finds it risky."
             attempt, approved = attempt.but(risk=risk, like=result.like or attempt.like), True
         return self._ended("failed", f"{body} refuses the call although it is allowed.")
@@ -178,7 +180,8 @@ class Dispatch:
         return result
 
     async def _own_files(self, body: str) -> tuple[str, ...] | None:
-        """A small model may destroy only what it made. A chat's call can return as a literal."""
+        """A small model may destroy only what it made. A literal step is exempt, unless a chat's
+        model wrote it."""
         scope = self._scope
         if self.literal and not scope.message:
             return None
@@ -215,7 +218,7 @@ class Dispatch:
         clean = is_order and not isinstance(chain[0].content, Cut)
         return was_given(link, in_view(chain), specs, clean)
 
-    async def _permission(self, attempt: Attempt) -> Ended | Wait | None:
+    async def _permission(self, attempt: Attempt) -> Dispatched | Wait | None:
         """What stops the call, if anything does."""
         tool = self.call.tool
         verdict = permit(self._scope, attempt, ())
@@ -230,5 +233,5 @@ class Dispatch:
         )
         return ForApproval.of(request, self.request.call.summary)
 
-    def _ended(self, status: CallStatus, text: str) -> Ended:
-        return Ended(Result(id=self._id, status=status, text=text))
+    def _ended(self, status: CallStatus, text: str) -> Dispatched:
+        return Dispatched(Result(id=self._id, status=status, text=text))

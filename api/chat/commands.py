@@ -1,4 +1,4 @@
-"""A person's words, from any body: a slash command, or a turn for the model."""
+"""A person's words, from any body: a slash command, or a message for the model."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ class ChatCommands:
         command = self._command(name) or await self._kept_order(conversation, message)
         if command is None:
             if self.live.settings.redis_url is None:
-                # The worker is in this process, and searches once Temporal hands it the turn.
+                # The worker is in this process, and searches once Temporal hands it the message.
                 self.memory.expect(message.text)
             await self.chats.signal(conversation.id, conversation.place, "hear", message.id)
             return Heard(message=message)

@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy.exc import OperationalError
 from temporalio.service import RPCError, RPCStatusCode
 
-from activities.tools.calls import Calls
+from activities.tools.calls import ToolCalls
 from activities.tools.dispatch import Dispatch
 from tests.harness.rig import act, on_both_backends, until, working
 from tests.harness.scripted_model import call
@@ -108,7 +108,7 @@ async def test_a_built_in_write_runs_at_most_once(vagus, lab, model, monkeypatch
         return request.results[-1] if request.results else steer
 
     model.script = script
-    owner, name = (Calls, "_record") if is_journalled else (vagus.brain.store.effects, "settle")
+    owner, name = (ToolCalls, "_record") if is_journalled else (vagus.brain.store.effects, "settle")
 
     async def lost_once(*_, **__):
         monkeypatch.undo()

@@ -56,7 +56,7 @@ class ChatMessage(Value):
     id: str
     conversation: str
     kind: Literal["words", "reply", "error", "stopped", "notice", "news"]
-    """A person's words; one of three ends of a turn; a command's answer; or word from a task."""
+    """A person's words; one of three answers to them; a command's answer; or word from a task."""
     text: str
     artifacts: tuple[str, ...] = ()
     folder: str | None = None

@@ -62,7 +62,7 @@ class CallEnd(Value):
     by_reflex: bool = False
     """A reflex interrupted it, which is no fault of the attempt."""
     verified: bool = False
-    """Its body has checked the outcome, so no word of the model's can make a failure good."""
+    """It is an avatar's act. If it failed, no word of the model's can make the step done."""
     wait: AnyWait | None = None
 
 

@@ -157,6 +157,7 @@ class Turn(Value):
     request: str | None = None
     holds: bool = False
     stood_by: bool = False
+    """The agent has said that another task comes first."""
 
 
 class TaskState(Versioned):

@@ -174,6 +174,10 @@ class MadeCall(Value):
     call: ToolCall
     answer: Answered | None
 
+    @property
+    def is_done(self) -> bool:
+        return self.answer is not None and self.answer.status == "done"
+
 
 def calls_in(rows: Iterable[Row]) -> list[MadeCall]:
     made: dict[str, MadeCall] = {}
@@ -196,5 +200,5 @@ def step_results(calls: Iterable[MadeCall]) -> dict[int, str]:
     return {
         made.step: str(made.call.arguments.get("result", ""))
         for made in calls
-        if made.call.tool == StepDone.tool and made.answer and made.answer.status == "done"
+        if made.call.tool == StepDone.tool and made.is_done
     }

@@ -26,7 +26,7 @@ async def _steps(store: Store, tasks: TaskService, task: str) -> list[LiteralCal
         steps += [
             LiteralCall(tool=made.call.tool, arguments=made.call.arguments)
             for made in calls_in(rows)
-            if "__" in made.call.tool and made.answer and made.answer.status == "done"
+            if "__" in made.call.tool and made.is_done
         ]
         if sub_task:
             steps += await _steps(store, tasks, sub_task)

@@ -63,7 +63,7 @@ def screened(
             # Sent back, it appends its answer again, below the one that was refused.
             if any(f"/{_plain(own)}".endswith(f"/{_path(call)}") for own in own_files):
                 yield note("written_before", _path(call))
-            elif any(_is_done(each) and each.call.arguments == call.arguments for each in made):
+            elif any(each.is_done and each.call.arguments == call.arguments for each in made):
                 yield note("added_before", _path(call))
 
     def screen(call: ToolCall) -> ToolCall:
@@ -82,11 +82,7 @@ def _has_written(path: str, rows: list[Row]) -> bool:
         if isinstance(row.content, StepOpened):
             start, step = at, row.content.step
     calls = [*(made for made in calls_in(rows) if made.step < step), *calls_in(rows[start:])]
-    return any(_is_done(made) and _path(made.call) == path for made in calls)
-
-
-def _is_done(made: MadeCall) -> bool:
-    return bool(made.answer and made.answer.status == "done")
+    return any(made.is_done and _path(made.call) == path for made in calls)
 
 
 def _appends(call: ToolCall) -> bool:

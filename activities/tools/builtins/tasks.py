@@ -32,7 +32,7 @@ async def order_from_chat(
     steps: Steps = (),
     key: str = "",
 ) -> str:
-    """The same request twice in one turn is one task, whether by a retry or by the model."""
+    """The same request twice for one message is one task, whether by a retry or by the model."""
     _require_chat(scope)
     task = digest(scope.message, goal, key)[:8]
     order = {

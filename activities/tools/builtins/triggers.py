@@ -42,7 +42,7 @@ def with_likely_events(spec: ToolSpec, subject: str, toolbox: Toolbox) -> ToolSp
 
 
 def _inherited(context: BrainContext, *asked: object) -> tuple[dict[str, object], Maker, str]:
-    """The same request twice in one turn or task is one trigger."""
+    """The same request twice for one message or task is one trigger."""
     scope, kind = context.scope, context.scope.requester.kind
     if kind == "agent":
         raise VagusError("Only people can set a schedule or a rule.")
