@@ -96,6 +96,7 @@ class Agent(Stateful[AgentState]):
             needs_repair=self.state.needs_repair or missed.has_more,
         )
         await self._take_claims()
+        await self._signal_tasks((task, "wake", ()) for task in rules.silent_owners(self.state))
 
     async def _start_orders(self) -> None:
         batch = self.state.orders[:1]

@@ -1,5 +1,7 @@
 """A run that cannot go on is noticed, and is taken up from its state or shown as ended."""
 
+import asyncio
+
 import pytest
 from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
 from temporalio.client import WorkflowExecutionStatus
@@ -7,6 +9,7 @@ from temporalio.client import WorkflowExecutionStatus
 from tests.harness.rig import act, obedient, on_both_backends, until
 from tests.harness.scripted_model import call
 from vagus.core import actions
+from vagus.recovery import watchdog
 from vagus.temporal import TASK_QUEUE
 from workers import new_code
 from workflows import calling
@@ -127,6 +130,34 @@ async def test_a_task_whose_workflow_is_gone_can_be_cancelled(vagus, lab, how):
 
     await vagus.becomes("t", "cancelled")
     assert (await vagus.get("approvals"), lab.effects) == ([], [])
+
+
+async def test_a_task_that_is_deleted_before_it_has_begun_holds_up_no_other(
+    vagus, lab, monkeypatch
+):
+    lab.hold("a")
+    await vagus.order("below", act("a"), act("b"))
+    await lab.reached("a")
+    reached = asyncio.Event()
+
+    async def hang(*_):
+        monkeypatch.undo()
+        reached.set()
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(vagus.brain.store.transcripts, "save_plan", hang)
+    await vagus.order("t", act("x"))
+    await reached.wait()
+    # So that the watchdog cannot see it as terminated, on its way out.
+    monkeypatch.setattr(watchdog, "_STOPPED", "WorkflowId = 'none'")
+    monkeypatch.setattr(watchdog, "ORDER_OVERDUE", watchdog.ORDER_OVERDUE / 10)
+
+    await delete(vagus, "task-t")
+    lab.release("a")
+
+    await vagus.done("below")
+    await vagus.done("t")
+    assert sorted(lab.effects) == ["a", "b", "x"]
 
 
 @pytest.mark.parametrize("how", ["cancel", "terminate"])

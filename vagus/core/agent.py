@@ -101,6 +101,16 @@ def lose_touch(agent: AgentState, tasks: Iterable[str]) -> AgentState:
     return agent.but(needs_repair=True)
 
 
+def silent_owners(agent: AgentState) -> list[str]:
+    """Orders that hold up their stacks and have never claimed. Their workflows may be gone."""
+    return [
+        slot.task
+        for stack in agent.stacks.values()
+        if (slot := stacks.rightful(stack)) and not slot.stamp
+        if not any(below.child == slot.task for below in stack)
+    ]
+
+
 def schedule(agent: AgentState) -> tuple[AgentState, list[Instruction]]:
     scheduled = {name: stacks.schedule(stack) for name, stack in agent.stacks.items()}
     return (

@@ -19,8 +19,8 @@ const LASTING: [RegExp, string][] = [
 /** Why the server sent the bot away, and whether it would do so again. */
 export function kickError(bot: Bot, reason: unknown): Error {
   const words = oneLine(plainText(bot, reason)).replace(/\.$/, "");
-  const mend = LASTING.find(([pattern]) => pattern.test(words))?.[1];
-  return mend
-    ? new LastingError(`The server refuses the bot ("${words}"). ${mend}`)
+  const fix = LASTING.find(([pattern]) => pattern.test(words))?.[1];
+  return fix
+    ? new LastingError(`The server refuses the bot ("${words}"). ${fix}`)
     : new Error(`the server said "${words}"`);
 }

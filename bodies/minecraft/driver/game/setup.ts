@@ -19,5 +19,5 @@ export interface Address {
   port: number;
 }
 
-/** A reason not to be in the game that trying again would not mend. */
+/** A reason not to be in the game that trying again would not fix. */
 export class LastingError extends Error {}

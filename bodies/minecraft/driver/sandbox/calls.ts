@@ -19,7 +19,7 @@ const ANCHORS = new Set([
   "world.getNearestFreeSpace",
   "world.getInventoryCounts",
 ]);
-/** A block placed here does not mend one that is missing there. */
+/** A block placed here does not fix one that is missing there. */
 const AIMS = new Set(["x", "y", "z", "username"]);
 const TAKES_TIME = new Set(["sleep", "chat"]);
 
@@ -32,7 +32,7 @@ export class Calls {
   readonly #signal: AbortSignal;
   readonly #values: Values;
   readonly #views: Map<string, (...args: never[]) => unknown>;
-  /** By skill, first argument and aim, so that a later success can mend one. */
+  /** By skill, first argument and aim, so that a later success can fix one. */
   readonly #failures = new Map<string, string>();
   #failuresInARow = 0;
 

@@ -95,8 +95,8 @@ export async function craft(
     const first = planMany(bot, [TABLE], 1, stock);
     const then = planMany(bot, names, count, first.stock);
     if (Object.keys({ ...first.missing, ...then.missing }).length) {
-      const mend = `That takes 4 more planks: collectBlock(bot, "log") first.`;
-      throw new Failure(`To craft ${what} I need a crafting_table, and none is near. ${mend}`);
+      const fix = `That takes 4 more planks: collectBlock(bot, "log") first.`;
+      throw new Failure(`To craft ${what} I need a crafting_table, and none is near. ${fix}`);
     }
     await byHand(first.crafts);
     crafts = then.crafts;

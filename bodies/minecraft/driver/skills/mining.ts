@@ -83,9 +83,9 @@ async function noneNear(bot: Bot, word: string, { blocks, items }: Source): Prom
     (name) => kind !== "_ore" && kind !== "_block" && name.endsWith(kind) && !blocks.includes(name),
   );
   const advice = items.length ? howToGet(bot, items[0]) : "";
-  const mend = alike ? `There is ${alike}.` : "Use moveAway(bot, 64) to look elsewhere.";
+  const fix = alike ? `There is ${alike}.` : "Use moveAway(bot, 64) to look elsewhere.";
   const otherWay = advice && !advice.includes(`collectBlock(bot, "${items[0]}")`);
-  return `I see no ${word} nearby. ${otherWay ? advice : mend}`;
+  return `I see no ${word} nearby. ${otherWay ? advice : fix}`;
 }
 
 function harvestable(bot: Bot, blocks: string[]): string[] {

@@ -47,8 +47,8 @@ export async function goToNearestBlock(
     const within = Math.min(number(range, "range", 0), FARTHEST);
     const block = await nearestOf(bot, blockNames(bot, blockType), within);
     if (!block) {
-      const mend = "Use moveAway(bot, 64) to look elsewhere.";
-      throw new Failure(`There is no ${blockType} within ${within} blocks. ${mend}`);
+      const fix = "Use moveAway(bot, 64) to look elsewhere.";
+      throw new Failure(`There is no ${blockType} within ${within} blocks. ${fix}`);
     }
     const to = `the ${block.name} at ${where(block.position)}`;
     await travel(bot, near(block.position, Math.max(1, number(min_distance, "min_distance"))), to);

@@ -3,7 +3,7 @@
 import type { Bot } from "mineflayer";
 import { nearestNames } from "../text.ts";
 
-/** Something asked of the bot cannot be done; the message says why, and what would mend it. */
+/** Something asked of the bot cannot be done; the message says why, and what would fix it. */
 export class Failure extends Error {}
 
 /** "minecraft:Oak Log" is oak_log. */

@@ -44,8 +44,8 @@ export function sourceOf(bot: Bot, word: unknown): Source {
       : namesFor(word, { ...itemsByName, ...blocksByName }, "block or item");
   // Planks that stand in the world are someone's house.
   if (/planks$|^stick$/.test(names[0])) {
-    const mend = `collectBlock(bot, "log"), then craftRecipe(bot, "${plain(word)}")`;
-    throw new Failure(`${plain(word)} is crafted, not dug: ${mend}.`);
+    const fix = `collectBlock(bot, "log"), then craftRecipe(bot, "${plain(word)}")`;
+    throw new Failure(`${plain(word)} is crafted, not dug: ${fix}.`);
   }
   const blocks = new Set<string>();
   const items = new Set<string>();

@@ -58,8 +58,8 @@ export function carriedItem(bot: Bot, word: unknown): Item {
 export function lacking(bot: Bot, name: string): Failure {
   const kind = name.split("_").at(-1);
   const alike = carried(bot).find((item) => item.name.split("_").at(-1) === kind);
-  const mend = alike ? `I do have ${alike.name}.` : "Collect or craft it first.";
-  return new Failure(`I have no ${name}. ${mend}`);
+  const fix = alike ? `I do have ${alike.name}.` : "Collect or craft it first.";
+  return new Failure(`I have no ${name}. ${fix}`);
 }
 
 export async function hold(bot: Bot, item: Item): Promise<void> {
