@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from tests.harness.cluster import Embedded, running
+from tests.harness.cluster import Cluster, Embedded, running
 from tests.harness.scripted_model import Answer, Request, ScriptedModel, call
 from vagus import Body
 
@@ -75,7 +75,7 @@ async def measure(calls: int, rounds: int, folder: Path) -> dict[tuple[str, int]
     return {case: statistics.median(seconds) for case, seconds in times.items()}
 
 
-async def _carry_out(cluster: Embedded, step: str, script: Script) -> None:
+async def _carry_out(cluster: Cluster, step: str, script: Script) -> None:
     api = f"{cluster.urls[0]}/api"
     while sum(b["online"] for b in (await cluster.http.get(f"{api}/bodies")).json()) < len(TOOLS):
         await asyncio.sleep(0.2)
