@@ -1,12 +1,15 @@
 """Today's code can change while tasks are open."""
 
 import asyncio
+from contextlib import suppress
 
 import pytest
+from temporalio.service import RPCError
 
 from tests.harness import sources
 from tests.harness.cluster import Embedded, running
 from tests.harness.processes import ROOT
+from tests.harness.rig import until
 from tests.upgrade import cases
 from tests.upgrade.home import SETTINGS, living
 
@@ -54,8 +57,13 @@ async def test_new_wording_breaks_no_run_and_new_commands_lose_no_work(tmp_path,
             return (await home.temporal.get_workflow_handle(id).describe()).run_id
 
         async def state_of(id):
+            async def answer():
+                # Just after its start, Temporal may cancel a query.
+                with suppress(RPCError):
+                    return await home.temporal.get_workflow_handle(id).query("state")
+
             # A new worker replays the whole history to answer.
-            return await home.temporal.get_workflow_handle(id).query("state")
+            return await until(answer)
 
         open_tasks = [id for id, task in home.tasks.items() if task["result"] is None]
         runs = {id: await run_of(id) for id in ["agent-vagus", *(f"task-{t}" for t in open_tasks)]}

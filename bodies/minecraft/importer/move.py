@@ -201,8 +201,8 @@ class Move:
         applied = last if is_known else Setup()
         fields = dict(setup.game.items() - applied.game.items())
         switches = {n: on for n, on in setup.reflexes.items() if applied.reflexes.get(n) != on}
-        fields["reflexes"] = game.reflexes | switches
-        save_game(self._home, bot.body, parse(GameSettings, dict(game) | fields, "The bot's game"))
+        changed = dict(game) | fields | {"reflexes": game.reflexes | switches}
+        save_game(self._home, bot.body, parse(GameSettings, changed, "The bot's game"))
         record = body_folder(self._home, bot.body) / LAST_IMPORT
         record.write_text(last.under(setup).model_dump_json(), "utf-8")
         if fields.keys() - {"username"}:

@@ -38,6 +38,10 @@ async def doorman(name, protocol, refusal=None):
         else:
             logins.append(request)
             writer.write(packet(refusal))
+        # Closing with the client's ping unread would reset the connection, and lose the answer.
+        writer.write_eof()
+        with contextlib.suppress(ConnectionError):
+            await reader.read()
         writer.close()
 
     async with await asyncio.start_server(answer, "127.0.0.1", 0) as server:
