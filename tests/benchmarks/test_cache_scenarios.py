@@ -38,6 +38,7 @@ def lost_thoughts(requests):
 
 
 @on_each
+@pytest.mark.slow
 async def test_each_request_of_a_short_chat_goes_on_from_the_last(vagus, provider, tmp_path):
     exchanges = await run_chat(Owner(vagus.http, tmp_path, [provider]), provider, length=5)
 

@@ -57,6 +57,7 @@ async def test_an_accepted_order_outlives_an_agents_reset_that_drops_its_signal(
     assert lab.effects == ["a", "b"]
 
 
+@pytest.mark.slow
 async def test_an_order_without_an_id_is_not_doubled_by_a_reset_as_its_task_starts(vagus, lab):
     agent, given = vagus.workflow("agent-vagus"), []
 
@@ -78,6 +79,7 @@ async def test_an_order_without_an_id_is_not_doubled_by_a_reset_as_its_task_star
     assert sorted(lab.effects) == sorted([*given, "last"])
 
 
+@pytest.mark.slow
 async def test_a_reset_to_just_before_a_sub_task_starts_lifts_the_pause_on_it(vagus, lab, model):
     lab.hold("x")
     child = await order_with_a_sub_task(vagus, model)

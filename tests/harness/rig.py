@@ -22,7 +22,9 @@ from workers.wiring import open_brain
 
 PATIENCE_SECONDS = 90
 
-on_both_backends = pytest.mark.parametrize("backend", ["embedded", "servers"], indirect=True)
+on_both_backends = pytest.mark.parametrize(
+    "backend", ["embedded", pytest.param("servers", marks=pytest.mark.slow)], indirect=True
+)
 
 
 async def until(probe, what="the condition", seconds=PATIENCE_SECONDS):

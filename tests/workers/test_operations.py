@@ -44,6 +44,7 @@ def logs(vagus, caplog):
 
 
 @pytest.mark.settings(model_key=KEY)
+@pytest.mark.slow
 async def test_each_order_has_its_own_trace_and_log_lines_with_no_words_or_keys(
     vagus, logs, monkeypatch
 ):

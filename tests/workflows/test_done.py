@@ -287,6 +287,7 @@ async def test_a_small_model_is_sent_back_for_a_file_that_nobody_asked_for(
     ],
     ids=lambda harm: harm.tool,
 )
+@pytest.mark.slow
 async def test_a_small_model_asks_before_it_destroys_what_it_did_not_make(
     vagus, folder, model, harm
 ):

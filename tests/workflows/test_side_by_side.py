@@ -68,6 +68,7 @@ async def test_only_calls_that_cannot_disturb_each_other_overlap(
 
 
 @on_both_backends
+@pytest.mark.slow
 async def test_a_long_turn_runs_in_waves_and_each_call_once(vagus, bench, model):
     names = [str(number) for number in range(MOST_SIDE_BY_SIDE * 2 + 3)]
     asks_for(model, *(("write", name, f"{name}.txt") for name in names))

@@ -75,6 +75,7 @@ async def test_without_a_terminal_a_task_that_needs_the_owner_is_left_waiting(sh
     await shell.run("do", shell.plan(blast("hill")), "--allow", "web, explosives")
 
 
+@pytest.mark.slow
 async def test_a_terminal_asks_and_notices_an_answer_from_elsewhere(shell, vagus, lab, model):
     lab.hold("first")
     plan = shell.plan(act("first"), blast("[red]a\x1b[2J"), blast("b"), blast("c"))
