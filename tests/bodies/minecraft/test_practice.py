@@ -331,8 +331,9 @@ async def test_players_talk_and_hand_things_over_but_command_nothing(yard):
             bot.chat("木头 & <you>");
             bot.whisper("Alex", "psst");
         """)
+        # The logs are tossed, and picked up, one at a time.
         await alex.script(
-            "await until(() => bot.inventory.items().length && bot.players.Sam.entity)"
+            "await until(() => bot.inventory.items()[0]?.count === 2 && bot.players.Sam.entity)"
         )
         assert alex.heard == [Line("Sam", "木头 & <you>", False), Line("Sam", "psst", True)]
         assert await yard.world.inventory("Alex") == {"oak_log": 2}
