@@ -11,10 +11,11 @@ from temporalio.exceptions import ActivityError
 
 from vagus.core import actions, delegation, status, steering, steps, stubs
 from vagus.core.actions import Action, Do, next_action
-from vagus.core.loop import CallEnd, CallRef, Loop, Thought
+from vagus.core.loop import CallEnd, CallRef, Loop, Plan, Thought
 from vagus.core.stack import Claim
 from vagus.core.stubs import Out, Stub
 from vagus.core.task import Delegating, Outcome, Queued, Starting, TaskState, Waiting, child_of
+from vagus.core.views import TaskStatus
 from vagus.core.waits import AfterFault, ForModel, Wait, backoff
 from vagus.temporal import STEP, TASK_STATUS, agent_workflow, task_workflow
 from workflows import calling, display, loop
@@ -79,30 +80,31 @@ class Task(TaskSignals):
         return (
             (parks and self.state is not self._reported)
             or self._standing() != self._shown
-            or self._has_new_claim()
+            or self._is_new(status.claim_of(self.state))
         )
 
-    def _standing(self) -> object:
+    def _standing(self) -> tuple[TaskStatus, Plan | None, int]:
         return status.view_of(self.state).status, self.state.plan, self.state.step.index
 
-    def _has_new_claim(self) -> bool:
+    def _is_new(self, claim: Claim) -> bool:
         # The agent knows of the turn that it gave.
-        return status.claim_of(self.state).but(holds=False) != self._claim
+        return claim.but(holds=False) != self._claim
 
     async def _report(self) -> None:
         """To the database, the Web UI and the agent. The agent is last, as it may repair its stack
         from the database. All is noted before the first await, in which a reset may clear it."""
         task, checkpoint = self.state, self._checkpoint(self.state)
-        is_news, has_new_claim = self._standing() != self._shown, self._has_new_claim()
-        claim, plan = status.claim_of(task), task.plan.id if task.plan else None
-        self._reported, self._shown, self._claim = task, self._standing(), claim.but(holds=False)
+        standing, claim = self._standing(), status.claim_of(task)
+        is_news, has_new_claim = standing != self._shown, self._is_new(claim)
+        self._reported, self._shown, self._claim = task, standing, claim.but(holds=False)
 
+        plan = task.plan.id if task.plan else None
         unlabelled = None if plan == self._labelled else plan
         report = stubs.Report(checkpoint=checkpoint, labels_of=unlabelled)
         labels = (await calling.run_local(stubs.REPORT, report)).labels
         self._labelled, self._labels = plan, labels or self._labels
         if is_news:
-            shown, step = status.view_of(task).status, display.current_step(task, self._labels)
+            shown, step = standing[0], display.current_step(task, self._labels)
             workflow.upsert_search_attributes([TASK_STATUS.value_set(shown), STEP.value_set(step)])
         if has_new_claim:
             stamped = claim.but(stamp=checkpoint.stamp)
