@@ -149,8 +149,8 @@ async def test_a_call_that_waits_for_a_resource_past_its_deadline_never_starts(v
     working(model)(lambda request: None if request.results else call("lab__wave"))
     await vagus.order("late", "Wave")
 
-    await until(lambda: model.requests and model.requests[-1].results)
-    (heard,) = model.requests[-1].results
+    # The first request with a result: the task goes on meanwhile.
+    (heard,) = await until(lambda: next((r.results for r in model.requests if r.results), None))
     assert "did not start" in heard and "unknown" not in heard
     freed.set()
     await vagus.done("first")
