@@ -309,12 +309,90 @@ def test_a_rewind_shows_what_it_will_undo_and_undoes_it(page, site, model):
     press(page, "Rewind to step 2")
     dialog = page.get_by_role("dialog")
     expect(dialog.get_by_role("listitem")).to_have_text([re.compile("second.txt.*Will be undone")])
-    press(dialog, "Rewind")
+    dialog.get_by_label("What should it do differently?").fill("Leave the second out")
+    press(dialog, "Rewind and run again")
     expect(dialog.get_by_role("listitem")).to_have_text([re.compile("second.txt.*Undone")])
+    expect(dialog.get_by_role("status")).to_have_text("The task runs again from step 2.")
     press(dialog, "Done")
 
     expect(page.get_by_role("article")).to_contain_text("Thought better of it.")
     assert first.exists() and not second.exists()
+    assert any("Leave the second out" in json.dumps(each.messages) for each in model.requests)
+
+
+def test_a_rewind_names_a_file_that_was_changed_since_and_then_stays_paused(page, site):
+    steps = [step("write_file", path=name, content="x") for name in ("mine.txt", "its.txt")]
+    site.api("POST", "orders", id="edited", text="Write both", steps=steps)
+    page.goto("/tasks/edited")
+    expect(page.locator(".task-head .badge")).to_have_text("Done")
+    (site.workspace / "mine.txt").write_text("My own words")
+
+    press(page, "Rewind to step 1")
+    dialog = page.get_by_role("dialog")
+    expect(dialog.locator(".why")).to_contain_text("mine.txt")
+    press(dialog, "Rewind and run again")
+
+    expect(dialog.get_by_role("alert")).to_contain_text("The task is paused at step 1")
+    expect(dialog.locator(".badge")).to_have_text(["Undone", "Not undone"])
+    expect(dialog.locator(".ok")).to_have_count(0)
+    assert (site.workspace / "mine.txt").read_text() == "My own words"
+
+
+def test_a_tasks_receipt_shows_diffs_and_its_last_effect_is_undone_and_redone(page, site):
+    ledger, old = site.workspace / "ledger.txt", site.workspace / "<b>old.txt"
+    ledger.write_text("rent 800\n")
+    old.write_text("x")
+    edit = step("edit_file", path=ledger.name, old="800", new=MARKUP)
+    steps = [edit, step("delete_files", paths=[old.name]), step("wait", seconds=600)]
+    site.api("POST", "orders", id="tidy", text="Tidy up", steps=steps)
+    page.goto("/tasks/tidy")
+    receipt, dialog = page.get_by_role("group", name="Receipt"), page.get_by_role("dialog")
+    expect(receipt.get_by_role("listitem")).to_contain_text([ledger.name, old.name])
+    press(receipt, "Show changes")
+    expect(dialog.locator("ins")).to_have_text(f"+rent {MARKUP}")
+    page.keyboard.press("Escape")
+
+    press(receipt, "Undo")
+    expect(dialog).to_contain_text("It will be cancelled first")
+    dialog.get_by_label("How much").select_option(label="Only the last")
+    expect(dialog.locator(".badge")).to_have_text(["Will be undone", "Stays"])
+    press(dialog, "Undo")
+    expect(dialog.get_by_role("status")).to_contain_text("It was undone. The task is paused")
+    page.keyboard.press("Enter")
+    expect(receipt.locator("dt")).to_have_text(["Changed"])
+    assert old.exists() and MARKUP in ledger.read_text()
+
+    press(receipt, "Take the undo back")
+    press(dialog, "Take the undo back")
+    press(dialog, "Done")
+    expect(receipt.locator("dt")).to_have_text(["Changed", "Deleted"])
+    assert not old.exists()
+
+
+def test_undo_that_updates_the_receipt_in_a_chat_and_says_what_stays(page, site, model):
+    names = ["kept.txt", "draft.txt"]
+
+    @chatting(model)
+    def _(_, results):
+        if len(results) == len(names):
+            return "Both are written."
+        return call("desktop__write_file", path=names[len(results)], content="x\n")
+
+    say(page, "Write two files")
+    receipt = page.get_by_role("group", name="Receipt")
+    expect(receipt.get_by_role("listitem")).to_contain_text(names)
+    say(page, "/diff")
+    expect(page.locator(".diff ins")).to_have_text(["+x", "+x"])
+    (site.workspace / "kept.txt").write_text("My own words")
+
+    say(page, "undo that")
+
+    undone = page.get_by_role("group", name="Undo")
+    expect(undone.locator("dl > div").first).to_have_text(re.compile("^Removed.*draft.txt$"))
+    expect(undone.get_by_role("status")).to_contain_text(re.compile("NOT undone.*kept.txt"))
+    receipt.scroll_into_view_if_needed()
+    expect(receipt.get_by_role("listitem")).to_have_text([re.compile("kept.txt$")])
+    assert [(site.workspace / name).exists() for name in names] == [True, False]
 
 
 def test_a_question_and_a_help_request_are_answered_on_the_tasks_page(page, site, model):
@@ -506,7 +584,8 @@ def test_axe_finds_no_serious_fault_and_nothing_overflows(
 ):
     reply = "# Title\n\n| A | B |\n|-|-|\n| 1 | 2 |\n\n- [x] done\n\n```python\nx = 'y'  # z\n```"
     chatting(model)(lambda _, results: reply if results else call("desktop__list_files"))
-    steps = ["Think", step("shell", command="ls")]
+    write = step("write_file", path=f"{'long' * 30}{width}.txt", content="x")
+    steps = ["Think", write, step("shell", command="ls")]
     site.api("POST", "orders", id=f"axe-{width}", text="List the files", steps=steps)
     site.api(
         "POST", "schedules", text="Water the plants", cron="0 9 1 1 *", allow=["web"], budget=1
@@ -525,6 +604,7 @@ def test_axe_finds_no_serious_fault_and_nothing_overflows(
         (chat, ".hljs-comment", None),
         ("/tasks", ".task-card", None),
         (f"/tasks/axe-{width}", ".steps", ".step .button"),
+        (f"/tasks/axe-{width}", ".receipt", ".receipt .button:last-child"),
         ("/approvals", ".approval", None),
         ("/later/schedules", ".triggers", ".page-head .primary"),
         ("/later/events", ".section", ".page-head .primary"),

@@ -9,6 +9,7 @@ import "./styles/shell.css";
 import "./styles/prose.css";
 import "./styles/chat.css";
 import "./styles/tasks.css";
+import "./styles/undo.css";
 import "./styles/pages.css";
 
 createRoot(document.getElementById("root")!).render(

@@ -9,6 +9,7 @@ import { useStore } from "../lib/store";
 import type { Approval, Diff, Sent } from "../lib/types";
 import { Arguments } from "../ui/CallCard";
 import { Button, IconButton, TextField } from "../ui/controls";
+import { DiffOfFile } from "../ui/Diff";
 
 export function ApprovalCard({
   approval,
@@ -108,27 +109,5 @@ function Changes({ diff: { path: file, kind, lines } }: { diff: Diff }) {
     replace: t("Compared with the file as it is now"),
     write: t("The whole file, in place of any that is there"),
   };
-  return (
-    <figure className="diff">
-      <figcaption>
-        <code>{revealed(file)}</code>
-        <small>{about[kind]}</small>
-      </figcaption>
-      <pre tabIndex={0}>
-        {lines.map((line, at) => {
-          if (line.startsWith("@@"))
-            return (
-              <small key={at}>{t("From line {line}", { line: /\d+/.exec(line)?.[0] ?? "" })}</small>
-            );
-          const Line = line.startsWith("+") ? "ins" : line.startsWith("-") ? "del" : "span";
-          return (
-            <Line key={at}>
-              <b>{line[0]}</b>
-              {revealed(line.slice(1))}
-            </Line>
-          );
-        })}
-      </pre>
-    </figure>
-  );
+  return <DiffOfFile name={file} about={about[kind]} lines={lines} />;
 }

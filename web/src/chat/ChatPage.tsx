@@ -203,7 +203,9 @@ function Welcome() {
       <img src="/icons/mark.svg" alt="" />
       <h2>{t("What shall we get done?")}</h2>
       <p>
-        {t("Vagus works through your devices, asks before anything risky, and can be rewound.")}
+        {t(
+          "Vagus works through your devices, asks before anything risky, and can undo its changes.",
+        )}
       </p>
     </div>
   );

@@ -30,6 +30,9 @@ function useCommands(text: string): [command: string, about: string][] {
     : [
         ["/new", t("Archive this conversation and begin another")],
         ["/tasks", t("List the open tasks")],
+        ["/undo", t("Take back the latest changes")],
+        ["/redo", t("Take back the latest undo")],
+        ["/diff", t("Show the latest changes")],
         ["/skill ", t("Load a skill for this conversation")],
         ["/image", t("Attach a picture or a file")],
         ["/stop", t("Stop the reply")],

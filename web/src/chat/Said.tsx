@@ -9,10 +9,12 @@ import { useStore } from "../lib/store";
 import type { Message } from "../lib/types";
 import { StatusBadge } from "../tasks/Status";
 import { Button, CopyButton, IconButton } from "../ui/controls";
+import { Diffs, holdsDiff } from "../ui/Diff";
 import { Files } from "../ui/Files";
 import { Notice } from "../ui/layout";
 import { Markdown } from "../ui/Markdown";
 import { discard, type Outgoing } from "./outbox";
+import { ReceiptSaid } from "./ReceiptSaid";
 import { hush, speak, speaking, useVoice } from "./voice";
 
 export const Said = memo(function Said({
@@ -49,6 +51,9 @@ export const Said = memo(function Said({
       );
     case "news":
       return <News message={message} isLatest={isLatest} />;
+    case "receipt":
+    case "undone":
+      return <ReceiptSaid message={message} />;
     case "error":
       return (
         <div className="said">
@@ -56,6 +61,7 @@ export const Said = memo(function Said({
         </div>
       );
     default:
+      if (holdsDiff(text)) return <Diffs text={text} />;
       return <p className="said aside">{known(text) || t("The reply was stopped.")}</p>;
   }
 });

@@ -37,7 +37,8 @@ export function Thread({
     (call) => openSince && Date.parse(call.time) >= Date.parse(openSince),
   );
   const running = current.find((call) => call.status === null);
-  const lastOfTask = new Map(messages.map((message) => [message.task, message.id]));
+  const news = messages.filter((message) => message.kind === "news");
+  const lastOfTask = new Map(news.map((message) => [message.task, message.id]));
   const entries: [time: string, node: ReactNode][] = [
     ...messages.map((message): [string, ReactNode] => [
       message.time ?? "",

@@ -54,8 +54,11 @@ export function useThread(id: string, first: Message[], onArrival: (message: Mes
 
   // Turns are answered in order, so only those after the last that was answered can be open.
   const answered = new Set(messages.map((message) => message.answers));
+  // An undo is waited for like a turn, but its answer may overtake those of earlier turns.
+  const undos = new Set(messages.map((message) => message.kind === "undone" && message.answers));
   const turns = messages.filter(
-    (message) => message.kind === "words" && !/^\/(new|stop|tasks|skill)\b/i.test(message.text),
+    ({ id, kind, text }) =>
+      kind === "words" && !undos.has(id) && !/^\/(new|stop|tasks|skill|diff)\b/i.test(text),
   );
   const open = turns.slice(turns.findLastIndex((turn) => answered.has(turn.id)) + 1);
   const busy = open.length > 0;

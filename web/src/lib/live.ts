@@ -27,6 +27,21 @@ function take(update: Update) {
   const stacked = (task?: TaskRow) => task && !hasEnded(task) && task.doing !== "Starting";
   if (update.tasks.some((task) => stacked(task) !== stacked(before?.get(task.id))))
     void refresh("stacks");
+  refreshReceipts(update, before);
+}
+
+/** An undo is told in the chats that it concerns, and a rewind stops or starts its task. */
+function refreshReceipts(update: Update, before: ReadonlyMap<string, TaskRow> | null) {
+  const atWork = (task: TaskRow) =>
+    task.status === "active" && before?.get(task.id)?.status === "active";
+  if (update.changed.includes("conversations") || !update.tasks.every(atWork))
+    return void refresh("receipt");
+  // A task at work adds only to its own receipt, and to those of the tasks that it is part of.
+  const growing = new Set(update.tasks.map((task) => task.id));
+  for (const id of growing) {
+    growing.add(tasks.get()?.get(id)?.parent ?? id);
+    void refresh(path`receipt?id=${id}`);
+  }
 }
 
 export function followBrain() {

@@ -428,6 +428,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Diff */
+        get: operations["diff_api_diff_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/event-rules": {
         parameters: {
             query?: never;
@@ -842,6 +859,23 @@ export interface paths {
         };
         /** Template Text */
         get: operations["template_text_api_prompts_template_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/receipt": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Receipt */
+        get: operations["receipt_api_receipt_get"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1432,6 +1466,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Preview Undo */
+        get: operations["preview_undo_api_undo_get"];
+        put?: never;
+        /** Undo */
+        post: operations["undo_api_undo_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/usage": {
         parameters: {
             query?: never;
@@ -1818,7 +1870,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "words" | "reply" | "error" | "stopped" | "notice" | "news";
+            kind: "words" | "reply" | "error" | "stopped" | "notice" | "news" | "receipt" | "undone";
             /**
              * Serial
              * @default 0
@@ -1954,6 +2006,23 @@ export interface components {
             /** Path */
             path: string;
         };
+        /** Diffs */
+        Diffs: {
+            /** Id */
+            id: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "task" | "turn" | "undo";
+            /** Text */
+            text: string;
+            /**
+             * Title
+             * @default
+             */
+            title: string;
+        };
         /**
          * Draft
          * @description The reply so far. Each replaces the last, so a lost one does no harm.
@@ -1985,10 +2054,20 @@ export interface components {
             /** Call */
             call: string;
             /**
+             * Files
+             * @default
+             */
+            files: string;
+            /**
              * Note
              * @default
              */
             note: string;
+            /**
+             * Problem
+             * @default
+             */
+            problem: string;
             /** Status */
             status: ("done" | "failed" | "cancelled" | "unknown") | null;
             /** Summary */
@@ -2803,6 +2882,64 @@ export interface components {
              */
             unknown_outcomes?: string[];
         };
+        /** Receipt */
+        Receipt: {
+            /** Folder */
+            folder: string | null;
+            /**
+             * Has Diff
+             * @default false
+             */
+            has_diff: boolean;
+            /** Id */
+            id: string;
+            /**
+             * Is Reversal
+             * @default false
+             */
+            is_reversal: boolean;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "task" | "turn" | "undo";
+            /**
+             * Lines
+             * @default []
+             */
+            lines: components["schemas"]["ReceiptLine"][];
+            /**
+             * Title
+             * @default
+             */
+            title: string;
+            /**
+             * Undoable
+             * @default false
+             */
+            undoable: boolean;
+            /** Undone By */
+            undone_by: string | null;
+        };
+        /** ReceiptLine */
+        ReceiptLine: {
+            /** Body */
+            body: string;
+            /** Undoable */
+            undoable: boolean;
+            /**
+             * Unsure
+             * @default false
+             */
+            unsure: boolean;
+            /**
+             * Verb
+             * @enum {string}
+             */
+            verb: "made" | "changed" | "moved" | "deleted" | "sent" | "did";
+            /** What */
+            what: string;
+        };
         /** Record */
         Record: {
             /**
@@ -3008,6 +3145,13 @@ export interface components {
         };
         /** Rewind */
         Rewind: {
+            /**
+             * Note
+             * @default
+             */
+            note?: string;
+            /** Paused */
+            paused?: boolean | null;
             /** Step */
             step: number;
             /**
@@ -3199,6 +3343,24 @@ export interface components {
             status: "pending" | "active" | "done" | "failed" | "cancelled";
             /** Text */
             text: string;
+        };
+        /**
+         * Subject
+         * @description A task with its sub-tasks and replacements, a chat's turn with its tasks, or an undo.
+         */
+        Subject: {
+            /** Id */
+            id: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "task" | "turn" | "undo";
+            /**
+             * Title
+             * @default
+             */
+            title: string;
         };
         /**
          * Tally
@@ -3478,6 +3640,49 @@ export interface components {
             when: string;
             /** Zone */
             zone: string | null;
+        };
+        /** UndoPlan */
+        UndoPlan: {
+            /**
+             * Effects
+             * @default []
+             */
+            effects: components["schemas"]["EffectInfo"][];
+            of: components["schemas"]["Subject"] | null;
+            /**
+             * Open Tasks
+             * @default []
+             */
+            open_tasks: string[];
+        };
+        /** UndoReport */
+        UndoReport: {
+            /**
+             * Effects
+             * @default []
+             */
+            effects: components["schemas"]["EffectInfo"][];
+            of: components["schemas"]["Subject"] | null;
+            /**
+             * Paused
+             * @default []
+             */
+            paused: string[];
+            receipt: components["schemas"]["Receipt"] | null;
+        };
+        /** UndoRequest */
+        UndoRequest: {
+            /** Calls */
+            calls?: string[] | null;
+            /** Id */
+            id?: string | null;
+            /** Last */
+            last?: number | null;
+            /**
+             * Redo
+             * @default false
+             */
+            redo?: boolean;
         };
         /**
          * Unfinished
@@ -4524,6 +4729,39 @@ export interface operations {
             };
         };
     };
+    diff_api_diff_get: {
+        parameters: {
+            query?: {
+                id?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Diffs"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
     list_all_api_event_rules_get: {
         parameters: {
             query?: never;
@@ -5385,6 +5623,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": string;
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    receipt_api_receipt_get: {
+        parameters: {
+            query?: {
+                id?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Receipt"];
                 };
             };
             /** @description A refusal */
@@ -6684,6 +6955,76 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["EffectInfo"][];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    preview_undo_api_undo_get: {
+        parameters: {
+            query?: {
+                id?: string | null;
+                last?: number | null;
+                redo?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UndoPlan"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    undo_api_undo_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["UndoRequest"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UndoReport"];
                 };
             };
             /** @description A refusal */

@@ -1,43 +1,54 @@
-import { useMutation } from "@tanstack/react-query";
-import { History } from "lucide-react";
+import { History, Undo2 } from "lucide-react";
 import { useState } from "react";
 import { path, post, refresh, useGet } from "../lib/api";
 import { plainCall } from "../lib/format";
 import { t } from "../lib/i18n";
-import type { Effect, Task } from "../lib/types";
-import { Badge, Button, type Tone } from "../ui/controls";
+import type { Effect, TaskDetail } from "../lib/types";
+import { Button, Checkbox, TextField } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
 import { Loaded, Notice } from "../ui/layout";
+import { hasFailed, Outcomes, Preview } from "../undo/Effects";
+import { Undo } from "../undo/Undo";
+import { useTakeBack } from "../undo/useTakeBack";
 
-export function Rewind({ task, step, onClose }: { task: Task; step: number; onClose: () => void }) {
-  const [undo, setUndo] = useState(true);
+interface Props {
+  detail: TaskDetail;
+  step: number;
+  onClose: () => void;
+}
+
+export function Rewind({ detail, step, onClose }: Props) {
+  const { task } = detail;
+  const [undo, setUndo] = useState(true),
+    [note, setNote] = useState(""),
+    [paused, setPaused] = useState(task.status === "cancelled"),
+    [onlyUndoing, setOnlyUndoing] = useState(false);
   const preview = useGet<Effect[]>(path`tasks/${task.id}/rewind?step=${step}`, { gcTime: 0 });
-  const rewind = useMutation({
-    mutationFn: () => post<"tasks/{task}/rewind">(path`tasks/${task.id}/rewind`, { step, undo }),
-    onSuccess: () => void refresh("stacks"),
-  });
+  const rewind = useTakeBack(
+    async () => {
+      const how = { step, undo, note, paused };
+      const effects = await post<"tasks/{task}/rewind">(path`tasks/${task.id}/rewind`, how);
+      // Only the task itself says whether it goes on.
+      await refresh(path`tasks/${task.id}/detail`);
+      return { effects, tried: undo, failed: undo && hasFailed(effects) };
+    },
+    (end) => end.failed,
+  );
   const title = t("Rewind to step {step}", { step });
+  const canUndo = preview.data?.some((effect) => effect.undoable);
 
+  if (onlyUndoing)
+    return <Undo id={task.id} backTo={preview.data?.at(-1)?.call} onClose={onClose} />;
   if (rewind.data) {
-    const failed = rewind.data.some((effect) => effect.undo && effect.undo !== "done");
+    const { effects, tried, failed } = rewind.data;
     return (
       <Dialog title={title} onClose={onClose}>
-        <Notice tone={failed ? "warn" : "ok"}>
-          {t("The task runs again from step {step}.", { step })}{" "}
-          {failed && t("Some of its effects could not be undone.")}
+        <Notice tone={failed ? "bad" : "info"}>
+          {failed && t("Some of it could not be undone.")} {whatFollows(detail, step)}
         </Notice>
-        <Effects
-          effects={rewind.data}
-          fate={(effect) =>
-            !effect.undo
-              ? ["plain", t("Stays")]
-              : effect.undo === "done"
-                ? ["ok", t("Undone")]
-                : ["bad", t("Not undone")]
-          }
-        />
+        <Outcomes effects={effects} tried={tried} />
         <footer>
-          <Button look="primary" onClick={onClose}>
+          <Button key="done" look="primary" autoFocus onClick={onClose}>
             {t("Done")}
           </Button>
         </footer>
@@ -46,7 +57,11 @@ export function Rewind({ task, step, onClose }: { task: Task; step: number; onCl
   }
   return (
     <Dialog title={title} onClose={onClose}>
-      <p className="muted">{t("The task forgets what came later, and runs this step again:")}</p>
+      <p className="muted">
+        {paused
+          ? t("The task forgets what came later. Once you resume it, it runs again from here:")
+          : t("The task forgets what came later, and runs again from here:")}
+      </p>
       <blockquote dir="auto">{plainCall(task.steps[step - 1]?.text ?? "")}</blockquote>
       <Loaded query={preview}>
         {(effects) => (
@@ -56,25 +71,40 @@ export function Rewind({ task, step, onClose }: { task: Task; step: number; onCl
                 ? t("What it has done since, latest first")
                 : t("It has changed nothing since.")}
             </h3>
-            <Effects
-              effects={effects}
-              fate={(effect) =>
-                !effect.undoable
-                  ? ["warn", t("Cannot be undone")]
-                  : undo
-                    ? ["info", t("Will be undone")]
-                    : ["plain", t("Stays")]
-              }
+            <Preview effects={effects} count={undo ? effects.length : 0} />
+            {effects.length > 0 && (
+              <Notice
+                tone="warn"
+                action={
+                  canUndo && (
+                    <Button
+                      icon={Undo2}
+                      disabled={rewind.isPending}
+                      onClick={() => setOnlyUndoing(true)}
+                    >
+                      {t("Just undo")}
+                    </Button>
+                  )
+                }
+              >
+                {t("When it runs again, it may do the same things again.")}
+              </Notice>
+            )}
+            <TextField
+              label={t("What should it do differently?")}
+              placeholder={t("Use the other folder")}
+              maxLength={20_000}
+              value={note}
+              onChange={setNote}
             />
-            {effects.some((effect) => effect.undoable) && (
-              <label className="check">
-                <input
-                  type="checkbox"
-                  checked={undo}
-                  onChange={(event) => setUndo(event.target.checked)}
-                />
-                {t("Undo what can be undone")}
-              </label>
+            <div className="checks">
+              {canUndo && (
+                <Checkbox label={t("Undo what can be undone")} checked={undo} onChange={setUndo} />
+              )}
+              <Checkbox label={t("Stay paused")} checked={paused} onChange={setPaused} />
+            </div>
+            {canUndo && undo && !paused && effects.some((effect) => effect.problem) && (
+              <p className="hint">{t("If an undo fails, the task stays paused.")}</p>
             )}
           </>
         )}
@@ -89,36 +119,15 @@ export function Rewind({ task, step, onClose }: { task: Task; step: number; onCl
           disabled={!preview.data}
           onClick={() => rewind.mutate()}
         >
-          {t("Rewind")}
+          {paused ? t("Rewind and pause") : t("Rewind and run again")}
         </Button>
       </footer>
     </Dialog>
   );
 }
 
-function Effects({
-  effects,
-  fate,
-}: {
-  effects: Effect[];
-  fate: (effect: Effect) => [Tone, string];
-}) {
-  return (
-    effects.length > 0 && (
-      <ul className="card rows effects" tabIndex={0}>
-        {effects.map((effect) => {
-          const [tone, words] = fate(effect);
-          return (
-            <li key={effect.call}>
-              <div>
-                <span>{plainCall(effect.summary)}</span>
-                <small>{[effect.body, effect.note].filter(Boolean).join(" · ")}</small>
-              </div>
-              <Badge tone={tone}>{words}</Badge>
-            </li>
-          );
-        })}
-      </ul>
-    )
-  );
+function whatFollows({ task, paused }: TaskDetail, step: number) {
+  if (task.status === "cancelled") return t("The task was cancelled meanwhile.");
+  if (paused) return t("The task is paused at step {step}, until you resume it.", { step });
+  return t("The task runs again from step {step}.", { step });
 }

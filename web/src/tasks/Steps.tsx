@@ -17,7 +17,8 @@ const MARKS: Partial<Record<StepStatus, typeof Check>> = {
   cancelled: Minus,
 };
 
-export function Steps({ detail: { task, calls, rewindable } }: { detail: TaskDetail }) {
+export function Steps({ detail }: { detail: TaskDetail }) {
+  const { task, calls, rewindable } = detail;
   const [rewinding, setRewinding] = useState<number>(),
     [whole, setWhole] = useState(false);
   const running = task.status === "active";
@@ -83,7 +84,9 @@ export function Steps({ detail: { task, calls, rewindable } }: { detail: TaskDet
           );
         })}
       </ol>
-      {rewinding && <Rewind task={task} step={rewinding} onClose={() => setRewinding(undefined)} />}
+      {rewinding && (
+        <Rewind detail={detail} step={rewinding} onClose={() => setRewinding(undefined)} />
+      )}
     </Section>
   );
 }

@@ -13,6 +13,7 @@ import { Confirm } from "../ui/Dialog";
 import { artifactsIn, Files } from "../ui/Files";
 import { Loaded, Section } from "../ui/layout";
 import { Markdown } from "../ui/Markdown";
+import { TaskReceipt } from "../undo/Receipt";
 import { decisions, Waiting } from "./Waiting";
 import { TaskLink } from "./Stacks";
 import { StatusBadge } from "./Status";
@@ -98,6 +99,7 @@ function Whole({ detail, alone }: { detail: TaskDetail; alone: boolean }) {
           </div>
         </Section>
       )}
+      <TaskReceipt key={task.id} id={task.id} />
       <Steps detail={detail} />
       {detail.decisions.length > 0 && (
         <Section title={t("Help it was given")}>
@@ -180,7 +182,7 @@ function Controls({
           onConfirm={() => steer.mutate("cancel")}
           onClose={() => setCancelling(false)}
         >
-          {t("Its sub-tasks stop too. What it has done stays done, until you rewind it.")}
+          {t("Its sub-tasks stop too. What it has done stays done, until you undo it.")}
         </Confirm>
       )}
     </div>

@@ -118,6 +118,27 @@ export function TextField({ label, hint, onChange, ...rest }: TextFieldProps) {
   );
 }
 
+export function Checkbox({
+  label,
+  checked,
+  onChange,
+}: {
+  label: string;
+  checked: boolean;
+  onChange: (checked: boolean) => void;
+}) {
+  return (
+    <label className="check">
+      <input
+        type="checkbox"
+        checked={checked}
+        onChange={(event) => onChange(event.target.checked)}
+      />
+      {label}
+    </label>
+  );
+}
+
 export function SearchBox({
   label,
   value,
