@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from vagus.launch.logs import lines_in as lines_in
     from vagus.launch.parts import body_part as body_part
     from vagus.launch.programs import conda_environment as conda_environment
+    from vagus.launch.programs import is_fetched as is_fetched
     from vagus.launch.programs import program_in as program_in
     from vagus.launch.record import RecordedProcess as RecordedProcess
     from vagus.launch.waiting import wait_until as wait_until
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
     from vagus.models.providers import BY_VARIABLE as BY_VARIABLE
     from vagus.running.run_folder import RunFolder as RunFolder
     from vagus.running.run_folder import is_held as is_held
+    from vagus.supervised import APART as APART
     from vagus.supervised import LASTING_ERROR as LASTING_ERROR
     from vagus.supervised import exit_with_supervisor as exit_with_supervisor
     from vagus.terminal import json_option as json_option

@@ -132,8 +132,10 @@ class Settings(Limits):
     hold_help: bool = False
     allow_private_fetch: bool = False
     screen: bool = True
+    sandbox: bool = True
     retention_days: PositiveInt = 90
     prompt_log_days: PositiveInt = 7
+    max_undo_bytes: PositiveInt = 10 * 2**30
     max_artifact_bytes: PositiveInt = 2 * 2**30
 
     search: Annotated[Literal["duckduckgo", "searxng", "brave", "tavily"], Lower] = "duckduckgo"

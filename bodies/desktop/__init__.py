@@ -11,12 +11,14 @@ def build(
     settings: "Settings", name: str | None = None, url: str | None = None, token: str | None = None
 ) -> "Body":
     from bodies.desktop import artifacts, finding, moving, reading, shell, waiting, web, writing
+    from bodies.desktop.sandbox import tool as sandbox
     from bodies.desktop.screen import tools as screen
     from vagus import Body
     from vagus.sdk import LOCAL_DESKTOP
 
     body = Body(name or LOCAL_DESKTOP, url=url, token=token, home=settings.home)
-    for capability in (reading, writing, moving, finding, shell, web, waiting, artifacts, screen):
+    files = (reading, writing, moving, finding)
+    for capability in (*files, sandbox, shell, web, waiting, artifacts, screen):
         capability.add_tools(body, settings)
     return body
 

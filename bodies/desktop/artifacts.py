@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from bodies.desktop.changes import Changes
+from bodies.desktop.changes.planning import Changes
 from bodies.desktop.place import Place
 from bodies.desktop.wording import count
-from bodies.desktop.writing import changes_files, file_to_write
+from bodies.desktop.writing import all_or_none, changes_files, file_to_write
 from vagus import ArtifactFile, Attachment, Body, CallContext, NeedsApproval, VagusError
 from vagus.sdk import Settings
 
@@ -22,8 +22,11 @@ def add_tools(body: Body, settings: Settings) -> None:
         place = Place(settings, call)
         path = _target(place, artifact_id, to)
         place.require_permission([path])
-        Changes(call).copy(artifact_id.path, path)
-        return f"Saved {count(artifact_id.size, 'byte')} to {place.show(path)}."
+        changes = Changes(call)
+        # Its copy goes at the next start, which may be when the call is finished.
+        changes.copy(changes.take(artifact_id.path), path)
+        done = f"Saved {count(artifact_id.size, 'byte')} to {place.show(path)}."
+        return changes.apply(all_or_none(place, done))
 
     @body.tool(effect="read", group="files", timeout=1_800)
     def upload_file(path: str, call: CallContext) -> Attachment:

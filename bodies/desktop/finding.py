@@ -10,8 +10,9 @@ from datetime import datetime
 from pathlib import Path
 
 from bodies.desktop.ages import ages
+from bodies.desktop.disk import real
 from bodies.desktop.matching import SCAN_SECONDS, Scan, alternatives, expand, fits, is_pattern
-from bodies.desktop.place import Place, real
+from bodies.desktop.place import Place
 from bodies.desktop.text import NotTextError, plain, read_exactly
 from bodies.desktop.wording import count, some
 from bodies.desktop.writing import changes_files, file_to_write, write
@@ -57,8 +58,7 @@ def add_tools(body: Body, settings: Settings) -> None:
         itself = file_to_write(place, to)
         found = _search(place, text, ".", pattern, itself) if text else listing(place, ".", pattern)
         summary = found.partition("\n")[0].removesuffix(":").removesuffix(".")
-        write(place, to, found + "\n")
-        return f"{summary}. Saved to {place.show(itself)}."
+        return write(place, to, found + "\n", done=f"{summary}. Saved to {place.show(itself)}.")
 
     @body.glance
     def glance(call: CallContext, paths: tuple[str, ...] = ()) -> str:

@@ -11,7 +11,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
-from bodies.desktop.place import Place, real
+from bodies.desktop.disk import real
+from bodies.desktop.place import Place
 from bodies.desktop.wording import some
 from vagus import VagusError
 

@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from bodies.desktop.changes import Changes
+from bodies.desktop.changes.plan import Wording
+from bodies.desktop.changes.planning import Changes
 from bodies.desktop.disk import is_respelling
 from bodies.desktop.matching import Paths, expand, is_pattern
 from bodies.desktop.place import Place
-from bodies.desktop.wording import cause, count, some
+from bodies.desktop.wording import count, some
 from bodies.desktop.writing import changes_files, require_room_for
 from vagus import Body, CallContext, NeedsApproval, VagusError
 from vagus.sdk import Settings
@@ -38,8 +39,7 @@ def add_tools(body: Body, settings: Settings) -> None:
         place = Place(settings, call)
         plan = _plan(place, paths, to, copying=True)
         place.require_permission(plan.values())
-        changes = Changes(call)
-        return _for_each(place, "Copied", plan, lambda s: changes.copy(place.target(s), plan[s]))
+        return _for_each(place, "Copied", plan, lambda c, s: c.copy(place.target(s), plan[s]))
 
     @changes_files(body, check_move)
     def move_files(paths: Paths, to: str, call: CallContext) -> str:
@@ -47,8 +47,7 @@ def add_tools(body: Body, settings: Settings) -> None:
         place = Place(settings, call)
         plan = _plan(place, paths, to, copying=False)
         place.require_permission([*plan, *plan.values()])
-        changes = Changes(call)
-        return _for_each(place, "Moved", plan, lambda source: changes.move(source, plan[source]))
+        return _for_each(place, "Moved", plan, lambda c, source: c.move(source, plan[source]))
 
     @changes_files(body, check_delete)
     def delete_files(paths: Paths, call: CallContext) -> str:
@@ -56,7 +55,7 @@ def add_tools(body: Body, settings: Settings) -> None:
         place = Place(settings, call)
         doomed = _outermost(place, expand(place, paths))
         place.require_permission(doomed, doomed, "deletes")
-        return _for_each(place, "Deleted", {path: path for path in doomed}, Changes(call).delete)
+        return _for_each(place, "Deleted", {path: path for path in doomed}, Changes.delete)
 
 
 def _outermost(place: Place, paths: list[Path]) -> list[Path]:
@@ -145,25 +144,21 @@ def _require_clear(place: Place, plan: dict[Path, Path], copying: bool) -> None:
             require_room_for(place, target)
 
 
-def _for_each(place: Place, verb: str, plan: dict[Path, Path], act: Callable[[Path], None]) -> str:
+def _for_each(
+    place: Place, verb: str, plan: dict[Path, Path], act: Callable[[Changes, Path], None]
+) -> str:
     if not plan:
+        place.call.changes = []
         return "Nothing to do: it is all there already."
-    done: list[Path] = []
-    failures: list[str] = []
-    noun = "item" if any(source.is_dir() for source in plan) else "file"
+    changes = Changes(place.call)
     for source in plan:
-        try:
-            act(source)
-            done.append(source)
-        except (OSError, VagusError) as error:
-            why = cause(error) if isinstance(error, OSError) else str(error)
-            failures.append(f"{place.show(source)} ({why})")
-    if failures:
-        share = f"{len(done):,} of {count(len(plan), noun)}"
-        raise VagusError(f"{verb} {share}. These failed: {some(failures)}.")
-    names, target = some([place.show(source) for source in done]), plan[done[0]]
-    if target == done[0]:
-        return f"{verb} {count(len(done), noun)}: {names}."
-    if len(done) == 1:
-        return f"{verb} {names} to {place.show(target)}."
-    return f"{verb} {count(len(done), noun)} into {place.show(target.parent)}/: {names}."
+        act(changes, source)
+    noun = "item" if any(source.is_dir() for source in plan) else "file"
+    names, (first, target) = some([place.show(source) for source in plan]), next(iter(plan.items()))
+    if target == first:
+        done = f"{verb} {count(len(plan), noun)}: {names}."
+    elif len(plan) == 1:
+        done = f"{verb} {names} to {place.show(target)}."
+    else:
+        done = f"{verb} {count(len(plan), noun)} into {place.show(target.parent)}/: {names}."
+    return changes.apply(Wording(done, verb=verb, noun=noun, start=str(place.shown_from)))

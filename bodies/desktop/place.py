@@ -2,24 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
 
+from bodies.desktop.disk import real
+from bodies.desktop.git import repository_of
 from bodies.desktop.wording import some
 from vagus import CallContext, NeedsApproval, VagusError
-from vagus.sdk import Settings
+from vagus.sdk import Settings, size_of
 
 WORKSPACE = "$VAGUS_WORKSPACE"
 NAMES_SHOWN = 30
 
 # A process's entries there show its environment, and so its keys.
 _PROCESS_FILES = re.compile(r"/proc/\d+(/|$)")
-
-
-def real(path: Path) -> Path:
-    """With links resolved. Unlike Path.resolve, it does not raise on a loop of links."""
-    return Path(os.path.realpath(path))
 
 
 class Place:
@@ -83,11 +80,22 @@ class Place:
             )
 
     def approval_for(
-        self, changed: Iterable[Path], destroyed: Iterable[Path] = (), verb: str = "overwrites"
+        self,
+        changed: Iterable[Path],
+        destroyed: Collection[Path] = (),
+        verb: str = "overwrites",
+        bytes_to_keep: int | None = None,
     ) -> NeedsApproval | None:
-        """`destroyed` are those of the changed whose contents are lost."""
-        needs = list(filter(None, [self._to_destroy(destroyed, verb), self._to_reach(changed)]))
-        if self.call.approved or not needs:
+        """`destroyed` are those whose contents are lost, and by default kept whole for an undo."""
+        if self.call.approved:
+            return None
+        size = sum(map(size_of, destroyed)) if bytes_to_keep is None else bytes_to_keep
+        asks = [
+            self._to_destroy(destroyed, verb),
+            self._to_reach(changed),
+            self._to_lose(destroyed, size),
+        ]
+        if not (needs := list(filter(None, asks))):
             return None
         like = ", and ".join(need.like or "" for need in needs)
         return NeedsApproval(" ".join(need.reason for need in needs), like=like)
@@ -106,11 +114,23 @@ class Place:
             like=f"a small model {verb} in {' and '.join(folders)}",
         )
 
+    def _to_lose(self, paths: Iterable[Path], size: int) -> NeedsApproval | None:
+        if size <= self.call.undo_room:
+            return None
+        names = some([str(path) for path in paths], 5) or "files that Git keeps or ignores"
+        return NeedsApproval(
+            f"This cannot be undone: it would take {size / 1e6:,.0f} MB to keep {names}, and there "
+            f"is room for {self.call.undo_room / 1e6:,.0f} MB (VAGUS_MAX_UNDO_BYTES).",
+            like=f"losing {names} for good",
+        )
+
     def _to_reach(self, changed: Iterable[Path]) -> NeedsApproval | None:
         guarded = [path for path in changed if not self._is_free(path)]
         if not guarded:
             return None
-        why = "among Git's own files" if all(map(_is_gits, guarded)) else "outside the workspace"
+        why = (
+            "among Git's own files" if all(map(repository_of, guarded)) else "outside the workspace"
+        )
         folders = sorted({str(path.parent) for path in guarded})
         return NeedsApproval(
             f"It changes {some([str(path) for path in guarded], 5)}, {why}.",
@@ -118,14 +138,14 @@ class Place:
         )
 
     def require_permission(
-        self, changed: Iterable[Path], destroyed: Iterable[Path] = (), verb: str = "overwrites"
+        self, changed: Iterable[Path], destroyed: Collection[Path] = (), verb: str = "overwrites"
     ) -> None:
         """Asked again just before acting, as links and files may have changed since the check."""
         if need := self.approval_for(changed, destroyed, verb):
             raise VagusError(f"{need.reason} That needs approval, so nothing was done.")
 
     def show(self, path: Path) -> str:
-        start = self._shown_from
+        start = self.shown_from
         return path.relative_to(start).as_posix() if path.is_relative_to(start) else str(path)
 
     def contents(self, folder: Path, limit: int = 20) -> str:
@@ -141,11 +161,11 @@ class Place:
         )
 
     @cached_property
-    def _shown_from(self) -> Path:
+    def shown_from(self) -> Path:
         return real(self.call.folder or self.workspace)
 
     @cached_property
-    def _free_folders(self) -> list[Path]:
+    def free_folders(self) -> list[Path]:
         folder, user = self.call.folder, real(Path.home())
         if folder is None or not folder.is_absolute() or not folder.is_dir():
             return [self.workspace]
@@ -153,8 +173,8 @@ class Place:
         return [self.workspace] if too_wide else [self.workspace, real(folder)]
 
     def _is_free(self, path: Path) -> bool:
-        inside = any(path.parent.is_relative_to(free) for free in self._free_folders)
-        return inside and not _is_gits(path)
+        inside = any(path.parent.is_relative_to(free) for free in self.free_folders)
+        return inside and not repository_of(path)
 
     def _open(self, path: Path) -> Path:
         if self.is_closed(path):
@@ -177,8 +197,3 @@ def _is_same(path: Path, other: os.stat_result) -> bool:
         return os.path.samestat(path.lstat(), other)
     except OSError:
         return False
-
-
-def _is_gits(path: Path) -> bool:
-    """Git runs what its hooks and settings name, so a change there is as good as a command."""
-    return any(part.lower().rstrip(". ") == ".git" for part in path.parts)

@@ -1,115 +1,135 @@
-"""shell."""
+"""shell, and running a command."""
 
 import asyncio
-import contextlib
 import os
 import re
-import signal
+import secrets
+import shutil
 import subprocess
 import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
-import psutil
 from dotenv import dotenv_values
 
+from bodies.desktop import keeper
 from bodies.desktop.place import Place
 from vagus import Body, CallContext, VagusError
-from vagus.sdk import Settings
+from vagus.host import APART
+from vagus.sdk import Settings, invoke, make_private_folder, remove
 
 TIMEOUT = timedelta(minutes=10)
-KEPT_BYTES = 2**20
-"""Of the start of the output, and as many of its end."""
-# A program left in the background holds the output open for as long as it lives.
-DRAIN_SECONDS = 1.0
+LOGS_KEPT = timedelta(days=7)
+# Linux takes no longer argument.
+MAX_COMMAND_BYTES = 128 * 1024 - 1
 
-_SECRET = re.compile(r"^VAGUS_|API_?KEY|(^|_)(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)(_|$)", re.I)
-_SHELL, _ENCODING = ("cmd.exe", "oem") if sys.platform == "win32" else ("sh", "utf-8")
+_SECRET = re.compile(
+    r"^VAGUS_|API_?KEY|PASSW(OR)?D|(^|_)(KEY|TOKEN|SECRET|PASS|PASSPHRASE|CREDENTIALS?)(_|$)", re.I
+)
+_HOLDS_A_PASSWORD = re.compile(r"://[^/\s:@]*:[^/\s@]+@")
+_ENCODING = "oem" if sys.platform == "win32" else "utf-8"
+
+
+@dataclass(frozen=True)
+class Ending:
+    code: int
+    output: str
+    left_running: str = ""
+    """Words on what it has left in the background."""
+
+    @property
+    def text(self) -> str:
+        said = f"Exit code {self.code}.\n{self.output}" if self.code else self.output
+        return f"{said or 'Done, with no output.'}\n{self.left_running}".rstrip()
 
 
 def add_tools(body: Body, settings: Settings) -> None:
     async def shell(command: str, call: CallContext) -> str:
-        if not command.strip():
-            raise VagusError("The command is empty.")
-        return await _run(command, Place(settings, call).folder, environment(settings))
+        words = [command] if sys.platform == "win32" else [shell_program(), "-c", command]
+        require_usable(command, call)
+        ending = await run(words, Place(settings, call).folder, environment(settings), settings)
+        if ending.code:
+            raise VagusError(ending.text)
+        return ending.text
 
-    shell.__doc__ = f"Run a command in {_SHELL}. Asks the owner, so prefer other tools."
+    name = "cmd.exe" if sys.platform == "win32" else Path(shell_program()).name
+    shell.__doc__ = (
+        f"Run a command in {name}, with no sandbox. It asks the owner and cannot be undone, so use "
+        "it only for what no other tool can do, such as starting a server with &."
+    )
     body.tool(shell, effect="risky", sends=True, outside=True, group="shell", timeout=TIMEOUT)
+
+
+def shell_program() -> str:
+    return shutil.which("bash") or "/bin/sh"
+
+
+def require_usable(command: str, call: CallContext) -> None:
+    call.untouched = True
+    if not command.strip() or "\0" in command:
+        raise VagusError("The command is empty, or holds a NUL.")
+    if len(command.encode(errors="replace")) > MAX_COMMAND_BYTES:
+        raise VagusError("The command is over 128 KiB. Write it to a file, and run that.")
+    call.untouched = False
 
 
 def environment(settings: Settings) -> dict[str, str]:
     """For a program that a model starts: this process's, without its secrets."""
     private = dotenv_values(settings.home / ".env", encoding="utf-8-sig").keys() - {"PATH"}
-    kept = {n: v for n, v in os.environ.items() if n not in private and not _SECRET.search(n)}
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not (name in private or _SECRET.search(name) or _HOLDS_A_PASSWORD.search(value))
+    }
     return kept | {"VAGUS_WORKSPACE": str(settings.workspace)}
 
 
-class _Output(asyncio.SubprocessProtocol):
-    def __init__(self) -> None:
-        self.exited = asyncio.Event()
-        self.drained = asyncio.Event()
-        self._kept = bytearray()
-        self._dropped = 0
-
-    def pipe_data_received(self, fd: int, data: bytes) -> None:
-        self._kept += data
-        if (extra := len(self._kept) - 2 * KEPT_BYTES) > 0:
-            del self._kept[KEPT_BYTES : KEPT_BYTES + extra]
-            self._dropped += extra
-
-    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
-        self.drained.set()
-
-    def process_exited(self) -> None:
-        self.exited.set()
-
-    def text(self) -> str:
-        gap = f"\n[{self._dropped:,} bytes left out]\n".encode() if self._dropped else b""
-        whole = self._kept[:KEPT_BYTES] + gap + self._kept[KEPT_BYTES:]
-        return whole.decode(_ENCODING, errors="replace").replace("\r\n", "\n").rstrip()
+def new_place_in(folder: Path, kept: timedelta, prefix: str = "") -> Path:
+    """A name that is not yet taken, in a private folder from which the old has been removed."""
+    make_private_folder(folder)
+    for old in folder.iterdir():
+        with suppress(OSError):
+            if old.lstat().st_mtime < time.time() - kept.total_seconds():
+                remove(old)
+    return folder / f"{prefix}{secrets.token_hex(4)}"
 
 
-async def _run(command: str, folder: Path, variables: dict[str, str]) -> str:
-    starting = asyncio.ensure_future(
-        asyncio.get_running_loop().subprocess_shell(
-            _Output,
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            cwd=folder,
-            env=variables,
-            start_new_session=True,
-        )
+async def run(
+    words: Sequence[str], folder: Path, variables: dict[str, str], settings: Settings
+) -> Ending:
+    """A cancel returns once the command and its children are dead."""
+    log = new_place_in(settings.cache / "output", LOGS_KEPT).with_suffix(".log")
+    process = subprocess.Popen(
+        [sys.executable, "-I", keeper.__file__, str(log), *words],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        cwd=folder,
+        env=variables,
+        **APART,
     )
-    try:
-        # Shielded, as a start that is cancelled half-way would kill the shell but not its children.
-        process, output = await asyncio.shield(starting)
-        await output.exited.wait()
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(output.drained.wait(), DRAIN_SECONDS)
-    except asyncio.CancelledError:
-        process, output = await starting
-        _kill_with_children(process)
-        await output.exited.wait()
-        process.close()
-        raise
-    process.close()
-    if code := process.get_returncode():
-        raise VagusError(f"Exit code {code}.\n{output.text()}".rstrip())
-    return output.text() or "Done, with no output."
-
-
-def _kill_with_children(process: asyncio.SubprocessTransport) -> None:
-    family: list[psutil.Process] = []
-    with contextlib.suppress(psutil.Error):
-        if process.get_returncode() is None:
-            shell = psutil.Process(process.get_pid())
-            family = [shell, *shell.children(recursive=True)]
-    if sys.platform != "win32":
-        # The group also holds children whose parents have ended.
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.get_pid(), signal.SIGKILL)
-    for member in family:
-        with contextlib.suppress(psutil.Error):
-            member.kill()
+    # It lives for as long as anything that the command leaves running.
+    threading.Thread(target=process.wait, daemon=True).start()
+    assert process.stdin and process.stdout
+    with process.stdin, process.stdout:
+        reading = asyncio.ensure_future(invoke(process.stdout.read))
+        try:
+            answer: bytes = await asyncio.shield(reading)
+        except asyncio.CancelledError:
+            process.stdin.close()
+            await asyncio.shield(reading)
+            raise
+    heading, _, output = answer.partition(b"\n")
+    if not heading:
+        raise VagusError(f"{words[0]} could not be started, or the process that ran it was killed.")
+    code, group = map(int, heading.split())
+    text = output.decode(_ENCODING, errors="replace").replace("\r\n", "\n").rstrip()
+    if not group:
+        return Ending(code, text)
+    stop = "" if sys.platform == "win32" else f" To stop it: kill -- -{group}"
+    return Ending(code, text, f"It has left a program running, whose output goes to {log}.{stop}")

@@ -5,13 +5,16 @@ import filecmp
 import itertools
 import os
 import re
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from bodies.desktop.changes import Changes, undo
+from bodies.desktop.changes.diffs import diff
+from bodies.desktop.changes.plan import Wording
+from bodies.desktop.changes.planning import Changes
+from bodies.desktop.changes.preview import preview
+from bodies.desktop.changes.running import changing, recover, undo
 from bodies.desktop.place import Place
 from bodies.desktop.text import (
     BOM,
@@ -32,9 +35,7 @@ NEIGHBOURS_COMPARED = 200
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-# Calls on different names come side by side, yet two names may lead to one file or one new folder.
-_writing = threading.Lock()
+UNDOABLE: dict[str, Any] = {"undo": undo, "preview": preview, "diff": diff, "recover": recover}
 
 
 def changes_files(
@@ -42,7 +43,7 @@ def changes_files(
 ) -> Callable[[Function], Function]:
     """One that names no resource takes turns with all, so none acts on what is half done."""
     return body.tool(
-        effect="write", group="files", resource=resource, timeout=1_800, check=check, undo=undo
+        effect="write", group="files", resource=resource, timeout=1_800, check=check, **UNDOABLE
     )
 
 
@@ -58,13 +59,13 @@ def add_tools(body: Body, settings: Settings) -> None:
     @changes_files(body, check_write, resource="path")
     def write_file(path: str, content: str, append: bool = False, *, call: CallContext) -> str:
         """Create or replace a text file, or append lines to it."""
-        with _writing:
+        with changing:
             return write(Place(settings, call), path, content, append)
 
     @changes_files(body, check_edit, resource="path")
     def edit_file(path: str, old: str, new: str, call: CallContext) -> str:
         """Replace each exact occurrence of old with new in a file."""
-        with _writing:
+        with changing:
             return _edit(Place(settings, call), path, old, new)
 
 
@@ -90,21 +91,27 @@ def require_room_for(place: Place, new: Path) -> None:
         raise VagusError(f"{place.show(nearest)} is a file, not a folder. Choose another name.")
 
 
-def write(place: Place, written: str, content: str, append: bool = False) -> str:
+def write(place: Place, written: str, content: str, append: bool = False, done: str = "") -> str:
     path = file_to_write(place, written)
     place.require_permission([path], [] if append else [path])
     shown, existed = place.show(path), path.exists()
+    changes = Changes(place.call)
     if existed and append:
         start = read_exactly(path, STYLE_SAMPLE_CHARACTERS)
         if plain(start) and content[:1] not in "\r\n" and not _ends_a_line(path):
             content = "\n" + content
-        Changes(place.call).append(path, with_endings_of(start, content).encode())
-        return f"Appended to {shown}."
-    Changes(place.call).write(path, (_in_style_of(path, content) if existed else content).encode())
+        changes.append(path, with_endings_of(start, content).encode())
+        return changes.apply(all_or_none(place, f"Appended to {shown}."))
+    changes.write(path, (_in_style_of(path, content) if existed else content).encode())
     wrote = f"Wrote {shown}{', replacing what it held' if existed else ''}."
-    if line_count(content) > 1 and (twin := _twin_of(path)):
+    wrote = changes.apply(all_or_none(place, done or wrote))
+    if not done and line_count(content) > 1 and (twin := _twin_of(path)):
         return f"{wrote} It is an unchanged copy of {place.show(twin)}."
     return wrote
+
+
+def all_or_none(place: Place, done: str) -> Wording:
+    return Wording(done, start=str(place.shown_from))
 
 
 def _twin_of(path: Path) -> Path | None:
@@ -146,8 +153,10 @@ def _edit(place: Place, written: str, old: str, new: str) -> str:
     edited, places = _pattern_for(plain(old), text).subn(lambda _: replacement, text)
     if not places:
         raise VagusError(f"{place.show(path)} does not hold that text. {_nearest(text, old)}")
-    Changes(place.call).write(path, edited.encode())
-    return f"Replaced {count(places, 'occurrence')} in {place.show(path)}."
+    changes = Changes(place.call)
+    changes.write(path, edited.encode())
+    done = f"Replaced {count(places, 'occurrence')} in {place.show(path)}."
+    return changes.apply(all_or_none(place, done))
 
 
 def _pattern_for(old: str, text: str) -> re.Pattern[str]:

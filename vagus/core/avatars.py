@@ -34,6 +34,8 @@ class Traits(Value):
     """It is played by an agent of its own, and its glance is a `Sight`."""
     reflexes: Annotated[tuple[ReflexSpec, ...], Field(max_length=MAX_REFLEXES)] = ()
     events: Annotated[tuple[EventSpec, ...], Field(max_length=MAX_EVENT_KINDS)] = ()
+    inspects: bool = False
+    """It answers `inspect` frames."""
 
 
 class Position(Value):

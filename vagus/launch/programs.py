@@ -19,7 +19,11 @@ def temporal_program(settings: Settings) -> Path:
 
 
 def temporal_is_fetched(settings: Settings) -> bool:
-    return _stamp(_prefix(settings.cache, "temporal", TEMPORAL)).exists()
+    return is_fetched(settings.cache, "temporal", TEMPORAL)
+
+
+def is_fetched(cache: Path, name: str, specs: Sequence[str]) -> bool:
+    return _stamp(_prefix(cache, name, specs)).exists()
 
 
 def program_in(prefix: Path, name: str) -> Path:

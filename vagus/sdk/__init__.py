@@ -14,12 +14,16 @@ if TYPE_CHECKING:
     from vagus.core.base import explain as explain
     from vagus.core.base import one_line as one_line
     from vagus.core.base import parse as parse
+    from vagus.core.files import MAX_PLACES as MAX_PLACES
+    from vagus.core.files import Bulk as Bulk
     from vagus.core.files import ChangeKind as ChangeKind
     from vagus.core.orders import LOCAL_DESKTOP as LOCAL_DESKTOP
     from vagus.core.tools import GLANCE as GLANCE
     from vagus.core.tools import BodyName as BodyName
     from vagus.core.tools import Effect as Effect
     from vagus.core.views import ApprovalInfo as ApprovalInfo
+    from vagus.disk import remove as remove
+    from vagus.disk import size_of as size_of
     from vagus.errors import TokenRefusedError as TokenRefusedError
     from vagus.running.health import is_loopback as is_loopback
     from vagus.sdk.concurrency import invoke as invoke

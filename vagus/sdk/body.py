@@ -114,6 +114,9 @@ class Body:
         manual: str = ...,
         check: Check | None = ...,
         undo: Callable[..., Any] | None = ...,
+        preview: Callable[..., Any] | None = ...,
+        diff: Callable[..., Any] | None = ...,
+        recover: Callable[..., Any] | None = ...,
     ) -> Callable[[Function], Function]: ...
 
     def tool(self, function: Any = None, /, **options: Any) -> Any:
@@ -329,7 +332,7 @@ class Body:
             nonlocal session
             if session is None or session.journal.folder != folder:
                 await leave()
-                journal = await Journal.open(folder)
+                journal = await Journal.open(folder, settings.max_undo_bytes)
                 days = settings.retention_days
                 files, preemption = Transfers(pairing), self._reflexes.preemption
                 session = Session(
@@ -406,7 +409,9 @@ class Body:
 
     def _hello(self) -> Hello:
         events = tuple(self._events.values())
-        traits = Traits(avatar=self._avatar, reflexes=self._reflexes.specs, events=events)
+        traits = Traits(
+            avatar=self._avatar, reflexes=self._reflexes.specs, events=events, inspects=True
+        )
         return Hello(tools=self._specs(), skills=tuple(self._skills.values()), traits=traits)
 
     def _transfers(self) -> Transfers:

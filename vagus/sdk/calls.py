@@ -15,14 +15,15 @@ from typing import Any, Literal
 
 from vagus.core.base import digest
 from vagus.core.tools import GLANCE
-from vagus.disk import disk_full
+from vagus.disk import disk_full, size_of
 from vagus.sdk.arrivals import Arrivals
 from vagus.sdk.context import CallContext
+from vagus.sdk.inspection import inspect, undoer_of, why_not_undoable
 from vagus.sdk.journal import Journal, JournalEntry
 from vagus.sdk.preemption import Preemption
-from vagus.sdk.protocol import MAX_FRAME_BYTES, Call, Result, Undo
+from vagus.sdk.protocol import MAX_FRAME_BYTES, Call, Inspect, Result, Undo
 from vagus.sdk.resources import Resources, claim_of
-from vagus.sdk.results import as_json, result_with, with_changes
+from vagus.sdk.results import result_with, undo_data_of, with_changes
 from vagus.sdk.tool import Tool
 from vagus.sdk.transfers import Transfers
 
@@ -33,14 +34,17 @@ MAX_RECENT = 256
 ABANDONED_SECONDS = 10.0
 LAST_TRY_SECONDS = 3.0
 
+Stage = Literal["waiting", "interruptible", "unstoppable"]
+
 log = logging.getLogger(__name__)
 
 
 @dataclass
 class _Running:
     entry: JournalEntry
-    stage: Literal["waiting", "interruptible", "unstoppable"] = "waiting"
+    stage: Stage
     interrupted: bool = False
+    is_awaited: bool = False
     asked_at: float = field(default_factory=time.monotonic)
     deadline: float = math.inf
     task: asyncio.Task[None] = field(init=False)
@@ -68,6 +72,11 @@ class Calls:
         # A read may repeat, so its result stays in memory only, and only for a while.
         self._recent: dict[str, JournalEntry] = {}
         self._closing = False
+        self._recoveries = [
+            self._start(entry, self._recover_at_start)
+            for entry in journal.to_recover()
+            if entry.tool in tools and tools[entry.tool].has("recover")
+        ]
 
     def call(self, call: Call) -> None:
         tool = self._tools.get(call.tool)
@@ -80,8 +89,18 @@ class Calls:
         if self._is_new(entry, repeatable=False):
             self._start(entry, lambda running: self._undo(running, undo.call))
 
+    def inspect(self, frame: Inspect) -> None:
+        async def answer(_: _Running) -> None:
+            await self._recovered()
+            self._send(await inspect(frame, self._journal, self._tools))
+
+        if frame.id not in self._running:
+            self._start(JournalEntry(frame.id, "", ""), answer)
+
     def cancel(self, id: str) -> None:
         if running := self._running.get(id):
+            # It is no news, so the brain is waiting for a last word.
+            running.is_awaited |= running.interrupted or running.stage == "unstoppable"
             self._interrupt(running)
         elif (entry := self._find(id)) and entry.result:
             self._send(entry.result)
@@ -119,6 +138,8 @@ class Calls:
         if known.digest != entry.digest:
             text = "This id was already used with other arguments, so nothing was done."
             self._send(result_with(entry.id, "failed", text))
+        elif known.was_rolled_back:
+            return True
         elif known.result:
             self._send(known.result)
         elif running:
@@ -131,7 +152,7 @@ class Calls:
 
     def _start(
         self, entry: JournalEntry, work: Callable[[_Running], Coroutine[Any, Any, None]]
-    ) -> None:
+    ) -> asyncio.Task[None]:
         async def guarded() -> None:
             try:
                 await work(running)
@@ -144,10 +165,20 @@ class Calls:
                 text = f"Nothing was done, as the body's journal cannot be written: {full or error}"
                 failure = result_with(entry.id, "failed", text).but(untouched=True)
                 self._finish(entry, failure, durable=False)
+            finally:
+                forget()
 
-        running = self._running[entry.id] = _Running(entry)
+        def forget(_: object = None) -> None:
+            if self._running.get(entry.id) is running:
+                del self._running[entry.id]
+
+        # Only an entry from the journal recovers by now, and its recovery must not be dropped.
+        stage: Stage = "unstoppable" if entry.recovers else "waiting"
+        running = self._running[entry.id] = _Running(entry, stage)
         running.task = asyncio.create_task(guarded())
-        running.task.add_done_callback(lambda _: self._running.pop(entry.id))
+        # For one that is cancelled before its first step.
+        running.task.add_done_callback(forget)
+        return running.task
 
     def _interrupt(self, running: _Running) -> None:
         # A second cancellation would cut short the tool's own clean-up.
@@ -170,7 +201,8 @@ class Calls:
             files.discard()
 
     async def _serve(self, running: _Running, call: Call, tool: Tool, files: Arrivals) -> None:
-        entry = running.entry
+        await self._recovered()
+        entry = running.entry = replace(running.entry, recovers=tool.has("recover"))
         durable = tool.spec.effect != "read"
         running.deadline = running.asked_at - call.age + tool.spec.timeout
         context = CallContext(
@@ -179,13 +211,14 @@ class Calls:
             approved=call.approved,
             own_files=call.own_files,
             undo_folder=self._journal.undo_folder(call.id),
+            undo_room=self._journal.undo_room() if tool.spec.undoable else 0,
             deadline=running.deadline,
         )
         async with contextlib.AsyncExitStack() as held:
             if refusal := await self._wait_to_start(tool, call, context, files, held):
                 if refusal.status == "needs_approval":
                     return self._send(refusal)
-                if self._journal.find(call.id):
+                if (earlier := self._journal.find(call.id)) and not earlier.was_rolled_back:
                     text = f"{refusal.text} An earlier try may have done part of its work."
                     return self._finish(entry, refusal.but(text=text, untouched=False), durable)
                 return self._finish(entry, refusal.but(untouched=True), durable)
@@ -194,11 +227,17 @@ class Calls:
             if durable:
                 self._journal.write(entry)
             running.stage = "interruptible" if tool.interruptible else "unstoppable"
-            if result := await self._act(running, tool, call, context, files):
-                undo_data = _undo_data(tool, context)
-                result = with_changes(result, context.changes).but(undoable=undo_data is not None)
-                self._finish(replace(entry, undo_data=undo_data), result, durable)
-        return None
+            result = await self._act(running, tool, call, context, files)
+            running.stage = "unstoppable"
+            if result is None:
+                return None
+            if result.status == "needs_approval":
+                self._journal.erase(call.id)
+                return self._send(result)
+            if entry.recovers and result.status in ("cancelled", "unknown") and not result.reflex:
+                # One that is not interrupted has met its deadline, and must not start over.
+                return await self._recover(entry, tool, None if running.interrupted else result)
+            return await self._conclude(entry, tool, context, result)
 
     async def _wait_to_start(
         self,
@@ -247,23 +286,71 @@ class Calls:
             return None
         return result_with(call.id, "cancelled", "Interrupted. It may have done part of its work.")
 
+    async def _recover_at_start(self, running: _Running) -> None:
+        await self._recover(running.entry, self._tools[running.entry.tool])
+
+    async def _recovered(self) -> None:
+        """Nothing may see, or build on, what a crash has left half done."""
+        if unfinished := [task for task in self._recoveries if not task.done()]:
+            await asyncio.wait(unfinished)
+
+    async def _recover(self, entry: JournalEntry, tool: Tool, cut: Result | None = None) -> None:
+        context = self._bare_context(entry.id)
+        result = await tool.run_hook("recover", None, context)
+        if not (context.untouched and result.status == "done"):
+            await self._conclude(entry, tool, context, result)
+        elif cut:
+            text = f"{tool.spec.name} was stopped before its end, and has changed nothing."
+            self._finish(entry, cut.but(status="failed", text=text, untouched=True))
+        else:
+            # If the brain still wants the call, it comes again and starts over.
+            text = "It was interrupted, and has changed nothing."
+            rolled_back = result_with(entry.id, "cancelled", text).but(untouched=True)
+            self._journal.write(replace(entry, result=rolled_back))
+            if self._running[entry.id].is_awaited:
+                self._send(rolled_back)
+
+    def _bare_context(self, id: str) -> CallContext:
+        return CallContext(id, approved=True, undo_folder=self._journal.undo_folder(id))
+
+    async def _conclude(
+        self, entry: JournalEntry, tool: Tool, context: CallContext, result: Result
+    ) -> None:
+        undo_data, folder = undo_data_of(tool.spec, context.undo_data), context.undo_folder
+        result = with_changes(result, context.changes, context.bulk)
+        # From an undo, `untouched` would say that its call never ran.
+        untouched = result.untouched and not entry.undoes
+        self._finish(
+            replace(entry, undo_data=undo_data),
+            result.but(undoable=undo_data is not None, untouched=untouched),
+            durable=tool.spec.effect != "read",
+            kept_bytes=await asyncio.to_thread(size_of, folder)
+            if folder and folder.exists()
+            else 0,
+            left=undo_data_of(tool.spec, context.undo_left) if result.status == "failed" else None,
+        )
+        if undo_data:
+            await self._journal.trim()
+
     async def _undo(self, running: _Running, call_id: str) -> None:
         entry = running.entry
+        await self._recovered()
         if call_id != entry.id:
             await self._ended(call_id)
         call = self._journal.find(call_id)
-        tool = self._tools.get(call.tool) if call else None
-        if call is None or call.undo_data is None or tool is None or not tool.spec.undoable:
-            return self._finish(entry, result_with(entry.id, "failed", _why_not_undoable(call)))
+        if not (call and (tool := undoer_of(call, self._tools))):
+            never_ran = call is None or bool(call.result and call.result.untouched)
+            refusal = result_with(entry.id, "failed", why_not_undoable(call))
+            return self._finish(entry, refusal.but(untouched=never_ran))
         async with self._hold(tool, None):
-            first = (self._journal.find(call_id) or call).undone_by
-            if first is None:
-                self._journal.write(entry, undoes=call_id)
+            call = self._journal.find(call_id) or call
+            if (first := call.undone_by) is None:
+                entry = replace(entry, tool=call.tool, undoes=call_id, recovers=tool.has("recover"))
+                self._journal.write(entry)
                 running.stage = "unstoppable"
-                context = CallContext(
-                    entry.id, approved=True, undo_folder=self._journal.undo_folder(call_id)
-                )
-                return self._finish(entry, await tool.undo(json.loads(call.undo_data), context))
+                context = self._bare_context(entry.id)
+                result = await tool.run_hook("undo", json.loads(call.undo_data or "null"), context)
+                return await self._conclude(entry, tool, context, result)
         await self._ended(first)
         earlier = self._find(first)
         result = earlier.result if earlier and earlier.result else _unknown(first)
@@ -274,11 +361,18 @@ class Calls:
         if running := self._running.get(id):
             await asyncio.wait([running.task])
 
-    def _finish(self, entry: JournalEntry, result: Result, durable: bool = True) -> None:
+    def _finish(
+        self,
+        entry: JournalEntry,
+        result: Result,
+        durable: bool = True,
+        kept_bytes: int = 0,
+        left: str | None = None,
+    ) -> None:
         entry = replace(entry, result=result)
         if durable:
             try:
-                self._journal.write(entry)
+                self._journal.write(entry, kept_bytes, left)
             except sqlite3.Error as error:
                 log.error("The result of %s could not be journalled: %s", entry.id, error)
                 result = result.but(undoable=False)
@@ -301,24 +395,6 @@ def _size(entry: JournalEntry) -> int:
     return len(result.text) + len(result.file.base64 if result.file else "") if result else 0
 
 
-def _undo_data(tool: Tool, context: CallContext) -> str | None:
-    if not tool.spec.undoable or context.undo_data is None:
-        return None
-    try:
-        return as_json(context.undo_data)
-    except (TypeError, ValueError) as error:
-        log.error("The undo_data of %s is not JSON data: %s", tool.spec.name, error)
-        return None
-
-
 def _unknown(id: str) -> Result:
     text = "The body stopped while this was running. It may have been done wholly, partly or not."
     return result_with(id, "unknown", text)
-
-
-def _why_not_undoable(call: JournalEntry | None) -> str:
-    if call is None:
-        return "This body has no record of that call; it may be older than the journal keeps."
-    if call.undo_data is None:
-        return "That call left nothing to undo it with."
-    return f"This body no longer has an undo for {call.tool}."

@@ -1,9 +1,11 @@
 """What a tool may know about the call that it is serving."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from vagus.core.files import FileChange
+from vagus.core.files import Bulk, FileChange
 
 
 @dataclass
@@ -16,22 +18,31 @@ class CallContext:
     approved: bool = False
     undo_data: object = None
     """Set it to what the tool's `undo` needs, as JSON data or pydantic models. It is stored
-    however the call ends; left as None, the call cannot be undone."""
+    however the call ends; left as None, the call cannot be undone. An undo sets it too, to be
+    undone in its turn."""
+    undo_left: object = None
+    """An undo that fails sets it to the `undo_data` of what is left, and may then be run again."""
     undo_folder: Path | None = None
     """A place, not yet made, for files that the undo needs. It lasts as long as `undo_data`."""
+    undo_room: float = math.inf
+    """The bytes that it may put there without pushing out the undo data of the last day."""
     untouched: bool = False
     """Set it before failing, if the call has changed nothing."""
     deadline: float = 0
     """When its time is up, by `time.monotonic`. Reflexes that interrupt it do not move that."""
     changes: list[FileChange] | None = None
     """Set it to all that the call does to files. A task's claims are checked against that."""
+    bulk: list[Bulk] = field(default_factory=list)
+    """Lines for the receipt that each stand for many files, which `changes` then leaves out."""
+    foreseen: dict[str, Any] = field(default_factory=dict)
+    """Shared by the previews of one undo, so that each can know what those before it would do."""
     own_files: tuple[str, ...] | None = None
     """If given, deleting or overwriting any other file needs approval."""
 
 
 @dataclass(frozen=True)
 class NeedsApproval:
-    """A check's answer when the owner must be asked first."""
+    """A check's answer when the owner must be asked first, or a tool's that has changed nothing."""
 
     reason: str
     like: str | None = None

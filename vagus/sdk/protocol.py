@@ -8,7 +8,7 @@ from vagus.core.artifacts import UNKNOWN_TYPE, Reference
 from vagus.core.avatars import Brief, Traits
 from vagus.core.base import JsonObject, Value
 from vagus.core.events import EventData
-from vagus.core.files import FileChanges
+from vagus.core.files import MAX_BULK, Bulk, FileChanges
 from vagus.core.orders import Answer, Name, Order, Text
 from vagus.core.skills import SkillPackage
 from vagus.core.tools import CallStatus, Role, ToolName, ToolSpec
@@ -76,6 +76,10 @@ class Result(Value):
     """With `cancelled`: the reflex that interrupted it, which is not held against the task."""
     changes: FileChanges | None = None
     """All that it did to files. None if its tool does not say."""
+    bulk: Annotated[tuple[Bulk, ...], Field(max_length=MAX_BULK)] = ()
+    """What it did besides, or in place of too many `changes`."""
+    findings: dict[str, str] = {}
+    """The answer to an `inspect`, by call."""
 
 
 class Reflexed(Value):
@@ -183,6 +187,15 @@ class Undo(Value):
     call: str
 
 
+class Inspect(Value):
+    """Asks what undoing these calls in this order would leave alone, or for their diffs."""
+
+    type: Literal["inspect"] = "inspect"
+    id: str
+    calls: tuple[str, ...]
+    wants: Literal["undo", "diff"]
+
+
 class Message(Value):
     """Words for a person at the body. Sent until acknowledged."""
 
@@ -195,6 +208,9 @@ class Message(Value):
     approval: ApprovalInfo | None = None
     artifacts: tuple[str, ...] = ()
     """Files that the text names, which the body may download."""
+    receipt: str = ""
+    """What was changed. It comes with an order's result; in a chat it is a message of its own,
+    whose `text` is the same."""
 
 
 class Draft(Value):
@@ -217,7 +233,7 @@ class Problem(Value):
 Kept = Say | PlaceOrder | RelayAnswer | Reflexed | Emit
 """What a body stores until the brain has acknowledged it."""
 BodyFrame = Hello | ToolsChanged | SkillsChanged | Result | Kept | Ack | Undelivered
-BrainFrame = Welcome | Call | Cancel | Undo | Message | Draft | Ack | Problem
+BrainFrame = Welcome | Call | Cancel | Undo | Inspect | Message | Draft | Ack | Problem
 
 BODY_FRAME: TypeAdapter[BodyFrame] = TypeAdapter(Annotated[BodyFrame, Field(discriminator="type")])
 BRAIN_FRAME: TypeAdapter[BrainFrame] = TypeAdapter(

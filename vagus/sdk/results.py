@@ -2,6 +2,7 @@
 
 import base64
 import json
+import logging
 import mimetypes
 import re
 from collections.abc import Sequence
@@ -11,8 +12,8 @@ from typing import Literal
 
 from pydantic_core import to_json, to_jsonable_python
 
-from vagus.core.files import MAX_FILE_CHANGES, FileChange
-from vagus.core.tools import CallStatus
+from vagus.core.files import MAX_BULK, MAX_FILE_CHANGES, Bulk, FileChange, counted
+from vagus.core.tools import CallStatus, ToolSpec
 from vagus.errors import VagusError
 from vagus.sdk.protocol import MAX_FRAME_BYTES, File, Result
 
@@ -21,6 +22,8 @@ ROOM = MAX_FRAME_BYTES - 32_768
 MAX_FILE_BYTES = ROOM // 4 * 3
 
 _SURROGATES = re.compile("[\ud800-\udfff]")
+
+log = logging.getLogger(__name__)
 
 
 class UnknownOutcomeError(VagusError):
@@ -51,6 +54,16 @@ def as_json(value: object) -> str:
     return _SURROGATES.sub(lambda found: f"\\u{ord(found[0]):x}", plain)
 
 
+def undo_data_of(spec: ToolSpec, data: object) -> str | None:
+    if not spec.undoable or data is None:
+        return None
+    try:
+        return as_json(data)
+    except (TypeError, ValueError) as error:
+        log.error("The undo_data of %s is not JSON data: %s", spec.name, error)
+        return None
+
+
 def result_with(id: str, status: CallStatus | Literal["needs_approval"], text: str) -> Result:
     return Result(id=id, status=status, text=_fitted(text, ROOM))
 
@@ -78,13 +91,22 @@ def result_of_upload(id: str, file: Attachment, artifact_id: str) -> Result:
     return result_with(id, "done", file.text).but(file=uploaded)
 
 
-def with_changes(result: Result, changes: Sequence[FileChange] | None) -> Result:
-    """Of too many, none is reported, and the brain looks at the disk instead."""
-    if changes is None or len(changes) > MAX_FILE_CHANGES:
-        return result
-    storable = tuple(change.but(path=_storable(change.path)) for change in changes)
-    reported = result.but(changes=storable)
-    return reported if len(to_json(reported)) <= ROOM else result
+def with_changes(
+    result: Result, changes: Sequence[FileChange] | None, bulk: Sequence[Bulk]
+) -> Result:
+    """Too many are only counted, and the brain looks at the disk when it must know more."""
+
+    def with_bulk(lines: Sequence[Bulk]) -> Result:
+        storable = (each.but(places=tuple(map(_storable, each.places))) for each in lines)
+        return result.but(bulk=tuple(storable)[:MAX_BULK])
+
+    if changes is None:
+        return with_bulk(bulk)
+    if len(changes) <= MAX_FILE_CHANGES:
+        storable = tuple(change.but(path=_storable(change.path)) for change in changes)
+        if len(to_json(reported := with_bulk(bulk).but(changes=storable))) <= ROOM:
+            return reported
+    return with_bulk([*counted(changes), *bulk])
 
 
 def describe_error(error: BaseException) -> str:

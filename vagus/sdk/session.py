@@ -10,7 +10,7 @@ from vagus.sdk.chat import Inbox, Outbox
 from vagus.sdk.connection import Connection
 from vagus.sdk.journal import Journal
 from vagus.sdk.preemption import Preemption
-from vagus.sdk.protocol import Ack, BrainFrame, Call, Cancel, Message, Undo
+from vagus.sdk.protocol import Ack, BrainFrame, Call, Cancel, Inspect, Message, Undo
 from vagus.sdk.tool import Tool
 from vagus.sdk.transfers import Transfers
 
@@ -47,6 +47,8 @@ class Session:
                 self._calls.call(frame)
             case Undo():
                 self._calls.undo(frame)
+            case Inspect():
+                self._calls.inspect(frame)
             case Cancel():
                 self._calls.cancel(frame.id)
             case Message():

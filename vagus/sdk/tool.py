@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from vagus.core.base import digest, one_line, parse
 from vagus.core.tools import CallStatus, Effect, ToolSpec
@@ -31,13 +31,15 @@ from vagus.sdk.signature import SchemaSignature, Signature
 DEFAULT_TIMEOUT = timedelta(minutes=5)
 
 Check = Callable[..., NeedsApproval | Awaitable[NeedsApproval | None] | None]
+Hook = Literal["undo", "preview", "diff", "recover"]
 
 log = logging.getLogger(__name__)
 
 
 class Tool:
-    """`check` takes any of the function's parameters, by name. `undo` takes the call's
-    `undo_data`. Both may also take a CallContext, and be plain or async."""
+    """`check` takes any of the function's parameters, by name. `undo`, `preview` and `diff`
+    take the call's `undo_data`, and `recover` nothing. Each may also take a CallContext, and be
+    plain or async."""
 
     def __init__(
         self,
@@ -59,6 +61,9 @@ class Tool:
         manual: str = "",
         check: Check | None = None,
         undo: Callable[..., Any] | None = None,
+        preview: Callable[..., Any] | None = None,
+        diff: Callable[..., Any] | None = None,
+        recover: Callable[..., Any] | None = None,
     ) -> None:
         name = name or str(getattr(function, "__name__", ""))
         self.function = function
@@ -68,7 +73,12 @@ class Tool:
             else SchemaSignature(function, name, parameters)
         )
         self._check = (check, Signature(check, f"The check of {name}")) if check else None
-        self._undo = (undo, Signature(undo, f"The undo of {name}")) if undo else None
+        hooks = {"undo": undo, "preview": preview, "diff": diff, "recover": recover}
+        self._hooks = {
+            role: (hook, Signature(hook, f"The {role} of {name}"))
+            for role, hook in hooks.items()
+            if hook
+        }
         declared = {
             "name": name,
             "description": (inspect.getdoc(function) or "") if description is None else description,
@@ -123,13 +133,13 @@ class Tool:
         """Validate and call. Approval is the caller's job. Raises nothing but a cancellation."""
         return await self._attempt(self.function, self._signature, arguments, context, files)
 
-    async def undo(self, data: object, context: CallContext) -> Result:
-        if self._undo is None:
-            return result_with(context.id, "failed", f"{self.spec.name} cannot be undone.")
-        undo, signature = self._undo
-        return await self._attempt(
-            undo, signature, dict.fromkeys(signature.parameters, data), context
-        )
+    def has(self, hook: Hook) -> bool:
+        return hook in self._hooks
+
+    async def run_hook(self, hook: Hook, data: object, context: CallContext) -> Result:
+        function, signature = self._hooks[hook]
+        arguments = dict.fromkeys(signature.parameters, data)
+        return await self._attempt(function, signature, arguments, context)
 
     async def _attempt(
         self,
@@ -150,6 +160,8 @@ class Tool:
                 value = await invoke(function, **values)
         except (Exception, SystemExit) as error:  # noqa: BLE001 - reported as the call's failure
             return self._overdue(context) if deadline.expired() else self._failure(context, error)
+        if isinstance(value, NeedsApproval):
+            return _asking(context.id, value)
         return await self._result(context.id, value, files)
 
     async def _with_files(
@@ -200,9 +212,14 @@ class Tool:
                 raise VagusError(f"The {option} of {name} must name one of its parameters.")
         if self._check and (extra := self._check[1].parameters.keys() - known):
             raise VagusError(f"The check of {name} takes {min(extra)}, which {name} does not.")
-        if self._undo and len(self._undo[1].parameters) != 1:
-            raise VagusError(f"The undo of {name} must take one parameter, the call's undo_data.")
-        if self._undo and self.spec.effect == "read":
+        for role, (_, signature) in self._hooks.items():
+            if role == "recover" and signature.parameters:
+                raise VagusError(f"The recover of {name} takes nothing but a CallContext.")
+            if role != "recover" and len(signature.parameters) != 1:
+                raise VagusError(
+                    f"The {role} of {name} must take one parameter, the call's undo_data."
+                )
+        if self._hooks and self.spec.effect == "read":
             raise VagusError(f"{name} only reads, so it has no undo. Make its effect 'write'.")
 
 

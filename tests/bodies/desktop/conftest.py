@@ -1,9 +1,15 @@
+import contextlib
+import tempfile
+import uuid
 from pathlib import Path
 
 import pytest
+from websockets.exceptions import ConnectionClosed
 
 from bodies.desktop import build
 from tests.bodies.desktop.display import FOREIGN, Display
+from tests.bodies.desktop.trees import AS_ORDINARY_USER
+from tests.harness.servers import shared_cache
 from tests.vagus.sdk.brain import staged
 from vagus.settings import Settings
 
@@ -33,6 +39,13 @@ class Desktop:
         assert result.status == "failed", result.text
         return result.text
 
+    async def run(self, command, **more):
+        return await self.call("sandboxed_shell", command=command, **more)
+
+    async def inspect(self, wants, *results):
+        await self.link.send("inspect", id="look", calls=[r.id for r in results], wants=wants)
+        return list((await self.link.receive()).findings.values())
+
     def put(self, files):
         for name, content in files.items():
             path = self.folder / name
@@ -54,6 +67,52 @@ class Desktop:
         }
 
 
+class Mortal(Desktop):
+    """The same in a process of an ordinary user, which can be killed at a chosen moment."""
+
+    def __init__(self, stage, user):
+        super().__init__(None, user)
+        self._stage = stage
+        self.deaths = 0
+
+    async def start(self, **variables):
+        script = Path(__file__).with_name("mortal.py")
+        self.process = await self._stage.spawn(
+            script, prefix=AS_ORDINARY_USER, VAGUS_SCREEN="false", **variables
+        )
+        self.link = await self._stage.brain.joined()
+        return self
+
+    async def restart(self, **variables):
+        with contextlib.suppress(ProcessLookupError):
+            self.process.kill()
+        await self.process.wait()
+        self.deaths += 1
+        await self.start(**variables)
+
+    async def insist(self, die_after, type, on_return=lambda: None, **frame):
+        """As the brain does, through a death after each of these numbers of changes to the disk."""
+        for count in (*die_after, 0):
+            try:
+                await self._die_after(count)
+                on_return()
+                result = await self._ask(type, **frame)
+                await self._die_after(0)
+                return result
+            except ConnectionClosed:
+                await self.restart()
+
+    async def _die_after(self, count):
+        await self._ask("call", id=uuid.uuid4().hex, tool="die_after", arguments={"changes": count})
+
+    async def _ask(self, type, **frame):
+        await self.link.send(type, **frame)
+        # A recovery sends its result unasked.
+        while (result := await self.link.receive()).id != frame["id"]:
+            pass
+        return result
+
+
 @pytest.fixture
 def user(tmp_path, monkeypatch):
     user = tmp_path.resolve() / "user"
@@ -67,13 +126,27 @@ def user(tmp_path, monkeypatch):
 @pytest.fixture
 async def stage(user, monkeypatch):
     async with staged(user / "state" / "vagus", monkeypatch) as stage:
+        monkeypatch.setenv("VAGUS_CACHE", str(shared_cache()))
         yield stage
 
 
 @pytest.fixture
 async def desktop(stage, user, request):
-    settings = Settings(home=stage.home, screen=False, **getattr(request, "param", {}))
+    usual = {"home": stage.home, "cache": shared_cache(), "screen": False}
+    settings = Settings(**usual | getattr(request, "param", {}))
     return Desktop(await stage.join(build(settings, url=stage.brain.url, token="token")), user)
+
+
+@pytest.fixture
+async def mortal(stage, user):
+    return await Mortal(stage, user).start()
+
+
+@pytest.fixture
+def other_disk(user):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        assert Path(folder).stat().st_dev != user.stat().st_dev
+        yield Path(folder)
 
 
 @pytest.fixture

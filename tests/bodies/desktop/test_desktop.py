@@ -12,7 +12,13 @@ async def test_each_tool_declares_what_it_can_do(desktop):
     def named(flag):
         return {tool.name for tool in desktop.link.hello.tools if flag(tool)}
 
-    assert named(lambda t: t.outside) == {"read_files", "search_files", "shell", "fetch_page"}
+    assert named(lambda t: t.outside) == {
+        "read_files",
+        "search_files",
+        "sandboxed_shell",
+        "shell",
+        "fetch_page",
+    }
     assert named(lambda t: t.sends) == {"shell", "fetch_page"}
     assert named(lambda t: t.effect == "risky") == {"shell"}
     assert named(lambda t: t.effect == "write") == named(lambda t: t.undoable)

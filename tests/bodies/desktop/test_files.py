@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from bodies.desktop import changes, matching, reading
+from bodies.desktop import disk, matching, reading
 
 
 @pytest.mark.parametrize(
@@ -136,12 +136,12 @@ async def test_copying_twice_is_harmless(desktop):
 
 
 async def test_a_partial_failure_is_told_and_can_be_undone(desktop, monkeypatch):
-    def relocate(source, target, really=changes.relocate):
+    def relocate(source, *rest, really=disk.relocate):
         if source.name == "b.txt":
             raise PermissionError(13, "Permission denied")
-        really(source, target)
+        really(source, *rest)
 
-    monkeypatch.setattr(changes, "relocate", relocate)
+    monkeypatch.setattr(disk, "relocate", relocate)
     desktop.put(before := {"a.txt": "a", "b.txt": "b", "c.txt": "c"})
     result = await desktop.call("move_files", paths="*.txt", to="new")
     assert (result.status, result.undoable) == ("failed", True)

@@ -1,10 +1,14 @@
 import json
+import os
+import re
+import signal
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
 
-from bodies.desktop import shell
+from bodies.desktop import keeper
 from tests.vagus.sdk.brain import until
 
 
@@ -28,19 +32,27 @@ async def test_a_failing_command_gives_its_code_and_output(desktop):
 
 async def test_a_command_sees_no_keys(desktop, monkeypatch):
     (desktop.home / ".env").write_text("ODD_PROVIDER=hush")
-    for name in ("VAGUS_DATABASE_URL", "OPENAI_API_KEY", "HF_TOKEN", "ODD_PROVIDER"):
+    for name in (
+        "VAGUS_DATABASE_URL",
+        "OPENAI_API_KEY",
+        "HF_TOKEN",
+        "ODD_PROVIDER",
+        "PGPASSWORD",
+        "SMTP_PASS",
+    ):
         monkeypatch.setenv(name, "hush")
+    monkeypatch.setenv("DATABASE", "postgres://me:hush@127.0.0.1/db")
     monkeypatch.setenv("KEYBOARD", "kept")
     command = python(desktop, "import json, os; print(json.dumps(list(os.environ.values())))")
     values = json.loads(await desktop.done("shell", command=command, approved=True))
-    assert ("hush" in values, "kept" in values) == (False, True)
+    assert ("hush" in str(values), "kept" in values) == (False, True)
 
 
 async def test_long_output_keeps_its_start_and_end(desktop):
     command = python(desktop, "print('start', 'x' * 5_000_000, 'end')")
     text = await desktop.done("shell", command=command, approved=True)
     assert text.startswith("start") and text.endswith("end") and "bytes left out" in text
-    assert len(text) < 2 * shell.KEPT_BYTES + 100
+    assert len(text) < 2 * keeper.KEPT_BYTES + 100
 
 
 STARTS_A_CHILD = """
@@ -70,9 +82,40 @@ async def test_a_cancel_kills_the_commands_children(desktop, options):
     await until(lambda: is_gone(int(desktop.files()["pid"])))
 
 
-async def test_a_program_left_in_the_background_does_not_hold_the_call(desktop):
-    command = python(desktop, STARTS_A_CHILD.format(options=""))
-    assert "no output" in await desktop.done("shell", command=command, approved=True)
-    child = int(desktop.files()["pid"])
-    assert not is_gone(child)
-    psutil.Process(child).kill()
+@pytest.mark.parametrize("options", ["", "start_new_session=True"])
+async def test_a_command_does_not_outlive_a_killed_body(mortal, options):
+    command = python(mortal, STARTS_A_CHILD.format(options=options) + "child.wait()")
+    folder = str(mortal.folder)
+    await mortal.link.start("a", "shell", {"command": command}, folder=folder, approved=True)
+    await until((mortal.folder / "pid").exists)
+    mortal.process.kill()
+    await until(lambda: is_gone(int(mortal.files()["pid"])))
+
+
+async def test_a_server_goes_on_printing_after_its_call_and_its_body(mortal):
+    server = "(while :; do cat said 2>/dev/null && rm said; sleep 0.05; done) & echo started"
+    text = await mortal.done("shell", command=server, approved=True)
+    log, group = re.fullmatch(
+        r"started\n.* goes to (.*)\. To stop it: kill -- -(\d+)", text
+    ).groups()
+    try:
+        await mortal.restart()
+        mortal.put({"draft": "a request\n"})
+        (mortal.folder / "draft").rename(mortal.folder / "said")
+        await until(lambda: "a request" in Path(log).read_text())
+        assert "started\na request" in await mortal.done("read_files", paths=[log])
+    finally:
+        os.killpg(int(group), signal.SIGKILL)
+
+
+async def test_commands_run_in_bash(desktop):
+    await desktop.done("shell", command="mkdir -p trip/{a,b}", approved=True)
+    assert sorted(path.name for path in (desktop.folder / "trip").iterdir()) == ["a", "b"]
+
+
+@pytest.mark.parametrize("tool", ["shell", "sandboxed_shell"])
+@pytest.mark.parametrize("command", [" ", "echo \0", "#" * 200_000], ids=["empty", "nul", "long"])
+async def test_a_command_that_cannot_run_is_refused(desktop, tool, command):
+    result = await desktop.call(tool, command=command, approved=True)
+    assert (result.status, result.untouched) == ("failed", True)
+    assert result.text.startswith("The command is")

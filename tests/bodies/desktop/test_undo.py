@@ -1,21 +1,22 @@
-import errno
 import os
 import random
+import resource
+import sqlite3
 import sys
-from pathlib import Path
+from contextlib import closing
 
 import pytest
+
+from tests.vagus.sdk.brain import until
+from vagus.sdk import size_of
 
 BIG = "line\n" * 100_000
 
 
 @pytest.mark.parametrize("across_disks", [False, True])
-async def test_undoing_in_reverse_restores_everything(desktop, monkeypatch, across_disks):
-    def no_rename(*_):
-        raise OSError(errno.EXDEV, "Invalid cross-device link")
-
+async def test_undoing_in_reverse_restores_everything(desktop, other_disk, across_disks):
     if across_disks:
-        monkeypatch.setattr(Path, "rename", no_rename)
+        desktop.folder = other_disk
     desktop.put(before := {"a.txt": "a\r\n", "big.log": BIG, "old/deep/b.txt": "b"})
     results = [
         await desktop.call("write_file", path="new/inner/c.txt", content="c"),
@@ -118,3 +119,95 @@ async def test_one_file_changed_at_once_under_many_names_loses_no_change(desktop
     edits = [{"path": f"link{n}", "old": f"old {n}.", "new": f"new {n}."} for n in range(16)]
     await at_once(desktop, "edit_file", edits)
     assert desktop.files()["a.txt"] == "".join(f"new {n}.\n" for n in range(16))
+
+
+async def test_what_was_left_alone_is_undone_once_it_is_out_of_the_way(desktop):
+    desktop.put(before := {"a": "a", "b": "b"})
+    result = await desktop.call("move_files", paths=["a", "b"], to="new/")
+    desktop.put({"a": "mine"})
+    assert await desktop.inspect("undo", result) == [
+        f"Would be left alone: {desktop.folder}/a (its name is taken)."
+    ]
+    assert (await desktop.link.undo(result.id)).text.startswith("Undid 1 of 2")
+    (desktop.folder / "a").unlink()
+    assert (await desktop.link.undo(result.id)).text == "Undid 1 change."
+    assert desktop.files() == before and not (desktop.folder / "new").exists()
+
+
+async def test_a_preview_sees_through_later_calls_to_a_change_between_them(desktop):
+    first = await desktop.call("write_file", path="a", content="1\n")
+    second = await desktop.call("write_file", path="a", content="2\n", append=True)
+    desktop.put({"a": "mine\n"})
+    third = await desktop.call("edit_file", path="a", old="mine", new="3")
+    assert await desktop.inspect("undo", third) == [""]
+    problems = await desktop.inspect("undo", third, second, first)
+    assert problems[0] == "" and "changed since" in problems[1]
+
+
+def kept_bytes(desktop):
+    return size_of(desktop.home / "bodies" / "kitchen" / "undo")
+
+
+async def test_edits_of_a_big_file_keep_only_what_changed(desktop):
+    desktop.put(before := {"big": "".join(f"línea {n}\n" for n in range(400_000))})
+    edits = [
+        await desktop.call("edit_file", path="big", old=f"línea {n}\n", new="gone\n")
+        for n in (0, 200_000, 399_999)
+    ]
+    assert kept_bytes(desktop) < 20_000
+    hunk = "@@ -199998,7 +199998,7 @@\n línea 199997\n línea 199998\n línea 199999\n-línea 200000\n"
+    assert hunk in (await desktop.inspect("diff", edits[1]))[0]
+    for edit in reversed(edits):
+        await desktop.link.undo(edit.id)
+    assert desktop.files() == before
+
+
+@pytest.mark.parametrize(
+    "tool, arguments",
+    [
+        ("delete_files", {"paths": "films"}),
+        ("write_file", {"path": "films/b", "content": ""}),
+        ("sandboxed_shell", {"command": "rm -r films"}),
+    ],
+)
+async def test_a_change_too_big_to_keep_asks_and_is_then_not_kept(mortal, tool, arguments):
+    await mortal.restart(VAGUS_MAX_UNDO_BYTES="100000")
+    mortal.put({"a": bytes(60_000), "films/b": bytes(60_000)})
+    kept = await mortal.call("delete_files", paths="a")
+    frame = {"id": "big", "folder": str(mortal.folder)}
+    asked = await mortal.link.call(tool, arguments, **frame)
+    assert asked.status == "needs_approval" and "cannot be undone" in asked.text
+    done = await mortal.link.call(tool, arguments, approved=True, **frame)
+    assert (done.status, done.undoable) == ("done", False)
+    assert not any(mortal.files().values()) and kept_bytes(mortal) < 100_000
+    assert (await mortal.link.undo(kept.id)).status == "done"
+
+
+async def test_the_oldest_undo_data_makes_room_and_its_undo_says_so(mortal):
+    await mortal.restart(VAGUS_MAX_UNDO_BYTES="100000")
+    mortal.put({"a": b"\xff" * 60_000, "b": b"\xff" * 60_000})
+    old = await mortal.call("delete_files", paths="a")
+    with closing(sqlite3.connect(mortal.home / "bodies/kitchen/journal.db")) as journal, journal:
+        journal.execute("UPDATE kept SET time = time - 2 * 86400")
+    new = await mortal.call("delete_files", paths="b")
+    await until(lambda: kept_bytes(mortal) < 100_000)
+    assert "VAGUS_MAX_UNDO_BYTES" in (await mortal.inspect("undo", new, old))[1]
+    assert [(await mortal.link.undo(e.id)).status for e in (new, old)] == ["done", "failed"]
+
+
+@pytest.mark.parametrize(
+    "tool, arguments",
+    [
+        ("write_file", {"path": "log", "content": "x" * 200_000, "append": True}),
+        ("copy_files", {"paths": "big", "to": "copy"}),
+        ("move_files", {"paths": "big", "to": "$VAGUS_WORKSPACE/"}),
+    ],
+)
+async def test_a_disk_that_fills_leaves_no_half_written_file(mortal, other_disk, tool, arguments):
+    mortal.folder = other_disk
+    mortal.workspace.mkdir()
+    mortal.put(before := {"log": "a" * 899_999 + "\n", "big": "b" * 2_000_000})
+    resource.prlimit(mortal.process.pid, resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
+    result = await mortal.call(tool, **arguments)
+    assert (result.status, result.untouched) == ("failed", True)
+    assert (mortal.files(), mortal.files(mortal.workspace)) == (before, {})

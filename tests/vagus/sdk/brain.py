@@ -119,12 +119,12 @@ class Stage:
         await self.stop(body)
         return await self.join(body)
 
-    async def spawn(self, *arguments, **variables):
+    async def spawn(self, *arguments, prefix=(), **variables):
         pairing = {f"VAGUS_{name.upper()}": str(value) for name, value in self.pairing.items()}
         pipe = asyncio.subprocess.PIPE
         environment = os.environ | pairing | variables
         process = await asyncio.create_subprocess_exec(
-            sys.executable, "-P", *arguments, env=environment, stdin=pipe, stderr=pipe
+            *prefix, sys.executable, "-P", *arguments, env=environment, stdin=pipe, stderr=pipe
         )
         self._processes.append(process)
         return process

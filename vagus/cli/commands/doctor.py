@@ -76,6 +76,7 @@ def _examine() -> Iterator[Finding]:
             detail = f"{entry.name} is not running. `vagus service status` names its log."
             yield Finding(check="at login", state="note", detail=detail)
     yield from _screen(settings)
+    yield _sandbox(settings)
     run = RunFolder(settings.home)
     if settings.url or run.supervised or local_health(settings) != "absent":
         try:
@@ -128,6 +129,18 @@ def _screen(settings: Settings) -> Iterator[Finding]:
     for why in dict.fromkeys(missing.values()):
         lacking = ", ".join(each for each in missing if missing[each] == why)
         yield Finding(check="screen", state="note", detail=f"Not offered: {lacking}. {why}")
+
+
+def _sandbox(settings: Settings) -> Finding:
+    try:
+        program = import_module("bodies.desktop.sandbox.bubblewrap").find(settings, fetch=False)
+    except VagusError as error:
+        detail = f"sandboxed_shell is not offered. {error}"
+        return Finding(check="sandbox", state="note", detail=detail)
+    if program is None:
+        detail = "sandboxed_shell is not offered until the desktop body has fetched bubblewrap."
+        return Finding(check="sandbox", state="note", detail=detail)
+    return Finding(check="sandbox", detail=f"sandboxed_shell works, with {program}")
 
 
 def _voice(why: str) -> Finding:

@@ -1,0 +1,71 @@
+"""What an undo would leave alone, found without changing anything."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from bodies.desktop.changes.inverse import inverses
+from bodies.desktop.changes.operations import CHANGED, GONE, MOVED_ON, stamp_of
+from bodies.desktop.changes.plan import Change
+from bodies.desktop.wording import some
+from vagus import CallContext
+
+
+@dataclass
+class _Outlook:
+    """The disk, as the undos so far would have left it. A stamp of None is not known."""
+
+    stamps: dict[str, str | None] = field(default_factory=dict)
+    histories: dict[str, str] = field(default_factory=dict)
+    altered_folders: set[str] = field(default_factory=set)
+
+    def stamp(self, change: Change, path: str) -> str | None:
+        if any(str(folder) in self.stamps for folder in Path(path).parents):
+            return None
+        if change.kind == "repository" and path in self.histories:
+            return self.histories[path]
+        if path in self.altered_folders:
+            return None
+        if path in self.stamps:
+            return self.stamps[path]
+        with suppress(OSError):
+            return stamp_of(replace(change, path=path))
+        return None
+
+    def obstacle(self, back: Change) -> str | None:
+        start = back.origin if back.kind == "moved" else back.path
+        found = self.stamp(back, start) if back.expects else None
+        if found not in (None, back.expects) and (found or back.kind != "deleted"):
+            why = MOVED_ON if back.kind == "repository" else CHANGED if found else GONE
+            return f"{start} ({why})"
+        if back.kind in ("created", "moved") and self.stamp(back, back.path):
+            return f"{back.path} (its name is taken)"
+        return None
+
+    def take(self, back: Change, made: Change) -> None:
+        if back.kind == "repository":
+            self.histories[back.path] = made.stamp
+        elif back.kind == "moved":
+            self._set(back.origin, "")
+            self._set(back.path, made.stamp)
+        elif back.kind in ("folder", "emptied", "mode"):
+            self.altered_folders.add(back.path)
+        else:
+            self._set(back.path, "" if back.kind == "deleted" else made.expects or None)
+
+    def _set(self, path: str, stamp: str | None) -> None:
+        self.stamps[path] = stamp
+        self.altered_folders.update(map(str, Path(path).parents))
+
+
+def preview(made: list[Change], call: CallContext) -> str:
+    outlook: _Outlook = call.foreseen.setdefault(__name__, _Outlook())
+    obstacles = []
+    for back, change in zip(inverses(made), reversed(made), strict=True):
+        if back.optional or not (obstacle := outlook.obstacle(back)):
+            outlook.take(back, change)
+            continue
+        obstacles.append(obstacle)
+        if back.kind == "repository":
+            break
+    return f"Would be left alone: {some(obstacles, separator='; ')}." if obstacles else ""

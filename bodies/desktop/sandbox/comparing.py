@@ -1,0 +1,172 @@
+"""The changes that make a real folder what a command left in its overlay."""
+
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from bodies.desktop import disk, git
+from bodies.desktop.changes.operations import stamp_of
+from bodies.desktop.changes.plan import Change
+from bodies.desktop.changes.planning import replacement
+from bodies.desktop.sandbox.layer import Entry
+
+CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".coverage"}
+
+
+class Comparison:
+    def __init__(self, layers: dict[Path, Entry]) -> None:
+        self._opened: list[Change] = []
+        self._closed: list[Change] = []
+        self._deleted: dict[Path, None] = {}
+        self._vacated: defaultdict[tuple[int, int], list[Path]] = defaultdict(list)
+        """Deleted paths that nothing takes the place of, and so may have been moved."""
+        self._new: list[tuple[Path, Entry]] = []
+        self._rest: list[Change] = []
+        for folder, layer in layers.items():
+            self._compare_children(folder, layer, is_opaque=False)
+        for path, entry in self._new:
+            self._add(path, entry)
+
+    def changes(self) -> list[Change]:
+        deletions = [Change("deleted", str(p), is_folder=disk.is_folder(p)) for p in self._deleted]
+        # A folder can be moved aside only while it may be written.
+        shut = (path for path in self._deleted if disk.is_folder(path) and _is_shut(path))
+        changes = [*self._opened, *map(_opening, shut), *deletions, *self._rest, *self._closed]
+        changes = list(map(_guarded, _folded(changes)))
+        repositories = {git.repository_of(Path(change.path)) for change in changes}
+        stamps = [
+            Change("repository", str(path), folded_into=str(path))
+            for path in sorted(filter(None, repositories))
+        ]
+        return [*stamps, *changes, *stamps]
+
+    def _compare_children(self, folder: Path, entry: Entry, is_opaque: bool) -> None:
+        if is_opaque:
+            for gone in (path for path in folder.iterdir() if path.name not in entry.children):
+                self._delete(gone, may_have_moved=True)
+        for name, child in entry.children.items():
+            self._compare(folder / name, child, is_opaque)
+
+    def _compare(self, path: Path, entry: Entry, is_opaque: bool) -> None:
+        if not os.path.lexists(path):
+            self._new += [] if entry.is_deletion else [(path, entry)]
+        elif entry.is_deletion:
+            self._delete(path, may_have_moved=True)
+        elif entry.is_folder != disk.is_folder(path):
+            self._delete(path, may_have_moved=False)
+            self._new.append((path, entry))
+        elif entry.is_folder:
+            mode = disk.mode_of(path)
+            if _is_shut(path) and (entry.children or entry.is_opaque or is_opaque):
+                self._opened.append(_opening(path))
+                mode |= stat.S_IRWXU
+            self._compare_children(path, entry, is_opaque or entry.is_opaque)
+            self._close(path, mode, entry.mode)
+        elif not (entry.is_same_as(path) or _has_same_index(path, entry.file)):
+            self._rest.append(replacement(path, entry.file))
+
+    def _delete(self, path: Path, may_have_moved: bool) -> None:
+        self._deleted[path] = None
+        if may_have_moved and not git.repository_of(path) and not _is_shut(path):
+            self._vacated[_likeness(path.lstat())].append(path)
+
+    def _add(self, path: Path, entry: Entry) -> None:
+        """An overlay shows a move as a copy and a deletion."""
+        alike = [] if git.repository_of(path) else self._vacated[_likeness(entry.status)]
+        alike.sort(key=lambda each: each.name != path.name)
+        if origin := next((each for each in alike if entry.is_same_as(each)), None):
+            alike.remove(origin)
+            del self._deleted[origin]
+            move = Change("moved", str(path), origin=str(origin), is_folder=entry.is_folder)
+            self._rest.append(move)
+        elif entry.is_folder:
+            mode = entry.mode | stat.S_IRWXU
+            self._rest.append(Change("folder", str(path), modes=(mode, mode)))
+            for name, child in entry.children.items():
+                if not child.is_deletion:
+                    self._add(path / name, child)
+            self._close(path, mode, entry.mode)
+        else:
+            self._rest.append(Change("created", str(path), source=str(entry.file)))
+
+    def _close(self, folder: Path, mode: int, wanted: int) -> None:
+        if mode != wanted:
+            self._closed.append(Change("mode", str(folder), modes=(mode, wanted)))
+            self._closed.sort(key=lambda change: -len(Path(change.path).parts))
+
+
+def changed_meanwhile(changes: list[Change], began_ns: int) -> list[Path]:
+    """Among what the changes would overwrite or delete."""
+    at_risk = (c for c in changes if c.kind in ("replaced", "deleted") and not c.optional)
+    return [path for change in at_risk for path in _newer(Path(change.path), began_ns)]
+
+
+def _newer(path: Path, moment_ns: int) -> Iterator[Path]:
+    with suppress(OSError):
+        if path.lstat().st_ctime_ns > moment_ns:
+            yield path
+        elif disk.is_folder(path):
+            for inner in path.iterdir():
+                yield from _newer(inner, moment_ns)
+
+
+def _folded(changes: list[Change]) -> Iterator[Change]:
+    """An ignored file may be as dear as any, such as `.env`, so its loss is always listed."""
+    paths = [Path(change.path) for change in changes]
+    ignored = git.ignored_as(
+        path
+        for path, change in zip(paths, changes, strict=True)
+        if change.kind in ("created", "replaced")
+        and not (_cache_of(path) or git.repository_of(path))
+    )
+    for path, change in zip(paths, changes, strict=True):
+        if change.kind == "moved":
+            yield change
+        elif repository := git.repository_of(path):
+            yield change if is_guarded(change) else replace(change, folded_into=str(repository))
+        elif cache := _cache_of(path):
+            yield replace(change, folded_into=str(cache), optional=True, expects="", ends=(0, 0))
+        elif path in ignored and (change.kind == "created" or ignored[path] != path):
+            yield replace(change, folded_into=str(ignored[path]))
+        else:
+            yield change
+
+
+def is_guarded(change: Change) -> bool:
+    if change.kind not in ("created", "replaced", "deleted"):
+        return False
+    return git.is_setting(Path(change.path), Path(change.source) if change.source else None)
+
+
+def _guarded(change: Change) -> Change:
+    """For a recovery, by when someone may have changed what is to go."""
+    is_deletion = change.kind == "deleted" and not change.optional
+    if is_deletion and not (change.is_folder and _is_shut(Path(change.path))):
+        return replace(change, expects=stamp_of(change))
+    return change
+
+
+def _cache_of(path: Path) -> Path | None:
+    return next((each for each in reversed((path, *path.parents)) if each.name in CACHES), None)
+
+
+def _has_same_index(path: Path, new: Path) -> bool:
+    return (staged := git.stamp_in_git(path)) is not None and staged == git.stamp_in_git(path, new)
+
+
+def _likeness(status: os.stat_result) -> tuple[int, int]:
+    is_file = stat.S_ISREG(status.st_mode)
+    return (status.st_size, status.st_mtime_ns) if is_file else (-1, status.st_mtime_ns)
+
+
+def _is_shut(path: Path) -> bool:
+    return disk.is_folder(path) and disk.mode_of(path) & stat.S_IRWXU != stat.S_IRWXU
+
+
+def _opening(folder: Path) -> Change:
+    mode = disk.mode_of(folder)
+    return Change("mode", str(folder), modes=(mode, mode | stat.S_IRWXU))

@@ -1,0 +1,160 @@
+"""What a sandbox shows of this computer, as bubblewrap's options for its mounts."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from bodies.desktop.disk import real
+from vagus.sdk import Settings
+
+# No list of where programs keep their logins is ever whole, so all that is hidden in a home is
+# left out, but for these, which hold compilers, interpreters and their packages.
+TOOLS = """
+    .asdf .bun .cargo .deno .dotnet .gem .ghcup .julia .nix-profile .nvm .opam .pixi .pyenv
+    .rbenv .rustup .rye .sdkman .volta .conda/envs .m2/repository .local/bin .local/lib
+    .local/pipx .local/share/fnm .local/share/fonts .local/share/mise .local/share/pipx
+    .local/share/pnpm .local/share/uv/python .local/share/uv/tools .local/share/virtualenvs
+    .cache/pypoetry/virtualenvs .cache/ms-playwright .cache/pre-commit
+"""
+# These stay out even where they lie among the tools, or in the order's folder.
+SECRETS = """
+    .ssh .gnupg .aws .azure .kube .docker .netrc .pgpass .npmrc .pypirc .git-credentials
+    .password-store .mozilla .thunderbird snap .cargo/credentials .cargo/credentials.toml
+    .gem/credentials .config/gh .config/gcloud .config/git/credentials .config/rclone
+    .config/chromium .config/google-chrome .config/BraveSoftware .config/microsoft-edge
+    .local/share/keyrings .local/share/kwalletd
+"""
+SYSTEM_SECRETS = (
+    "etc/shadow*",
+    "etc/gshadow*",
+    "etc/krb5.keytab",
+    "etc/ssh/*_key",
+    "etc/ssl/private",
+    "etc/letsencrypt",
+    "etc/wireguard",
+    "etc/NetworkManager/system-connections",
+)
+GIT_SETTINGS = (".gitconfig*", ".gitignore*", ".config/git/*")
+
+_LOGIN = re.compile(r"(?<=://)[^/\s@]+@|^[ \t]*\w*(token|pass|secret|header)\w*\s*=.*", re.I | re.M)
+_EMPTY, _SHOWN = ("--tmpfs",), "--ro-bind"
+
+
+def mounts(settings: Settings, layers: Mapping[Path, Path], scratch: Path) -> list[str]:
+    """`layers` gives, for each folder that may be changed, where its overlay is to be."""
+    view = _View(scratch)
+    for name in ("/tmp", "/var/tmp"):
+        view.put(real(Path(name)), "--bind", str(scratch / "tmp"))
+    view.put(Path("/run"), *_EMPTY)
+    for home in _homes():
+        view.show(home)
+        for entry in home.glob(".*"):
+            if not entry.is_symlink():
+                view.hide(entry)
+        for name in TOOLS.split():
+            view.show(home / name)
+        for file in (file for pattern in GIT_SETTINGS for file in home.glob(pattern)):
+            view.show_without_logins(file)
+    for path in (*_programs(), Path("/etc/resolv.conf")):
+        view.show(path)
+    for folder, layer in layers.items():
+        view.overlay(folder, layer)
+    for path in secrets(settings):
+        view.hide(path, for_good=True)
+    return ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", *view.options()]
+
+
+def secrets(settings: Settings) -> list[Path]:
+    return [
+        *(real(home / name) for home in _homes() for name in SECRETS.split()),
+        *(real(path) for pattern in SYSTEM_SECRETS for path in Path("/").glob(pattern)),
+        *(
+            real(path)
+            for path in (settings.home, settings.cache / "output", scratch_root(settings))
+        ),
+    ]
+
+
+def scratch_root(settings: Settings) -> Path:
+    return settings.cache / "sandbox"
+
+
+def _homes() -> set[Path]:
+    import pwd
+
+    homes = {Path.home()}
+    with suppress(KeyError):
+        homes.add(Path(pwd.getpwuid(os.getuid()).pw_dir))
+    return {real(home) for home in homes if os.access(home, os.R_OK) and home.parent != home}
+
+
+def _programs() -> Iterator[Path]:
+    """What is on the PATH works, wherever it is. A virtual environment needs all of its folder."""
+    yield from (Path(sys.prefix), Path(sys.base_prefix))
+    for folder in map(Path, os.get_exec_path()):
+        if folder.is_absolute():
+            yield folder.parent if os.path.lexists(folder.parent / "pyvenv.cfg") else folder
+
+
+class _View:
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._mounts: dict[Path, tuple[str, ...]] = {}
+
+    def put(self, path: Path, *options: str) -> None:
+        self._mounts[path] = options
+
+    def show(self, path: Path) -> None:
+        if not os.path.exists(path):  # noqa: PTH110 - Path's raises where it may not look
+            return
+        for place in {real(path), real(path.parent) / path.name}:
+            if self._is_covered(place) and not _is_temporary(place):
+                self.put(place, _SHOWN, str(path))
+
+    def show_without_logins(self, file: Path) -> None:
+        """Git needs its settings for a name to commit under."""
+        with suppress(OSError):
+            if file.name != "credentials":
+                copy = self._scratch / f"git-{len(self._mounts)}"
+                text = file.read_text("utf-8", "surrogateescape")
+                copy.write_text(_LOGIN.sub("", text), "utf-8", "surrogateescape")
+                self.put(file if self._is_covered(file) else real(file), _SHOWN, str(copy))
+
+    def overlay(self, folder: Path, layer: Path) -> None:
+        """What is in it is shown as it is, or a copy of it in there would not be true."""
+        self._mounts = {p: o for p, o in self._mounts.items() if not p.is_relative_to(folder)}
+        upper, work = str(layer / "upper"), str(layer / "work")
+        self.put(folder, "--overlay-src", str(folder), "--overlay", upper, work)
+
+    def hide(self, path: Path, for_good: bool = False) -> None:
+        """A secret cannot be read, so that no copy of it is silently empty. The rest read as empty,
+        so that programs take their defaults."""
+        if for_good:
+            inside = [
+                p for p, o in self._mounts.items() if p.is_relative_to(path) and o[0] == _SHOWN
+            ]
+            self._mounts = {p: o for p, o in self._mounts.items() if p not in inside}
+        if os.path.lexists(path) and not self._is_covered(path):
+            nothing = os.devnull if for_good else str(self._scratch / "empty")
+            self.put(path, *(_EMPTY if path.is_dir() else (_SHOWN, nothing)))
+
+    def _is_covered(self, path: Path) -> bool:
+        """Whether the nearest mount at or above it has something else in the real one's place."""
+        for place in (path, *path.parents):
+            if options := self._mounts.get(place):
+                return options[0] in ("--tmpfs", "--bind") or options[-1].endswith("/empty")
+        return False
+
+    def options(self) -> list[str]:
+        ordered = sorted(self._mounts, key=lambda path: len(path.parts))
+        options = [word for path in ordered for word in (*self._mounts[path], str(path))]
+        # A write there must fail, not vanish. Last, since the mounts in them needed their places.
+        emptied = (path for path in ordered if self._mounts[path] == _EMPTY)
+        return options + [word for path in emptied for word in ("--remount-ro", str(path))]
+
+
+def _is_temporary(path: Path) -> bool:
+    return str(path) in ("/tmp", "/var/tmp", "/run")
