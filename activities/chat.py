@@ -27,6 +27,7 @@ from vagus.mind.context import PromptContext, StackedTask
 from vagus.store.store import Store
 from vagus.tasks import standing
 from vagus.tasks.store import StoredTask
+from vagus.undo.service import Undos
 
 # Older messages are better served by the summary and by memory than by a long, dear prompt.
 # It holds where a message is opened; the work on that may fill the model's window.
@@ -44,6 +45,7 @@ class Chat:
     memory: LongTermMemory
     agents: Agents
     chats: ChatService
+    undos: Undos
     library: Library
     profiles: ModelProfiles
     turn: ModelTurn
@@ -64,7 +66,7 @@ class Chat:
             # A fact can matter to words unlike it, as a diet does to "what's for dinner?"
             self.memory.latest_of(scope.agent, scope.requester, ["fact"], NEWEST_FACTS),
             standing.open_tasks(self.store, scope.agent, scope.requester),
-            self.store.conversations.after(chat.id, saved.news_seen, NEWS_HEARD, "news"),
+            self.store.conversations.after(chat.id, saved.news_seen, NEWS_HEARD, "news", "undone"),
             self._attend(scope),
         )
         recalled = {memory.id: memory for memory in (*context.memories, *newest)}
@@ -73,7 +75,6 @@ class Chat:
         )
         # It is embedded once the reply has gone, so that the two do not share the CPU.
         await self.memory.add([_as_memory(words, scope)], embed=False)
-        notes = (Note(prompt="news", detail=f"{n.task}: {n.text[:2_000]}") for n in news)
         files = [
             found.reference()
             for each in words.artifacts
@@ -81,7 +82,7 @@ class Chat:
         ]
         head = await self.builder.flush(
             scope,
-            Cursor(head=saved.head).note(*notes),
+            Cursor(head=saved.head).note(*map(_as_note, news)),
             *await self._background(scope, context, saved.head),
             Told(text="\n".join([words.text, *files]), role="words"),
         )
@@ -203,8 +204,22 @@ class Chat:
         )
         chat = await self.chats.require(scope.conversation)
         await self.chats.post(chat.place, answer, saved)
+        if scope.requester.kind == "owner":
+            await self._send_receipt(chat, scope.id, scope.message)
         self.memory.embed_soon()
         return stubs.Nothing()
+
+    async def _send_receipt(self, chat: ConversationInfo, itself: str, turn: str) -> None:
+        """A task that the turn has started sends its own when it ends."""
+        has_acted = any(each.task == itself for each in await self.store.effects.of_turn(turn))
+        if has_acted and (text := await self.undos.receipt_for_chat(turn)):
+            await self.chats.post_receipt(chat, turn, text, after=turn)
+
+
+def _as_note(news: ChatMessage) -> Note:
+    if news.kind == "undone":
+        return Note(prompt="undone", detail=news.text[:4_000])
+    return Note(prompt="news", detail=f"{news.task}: {news.text[:2_000]}")
 
 
 def _summaries(tasks: list[StoredTask], scope: Scope) -> tuple[StackedTask, ...]:

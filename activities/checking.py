@@ -21,7 +21,7 @@ from vagus.devices.router import Router
 from vagus.store.store import Store
 from vagus.store.tables import now
 from vagus.tasks.claims import Claim, asks_for_change, claims_in, ordered_in
-from vagus.tasks.effects import Standing
+from vagus.tasks.effects import Effect
 from vagus.tasks.evidence import BlindCall, Evidence, Finding, places, unmet
 
 # File systems stamp by a coarser clock.
@@ -91,14 +91,16 @@ async def _evidence(
     calls: Sequence[MadeCall],
     wanted: Expected,
 ) -> Evidence:
-    effects = await store.effects.standing(scope.family)
+    effects = await store.effects.on_bodies(scope.family)
     # One whose end was never heard may have done it all, which the disk then shows.
-    blind = [each for each in effects if each.status != "failed" and not each.changes]
+    blind = [
+        each for each in effects if each.bulk or (each.status != "failed" and not each.changes)
+    ]
     by_id = {made.id: made for made in calls}
     has_acted = any(each.status != "failed" or each.changes for each in effects)
     evidence = Evidence(
         has_acted=has_acted or any(map(_is_built_in_act, calls)),
-        changes=tuple(change for each in effects for change in each.changes),
+        changes=tuple(change for each in effects for change in each.changes or ()),
     )
     # Most tasks show their work by what their calls reported, and the disk need not be searched.
     if not (wanted.exists or wanted.removes or unmet(wanted, evidence)):
@@ -117,14 +119,14 @@ def _is_built_in_act(made: MadeCall) -> bool:
     return bool(tool and tool.spec.effect != "read" and made.is_done)
 
 
-async def _blind(store: Store, scope: Scope, effect: Standing, made: MadeCall | None) -> BlindCall:
-    call = made.call if made else (await store.transcripts.call(effect.call))[0]
+async def _blind(store: Store, scope: Scope, effect: Effect, made: MadeCall | None) -> BlindCall:
+    call = made.call if made else (await store.transcripts.call(effect.first_call))[0]
     answer = made.answer.text if made and made.answer else ""
     text = f"{json.dumps(call.arguments, ensure_ascii=False)}\n{answer}"
     return BlindCall(
         text=text,
         is_elsewhere=effect.body != scope.given_at,
-        had_nothing_to_do=effect.reports_changes,
+        had_nothing_to_do=effect.changes is not None and not effect.bulk,
     )
 
 

@@ -25,6 +25,7 @@ from vagus.store.store import Store
 from vagus.store.tables import now
 from vagus.tasks.approvals import Approvals
 from vagus.triggers.service import TriggerService
+from vagus.undo.service import Undos
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Lifecycle:
     chats: ChatService
     triggers: TriggerService
     approvals: Approvals
+    undos: Undos
     toolboxes: Toolboxes
     builder: ContextBuilder
 
@@ -120,7 +122,9 @@ class Lifecycle:
         if outcome.status == "failed":
             # The cause is about the owner's set-up, which is not a guest's to know.
             text = "The order failed." if scope.requester.kind == "guest" else f"Failed: {text}"
-        await self.tell_requester(scope, Message(id=event, text=text))
+        is_heard = scope.requester.kind == "owner" and (scope.conversation or scope.body)
+        receipt = await self.undos.receipt_for_chat(scope.family) if is_heard else ""
+        await self.tell_requester(scope, Message(id=event, text=text, receipt=receipt))
 
     async def tell_requester(self, scope: Scope, message: Message) -> None:
         """In the conversation that gave the order, or else at the body that did."""
@@ -137,6 +141,8 @@ class Lifecycle:
                 source=scope.tainted_by,
             )
             await self.chats.post(chat.place, news)
+            if message.receipt:
+                await self.chats.post_receipt(chat, scope.family, message.receipt, message.id)
         elif scope.body:
             files = await self.chats.artifacts_named(scope, message.text)
             addressed = message.but(chat=scope.chat, player=player, task=scope.id, artifacts=files)

@@ -21,6 +21,7 @@ from activities.tools.dispatch import Dispatch
 from activities.tools.results import Results
 from activities.tools.toolbox import Toolboxes
 from activities.triggers import Triggers
+from activities.undoing import Undoing
 from prompts.renderer import Prompts
 from skills.library import Library
 from vagus.brain import Brain
@@ -53,6 +54,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         brain.tasks,
         brain.triggers,
         brain.events,
+        brain.undos,
         library,
         toolboxes,
     )
@@ -67,6 +69,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         brain.chats,
         brain.triggers,
         brain.approvals,
+        brain.undos,
         toolboxes,
         builder,
     )
@@ -91,6 +94,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         brain.memory,
         brain.agents,
         brain.chats,
+        brain.undos,
         library,
         profiles,
         turn,
@@ -100,7 +104,8 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
     contemplation = Contemplation(
         store, brain.temporal, brain.bus, brain.memory, brain.agents, brain.tasks, models, builder
     )
-    rewinding = Rewinding(store, brain.recovery, brain.router, brain.tasks, brain.rewinds)
+    undoing = Undoing(store, brain.router, brain.tasks, brain.chats, brain.undos, services, builder)
+    rewinding = Rewinding(store, brain.recovery, brain.tasks, brain.rewinds, undoing)
     triggers = Triggers(store, live, brain.artifacts, brain.tasks, lifecycle)
 
     def bind(stub: Stub[In, Out], work: Work[In, Out]) -> Activity:
@@ -135,6 +140,10 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         bind(stubs.CONTEMPLATE, joinable(contemplation.contemplate)),
         bind(stubs.TEND_TRIGGER, triggers.tend),
         bind(stubs.HALT, rewinding.halt),
-        bind(stubs.UNDO, rewinding.undo),
+        bind(stubs.UNDO_LATER, rewinding.undo),
         bind(stubs.RESTART, rewinding.restart),
+        bind(stubs.RELEASE, rewinding.release),
+        bind(stubs.STOP_WORK, undoing.stop),
+        bind(stubs.TAKE_BACK, undoing.undo),
+        bind(stubs.TELL_UNDONE, undoing.tell),
     ]

@@ -1,83 +1,94 @@
-"""The three acts of a rewind: halt the task, undo its later effects, start it again."""
+"""The acts of a rewind: halt the task, undo its later effects, start it again, and let it go."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass
 
-from temporalio.exceptions import ApplicationError
-
+from activities.undoing import Undoing, until
 from vagus.core import stubs
-from vagus.core.transcript import StepOpened
-from vagus.devices.router import Router
+from vagus.core.receipts import effects_text
+from vagus.core.transcript import Note, StepOpened
+from vagus.errors import VagusError
 from vagus.recovery.service import Recovery
-from vagus.sdk.protocol import Cancel, Result, Undo
 from vagus.store.store import Store
-from vagus.tasks.rewinding import Rewinds
 from vagus.tasks.service import TaskService
-
-SETTLE_SECONDS = 30
-UNDO_SECONDS = 600
+from vagus.undo.lines import describe
+from vagus.undo.rewinds import Rewinds, row_of
+from vagus.undo.service import undo_id
 
 
 @dataclass(frozen=True)
 class Rewinding:
     store: Store
     recovery: Recovery
-    router: Router
     tasks: TaskService
     rewinds: Rewinds
+    undoing: Undoing
 
-    async def halt(self, job: stubs.RewindJob) -> stubs.RewindPoint:
-        members = await self.rewinds.members(job.task)
-        running = tuple([task for task in members if await self.tasks.try_signal(task, "pause")])
+    async def halt(self, job: stubs.RewindJob) -> stubs.Halted:
+        view = (await self.tasks.require(job.task)).view
+        point = await self.rewinds.find_point(job.task, job.step)
+        if view.epoch == job.id:
+            # An earlier run of this rewind got that far, and what stands now is new work.
+            return stubs.Halted(point=point, is_made=True)
 
-        async def all_still() -> bool:
-            return all(
-                t.view.paused or t.view.outcome for t in await self.store.tasks.named(running)
-            )
+        async def is_still() -> bool:
+            views = [member.view for member in await self.tasks.with_successors(job.task)]
+            moving = [each for each in views if not (each.paused or each.outcome)]
+            for each in moving:
+                await self.tasks.try_signal(each.scope.id, "pause")
+            return not moving
 
-        await _until(all_still)
-        return await self.rewinds.find_point(job.task, job.step)
+        if not await until(is_still):
+            raise VagusError(f"task {job.task} has not paused")
+        return stubs.Halted(point=point, was_open=view.outcome is None)
 
-    async def undo(self, point: stubs.RewindPoint) -> stubs.Nothing:
-        """Safe to repeat: each body journals its undos, and those that have ended are skipped."""
-        for effect in await self.rewinds.later_effects(point):
-            if effect.undoable and effect.undo is None:
-                if effect.status is None:
-                    # The call of a run that a reset superseded may still be going.
-                    await self.router.send(effect.body, Cancel(id=effect.call))
-                frame = Undo(id=f"undo-{effect.call}", call=effect.call)
-                result = await self.router.ask(effect.body, frame, UNDO_SECONDS)
-                if not isinstance(result, Result):
-                    raise ApplicationError(f"{effect.body} is not answering")
-                await self.store.effects.settle_undo(effect.call, result)
-        return stubs.Nothing()
+    async def undo(self, request: stubs.Rewound) -> stubs.Undone:
+        point = request.halted.point
+        standing = [effect for effect in await self.rewinds.later_effects(point) if effect.stands]
+        await self.undoing.take_back(standing, undo_id(request.job.id))
+        left = await self.rewinds.later_effects(point)
+        return stubs.Undone(is_whole=not any(each.stands and each.undoable for each in left))
 
-    async def restart(self, request: stubs.Restart) -> stubs.Nothing:
-        job, point = request.job, request.point
+    async def restart(self, request: stubs.Rewound) -> stubs.Restarted:
+        """The new run is paused, so that it does nothing before a cancel has been looked for."""
+        job, point = request.job, request.halted.point
+        for task in await self.rewinds.later_tasks(point):
+            await self.tasks.try_signal(task.view.scope.id, "cancel")
         opening = await self.store.transcripts.content(point.row)
         assert isinstance(opening, StepOpened)
-        await self.recovery.rewind(job, opening)
-        await self._release_sub_tasks(point)
+        was_cancelled = await self.recovery.rewind(job, opening, await self._notes(point))
 
         async def has_spoken() -> bool:
             return (await self.tasks.require(job.task)).view.epoch == job.id
 
-        await _until(has_spoken)
+        await until(has_spoken)
+        return stubs.Restarted(cancelled=was_cancelled and request.halted.was_open)
+
+    async def _notes(self, point: stubs.RewindPoint) -> list[Note]:
+        """Where the world differs from the transcript that the model goes on with."""
+        scope = (await self.tasks.require(point.task)).view.scope
+        known = {link.id for link in (await self.rewinds.branches(point.task)).chain(point.row)}
+        own = await self.store.effects.of_tasks([point.task])
+        redone = {effect.origin for effect in own if effect.stands}
+        undone = [e for e in own if not e.stands and row_of(e) in known and e.call not in redone]
+        later = reversed(await self.rewinds.later_effects(point))
+        unknown = [effect for effect in later if effect.stands and row_of(effect) not in known]
+        return [
+            Note(prompt=prompt, detail=effects_text(describe(effects, scope.folder)))
+            for prompt, effects in (("taken_back", undone), ("still_stands", unknown))
+            if effects
+        ]
+
+    async def release(self, release: stubs.Release) -> stubs.Nothing:
+        await self.tasks.try_signal(release.point.task, release.signal)
+        later = {task.view.scope.id for task in await self.rewinds.later_tasks(release.point)}
+        # The halt paused them all, and one that was itself reset has no parent to end that.
+        for member in (await self.tasks.lineage(release.point.task))[1:]:
+            if member.view.scope.id not in later:
+                await self.tasks.try_signal(member.view.scope.id, release.signal)
+
+        async def has_heard() -> bool:
+            view = (await self.tasks.require(release.point.task)).view
+            return bool(view.outcome) or (release.signal == "resume" and not view.paused)
+
+        await until(has_heard)
         return stubs.Nothing()
-
-    async def _release_sub_tasks(self, point: stubs.RewindPoint) -> None:
-        """The halt paused them all, and one that was itself reset has no parent to end that."""
-        members = await self.rewinds.members(point.task) - {point.task}
-        for task in await self.store.tasks.named(tuple(members)):
-            if task.view.outcome is None and task.created <= point.found:
-                signal = "cancel" if task.created >= point.opened else "resume"
-                await self.tasks.try_signal(task.view.scope.id, signal)
-
-
-async def _until(condition: Callable[[], Awaitable[bool]]) -> None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(SETTLE_SECONDS):
-            while not await condition():
-                await asyncio.sleep(0.1)

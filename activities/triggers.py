@@ -119,7 +119,8 @@ class Triggers:
             if task.view.outcome is None or task.updated > event.received - ECHO_TIME:
                 family = await self.store.tasks.family_of(task.view.scope.id)
                 members = [member.view.scope.id for member in family]
-                if await self.store.effects.between(members, task.created, event.received):
+                effects = await self.store.effects.of_tasks(members)
+                if any(effect.created <= event.received for effect in effects):
                     longest = max(longest, ran[task.view.scope.id].progress.echoes + 1)
         return longest
 

@@ -7,6 +7,7 @@ from fastapi.openapi.utils import get_openapi
 
 from api import errors
 from api.chat.commands import ChatCommands
+from api.chat.undo import UndoCommands
 from api.chat.voice import VoiceCommands
 from api.guard import Guard
 from api.routes import (
@@ -29,6 +30,7 @@ from api.routes import (
     skills,
     tasks,
     triggers,
+    undo,
     voice,
 )
 from api.socket import link
@@ -59,6 +61,7 @@ def routed_app() -> FastAPI:
         skills,
         memory,
         rewind,
+        undo,
         approvals,
         bodies,
         reflexes,
@@ -96,6 +99,7 @@ def create_app(brain: Brain, prompts: Prompts, owner_token: str) -> FastAPI:
         brain.halting,
         library,
         voice_commands,
+        UndoCommands(brain.store, brain.undos),
     )
     hearing = Hearing(
         brain.store, brain.agents, brain.tasks, brain.events, brain.approvals, commands

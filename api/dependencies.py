@@ -20,10 +20,11 @@ from vagus.mind.agents import Agents
 from vagus.mind.moving_in import MovingIn
 from vagus.store.store import Store
 from vagus.tasks.approvals import Approvals
-from vagus.tasks.rewinding import Rewinds
 from vagus.tasks.service import TaskService
 from vagus.triggers.events import EventService
 from vagus.triggers.service import TriggerService
+from vagus.undo.rewinds import Rewinds
+from vagus.undo.service import Undos
 from vagus.voice.service import Voice
 
 
@@ -56,6 +57,7 @@ TheTriggerService = Annotated[TriggerService, _of_brain(lambda brain: brain.trig
 TheEventService = Annotated[EventService, _of_brain(lambda brain: brain.events)]
 TheApprovals = Annotated[Approvals, _of_brain(lambda brain: brain.approvals)]
 TheRewinds = Annotated[Rewinds, _of_brain(lambda brain: brain.rewinds)]
+TheUndos = Annotated[Undos, _of_brain(lambda brain: brain.undos)]
 TheMovingIn = Annotated[MovingIn, _of_brain(lambda brain: brain.moving_in)]
 TheLibrary = Annotated[Library, _of_app("library")]
 TheChatCommands = Annotated[ChatCommands, _of_app("commands")]

@@ -24,10 +24,13 @@ from vagus.store.retention import Retention
 from vagus.store.store import Store
 from vagus.tasks.approvals import Approvals
 from vagus.tasks.halting import Halting
-from vagus.tasks.rewinding import Rewinds
 from vagus.tasks.service import TaskService
 from vagus.triggers.events import EventService
 from vagus.triggers.service import TriggerService
+from vagus.undo.receipts import Receipts
+from vagus.undo.rewinds import Rewinds
+from vagus.undo.service import Undos
+from vagus.undo.targets import Targets
 from vagus.voice.service import Voice
 
 
@@ -80,6 +83,11 @@ class Brain:
     @cached_property
     def rewinds(self) -> Rewinds:
         return Rewinds(self.store, self.tasks)
+
+    @cached_property
+    def undos(self) -> Undos:
+        receipts = Receipts(self.store, self.live, self.router)
+        return Undos(self.store, self.temporal, self.bus, Targets(self.store, self.tasks), receipts)
 
     @cached_property
     def halting(self) -> Halting:

@@ -51,8 +51,15 @@ class Client:
         if not valid:
             raise VagusError(f"{self.url} is not an address. Set VAGUS_URL to http://HOST:PORT.")
 
-    def get(self, kind: type[T], /, *path: str, **query: str | int | None) -> T:
-        return self._read(kind, self._request("GET", path, query=_encoded(query)))
+    def get(
+        self,
+        kind: type[T],
+        /,
+        *path: str,
+        timeout: float | None = TIMEOUT_SECONDS,
+        **query: str | int | None,
+    ) -> T:
+        return self._read(kind, self._request("GET", path, query=_encoded(query), timeout=timeout))
 
     def post(
         self,

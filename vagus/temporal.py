@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from temporalio.client import Client, Interceptor, WorkflowHandle
+from temporalio.client import Client, Interceptor, WorkflowFailureError, WorkflowHandle
 from temporalio.common import (
     SearchAttributeKey,
     SearchAttributePair,
@@ -19,7 +19,7 @@ from temporalio.service import RPCError, RPCStatusCode
 from vagus.core.agent import AgentState
 from vagus.core.base import FORMAT, Value, one_line
 from vagus.core.chat import ChatState, chat_workflow
-from vagus.core.stubs import Reflect, RewindJob, Tend
+from vagus.core.stubs import Reflect, RewindJob, Tend, UndoJob
 from vagus.core.task import TaskState
 from vagus.settings import Settings
 
@@ -45,6 +45,10 @@ def task_workflow(task: str) -> str:
     return f"task-{task}"
 
 
+def rewind_workflow(task: str) -> str:
+    return f"rewind-{task}"
+
+
 def reflection_workflow(agent: str) -> str:
     return f"reflection-{agent}"
 
@@ -59,7 +63,7 @@ def keyword(text: str) -> str:
     return one_line(text).replace("\0", "").encode()[:250].decode(errors="ignore")
 
 
-Start = TaskState | AgentState | ChatState | Tend | Reflect | RewindJob
+Start = TaskState | AgentState | ChatState | Tend | Reflect | RewindJob | UndoJob
 """What a run starts from. Its type says which workflow it is."""
 
 
@@ -94,7 +98,9 @@ def shown_as(start: Start) -> Shown:
             summary = f"{agent} contemplates: {', '.join(kinds)}"
             return Shown("Reflection", reflection_workflow(agent), summary, {AGENT_ID: agent})
         case RewindJob(task=task, step=step):
-            return Shown("Rewind", f"rewind-{task}", f"Rewind task {task} to step {step}", {})
+            return Shown("Rewind", rewind_workflow(task), f"Rewind task {task} to step {step}", {})
+        case UndoJob(id=id, target=target):
+            return Shown("Undo", id, f"Take back {plain(target)}", {})
 
 
 async def connect(settings: Settings, interceptors: Sequence[Interceptor] = ()) -> Client:
@@ -136,6 +142,12 @@ async def start_run(
         start_signal=signal,
         start_signal_args=payload,
     )
+
+
+def cause_of(error: WorkflowFailureError) -> str:
+    """What the activity that failed it said."""
+    cause = getattr(error.cause, "cause", None) or error.cause
+    return str(getattr(cause, "message", cause)).removesuffix(".")
 
 
 async def try_signal(client: Client, workflow: str, signal: str, *payload: Value | str) -> bool:

@@ -22,8 +22,9 @@ from workflows.reflection import Reflection
 from workflows.rewind import Rewind
 from workflows.task import Task
 from workflows.trigger import Trigger
+from workflows.undo import Undo
 
-WORKFLOWS = (Agent, Task, Rewind, Conversation, Reflection, Trigger)
+WORKFLOWS = (Agent, Task, Rewind, Undo, Conversation, Reflection, Trigger)
 # A pause reaches a running call no sooner than its next heartbeat is sent.
 HEARTBEAT_THROTTLE = timedelta(milliseconds=200)
 HOUSEKEEPING_SECONDS = 3_600

@@ -20,14 +20,13 @@ from vagus.core.loop import CallEnd, CallRef
 from vagus.core.orders import LiteralCall
 from vagus.core.tools import CallStatus
 from vagus.core.transcript import Answered, Cursor, ToolCall
-from vagus.core.views import EffectInfo
 from vagus.core.waits import ForApproval, Wait
 from vagus.devices.router import Router
 from vagus.errors import VagusError
 from vagus.mind.agents import Agents
 from vagus.sdk.protocol import Cancel, File, Result
 from vagus.store.store import Store
-from vagus.tasks.effects import BRAIN
+from vagus.tasks.effects import BRAIN, Effect
 from vagus.tasks.service import TaskService
 
 CLOSING_SECONDS = 3
@@ -94,7 +93,7 @@ class ToolCalls:
         """Make sure that it never has an effect. False if it is too late for that."""
         if call.control or call.sort == "reads":
             return True
-        effect = EffectInfo(
+        effect = Effect(
             call=call.id, task=request.scope.id, body=BRAIN, summary=call.summary, undoable=False
         )
         return await self.store.effects.give_up(effect)

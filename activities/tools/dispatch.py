@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass, replace
 
 from activities.model.asking import ModelProfiles
-from activities.tools.builtins import BUILT_IN
+from activities.tools.builtins import BUILT_IN, STEERING
 from activities.tools.builtins.context import BrainContext, ToolServices
 from activities.tools.catalogue import within_reach
 from activities.tools.results import Results
@@ -19,14 +19,14 @@ from vagus.core.links import was_given
 from vagus.core.permission import Attempt, permit
 from vagus.core.tools import CallStatus, ToolSpec
 from vagus.core.transcript import Cut, ToolCall, in_view
-from vagus.core.views import EffectInfo
 from vagus.core.waits import ApprovalRequest, ForApproval, ForBody, Wait
 from vagus.devices.router import Router, Silence
 from vagus.errors import NotFoundError
 from vagus.sdk.protocol import Call, Cancel, Result
+from vagus.sdk.results import undo_data_of
 from vagus.sdk.tool import Tool
 from vagus.store.store import Store
-from vagus.tasks.effects import BRAIN
+from vagus.tasks.effects import BRAIN, Effect
 
 # The body keeps a tool's deadline itself, and its account of it is the better one.
 DEADLINE_GRACE_SECONDS = 2
@@ -98,20 +98,33 @@ class Dispatch:
         )
         result = await tool.run(self.call.arguments, context)
         if is_effect:
-            await self.store.effects.settle(result, keep=True)
+            undo_data = undo_data_of(tool.spec, context.undo_data)
+            untouched = result.untouched or tool.spec.name in STEERING
+            kept = result.but(undoable=undo_data is not None, untouched=untouched)
+            await self.store.effects.settle(kept, keep=True, undo_data=undo_data)
         outside = tool.spec.outside or context.outside
         return context.wait or Dispatched(
             result, outside, tuple(context.unlocks), tuple(context.images)
         )
 
     async def _begin(self, body: str, spec: ToolSpec) -> bool:
-        summary, task = self.request.call.summary, self._scope.id
-        return await self.store.effects.begin(
-            EffectInfo(call=self._id, task=task, body=body, summary=summary, undoable=spec.undoable)
+        # A shell only may send, and the brain's own tools that are so marked change Vagus itself.
+        sends = spec.sends and spec.group != "shell" and body != BRAIN
+        effect = Effect(
+            call=self._id,
+            task=self._scope.id,
+            body=body,
+            summary=self.request.call.summary,
+            undoable=spec.undoable,
+            tool=self.call.tool,
+            kind="sends" if sends else "risky" if spec.effect == "risky" else "write",
+            message=self._scope.message,
+            untouched=self.call.tool in STEERING,
         )
+        return await self.store.effects.begin(effect)
 
     async def _no_such_tool(self) -> Dispatched:
-        if await self.store.effects.was_sent(self._id):
+        if await self.store.effects.get(self._id):
             return self._ended("unknown", "The tool went away while the call was under way.")
         names = (await self.toolboxes.of(self._scope)).tools
         near = difflib.get_close_matches(self.call.tool, names, n=3, cutoff=0.5)

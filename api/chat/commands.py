@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from api.chat.undo import UndoCommands
 from api.chat.voice import SPEAK, VoiceCommands, hand_over
 from skills.library import Library
 from vagus.chat.service import ChatService
@@ -20,7 +21,8 @@ from vagus.tasks.service import TaskService
 
 MAX_LOADED_SKILLS = 5
 
-Command = Callable[[ConversationInfo, str], Awaitable[str]]
+Command = Callable[[ConversationInfo, str], Awaitable[str | None]]
+"""It gives its answer, or None if that is posted later."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class ChatCommands:
     halting: Halting
     library: Library
     voice_commands: VoiceCommands
+    undo_commands: UndoCommands
 
     async def hear(self, conversation: ConversationInfo, words: Words) -> Heard:
         """Once this returns, the words are stored and will be answered. A repeat is harmless."""
@@ -43,8 +46,9 @@ class ChatCommands:
             return Heard(message=message, answer=answer)
         if message.conversation != conversation.id:
             conversation = await self.chats.require(message.conversation)
-        name, _, argument = message.text.partition(" ")
-        command = self._command(name) or await self._kept_order(conversation, message)
+        line = await self.undo_commands.meant_by(conversation, message) or message.text
+        name, _, argument = line.partition(" ")
+        command = self._command(name, message) or await self._kept_order(conversation, message)
         if command is None:
             if self.live.settings.redis_url is None:
                 # The worker is in this process, and searches once Temporal hands it the message.
@@ -59,7 +63,9 @@ class ChatCommands:
             answers=message.id,
         )
         try:
-            answer = answer.but(text=await command(conversation, argument.strip()))
+            if (text := await command(conversation, argument.strip())) is None:
+                return Heard(message=message)
+            answer = answer.but(text=text)
         except VagusError as error:
             answer = answer.but(kind="error", text=str(error))
         return Heard(message=message, answer=await self.chats.post(conversation.place, answer))
@@ -124,7 +130,8 @@ class ChatCommands:
         lines = [f"- {task.id}: {task.goal} ({task.status}) {task.doing}" for task in shown]
         return "\n".join(lines) or "No task is open."
 
-    def _command(self, name: str) -> Command | None:
+    def _command(self, name: str, words: ChatMessage) -> Command | None:
+        undo = self.undo_commands.undo
         commands: dict[str, Command] = {
             "/new": self._new,
             "/stop": self._stop,
@@ -132,6 +139,9 @@ class ChatCommands:
             "/tasks": self._tasks,
             "/halt": self._halt,
             "/go": self._go,
+            "/undo": lambda conversation, argument: undo(conversation, words, argument),
+            "/redo": lambda conversation, argument: undo(conversation, words, argument, redo=True),
+            "/diff": self.undo_commands.diff,
             SPEAK: hand_over,
         }
         return commands.get(name.lower())

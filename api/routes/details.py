@@ -13,6 +13,7 @@ from api.dependencies import (
     TheChatService,
     TheClient,
     TheLiveSettings,
+    TheRewinds,
     TheRouter,
     TheStore,
     TheTaskService,
@@ -41,11 +42,15 @@ router = APIRouter(prefix="/api")
 
 @router.get("/tasks/{task}/detail")
 async def task_in_full(
-    task: str, store: TheStore, live: TheLiveSettings, temporal: TheClient, tasks: TheTaskService
+    task: str,
+    store: TheStore,
+    live: TheLiveSettings,
+    temporal: TheClient,
+    tasks: TheTaskService,
+    rewinds: TheRewinds,
 ) -> TaskDetail:
     stored, ui = await tasks.require(task), live.settings.temporal_ui
     view = stored.view
-    openings = await store.transcripts.openings(view.head)
     page = f"namespaces/{quote(temporal.namespace)}/workflows/{quote(task_workflow(task))}"
     return TaskDetail(
         task=describe(stored),
@@ -53,9 +58,7 @@ async def task_in_full(
         decisions=await _decisions(store, task),
         spent=await Overview(store.database).spent_on(view.scope.family),
         paused=view.paused,
-        rewindable=sorted(
-            {opening.step for _, opening, _ in openings if opening.can_be_rewound_to}
-        ),
+        rewindable=sorted((await rewinds.branches(task)).points(view.head)),
         conversation=view.scope.conversation,
         temporal_url=ui and f"{ui.rstrip('/')}/{page}",
     )

@@ -29,15 +29,16 @@ def add_tools(body: Body, board: Board, holds: Holds) -> None:
 
 
 def _add_output(body: Body, board: Board, holds: Holds, name: str, part: Output) -> None:
-    def change(level: float, call: CallContext) -> str:
+    def change(level: float | None, call: CallContext) -> str:
         before, call.untouched = board.level(name), True
         holds.set(name, level)
         call.undo_data = {"level": before}
         return _state(board, holds, name)
 
-    async def restore(before: dict[str, bool | float | None]) -> str:
-        holds.set(name, before["level"])
-        return _state(board, holds, name)
+    async def restore(before: dict[str, bool | float | None], call: CallContext) -> str:
+        # While a reflex holds the output it fails, and may be tried again.
+        call.undo_left = before
+        return change(before["level"], call)
 
     async def switch(on: bool, call: CallContext) -> str:
         return change(on, call)

@@ -39,7 +39,8 @@ def add_tools(body: Body, link: Link) -> None:
             like += f" with {json.dumps(request.data, ensure_ascii=False, sort_keys=True)}"
         return NeedsApproval(f"{request.service}: {'; '.join(found[:5])}{more}.", like=like)
 
-    async def undo(was: undoing.Before) -> str:
+    async def undo(was: undoing.Before, call: CallContext) -> str:
+        call.undo_data = undoing.now(link.house, was)
         return await undoing.restore(link, was)
 
     @body.tool(effect="write", outside=True, group="home", check=check, undo=undo)

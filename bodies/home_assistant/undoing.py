@@ -1,7 +1,7 @@
 """Putting lights and switches back as they were."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from bodies.home_assistant.house import Entity, House, Json
 from bodies.home_assistant.link import Link
@@ -31,9 +31,18 @@ class Before(Value):
 
 def before(house: House, request: Request, allowed: Callable[[Entity], bool]) -> Before | None:
     """An undo asks nobody, so it leaves out a switch that needed approval."""
+    return _as_they_are(house.leaves(request.targets), allowed)
+
+
+def now(house: House, was: Before) -> Before | None:
+    """What takes the undo back."""
+    return _as_they_are(house.among([id for each in was.settings for id in each.ids]), bool)
+
+
+def _as_they_are(entities: Iterable[Entity], allowed: Callable[[Entity], bool]) -> Before | None:
     alike: defaultdict[str, list[Entity]] = defaultdict(list)
     others = []
-    for entity in house.leaves(request.targets):
+    for entity in entities:
         can = entity.domain in ("light", "switch") and entity.state in ("on", "off")
         if can and allowed(entity):
             alike[digest(entity.domain, entity.state, _look(entity))].append(entity)

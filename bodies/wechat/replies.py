@@ -72,7 +72,8 @@ class Replies:
                 self._records.note_shown(approval.id)
             return
         files = {id: await self._artifacts.describe(id) for id in message.artifacts}
-        await self._sender.text(contact, _with_names(message.text, files), key)
+        text = "\n\n".join(filter(None, dict.fromkeys([message.text, message.receipt])))
+        await self._sender.text(contact, _with_names(text, files), key)
         for id, file in files.items():
             if not self._records.is_done(part := digest(key, id)):
                 await self._send_file(contact, id, file, part)

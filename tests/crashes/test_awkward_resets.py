@@ -2,10 +2,10 @@
 
 import pytest
 
-from activities.rewinding import Rewinding
 from tests.harness.rig import act, obedient, until
 from tests.harness.scripted_model import call
 from vagus.core.orders import Order
+from vagus.recovery.service import Recovery
 from workers.wiring import open_brain
 
 WITHOUT_SIGNALS = "--reapply-exclude=All"
@@ -115,12 +115,14 @@ async def test_a_rewind_whose_worker_is_lost_after_the_reset_resets_once(vagus, 
     await vagus.order("t", act("a"))
     await vagus.done("t")
 
-    async def lost_once(*_):
+    async def lost_once(*arguments, really=Recovery.rewind):
         monkeypatch.undo()
+        await really(*arguments)
+        await vagus.post("tasks/t/resume")
         await lab.reached("a", times=2)
         raise ConnectionError
 
-    monkeypatch.setattr(Rewinding, "_release_sub_tasks", lost_once)
+    monkeypatch.setattr(Recovery, "rewind", lost_once)
 
     await vagus.post("tasks/t/rewind", step=1)
 

@@ -82,6 +82,11 @@ class ChatService:
         await self.deliver(place, stored)
         return stored
 
+    async def post_receipt(self, chat: ConversationInfo, of: str, text: str, after: str) -> None:
+        id = digest("receipt", after)
+        receipt = ChatMessage(id=id, conversation=chat.id, kind="receipt", text=text, task=of)
+        await self.post(chat.place, receipt)
+
     async def artifacts_named(self, scope: Scope, text: str) -> tuple[str, ...]:
         named = dict.fromkeys(found[0] for found in ARTIFACT_ID.finditer(text))
         return tuple([each for each in named if await self.artifacts.visible_to(scope, each)])
@@ -100,6 +105,7 @@ class ChatService:
                 player=place.player,
                 task=message.task,
                 artifacts=message.artifacts,
+                receipt=message.text if message.kind == "receipt" else "",
             )
             await self.tell(place.body, frame)
 

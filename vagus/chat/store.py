@@ -137,9 +137,9 @@ class Conversations:
         return _message(row) if row else None
 
     async def after(
-        self, conversation: str, serial: int, limit: int, kind: str | None = None
+        self, conversation: str, serial: int, limit: int, *kinds: str
     ) -> list[ChatMessage]:
-        of_kind = [messages.c.kind == kind] if kind else []
+        of_kind = [messages.c.kind.in_(kinds)] if kinds else []
         query = _of(conversation, messages.c.serial > serial, *of_kind).order_by(messages.c.serial)
         return [_message(row) for row in await self._db.rows(query.limit(limit))]
 

@@ -21,6 +21,9 @@ COMMANDS = {
     "/image": "PATH: send a picture or any file with your next message",
     "/skill": "NAME: load a skill until /new",
     "/tasks": "list the open tasks",
+    "/undo": "take back the latest changes (or say: undo that)",
+    "/redo": "take back the latest undo",
+    "/diff": "show the latest changes to text",
     "/stop": "stop the reply (or Ctrl-C)",
     "/quit": "leave (or Ctrl-D)",
 }

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from vagus.cli.effects import note_receipt
 from vagus.cli.following import Follower
 from vagus.cli.tree import Board
 from vagus.client import Client, UnreachableError
@@ -34,6 +35,7 @@ class Job:
             note(f"The task is left waiting. To go on following it: `vagus follow {task.id}`.")
             self.keep_brain()
             return NEEDS_OWNER
+        note_receipt(self.client, self.task_id)
         return 0 if task.status == "done" else 1
 
     def keep_brain(self) -> None:

@@ -22,8 +22,8 @@ SECTIONS = {
     | {"chat": "chat", "chats": "chat", "mind": "mind", "agents": "mind"},
     "Steer a task": dict.fromkeys(
         ["pause", "resume", "cancel", "retry", "decide", "reply", "correct"], "steer"
-    )
-    | {"rewind": "rewind"},
+    ),
+    "Take it back": dict.fromkeys(["undo", "receipt", "diff"], "undo") | {"rewind": "rewind"},
     "Approve calls": dict.fromkeys(["approvals", "approve", "deny", "rules"], "approvals"),
     "Later, or when something happens": {"schedule": "schedule"}
     | dict.fromkeys(["when", "events", "webhook"], "events"),

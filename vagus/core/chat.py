@@ -55,13 +55,17 @@ class Words(Input):
 class ChatMessage(Value):
     id: str
     conversation: str
-    kind: Literal["words", "reply", "error", "stopped", "notice", "news"]
-    """A person's words; one of three answers to them; a command's answer; or word from a task."""
+    kind: Literal["words", "reply", "error", "stopped", "notice", "news", "receipt", "undone"]
+    """A person's words; one of three answers to them; a command's answer; word from a task; what
+    a turn or a task has changed; or what an undo took back."""
     text: str
     artifacts: tuple[str, ...] = ()
     folder: str | None = None
     answers: str | None = None
     task: str | None = None
+    """With `receipt` and `undone`, the id that an undo takes."""
+    remarks: tuple[str, ...] = ()
+    """With `undone`, the lines of its text that the undo's receipt lacks."""
     source: str | None = None
     """The outside text that it may carry."""
     serial: int = 0

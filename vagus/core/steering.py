@@ -1,5 +1,7 @@
 """What people and the agent can do to a task: its signals, and a reset."""
 
+from collections.abc import Sequence
+
 from vagus.core import loop as loops
 from vagus.core import signals, steps
 from vagus.core.base import digest
@@ -16,6 +18,7 @@ from vagus.core.task import (
     Turn,
     Working,
 )
+from vagus.core.transcript import Note
 from vagus.core.waits import ForApproval, ForReply
 from vagus.errors import VagusError
 
@@ -125,6 +128,18 @@ def take_limits(task: TaskState, limits: Limits) -> TaskState:
         # The agent has put this request aside, and takes up one with a new id.
         return task.but(phase=AskingForHelp(request=request.but(id=digest(request.id)[:10])))
     return task.waiting(None)
+
+
+def rewound(task: TaskState, epoch: str, correction: str, notes: Sequence[Note]) -> TaskState:
+    """From its state at a step's opening, which may hold an earlier rewind's notes."""
+    cursor = task.loop.cursor
+    kept = (note for note in cursor.notes if note.prompt not in ("taken_back", "still_stands"))
+    return after_reset(task, epoch).but(
+        loop=task.loop.but(cursor=cursor.but(notes=(*kept, *notes))),
+        corrections=(correction,) if correction else (),
+        paused=True,
+        settings_changed=True,
+    )
 
 
 def after_reset(task: TaskState, epoch: str) -> TaskState:

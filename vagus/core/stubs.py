@@ -1,7 +1,6 @@
 """Typed stubs: what workflows may ask of activities, without importing them."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Generic, Literal, TypeVar
 
 from pydantic import Field
@@ -184,20 +183,54 @@ class RewindJob(Value):
     undo: bool
     id: str
     """It becomes the task's epoch, which shows that this rewind has been made."""
+    note: str = ""
+    paused: bool = False
+    cancelled: bool = False
+    """An earlier run of this rewind heard a cancel."""
 
 
 class RewindPoint(Value):
     task: str
+    step: int
     row: str
     """The step's first opening, in the transcript."""
-    opened: datetime
-    found: datetime
-    """The effects to undo lie between these two times."""
 
 
-class Restart(Value):
-    job: RewindJob
+class Halted(Value):
     point: RewindPoint
+    was_open: bool = False
+    is_made: bool = False
+
+
+class Rewound(Value):
+    job: RewindJob
+    halted: Halted
+
+
+class Undone(Value):
+    is_whole: bool
+
+
+class Restarted(Value):
+    cancelled: bool
+    """The run that it took the place of was cancelled during the rewind."""
+
+
+class Release(Value):
+    point: RewindPoint
+    signal: Literal["resume", "cancel"]
+
+
+class UndoJob(Value):
+    id: str
+    target: str
+    calls: tuple[str, ...] | None = None
+    """Only these, and then its tasks are paused, not cancelled."""
+    answers: str | None = None
+    """The message in a chat that asked for it."""
+    asker: str | None = None
+    """The chat or the task whose model asked for it, and waits for it."""
+    failure: str = ""
 
 
 class OpenMessage(Value):
@@ -276,6 +309,11 @@ USE_IDLE_TIME = Stub("use_idle_time", Idle, Nothing)
 CONTEMPLATE = Stub("contemplate", Contemplate, Contemplated)
 TEND_TRIGGER = Stub("tend_trigger", Tend, Nap)
 
-HALT = Stub("halt_task", RewindJob, RewindPoint)
-UNDO = Stub("undo_effects", RewindPoint, Nothing)
-RESTART = Stub("restart_task", Restart, Nothing)
+HALT = Stub("halt_task", RewindJob, Halted)
+UNDO_LATER = Stub("undo_later_effects", Rewound, Undone)
+RESTART = Stub("restart_task", Rewound, Restarted)
+RELEASE = Stub("release_task", Release, Nothing)
+
+STOP_WORK = Stub("stop_work", UndoJob, Nothing)
+TAKE_BACK = Stub("undo_effects", UndoJob, Nothing)
+TELL_UNDONE = Stub("tell_of_undo", UndoJob, Nothing)

@@ -1,12 +1,13 @@
 """What the REST API answers with."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from vagus.core.avatars import ReflexSpec
 from vagus.core.base import Input, JsonObject, Value
+from vagus.core.orders import MAX_TEXT
 from vagus.core.tools import BodyName, CallStatus, Role
 
 TaskStatus = Literal["active", "paused", "waiting", "done", "failed", "cancelled"]
@@ -107,6 +108,15 @@ class BodyInfo(Value):
 class Rewind(Input):
     step: int
     undo: bool = False
+    note: Annotated[str, Field(max_length=MAX_TEXT)] = ""
+    """A correction that the step opens with."""
+    paused: bool | None = None
+
+    def stays_paused(self, task: TaskInfo) -> bool:
+        """Whoever only undoes a task that was cancelled has not asked for the rest of it."""
+        was_cancelled = task.status == "cancelled" and not task.replaced_by
+        usual = was_cancelled and self.undo and not self.note.strip()
+        return usual if self.paused is None else self.paused
 
 
 class EffectInfo(Value):
@@ -120,6 +130,10 @@ class EffectInfo(Value):
     undo: CallStatus | None = None
     """How undoing it ended, once that was tried."""
     note: str = ""
+    files: str = ""
+    """What it did to files, in a few words."""
+    problem: str = ""
+    """In a preview: what its body says would not be undone, such as a file changed since."""
 
 
 class UsageRow(Value):

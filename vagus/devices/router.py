@@ -10,7 +10,7 @@ from pydantic import Field, TypeAdapter
 from vagus.core.base import Value
 from vagus.devices.bus import Bus
 from vagus.devices.outbox import Outbox
-from vagus.sdk.protocol import Call, Cancel, Draft, Message, Result, Undo
+from vagus.sdk.protocol import Call, Cancel, Draft, Inspect, Message, Result, Undo
 
 RESEND_SECONDS = 2.0
 
@@ -26,7 +26,7 @@ class Superseded(Value):
     by: str
 
 
-ToGateway = Call | Cancel | Undo | Draft | Recheck | Superseded
+ToGateway = Call | Cancel | Undo | Inspect | Draft | Recheck | Superseded
 TO_GATEWAY: TypeAdapter[ToGateway] = TypeAdapter(Annotated[ToGateway, Field(discriminator="type")])
 
 
@@ -52,7 +52,9 @@ class Router:
     async def is_online(self, body: str) -> bool:
         return bool(await self._bus.online([body]))
 
-    async def ask(self, body: str, frame: Call | Cancel | Undo, seconds: float) -> Result | Silence:
+    async def ask(
+        self, body: str, frame: Call | Cancel | Undo | Inspect, seconds: float
+    ) -> Result | Silence:
         """Send a frame until it is answered. The body's journal makes the repeats harmless."""
         began = time.monotonic()
         async with self._bus.subscribe(_result_channel(body, frame.id)) as results:

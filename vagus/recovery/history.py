@@ -14,8 +14,9 @@ from temporalio.client import Client
 from vagus.recovery import migrations
 from vagus.temporal import QUEUES
 
-# A run that ended with this reason is on its way to a new one, even if its taker was killed.
+# A run that ended with either reason is on its way to a new one, even if its taker was killed.
 UPGRADE = "Vagus takes it up in a newer format."
+REWOUND = "Vagus rewinds it."
 _RESET = WorkflowTaskFailedCause.WORKFLOW_TASK_FAILED_CAUSE_RESET_WORKFLOW
 
 
@@ -54,6 +55,18 @@ class History:
     is_upgrade: bool = False
     failure: Failure = field(default_factory=Failure)
 
+    @property
+    def has_cancel(self) -> bool:
+        """Since its last reset, which clears one."""
+        cancelled = False
+        for event in self.events:
+            if event.kind in ("cancel", "reset") or (event.kind, event.name) == (
+                "signal",
+                "cancel",
+            ):
+                cancelled = event.kind != "reset"
+        return cancelled
+
 
 async def read(client: Client, workflow: str, run: str | None = None) -> History:
     raw = (await client.get_workflow_handle(workflow, run_id=run).fetch_history()).events
@@ -63,7 +76,8 @@ async def read(client: Client, workflow: str, run: str | None = None) -> History
         format=number,
         input=next(iter(_decoded(started.input)), {}),
         events=list(_events(raw, number)),
-        is_upgrade=raw[-1].workflow_execution_terminated_event_attributes.reason == UPGRADE,
+        is_upgrade=raw[-1].workflow_execution_terminated_event_attributes.reason
+        in (UPGRADE, REWOUND),
         failure=raw[-1].workflow_execution_failed_event_attributes.failure,
     )
 

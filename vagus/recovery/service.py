@@ -2,6 +2,8 @@
 
 import json
 import logging
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from temporalio.client import Client, WorkflowExecutionDescription
@@ -16,12 +18,12 @@ from vagus.core.agent import AgentState
 from vagus.core.base import FORMAT, Value, one_line
 from vagus.core.chat import ChatState
 from vagus.core.loop import Loop, Plan
-from vagus.core.stubs import RewindJob
+from vagus.core.stubs import RewindJob, UndoJob
 from vagus.core.task import Outcome, Planning, StepState, TaskState, Turn
-from vagus.core.transcript import Cursor, StepOpened
+from vagus.core.transcript import Cursor, Note, StepOpened
 from vagus.errors import VagusError
 from vagus.recovery import format1, history, migrations, states
-from vagus.recovery.history import UPGRADE, History
+from vagus.recovery.history import REWOUND, UPGRADE, History
 from vagus.store.store import Store
 from vagus.tasks.store import StoredTask
 from vagus.temporal import QUEUES, Start, shown_as, start_run, task_workflow, try_signal
@@ -119,6 +121,8 @@ class Recovery:
                 return await self._trigger(run.id.partition("-")[2], on_purpose)
             case "Rewind" if not on_purpose and not past.failure.HasField("activity_failure_info"):
                 return await self._rewind(run.run_id, past)
+            case "Undo" if not on_purpose and not past.failure.HasField("activity_failure_info"):
+                return UndoJob.model_validate(past.input)
         return None
 
     async def _agent(self, agent: AgentState) -> AgentState:
@@ -154,7 +158,7 @@ class Recovery:
         job = RewindJob.model_validate({"id": run} | past.input)
         # Format 1 reset the task itself. Once that was under way, doing it again could repeat work.
         was_reset = any(event.name == "reset_task" for event in past.events)
-        return None if was_reset else job
+        return None if was_reset else job.but(cancelled=job.cancelled or past.has_cancel)
 
     async def _without_state(self, run: WorkflowExecutionDescription) -> Start | None:
         """An agent finds its tasks again, and a task is shown as failed."""
@@ -171,8 +175,9 @@ class Recovery:
             lost = _as_shown(stored).but(cancelled="Its workflow is no longer in Temporal.")
             await start_run(self.temporal, lost)
 
-    async def rewind(self, job: RewindJob, opening: StepOpened) -> None:
-        """Start the task again from that opening of a step, unless this job has done so."""
+    async def rewind(self, job: RewindJob, opening: StepOpened, notes: Sequence[Note]) -> bool:
+        """Start the task again from that opening of a step, unless this job has done so.
+        True if the run before had been cancelled."""
         workflow = task_workflow(job.task)
         if opening.reset_point:
             run, event = opening.reset_point
@@ -185,16 +190,22 @@ class Recovery:
         else:
             task = migrations.state(TaskState, json.loads(opening.state or ""))
         async with self.store.database.alone():
-            if await self._describe(workflow):
-                latest = await history.read(self.temporal, workflow)
-                if latest.input.get("epoch") == job.id:
-                    return
+            if last := await self._describe(workflow):
+                if (await history.read(self.temporal, workflow)).input.get("epoch") == job.id:
+                    return bool(await last.memo_value("cancelled", 0))
+                if last.status == Status.RUNNING:
+                    # First, so that no cancel can reach it unseen.
+                    handle = self.temporal.get_workflow_handle(workflow, run_id=last.run_id)
+                    with suppress(RPCError):
+                        await handle.terminate(reason=REWOUND)
+            cancelled = bool(last) and (await history.read(self.temporal, workflow)).has_cancel
             await start_run(
                 self.temporal,
-                steering.after_reset(task, job.id).but(settings_changed=True),
+                steering.rewound(task, job.id, job.note, notes),
                 if_running=WorkflowIDConflictPolicy.TERMINATE_EXISTING,
-                memo={"rewind": job.step},
+                memo={"rewind": job.step, "cancelled": cancelled},
             )
+            return cancelled
 
 
 def _is_well(workflow: str, run: WorkflowExecutionDescription | None) -> bool:

@@ -1,5 +1,6 @@
 """The schema. A change here needs a migration in migrations/versions."""
 
+import json
 from datetime import UTC, datetime
 
 from sqlalchemy import (
@@ -28,6 +29,19 @@ class Words(TypeDecorator[str]):
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
         return value and value.replace("\0", "\ufffd")
+
+
+class AsJson(TypeDecorator[object]):
+    """JSON in a column of text."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: object, dialect: Dialect) -> str | None:
+        return None if value is None else json.dumps(value)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> object:
+        return value and json.loads(value)
 
 
 class Moment(TypeDecorator[datetime]):
@@ -102,8 +116,17 @@ effects = Table(
     Column("status", Words),
     Column("undo", Words),
     Column("note", Words, nullable=False, default=""),
-    Column("changes", Words),
+    Column("changes", AsJson),
     Column("result", Words),
+    Column("tool", Words, nullable=False, default=""),
+    Column("kind", Words, nullable=False, default="write"),
+    Column("message", Words, index=True),
+    Column("untouched", Boolean, nullable=False, default=False),
+    Column("bulk", AsJson, nullable=False, default=[]),
+    Column("undo_data", Words),
+    Column("undone_by", Words),
+    Column("batch", Words, index=True),
+    Column("origin", Words),
     Column("created", Moment, nullable=False, default=now),
 )
 

@@ -17,7 +17,7 @@ from vagus.mind.agents import Agents
 from vagus.recovery.service import Recovery
 from vagus.store.store import Store
 from vagus.tasks.store import StoredTask
-from vagus.temporal import task_workflow, try_signal
+from vagus.temporal import rewind_workflow, task_workflow, try_signal
 
 START_SECONDS = 20
 SIGNAL_SECONDS = 5
@@ -69,6 +69,11 @@ class TaskService:
 
     async def signal_task(self, task: str, signal: str, *payload: Value) -> None:
         """Waits a little for a task whose order was only just accepted."""
+        # A rewind starts its task afresh, which would forget the cancel.
+        temporal = self.recovery.temporal
+        if signal == "cancel" and await try_signal(temporal, rewind_workflow(task), signal):
+            await self.try_signal(task, signal)
+            return
         for _ in range(START_SECONDS * 5):
             if await self.try_signal(task, signal, *payload):
                 return
@@ -113,6 +118,17 @@ class TaskService:
         for stored in await self.store.tasks.family_of(task):
             if stored.view.scope.id == task or stored.view.parent in members:
                 members[stored.view.scope.id] = stored
+        return list(members.values())
+
+    async def with_successors(self, task: str) -> list[StoredTask]:
+        """As `lineage`, with whatever has replaced the task. Empty if there is no such task."""
+        members: dict[str, StoredTask] = {}
+        successors = {task}
+        for stored in await self.store.tasks.family_of(task):
+            view = stored.view
+            if view.scope.id in successors or view.parent in members or view.scope.family == task:
+                members[view.scope.id] = stored
+                successors.add((view.outcome and view.outcome.replaced_by) or task)
         return list(members.values())
 
 

@@ -3,11 +3,11 @@
 import secrets
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 from pydantic import TypeAdapter
-from sqlalchemy import CTE, bindparam, insert, literal_column, select
+from sqlalchemy import CTE, bindparam, case, insert, literal_column, select
 
 from vagus.core.expectations import Promise
 from vagus.core.loop import Plan
@@ -22,6 +22,13 @@ _APPEND = insert(transcript)
 _ROW = select(transcript.c.content).where(transcript.c.id == bindparam("id"))
 _CONTENT: TypeAdapter[Content] = TypeAdapter(Content)
 _STEPS: TypeAdapter[tuple[Step, ...]] = TypeAdapter(tuple[Step, ...])
+
+
+class Link(NamedTuple):
+    id: str
+    parent: str | None
+    created: datetime
+    opening: StepOpened | None
 
 
 def new_id() -> str:
@@ -72,12 +79,21 @@ class Transcripts:
     async def whole(self, head: str | None) -> list[Row]:
         return await self._load(_chain(head, stop_at=()))
 
-    async def openings(self, head: str | None) -> list[tuple[str, StepOpened, datetime]]:
-        """Each opening of a step in the chain, with its row's id, latest first."""
-        chain = _chain(head, stop_at=())
-        query = select(chain).where(chain.c.kind == "step").order_by(chain.c.distance)
-        found = await self._db.rows(query)
-        return [(row.id, StepOpened.model_validate_json(row.content), row.created) for row in found]
+    async def links(self, owner: str) -> list[Link]:
+        """Of every branch, oldest first, with no content but the openings of steps."""
+        column = transcript.c
+        opening = case((column.kind == "step", column.content)).label("opening")
+        query = select(column.id, column.parent, column.created, opening)
+        found = await self._db.rows(query.where(column.owner == owner).order_by(column.created))
+        return [
+            Link(
+                row.id,
+                row.parent,
+                row.created,
+                row.opening and StepOpened.model_validate_json(row.opening),
+            )
+            for row in found
+        ]
 
     async def content(self, row: str) -> Content:
         (found,) = await self._db.few(_ROW, id=row)

@@ -57,7 +57,7 @@ class TriggerService:
         zone, moment = new.zone or owners_zone(self.live.settings).key, now()
         timing = read_timing(moment, zone, new.cron, new.every, new.at)
         trigger = await self._trigger(new, maker, id)
-        return await self._add(trigger.but(timing=timing, next_run=timing.next_after(moment)))
+        return await self.add(trigger.but(timing=timing, next_run=timing.next_after(moment)))
 
     async def add_rule(
         self, new: NewRule, maker: Maker | None = None, id: str | None = None
@@ -66,7 +66,7 @@ class TriggerService:
             EventPattern(source=new.source, event=new.event, where=new.where)
         )
         trigger = await self._trigger(new, maker, id)
-        return await self._add(trigger.but(pattern=pattern, quiet=new.quiet))
+        return await self.add(trigger.but(pattern=pattern, quiet=new.quiet))
 
     async def _trigger(self, new: Wish, maker: Maker | None, id: str | None) -> Trigger:
         wish = Wish(**{name: getattr(new, name) for name in Wish.model_fields})
@@ -83,7 +83,7 @@ class TriggerService:
                 )
         return Trigger(id=id or secrets.token_hex(4), wish=wish, maker=maker or Maker())
 
-    async def _add(self, trigger: Trigger) -> Trigger:
+    async def add(self, trigger: Trigger) -> Trigger:
         store, body, player = self.store.triggers, trigger.wish.body, trigger.maker.player
         # What can be wrong with its orders shows now, not when nobody is looking.
         order_for(trigger, trigger.id)

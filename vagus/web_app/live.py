@@ -27,7 +27,7 @@ class Watcher:
         self._overview = Overview(self.store.database)
         self._marks: dict[str, tuple[datetime, str | None]] | None = None
         self._asking: set[str] | None = None
-        self._lists: dict[Literal["bodies", "conversations"], object] = {}
+        self._lists: dict[Literal["bodies", "conversations", "receipt"], object] = {}
 
     async def look(self) -> Update:
         store, earlier = self.store, self._marks
@@ -48,6 +48,7 @@ class Watcher:
         self._lists = {
             "bodies": (bodies, await self.bus.online([body.name for body in bodies])),
             "conversations": await self._overview.last_chat_change(),
+            "receipt": await self._overview.undos_ended(),
         }
         changed = [name for name, mark in before.items() if self._lists[name] != mark]
         return update.but(changed=tuple(changed))

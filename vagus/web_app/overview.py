@@ -7,7 +7,7 @@ from sqlalchemy import func, select, union_all
 from vagus.chat.store import conversations
 from vagus.core.transcript import Answered, MadeCall, Row, Said, call_place, calls_in
 from vagus.store.database import Database
-from vagus.store.tables import exchanges, spending, tasks, transcript
+from vagus.store.tables import effects, exchanges, spending, tasks, transcript
 from vagus.web_app.types import Spending
 
 
@@ -25,6 +25,13 @@ class Overview:
     async def last_chat_change(self) -> datetime | None:
         row = await self._db.row(select(func.max(conversations.c.updated)))
         return row[0] if row else None
+
+    async def undos_ended(self) -> int:
+        # Not IS NOT NULL, for which SQLite would pass the index over.
+        (row,) = await self._db.rows(
+            select(func.count(effects.c.status)).where(effects.c.batch > "")
+        )
+        return int(row[0])
 
     async def spent_on(self, family: str) -> Spending:
         query = select(

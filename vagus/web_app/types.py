@@ -59,7 +59,7 @@ class Update(Value):
     """It replaces all that earlier frames said."""
     tasks: tuple[TaskRow, ...] = ()
     approvals: tuple[ApprovalInfo, ...] | None = None
-    changed: tuple[Literal["bodies", "conversations"], ...] = ()
+    changed: tuple[Literal["bodies", "conversations", "receipt"], ...] = ()
     """Lists to fetch again."""
 
 

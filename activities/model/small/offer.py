@@ -19,6 +19,7 @@ _CUES = {
     "shell": "command run execute terminal install script git process disk 命令 运行 安装",
     "screen": "screen screenshot window click open type press app clipboard notify 屏幕 窗口 打开",
     "wait": "sleep pause second minute 等待",
+    "undo": "revert redo 撤销 撤回 还原",
     "save_list": "inventory 清单",
     "save_artifact": "art",
     "upload_file": "upload send show give attach phone 发给 上传",

@@ -16,6 +16,7 @@ from vagus.store.store import Store
 from vagus.tasks.service import TaskService
 from vagus.triggers.events import EventService
 from vagus.triggers.service import TriggerService
+from vagus.undo.service import Undos
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class ToolServices:
     tasks: TaskService
     triggers: TriggerService
     events: EventService
+    undos: Undos
     library: Library
     toolboxes: Toolboxes
 

@@ -38,7 +38,19 @@ def _whence(memory: Memory) -> str:
     return one_line(", ".join(filter(None, [who, f"{memory.time:%Y-%m-%d}", memory.source])), 400)
 
 
-@built_in(effect="write", sends=True, resumable=True, offered=in_chat)
+async def _take_back(swap: tuple[Memory, bool], context: BrainContext) -> str:
+    """A forgotten id stays so, and with it its evidence: the fact comes back as a new one."""
+    memory, is_kept = swap
+    if is_kept:
+        await context.services.memory.forget(memory.agent, memory.id)
+    else:
+        memory = memory.but(id=f"fact-{digest(context.id)[:12]}", evidence=())
+        await context.services.memory.add([memory])
+    context.undo_data = memory, not is_kept
+    return "Forgotten." if is_kept else "Remembered."
+
+
+@built_in(effect="write", sends=True, resumable=True, undo=_take_back, offered=in_chat)
 async def remember(fact: Annotated[str, Field(max_length=2_000)], context: BrainContext) -> str:
     """Keep one fact for good, as a sentence that stands alone."""
     if not fact.strip():
@@ -54,4 +66,5 @@ async def remember(fact: Annotated[str, Field(max_length=2_000)], context: Brain
         evidence=(scope.message,) if scope.message else (),
     )
     await context.services.memory.add([memory])
+    context.undo_data = memory, True
     return "Remembered."

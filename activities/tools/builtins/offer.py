@@ -28,6 +28,7 @@ Rule = Callable[[Situation], bool]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 BUILT_IN: dict[str, Tool] = {}
+STEERING: set[str] = set()
 _RULES: dict[str, Rule] = {}
 
 
@@ -43,13 +44,18 @@ def in_chat(asked: Situation) -> bool:
     return asked.in_chat
 
 
-def built_in(offered: Rule = always, **options: Any) -> Callable[[Function], Function]:
-    """`options` are a body tool's. A write is `resumable` if a repeat of it changes nothing."""
+def built_in(
+    offered: Rule = always, steers: bool = False, **options: Any
+) -> Callable[[Function], Function]:
+    """`options` are a body tool's. A write is `resumable` if a repeat of it changes nothing.
+    One that `steers` other work is on no receipt, as that work has its own."""
 
     def declare(function: Function) -> Function:
         tool = Tool(function, **options)
         BUILT_IN[tool.spec.name] = tool
         _RULES[tool.spec.name] = offered
+        if steers:
+            STEERING.add(tool.spec.name)
         return function
 
     return declare

@@ -71,7 +71,7 @@ def _require_chat(scope: Scope) -> None:
         raise VagusError("This tool is for chats. Use the tools that you are offered.")
 
 
-@built_in(effect="write", resumable=True, offered=in_chat)
+@built_in(effect="write", resumable=True, steers=True, offered=in_chat)
 async def start_task(goal: str, context: BrainContext, when: When = "now") -> str:
     """Start a job of several steps. The goal must stand alone, with every name and detail."""
     task = await order_from_chat(
@@ -86,7 +86,7 @@ async def start_task(goal: str, context: BrainContext, when: When = "now") -> st
     return f"Task {task} is accepted. {_RUNS[when]}. Its result will be reported here."
 
 
-@built_in(effect="write", offered=in_chat)
+@built_in(effect="write", steers=True, offered=in_chat)
 async def steer_task(
     task: str,
     action: Literal["pause", "resume", "cancel", "correct", "reply"],

@@ -56,7 +56,19 @@ def _inherited(context: BrainContext, *asked: object) -> tuple[dict[str, object]
     return place, maker, digest(scope.message or scope.family, *asked)[:8]
 
 
-@built_in(effect="write", sends=True, resumable=True, offered=_may_schedule)
+async def _take_back(swap: tuple[Trigger, bool], context: BrainContext) -> str:
+    trigger, is_set = swap
+    triggers = context.services.triggers
+    if not is_set:
+        await triggers.add(trigger)
+        context.undo_data = trigger, True
+    elif current := await context.services.store.triggers.get(trigger.id):
+        await triggers.remove(current)
+        context.undo_data = current, False
+    return f"The {trigger.kind} {trigger.id} is {'removed' if is_set else 'set again'}."
+
+
+@built_in(effect="write", sends=True, resumable=True, undo=_take_back, offered=_may_schedule)
 async def schedule(
     text: str,
     context: BrainContext,
@@ -72,10 +84,13 @@ async def schedule(
     given = {name: value for name, value in asked.items() if value}
     new = parse(NewSchedule, place | given, "The schedule")
     made = await context.services.triggers.add_schedule(new, maker, id)
+    context.undo_data = made, True
     return f"Schedule {made.id} is set: {describe(made)}. Its results will be reported here."
 
 
-@built_in(effect="write", sends=True, resumable=True, group="events", offered=in_chat)
+@built_in(
+    effect="write", sends=True, resumable=True, group="events", undo=_take_back, offered=in_chat
+)
 async def on_event(
     source: str,
     event: str,
@@ -89,6 +104,7 @@ async def on_event(
     place, maker, id = _inherited(context, asked)
     new = parse(NewRule, place | asked, "The rule")
     made = await context.services.triggers.add_rule(new, maker, id)
+    context.undo_data = made, True
     return f"Rule {made.id} is set: {describe(made)}. Its results will be reported here."
 
 

@@ -148,6 +148,8 @@ async def test_files_cross_a_real_brain_and_none_is_overwritten_or_lost(vagus, f
     (download / "a.txt").write_text("mine")
     vagus.model.script = lambda _: call("ask_for_help", reason="The name is taken.")
     await vagus.post("tasks/t/rewind", step=1, undo=True)
+    assert (await vagus.task("t"))["status"] == "paused"
+    await vagus.post("tasks/t/resume")
     await until(lambda: any("there already" in str(r.messages) for r in vagus.model.requests))
     assert (download / "a.txt").read_text() == "mine" and not (download / "b.txt").exists()
 

@@ -1,5 +1,6 @@
 """What keeps an upgrade safe: a copy of the databases first, and a migration that is atomic."""
 
+import json
 import os
 import shutil
 import signal
@@ -20,6 +21,7 @@ from vagus.settings import Settings
 from vagus.store import snapshot
 from vagus.store.database import Database, alembic_config, database_url
 from vagus.store.snapshot import newest_revision, snapshot_before_upgrade
+from vagus.tasks.effects import Effects
 
 KILLED_AT_THE_LAST_STATEMENT = """
 import asyncio, os, signal, sys
@@ -137,3 +139,32 @@ async def test_a_kill_during_the_migration_leaves_the_database_as_it_was(tmp_pat
     assert await on_database(settings, shape) == before
     await migrate_to(settings, "head")
     assert (await on_database(settings, shape))[0] == newest_revision()
+
+
+@on_both_backends
+async def test_a_chats_earlier_effects_are_given_their_turns(tmp_path, backend):
+    settings = Settings(home=tmp_path / "home", database_url=backend.get("database_url"))
+    await migrate_to(settings, "0009")
+    said = [("m1", "words", None), ("m2", "words", None), ("a2", "notice", "m2")]
+    said += [("m3", "words", None), ("a1", "reply", "m1"), ("a3", "reply", "m3")]
+
+    def fill(connection):
+        for minute, (id, kind, answers) in enumerate(said):
+            time = f"2026-01-01T00:0{minute}:00Z"
+            content = json.dumps({"id": id, "kind": kind, "answers": answers, "time": time})
+            columns = "chat_messages (id, conversation, kind, content)"
+            entry = text(f"INSERT INTO {columns} VALUES (:id, 'c', :kind, :content)")
+            connection.execute(entry, {"id": id, "kind": kind, "content": content})
+        for minute in (3, 4):
+            columns = "effects (call, task, body, summary, undoable, note, created)"
+            values = (
+                f"'e{minute}', 'chat-c', 'b', 's', true, '', '2026-01-01 00:0{minute}:30.000000'"
+            )
+            connection.execute(text(f"INSERT INTO {columns} VALUES ({values})"))
+
+    await on_database(settings, fill)
+    database = Database(database_url(settings))
+    await database.migrate()
+    turns = [[each.call for each in await Effects(database).of_turn(m)] for m in ("m1", "m2", "m3")]
+    await database.close()
+    assert turns == [["e3"], [], ["e4"]]

@@ -5,9 +5,11 @@ import sys
 import click
 
 from vagus.cli.commands.mind import agent_option
+from vagus.cli.effects import note_receipt
 from vagus.cli.job import brain
 from vagus.cli.setup.first_run import offer_setup
 from vagus.cli.talk import Talk
+from vagus.client import Client
 from vagus.core.base import parse
 from vagus.core.chat import ChatMessage, ConversationInfo, Words
 from vagus.errors import VagusError
@@ -32,7 +34,7 @@ def chat(text: tuple[str, ...], files: tuple[str, ...], agent: str) -> None:
     With TEXT, it is one turn in the current conversation, and the reply goes to standard output.
     Without, it opens a chat in the terminal, or takes each line of standard input as a turn.
 
-    In a chat: /new, /image PATH, /skill NAME, /tasks and /stop.
+    In a chat: /new, /image PATH, /skill NAME, /tasks, /undo, /redo, /diff and /stop.
     """
     if text:
         parse(Words, {"text": " ".join(text)}, "The message")
@@ -49,16 +51,20 @@ def chat(text: tuple[str, ...], files: tuple[str, ...], agent: str) -> None:
         lines = (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
         try:
             for line in [" ".join(text)] if text else filter(str.strip, lines):
-                _print(talk.turn(line))
+                _print(client, talk.turn(line))
         except KeyboardInterrupt:
             talk.stop()
             sys.exit(INTERRUPTED)
 
 
-def _print(answer: ChatMessage) -> None:
-    if answer.kind in ("error", "stopped"):
+def _print(client: Client, answer: ChatMessage) -> None:
+    has_failed = answer.kind in ("error", "stopped")
+    if not has_failed:
+        show(answer.text)
+    if answer.answers and (has_failed or answer.kind == "reply"):
+        note_receipt(client, answer.answers)
+    if has_failed:
         raise VagusError(answer.text or "The reply was stopped.")
-    show(answer.text)
 
 
 @click.group(invoke_without_command=True)

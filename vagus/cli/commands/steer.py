@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from vagus.cli.effects import note_receipt
 from vagus.cli.job import job
 from vagus.cli.tree import heading
 from vagus.core.base import parse
@@ -33,7 +34,7 @@ def resume(task_id: str) -> None:
 @click.command()
 @task_argument
 def cancel(task_id: str) -> None:
-    """End a task and its sub-tasks. What they did stays done."""
+    """End a task and its sub-tasks. What they did stays, until `vagus undo`."""
     _steer(task_id, "cancel", goes_on=False)
 
 
@@ -95,3 +96,5 @@ def _steer(task_id: str, signal: str, body: object = None, *, goes_on: bool = Tr
         if goes_on:
             current.keep_brain()
         show(*heading(task))
+        if signal == "cancel":
+            note_receipt(current.client, task_id)

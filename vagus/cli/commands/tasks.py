@@ -12,6 +12,7 @@ from vagus.cli.tree import Board, Line, all_stack_lines, heading, task_lines
 from vagus.client import Client, UnreachableError
 from vagus.core.base import JsonObject
 from vagus.core.orders import MAX_STEPS, describe_call
+from vagus.core.receipts import Receipt, receipt_text
 from vagus.core.views import ENDED, CallInfo, TaskInfo
 from vagus.terminal import json_option, local_time, safe, safe_line, show, show_json
 
@@ -71,6 +72,8 @@ def _details(client: Client, task_id: str) -> Iterator[Line]:
             yield Line(f"  step {call.step}  {call.status or 'open':<9}  {summary}")
     if task.result:
         yield Line(f"\nResult\n{safe(task.result)}")
+    if (receipt := client.get(Receipt, "receipt", id=task_id)).lines:
+        yield Line(f"\n{safe(receipt_text(receipt, 'terminal'))}")
 
 
 def _watch(view: Callable[[], Iterator[Line]]) -> None:

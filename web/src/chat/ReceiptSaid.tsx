@@ -5,19 +5,11 @@ import type { Message } from "../lib/types";
 import { Notice } from "../ui/layout";
 import { ReceiptCard, useReceipt } from "../undo/Receipt";
 
-/** What an undo's report holds besides its heading, its receipt's indented lines and its hint. */
-const remarksOf = (report: string) =>
-  report
-    .split("\n")
-    .slice(1)
-    .filter((line) => !/^( {2}|To take this undo back: )/.test(line));
-
 /** A `receipt` or `undone` message. Its stored text stands in until it is scrolled into view. */
-export function ReceiptSaid({ message: { kind, text, task } }: { message: Message }) {
+export function ReceiptSaid({ message: { text, task, remarks } }: { message: Message }) {
   const frame = useRef<HTMLDivElement>(null),
     isInView = useInView(frame);
   const receipt = useReceipt(task ?? "", isInView && task !== null);
-  const remarks = kind === "undone" ? remarksOf(text) : [];
   return (
     <div ref={frame} className="said">
       {receipt ? (

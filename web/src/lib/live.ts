@@ -30,7 +30,6 @@ function take(update: Update) {
   refreshReceipts(update, before);
 }
 
-/** An undo is told in the chats that it concerns, and a rewind stops or starts its task. */
 function refreshReceipts(update: Update, before: ReadonlyMap<string, TaskRow> | null) {
   const atWork = (task: TaskRow) =>
     task.status === "active" && before?.get(task.id)?.status === "active";

@@ -1872,6 +1872,11 @@ export interface components {
              */
             kind: "words" | "reply" | "error" | "stopped" | "notice" | "news" | "receipt" | "undone";
             /**
+             * Remarks
+             * @default []
+             */
+            remarks: string[];
+            /**
              * Serial
              * @default 0
              */
@@ -2920,6 +2925,11 @@ export interface components {
             undoable: boolean;
             /** Undone By */
             undone_by: string | null;
+            /**
+             * Was Undone
+             * @default false
+             */
+            was_undone: boolean;
         };
         /** ReceiptLine */
         ReceiptLine: {
@@ -3717,7 +3727,7 @@ export interface components {
              * Changed
              * @default []
              */
-            changed: ("bodies" | "conversations")[];
+            changed: ("bodies" | "conversations" | "receipt")[];
             /**
              * Tasks
              * @default []

@@ -26,7 +26,7 @@ export function TaskReceipt({ id }: { id: string }) {
   const receipt = useReceipt(id);
   // Once shown it stays, or an undo could take its own dialog away with it.
   const [isShown, setShown] = useState(false);
-  if (!isShown && (receipt?.lines.length || receipt?.undone_by)) setShown(true);
+  if (!isShown && (receipt?.lines.length || receipt?.was_undone)) setShown(true);
   return isShown && receipt && <ReceiptCard receipt={receipt} />;
 }
 
@@ -58,7 +58,9 @@ export function ReceiptCard({ receipt, children }: { receipt: Receipt; children?
         <Icon />
         <strong>{name}</strong>
         <bdi className="clip muted">{plainCall(title)}</bdi>
-        {undoneBy && <Badge>{lines.length ? t("Partly undone") : t("Undone")}</Badge>}
+        {kind !== "undo" && receipt.was_undone && (
+          <Badge>{lines.length ? t("Partly undone") : t("Undone")}</Badge>
+        )}
       </header>
       {lines.length ? <Lines receipt={receipt} /> : <p className="muted">{empty}</p>}
       {folder && lines.length > 0 && (

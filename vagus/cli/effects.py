@@ -1,0 +1,40 @@
+"""Showing effects in a terminal: a receipt after the work, and a preview before an undo."""
+
+import sys
+from collections.abc import Iterator, Sequence
+
+import click
+
+from vagus.client import Client
+from vagus.core.receipts import Receipt, effect_text, receipt_text
+from vagus.core.views import EffectInfo
+from vagus.terminal import note
+
+EFFECTS_SHOWN = 30
+
+
+def note_receipt(client: Client, id: str) -> None:
+    """On standard error, so that standard output stays the result alone."""
+    if (receipt := client.get(Receipt, "receipt", id=id)).lines:
+        note(f"\n{receipt_text(receipt, 'terminal')}")
+
+
+def preview_lines(effects: Sequence[EffectInfo]) -> Iterator[str]:
+    """Of many, those with a problem are still all shown."""
+    for undoable, title in ((True, "To undo, newest first:"), (False, "Cannot be undone:")):
+        group = [effect for effect in effects if effect.undoable == undoable]
+        shown = [e for at, e in enumerate(group) if at < EFFECTS_SHOWN or e.problem]
+        yield from [title] if group else []
+        for effect in shown:
+            yield f"  {effect_text(effect)}"
+            yield from [f"    ! {effect.problem}"] if effect.problem else []
+        if len(shown) < len(group):
+            yield f"  … and {len(group) - len(shown):,} more"
+    if not effects:
+        yield "There is nothing to undo."
+
+
+def confirm() -> None:
+    if not click.confirm("Go ahead?", err=True):
+        note("Nothing was changed.")
+        sys.exit(1)
