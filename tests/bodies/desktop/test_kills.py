@@ -18,7 +18,7 @@ COMMANDS = [
     "echo {n} >> {p}",
     "rm -rf {p}",
     "mv {p} {q}",
-    "cp -a {p} {q}",
+    "cp -a {p} copy{n} && mv copy{n} {q}",
     "mkdir -p {p}",
     "rm -rf {p}; mkdir {p}; echo {n} > {p}/a",
     "mv {p} {q}; mkdir {p}",
