@@ -99,10 +99,13 @@ def write_durably(path: Path, data: bytes) -> None:
     draft.replace(path)
 
 
-def splice(parts: Iterable[tuple[Path, int, int]], target: Path, like: Path | None = None) -> None:
+def splice(
+    parts: Iterable[tuple[Path, int, int]], target: Path, tag: str, like: Path | None = None
+) -> None:
     """Write a file from parts of others, each given by its start and its end."""
-    draft = draft_of(target, "draft")
+    draft = draft_of(target, tag)
     try:
+        remove(draft)
         _write(draft, (piece for part in parts for piece in pieces(*part)))
         if like:
             copy_owner(like, draft)

@@ -17,7 +17,13 @@ GIT_SECONDS = 60
 
 # Each names a program to run, or another place to take such names from.
 _SETTINGS = {"config", "config.worktree", "commondir", "gitdir", "attributes", "alternates"}
-_SETTINGS |= {"hooks", "git-rebase-todo"}
+_RUNS_A_PROGRAM = re.compile(r"^\s*(x|exec)\s", re.MULTILINE)
+# What a commit needs. Others, such as aliases, headers and helpers, may hold a login.
+_HARMLESS = re.compile(
+    r"(user\.(name|email|signingkey)|init\.defaultbranch|safe\.directory|(commit|tag)\.gpgsign"
+    r"|gpg\.format|core\.(autocrlf|eol|excludesfile|attributesfile|hookspath)|filter\.lfs\.\w+"
+    r"|(pull|rebase|merge|diff)\.\w+)\n.*"
+)
 _FRESH_CONFIG = re.compile(
     r"\[core\](\s+(repositoryformatversion|filemode|bare|logallrefupdates) = \w+)+\s*"
 )
@@ -39,14 +45,43 @@ def is_setting(path: Path, new: Path | None) -> bool:
     parts = [part.lower() for part in path.relative_to(repository).parts]
     if not parts or (new and new.is_symlink()):
         return True
-    if parts[0] in ("refs", "logs") or _SETTINGS.isdisjoint(parts) or path.suffix == ".sample":
+    if parts[0] in ("refs", "logs") or path.suffix == ".sample":
         return False
-    if parts == ["config"] and new and not os.path.lexists(path):
-        with suppress(OSError):
-            return not _FRESH_CONFIG.fullmatch(
-                b"".join(disk.pieces(new, 0, 4_096)).decode("latin-1")
-            )
-    return True
+    try:
+        if parts[-1] == "git-rebase-todo":
+            return bool(new and _RUNS_A_PROGRAM.search(new.read_text("latin-1")))
+        if parts == ["config"] and new and not os.path.lexists(path):
+            return not _FRESH_CONFIG.fullmatch(new.read_text("latin-1"))
+    except OSError:
+        return True
+    return parts[-1] in _SETTINGS or "hooks" in parts
+
+
+def around(folder: Path) -> tuple[Path, Path] | None:
+    """The top of the working tree that the folder is in, and the `.git` that holds its objects."""
+    if (top := _top_of(folder)) is None:
+        return None
+    found = _git(top / ".git", top, "rev-parse", "--path-format=absolute", "--git-common-dir")
+    records = disk.real(Path(os.fsdecode(found.removesuffix(b"\n")))) if found else None
+    return (top, records) if records and repository_of(records) else None
+
+
+def harmless_settings(folder: Path) -> bytes:
+    """The user's own, as they hold in that folder, in the form of a file of settings."""
+    top = _top_of(folder) or folder
+    listed = _git(top / ".git", top, "config", "--global", "--includes", "--list", "-z") or b""
+    lines = []
+    for found in filter(None, map(_HARMLESS.fullmatch, os.fsdecode(listed).split("\0"))):
+        section, _, name = found[1].rpartition(".")
+        value = re.sub(r'(["\\])', r"\\\1", found[0].partition("\n")[2])
+        lines.append(f'[{section}]\n{name} = "{value}"\n')
+    return os.fsencode("".join(lines))
+
+
+def _top_of(folder: Path) -> Path | None:
+    return next(
+        (each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None
+    )
 
 
 def stamp_in_git(path: Path, file: Path | None = None) -> str | None:
@@ -55,7 +90,7 @@ def stamp_in_git(path: Path, file: Path | None = None) -> str | None:
     file = file or path
     if path.name != "index" or not repository_of(path) or not file.is_file():
         return None
-    staged = _git(path.parent, path.parent, "ls-files", "--stage", "-t", GIT_INDEX_FILE=str(file))
+    staged = _git(path.parent, path.parent, "ls-files", "--stage", "-v", GIT_INDEX_FILE=str(file))
     return None if staged is None else hashlib.sha256(staged).hexdigest()[:16]
 
 
@@ -75,13 +110,7 @@ def history_stamp(repository: Path) -> str:
 
 def ignored_as(paths: Iterable[Path]) -> dict[Path, Path]:
     """Those that Git ignores, each with the outermost ignored path that it is or is in."""
-
-    @cache
-    def top_of(folder: Path) -> Path | None:
-        if os.path.lexists(folder / ".git"):
-            return folder
-        return None if folder.parent == folder else top_of(folder.parent)
-
+    top_of = cache(_top_of)
     by_top: defaultdict[Path, list[Path]] = defaultdict(list)
     for path in paths:
         if top := top_of(path.parent):

@@ -80,20 +80,20 @@ class Place:
             )
 
     def approval_for(
-        self,
-        changed: Iterable[Path],
-        destroyed: Collection[Path] = (),
-        verb: str = "overwrites",
-        bytes_to_keep: int | None = None,
+        self, changed: Iterable[Path], destroyed: Collection[Path] = (), verb: str = "overwrites"
     ) -> NeedsApproval | None:
-        """`destroyed` are those whose contents are lost, and by default kept whole for an undo."""
+        """`destroyed` are those whose contents are lost, and kept whole for an undo."""
         if self.call.approved:
             return None
-        size = sum(map(size_of, destroyed)) if bytes_to_keep is None else bytes_to_keep
+        return self.needs(changed, destroyed, verb, sum(map(size_of, destroyed)))
+
+    def needs(
+        self, changed: Iterable[Path], destroyed: Collection[Path], verb: str, bytes_to_keep: int
+    ) -> NeedsApproval | None:
         asks = [
             self._to_destroy(destroyed, verb),
             self._to_reach(changed),
-            self._to_lose(destroyed, size),
+            self._to_lose(destroyed, bytes_to_keep),
         ]
         if not (needs := list(filter(None, asks))):
             return None

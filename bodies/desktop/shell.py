@@ -29,7 +29,9 @@ LOGS_KEPT = timedelta(days=7)
 MAX_COMMAND_BYTES = 128 * 1024 - 1
 
 _SECRET = re.compile(
-    r"^VAGUS_|API_?KEY|PASSW(OR)?D|(^|_)(KEY|TOKEN|SECRET|PASS|PASSPHRASE|CREDENTIALS?)(_|$)", re.I
+    r"^VAGUS_|^GIT_CONFIG_(COUNT|VALUE_)|API_?KEY|"
+    r"PASSW(OR)?D|(^|_)(KEY|TOKEN|SECRET|PASS|PASSPHRASE|CREDENTIALS?)(_|$)",
+    re.I,
 )
 _HOLDS_A_PASSWORD = re.compile(r"://[^/\s:@]*:[^/\s@]+@")
 _ENCODING = "oem" if sys.platform == "win32" else "utf-8"

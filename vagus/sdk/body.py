@@ -81,6 +81,7 @@ class Body:
         self._url, self._token, self._home = url, token, home
         self._supervised = os.environ.get(SUPERVISED) == "1"
         self._tools: dict[str, Tool] = {}
+        self._declared: dict[str, Tool] = {}
         self._skills: dict[str, SkillPackage] = {}
         self._events: dict[str, EventSpec] = {}
         self._announce_skills: Callable[[], object] | None = None
@@ -134,7 +135,7 @@ class Body:
         return declare if function is None else declare(function)
 
     def remove_tool(self, name: str) -> None:
-        """Stop offering a tool. Its running calls go on."""
+        """Stop offering a tool. Its running calls go on, and its earlier ones can be undone."""
         if self._tools.pop(name, None):
             self._tools_changed()
 
@@ -336,7 +337,14 @@ class Body:
                 days = settings.retention_days
                 files, preemption = Transfers(pairing), self._reflexes.preemption
                 session = Session(
-                    journal, connection, self._tools, self._hear, days, files, preemption
+                    journal,
+                    connection,
+                    self._tools,
+                    self._declared,
+                    self._hear,
+                    days,
+                    files,
+                    preemption,
                 )
                 self._session.set_result(session)
             return session
@@ -394,6 +402,8 @@ class Body:
         if len(self._tools) >= MAX_TOOLS and tool.spec.name not in self._tools:
             raise VagusError(f"A body offers at most {MAX_TOOLS:,} tools. Split it in two.")
         self._tools[tool.spec.name] = tool
+        if tool.has("undo") or tool.has("recover"):
+            self._declared[tool.spec.name] = tool
         self._tools_changed()
 
     def _add_skill(self, package: SkillPackage) -> None:

@@ -14,22 +14,21 @@ from pathlib import Path
 from typing import Any, Literal
 
 from vagus.core.base import digest
-from vagus.core.tools import GLANCE
-from vagus.disk import disk_full, size_of
+from vagus.disk import disk_full
 from vagus.sdk.arrivals import Arrivals
 from vagus.sdk.context import CallContext
 from vagus.sdk.inspection import inspect, undoer_of, why_not_undoable
 from vagus.sdk.journal import Journal, JournalEntry
+from vagus.sdk.outcomes import Outcomes
 from vagus.sdk.preemption import Preemption
-from vagus.sdk.protocol import MAX_FRAME_BYTES, Call, Inspect, Result, Undo
+from vagus.sdk.protocol import Call, Inspect, Result, Undo
 from vagus.sdk.resources import Resources, claim_of
-from vagus.sdk.results import result_with, undo_data_of, with_changes
+from vagus.sdk.results import result_with
 from vagus.sdk.tool import Tool
 from vagus.sdk.transfers import Transfers
 
 # At shutdown, the time that plain functions get to finish and async ones to clean up.
 GRACE_SECONDS = 2.0
-MAX_RECENT = 256
 # The brain repeats a call every 2 s for as long as it wants it, and its `cancel` may be lost.
 ABANDONED_SECONDS = 10.0
 LAST_TRY_SECONDS = 3.0
@@ -55,27 +54,28 @@ class Calls:
         self,
         journal: Journal,
         tools: Mapping[str, Tool],
+        declared: Mapping[str, Tool],
         send: Callable[[Result], None],
         transfers: Transfers,
         preemption: Preemption,
     ) -> None:
+        """`declared` are the tools that can undo or recover, whether they are offered or not."""
         self._preemption = preemption
         self._transfers = transfers
         self._incoming = journal.folder / "incoming"
         # What is there was left by a crash.
         shutil.rmtree(self._incoming, ignore_errors=True)
         self._journal = journal
-        self._tools = tools
+        self._tools, self._declared = tools, declared
         self._send = send
         self._running: dict[str, _Running] = {}
         self._resources = Resources()
-        # A read may repeat, so its result stays in memory only, and only for a while.
-        self._recent: dict[str, JournalEntry] = {}
+        self._outcomes = Outcomes(journal, send)
         self._closing = False
         self._recoveries = [
             self._start(entry, self._recover_at_start)
             for entry in journal.to_recover()
-            if entry.tool in tools and tools[entry.tool].has("recover")
+            if entry.tool in declared and declared[entry.tool].has("recover")
         ]
 
     def call(self, call: Call) -> None:
@@ -92,7 +92,7 @@ class Calls:
     def inspect(self, frame: Inspect) -> None:
         async def answer(_: _Running) -> None:
             await self._recovered()
-            self._send(await inspect(frame, self._journal, self._tools))
+            self._send(await inspect(frame, self._journal, self._declared))
 
         if frame.id not in self._running:
             self._start(JournalEntry(frame.id, "", ""), answer)
@@ -102,7 +102,7 @@ class Calls:
             # It is no news, so the brain is waiting for a last word.
             running.is_awaited |= running.interrupted or running.stage == "unstoppable"
             self._interrupt(running)
-        elif (entry := self._find(id)) and entry.result:
+        elif (entry := self._outcomes.find(id)) and entry.result:
             self._send(entry.result)
 
     def interrupt_all(self) -> None:
@@ -126,13 +126,10 @@ class Calls:
             for task in tasks:
                 task.cancel()
 
-    def _find(self, id: str) -> JournalEntry | None:
-        return self._recent.get(id) or self._journal.find(id)
-
     def _is_new(self, entry: JournalEntry, repeatable: bool) -> bool:
         """Whether to start it. If not, it has been answered, or will be when it ends."""
         running = self._running.get(entry.id)
-        known = running.entry if running else self._find(entry.id)
+        known = running.entry if running else self._outcomes.find(entry.id)
         if known is None:
             return True
         if known.digest != entry.digest:
@@ -164,7 +161,7 @@ class Calls:
                     return
                 text = f"Nothing was done, as the body's journal cannot be written: {full or error}"
                 failure = result_with(entry.id, "failed", text).but(untouched=True)
-                self._finish(entry, failure, durable=False)
+                self._outcomes.finish(entry, failure, durable=False)
             finally:
                 forget()
 
@@ -193,7 +190,7 @@ class Calls:
     async def _call(self, running: _Running, call: Call, tool: Tool | None) -> None:
         if tool is None:
             text = f"This body has no tool named {call.tool}."
-            return self._finish(running.entry, result_with(call.id, "failed", text))
+            return self._outcomes.finish(running.entry, result_with(call.id, "failed", text))
         files = Arrivals(self._transfers, call.artifacts, self._incoming / digest(call.id))
         try:
             return await self._serve(running, call, tool, files)
@@ -220,8 +217,10 @@ class Calls:
                     return self._send(refusal)
                 if (earlier := self._journal.find(call.id)) and not earlier.was_rolled_back:
                     text = f"{refusal.text} An earlier try may have done part of its work."
-                    return self._finish(entry, refusal.but(text=text, untouched=False), durable)
-                return self._finish(entry, refusal.but(untouched=True), durable)
+                    return self._outcomes.finish(
+                        entry, refusal.but(text=text, untouched=False), durable
+                    )
+                return self._outcomes.finish(entry, refusal.but(untouched=True), durable)
             if running.interrupted or time.monotonic() - running.asked_at > ABANDONED_SECONDS:
                 return None
             if durable:
@@ -237,7 +236,7 @@ class Calls:
             if entry.recovers and result.status in ("cancelled", "unknown") and not result.reflex:
                 # One that is not interrupted has met its deadline, and must not start over.
                 return await self._recover(entry, tool, None if running.interrupted else result)
-            return await self._conclude(entry, tool, context, result)
+            return await self._outcomes.conclude(entry, tool.spec, context, result)
 
     async def _wait_to_start(
         self,
@@ -287,7 +286,7 @@ class Calls:
         return result_with(call.id, "cancelled", "Interrupted. It may have done part of its work.")
 
     async def _recover_at_start(self, running: _Running) -> None:
-        await self._recover(running.entry, self._tools[running.entry.tool])
+        await self._recover(running.entry, self._declared[running.entry.tool])
 
     async def _recovered(self) -> None:
         """Nothing may see, or build on, what a crash has left half done."""
@@ -298,10 +297,10 @@ class Calls:
         context = self._bare_context(entry.id)
         result = await tool.run_hook("recover", None, context)
         if not (context.untouched and result.status == "done"):
-            await self._conclude(entry, tool, context, result)
+            await self._outcomes.conclude(entry, tool.spec, context, result)
         elif cut:
             text = f"{tool.spec.name} was stopped before its end, and has changed nothing."
-            self._finish(entry, cut.but(status="failed", text=text, untouched=True))
+            self._outcomes.finish(entry, cut.but(status="failed", text=text, untouched=True))
         else:
             # If the brain still wants the call, it comes again and starts over.
             text = "It was interrupted, and has changed nothing."
@@ -313,35 +312,16 @@ class Calls:
     def _bare_context(self, id: str) -> CallContext:
         return CallContext(id, approved=True, undo_folder=self._journal.undo_folder(id))
 
-    async def _conclude(
-        self, entry: JournalEntry, tool: Tool, context: CallContext, result: Result
-    ) -> None:
-        undo_data, folder = undo_data_of(tool.spec, context.undo_data), context.undo_folder
-        result = with_changes(result, context.changes, context.bulk)
-        # From an undo, `untouched` would say that its call never ran.
-        untouched = result.untouched and not entry.undoes
-        self._finish(
-            replace(entry, undo_data=undo_data),
-            result.but(undoable=undo_data is not None, untouched=untouched),
-            durable=tool.spec.effect != "read",
-            kept_bytes=await asyncio.to_thread(size_of, folder)
-            if folder and folder.exists()
-            else 0,
-            left=undo_data_of(tool.spec, context.undo_left) if result.status == "failed" else None,
-        )
-        if undo_data:
-            await self._journal.trim()
-
     async def _undo(self, running: _Running, call_id: str) -> None:
         entry = running.entry
         await self._recovered()
         if call_id != entry.id:
             await self._ended(call_id)
         call = self._journal.find(call_id)
-        if not (call and (tool := undoer_of(call, self._tools))):
+        if not (call and (tool := undoer_of(call, self._declared))):
             never_ran = call is None or bool(call.result and call.result.untouched)
             refusal = result_with(entry.id, "failed", why_not_undoable(call))
-            return self._finish(entry, refusal.but(untouched=never_ran))
+            return self._outcomes.finish(entry, refusal.but(untouched=never_ran))
         async with self._hold(tool, None):
             call = self._journal.find(call_id) or call
             if (first := call.undone_by) is None:
@@ -350,49 +330,16 @@ class Calls:
                 running.stage = "unstoppable"
                 context = self._bare_context(entry.id)
                 result = await tool.run_hook("undo", json.loads(call.undo_data or "null"), context)
-                return await self._conclude(entry, tool, context, result)
+                return await self._outcomes.conclude(entry, tool.spec, context, result)
         await self._ended(first)
-        earlier = self._find(first)
+        earlier = self._outcomes.find(first)
         result = earlier.result if earlier and earlier.result else _unknown(first)
         text = f"Its undo has already run: {result.text}"
-        return self._finish(entry, result_with(entry.id, result.status, text))
+        return self._outcomes.finish(entry, result_with(entry.id, result.status, text))
 
     async def _ended(self, id: str) -> None:
         if running := self._running.get(id):
             await asyncio.wait([running.task])
-
-    def _finish(
-        self,
-        entry: JournalEntry,
-        result: Result,
-        durable: bool = True,
-        kept_bytes: int = 0,
-        left: str | None = None,
-    ) -> None:
-        entry = replace(entry, result=result)
-        if durable:
-            try:
-                self._journal.write(entry, kept_bytes, left)
-            except sqlite3.Error as error:
-                log.error("The result of %s could not be journalled: %s", entry.id, error)
-                result = result.but(undoable=False)
-                self._remember(replace(entry, result=result))
-        elif entry.tool != GLANCE:
-            self._remember(entry)
-        self._send(result)
-
-    def _remember(self, entry: JournalEntry) -> None:
-        self._recent[entry.id] = entry
-        while (
-            len(self._recent) > MAX_RECENT
-            or sum(map(_size, self._recent.values())) > 2 * MAX_FRAME_BYTES
-        ):
-            del self._recent[next(iter(self._recent))]
-
-
-def _size(entry: JournalEntry) -> int:
-    result = entry.result
-    return len(result.text) + len(result.file.base64 if result.file else "") if result else 0
 
 
 def _unknown(id: str) -> Result:

@@ -25,6 +25,7 @@ class Session:
         journal: Journal,
         connection: Connection,
         tools: Mapping[str, Tool],
+        declared: Mapping[str, Tool],
         handle: Callable[[Message], Awaitable[None]],
         retention_days: int,
         transfers: Transfers,
@@ -34,7 +35,7 @@ class Session:
         self.loop = asyncio.get_running_loop()
         self.outbox = Outbox(journal, connection)
         self._inbox = Inbox(journal, connection, handle)
-        self._calls = Calls(journal, tools, connection.send, transfers, preemption)
+        self._calls = Calls(journal, tools, declared, connection.send, transfers, preemption)
         self._chores = [
             asyncio.create_task(self._inbox.keep_handling()),
             asyncio.create_task(self.outbox.keep_resending()),

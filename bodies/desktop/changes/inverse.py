@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
-from bodies.desktop import disk
 from bodies.desktop.changes.plan import Change, Plan, Store, Wording
 from bodies.desktop.wording import count
 
@@ -17,9 +16,10 @@ def plan_to_undo(made: Sequence[Change], store: Store) -> Plan:
         if inverse.kind in ("deleted", "replaced", "truncated"):
             # Set aside, not erased: a copy may by now be the only one.
             inverse = replace(inverse, origin=store.keeping_place(number, change.path))
-        # What cannot be read is left for the change itself to find, and to name.
-        with suppress(OSError):
-            inverse = _prepared(inverse, store.root, store.staged / f"undo-{number}")
+        if inverse.kind in ("appended", "truncated"):
+            # What is gone is left for the change itself to find, and to name.
+            with suppress(OSError):
+                inverse = replace(inverse, modified_ns=Path(change.path).stat().st_mtime_ns)
         changes[number] = inverse
     done = f"Undid {count(sum(change.counts for change in changes) or len(changes), 'change')}."
     return Plan(changes, Wording(done, verb="Undid"), reverses)
@@ -54,7 +54,9 @@ def _inverse(made: Change) -> Change:
         case "deleted":
             return replace(back, kind="created", source=made.origin)
         case "replaced":
-            return replace(back, source=made.origin, sets_ns=made.modified_ns)
+            return replace(
+                back, source=made.origin, rebuilds=any(made.ends), sets_ns=made.modified_ns
+            )
         case "moved":
             return replace(back, path=made.origin, origin=made.path)
         case "appended":
@@ -66,18 +68,3 @@ def _inverse(made: Change) -> Change:
         case "emptied":
             return replace(back, kind="folder")
     return back
-
-
-def _prepared(change: Change, root: Path, staged: Path) -> Change:
-    path = Path(change.path)
-    if change.kind in ("appended", "truncated"):
-        return replace(change, modified_ns=path.stat().st_mtime_ns)
-    head, tail = change.ends
-    if not (head or tail):
-        return change
-    kept, size = root / change.source, path.stat().st_size
-    staged.parent.mkdir(parents=True, exist_ok=True)
-    change = replace(change, source=str(staged))
-    pieces = [(path, 0, head), (kept, 0, kept.stat().st_size), (path, size - tail, size)]
-    disk.splice(pieces, staged, like=kept)
-    return change

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from operator import eq
 from pathlib import Path
 from typing import assert_never
 
@@ -22,6 +23,12 @@ def stamp_of(change: Change) -> str:
     if change.kind == "repository":
         return history_stamp(path)
     return _stamp(path) if os.path.lexists(path) else ""
+
+
+def has_other_mode(change: Change) -> bool:
+    """A file that a person has made private since must not get its old mode back."""
+    is_known = change.kind == "replaced" and any(change.modes) and not change.optional
+    return is_known and disk.mode_of(Path(change.path)) != change.modes[0]
 
 
 @dataclass
@@ -85,14 +92,25 @@ class Operation:
         disk.clear_drafts(source, self._path, self._tag)
         if not os.path.lexists(self._path):
             return False
+        if self.change.rebuilds:
+            return self._is_rebuilt()
         if self.change.copies:
             return os.path.lexists(source) and disk.stamp(source) == disk.stamp(self._path)
         return not os.path.lexists(source)
 
+    def _is_rebuilt(self) -> bool:
+        (head, tail), middle, whole = self.change.ends, self._source.stat(), self._path.stat()
+        is_alike = (middle.st_mode, middle.st_mtime_ns) == (whole.st_mode, whole.st_mtime_ns)
+        if not is_alike or whole.st_size != head + middle.st_size + tail:
+            return False
+        ours = disk.pieces(self._source, 0, middle.st_size)
+        return all(map(eq, ours, disk.pieces(self._path, head, whole.st_size - tail)))
+
     def _require_expected(self, path: Path) -> None:
         if not os.path.lexists(path):
             raise VagusError(GONE)
-        if self.change.expects and self.change.expects != _stamp(path):
+        is_other = self.change.expects and self.change.expects != _stamp(path)
+        if is_other or has_other_mode(self.change):
             raise VagusError(CHANGED)
 
     def _carry(self, source: Path, target: Path, overwrite: bool = False) -> None:
@@ -100,7 +118,12 @@ class Operation:
         disk.relocate(source, target, self._tag, overwrite)
 
     def _bring(self, overwrite: bool = False) -> None:
-        if self.change.copies:
+        if self.change.rebuilds:
+            (head, tail), path, middle = self.change.ends, self._path, self._source
+            size = path.stat().st_size
+            parts = [(path, 0, head), (middle, 0, middle.stat().st_size), (path, size - tail, size)]
+            disk.splice(parts, path, self._tag, like=middle)
+        elif self.change.copies:
             disk.duplicate(self._source, self._path, self._tag, overwrite)
         else:
             self._carry(self._source, self._path, overwrite)
@@ -111,7 +134,7 @@ class Operation:
         head, tail = self.change.ends
         if head or tail:
             middle = (self._path, head, self._path.stat().st_size - tail)
-            disk.splice([middle], self._origin, like=self._path)
+            disk.splice([middle], self._origin, self._tag, like=self._path)
             return
         try:
             os.link(self._path, self._origin, follow_symlinks=False)
@@ -135,10 +158,10 @@ class Operation:
         if not self.resumed:
             self._require_expected(self._path)
         with self._path.open("r+b", buffering=0) as file:
-            end = file.seek(0, os.SEEK_END)
+            before = os.fstat(file.fileno())
             file.seek(size)
             there = file.read(len(data))
-            if end < size or (there and not (self.resumed and data.startswith(there))):
+            if before.st_size < size or (there and not (self.resumed and data.startswith(there))):
                 raise VagusError(CHANGED)
             try:
                 rest = memoryview(data)[len(there) :]
@@ -147,7 +170,7 @@ class Operation:
                 os.fsync(file.fileno())
             except OSError:
                 file.truncate(size)
-                os.utime(self._path, ns=(self.change.modified_ns, self.change.modified_ns))
+                os.utime(self._path, ns=(before.st_atime_ns, before.st_mtime_ns))
                 raise
 
     def _truncate(self) -> None:
@@ -155,7 +178,7 @@ class Operation:
         if not (self.resumed and self._origin.exists() and self._path.stat().st_size == size):
             self._require_expected(self._path)
             self._origin.parent.mkdir(parents=True, exist_ok=True)
-            disk.splice([(self._path, size, self._path.stat().st_size)], self._origin)
+            disk.splice([(self._path, size, self._path.stat().st_size)], self._origin, self._tag)
             os.truncate(self._path, size)
 
     def _remove_if_empty(self) -> str | None:

@@ -49,6 +49,8 @@ class Change:
     """The stamp that `path` must have. Empty for any."""
     ends: tuple[int, int] = (0, 0)
     """So many bytes at the start and the end stay the same, and are not kept."""
+    rebuilds: bool = False
+    """`source` is only what goes between those ends."""
     sets_ns: int = 0
     modes: tuple[int, int] = (0, 0)
     """Before and after."""

@@ -38,9 +38,7 @@ class Changes:
             self.copy(staged, path)
 
     def append(self, path: Path, data: bytes) -> None:
-        before, source = path.stat(), str(self._stage(data))
-        change = Change("appended", str(path), "", "", before.st_size, before.st_mtime_ns, source)
-        self.planned.append(replace(change, expects=stamp_of(change)))
+        self.planned.append(appending(path, self._stage(data)))
 
     def copy(self, source: Path, target: Path) -> None:
         self._make_folder(target.parent)
@@ -108,8 +106,15 @@ class Changes:
                 self.planned.append(Change("folder", str(folder)))
 
 
+def appending(path: Path, tail: Path) -> Change:
+    before = path.stat()
+    change = Change("appended", str(path), size=before.st_size, source=str(tail))
+    return replace(change, modified_ns=before.st_mtime_ns, expects=stamp_of(change))
+
+
 def replacement(path: Path, new: Path) -> Change:
-    change = Change("replaced", str(path), source=str(new))
+    modes = disk.mode_of(path), disk.mode_of(new)
+    change = Change("replaced", str(path), source=str(new), modes=modes)
     change = replace(change, expects=stamp_of(change))
     can_compare = all(
         e.is_file() and not e.is_symlink() and os.access(e, os.R_OK) for e in (path, new)

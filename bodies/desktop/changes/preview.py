@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bodies.desktop.changes.inverse import inverses
-from bodies.desktop.changes.operations import CHANGED, GONE, MOVED_ON, stamp_of
-from bodies.desktop.changes.plan import Change
+from bodies.desktop.changes.operations import CHANGED, GONE, MOVED_ON, has_other_mode, stamp_of
+from bodies.desktop.changes.plan import Change, Store
 from bodies.desktop.wording import some
 from vagus import CallContext
 
@@ -15,6 +15,8 @@ from vagus import CallContext
 class _Outlook:
     """The disk, as the undos so far would have left it. A stamp of None is not known."""
 
+    undo_folder: Path = Path()
+    """Of the call that is being looked at."""
     stamps: dict[str, str | None] = field(default_factory=dict)
     histories: dict[str, str] = field(default_factory=dict)
     altered_folders: set[str] = field(default_factory=set)
@@ -38,6 +40,8 @@ class _Outlook:
         if found not in (None, back.expects) and (found or back.kind != "deleted"):
             why = MOVED_ON if back.kind == "repository" else CHANGED if found else GONE
             return f"{start} ({why})"
+        if found and start not in self.stamps and has_other_mode(back):
+            return f"{start} ({CHANGED})"
         if back.kind in ("created", "moved") and self.stamp(back, back.path):
             return f"{back.path} (its name is taken)"
         return None
@@ -50,6 +54,8 @@ class _Outlook:
             self._set(back.path, made.stamp)
         elif back.kind in ("folder", "emptied", "mode"):
             self.altered_folders.add(back.path)
+        elif back.kind == "created" and not (made.expects or made.is_folder):
+            self._set(back.path, self.stamp(back, str(self.undo_folder / back.source)))
         else:
             self._set(back.path, "" if back.kind == "deleted" else made.expects or None)
 
@@ -60,7 +66,7 @@ class _Outlook:
 
 def preview(made: list[Change], call: CallContext) -> str:
     outlook: _Outlook = call.foreseen.setdefault(__name__, _Outlook())
-    obstacles = []
+    outlook.undo_folder, obstacles = Store.of(call).root, []
     for back, change in zip(inverses(made), reversed(made), strict=True):
         if back.optional or not (obstacle := outlook.obstacle(back)):
             outlook.take(back, change)

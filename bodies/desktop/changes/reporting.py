@@ -20,20 +20,18 @@ def report(made: Sequence[Change], planned: Sequence[Change], call: CallContext)
     """A folder that is made, removed or opened only for the sake of its files is left out."""
     ends = (each.path for each in planned), (e.origin for e in planned if e.kind == "moved")
     holders = {str(Path(path).parent) for paths in ends for path in paths}
-    first_modes = {each.path: each.modes[0] for each in reversed(made) if each.kind == "mode"}
-    last_modes = {each.path: each.modes[1] for each in made if each.kind == "mode"}
     come_or_go = {each.path for each in made if each.kind != "mode"}
-    call.changes, folded = [], set()
+    modes = [each for each in made if each.kind == "mode" and not each.folded_into]
+    first = {each.path: each.modes[0] for each in reversed(modes)}
+    last = {each.path: each.modes[1] for each in modes if each.path not in come_or_go}
+    remoded = (path for path in last if last[path] != first[path])
+    call.changes = [FileChange(kind="changed", path=path, folder=True) for path in remoded]
+    folded = set()
     for change in made:
         path = change.path
         if change.folded_into:
             folded.add(change.folded_into)
-        elif change.kind == "mode":
-            if path not in come_or_go and first_modes[path] != last_modes.pop(
-                path, first_modes[path]
-            ):
-                call.changes.append(FileChange(kind="changed", path=path, folder=True))
-        elif change.counts or path not in holders:
+        elif change.kind != "mode" and (change.counts or path not in holders):
             folder = change.is_folder or not change.counts
             if change.kind == "moved":
                 call.changes.append(FileChange(kind="removed", path=change.origin, folder=folder))

@@ -33,10 +33,13 @@ class Sandbox:
 
     folder: Path
     layers: dict[Path, Path]
+    shown: tuple[Path, ...]
+    """Read-only, even if they are in `/tmp`."""
 
     @classmethod
-    def make(cls, settings: Settings, changeable: Iterable[Path], prefix: str = "") -> "Sandbox":
-        folder = real(new_place_in(view.scratch_root(settings), SCRATCH_KEPT, prefix))
+    def make(
+        cls, folder: Path, changeable: Iterable[Path], shown: Iterable[Path] = ()
+    ) -> "Sandbox":
         layers = {path: folder / str(number) for number, path in enumerate(changeable)}
         (folder / "tmp").mkdir(parents=True)
         for path, layer in layers.items():
@@ -45,7 +48,7 @@ class Sandbox:
             (layer / "upper").chmod(mode_of(path) | 0o700)
         (folder / "seccomp").write_bytes(seccomp.program(platform.machine()))
         (folder / "empty").touch()
-        return cls(folder, layers)
+        return cls(folder, layers, tuple(shown))
 
     @property
     def began_ns(self) -> int:
@@ -57,7 +60,7 @@ class Sandbox:
     ) -> list[str]:
         options = ["--unshare-all", "--unshare-user", *["--share-net"] * network]
         options += ["--die-with-parent", "--new-session", "--as-pid-1", "--cap-drop", "ALL"]
-        options += ["--seccomp", "3", *view.mounts(settings, self.layers, self.folder)]
+        options += ["--seccomp", "3", *view.mounts(settings, self.layers, self.shown, self.folder)]
         inside = ["/bin/sh", "-c", _FIRST_PROCESS, "sh", shell_program(), "-c", text]
         opening = ["/bin/sh", "-c", 'exec "$@" 3<"$0"', str(self.folder / "seccomp")]
         return [*opening, str(program), *options, "--chdir", str(start), *inside]
@@ -88,9 +91,10 @@ def _of_the_system() -> Path | None:
 
 
 def _probe(program: Path, settings: Settings) -> None:
-    folder = real(new_place_in(settings.cache / "sandbox-trial", SCRATCH_KEPT))
+    trial = real(new_place_in(settings.cache / "sandbox-trial", SCRATCH_KEPT))
+    folder = trial / "folder"
     (folder / "old").mkdir(parents=True)
-    sandbox = Sandbox.make(settings, [folder])
+    sandbox = Sandbox.make(trial / "scratch", [folder])
     try:
         command = sandbox.command(program, settings, folder, "rmdir old && mkdir old", False)
         ran = subprocess.run(
@@ -104,5 +108,4 @@ def _probe(program: Path, settings: Settings) -> None:
             )
         os.getxattr(sandbox.layers[folder] / "upper" / "old", "user.overlay.opaque")
     finally:
-        remove(folder)
-        remove(sandbox.folder)
+        remove(trial)

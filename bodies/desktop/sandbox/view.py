@@ -1,9 +1,8 @@
 """What a sandbox shows of this computer, as bubblewrap's options for its mounts."""
 
 import os
-import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,6 +17,7 @@ TOOLS = """
     .local/pipx .local/share/fnm .local/share/fonts .local/share/mise .local/share/pipx
     .local/share/pnpm .local/share/uv/python .local/share/uv/tools .local/share/virtualenvs
     .cache/pypoetry/virtualenvs .cache/ms-playwright .cache/pre-commit
+    .gitignore .gitignore_global .config/git/ignore .config/git/attributes
 """
 # These stay out even where they lie among the tools, or in the order's folder.
 SECRETS = """
@@ -37,13 +37,13 @@ SYSTEM_SECRETS = (
     "etc/wireguard",
     "etc/NetworkManager/system-connections",
 )
-GIT_SETTINGS = (".gitconfig*", ".gitignore*", ".config/git/*")
 
-_LOGIN = re.compile(r"(?<=://)[^/\s@]+@|^[ \t]*\w*(token|pass|secret|header)\w*\s*=.*", re.I | re.M)
 _EMPTY, _SHOWN = ("--tmpfs",), "--ro-bind"
 
 
-def mounts(settings: Settings, layers: Mapping[Path, Path], scratch: Path) -> list[str]:
+def mounts(
+    settings: Settings, layers: Mapping[Path, Path], shown: Iterable[Path], scratch: Path
+) -> list[str]:
     """`layers` gives, for each folder that may be changed, where its overlay is to be."""
     view = _View(scratch)
     for name in ("/tmp", "/var/tmp"):
@@ -51,14 +51,13 @@ def mounts(settings: Settings, layers: Mapping[Path, Path], scratch: Path) -> li
     view.put(Path("/run"), *_EMPTY)
     for home in _homes():
         view.show(home)
-        for entry in home.glob(".*"):
-            if not entry.is_symlink():
+        # Where a link leads out of the home, hiding its end could hide the system.
+        for entry in sorted(map(real, home.glob(".*"))):
+            if home in entry.parents:
                 view.hide(entry)
         for name in TOOLS.split():
             view.show(home / name)
-        for file in (file for pattern in GIT_SETTINGS for file in home.glob(pattern)):
-            view.show_without_logins(file)
-    for path in (*_programs(), Path("/etc/resolv.conf")):
+    for path in (*_programs(), *shown, Path("/etc/resolv.conf")):
         view.show(path)
     for folder, layer in layers.items():
         view.overlay(folder, layer)
@@ -113,15 +112,6 @@ class _View:
         for place in {real(path), real(path.parent) / path.name}:
             if self._is_covered(place) and not _is_temporary(place):
                 self.put(place, _SHOWN, str(path))
-
-    def show_without_logins(self, file: Path) -> None:
-        """Git needs its settings for a name to commit under."""
-        with suppress(OSError):
-            if file.name != "credentials":
-                copy = self._scratch / f"git-{len(self._mounts)}"
-                text = file.read_text("utf-8", "surrogateescape")
-                copy.write_text(_LOGIN.sub("", text), "utf-8", "surrogateescape")
-                self.put(file if self._is_covered(file) else real(file), _SHOWN, str(copy))
 
     def overlay(self, folder: Path, layer: Path) -> None:
         """What is in it is shown as it is, or a copy of it in there would not be true."""

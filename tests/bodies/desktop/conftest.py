@@ -17,8 +17,8 @@ from vagus.settings import Settings
 class Desktop:
     """A real desktop body on a socket, given orders in `folder`."""
 
-    def __init__(self, link, user):
-        self.link = link
+    def __init__(self, link, user, body=None):
+        self.link, self.body = link, body
         self.user = user
         self.folder = user / "project"
         self.workspace = user / "Vagus"
@@ -134,7 +134,8 @@ async def stage(user, monkeypatch):
 async def desktop(stage, user, request):
     usual = {"home": stage.home, "cache": shared_cache(), "screen": False}
     settings = Settings(**usual | getattr(request, "param", {}))
-    return Desktop(await stage.join(build(settings, url=stage.brain.url, token="token")), user)
+    body = build(settings, url=stage.brain.url, token="token")
+    return Desktop(await stage.join(body), user, body)
 
 
 @pytest.fixture

@@ -2,10 +2,12 @@ import os
 import shutil
 import socket
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
+from websockets.exceptions import ConnectionClosed
 
 from bodies.desktop.sandbox import bubblewrap
 from tests.bodies.desktop.trees import bash, tree
@@ -90,7 +92,7 @@ async def test_looking_changes_nothing(repository, desktop):
     ],
 )
 async def test_a_change_to_gits_settings_asks_and_then_is_what_was_seen(
-    repository, desktop, command
+    repository, stage, desktop, command
 ):
     before = repository(desktop)
     frame = {"id": "c", "folder": str(desktop.folder)}
@@ -98,6 +100,7 @@ async def test_a_change_to_gits_settings_asks_and_then_is_what_was_seen(
     asked = await desktop.link.call("sandboxed_shell", arguments, **frame)
     assert asked.status == "needs_approval" and "Git" in asked.text
     assert tree(desktop.folder) == before
+    desktop.link = await stage.restart(desktop.body)
     moment = int(bash(desktop.folder, "date +%s%N"))
     done = await desktop.link.call("sandboxed_shell", arguments, approved=True, **frame)
     assert done.status == "done" and int(desktop.files()["made"]) < moment
@@ -114,16 +117,80 @@ async def test_a_new_repository_and_a_branch_named_config_ask_nothing(repository
     assert tree(desktop.folder) == {}
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git branch b && git branch -m b c && git branch -d c && git init -q",
+        "git switch -qc b && echo 1 > calc.py && git commit -qam b && git switch -q - && "
+        "echo 2 > calc.py && git commit -qam a && ! git rebase b",
+        "git gc -q && git update-index --assume-unchanged calc.py",
+    ],
+)
+async def test_everyday_git_asks_nothing_and_is_undone(repository, desktop, command):
+    before = repository(desktop)
+    result = await desktop.run(f"{command}; echo more >> calc.py")
+    assert result.status == "done", result.text
+    assert await desktop.inspect("undo", result) == [""]
+    await desktop.link.undo(result.id)
+    assert tree(desktop.folder) == before
+
+
+async def test_in_a_part_of_a_repository_git_works_and_a_commit_asks(repository, desktop):
+    desktop.put({"src/a": "a"})
+    before, top = repository(desktop), desktop.folder
+    desktop.folder = top / "src"
+    assert await desktop.done("sandboxed_shell", command="echo b > a; git status -s") == " M a"
+    frame = {"id": "c", "folder": str(desktop.folder), "arguments": {"command": "git commit -am b"}}
+    assert (await desktop.link.call("sandboxed_shell", **frame)).status == "needs_approval"
+    await desktop.link.call("sandboxed_shell", approved=True, **frame)
+    assert bash(top, "git status -s; git log -1 --format=%s%an") == "bOwner\n"
+    await desktop.link.undo("c")
+    assert tree(top) == before | {"src/a": (before["src/a"][0], b"b\n")}
+
+
+async def test_an_approval_for_a_run_that_is_gone_applies_no_other(repository, desktop):
+    before = repository(desktop)
+    result = await desktop.run("echo x > .git/hooks/pre-commit", approved=True)
+    assert result.status == "failed" and tree(desktop.folder) == before
+
+
+@pytest.mark.slow
+async def test_a_repository_is_sound_at_any_kill_and_finished_with_no_sandbox(repository, mortal):
+    repository(mortal)
+    for moment in range(40, 160, 12):
+        await mortal.link.call("die_after", {"changes": moment})
+        arguments = {"command": f"echo {moment} > calc.py; git commit -qam {moment}"}
+        frame = {"id": f"c{moment}", "tool": "sandboxed_shell", "arguments": arguments}
+        with suppress(ConnectionClosed):
+            await mortal.link.call(folder=str(mortal.folder), **frame)
+        bash(mortal.folder, "git fsck && git log && git --no-optional-locks status")
+        await mortal.restart(VAGUS_SANDBOX="false")
+        await mortal.link.call("wait", {"seconds": 0})
+        assert bash(mortal.folder, "git status -s") == ""
+        await mortal.restart()
+    assert 1 < len(bash(mortal.folder, "git log --oneline").splitlines()) < 11
+
+
+async def test_an_append_reaches_a_file_that_another_program_has_open(desktop):
+    with (desktop.folder / "log").open("ab", buffering=0) as log:
+        log.write(b"1\n")
+        await desktop.run("echo 2 >> log")
+        log.write(b"3\n")
+    assert desktop.files() == {"log": "1\n2\n3\n"}
+
+
 async def test_the_changes_are_reported_as_a_person_would_name_them(repository, desktop):
     repository(desktop)
     desktop.put({"old/deep/a": "a", "b": "b", ".env": "KEY=1\n", "build/dear": "x"})
+    desktop.put({".git/info/exclude": "data/", "data/results": "dear", "build/old.o": "x"})
     result = await desktop.run(
         "mv old new; mv b c; mkdir -p trip/{a,b} build/o; touch build/o/{1,2}; rm build/dear\n"
-        "echo MORE=2 >> .env"
+        "echo MORE=2 >> .env; : > data/results; : > build/old.o"
     )
     assert listed(desktop, result) == {
         *[("removed", "old"), ("arrived", "new"), ("removed", "b"), ("arrived", "c")],
         *[("made", "trip/a"), ("made", "trip/b"), ("changed", ".env"), ("removed", "build/dear")],
+        ("changed", "data/results"),
     }
     assert [each.places for each in result.bulk] == [(str(desktop.folder / "build"),)]
     (diff,) = await desktop.inspect("diff", result)
@@ -140,16 +207,20 @@ async def test_a_failing_command_keeps_its_changes_and_they_can_be_undone(deskto
 
 async def test_the_rest_is_read_only_and_secrets_are_not_there(desktop, monkeypatch):
     secrets = [".ssh/id", ".config/any/login", ".bash_history", ".cargo/credentials.toml"]
-    secrets += ["state/vagus/token", "dotfiles/aws/credentials"]
+    secrets += ["state/vagus/token", "dotfiles/aws/credentials", "stow/zshrc"]
     desktop.put({f"../{name}": "hush" for name in secrets})
     desktop.put({"../notes": "seen\n", "../.cargo/bin/tool": "seen\n"})
-    desktop.put({"../.gitconfig": '[url "https://hush@x/"]\n[http]\n extraHeader = hush\n#seen\n'})
+    settings = '[url "https://hush@x/"]\n[http] extraHeader = hush\n[user]\nname = seen\n'
+    desktop.put({"../.gitconfig": settings})
+    (desktop.user / ".zshrc").symlink_to("stow/zshrc")
     (desktop.user / ".aws").symlink_to("dotfiles/aws")
     monkeypatch.setenv("SOME_TOKEN", "hush")
     before = tree(desktop.user / ".config")
     for name in ("project", "dotfiles", "state"):
         desktop.folder = desktop.user / name
-        text = (await desktop.run("env; grep -Rhs 'hush\\|seen' ~; cat /proc/*/environ")).text
+        text = (
+            await desktop.run("env; git config -l; grep -Rhs 'hush\\|seen' ~; cat /proc/*/environ")
+        ).text
         assert "hush" not in text.replace("hush\\|", "") and text.count("seen\n") >= 3
     for path in ("~/new", "~/notes", "~/.config/new", "~/.cargo/bin/tool", "/etc/new", "vagus/x"):
         assert "sandbox" in await desktop.failed("sandboxed_shell", command=f"echo x > {path}")

@@ -211,3 +211,28 @@ async def test_a_disk_that_fills_leaves_no_half_written_file(mortal, other_disk,
     result = await mortal.call(tool, **arguments)
     assert (result.status, result.untouched) == ("failed", True)
     assert (mortal.files(), mortal.files(mortal.workspace)) == (before, {})
+
+
+async def test_an_undo_with_no_room_to_rebuild_a_big_file_leaves_it_whole(mortal):
+    mortal.put(before := {"big": "".join(f"line {n}\n" for n in range(400_000))})
+    edit = await mortal.call("edit_file", path="big", old="line 200000\n", new="")
+    after, pid = mortal.files(), mortal.process.pid
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (1_000_000, resource.RLIM_INFINITY))
+    assert (await mortal.link.undo(edit.id)).status == "failed" and mortal.files() == after
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    assert (await mortal.link.undo(edit.id)).status == "done" and mortal.files() == before
+
+
+async def test_a_file_that_was_made_private_since_does_not_get_its_old_mode_back(desktop):
+    desktop.put({"a": "a"})
+    result = await desktop.call("write_file", path="a", content="b")
+    (desktop.folder / "a").chmod(0o600)
+    assert "changed since" in (await desktop.inspect("undo", result))[0]
+    assert (await desktop.link.undo(result.id)).status == "failed"
+
+
+async def test_a_preview_sees_a_change_to_a_file_that_was_then_deleted(desktop):
+    made = await desktop.call("write_file", path="a", content="a")
+    desktop.put({"a": "mine"})
+    deleted = await desktop.call("delete_files", paths="a")
+    assert "changed since" in (await desktop.inspect("undo", deleted, made))[1]

@@ -1,0 +1,122 @@
+"""Running a command on its overlays. Nothing real is changed here."""
+
+import asyncio
+import pickle
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from bodies.desktop import git, shell
+from bodies.desktop.disk import real
+from bodies.desktop.place import Place
+from bodies.desktop.sandbox import layer, view
+from bodies.desktop.sandbox.bubblewrap import SCRATCH_KEPT, Sandbox
+from bodies.desktop.shell import TIMEOUT, Ending
+from bodies.desktop.wording import cause
+from vagus import VagusError
+from vagus.sdk import Settings, digest, invoke, one_line, remove
+
+_VARIABLES = {
+    "TMPDIR": "/tmp",
+    "XDG_CACHE_HOME": "/tmp/.cache",
+    "npm_config_cache": "/tmp/.cache/npm",
+    "GIT_CONFIG_GLOBAL": "/tmp/.gitconfig",
+    "GIT_DISCOVERY_ACROSS_FILESYSTEM": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+}
+# It would be ended with the command, and leave its locks in the repository.
+_NO_BACKGROUND_GIT = b"[gc]\nauto = 0\n[maintenance]\nauto = false\n"
+_HINTS = {
+    "cross-device link": "A folder that was there before is renamed only by mv; then git add -A.",
+    "hardlink different from source": "Clone with --no-hardlinks.",
+    "Read-only file system": "It can change only the order's folder and the workspace.",
+    "Value too large for defined data type": "It cannot change a file of another owner or group.",
+    "Operation not permitted": "It has no privileges and no Unix sockets; shell has.",
+}
+_NO_NETWORK = ("Network is unreachable", "name resolution", "resolve host", "getaddrinfo")
+
+
+@dataclass(frozen=True)
+class Run:
+    sandbox: Sandbox
+    ending: Ending
+    layers: dict[Path, layer.Entry]
+
+    def hold(self) -> None:
+        """It waits on disk for its approval, so that what is approved is what is applied."""
+        (self.sandbox.folder / "held").write_bytes(pickle.dumps(self))
+
+
+def held_run(settings: Settings, call_id: str) -> Run | None:
+    for file in (folder / "held" for folder in scratch_of(settings, call_id)):
+        # One of another version of Vagus may not load.
+        with suppress(Exception):
+            held: Run = pickle.loads(file.read_bytes())
+            file.unlink()
+            return held
+    return None
+
+
+def scratch_of(settings: Settings, call_id: str) -> Iterator[Path]:
+    return view.scratch_root(settings).glob(f"{digest(call_id)}*")
+
+
+def make_sandbox(settings: Settings, place: Place) -> Sandbox:
+    place.workspace.mkdir(parents=True, exist_ok=True)
+    closed, home = view.secrets(settings), real(Path.home())
+    if any(map(place.folder.is_relative_to, closed)):
+        raise VagusError(f"{place.folder} holds secrets, so no sandbox shows it. Use shell.")
+    folders, shown = set(place.free_folders), list[Path]()
+    # An order that is given in a part of a repository needs the rest of it.
+    if (around := git.around(place.folder)) and not _has_hidden_files_of(home, around[0]):
+        shown.append(around[0])
+        folders.add(around[1])
+    folders -= {each for each in folders if home.is_relative_to(each)}
+    folders -= {each for each in folders if any(map(each.is_relative_to, closed))}
+    outermost = (folder for folder in folders if folders.isdisjoint(folder.parents))
+    scratch = shell.new_place_in(view.scratch_root(settings), SCRATCH_KEPT, digest(place.call.id))
+    sandbox = Sandbox.make(real(scratch), outermost, shown)
+    own = git.harmless_settings(place.folder) + _NO_BACKGROUND_GIT
+    (sandbox.folder / "tmp" / ".gitconfig").write_bytes(own)
+    return sandbox
+
+
+def _has_hidden_files_of(home: Path, folder: Path) -> bool:
+    if home.is_relative_to(folder):
+        return True
+    return folder.is_relative_to(home) and folder.relative_to(home).parts[0].startswith(".")
+
+
+async def run(sandbox: Sandbox, words: list[str], settings: Settings, network: bool) -> Run:
+    variables = shell.environment(settings) | _VARIABLES
+    try:
+        async with asyncio.timeout(TIMEOUT.total_seconds()):
+            ending = await shell.run(words, sandbox.folder, variables, settings)
+        if ending.code == 1 and ending.output.startswith("bwrap: "):
+            raise VagusError(
+                f"No sandbox can be made here, as with a disk mounted inside the folder "
+                f"({one_line(ending.output, 400)}). Use shell, or the file tools."
+            )
+        read = {path: await invoke(layer.read, at / "upper") for path, at in sandbox.layers.items()}
+    except (TimeoutError, VagusError, OSError, RecursionError) as error:
+        await invoke(remove, sandbox.folder)
+        raise VagusError(f"{why(error)} None of its changes was made.") from None
+    return Run(sandbox, _with_hints(ending, network), read)
+
+
+def why(error: Exception) -> str:
+    if isinstance(error, TimeoutError):
+        return f"It was stopped at its limit of {TIMEOUT.total_seconds():g} seconds."
+    if isinstance(error, OSError):
+        return f"{error.filename} cannot be read ({cause(error)})."
+    return "Its folders are nested too deep." if isinstance(error, RecursionError) else str(error)
+
+
+def _with_hints(ending: Ending, network: bool) -> Ending:
+    hints = [hint for sign, hint in _HINTS.items() if sign in ending.output]
+    if not network and any(sign in ending.output for sign in _NO_NETWORK):
+        hints.append("It has the network only with network=true.")
+    if not (ending.code and hints):
+        return ending
+    return Ending(ending.code, f"{ending.output}\n(This is a sandbox. {' '.join(hints)})")
