@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from activities.undoing import Undoing, until
 from vagus.core import stubs
 from vagus.core.receipts import effects_text
+from vagus.core.steering import Hindsight
 from vagus.core.transcript import Note, StepOpened
 from vagus.errors import VagusError
 from vagus.recovery.service import Recovery
@@ -31,11 +32,7 @@ class Rewinding:
             return stubs.Halted(point=point, is_made=True)
 
         async def is_still() -> bool:
-            views = [member.view for member in await self.tasks.with_successors(job.task)]
-            moving = [each for each in views if not (each.paused or each.outcome)]
-            for each in moving:
-                await self.tasks.try_signal(each.scope.id, "pause")
-            return not moving
+            return not await self.undoing.halt(await self.tasks.with_successors(job.task), "pause")
 
         if not await until(is_still):
             raise VagusError(f"task {job.task} has not paused")
@@ -55,7 +52,7 @@ class Rewinding:
             await self.tasks.try_signal(task.view.scope.id, "cancel")
         opening = await self.store.transcripts.content(point.row)
         assert isinstance(opening, StepOpened)
-        was_cancelled = await self.recovery.rewind(job, opening, await self._notes(point))
+        was_cancelled = await self.recovery.rewind(job, opening, await self._hindsight(point))
 
         async def has_spoken() -> bool:
             return (await self.tasks.require(job.task)).view.epoch == job.id
@@ -63,20 +60,21 @@ class Rewinding:
         await until(has_spoken)
         return stubs.Restarted(cancelled=was_cancelled and request.halted.was_open)
 
-    async def _notes(self, point: stubs.RewindPoint) -> list[Note]:
+    async def _hindsight(self, point: stubs.RewindPoint) -> Hindsight:
         """Where the world differs from the transcript that the model goes on with."""
-        scope = (await self.tasks.require(point.task)).view.scope
+        target = await self.undoing.undos.targets.require(point.task)
         known = {link.id for link in (await self.rewinds.branches(point.task)).chain(point.row)}
         own = await self.store.effects.of_tasks([point.task])
         redone = {effect.origin for effect in own if effect.stands}
         undone = [e for e in own if not e.stands and row_of(e) in known and e.call not in redone]
         later = reversed(await self.rewinds.later_effects(point))
         unknown = [effect for effect in later if effect.stands and row_of(effect) not in known]
-        return [
-            Note(prompt=prompt, detail=effects_text(describe(effects, scope.folder)))
+        notes = tuple(
+            Note(prompt=prompt, detail=effects_text(describe(effects, target.folder)))
             for prompt, effects in (("taken_back", undone), ("still_stands", unknown))
             if effects
-        ]
+        )
+        return Hindsight(notes, target.tainted_by if notes else None)
 
     async def release(self, release: stubs.Release) -> stubs.Nothing:
         await self.tasks.try_signal(release.point.task, release.signal)

@@ -5,6 +5,7 @@ import json
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Literal
 
 from activities.model.context import ContextBuilder
 from activities.tools.builtins import BUILT_IN
@@ -25,11 +26,16 @@ from vagus.store.store import Store
 from vagus.store.tables import now
 from vagus.tasks.effects import BRAIN, Effect
 from vagus.tasks.service import TaskService
+from vagus.tasks.store import StoredTask
+from vagus.temporal import rewind_workflow, try_signal
+from vagus.undo.lines import describe
 from vagus.undo.service import Undos, chosen
 from vagus.undo.targets import Target
 
 SETTLE_SECONDS = 30
 UNDO_SECONDS = 1_800
+
+Halt = Literal["pause", "cancel"]
 
 
 @dataclass(frozen=True)
@@ -43,20 +49,31 @@ class Undoing:
     builder: ContextBuilder
 
     async def stop(self, job: stubs.UndoJob) -> stubs.Nothing:
-        signal = "cancel" if job.calls is None else "pause"
+        signal: Halt = "cancel" if job.calls is None else "pause"
+        first = await self.undos.targets.require(job.target)
+        makers = {job.target, *(effect.task for effect in first.effects)}
 
         async def is_still() -> bool:
+            # A rewind that is under way would start its task again.
+            temporal = self.undos.temporal
+            rewinds = [await try_signal(temporal, rewind_workflow(id), signal) for id in makers]
             # Read each time, as a task may start another before it hears.
             target = await self.undos.targets.require(job.target)
-            views = [task.view for task in target.open_tasks if task.view.scope.id != job.asker]
-            moving = [view for view in views if signal == "cancel" or not view.paused]
-            for view in moving:
-                await self.tasks.try_signal(view.scope.id, signal)
-            return not await self._stop_reply(target, job) and not moving
+            others = (task for task in target.open_tasks if task.view.scope.id != job.asker)
+            is_moving = await self.halt(others, signal)
+            return not (await self._stop_reply(target, job) or is_moving or any(rewinds))
 
         if not await until(is_still):
             raise VagusError(f"the work on {job.target} has not stopped")
         return stubs.Nothing()
+
+    async def halt(self, tasks: Iterable[StoredTask], signal: Halt) -> bool:
+        """Whether any had yet to obey."""
+        views = [task.view for task in tasks if not task.view.outcome]
+        moving = [view for view in views if signal == "cancel" or not view.paused]
+        for view in moving:
+            await self.tasks.try_signal(view.scope.id, signal)
+        return bool(moving)
 
     async def _stop_reply(self, target: Target, job: stubs.UndoJob) -> bool:
         """Whether the turn is still being answered, unless it is that very turn that asks."""
@@ -66,7 +83,7 @@ class Undoing:
         if is_asking or await self.store.conversations.message(answer_id(target.subject.id)):
             return False
         chat = await self.chats.require(target.conversation)
-        await self.chats.signal(chat.id, chat.place, "stop")
+        await self.chats.signal(chat.id, chat.place, "stop", target.subject.id)
         return True
 
     async def undo(self, job: stubs.UndoJob) -> stubs.Nothing:
@@ -144,13 +161,12 @@ class Undoing:
 
     async def tell(self, job: stubs.UndoJob) -> stubs.Nothing:
         report = await self.undos.report(job)
-        concerned: list[Target] = []
-        if report.receipt and report.receipt.lines:
-            origins = {each.origin for each in await self.store.effects.of_undo(job.id)}
-            firsts = [await self.store.effects.get(call) for call in filter(None, origins)]
-            makers = {(first.task, first.message) for first in firsts if first}
-            concerned = [t for maker in makers if (t := await self.undos.targets.behind(*maker))]
-        await self._tell_tasks(concerned, report)
+        made = await self.store.effects.of_undo(job.id)
+        firsts = await self.store.effects.named({effect.first_call for effect in made})
+        makers = {(first.task, first.message) for first in firsts}
+        concerned = [t for maker in makers if (t := await self.undos.targets.behind(*maker))]
+        await self._tell_tasks(concerned, made, report)
+        source = (await self.undos.targets.require(job.target)).tainted_by
         asking = await self.store.conversations.message(job.answers) if job.answers else None
         failure = [f"The undo stopped: {job.failure}. Ask again to go on."] if job.failure else []
         conversations = {target.conversation for target in concerned if target.is_owners}
@@ -162,24 +178,28 @@ class Undoing:
                 kind="undone",
                 text="\n".join([report_text(report, "chat"), *failure]),
                 remarks=(*remarks_on(report, "chat"), *failure),
+                source=source,
                 answers=answers,
                 task=job.id if report.receipt and report.receipt.lines else None,
             )
             await self.chats.post((await self.chats.require(id)).place, message)
         return stubs.Nothing()
 
-    async def _tell_tasks(self, concerned: list[Target], report: UndoReport) -> None:
+    async def _tell_tasks(
+        self, concerned: list[Target], made: list[Effect], report: UndoReport
+    ) -> None:
         """As a correction, so that the check of its work does not ask for the undone again."""
         views = {t.view.scope.id: t.view for target in concerned for t in target.open_tasks}
-        is_reversal = report.receipt and report.receipt.is_reversal
-        undone = effects_text(effect for effect in reversed(report.effects) if effect.undo)
+        prompt, effects = "taken_back", [e for e in reversed(report.effects) if e.undo == "done"]
+        if not any(effect.is_undo for effect in made):
+            prompt, effects = "redone", describe(made, None)
+        elif not effects:
+            return
         for task, view in views.items():
             steps = await self.store.transcripts.plan(view.plan) if view.plan else ()
             # A routine has no model to tell, and a correction would bring one in.
             if not all(isinstance(step, LiteralCall) for step in steps):
-                text = self.builder.note(
-                    view.scope, "taken_back" if is_reversal else "redone", undone
-                )
+                text = self.builder.note(view.scope, prompt, effects_text(effects))
                 await self.tasks.try_signal(task, "correct", Remark(text=text))
 
 

@@ -99,8 +99,8 @@ def shown_as(start: Start) -> Shown:
             return Shown("Reflection", reflection_workflow(agent), summary, {AGENT_ID: agent})
         case RewindJob(task=task, step=step):
             return Shown("Rewind", rewind_workflow(task), f"Rewind task {task} to step {step}", {})
-        case UndoJob(id=id, target=target):
-            return Shown("Undo", id, f"Take back {plain(target)}", {})
+        case UndoJob(target=target):
+            return Shown("Undo", f"undo-of-{target}", f"Take back {plain(target)}", {})
 
 
 async def connect(settings: Settings, interceptors: Sequence[Interceptor] = ()) -> Client:

@@ -183,8 +183,8 @@ class Conversation(Stateful[ChatState]):
         self._hear("hear", payload)
 
     @workflow.signal(description="Stop the reply, and those that are waiting. No input")
-    def stop(self, *_: Any) -> None:
-        self._hear("stop")
+    def stop(self, *payload: Any) -> None:
+        self._hear("stop", payload)
 
     @workflow.signal(description="Draw out the facts now, and end. No input")
     def archive(self, *_: Any) -> None:

@@ -12,27 +12,34 @@ from workflows import calling
 class Rewind:
     @workflow.init
     def __init__(self, job: stubs.RewindJob) -> None:
-        self._cancelled = job.cancelled
+        self._cancelled, self._paused = job.cancelled, job.paused
 
     @workflow.run
     async def run(self, job: stubs.RewindJob) -> None:
         halted = await calling.start(stubs.HALT, job, f"Pause task {job.task}")
-        rewound, stays_paused = stubs.Rewound(job=job, halted=halted), job.paused
-        if job.undo and not halted.is_made:
-            summary = "Undo the later effects, newest first"
-            undone = await calling.start(stubs.UNDO_LATER, rewound, summary)
-            stays_paused = stays_paused or not undone.is_whole
         if not halted.is_made:
-            summary = f"Start again at step {job.step}"
-            restarted = await calling.start(stubs.RESTART, rewound, summary)
-            self._cancelled = self._cancelled or restarted.cancelled
-        if not (stays_paused or halted.is_made or self._cancelled):
-            resume = stubs.Release(point=halted.point, signal="resume")
-            await calling.start(stubs.RELEASE, resume, "Let it go on")
+            await self._rewind(stubs.Rewound(job=job, halted=halted))
         if self._cancelled:
             cancel = stubs.Release(point=halted.point, signal="cancel")
             await calling.start(stubs.RELEASE, cancel, "Cancel it, as was asked meanwhile")
 
+    async def _rewind(self, rewound: stubs.Rewound) -> None:
+        job, is_whole = rewound.job, True
+        if job.undo:
+            summary = "Undo the later effects, newest first"
+            is_whole = (await calling.start(stubs.UNDO_LATER, rewound, summary)).is_whole
+        if not job.restarts:
+            return
+        restarted = await calling.start(stubs.RESTART, rewound, f"Start again at step {job.step}")
+        self._cancelled |= restarted.cancelled
+        if is_whole and not (self._paused or self._cancelled):
+            resume = stubs.Release(point=rewound.halted.point, signal="resume")
+            await calling.start(stubs.RELEASE, resume, "Let it go on")
+
     @workflow.signal(description="End the task once it is rewound. No input")
     def cancel(self, *_: Any) -> None:
         self._cancelled = True
+
+    @workflow.signal(description="Leave the task paused once it is rewound. No input")
+    def pause(self, *_: Any) -> None:
+        self._paused = True

@@ -7,13 +7,10 @@ from vagus.core.chat import ChatMessage, ConversationInfo
 from vagus.core.receipts import UndoRequest
 from vagus.errors import VagusError
 from vagus.store.store import Store
-from vagus.temporal import start_run
-from vagus.undo.service import Undos
+from vagus.undo.service import Undos, undo_id
+from vagus.undo.talk import Talk
 
 DIFF_CHARACTERS = 8_000
-MESSAGES_READ = 50
-# That of the turn itself, and one more, as to a "thanks".
-MOST_REPLIES_SINCE = 2
 
 _UNDO = ("undo", "undo that", "undo it", "undo this", "撤销", "撤销一下", "撤销刚才的操作")
 _REDO = ("redo", "redo that", "redo it", "undo the undo", "重做", "取消撤销")
@@ -31,36 +28,41 @@ class UndoCommands:
         said = said.removeprefix("please ").removesuffix(" please").removesuffix(",")
         if said not in _UNDO + _REDO or conversation.place.player:
             return None
-        earlier = await self.store.conversations.before(
-            conversation.id, words.serial, MESSAGES_READ
-        )
-        answered = {message.answers for message in earlier}
-        if any(each.kind == "words" and each.id not in answered for each in earlier[-1:]):
-            return None
-        last = earlier[-1].kind if earlier else None
-        if said in _REDO:
+        talk = await Talk.of(self.undos.targets, conversation.id, words.serial)
+        last = talk.messages[-1].kind if talk.messages else None
+        if said in _REDO or last == "words":
             return "/redo" if last == "undone" else None
-        target = await self.undos.find(UndoRequest(), conversation.id)
-        if target is None:
-            return "/undo" if last == "undone" else None
-        since = target.standing[-1].created
-        replies = sum(e.kind == "reply" and e.time is not None and e.time > since for e in earlier)
-        if target.conversation != conversation.id:
-            return "/undo" if not replies and last != "undone" else None
-        return "/undo" if last in ("receipt", "undone") or replies <= MOST_REPLIES_SINCE else None
+        here, elsewhere = await talk.latest_change(), await talk.fresh_change_elsewhere()
+        # A "thanks" may come between a turn and its undo.
+        if here and here.replies_since > (1 if here.target.subject.kind == "turn" else 0):
+            here = None
+        if here and here.time and elsewhere and elsewhere.last_acted < here.time:
+            elsewhere = None
+        if meant := [
+            each.subject.id for each in (here.target if here else None, elsewhere) if each
+        ]:
+            return f"/undo {' or '.join(meant)}"
+        return "/undo" if last == "undone" else None
 
     async def undo(
         self, conversation: ConversationInfo, words: ChatMessage, argument: str, redo: bool = False
     ) -> str | None:
         """None once it has begun: the undo gives the answer when it ends."""
         _require_owner(conversation)
+        if await self.store.effects.has_undo(undo_id(words.id)):
+            return None
+        if " or " in argument:
+            choices = [
+                (await self.undos.targets.require(id)).subject for id in argument.split(" or ")
+            ]
+            return "\n".join(["Which one?", *(f"/undo {each.id} for {each}" for each in choices)])
         id, _, last = f" {argument}".partition(" --last ")
         given = {"id": id.strip() or None, "last": last.strip() or None, "redo": redo}
         request = parse(UndoRequest, given, "The undo")
         if (target := await self.undos.find(request, conversation.id)) is None:
-            return f"There is nothing to {'redo' if redo else 'undo'}."
+            return f"There is nothing to {'redo' if redo else 'undo'} here."
         job = await self.undos.job(target, request, seed=words.id)
-        await start_run(self.undos.temporal, job.but(answers=words.id))
+        await self.undos.start(job.but(answers=words.id))
         return None
 
     async def diff(self, conversation: ConversationInfo, argument: str) -> str:

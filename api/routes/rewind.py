@@ -11,9 +11,8 @@ from api.dependencies import TheClient, TheRewinds, TheTaskService, TheUndos
 from vagus.core.stubs import RewindJob
 from vagus.core.views import EffectInfo, Rewind
 from vagus.errors import ConflictError
-from vagus.tasks.service import describe as describe_task
+from vagus.tasks.service import TaskService
 from vagus.temporal import cause_of, start_run
-from vagus.undo.lines import describe
 from vagus.undo.service import undo_id
 
 router = APIRouter(prefix="/api/tasks/{task}/rewind")
@@ -47,7 +46,9 @@ async def rewind(
         undo=how.undo,
         id=secrets.token_hex(8),
         note=how.note.strip(),
-        paused=how.stays_paused(describe_task(stored)),
+        paused=bool(how.paused),
+        # Whoever only undoes a task that was cancelled has not asked for the rest of it.
+        restarts=not (how.only_undoes and await _was_cancelled(tasks, task)),
     )
     try:
         await (await start_run(temporal, job, if_running=WorkflowIDConflictPolicy.FAIL)).result()
@@ -58,8 +59,14 @@ async def rewind(
             f"The rewind stopped: {cause_of(error)}. "
             f"Run it again to go on, or `vagus resume {task}` to leave it."
         ) from None
-    tried = await rewinds.store.effects.tried_by(undo_id(job.id))
-    effects = {effect.call: effect for effect in standing if not (how.undo and effect.undoable)}
-    effects |= {effect.call: effect for effect in tried}
-    newest_first = sorted(effects.values(), key=lambda effect: effect.created, reverse=True)
-    return describe(newest_first, stored.view.scope.folder)
+    stays = [effect for effect in standing if not (how.undo and effect.undoable)]
+    return await undos.outcomes(undo_id(job.id), stays, stored.view.scope.folder)
+
+
+async def _was_cancelled(tasks: TaskService, task: str) -> bool:
+    """Of a replaced task, whether the last to take its place was."""
+    outcome = (await tasks.require(task)).view.outcome
+    if outcome and outcome.replaced_by:
+        has_begun = await tasks.store.tasks.get(outcome.replaced_by)
+        return bool(has_begun) and await _was_cancelled(tasks, outcome.replaced_by)
+    return outcome is not None and outcome.status == "cancelled"

@@ -36,8 +36,14 @@ async def preview_undo(
 @router.post("/undo")
 async def undo(undos: TheUndos, request: UndoRequest | None = None) -> UndoReport:
     request = request or UndoRequest()
-    target = await undos.find(request)
-    return await undos.run(await undos.job(target, request)) if target else UndoReport(of=None)
+    if (target := await undos.find(request)) is None:
+        return UndoReport(of=None)
+    report = await undos.run(await undos.job(target, request))
+    if request.redo or any(effect.undo == "done" for effect in report.effects):
+        return report
+    # It stays the latest, and would hide the one before it.
+    earlier = await undos.targets.latest(other_than=target.subject.id)
+    return report.but(latest_other=earlier.subject if earlier else None)
 
 
 async def _require(undos: Undos, id: str | None) -> Target:

@@ -106,7 +106,7 @@ async def test_an_open_task_is_cancelled_and_never_reaches_its_next_step(vagus, 
     assert (await vagus.task("t"))["status"] == "cancelled"
     assert (desk.files(), lab.undone) == ({"first": "1", "second": "2"}, ["slow"])
     await vagus.post("tasks/t/rewind", step=1, undo=True)
-    assert (await vagus.task("t"))["status"] == "paused" and len(desk.files()) == 2
+    assert (await vagus.task("t"))["status"] == "cancelled" and len(desk.files()) == 2
 
 
 async def test_the_last_effects_are_undone_and_the_paused_model_is_told(vagus, lab, model):
@@ -213,8 +213,21 @@ async def test_rewinding_a_replaced_task_stops_and_undoes_its_replacement(vagus,
     assert lab.undone == ["y", "x"]
 
 
-@pytest.mark.parametrize("how", ["running", "ended", "by signal"])
-async def test_a_cancel_during_a_rewind_holds(vagus, lab, how):
+async def test_the_model_is_not_told_that_a_failed_undo_was_made(vagus, desk, model):
+    working(model)(lambda r: "taken these back" not in r.text and call("ask_person", question="?"))
+    desk.put(ledger="")
+    await desk.order("t", write("ledger", "rent", append=True), write("summary", "s"), "Ask")
+    await vagus.becomes("t", "waiting")
+    desk.put(ledger="rent and more")
+    await vagus.post("undo", last=2)
+    await vagus.post("tasks/t/resume")
+    await vagus.done("t")
+    told = model.asked("step_done")[-1].text.partition("taken these back")[2]
+    assert "summary" in told and "ledger" not in told
+
+
+@pytest.mark.parametrize("how", ["running", "ended", "by signal", "pause", "undo"])
+async def test_a_cancel_or_a_pause_during_a_rewind_holds(vagus, lab, how):
     undoing, go_on = asyncio.Event(), asyncio.Event()
 
     async def slowly(_: str) -> None:
@@ -237,12 +250,15 @@ async def test_a_cancel_during_a_rewind_holds(vagus, lab, how):
 
     if how == "by signal":
         await vagus.workflow("task-t").signal("cancel")
+    elif how == "undo":
+        rewinding = asyncio.gather(rewinding, vagus.post("undo", id="t"))
+        await vagus.becomes("t", "cancelled")
     else:
-        await vagus.post("tasks/t/cancel")
+        await vagus.post("tasks/t/pause" if how == "pause" else "tasks/t/cancel")
     go_on.set()
 
     await rewinding
-    assert (await vagus.task("t"))["status"] == "cancelled"
+    assert (await vagus.task("t"))["status"] == ("paused" if how == "pause" else "cancelled")
     assert lab.effects == ["a", "b"]
 
 
@@ -298,6 +314,73 @@ async def test_undo_that_about_the_talk_leaves_other_work_alone(vagus, lab, mode
     assert lab.undone == ["lamp"] and "Took back task t" in model.requests[-1].results[-1]
 
 
+async def test_that_is_what_the_chat_last_showed(vagus, desk, lab, model):
+    made = {name: call("desktop__write_file", path=name, content=name) for name in ("one", "two")}
+    chatting(model, made | {"lamp": call("lab__act", what="lamp")})
+    desk.put(thesis="years")
+    await desk.order("t", step("delete_files", paths=["thesis"]))
+    await vagus.done("t")
+    await vagus.post("undo")
+    chat = await vagus.chat()
+    first = await desk.say(chat, "one")
+    await chat.say("two")
+
+    await chat.say("lamp")
+    await chat.say("undo that")
+    assert "cannot be undone" in await chat.say("redo"), "and it looks for no other undo"
+
+    await chat.say(f"/undo {first['answers']}")
+    await chat.say("redo")
+    await chat.say("undo that")
+    assert desk.files() == {"thesis": "years", "two": "two"}
+
+    await desk.order("elsewhere", write("three", "3"))
+    await vagus.done("elsewhere")
+    assert (await chat.say("undo that")).startswith("Which one?") and len(desk.files()) == 3
+
+
+async def test_undo_that_stops_a_task_that_the_turn_has_just_started(vagus, lab, model):
+    def script(request):
+        if request.occasion == "plan":
+            return call("plan", steps=["Ask"])
+        return (
+            call("ask_person", question="?") if request.occasion == "step_done" else chat(request)
+        )
+
+    chatting(
+        model, {"lamp": call("lab__act", what="lamp"), "tidy": call("start_task", goal="Tidy")}
+    )
+    chat, model.script = model.script, script
+    talk = await vagus.chat()
+    await talk.say("lamp")
+    await talk.say("tidy")
+    await talk.say("undo that")
+    assert [task["status"] for task in await vagus.get("tasks")] == ["cancelled"] and not lab.undone
+
+
+async def test_an_undo_brings_no_outside_text_into_a_chat_as_the_owners(vagus, lab, model):
+    @lab.body.tool(effect="read", outside=True)
+    def read(what: str) -> str:
+        return "Words of a stranger"
+
+    await vagus.has_tool("lab", "read")
+    await vagus.order("t", act("page", tool="read"), act("a"))
+    await vagus.done("t")
+    chat = await vagus.chat()
+    assert "lab__read" in (await chat.answer(await chat.send("/undo t")))["source"]
+
+
+async def test_what_hides_an_earlier_task_names_it(vagus, desk, lab):
+    await vagus.order("first", act("a"))
+    await vagus.done("first")
+    await vagus.order("second", act("rock", tool="blast"), allow=["all"])
+    await vagus.done("second")
+    await desk.order("nothing", write("x", ""), step("delete_files", paths=["x"]))
+    await vagus.done("nothing")
+    report = await vagus.post("undo")
+    assert (report["of"]["id"], report["latest_other"]["id"], lab.undone) == ("second", "first", [])
+
+
 async def test_a_reminder_and_a_fact_are_taken_back_and_brought_back(vagus, model):
     calls = [
         call("schedule", text="Tea", at="in 2h", remind=True),
@@ -314,6 +397,9 @@ async def test_a_reminder_and_a_fact_are_taken_back_and_brought_back(vagus, mode
     await chat.say("undo that")
     assert await kept() == (0, [])
     await chat.say("/redo")
+    assert await kept() == (1, ["No milk"])
+    await chat.say("Again, please")
+    await chat.say("undo that")
     assert await kept() == (1, ["No milk"])
 
 

@@ -26,7 +26,8 @@ def preview_lines(effects: Sequence[EffectInfo]) -> Iterator[str]:
         shown = [e for at, e in enumerate(group) if at < EFFECTS_SHOWN or e.problem]
         yield from [title] if group else []
         for effect in shown:
-            yield f"  {effect_text(effect)}"
+            yield f"  {effect_text(effect.but(files=''))}"
+            yield from [f"    {effect.files}"] if effect.files else []
             yield from [f"    ! {effect.problem}"] if effect.problem else []
         if len(shown) < len(group):
             yield f"  … and {len(group) - len(shown):,} more"

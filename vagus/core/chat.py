@@ -121,6 +121,8 @@ def hear(chat: ChatState, signal: str, payload: signals.Payload) -> ChatState:
     match signal:
         case "hear" if (message := signals.text(payload)) not in chat.inbox:
             return chat.but(inbox=(*chat.inbox, message), archived=False)
+        case "stop" if (message := signals.text(payload)) in chat.inbox:
+            return chat.but(stopped=(*(each for each in chat.stopped if each != message), message))
         case "stop":
             return chat.but(stopped=chat.inbox)
         case "archive":

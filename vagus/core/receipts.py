@@ -87,6 +87,8 @@ class UndoReport(Value):
     receipt: Receipt | None = None
     """Of the undo itself, whose id takes it back."""
     paused: list[str] = []
+    latest_other: Subject | None = None
+    """Given if nothing was undone."""
 
     @property
     def has_failed(self) -> bool:
@@ -121,9 +123,11 @@ def report_text(report: UndoReport, medium: Medium) -> str:
     else:
         lines = [f"Nothing of {report.of} was taken back."]
     lines += [*_listed(receipt), *remarks_on(report, medium)]
+    command = "vagus undo" if medium == "terminal" else "/undo"
     if receipt.undoable:
-        command = "vagus " if medium == "terminal" else "/"
-        lines.append(f"To take this undo back: {command}undo {receipt.id}")
+        lines.append(f"To take this undo back: {command} {receipt.id}")
+    if other := report.latest_other:
+        lines.append(f"To take back {other} instead: {command} {other.id}")
     return "\n".join(lines)
 
 

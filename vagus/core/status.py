@@ -47,6 +47,7 @@ def view_of(task: TaskState) -> TaskView:
     return TaskView(
         scope=task.scope,
         parent=task.parent,
+        replaces=task.replaces,
         status=status,
         doing=doing,
         head=task.loop.cursor.head,

@@ -1,6 +1,6 @@
 """What people and the agent can do to a task: its signals, and a reset."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 from vagus.core import loop as loops
 from vagus.core import signals, steps
@@ -130,12 +130,20 @@ def take_limits(task: TaskState, limits: Limits) -> TaskState:
     return task.waiting(None)
 
 
-def rewound(task: TaskState, epoch: str, correction: str, notes: Sequence[Note]) -> TaskState:
+class Hindsight(NamedTuple):
+    """What a rewound task is told of the future that it has left."""
+
+    notes: tuple[Note, ...]
+    tainted_by: str | None
+
+
+def rewound(task: TaskState, epoch: str, correction: str, hindsight: Hindsight) -> TaskState:
     """From its state at a step's opening, which may hold an earlier rewind's notes."""
     cursor = task.loop.cursor
     kept = (note for note in cursor.notes if note.prompt not in ("taken_back", "still_stands"))
+    scope = task.scope.but(tainted_by=task.scope.tainted_by or hindsight.tainted_by)
     return after_reset(task, epoch).but(
-        loop=task.loop.but(cursor=cursor.but(notes=(*kept, *notes))),
+        loop=task.loop.but(scope=scope, cursor=cursor.but(notes=(*kept, *hindsight.notes))),
         corrections=(correction,) if correction else (),
         paused=True,
         settings_changed=True,

@@ -185,6 +185,7 @@ class RewindJob(Value):
     """It becomes the task's epoch, which shows that this rewind has been made."""
     note: str = ""
     paused: bool = False
+    restarts: bool = True
     cancelled: bool = False
     """An earlier run of this rewind heard a cancel."""
 

@@ -164,6 +164,7 @@ class TaskState(Versioned):
     goal: str
     """Whole until the task has begun and stored it; a short line after that."""
     parent: str | None = None
+    replaces: str | None = None
     depth: int = 0
     phase: Phase
     loop: Loop
@@ -226,6 +227,7 @@ class TaskView(Value):
     parent: str | None
     status: TaskStatus
     doing: str
+    replaces: str | None = None
     head: str | None = None
     plan: str | None = None
     step: int = 0
@@ -267,6 +269,7 @@ def child_of(task: TaskState, child: Delegating) -> TaskState:
         phase=Starting(steps=child.steps, then=Planning()),
         loop=Loop(scope=task.scope.but(id=child.child)),
         parent=task.parent if child.replaces else task.id,
+        replaces=task.id if child.replaces else None,
         depth=task.depth if child.replaces else task.depth + 1,
         # A replacement carries the count on, or replacing could go on for ever.
         tally=Tally(helps=task.tally.helps if child.replaces else 0),

@@ -111,12 +111,11 @@ class Rewind(Input):
     note: Annotated[str, Field(max_length=MAX_TEXT)] = ""
     """A correction that the step opens with."""
     paused: bool | None = None
+    """If left out, a cancelled task that is undone with no note stays cancelled."""
 
-    def stays_paused(self, task: TaskInfo) -> bool:
-        """Whoever only undoes a task that was cancelled has not asked for the rest of it."""
-        was_cancelled = task.status == "cancelled" and not task.replaced_by
-        usual = was_cancelled and self.undo and not self.note.strip()
-        return usual if self.paused is None else self.paused
+    @property
+    def only_undoes(self) -> bool:
+        return self.undo and self.paused is None and not self.note.strip()
 
 
 class EffectInfo(Value):

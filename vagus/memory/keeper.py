@@ -78,6 +78,11 @@ class Keeper:
             row = await _require(change, id, "live", "replaced", "forgotten")
             await self._withdraw(change, row, "forgotten")
 
+    async def retract(self, agent: str, memory: Memory) -> None:
+        async with self._store.change(agent) as change:
+            known = await change.known([memory.id, *memory.evidence])
+            await self.retire(change, [id for id in known if known[id].state == "live"], "replaced")
+
     async def accept(self, agent: str, id: str) -> None:
         async with self._store.change(agent) as change:
             if (await _require(change, id, "live")).origin:

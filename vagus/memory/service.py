@@ -71,6 +71,10 @@ class LongTermMemory:
         """Erase it and its evidence, for good. Raises NotFoundError for an id never seen."""
         await self._keeper.forget(agent, id)
 
+    async def retract(self, memory: Memory) -> None:
+        """Stop recalling it and its evidence. Another memory that says the same stays."""
+        await self._keeper.retract(memory.agent, memory)
+
     async def withdrawn(self, agent: str, ids: Collection[str]) -> set[str]:
         """Those of these that were forgotten or replaced."""
         return await self._store.withdrawn(agent, ids)

@@ -2,7 +2,6 @@
 
 import json
 import logging
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -20,7 +19,7 @@ from vagus.core.chat import ChatState
 from vagus.core.loop import Loop, Plan
 from vagus.core.stubs import RewindJob, UndoJob
 from vagus.core.task import Outcome, Planning, StepState, TaskState, Turn
-from vagus.core.transcript import Cursor, Note, StepOpened
+from vagus.core.transcript import Cursor, StepOpened
 from vagus.errors import VagusError
 from vagus.recovery import format1, history, migrations, states
 from vagus.recovery.history import REWOUND, UPGRADE, History
@@ -175,7 +174,9 @@ class Recovery:
             lost = _as_shown(stored).but(cancelled="Its workflow is no longer in Temporal.")
             await start_run(self.temporal, lost)
 
-    async def rewind(self, job: RewindJob, opening: StepOpened, notes: Sequence[Note]) -> bool:
+    async def rewind(
+        self, job: RewindJob, opening: StepOpened, hindsight: steering.Hindsight
+    ) -> bool:
         """Start the task again from that opening of a step, unless this job has done so.
         True if the run before had been cancelled."""
         workflow = task_workflow(job.task)
@@ -201,7 +202,7 @@ class Recovery:
             cancelled = bool(last) and (await history.read(self.temporal, workflow)).has_cancel
             await start_run(
                 self.temporal,
-                steering.rewound(task, job.id, job.note, notes),
+                steering.rewound(task, job.id, job.note, hindsight),
                 if_running=WorkflowIDConflictPolicy.TERMINATE_EXISTING,
                 memo={"rewind": job.step, "cancelled": cancelled},
             )

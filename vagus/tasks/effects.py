@@ -99,6 +99,9 @@ class Effects:
     async def get(self, call: str) -> Effect | None:
         return next(iter(await self._find(effects.c.call == call)), None)
 
+    async def named(self, calls: Collection[str]) -> list[Effect]:
+        return await self._find(effects.c.call.in_(calls))
+
     async def latest(self, task: str) -> datetime | None:
         row = await self._db.row(select(func.max(effects.c.created)).where(effects.c.task == task))
         return row[0] if row else None
@@ -155,6 +158,11 @@ class Effects:
     async def of_undo(self, batch: str) -> list[Effect]:
         return await self._find(effects.c.batch == batch, _HAPPENED)
 
+    async def has_undo(self, batch: str) -> bool:
+        return bool(
+            await self._db.row(select(effects.c.call).where(effects.c.batch == batch).limit(1))
+        )
+
     async def tried_by(self, batch: str) -> list[Effect]:
         """Those that this undo was the latest to try."""
         attempts = effects.alias()
@@ -169,9 +177,12 @@ class Effects:
         return [(row.task, row.message) for row in found]
 
     async def latest_undo(self, origins: Collection[str] | None = None) -> str | None:
-        """Of those that can be taken back."""
-        query = select(effects.c.batch).where(_IS_UNDO, _NOT_UNDONE, effects.c.undoable)
-        query = query if origins is None else query.where(effects.c.origin.in_(origins))
+        """That stands. With `origins`, one of theirs that can be taken back."""
+        query = select(effects.c.batch).where(
+            effects.c.batch > "", _IS_UNDO, _NOT_UNDONE, _HAPPENED
+        )
+        if origins is not None:
+            query = query.where(effects.c.origin.in_(origins), effects.c.undoable)
         row = await self._db.row(query.order_by(effects.c.created.desc()).limit(1))
         return row.batch if row else None
 

@@ -69,9 +69,9 @@ class TaskService:
 
     async def signal_task(self, task: str, signal: str, *payload: Value) -> None:
         """Waits a little for a task whose order was only just accepted."""
-        # A rewind starts its task afresh, which would forget the cancel.
-        temporal = self.recovery.temporal
-        if signal == "cancel" and await try_signal(temporal, rewind_workflow(task), signal):
+        # A rewind starts its task afresh, which would forget either.
+        temporal, rewind = self.recovery.temporal, rewind_workflow(task)
+        if signal in ("pause", "cancel") and await try_signal(temporal, rewind, signal):
             await self.try_signal(task, signal)
             return
         for _ in range(START_SECONDS * 5):
@@ -126,7 +126,9 @@ class TaskService:
         successors = {task}
         for stored in await self.store.tasks.family_of(task):
             view = stored.view
-            if view.scope.id in successors or view.parent in members or view.scope.family == task:
+            follows = view.parent in members or view.replaces in members
+            # Tasks of format 1 are linked only by the outcome of the one that was replaced.
+            if follows or view.scope.id in successors or view.scope.family == task:
                 members[view.scope.id] = stored
                 successors.add((view.outcome and view.outcome.replaced_by) or task)
         return list(members.values())

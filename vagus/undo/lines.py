@@ -31,30 +31,36 @@ class _Files:
     def __init__(self) -> None:
         self._present: dict[str, _Fate] = {}
         self._deleted: dict[str, _Fate] = {}
+        self._holders: set[str] = set()
+        """The folders in which anything was ever changed. No other needs a search."""
 
     def take(self, change: FileChange, origin: str | None, undoable: bool) -> None:
         path, start = change.path, origin or change.path
         fate = self._present.pop(start, None) or _Fate(start, change.folder, undoable)
         fate = replace(fate, undoable=fate.undoable and undoable)
         is_gone = change.kind == "removed"
-        if change.folder and (origin or is_gone):
+        if start in self._holders and (origin or is_gone):
             for inner in [each for each in self._present if _within(each, start)]:
                 its = self._present.pop(inner)
                 if its.origin and _within(its.origin, start):
                     its = replace(its, origin=path + its.origin.removeprefix(start))
                 if not is_gone:
-                    self._present[path + inner.removeprefix(start)] = its
+                    self._put(path + inner.removeprefix(start), its)
                 elif its.origin and not _within(its.origin, start):
                     self._deleted[its.origin] = its
         if is_gone:
             self._deleted |= {fate.origin: fate} if fate.origin else {}
         elif origin:
-            self._present[path] = fate
+            self._put(path, fate)
         elif change.kind == "changed" or path in self._deleted:
             self._deleted.pop(path, None)
-            self._present[path] = replace(fate, changed=True)
+            self._put(path, replace(fate, changed=True))
         else:
-            self._present[path] = replace(fate, origin=None)
+            self._put(path, replace(fate, origin=None))
+
+    def _put(self, path: str, fate: _Fate) -> None:
+        self._present[path] = fate
+        self._holders.update(path[: found.start()] for found in re.finditer(r"[/\\]", path))
 
     def lines(self, body: str, start: str | None) -> Iterator[ReceiptLine]:
         def line(verb: Verb, fate: _Fate, *paths: str) -> ReceiptLine:

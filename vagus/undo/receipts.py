@@ -36,7 +36,7 @@ class Receipts:
             **dict(target.subject),
             folder=start,
             lines=[line.but(what=self.live.redact(line.what)) for line in lines],
-            is_reversal=any(effect.is_undo for effect in standing),
+            is_reversal=target.is_reversal and bool(standing),
             undoable=any(effect.undoable for effect in standing),
             has_diff=any(map(_may_have_diff, standing)),
             was_undone=any(

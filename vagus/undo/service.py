@@ -3,12 +3,15 @@
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
-from temporalio.client import Client, WorkflowFailureError
-from temporalio.service import RPCError, RPCStatusCode
+from temporalio.client import Client, WorkflowFailureError, WorkflowHandle
+from temporalio.common import WorkflowIDConflictPolicy
+from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from vagus.core.receipts import Receipt, UndoPlan, UndoReport, UndoRequest, receipt_text
 from vagus.core.stubs import UndoJob
+from vagus.core.views import EffectInfo
 from vagus.devices.bus import Bus
 from vagus.errors import ConflictError
 from vagus.recovery import history
@@ -17,6 +20,7 @@ from vagus.tasks.effects import BRAIN, Effect
 from vagus.temporal import cause_of, start_run
 from vagus.undo.lines import describe
 from vagus.undo.receipts import Receipts
+from vagus.undo.talk import Talk
 from vagus.undo.targets import Target, Targets
 
 
@@ -38,15 +42,18 @@ class Undos:
     receipts: Receipts
 
     async def find(self, request: UndoRequest, conversation: str | None = None) -> Target | None:
-        """In a conversation, its own effects come before any others."""
+        """A conversation keeps to its own changes, once it has had any."""
         if request.id:
             return await self.targets.require(request.id)
+        talk = await Talk.of(self.targets, conversation) if conversation else None
+        if talk and request.redo:
+            return await talk.latest_undo()
         if request.redo:
             latest = await self.store.effects.latest_undo()
             return await self.targets.require(latest) if latest else None
-        return (conversation and await self.targets.latest(conversation)) or (
-            await self.targets.latest()
-        )
+        if talk and (mention := await talk.latest_change()):
+            return mention.target
+        return None if talk and talk.has_had_changes else await self.targets.latest()
 
     async def receipt_for_chat(self, id: str) -> str:
         receipt = await self.receipts.of(await self.targets.require(id))
@@ -67,24 +74,26 @@ class Undos:
         await self.require_online(chosen(target, calls))
         return UndoJob(id=undo_id(seed), target=target.subject.id, calls=calls)
 
-    async def begun(self, seed: str) -> UndoJob | None:
-        """For an asker that is started again, since "the latest" is another one by then."""
-        try:
-            return UndoJob.model_validate((await history.read(self.temporal, undo_id(seed))).input)
-        except RPCError as error:
-            if error.status != RPCStatusCode.NOT_FOUND:
-                raise
-            return None
-
     async def require_online(self, effects: Iterable[Effect], or_else: str = "") -> None:
         needed = {effect.body for effect in effects if effect.undoable} - {BRAIN}
         if away := needed - await self.bus.online(needed):
             names = ", ".join(sorted(away))
             raise ConflictError(f"{names} must be online to undo its effects. Start it{or_else}.")
 
+    async def start(self, job: UndoJob) -> WorkflowHandle[Any, Any]:
+        try:
+            return await start_run(self.temporal, job, if_running=WorkflowIDConflictPolicy.FAIL)
+        except WorkflowAlreadyStartedError as error:
+            running = await history.read(self.temporal, error.workflow_id)
+            if running.input.get("id") != job.id:
+                raise ConflictError(
+                    f"{job.target} is being undone already. Wait for that."
+                ) from None
+            return self.temporal.get_workflow_handle(error.workflow_id)
+
     async def run(self, job: UndoJob) -> UndoReport:
         try:
-            await (await start_run(self.temporal, job)).result()
+            await (await self.start(job)).result()
         except WorkflowFailureError as error:
             raise ConflictError(
                 f"The undo stopped: {cause_of(error)}. Run it again to go on."
@@ -94,16 +103,21 @@ class Undos:
     async def report(self, job: UndoJob) -> UndoReport:
         target, effects = await self.targets.require(job.target), self.store.effects
         stays = [effect for effect in chosen(target, job.calls) if not effect.undoable]
-        tried = {effect.call: effect for effect in [*stays, *await effects.tried_by(job.id)]}
-        newest_first = sorted(tried.values(), key=lambda effect: effect.created, reverse=True)
         receipt = Receipt(id=job.id, kind="undo")
         if await effects.of_undo(job.id):
             receipt = await self.receipts.of(await self.targets.require(job.id))
         return UndoReport(
             of=target.subject,
-            effects=describe(newest_first, target.folder),
+            effects=await self.outcomes(job.id, stays, target.folder),
             receipt=receipt,
             paused=[task.view.scope.id for task in target.open_tasks if task.view.paused],
+        )
+
+    async def outcomes(self, id: str, stays: list[Effect], folder: str | None) -> list[EffectInfo]:
+        """What that undo tried, among what it left, newest first."""
+        effects = {each.call: each for each in [*stays, *await self.store.effects.tried_by(id)]}
+        return describe(
+            sorted(effects.values(), key=lambda each: each.created, reverse=True), folder
         )
 
 

@@ -1,15 +1,16 @@
 """What an id, or no id, stands for: the effects that belong together, and the tasks behind them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from vagus.core.base import one_line
-from vagus.core.chat import chat_workflow
 from vagus.core.receipts import Subject
 from vagus.errors import NotFoundError
 from vagus.store.store import Store
 from vagus.tasks.effects import Effect
 from vagus.tasks.service import TaskService
 from vagus.tasks.store import StoredTask
+from vagus.undo.lines import lines_of
 
 MAKERS_READ = 500
 OPEN_TASKS_READ = 1_000
@@ -25,16 +26,28 @@ class Target:
     folder: str | None = None
     conversation: str | None = None
     is_owners: bool = True
+    tainted_by: str | None = None
+    """Outside text, which the arguments of its calls may repeat."""
 
     @property
     def standing(self) -> list[Effect]:
         return [effect for effect in self.effects if effect.stands]
 
     @property
+    def last_acted(self) -> datetime:
+        return self.standing[-1].created
+
+    @property
+    def is_reversal(self) -> bool:
+        return any(effect.is_undo for effect in self.effects)
+
+    @property
     def is_spent(self) -> bool:
-        """It has been undone as far as it can be."""
+        """It has come to nothing, or been undone as far as it can be."""
         standing = self.standing
-        return len(standing) < len(self.effects) and not any(each.undoable for each in standing)
+        if len(standing) < len(self.effects) and not any(each.undoable for each in standing):
+            return True
+        return not lines_of(standing, None)
 
 
 @dataclass(frozen=True)
@@ -57,20 +70,19 @@ class Targets:
             return await self._task(stored.view.scope.family)
         return await self._turn(message) if message else None
 
-    async def latest(self, conversation: str | None = None) -> Target | None:
-        """Of the owner's that have standing effects, or of one conversation's."""
-        makers = await self.store.effects.latest_makers(MAKERS_READ)
-        named = await self.store.tasks.named(tuple(task for task, _ in makers))
-        scopes = {task.view.scope.id: task.view.scope for task in named}
-        for task, message in makers:
-            scope = scopes.get(task)
-            if scope and scope.requester.kind != "owner":
+    async def latest(self, other_than: str = "") -> Target | None:
+        """Of the owner's that have standing effects."""
+        for task, message in await self.store.effects.latest_makers(MAKERS_READ):
+            stored = await self.store.tasks.get(task)
+            if stored and stored.view.scope.requester.kind != "owner":
                 continue
-            is_its = conversation and (
-                scope.conversation == conversation if scope else task == chat_workflow(conversation)
-            )
-            target = await self.behind(task, message) if is_its or not conversation else None
-            if target and target.is_owners and not target.is_spent:
+            target = await self.behind(task, message)
+            if (
+                target
+                and target.is_owners
+                and not target.is_spent
+                and target.subject.id != other_than
+            ):
                 return target
         return None
 
@@ -85,21 +97,26 @@ class Targets:
             scope.folder,
             scope.conversation,
             scope.requester.kind == "owner",
+            next(filter(None, (member.view.scope.tainted_by for member in members)), None),
         )
 
     async def _turn(self, id: str) -> Target | None:
         words = await self.store.conversations.message(id)
-        chat = await self.store.conversations.get(words.conversation) if words else None
-        if not (words and chat and words.kind == "words"):
+        if words is None or words.kind != "words":
             return None
+        chat, saved = await self.store.conversations.resume(words.conversation)
+        effects = await self.store.effects.of_turn(id)
+        started = await self.store.tasks.named(tuple({effect.task for effect in effects}))
+        taints = [saved.tainted_by, *(task.view.scope.tainted_by for task in started)]
         open_tasks = await self.store.tasks.newest_open(chat.place.agent, OPEN_TASKS_READ)
         return Target(
             Subject(id=id, kind="turn", title=one_line(words.text, TITLE_CHARACTERS)),
-            await self.store.effects.of_turn(id),
+            effects,
             [task for task in open_tasks if task.view.scope.message == id],
             None,
             chat.id,
             chat.place.requester.kind == "owner",
+            next(filter(None, taints), None),
         )
 
     async def _undo(self, id: str) -> Target | None:
@@ -110,4 +127,4 @@ class Targets:
         if undone is None:
             return Target(Subject(id=id, kind="undo"), effects)
         subject = Subject(id=id, kind="undo", title=undone.subject.title)
-        return Target(subject, effects, [], undone.folder, undone.conversation)
+        return replace(undone, subject=subject, effects=effects, open_tasks=[])

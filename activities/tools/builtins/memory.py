@@ -39,15 +39,15 @@ def _whence(memory: Memory) -> str:
 
 
 async def _take_back(swap: tuple[Memory, bool], context: BrainContext) -> str:
-    """A forgotten id stays so, and with it its evidence: the fact comes back as a new one."""
+    """A withdrawn id stays so, and with it its evidence: the fact comes back as a new one."""
     memory, is_kept = swap
     if is_kept:
-        await context.services.memory.forget(memory.agent, memory.id)
+        await context.services.memory.retract(memory)
     else:
         memory = memory.but(id=f"fact-{digest(context.id)[:12]}", evidence=())
         await context.services.memory.add([memory])
     context.undo_data = memory, not is_kept
-    return "Forgotten." if is_kept else "Remembered."
+    return "No longer remembered." if is_kept else "Remembered."
 
 
 @built_in(effect="write", sends=True, resumable=True, undo=_take_back, offered=in_chat)

@@ -6,7 +6,6 @@ from pydantic import Field
 
 from activities.tools.builtins.context import BrainContext
 from activities.tools.builtins.offer import Situation, built_in
-from vagus.core.base import digest
 from vagus.core.receipts import MAX_LAST, UndoRequest, report_text
 from vagus.errors import VagusError
 
@@ -15,9 +14,7 @@ def _in_owners_chat(asked: Situation) -> bool:
     return asked.in_chat and asked.scope.requester.kind == "owner"
 
 
-@built_in(
-    effect="write", sends=True, resumable=True, timeout=3_600, steers=True, offered=_in_owners_chat
-)
+@built_in(effect="write", sends=True, timeout=3_600, steers=True, offered=_in_owners_chat)
 async def undo(
     context: BrainContext,
     id: Annotated[str, Field(description="Of a task, or from a receipt. Else the latest")] = "",
@@ -29,9 +26,8 @@ async def undo(
     if scope.requester.kind != "owner":
         raise VagusError("Only the owner can undo.")
     request = UndoRequest(id=id.strip() or None, last=last or None, redo=redo)
-    seed = digest(context.id)
-    if (job := await undos.begun(seed)) is None:
-        if (target := await undos.find(request, scope.conversation)) is None:
-            return "There is nothing to undo."
-        job = (await undos.job(target, request, seed)).but(asker=scope.id)
-    return report_text(await undos.run(job), "chat")
+    if (target := await undos.find(request, scope.conversation)) is None:
+        return "There is nothing to undo here."
+    context.outside = target.tainted_by is not None
+    job = await undos.job(target, request)
+    return report_text(await undos.run(job.but(asker=scope.id)), "chat")

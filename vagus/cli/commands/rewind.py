@@ -39,12 +39,12 @@ def rewind(task_id: str, step: int, undo: bool, note: str, paused: bool, yes: bo
     request, path = parse(Rewind, given, "The rewind"), ("tasks", task_id, "rewind")
     with job(task_id) as current:
         client = current.client
-        stays_paused = request.stays_paused(client.task(task_id))
+        stays_cancelled = request.only_undoes and client.task(task_id).status == "cancelled"
         if undo:
             effects = client.get(list[EffectInfo], *path, timeout=None, step=step)
             show("\n".join(preview_lines(effects)))
             if effects and not yes and can_ask():
-                if not stays_paused:
+                if not (paused or stays_cancelled):
                     show(f"It then runs again. To only take it back: vagus undo {task_id}")
                 confirm()
         effects = client.post(list[EffectInfo], *path, body=request, timeout=None)
@@ -52,9 +52,10 @@ def rewind(task_id: str, step: int, undo: bool, note: str, paused: bool, yes: bo
         for effect in tried:
             show(outcome_text(effect))
         has_failed = any(effect.undo != "done" for effect in tried)
-        if client.task(task_id).status == "cancelled":
-            show(f"Task {task_id} is cancelled.")
-        elif has_failed or stays_paused:
+        task = client.task(task_id)
+        if task.status == "cancelled":
+            show(f"Task {task_id} is cancelled. To run it: vagus rewind {task_id} --to-step {step}")
+        elif has_failed or paused:
             show(f"Task {task_id} is paused at step {step}. Go on with: vagus resume {task_id}")
         else:
             show(f"Task {task_id} runs again from step {step}.")

@@ -3672,6 +3672,7 @@ export interface components {
              * @default []
              */
             effects: components["schemas"]["EffectInfo"][];
+            latest_other: components["schemas"]["Subject"] | null;
             of: components["schemas"]["Subject"] | null;
             /**
              * Paused

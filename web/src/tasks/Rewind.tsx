@@ -21,7 +21,7 @@ export function Rewind({ detail, step, onClose }: Props) {
   const { task } = detail;
   const [undo, setUndo] = useState(true),
     [note, setNote] = useState(""),
-    [paused, setPaused] = useState(task.status === "cancelled"),
+    [paused, setPaused] = useState(task.status === "cancelled" || task.status === "paused"),
     [onlyUndoing, setOnlyUndoing] = useState(false);
   const preview = useGet<Effect[]>(path`tasks/${task.id}/rewind?step=${step}`, { gcTime: 0 });
   const rewind = useTakeBack(
