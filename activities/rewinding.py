@@ -28,7 +28,6 @@ class Rewinding:
         view = (await self.tasks.require(job.task)).view
         point = await self.rewinds.find_point(job.task, job.step)
         if view.epoch == job.id:
-            # An earlier run of this rewind got that far, and what stands now is new work.
             return stubs.Halted(point=point, is_made=True)
 
         async def is_still() -> bool:
@@ -39,15 +38,19 @@ class Rewinding:
         return stubs.Halted(point=point, was_open=view.outcome is None)
 
     async def undo(self, request: stubs.Rewound) -> stubs.Undone:
-        point = request.halted.point
-        standing = [effect for effect in await self.rewinds.later_effects(point) if effect.stands]
-        await self.undoing.take_back(standing, undo_id(request.job.id))
-        left = await self.rewinds.later_effects(point)
-        return stubs.Undone(is_whole=not any(each.stands and each.undoable for each in left))
+        batch = undo_id(request.job.id)
+        if not request.halted.is_made:
+            later = await self.rewinds.later_effects(request.halted.point)
+            await self.undoing.take_back((effect for effect in later if effect.stands), batch)
+        return stubs.Undone(
+            is_whole=not any(e.stands for e in await self.store.effects.tried_by(batch))
+        )
 
     async def restart(self, request: stubs.Rewound) -> stubs.Restarted:
         """The new run is paused, so that it does nothing before a cancel has been looked for."""
         job, point = request.job, request.halted.point
+        if request.halted.is_made:
+            return stubs.Restarted(cancelled=False)
         for task in await self.rewinds.later_tasks(point):
             await self.tasks.try_signal(task.view.scope.id, "cancel")
         opening = await self.store.transcripts.content(point.row)
@@ -86,7 +89,7 @@ class Rewinding:
 
         async def has_heard() -> bool:
             view = (await self.tasks.require(release.point.task)).view
-            return bool(view.outcome) or (release.signal == "resume" and not view.paused)
+            return bool(view.outcome) or release.signal == ("pause" if view.paused else "resume")
 
         await until(has_heard)
         return stubs.Nothing()

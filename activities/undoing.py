@@ -5,7 +5,6 @@ import json
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
 
 from activities.model.context import ContextBuilder
 from activities.tools.builtins import BUILT_IN
@@ -35,8 +34,6 @@ from vagus.undo.targets import Target
 SETTLE_SECONDS = 30
 UNDO_SECONDS = 1_800
 
-Halt = Literal["pause", "cancel"]
-
 
 @dataclass(frozen=True)
 class Undoing:
@@ -49,7 +46,7 @@ class Undoing:
     builder: ContextBuilder
 
     async def stop(self, job: stubs.UndoJob) -> stubs.Nothing:
-        signal: Halt = "cancel" if job.calls is None else "pause"
+        signal: stubs.Steer = "cancel" if job.calls is None else "pause"
         first = await self.undos.targets.require(job.target)
         makers = {job.target, *(effect.task for effect in first.effects)}
 
@@ -67,7 +64,7 @@ class Undoing:
             raise VagusError(f"the work on {job.target} has not stopped")
         return stubs.Nothing()
 
-    async def halt(self, tasks: Iterable[StoredTask], signal: Halt) -> bool:
+    async def halt(self, tasks: Iterable[StoredTask], signal: stubs.Steer) -> bool:
         """Whether any had yet to obey."""
         views = [task.view for task in tasks if not task.view.outcome]
         moving = [view for view in views if signal == "cancel" or not view.paused]

@@ -5,41 +5,50 @@ from typing import Any
 from temporalio import workflow
 
 from vagus.core import stubs
+from vagus.core.stubs import Steer
 from workflows import calling
 
 
 @workflow.defn(name="Rewind")
 class Rewind:
+    """The task starts again paused, and is then told what was last asked of it."""
+
     @workflow.init
     def __init__(self, job: stubs.RewindJob) -> None:
-        self._cancelled, self._paused = job.cancelled, job.paused
+        self._then = job.then
 
     @workflow.run
     async def run(self, job: stubs.RewindJob) -> None:
         halted = await calling.start(stubs.HALT, job, f"Pause task {job.task}")
-        if not halted.is_made:
-            await self._rewind(stubs.Rewound(job=job, halted=halted))
-        if self._cancelled:
-            cancel = stubs.Release(point=halted.point, signal="cancel")
-            await calling.start(stubs.RELEASE, cancel, "Cancel it, as was asked meanwhile")
-
-    async def _rewind(self, rewound: stubs.Rewound) -> None:
-        job, is_whole = rewound.job, True
+        rewound = stubs.Rewound(job=job, halted=halted)
         if job.undo:
             summary = "Undo the later effects, newest first"
-            is_whole = (await calling.start(stubs.UNDO_LATER, rewound, summary)).is_whole
+            if not (await calling.start(stubs.UNDO_LATER, rewound, summary)).is_whole:
+                self._want("pause")
         if not job.restarts:
             return
-        restarted = await calling.start(stubs.RESTART, rewound, f"Start again at step {job.step}")
-        self._cancelled |= restarted.cancelled
-        if is_whole and not (self._paused or self._cancelled):
-            resume = stubs.Release(point=rewound.halted.point, signal="resume")
-            await calling.start(stubs.RELEASE, resume, "Let it go on")
+        if (
+            await calling.start(stubs.RESTART, rewound, f"Start again at step {job.step}")
+        ).cancelled:
+            self._want("cancel")
+        told: Steer = "pause"
+        while told != self._then:
+            told = self._then
+            release = stubs.Release(point=halted.point, signal=told)
+            await calling.start(stubs.RELEASE, release, f"{told.capitalize()} the task")
+
+    def _want(self, steer: Steer) -> None:
+        if self._then != "cancel":
+            self._then = steer
 
     @workflow.signal(description="End the task once it is rewound. No input")
     def cancel(self, *_: Any) -> None:
-        self._cancelled = True
+        self._want("cancel")
 
     @workflow.signal(description="Leave the task paused once it is rewound. No input")
     def pause(self, *_: Any) -> None:
-        self._paused = True
+        self._want("pause")
+
+    @workflow.signal(description="Let the task go on once it is rewound. No input")
+    def resume(self, *_: Any) -> None:
+        self._want("resume")

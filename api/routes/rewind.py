@@ -46,7 +46,7 @@ async def rewind(
         undo=how.undo,
         id=secrets.token_hex(8),
         note=how.note.strip(),
-        paused=bool(how.paused),
+        then="pause" if how.paused else "resume",
         # Whoever only undoes a task that was cancelled has not asked for the rest of it.
         restarts=not (how.only_undoes and await _was_cancelled(tasks, task)),
     )

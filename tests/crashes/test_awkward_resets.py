@@ -118,7 +118,7 @@ async def test_a_rewind_whose_worker_is_lost_after_the_reset_resets_once(vagus, 
     async def lost_once(*arguments, really=Recovery.rewind):
         monkeypatch.undo()
         await really(*arguments)
-        await vagus.post("tasks/t/resume")
+        await vagus.workflow("task-t").signal("resume")
         await lab.reached("a", times=2)
         raise ConnectionError
 

@@ -46,6 +46,23 @@ def write(path, content, **more):
     return step("write_file", path=path, content=content, **more)
 
 
+async def with_a_slow_undo(vagus, lab):
+    """Gives the lab the tool `mark`, whose undo lasts until the event is set."""
+    go_on = asyncio.Event()
+
+    async def slowly(what: str) -> None:
+        lab.undone.append(what)
+        await go_on.wait()
+
+    @lab.body.tool(effect="write", undo=slowly)
+    async def mark(what: str, call: CallContext) -> None:
+        lab.effects.append(what)
+        call.undo_data = what
+
+    await vagus.has_tool("lab", "mark")
+    return go_on
+
+
 def lines(receipt):
     return [(line["verb"], line["what"], line["undoable"]) for line in receipt["lines"]]
 
@@ -213,6 +230,34 @@ async def test_rewinding_a_replaced_task_stops_and_undoes_its_replacement(vagus,
     assert lab.undone == ["y", "x"]
 
 
+async def test_a_replacement_that_is_rewound_keeps_its_own_in_reach(vagus, lab, model):
+    def script(request):
+        if request.occasion == "decide":
+            steps = ["do y"] if model.asked("decide")[1:] else ["Hard"]
+            return call("decide", decision="REPLACE_TASK", goal="Other", steps=steps)
+        if request.occasion == "step_done" and request.step == "Hard":
+            return call("ask_for_help", reason="Too hard")
+        return obedient(request)
+
+    model.script = script
+    await vagus.order("t", "Hard")
+    first = (await vagus.becomes("t", "cancelled"))["replaced_by"]
+    await vagus.done((await vagus.becomes(first, "cancelled"))["replaced_by"])
+    await vagus.post(f"tasks/{first}/rewind", step=1, paused=True)
+    assert await summaries(vagus, first, 1) == "y"
+
+
+async def test_a_second_undo_of_the_same_task_is_refused_while_the_first_runs(vagus, lab):
+    go_on = await with_a_slow_undo(vagus, lab)
+    await vagus.order("t", act("a", tool="mark"))
+    await vagus.done("t")
+    first = asyncio.create_task(vagus.post("undo", id="t"))
+    await until(lambda: lab.undone)
+    assert (await vagus.http.post("/api/undo", json={"id": "t"})).status_code == 409
+    go_on.set()
+    assert [effect["undo"] for effect in (await first)["effects"]] == ["done"]
+
+
 async def test_the_model_is_not_told_that_a_failed_undo_was_made(vagus, desk, model):
     working(model)(lambda r: "taken these back" not in r.text and call("ask_person", question="?"))
     desk.put(ledger="")
@@ -228,25 +273,14 @@ async def test_the_model_is_not_told_that_a_failed_undo_was_made(vagus, desk, mo
 
 @pytest.mark.parametrize("how", ["running", "ended", "by signal", "pause", "undo"])
 async def test_a_cancel_or_a_pause_during_a_rewind_holds(vagus, lab, how):
-    undoing, go_on = asyncio.Event(), asyncio.Event()
-
-    async def slowly(_: str) -> None:
-        undoing.set()
-        await go_on.wait()
-
-    @lab.body.tool(effect="write", undo=slowly)
-    async def mark(what: str, call: CallContext) -> None:
-        lab.effects.append(what)
-        call.undo_data = what
-
-    await vagus.has_tool("lab", "mark")
+    go_on = await with_a_slow_undo(vagus, lab)
     if how != "ended":
         lab.hold("b")
     await vagus.order("t", act("a", tool="mark"), act("b"))
     await lab.reached("b")
     await vagus.becomes("t", "done" if how == "ended" else "active")
     rewinding = asyncio.create_task(vagus.post("tasks/t/rewind", step=1, undo=True))
-    await undoing.wait()
+    await until(lambda: "a" in lab.undone)
 
     if how == "by signal":
         await vagus.workflow("task-t").signal("cancel")
@@ -434,17 +468,7 @@ async def _offline(vagus):
 
 @pytest.mark.slow
 async def test_an_undo_goes_on_after_the_brain_restarts_and_undoes_nothing_twice(vagus, lab):
-    go_on = asyncio.Event()
-
-    async def slowly(what: str) -> None:
-        lab.undone.append(what)
-        await go_on.wait()
-
-    @lab.body.tool(effect="write", undo=slowly)
-    async def mark(what: str, call: CallContext) -> None:
-        call.undo_data = what
-
-    await vagus.has_tool("lab", "mark")
+    go_on = await with_a_slow_undo(vagus, lab)
     await vagus.order("t", act("a"), act("b", tool="mark"), act("c"))
     await vagus.done("t")
     chat = await vagus.chat()

@@ -17,6 +17,7 @@ from vagus.core.transcript import Cursor
 from vagus.core.waits import AnyWait, Look
 
 Contemplation = Literal["lessons", "people", "goals", "ideas", "personality"]
+Steer = Literal["pause", "resume", "cancel"]
 
 In = TypeVar("In", bound=Value)
 Out = TypeVar("Out", bound=Value)
@@ -184,10 +185,8 @@ class RewindJob(Value):
     id: str
     """It becomes the task's epoch, which shows that this rewind has been made."""
     note: str = ""
-    paused: bool = False
     restarts: bool = True
-    cancelled: bool = False
-    """An earlier run of this rewind heard a cancel."""
+    then: Steer = "resume"
 
 
 class RewindPoint(Value):
@@ -201,6 +200,7 @@ class Halted(Value):
     point: RewindPoint
     was_open: bool = False
     is_made: bool = False
+    """An earlier run of this rewind has started the task again, so what stands now is new work."""
 
 
 class Rewound(Value):
@@ -219,7 +219,7 @@ class Restarted(Value):
 
 class Release(Value):
     point: RewindPoint
-    signal: Literal["resume", "cancel"]
+    signal: Steer
 
 
 class UndoJob(Value):

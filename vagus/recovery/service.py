@@ -4,6 +4,7 @@ import json
 import logging
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import get_args
 
 from temporalio.client import Client, WorkflowExecutionDescription
 from temporalio.client import WorkflowExecutionStatus as Status
@@ -17,7 +18,7 @@ from vagus.core.agent import AgentState
 from vagus.core.base import FORMAT, Value, one_line
 from vagus.core.chat import ChatState
 from vagus.core.loop import Loop, Plan
-from vagus.core.stubs import RewindJob, UndoJob
+from vagus.core.stubs import RewindJob, Steer, UndoJob
 from vagus.core.task import Outcome, Planning, StepState, TaskState, Turn
 from vagus.core.transcript import Cursor, StepOpened
 from vagus.errors import VagusError
@@ -157,7 +158,9 @@ class Recovery:
         job = RewindJob.model_validate({"id": run} | past.input)
         # Format 1 reset the task itself. Once that was under way, doing it again could repeat work.
         was_reset = any(event.name == "reset_task" for event in past.events)
-        return None if was_reset else job.but(cancelled=job.cancelled or past.has_cancel)
+        heard = [job.then, *(event.name for event in past.events if event.kind == "signal")]
+        steers = [steer for name in heard for steer in get_args(Steer) if steer == name]
+        return None if was_reset else job.but(then="cancel" if "cancel" in steers else steers[-1])
 
     async def _without_state(self, run: WorkflowExecutionDescription) -> Start | None:
         """An agent finds its tasks again, and a task is shown as failed."""

@@ -4,11 +4,13 @@ import asyncio
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import get_args
 
 from vagus.core import status
 from vagus.core.agent import AgentState
 from vagus.core.base import Value, parse
 from vagus.core.orders import DEFAULT_AGENT, Order, Remark
+from vagus.core.stubs import Steer
 from vagus.core.task import task_for
 from vagus.core.views import Accepted, StepInfo, StepStatus, TaskInfo
 from vagus.core.waits import ForReply
@@ -69,10 +71,11 @@ class TaskService:
 
     async def signal_task(self, task: str, signal: str, *payload: Value) -> None:
         """Waits a little for a task whose order was only just accepted."""
-        # A rewind starts its task afresh, which would forget either.
+        # A rewind starts its task afresh, which would forget these, and must not meet it running.
         temporal, rewind = self.recovery.temporal, rewind_workflow(task)
-        if signal in ("pause", "cancel") and await try_signal(temporal, rewind, signal):
-            await self.try_signal(task, signal)
+        if signal in get_args(Steer) and await try_signal(temporal, rewind, signal):
+            if signal != "resume":
+                await self.try_signal(task, signal)
             return
         for _ in range(START_SECONDS * 5):
             if await self.try_signal(task, signal, *payload):

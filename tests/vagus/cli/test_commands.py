@@ -10,6 +10,7 @@ from tests.harness.rig import act, obedient, until
 from tests.harness.scripted_model import call
 from tests.harness.servers import free_port
 from tests.vagus.cli.running import Shell
+from vagus import CallContext, VagusError
 
 
 @pytest.fixture
@@ -57,6 +58,25 @@ async def test_an_order_is_done_once_and_can_be_read_replayed_and_rewound(shell,
     assert re.search(r"To undo.*two.*undone: .*two", rewound.out, re.DOTALL)
     assert lab.undone == ["two"]
     await lab.reached("two", times=3)
+
+
+async def test_a_receipt_is_shown_and_an_undo_that_fails_exits_with_1(shell, vagus, lab):
+    def refuse(what: str) -> None:
+        raise VagusError(f"{what} is set in stone")
+
+    @lab.body.tool(effect="write", undo=refuse)
+    def carve(what: str, call: CallContext) -> None:
+        call.undo_data = what
+
+    await vagus.has_tool("lab", "carve")
+    done = await shell.run("do", shell.plan(act("a", tool="carve"), act("b")), "--id", "t")
+    assert "vagus undo t" in done.err and "Receipt" not in done.out
+
+    last = (await shell.run("undo", "--last", 1, "--json")).json()
+    assert [effect["undo"] for effect in last["effects"]] == ["done"] and lab.undone == ["b"]
+    assert "a is set in stone" in (await shell.run("undo", "t", "--yes", code=1)).out
+    left = (await shell.run("receipt")).out
+    assert "lab__carve" in left and "lab__act" not in left
 
 
 @pytest.mark.slow
