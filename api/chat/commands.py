@@ -131,7 +131,7 @@ class ChatCommands:
         return "\n".join(lines) or "No task is open."
 
     def _command(self, name: str, words: ChatMessage) -> Command | None:
-        undo = self.undo_commands.undo
+        undo, diff = self.undo_commands.undo, self.undo_commands.diff
         commands: dict[str, Command] = {
             "/new": self._new,
             "/stop": self._stop,
@@ -141,7 +141,7 @@ class ChatCommands:
             "/go": self._go,
             "/undo": lambda conversation, argument: undo(conversation, words, argument),
             "/redo": lambda conversation, argument: undo(conversation, words, argument, redo=True),
-            "/diff": self.undo_commands.diff,
+            "/diff": lambda conversation, argument: diff(conversation, words, argument),
             SPEAK: hand_over,
         }
         return commands.get(name.lower())

@@ -28,7 +28,7 @@ class UndoCommands:
         said = said.removeprefix("please ").removesuffix(" please").removesuffix(",")
         if said not in _UNDO + _REDO or conversation.place.player:
             return None
-        talk = await Talk.of(self.undos.targets, conversation.id, words.serial)
+        talk = await Talk.before(self.undos.targets, words)
         last = talk.messages[-1].kind if talk.messages else None
         if said in _REDO or last == "words":
             return "/redo" if last == "undone" else None
@@ -38,10 +38,8 @@ class UndoCommands:
             here = None
         if here and here.time and elsewhere and elsewhere.last_acted < here.time:
             elsewhere = None
-        if meant := [
-            each.subject.id for each in (here.target if here else None, elsewhere) if each
-        ]:
-            return f"/undo {' or '.join(meant)}"
+        if meant := [each for each in (here.target if here else None, elsewhere) if each]:
+            return "/undo " + " or ".join(each.subject.id for each in meant)
         return "/undo" if last == "undone" else None
 
     async def undo(
@@ -59,15 +57,15 @@ class UndoCommands:
         id, _, last = f" {argument}".partition(" --last ")
         given = {"id": id.strip() or None, "last": last.strip() or None, "redo": redo}
         request = parse(UndoRequest, given, "The undo")
-        if (target := await self.undos.find(request, conversation.id)) is None:
+        if (target := await self.undos.find(request, words)) is None:
             return f"There is nothing to {'redo' if redo else 'undo'} here."
         job = await self.undos.job(target, request, seed=words.id)
         await self.undos.start(job.but(answers=words.id))
         return None
 
-    async def diff(self, conversation: ConversationInfo, argument: str) -> str:
+    async def diff(self, conversation: ConversationInfo, words: ChatMessage, argument: str) -> str:
         _require_owner(conversation)
-        target = await self.undos.find(UndoRequest(id=argument or None), conversation.id)
+        target = await self.undos.find(UndoRequest(id=argument or None), words)
         if target is None or not (text := (await self.undos.receipts.diffs(target)).text):
             return "No text was changed."
         if len(text) <= DIFF_CHARACTERS:

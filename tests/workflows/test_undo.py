@@ -404,6 +404,21 @@ async def test_an_undo_brings_no_outside_text_into_a_chat_as_the_owners(vagus, l
     assert "lab__read" in (await chat.answer(await chat.send("/undo t")))["source"]
 
 
+async def test_a_models_undo_after_outside_text_asks_and_then_means_the_turn_before(
+    vagus, desk, model
+):
+    command = call("desktop__sandboxed_shell", command="touch made")
+    chatting(model, {"touch it": command, "take it back": call("undo")})
+    chat = await vagus.chat()
+    await chat.say("touch it")
+    await chat.say("take it back")
+    approval = await vagus.approval()
+    assert desk.files() == {"made": ""}
+    await vagus.post(f"approvals/{approval['id']}", answer="allow")
+    await vagus.done(approval["task"])
+    assert desk.files() == {}
+
+
 async def test_what_hides_an_earlier_task_names_it(vagus, desk, lab):
     await vagus.order("first", act("a"))
     await vagus.done("first")

@@ -9,6 +9,7 @@ from temporalio.client import Client, WorkflowFailureError, WorkflowHandle
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
+from vagus.core.chat import ChatMessage
 from vagus.core.receipts import Receipt, UndoPlan, UndoReport, UndoRequest, receipt_text
 from vagus.core.stubs import UndoJob
 from vagus.core.views import EffectInfo
@@ -41,11 +42,11 @@ class Undos:
     targets: Targets
     receipts: Receipts
 
-    async def find(self, request: UndoRequest, conversation: str | None = None) -> Target | None:
-        """A conversation keeps to its own changes, once it has had any."""
+    async def find(self, request: UndoRequest, words: ChatMessage | None = None) -> Target | None:
+        """`words` asked for it in a conversation, which keeps to its own changes if it has any."""
         if request.id:
             return await self.targets.require(request.id)
-        talk = await Talk.of(self.targets, conversation) if conversation else None
+        talk = await Talk.before(self.targets, words) if words else None
         if talk and request.redo:
             return await talk.latest_undo()
         if request.redo:

@@ -27,9 +27,10 @@ class Talk:
     """Oldest first."""
 
     @classmethod
-    async def of(cls, targets: Targets, conversation: str, before: int = 2**63 - 1) -> "Talk":
-        messages = await targets.store.conversations.before(conversation, before, MESSAGES_READ)
-        return cls(targets, conversation, messages)
+    async def before(cls, targets: Targets, words: ChatMessage) -> "Talk":
+        chats = targets.store.conversations
+        messages = await chats.before(words.conversation, words.serial, MESSAGES_READ)
+        return cls(targets, words.conversation, messages)
 
     @property
     def has_had_changes(self) -> bool:

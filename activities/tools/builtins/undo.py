@@ -26,7 +26,8 @@ async def undo(
     if scope.requester.kind != "owner":
         raise VagusError("Only the owner can undo.")
     request = UndoRequest(id=id.strip() or None, last=last or None, redo=redo)
-    if (target := await undos.find(request, scope.conversation)) is None:
+    words = await context.services.store.conversations.message(scope.message or "")
+    if (target := await undos.find(request, words)) is None:
         return "There is nothing to undo here."
     context.outside = target.tainted_by is not None
     job = await undos.job(target, request)
