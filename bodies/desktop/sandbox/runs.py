@@ -14,14 +14,14 @@ from bodies.desktop.sandbox import layer, view
 from bodies.desktop.sandbox.bubblewrap import SCRATCH_KEPT, Sandbox
 from bodies.desktop.shell import TIMEOUT, Ending
 from bodies.desktop.wording import cause
-from vagus import VagusError
+from vagus import CallContext, VagusError
 from vagus.sdk import Settings, digest, invoke, one_line, remove
 
 _VARIABLES = {
     "TMPDIR": "/tmp",
-    "XDG_CACHE_HOME": "/tmp/.cache",
-    "npm_config_cache": "/tmp/.cache/npm",
-    "GIT_CONFIG_GLOBAL": "/tmp/.gitconfig",
+    "XDG_CACHE_HOME": f"{view.OWN}/.cache",
+    "npm_config_cache": f"{view.OWN}/.cache/npm",
+    "GIT_CONFIG_GLOBAL": f"{view.OWN}/.gitconfig",
     "GIT_DISCOVERY_ACROSS_FILESYSTEM": "1",
     "GIT_OPTIONAL_LOCKS": "0",
 }
@@ -39,6 +39,7 @@ _NO_NETWORK = ("Network is unreachable", "name resolution", "resolve host", "get
 
 @dataclass(frozen=True)
 class Run:
+    command: str
     sandbox: Sandbox
     ending: Ending
     layers: dict[Path, layer.Entry]
@@ -48,18 +49,23 @@ class Run:
         (self.sandbox.folder / "held").write_bytes(pickle.dumps(self))
 
 
-def held_run(settings: Settings, call_id: str) -> Run | None:
-    for file in (folder / "held" for folder in scratch_of(settings, call_id)):
+def held_run(settings: Settings, call: CallContext, command: str) -> Run | None:
+    for file in (folder / "held" for folder in scratch_of(settings, call)):
         # One of another version of Vagus may not load.
         with suppress(Exception):
             held: Run = pickle.loads(file.read_bytes())
             file.unlink()
-            return held
+            return held if held.command == command else None
     return None
 
 
-def scratch_of(settings: Settings, call_id: str) -> Iterator[Path]:
-    return view.scratch_root(settings).glob(f"{digest(call_id)}*")
+def scratch_of(settings: Settings, call: CallContext) -> Iterator[Path]:
+    return view.scratch_root(settings).glob(f"{_prefix(call)}*")
+
+
+def _prefix(call: CallContext) -> str:
+    """Several homes and bodies may share the cache, and a call's id is unique only to one."""
+    return digest(str(call.undo_folder), call.id)
 
 
 def make_sandbox(settings: Settings, place: Place) -> Sandbox:
@@ -75,7 +81,7 @@ def make_sandbox(settings: Settings, place: Place) -> Sandbox:
     folders -= {each for each in folders if home.is_relative_to(each)}
     folders -= {each for each in folders if any(map(each.is_relative_to, closed))}
     outermost = (folder for folder in folders if folders.isdisjoint(folder.parents))
-    scratch = shell.new_place_in(view.scratch_root(settings), SCRATCH_KEPT, digest(place.call.id))
+    scratch = shell.new_place_in(view.scratch_root(settings), SCRATCH_KEPT, _prefix(place.call))
     sandbox = Sandbox.make(real(scratch), outermost, shown)
     own = git.harmless_settings(place.folder) + _NO_BACKGROUND_GIT
     (sandbox.folder / "tmp" / ".gitconfig").write_bytes(own)
@@ -88,7 +94,9 @@ def _has_hidden_files_of(home: Path, folder: Path) -> bool:
     return folder.is_relative_to(home) and folder.relative_to(home).parts[0].startswith(".")
 
 
-async def run(sandbox: Sandbox, words: list[str], settings: Settings, network: bool) -> Run:
+async def run(
+    command: str, sandbox: Sandbox, words: list[str], settings: Settings, network: bool
+) -> Run:
     variables = shell.environment(settings) | _VARIABLES
     try:
         async with asyncio.timeout(TIMEOUT.total_seconds()):
@@ -102,7 +110,7 @@ async def run(sandbox: Sandbox, words: list[str], settings: Settings, network: b
     except (TimeoutError, VagusError, OSError, RecursionError) as error:
         await invoke(remove, sandbox.folder)
         raise VagusError(f"{why(error)} None of its changes was made.") from None
-    return Run(sandbox, _with_hints(ending, network), read)
+    return Run(command, sandbox, _with_hints(ending, network), read)
 
 
 def why(error: Exception) -> str:

@@ -87,7 +87,7 @@ class _SandboxedShell:
         self, command: str, network: bool = False, *, call: CallContext
     ) -> str | NeedsApproval:
         require_usable(command, call)
-        place, held = Place(self._settings, call), runs.held_run(self._settings, call.id)
+        place, held = Place(self._settings, call), runs.held_run(self._settings, call, command)
         try:
             ran = held or await self._run(command, network, place)
             # A cancel waits for it, as its changes are made wholly or not at all.
@@ -108,7 +108,7 @@ class _SandboxedShell:
         words = sandbox.command(self.program, settings, place.folder, command, network)
         if network:
             write_durably(_network_mark(call), call.id.encode())
-        ran = await runs.run(sandbox, words, settings, network)
+        ran = await runs.run(command, sandbox, words, settings, network)
         call.untouched = False
         return ran
 
@@ -116,7 +116,7 @@ class _SandboxedShell:
         try:
             text = running.recover(call)
         finally:
-            for folder in runs.scratch_of(self._settings, call.id):
+            for folder in runs.scratch_of(self._settings, call):
                 remove(folder)
             was_cut_short = call.untouched
             _note_network(call)

@@ -38,6 +38,9 @@ SYSTEM_SECRETS = (
     "etc/NetworkManager/system-connections",
 )
 
+# The sandbox's own `/tmp` again, for when the real one is the order's folder.
+OWN = "/run/sandbox"
+
 _EMPTY, _SHOWN = ("--tmpfs",), "--ro-bind"
 
 
@@ -46,7 +49,7 @@ def mounts(
 ) -> list[str]:
     """`layers` gives, for each folder that may be changed, where its overlay is to be."""
     view = _View(scratch)
-    for name in ("/tmp", "/var/tmp"):
+    for name in ("/tmp", "/var/tmp", OWN):
         view.put(real(Path(name)), "--bind", str(scratch / "tmp"))
     view.put(Path("/run"), *_EMPTY)
     for home in _homes():

@@ -148,6 +148,14 @@ async def test_in_a_part_of_a_repository_git_works_and_a_commit_asks(repository,
     assert tree(top) == before | {"src/a": (before["src/a"][0], b"b\n")}
 
 
+async def test_a_run_that_waits_is_not_taken_for_another_command(repository, desktop):
+    repository(desktop)
+    frame = {"id": "c", "folder": str(desktop.folder)}
+    await desktop.link.call("sandboxed_shell", {"command": "rm -rf .git"}, **frame)
+    result = await desktop.link.call("sandboxed_shell", {"command": "echo other"}, **frame)
+    assert (result.text, result.changes) == ("other", ())
+
+
 async def test_an_approval_for_a_run_that_is_gone_applies_no_other(repository, desktop):
     before = repository(desktop)
     result = await desktop.run("echo x > .git/hooks/pre-commit", approved=True)
