@@ -84,5 +84,6 @@ async def test_a_refused_report_is_offered_on_another_body_and_sent_when_it_can_
     wechat.write(OWNER, "/tasks")
     await shown(wechat, "did watering")
 
-    assert wechat.texts().count("did watering") == 1 and len(phone.messages) == 1
+    (report,) = (text for text in wechat.texts() if text.startswith("did watering"))
+    assert "Receipt" in report and len(phone.messages) == 1
     assert wechat.calls.count("sendmessage") == len(wechat.shown) + 1
