@@ -60,11 +60,10 @@ class History:
         """Since its last reset, which clears one."""
         cancelled = False
         for event in self.events:
-            if event.kind in ("cancel", "reset") or (event.kind, event.name) == (
-                "signal",
-                "cancel",
-            ):
-                cancelled = event.kind != "reset"
+            if event.kind == "reset":
+                cancelled = False
+            elif event.kind == "cancel" or (event.kind == "signal" and event.name == "cancel"):
+                cancelled = True
         return cancelled
 
 

@@ -81,8 +81,10 @@ class Rewinds:
 
     async def later_tasks(self, point: RewindPoint) -> list[StoredTask]:
         """The sub-tasks of that step and of later ones, and whatever replaced the task."""
-        branches, earlier = await self.branches(point.task), set[str | None]()
-        later = []
+        return await self._later_tasks(point, await self.branches(point.task))
+
+    async def _later_tasks(self, point: RewindPoint, branches: Branches) -> list[StoredTask]:
+        earlier, later = set[str | None](), []
         for member in (await self.tasks.with_successors(point.task))[1:]:
             parent = member.view.parent
             is_child = parent == point.task
@@ -95,7 +97,7 @@ class Rewinds:
     async def later_effects(self, point: RewindPoint) -> list[Effect]:
         """Newest first, and undone or not."""
         branches = await self.branches(point.task)
-        others = [member.view.scope.id for member in await self.later_tasks(point)]
+        others = [member.view.scope.id for member in await self._later_tasks(point, branches)]
         return [
             effect
             for effect in reversed(await self.store.effects.of_tasks([point.task, *others]))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bodies.desktop import disk
-from bodies.desktop.changes.plan import Change, Store
+from bodies.desktop.changes.plan import Change, Store, Wording
 from bodies.desktop.wording import count
 from vagus import CallContext
 
@@ -18,14 +18,14 @@ MAX_COMPARED_BYTES, MAX_COMPARED_LINES = 256 * 1024, 5_000
 CONTEXT_BYTES = 2_048
 
 
-def keep_diff(changes: Sequence[Change], store: Store, start: str) -> None:
+def keep_diff(changes: Sequence[Change], store: Store, wording: Wording) -> None:
     shown = [each for each in changes if each.counts and not each.folded_into]
     shown = [each for each in shown if each.kind not in ("moved", "mode")]
     shown.sort(key=lambda change: change.kind == "created")
     parts: list[str] = []
     for change in shown[:MAX_FILES]:
         if sum(map(len, parts)) < MAX_CHARACTERS:
-            parts.append(_diff(change, store.root / change.source, start))
+            parts.append(_diff(change, store.root / change.source, wording))
     if left := len(shown) - len(parts):
         parts.append(f"… and {count(left, 'more file')}\n")
     if parts:
@@ -40,9 +40,9 @@ def diff(_made: object, call: CallContext) -> str:
     return file.read_bytes().decode() if file.exists() else ""
 
 
-def _diff(change: Change, source: Path, start: str) -> str:
+def _diff(change: Change, source: Path, wording: Wording) -> str:
     path = Path(change.path)
-    name = str(path.relative_to(start) if start and path.is_relative_to(start) else path)
+    name = wording.show(path)
     name = name if name.isprintable() else ascii(name)
     old = None if change.kind == "created" else path
     new = None if change.kind == "deleted" else source

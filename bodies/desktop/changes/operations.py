@@ -78,8 +78,10 @@ class Operation:
             case "mode":
                 return self._set_mode()
             case "repository":
-                if change.expects and change.expects != history_stamp(path):
+                found = history_stamp(path)
+                if change.expects and change.expects != found:
                     raise VagusError(MOVED_ON)
+                return found
             case _:
                 assert_never(change.kind)
         if change.sets_ns:

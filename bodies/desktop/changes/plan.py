@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from bodies.desktop.disk import real, write_durably
+from bodies.desktop.wording import cause
 from vagus import CallContext, VagusError
-from vagus.sdk import digest
+from vagus.sdk import digest, remove
 
 Kind = Literal[
     "created",
@@ -81,6 +82,10 @@ class Wording:
     start: str = ""
     """The folder that paths are shown from."""
 
+    def show(self, path: Path) -> str:
+        is_inside = self.start and path.is_relative_to(self.start)
+        return str(path.relative_to(self.start) if is_inside else path)
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -130,6 +135,12 @@ class Store:
     def staged(self) -> Path:
         """For new contents. It goes when the call ends."""
         return self.own / "staged"
+
+    def give_up(self, call: CallContext, error: OSError) -> VagusError:
+        """For when it cannot be written, before anything has been changed."""
+        remove(self.own)
+        call.untouched = True
+        return VagusError(f"Nothing was done: {self.root} ({cause(error)}).")
 
     def keeping_place(self, number: int, path: str) -> str:
         # The file keeps its name, so that a person can find it there.

@@ -11,9 +11,8 @@ from bodies.desktop.changes.diffs import keep_diff
 from bodies.desktop.changes.operations import stamp_of
 from bodies.desktop.changes.plan import Change, Plan, Store, Wording
 from bodies.desktop.changes.running import carry_out
-from bodies.desktop.wording import cause
-from vagus import CallContext, VagusError
-from vagus.sdk import digest, remove, size_of
+from vagus import CallContext
+from vagus.sdk import digest, size_of
 
 # Of a bigger file, only the part that changes is kept.
 MAX_KEPT_WHOLE_BYTES = 2**20
@@ -69,7 +68,7 @@ class Changes:
         keeps = not (may_discard and call.approved and self.bytes_to_keep > call.undo_room)
         changes = [self._placed(n, change, keeps) for n, change in enumerate(self.planned)]
         if keeps:
-            keep_diff(changes, self._store, wording.start)
+            keep_diff(changes, self._store, wording)
         return carry_out(Plan(changes, wording, keeps=keeps), call)
 
     def _placed(self, number: int, change: Change, keeps: bool) -> Change:
@@ -87,9 +86,7 @@ class Changes:
             staged.parent.mkdir(parents=True, exist_ok=True)
             staged.write_bytes(data)
         except OSError as error:
-            remove(self._store.own)
-            self._call.untouched = True
-            raise VagusError(f"Nothing was done: {self._store.root} ({cause(error)}).") from None
+            raise self._store.give_up(self._call, error) from None
         return staged
 
     def _make_folder(self, folder: Path) -> None:

@@ -32,9 +32,8 @@ def carry_out(plan: Plan, call: CallContext) -> str:
         try:
             plan.save(store.own / "plan")
         except OSError as error:
-            remove(store.own)
-            call.untouched, call.undo_left = True, packed(reversed(plan.reverses)) or None
-            raise VagusError(f"Nothing was done: {store.root} ({cause(error)}).") from None
+            call.undo_left = packed(reversed(plan.reverses)) or None
+            raise store.give_up(call, error) from None
         return _finish(plan, store, call, resumed=False)
 
 
@@ -146,11 +145,9 @@ def _shortfall(plan: Plan, outcome: Outcome, store: Store, has_changed: bool) ->
     for number, why in outcome.failures.items():
         change = plan.changes[number]
         path = Path(change.origin if change.kind == "moved" else change.path)
-        if wording.start and path.is_relative_to(wording.start):
-            path = path.relative_to(wording.start)
         if plan.reverses and change.kind in ("created", "replaced") and not any(change.ends):
             why += f"; the old one is {store.root / change.source}"
-        named.append(f"{path} ({why})")
+        named.append(f"{wording.show(path)} ({why})")
     if not wording.verb:
         state = "Only some of the changes were made" if has_changed else "Nothing was changed"
         return f"{state}, as this one failed: {named[0]}."

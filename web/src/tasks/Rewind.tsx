@@ -7,7 +7,7 @@ import type { Effect, TaskDetail } from "../lib/types";
 import { Button, Checkbox, TextField } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
 import { Loaded, Notice } from "../ui/layout";
-import { hasFailed, Outcomes, Preview } from "../undo/Effects";
+import { DoneFooter, hasFailed, Outcomes, Preview } from "../undo/Effects";
 import { Undo } from "../undo/Undo";
 import { useTakeBack } from "../undo/useTakeBack";
 
@@ -47,11 +47,7 @@ export function Rewind({ detail, step, onClose }: Props) {
           {failed && t("Some of it could not be undone.")} {whatFollows(detail, step)}
         </Notice>
         <Outcomes effects={effects} tried={tried} />
-        <footer>
-          <Button key="done" look="primary" autoFocus onClick={onClose}>
-            {t("Done")}
-          </Button>
-        </footer>
+        <DoneFooter onClose={onClose} />
       </Dialog>
     );
   }

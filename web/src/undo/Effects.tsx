@@ -2,7 +2,7 @@
 import { plainCall, revealed } from "../lib/format";
 import { t } from "../lib/i18n";
 import type { Effect } from "../lib/types";
-import { Badge, type Tone } from "../ui/controls";
+import { Badge, Button, type Tone } from "../ui/controls";
 import { Notice } from "../ui/layout";
 
 type Fate = [tone: Tone, words: string, why?: string];
@@ -70,5 +70,16 @@ function Effects({
         })}
       </ul>
     )
+  );
+}
+
+/** It takes the focus, as the button that was pressed has gone. */
+export function DoneFooter({ onClose }: { onClose: () => void }) {
+  return (
+    <footer>
+      <Button look="primary" autoFocus onClick={onClose}>
+        {t("Done")}
+      </Button>
+    </footer>
   );
 }

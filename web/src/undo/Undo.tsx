@@ -7,7 +7,7 @@ import type { UndoPlan, UndoReport } from "../lib/types";
 import { Button, Field } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
 import { Loaded, Notice } from "../ui/layout";
-import { hasFailed, Outcomes, Preview } from "./Effects";
+import { DoneFooter, hasFailed, Outcomes, Preview } from "./Effects";
 import { useTakeBack } from "./useTakeBack";
 
 const MOST_CALLS = 1_000;
@@ -39,11 +39,7 @@ export function Undo({ id, isRedo, backTo, onClose }: Undoing & { onClose: () =>
       <Dialog title={title} onClose={onClose}>
         <Verdict report={undo.data} isRedo={isRedo} />
         <Outcomes effects={undo.data.effects} />
-        <footer>
-          <Button key="done" look="primary" autoFocus onClick={onClose}>
-            {t("Done")}
-          </Button>
-        </footer>
+        <DoneFooter onClose={onClose} />
       </Dialog>
     );
   }
