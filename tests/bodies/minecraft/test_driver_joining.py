@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import socket
+import struct
 from pathlib import Path
 
 import pytest
@@ -19,9 +20,11 @@ pytestmark = pytest.mark.slow
 
 
 @contextlib.asynccontextmanager
-async def doorman(name, protocol, refusal=None):
-    """A server that tells its version and turns logins away. Yields its port and the logins."""
-    logins = []
+async def doorman(name, protocol, refusal=None, hang_ups=()):
+    """A server that tells its version and turns logins away. Yields its port and the logins.
+
+    `hang_ups` says what its first connections get instead: "close", "reset", or None for that."""
+    logins, hang_ups = [], iter(hang_ups)
 
     def packet(content):
         text = json.dumps(content).encode()
@@ -33,6 +36,11 @@ async def doorman(name, protocol, refusal=None):
 
     async def answer(reader, writer):
         handshake, request = await receive(reader), await receive(reader)
+        if hang_up := next(hang_ups, None):
+            linger = struct.pack("ii", hang_up == "reset", 0)
+            writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger)
+            writer.close()
+            return
         if handshake[-1] == 1:
             writer.write(packet({"version": {"name": name, "protocol": protocol}}))
         else:
@@ -81,6 +89,33 @@ async def test_the_bot_waits_for_the_game_and_comes_back_after_refusals_and_a_ki
             bot.events.clear()
             await world.ask("kick", player=BOT, reason="You are banned from this server")
             assert "lift the ban" in await last_words(bot)
+
+
+@pytest.mark.parametrize(
+    ("hang_ups", "said"),
+    [
+        ([None, "reset", None, "close"], "the connection was closed"),
+        (["reset", "close"], "if it is a Minecraft server, give the version"),
+    ],
+    ids=["at the login", "at the status"],
+)
+async def test_a_server_that_hangs_up_is_reported_once_whether_it_closes_or_resets(hang_ups, said):
+    async with (
+        doorman("1.18.2", 758, {"text": "You are banned"}, hang_ups) as (port, _),
+        driver(port) as bot,
+    ):
+        await bot.next("fatal")
+        [left] = bot.all("left")
+        assert said in left["reason"]
+
+
+@pytest.mark.parametrize("hang_up", ["close", "reset"])
+async def test_a_server_that_keeps_its_status_to_itself_is_joined_by_the_given_version(hang_up):
+    async with (
+        doorman("1.18.2", 758, {"text": "You are banned"}, [hang_up]) as (port, _),
+        driver(port, version="1.18.2") as bot,
+    ):
+        assert "lift the ban" in await last_words(bot)
 
 
 async def test_a_lan_world_is_found_again_when_its_port_changes():

@@ -2,7 +2,7 @@ import type { EventEmitter } from "node:events";
 import mineflayer, { type Bot } from "mineflayer";
 import { messageOf } from "../text.ts";
 import { kickError } from "./kicks.ts";
-import { type Address, LastingError, type Setup } from "./setup.ts";
+import { type Address, isHangUp, LastingError, type Setup } from "./setup.ts";
 
 const LOGIN_MS = 60_000;
 // A server sends the time every second.
@@ -56,12 +56,14 @@ export function logIn(
   for (const packet of ["disconnect", "kick_disconnect"]) {
     client.prependListener(packet, ({ reason }) => end(kickError(bot, reason)));
   }
+  const closed = () => end(new Error("the connection was closed"));
   bot.on("error", (error) => {
     if (stage === "authenticating") end(microsoftError(error));
+    else if (isHangUp(error)) closed();
     else if (stage === "logging in" || "syscall" in error) end(error);
     else console.error(`The server sent what could not be read: ${messageOf(error)}`);
   });
-  bot.once("end", () => end(new Error("the connection was closed")));
+  bot.once("end", closed);
   void ended.then(() => {
     clearTimeout(login);
     clearTimeout(silence);

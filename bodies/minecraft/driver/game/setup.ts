@@ -21,3 +21,9 @@ export interface Address {
 
 /** A reason not to be in the game that trying again would not fix. */
 export class LastingError extends Error {}
+
+/** A server that hangs up is seen as a plain end or as one of these, by timing alone. */
+export function isHangUp(error: unknown): boolean {
+  const { code } = error as NodeJS.ErrnoException;
+  return code === "ECONNRESET" || code === "ECONNABORTED" || code === "EPIPE";
+}

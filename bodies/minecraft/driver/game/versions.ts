@@ -2,7 +2,7 @@ import minecraftData from "minecraft-data";
 import protocol from "minecraft-protocol";
 import mineflayer from "mineflayer";
 import { oneLine } from "../text.ts";
-import { type Address, LastingError } from "./setup.ts";
+import { type Address, isHangUp, LastingError } from "./setup.ts";
 
 const PING_MS = 10_000;
 
@@ -41,7 +41,7 @@ export async function versionAt(address: Address, chosen: string | null): Promis
       noPongTimeout: 500,
     });
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code) throw error;
+    if ((error as NodeJS.ErrnoException).code && !isHangUp(error)) throw error;
     // A server may keep its status to itself and still take logins.
     if (chosen) return chosen;
     throw new Error("it did not tell its version; if it is a Minecraft server, give the version", {
