@@ -7,7 +7,6 @@ import stat
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -40,6 +39,7 @@ class Comparison:
                 self._close(folder, disk.mode_of(folder), layer.mode)
         for path, entry in self._new:
             self._add(path, entry)
+        self.missing = {path for path, entry in self._new if entry.existed}
 
     def changes(self) -> list[Change]:
         deletions = [Change("deleted", str(p), is_folder=disk.is_folder(p)) for p in self._deleted]
@@ -110,23 +110,6 @@ class Comparison:
     def _close(self, folder: Path, mode: int, wanted: int) -> None:
         if mode != wanted:
             self._closed.append(Change("mode", str(folder), modes=(mode, wanted)))
-
-
-def changed_meanwhile(changes: list[Change], began_ns: int) -> list[Path]:
-    """Among what the changes would overwrite or delete."""
-    at_risk = (
-        c for c in changes if c.kind in ("replaced", "appended", "deleted") and not c.optional
-    )
-    return [path for change in at_risk for path in _newer(Path(change.path), began_ns)]
-
-
-def _newer(path: Path, moment_ns: int) -> Iterator[Path]:
-    with suppress(OSError):
-        if path.lstat().st_ctime_ns > moment_ns:
-            yield path
-        elif disk.is_folder(path):
-            for inner in path.iterdir():
-                yield from _newer(inner, moment_ns)
 
 
 def _folded(changes: list[Change]) -> Iterator[Change]:

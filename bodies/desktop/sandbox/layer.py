@@ -19,6 +19,8 @@ class Entry:
     children: dict[str, "Entry"] = field(default_factory=dict)
     is_opaque: bool = False
     """The folder was made afresh, so nothing shows through of one that was there before."""
+    existed: bool = False
+    """It began as a real file, or one had its name when the command ended."""
 
     @property
     def is_folder(self) -> bool:
@@ -52,20 +54,20 @@ class Entry:
         )
 
 
-def read(file: Path) -> Entry:
+def read(file: Path, real: Path) -> Entry:
     """It opens each folder for good, and takes the overlay's marks off each file."""
     status = file.lstat()
+    marks = [name for name in os.listxattr(file, follow_symlinks=False) if name.startswith(_MARKS)]
+    existed = f"{_MARKS}origin" in marks or os.path.lexists(real)
     if stat.S_ISDIR(status.st_mode):
         file.chmod(stat.S_IRWXU)
-        is_opaque = f"{_MARKS}opaque" in os.listxattr(file)
-        children = {inner.name: read(inner) for inner in sorted(file.iterdir())}
-        return Entry(file, status, children, is_opaque)
+        children = {inner.name: read(inner, real / inner.name) for inner in sorted(file.iterdir())}
+        return Entry(file, status, children, f"{_MARKS}opaque" in marks, existed)
     if stat.S_ISREG(status.st_mode):
         # A program that runs as its owner, whoever starts it, is no mere file.
         mode = disk.mode_of(file) & ~(stat.S_ISUID | stat.S_ISGID)
         file.chmod(mode | stat.S_IRUSR | stat.S_IWUSR)
-        for name in os.listxattr(file):
-            if name.startswith(_MARKS):
-                os.removexattr(file, name)
+        for name in marks:
+            os.removexattr(file, name)
         file.chmod(mode)
-    return Entry(file, status)
+    return Entry(file, status, existed=existed)

@@ -106,7 +106,10 @@ async def run(
                 f"No sandbox can be made here, as with a disk mounted inside the folder "
                 f"({one_line(ending.output, 400)}). Use shell, or the file tools."
             )
-        read = {path: await invoke(layer.read, at / "upper") for path, at in sandbox.layers.items()}
+        read = {
+            path: await invoke(layer.read, at / "upper", path)
+            for path, at in sandbox.layers.items()
+        }
     except (TimeoutError, VagusError, OSError, RecursionError) as error:
         await invoke(remove, sandbox.folder)
         raise VagusError(f"{why(error)} None of its changes was made.") from None

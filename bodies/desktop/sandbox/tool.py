@@ -13,7 +13,8 @@ from bodies.desktop.changes.planning import Changes
 from bodies.desktop.disk import write_durably
 from bodies.desktop.place import Place
 from bodies.desktop.sandbox import bubblewrap, runs
-from bodies.desktop.sandbox.comparing import Comparison, changed_meanwhile, is_to_a_setting
+from bodies.desktop.sandbox.comparing import Comparison, is_to_a_setting
+from bodies.desktop.sandbox.conflicts import changed_meanwhile
 from bodies.desktop.sandbox.runs import Run
 from bodies.desktop.shell import TIMEOUT, require_usable
 from bodies.desktop.wording import some
@@ -150,11 +151,12 @@ def _apply(ran: Run, place: Place, was_held: bool, network: bool) -> str | Needs
 def _plan(ran: Run, place: Place) -> Changes:
     changes = Changes(place.call)
     try:
-        changes.planned = Comparison(ran.layers).changes()
+        comparison = Comparison(ran.layers)
+        changes.planned = comparison.changes()
         for change in changes.planned:
             if change.kind in ("deleted", "moved"):
                 place.require_no_home_inside(Path(change.origin or change.path))
-        if theirs := changed_meanwhile(changes.planned, ran.sandbox.began_ns):
+        if theirs := changed_meanwhile(changes.planned, comparison.missing, ran):
             names = some([place.show(path) for path in theirs])
             raise VagusError(f"Someone changed {names} while it ran. Look, and run it again.")
     except (OSError, VagusError, RecursionError) as error:

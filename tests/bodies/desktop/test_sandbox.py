@@ -289,6 +289,50 @@ async def test_a_file_that_someone_changed_meanwhile_is_not_overwritten(desktop,
     assert "Someone changed d" in result.text and desktop.files() == theirs
 
 
+@pytest.mark.parametrize(
+    ("command", "meanwhile"),
+    [
+        ("echo its >> d/a", "rm d/a"),
+        ("echo its > d/a", "mv d/a d/b"),
+        ("echo its > d/new", "rm -r d"),
+        ("sed -i s/old/its/ d/a", "mv d f"),
+        ("echo its > d/a", "mv d f; mv e d"),
+        ("echo its > d/new", "chmod 700 d"),
+        ("echo its > new", "chmod 700 ."),
+    ],
+)
+async def test_nor_is_a_deletion_a_move_or_a_new_mode_taken_back(desktop, command, meanwhile):
+    desktop.put({"d/a": "old", "e/a": "other"})
+    _, seconds = await begin(desktop, command)
+    bash(desktop.folder, meanwhile)
+    theirs = tree(desktop.folder)
+    sleepers(seconds)[0].kill()
+    assert "Someone changed" in (await desktop.link.receive()).text
+    assert tree(desktop.folder) == theirs
+
+
+async def test_work_on_other_files_meanwhile_is_no_conflict(desktop):
+    desktop.put({"d/a": "a", "d/b": "b", "d/c": "c", "d/__pycache__/old": ""})
+    _, seconds = await begin(
+        desktop, "cd d; echo >> a; mv b moved; touch new __pycache__/new; cd -"
+    )
+    bash(desktop.folder, "rm -r d/c d/__pycache__; touch d/mine mine")
+    sleepers(seconds)[0].kill()
+    assert (await desktop.link.receive()).status == "done"
+    names = {"d/a", "d/moved", "d/new", "d/__pycache__/new", "d/mine", "mine"}
+    assert desktop.files().keys() == names
+
+
+async def test_a_file_that_is_deleted_while_a_run_waits_for_approval_stays_so(repository, desktop):
+    repository(desktop)
+    arguments = {"command": "sed -i s/-/+/ calc.py; git config core.pager x"}
+    frame = {"id": "c", "folder": str(desktop.folder), "arguments": arguments}
+    assert (await desktop.link.call("sandboxed_shell", **frame)).status == "needs_approval"
+    (desktop.folder / "calc.py").unlink()
+    result = await desktop.link.call("sandboxed_shell", approved=True, **frame)
+    assert "Someone changed calc.py" in result.text and "calc.py" not in desktop.files()
+
+
 @pytest.mark.parametrize("how", ["cancel", "kill"])
 @pytest.mark.parametrize("network", [False, True])
 async def test_one_that_is_interrupted_leaves_nothing_and_starts_over(mortal, how, network):
