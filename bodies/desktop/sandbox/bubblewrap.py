@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
 
 from bodies.desktop.disk import mode_of, real
@@ -15,7 +16,7 @@ from bodies.desktop.sandbox import seccomp, view
 from bodies.desktop.shell import new_place_in, shell_program
 from vagus import VagusError
 from vagus.host import conda_environment, is_fetched, program_in
-from vagus.sdk import Settings, one_line, remove
+from vagus.sdk import Settings, digest, one_line, remove
 
 # The first with overlays.
 PACKAGE = ("bubblewrap >=0.11",)
@@ -50,7 +51,11 @@ class Sandbox:
         (folder / "empty").touch()
         return cls(folder, layers, tuple(shown))
 
-    @property
+    def copy_of(self, file: Path) -> Path:
+        """The place for a real file as it was when the command began."""
+        return self.folder / digest(str(file))
+
+    @cached_property
     def began_ns(self) -> int:
         """By the clock that files' times are taken from, which lags the usual one."""
         return (self.folder / "empty").stat().st_ctime_ns

@@ -39,7 +39,6 @@ class Comparison:
                 self._close(folder, disk.mode_of(folder), layer.mode)
         for path, entry in self._new:
             self._add(path, entry)
-        self.missing = {path for path, entry in self._new if entry.existed}
 
     def changes(self) -> list[Change]:
         deletions = [Change("deleted", str(p), is_folder=disk.is_folder(p)) for p in self._deleted]

@@ -19,8 +19,10 @@ class Entry:
     children: dict[str, "Entry"] = field(default_factory=dict)
     is_opaque: bool = False
     """The folder was made afresh, so nothing shows through of one that was there before."""
+    is_copy: bool = False
+    """It began as a real file, of this name or another."""
     existed: bool = False
-    """It began as a real file, or one had its name when the command ended."""
+    """A real file is known to have had this name."""
 
     @property
     def is_folder(self) -> bool:
@@ -58,11 +60,15 @@ def read(file: Path, real: Path) -> Entry:
     """It opens each folder for good, and takes the overlay's marks off each file."""
     status = file.lstat()
     marks = [name for name in os.listxattr(file, follow_symlinks=False) if name.startswith(_MARKS)]
-    existed = f"{_MARKS}origin" in marks or os.path.lexists(real)
+    is_copy = f"{_MARKS}origin" in marks
+    # A device stands for a real file that was deleted.
+    existed = os.path.lexists(real) or stat.S_ISCHR(status.st_mode)
     if stat.S_ISDIR(status.st_mode):
         file.chmod(stat.S_IRWXU)
         children = {inner.name: read(inner, real / inner.name) for inner in sorted(file.iterdir())}
-        return Entry(file, status, children, f"{_MARKS}opaque" in marks, existed)
+        # An overlay cannot rename a real folder, so its copy has its name.
+        is_opaque, existed = f"{_MARKS}opaque" in marks, existed or is_copy
+        return Entry(file, status, children, is_opaque, is_copy, existed)
     if stat.S_ISREG(status.st_mode):
         # A program that runs as its owner, whoever starts it, is no mere file.
         mode = disk.mode_of(file) & ~(stat.S_ISUID | stat.S_ISGID)
@@ -70,4 +76,4 @@ def read(file: Path, real: Path) -> Entry:
         for name in marks:
             os.removexattr(file, name)
         file.chmod(mode)
-    return Entry(file, status, existed=existed)
+    return Entry(file, status, is_copy=is_copy, existed=existed)

@@ -2,6 +2,7 @@
 
 import asyncio
 import pickle
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -85,6 +86,10 @@ def make_sandbox(settings: Settings, place: Place) -> Sandbox:
     sandbox = Sandbox.make(real(scratch), outermost, shown)
     own = git.harmless_settings(place.folder) + _NO_BACKGROUND_GIT
     (sandbox.folder / "tmp" / ".gitconfig").write_bytes(own)
+    if around:
+        # A repository with nothing staged yet has none.
+        with suppress(OSError):
+            shutil.copyfile(index := around[1] / "index", sandbox.copy_of(index))
     return sandbox
 
 

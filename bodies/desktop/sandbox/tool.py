@@ -151,12 +151,11 @@ def _apply(ran: Run, place: Place, was_held: bool, network: bool) -> str | Needs
 def _plan(ran: Run, place: Place) -> Changes:
     changes = Changes(place.call)
     try:
-        comparison = Comparison(ran.layers)
-        changes.planned = comparison.changes()
+        changes.planned = Comparison(ran.layers).changes()
         for change in changes.planned:
             if change.kind in ("deleted", "moved"):
                 place.require_no_home_inside(Path(change.origin or change.path))
-        if theirs := changed_meanwhile(changes.planned, comparison.missing, ran):
+        if theirs := changed_meanwhile(changes.planned, ran):
             names = some([place.show(path) for path in theirs])
             raise VagusError(f"Someone changed {names} while it ran. Look, and run it again.")
     except (OSError, VagusError, RecursionError) as error:

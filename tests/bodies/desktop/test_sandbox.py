@@ -299,6 +299,9 @@ async def test_a_file_that_someone_changed_meanwhile_is_not_overwritten(desktop,
         ("echo its > d/a", "mv d f; mv e d"),
         ("echo its > d/new", "chmod 700 d"),
         ("echo its > new", "chmod 700 ."),
+        ("mv d/a e/b", "rm d/a"),
+        ("rm d/a", "mv d/a d/b"),
+        ("mv d f", "mv d mine"),
     ],
 )
 async def test_nor_is_a_deletion_a_move_or_a_new_mode_taken_back(desktop, command, meanwhile):
@@ -311,16 +314,33 @@ async def test_nor_is_a_deletion_a_move_or_a_new_mode_taken_back(desktop, comman
     assert tree(desktop.folder) == theirs
 
 
-async def test_work_on_other_files_meanwhile_is_no_conflict(desktop):
-    desktop.put({"d/a": "a", "d/b": "b", "d/c": "c", "d/__pycache__/old": ""})
-    _, seconds = await begin(
-        desktop, "cd d; echo >> a; mv b moved; touch new __pycache__/new; cd -"
-    )
-    bash(desktop.folder, "rm -r d/c d/__pycache__; touch d/mine mine")
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo its >> d/a; touch d/new d/__pycache__/new",
+        "sed -i.bak s/old/its/ d/a",
+        "mv d/a d/b; echo its >> d/b",
+        "git mv d/a d/b; echo its >> d/b; git commit -qam its",
+    ],
+)
+async def test_work_on_other_files_meanwhile_is_no_conflict(repository, desktop, command):
+    desktop.put({"d/a": "old", "d/c": "c", "d/__pycache__/old": ""})
+    repository(desktop)
+    _, seconds = await begin(desktop, command)
+    bash(desktop.folder, "rm -r d/c d/__pycache__; touch d/mine calc.py; git status")
     sleepers(seconds)[0].kill()
-    assert (await desktop.link.receive()).status == "done"
-    names = {"d/a", "d/moved", "d/new", "d/__pycache__/new", "d/mine", "mine"}
-    assert desktop.files().keys() == names
+    result, files = await desktop.link.receive(), desktop.files(desktop.folder / "d")
+    assert result.status == "done", result.text
+    assert "its" in "".join(files.values()) and "mine" in files and "c" not in files
+
+
+async def test_what_someone_staged_meanwhile_is_not_lost_to_a_commit(repository, desktop):
+    repository(desktop)
+    _, seconds = await begin(desktop, "echo >> calc.py; git commit -qam its")
+    bash(desktop.folder, "touch mine; git add mine")
+    sleepers(seconds)[0].kill()
+    assert "Someone changed .git/index" in (await desktop.link.receive()).text
+    assert bash(desktop.folder, "git status -s") == "A  mine\n"
 
 
 async def test_a_file_that_is_deleted_while_a_run_waits_for_approval_stays_so(repository, desktop):
@@ -363,10 +383,9 @@ async def test_a_small_model_asks_before_a_command_destroys_what_is_not_its_own(
 async def test_if_one_change_cannot_be_made_none_is(mortal):
     mortal.put({"a": "a", "z/b": "b"})
     before = tree(mortal.folder)
-    _, seconds = await begin(mortal, "rm a; mkdir new; touch new/n; touch $VAGUS_WORKSPACE/w")
+    mortal.workspace.mkdir(exist_ok=True)
     mortal.workspace.chmod(0o555)
-    sleepers(seconds)[0].kill()
-    result = await mortal.link.receive()
+    result = await mortal.run("rm a; mkdir new; touch new/n; touch $VAGUS_WORKSPACE/w")
     assert result.text.startswith("Nothing was changed") and not result.undoable
     assert tree(mortal.folder) == before
 
