@@ -21,7 +21,8 @@ from tests.harness.scripted_model import call, error
 from vagus.core.views import ENDED
 from vagus.temporal import connect
 
-PATIENCE_SECONDS = 120
+# All the cases share one worker, so on a busy machine each may wait minutes for its turn.
+PATIENCE_SECONDS = 300
 BODIES = ("alpha", "beta", "gamma")
 SETTINGS = {"VAGUS_MAX_HELP_REQUESTS": "1"}
 
