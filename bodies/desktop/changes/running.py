@@ -65,15 +65,22 @@ def _finish(plan: Plan, store: Store, call: CallContext, resumed: bool) -> str:
     call.untouched = bool(outcome.failures) and not has_changed
     report(made, plan.changes, call)
     remove(store.staged)
-    if not plan.keeps and (plan.wording.verb or not outcome.failures):
-        for change in made:
-            if change.kind in ("deleted", "replaced"):
-                remove(store.root / change.origin)
+    if not plan.keeps:
+        _discard_old(plan, outcome)
     if outcome.failures:
         raise VagusError(_shortfall(plan, outcome, store, has_changed))
     if plan.wording.fails:
         raise VagusError(plan.wording.done)
     return plan.wording.done
+
+
+def _discard_old(plan: Plan, outcome: Outcome) -> None:
+    """They lie beside their files. What a rollback could not put back has to stay."""
+    stands = bool(plan.wording.verb or not outcome.failures)
+    for number, change in enumerate(plan.changes):
+        is_needless = stands if number in outcome.made else change.kind == "replaced"
+        if is_needless and change.kind in ("deleted", "replaced"):
+            remove(Path(change.origin))
 
 
 def _run(plan: Plan, store: Store, resumed: bool) -> Outcome:

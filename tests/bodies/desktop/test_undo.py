@@ -1,6 +1,8 @@
+import errno
 import os
 import random
 import resource
+import shutil
 import sqlite3
 import sys
 from contextlib import closing
@@ -181,6 +183,18 @@ async def test_a_change_too_big_to_keep_asks_and_is_then_not_kept(mortal, tool, 
     assert (done.status, done.undoable) == ("done", False)
     assert not any(mortal.files().values()) and kept_bytes(mortal) < 100_000
     assert (await mortal.link.undo(kept.id)).status == "done"
+
+
+async def test_a_change_too_big_to_keep_that_fails_leaves_no_copy(desktop, stage, monkeypatch):
+    def fill_the_disk(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setenv("VAGUS_MAX_UNDO_BYTES", "100000")
+    desktop.link = await stage.restart(desktop.body)
+    desktop.put(before := {"film": "a" * 200_000})
+    monkeypatch.setattr(shutil, "copyfile", fill_the_disk)
+    result = await desktop.call("write_file", path="film", content="b", approved=True)
+    assert (result.status, desktop.files()) == ("failed", before)
 
 
 async def test_the_oldest_undo_data_makes_room_and_its_undo_says_so(mortal):
