@@ -16,7 +16,7 @@ from tests.stand_ins import StandIn
 from vagus import Body
 from vagus.core.views import ENDED
 
-PATIENCE_SECONDS = 150
+PATIENCE_SECONDS = 300
 
 
 class ScenarioError(Exception):

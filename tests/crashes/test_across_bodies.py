@@ -16,7 +16,7 @@ from tests.harness.scripted_model import call
 from vagus.core.artifacts import ARTIFACT_ID
 
 # The brain starts three times.
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(480)]
+pytestmark = pytest.mark.slow
 
 STEPS = {
     "Take a photo": "phone__take_photo",

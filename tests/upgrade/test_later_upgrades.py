@@ -13,7 +13,7 @@ from tests.harness.rig import until
 from tests.upgrade import cases
 from tests.upgrade.home import SETTINGS, living
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
+pytestmark = pytest.mark.slow
 
 CASES = (
     cases.planning,

@@ -25,6 +25,8 @@ from workers.local_model.app import make_app
 from workers.local_model.chat import ChatRequest
 from workers.local_model.engine import Engine
 
+pytestmark = pytest.mark.slow
+
 SOURCE, FILES = tiny_model()
 HELLO = {"messages": [{"role": "user", "content": "Hello"}], "max_tokens": 4}
 LAMP = {

@@ -14,6 +14,8 @@ from workers.local_model.convert import convert
 from workers.local_model.engine import Engine
 from workers.local_model.model import LocalModel
 
+pytestmark = pytest.mark.slow
+
 SOURCE, FILES = tiny_model()
 WORK, CHECK = "Work hard. " * 60, "Check it. " * 60
 

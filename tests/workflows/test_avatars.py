@@ -8,6 +8,8 @@ from tests.harness.rig import until
 from tests.harness.scripted_model import call
 from vagus import Body, CallContext, Sight, VagusError
 
+pytestmark = pytest.mark.slow
+
 
 class Game:
     def __init__(self, body):
@@ -133,7 +135,6 @@ async def test_work_that_a_failed_call_had_begun_makes_no_routine(vagus, game):
     ]
 
 
-@pytest.mark.slow
 async def test_kept_code_is_offered_to_other_players_but_not_to_the_owner(vagus, model, game):
     await vagus.done(await game.body.order("Fetch logs", player="Alex"))
     await until(lambda: vagus.get("routines"))

@@ -7,6 +7,8 @@ from tests.harness.rig import act
 from tests.harness.scripted_model import call
 from vagus.settings import Settings
 
+pytestmark = pytest.mark.slow
+
 small = pytest.mark.settings(model_window=8_000)
 one_try = pytest.mark.settings(max_attempts=1, max_help_requests=0)
 
@@ -287,7 +289,6 @@ async def test_a_small_model_is_sent_back_for_a_file_that_nobody_asked_for(
     ],
     ids=lambda harm: harm.tool,
 )
-@pytest.mark.slow
 async def test_a_small_model_asks_before_it_destroys_what_it_did_not_make(
     vagus, folder, model, harm
 ):

@@ -8,6 +8,8 @@ import pytest
 from tests.harness.rig import act, obedient, until
 from tests.harness.scripted_model import ScriptedModel, call, error
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def own_environment():

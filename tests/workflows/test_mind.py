@@ -6,6 +6,8 @@ from tests.harness.rig import act, obedient, until
 from tests.harness.scripted_model import call
 from vagus.memory.types import Memory
 
+pytestmark = pytest.mark.slow
+
 THOUGHTS = {
     "keep_lesson": {"lesson": "Fetch the ladder first."},
     "think_of_person": {

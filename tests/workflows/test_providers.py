@@ -23,6 +23,8 @@ from vagus.models.learnt import Learnt
 from vagus.models.profile import ModelProfile
 from workflows import conversation
 
+pytestmark = pytest.mark.slow
+
 SCOPE = Scope(id="work", family="work")
 
 

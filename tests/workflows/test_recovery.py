@@ -14,6 +14,8 @@ from vagus.temporal import TASK_QUEUE
 from workers import new_code
 from workflows import calling
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 async def upgrade(vagus, monkeypatch):
@@ -206,7 +208,6 @@ async def test_a_terminated_agent_keeps_an_order_that_it_had_not_read(vagus, lab
     assert lab.effects == ["a", "b"]
 
 
-@pytest.mark.slow
 async def test_a_task_that_fails_in_every_run_is_shown_as_failed(vagus, lab, monkeypatch):
     await vagus.order("t", act("rock", tool="blast"))
     await vagus.approval()

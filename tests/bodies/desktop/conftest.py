@@ -101,9 +101,6 @@ class Mortal(Desktop):
                 return result
             except ConnectionClosed:
                 await self.restart()
-                # It is answered after the recovery. A call that waited so long would be dropped
-                # unless it were repeated, as the real brain's are.
-                await self._ask("inspect", id=uuid.uuid4().hex, calls=[frame["id"]], wants="diff")
 
     async def _die_after(self, count):
         await self._ask("call", id=uuid.uuid4().hex, tool="die_after", arguments={"changes": count})

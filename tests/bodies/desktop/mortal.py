@@ -1,14 +1,18 @@
 """A desktop body that kills itself just before its Nth opening or change of a file."""
 
+import math
 import os
 import signal
 import sys
 
 from bodies.desktop import build
-from vagus.sdk import load_settings
+from vagus.sdk import calls, load_settings
 
 CHANGES = {"os.rename", "os.link", "os.mkdir", "os.remove", "os.rmdir", "os.chmod", "os.symlink"}
 CHANGES |= {"os.truncate", "os.utime", "open", "subprocess.Popen"}
+
+# The tests' brain does not repeat a call while it waits.
+calls.ABANDONED_SECONDS = math.inf
 
 left = 0
 

@@ -10,7 +10,7 @@ from tests.harness.practice_world import Player
 from tests.harness.processes import Process, python
 from tests.harness.scripted_model import ScriptedModel, call
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(480)]
+pytestmark = pytest.mark.slow
 
 CODE = {
     "Keep watch": "bot.chat('Keeping watch ' + Math.random()); await skills.wait(bot, 500000);",

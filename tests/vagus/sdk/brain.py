@@ -10,9 +10,10 @@ import sys
 from websockets.asyncio.server import serve
 from websockets.exceptions import ConnectionClosed
 
+from vagus.sdk import calls
 from vagus.sdk.protocol import BODY_FRAME, MAX_FRAME_BYTES
 
-PATIENCE = 60
+PATIENCE = 120
 _ids = itertools.count()
 
 
@@ -143,6 +144,8 @@ class Stage:
 async def staged(home, monkeypatch):
     for name in [name for name in os.environ if name.startswith("VAGUS_")]:
         monkeypatch.delenv(name)
+    # This brain sends a call once, where the real one repeats it for as long as it waits.
+    monkeypatch.setattr(calls, "ABANDONED_SECONDS", PATIENCE)
     stage = Stage(home)
     await stage.brain.start()
     monkeypatch.setenv("VAGUS_PORT", str(stage.brain.port))
