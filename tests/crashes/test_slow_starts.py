@@ -1,9 +1,13 @@
 import asyncio
 
+import pytest
+
 from activities.model import provider
 from tests.harness.rig import Lab, act, body_socket
 from vagus.sdk.protocol import Hello
 from workers import temporal_worker
+
+pytestmark = pytest.mark.slow
 
 
 async def test_a_connection_that_a_body_gave_up_does_not_push_out_its_next(vagus, monkeypatch):

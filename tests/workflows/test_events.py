@@ -9,6 +9,8 @@ from tests.harness.rig import Lab, act, obedient, on_both_backends, until
 from tests.harness.scripted_model import call
 from vagus.core.events import MAX_EVENT_BYTES
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 async def pi(vagus):
@@ -107,7 +109,6 @@ def quick_to_judge(monkeypatch):
     monkeypatch.setattr(tending, "HOLD_STILL", timedelta(seconds=6))
 
 
-@pytest.mark.slow
 async def test_a_rule_that_sets_itself_off_is_stopped_and_the_owner_is_told(
     vagus, pi, quick_to_judge
 ):

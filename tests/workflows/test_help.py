@@ -3,6 +3,8 @@ import pytest
 from tests.harness.rig import obedient, on_both_backends, until
 from tests.harness.scripted_model import call, error
 
+pytestmark = pytest.mark.slow
+
 
 def stuck_until(model, fixed, decide):
     """Steps that begin "stuck" ask for help until `fixed(request)`."""
@@ -105,7 +107,6 @@ async def test_reject_request_tries_the_step_afresh_with_the_guidance(vagus, lab
     assert (lab.effects, len(model.asked("decide"))) == (["b"], 1)
 
 
-@pytest.mark.slow
 async def test_no_help_request_is_lost_when_several_come_at_once(vagus, lab, model):
     def decide(request):
         number = request.text.split("No ladder for stuck ")[1][0]

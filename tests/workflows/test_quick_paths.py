@@ -10,6 +10,8 @@ from activities.tools.toolbox import DEVICES_SHOWN
 from tests.harness.rig import act, on_both_backends, until, working
 from tests.harness.scripted_model import call
 
+pytestmark = pytest.mark.slow
+
 
 async def scheduled(vagus, task):
     history = await vagus.workflow(f"task-{task}").fetch_history()

@@ -10,6 +10,8 @@ from vagus.sdk.protocol import Message, Undelivered
 from vagus.triggers import service as triggers
 from vagus.triggers.types import Maker, NewSchedule
 
+pytestmark = pytest.mark.slow
+
 
 async def runs_of(vagus, schedule, count):
     async def probe():
@@ -26,7 +28,6 @@ async def listed(vagus):
 
 
 @on_both_backends
-@pytest.mark.slow
 async def test_a_routine_runs_again_and_again_with_its_own_grants_and_no_model(vagus, lab, model):
     steps = [act("tick", tool="blast")]
     made = await vagus.post("schedules", text="Tick", every="1s", steps=steps, allow=["explosives"])

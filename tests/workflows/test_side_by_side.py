@@ -9,6 +9,8 @@ from tests.harness.scripted_model import call
 from vagus import NeedsApproval
 from vagus.core.loop import MOST_SIDE_BY_SIDE
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 async def bench(vagus):
@@ -68,7 +70,6 @@ async def test_only_calls_that_cannot_disturb_each_other_overlap(
 
 
 @on_both_backends
-@pytest.mark.slow
 async def test_a_long_turn_runs_in_waves_and_each_call_once(vagus, bench, model):
     names = [str(number) for number in range(MOST_SIDE_BY_SIDE * 2 + 3)]
     asks_for(model, *(("write", name, f"{name}.txt") for name in names))

@@ -7,6 +7,8 @@ import pytest
 from tests.harness.rig import act, obedient, on_both_backends, until, working
 from tests.harness.scripted_model import call, completion, error
 
+pytestmark = pytest.mark.slow
+
 
 @on_both_backends
 async def test_a_task_waits_for_an_offline_body_for_free_and_goes_on_by_itself(vagus, lab, model):

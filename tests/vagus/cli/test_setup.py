@@ -17,6 +17,8 @@ from vagus.models.providers import PROVIDERS
 from vagus.models.trials import offer
 from vagus.web_app.types import ModelSetting
 
+pytestmark = pytest.mark.slow
+
 
 def ready(_):
     return call("step_done", result="ready")
@@ -80,7 +82,6 @@ async def test_a_terminal_takes_a_hidden_key_tries_the_model_and_saves_it(alone,
     assert ((home / ".env").stat().st_mode & 0o777, home.stat().st_mode & 0o777) == (0o600, 0o700)
 
 
-@pytest.mark.slow
 async def test_options_do_without_a_terminal_and_what_fails_is_not_saved(alone, home):
     with DeepSeek(ready) as provider:
         alone.env["DEEPSEEK_API_BASE"] = provider.url
@@ -209,7 +210,6 @@ def signing(alone, server, tmp_path):
     return alone
 
 
-@pytest.mark.slow
 async def test_copilot_is_signed_in_to_and_its_token_is_private(signing, server, home):
     def answer(asked):
         is_known = asked.headers["authorization"] == "Bearer gho_the_token"
@@ -225,7 +225,6 @@ async def test_copilot_is_signed_in_to_and_its_token_is_private(signing, server,
     assert saved(home)["GITHUB_COPILOT_TOKEN_DIR"] == str(file.parent)
 
 
-@pytest.mark.slow
 async def test_chatgpt_is_signed_in_to_and_asked_with_its_token(signing, server, home):
     with OpenAIResponses(ready) as provider:
         provider.key = server.routes["/oauth/token"]["access_token"] = token(3_600)
@@ -237,7 +236,6 @@ async def test_chatgpt_is_signed_in_to_and_asked_with_its_token(signing, server,
     assert (home / "sign-ins" / "chatgpt" / "auth.json").stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.slow
 async def test_an_expired_sign_in_is_said_and_no_request_starts_another(signing, server):
     grant = server.routes["/oauth/token"]
     server.routes["/oauth/token"] = lambda a: (401, {}) if b"again" in a.body else grant
