@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, time, timedelta
-from itertools import islice, takewhile
+from itertools import takewhile
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
@@ -47,9 +47,11 @@ class Timing(Value):
         return next(self._times_after(moment), None)
 
     def exceeds(self, runs_a_day: int) -> bool:
-        times = list(islice(self._times_after(self.start), runs_a_day + 1))
-        # The day on which clocks go forward has 23 hours.
-        return len(times) > runs_a_day and times[-1] - times[0] < timedelta(hours=23)
+        if self.cron:
+            # Counted from the line, as its next few runs may be only the end of a busy day.
+            line = CronSim(self.cron, self.start)
+            return len(line.hours) * len(line.minutes) > runs_a_day
+        return self.every is not None and self.every * runs_a_day < timedelta(days=1)
 
     def last_missed(self, first: datetime, now: datetime) -> datetime:
         """The latest time from `first`, which is due, up to now."""

@@ -70,6 +70,34 @@ def test_a_single_time_runs_once(at, moment):
     assert runs(5, "Europe/Berlin", at=at) == [moment]
 
 
+@pytest.mark.parametrize("zone", ["UTC", "Europe/Berlin"])
+@pytest.mark.parametrize(
+    ("cron", "every", "exceeds"),
+    [
+        ("0,1 * 1 1 *", None, True),
+        ("* * * * FRI", None, True),
+        ("0-24 23 * * *", None, True),
+        ("0-4 19-23 * * *", None, True),
+        ("0-23 23 * * *", None, False),
+        ("*/30 9-20 * * 1-5", None, False),
+        ("@hourly", None, False),
+        (None, "59m", True),
+        (None, "1h", False),
+    ],
+)
+def test_whether_it_runs_too_often_does_not_depend_on_when_it_is_made(zone, cron, every, exceeds):
+    # A Friday and New Year's Day, and the days before the clocks change.
+    for day in ("2027-01-01", "2027-03-27", "2027-10-30"):
+        for clock in ("00:00", "12:30", "22:21", "23:10", "23:58"):
+            made = datetime.fromisoformat(f"{day} {clock}").replace(tzinfo=ZoneInfo(zone))
+
+            assert read_timing(made, zone, cron, every, None).exceeds(24) == exceeds, made
+
+
+def test_a_single_time_is_not_too_often():
+    assert not read_timing(NOW, "UTC", None, None, "in 1s").exceeds(1)
+
+
 def test_names_and_shorthands_are_cron_too():
     assert runs(1, cron=" 0  8 * * SAT ") == ["2026-10-24T08:00+00:00"]
     assert runs(1, cron="@Daily") == ["2026-10-24T00:00+00:00"]
