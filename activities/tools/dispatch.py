@@ -154,6 +154,7 @@ class Dispatch:
                 return Dispatched(result, spec.outside)
             risk = one_line(result.text, 1_000) or "The device finds it risky."
             attempt, approved = attempt.but(risk=risk, like=result.like or attempt.like), True
+            attempt = attempt.but(secret=result.secret, grants=result.grants)
         return self._ended("failed", f"{body} refuses the call although it is allowed.")
 
     async def _exchange(
@@ -177,6 +178,9 @@ class Dispatch:
             arguments=self.call.arguments,
             folder=self._scope.folder if body == self._scope.given_at else None,
             approved=approved,
+            tainted=self._scope.tainted_by is not None,
+            confined=self._scope.confined,
+            granted=await self.store.grants.at(self._scope.job, body) if spec.checks else (),
             artifacts=tuple(file.info() for file in files),
             own_files=await self._own_files(body) if is_effect else None,
         )
@@ -206,6 +210,8 @@ class Dispatch:
         approved = self.request.approved
         if approved and approved.answer == "always":
             await self.store.rules.add(approved.request.tool, approved.request.like)
+        if approved and (asked := approved.request).body:
+            await self.store.grants.add(self._scope.job, asked.body, asked.grants)
         shown = json.dumps(self.call.arguments, ensure_ascii=False, sort_keys=True)
         digest = self.request.call.digest
         return Attempt(
@@ -242,7 +248,12 @@ class Dispatch:
         if verdict.verdict == "allow":
             return None
         request = ApprovalRequest(
-            call=self._id, body=attempt.body, tool=tool, reason=verdict.reason, like=attempt.like
+            call=self._id,
+            body=attempt.body,
+            tool=tool,
+            reason=verdict.reason,
+            like=attempt.like,
+            grants=attempt.grants,
         )
         return ForApproval.of(request, self.request.call.summary)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from vagus.core.base import Value
+from vagus.core.orders import Answer
 from vagus.core.scope import Scope
 from vagus.core.tools import CallStatus
 from vagus.core.transcript import Cursor, Note
@@ -41,6 +42,7 @@ class CallRef(Value):
 class Approved(Value):
     request: ApprovalRequest
     answer: Literal["allow", "task", "always"]
+    starting: str | None = None
 
 
 class Thought(Value):
@@ -71,6 +73,8 @@ class Loop(Value):
     cursor: Cursor = Cursor()
     pending: tuple[CallRef, ...] = ()
     approved: Approved | None = None
+    approved_ahead: tuple[ApprovalRequest, ...] = ()
+    """Later calls that were shown in the same question, and approved with it."""
     calls: int = 0
     """Calls and empty replies in this attempt."""
     streak: tuple[str, int] = ("", 0)
@@ -151,6 +155,14 @@ def _without(loop: Loop, call: CallRef) -> Loop:
     is_spent = loop.approved and loop.approved.request.call == call.id
     pending = tuple(other for other in loop.pending if other.id != call.id)
     return loop.but(pending=pending, approved=None if is_spent else loop.approved)
+
+
+def approve(loop: Loop, request: ApprovalRequest, answer: Answer) -> Loop:
+    assert answer.answer != "deny"
+    if answer.answer == "task":
+        loop = loop.but(scope=loop.scope.but(grants=(*loop.scope.grants, request.tool)))
+    approved = Approved(request=request, answer=answer.answer, starting=answer.starting)
+    return loop.but(approved=approved)
 
 
 def answer_call(loop: Loop, prompt: str, detail: str = "", status: CallStatus = "done") -> Loop:

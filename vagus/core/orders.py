@@ -65,6 +65,8 @@ class Provenance(Input):
 
     conversation: str | None = None
     tainted_by: str | None = None
+    has_private: bool = False
+    confined: bool = False
     unknown_outcomes: tuple[str, ...] = ()
     own_bodies: tuple[str, ...] = ()
     """Set when the agent chose the goal itself: all that it may reach."""
@@ -167,6 +169,9 @@ class Answer(Input):
     call: str
     answer: Literal["allow", "task", "always", "deny"] = "allow"
     reason: Annotated[str, Field(max_length=2_000)] = ""
+    starting: Annotated[str, Field(min_length=1, max_length=1_000)] | None = Field(
+        None, description="With `always`: allow every command that starts so, in that folder"
+    )
 
 
 class Retry(Input):

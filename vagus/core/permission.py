@@ -22,6 +22,8 @@ class Attempt(Value):
     """The kind of call that a standing rule must name to cover it."""
     risk: str | None = None
     """The body's own reason for finding these arguments risky."""
+    secret: bool = False
+    grants: tuple[str, ...] = ()
     follows_link: bool = False
     approved: bool = False
 
@@ -55,11 +57,15 @@ def permit(scope: Scope, call: Attempt, rules: Collection[str]) -> Permit:
     reasons = []
     if call.risk or spec.effect == "risky":
         reasons.append(call.risk or "The tool is risky.")
-    if spec.sends and scope.tainted_by and not call.follows_link:
+    if scope.confined and not spec.confines:
+        reasons.append("The order came without your proof, and this reaches beyond the workspace.")
+    if (spec.sends or spec.account) and scope.tainted_by and not call.follows_link:
         reasons.append(f"It can send data out, and follows outside text from {scope.tainted_by}.")
     return Permit(verdict="ask", reason=" ".join(reasons)) if reasons else Permit(verdict="allow")
 
 
 def _granted(scope: Scope, call: Attempt) -> bool:
     tool = full_name(call.body, call.spec.name) if call.body else call.spec.name
+    if call.secret:
+        return EVERYTHING in scope.grants
     return not {EVERYTHING, tool, call.spec.name, call.spec.group}.isdisjoint(scope.grants)

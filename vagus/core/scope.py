@@ -5,6 +5,8 @@ from typing import Literal
 from vagus.core.base import Value
 from vagus.core.orders import DEFAULT_AGENT, DEFAULT_STACK, LOCAL_DESKTOP, Order, Requester
 
+UNPROVEN = "words that came by Temporal without the owner's proof"
+
 
 class Scope(Value):
     """Sub-tasks and replacements inherit all of it but the id."""
@@ -32,8 +34,20 @@ class Scope(Value):
     """The latest call that brought in text written by others."""
     trusted_goal: bool = True
     """False if a model wrote the order after reading outside text."""
+    confined: bool = False
+    """Someone who did not prove to be the owner gave or steered the order."""
+    has_private: bool = False
+    """A call has brought in the owner's own data, such as a file."""
     unknown_outcomes: tuple[str, ...] = ()
     """Digests of the calls whose outcome is unknown."""
+
+    @property
+    def job(self) -> str:
+        """A chat's message and the tasks that it leads to are one job."""
+        return self.message or self.family
+
+    def confine(self) -> "Scope":
+        return self.but(confined=True, tainted_by=UNPROVEN, trusted_goal=False, grants=())
 
     @property
     def given_at(self) -> str:
@@ -50,8 +64,11 @@ def scope_of(order: Order, task: str, agent: str) -> Scope:
             trigger=origin.trigger,
             tainted_by=origin.tainted_by,
             trusted_goal=origin.tainted_by is None,
+            has_private=origin.has_private,
             unknown_outcomes=origin.unknown_outcomes,
         )
+        if origin.confined:
+            return scope.but(stack=order.stack or DEFAULT_STACK, folder=order.folder).confine()
         if origin.own_bodies:
             itself = Requester(kind="agent", name=agent, bodies=origin.own_bodies)
             return scope.but(requester=itself, stack=origin.own_bodies[0])

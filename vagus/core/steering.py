@@ -6,7 +6,6 @@ from vagus.core import loop as loops
 from vagus.core import signals, steps
 from vagus.core.base import digest
 from vagus.core.limits import Limits
-from vagus.core.loop import Approved
 from vagus.core.orders import Answer, Decision, Remark, Retry
 from vagus.core.task import (
     AskingForHelp,
@@ -72,10 +71,7 @@ def _take_answer(task: TaskState, answer: Answer) -> TaskState:
         # The model's later calls may count on the one that was denied.
         loop = loops.count(loops.drop_pending(loop), call.digest)
         return steps.within_limits(task.but(loop=loop, phase=Working()), call.summary)
-    if answer.answer == "task":
-        loop = loop.but(scope=loop.scope.but(grants=(*loop.scope.grants, request.tool)))
-    approved = Approved(request=request, answer=answer.answer)
-    return task.but(loop=loop.but(approved=approved), phase=task.at)
+    return task.but(loop=loops.approve(loop, request, answer), phase=task.at)
 
 
 def _take_decision(task: TaskState, decision: Decision) -> TaskState:
@@ -153,6 +149,7 @@ def rewound(task: TaskState, epoch: str, correction: str, hindsight: Hindsight) 
 def after_reset(task: TaskState, epoch: str) -> TaskState:
     """A reset forgets the turn, and clears an earlier pause, cancel or unheard correction."""
     task = task.but(turn=Turn(), paused=False, cancelled=None, corrections=(), epoch=epoch)
+    task = task.but(loop=task.loop.but(approved_ahead=()))
     if isinstance(task.phase, Ended) and task.phase.interrupted:
         task = task.but(phase=task.phase.interrupted)
     if isinstance(task.phase, Delegating):

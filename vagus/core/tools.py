@@ -34,6 +34,18 @@ class ToolSpec(Value):
     """It can carry data out, or change Vagus itself."""
     link: str | None = None
     """The argument that holds an address, if following a given link sends nothing."""
+    account: bool = False
+    """It changes an account, which counts as sending."""
+    recipients: Annotated[tuple[str, ...], Field(max_length=50)] = ()
+    """The arguments that name whom it sends to."""
+    command: str | None = None
+    """The argument that holds a shell command, whose start a standing rule may name."""
+    confines: bool = False
+    """In a call that is `confined`, it asks for approval of all beyond the workspace."""
+    unmasks: bool = False
+    """It deals with a masked secret in its arguments, and never saves the mask over the value."""
+    checks: bool = False
+    """It may find a call risky, and its body answers a call that is `check_only`."""
     group: str | None = None
     """A word that `--allow` can name it by, such as `shell` or `web`."""
     resumable: bool = False

@@ -80,6 +80,7 @@ class ApprovalRequest(Value):
     tool: str
     reason: str
     like: str
+    grants: tuple[str, ...] = ()
 
 
 class ForApproval(Wait):

@@ -16,6 +16,12 @@ class CallContext:
     folder: Path | None = None
     """Where the order was given, on the machine where it was given."""
     approved: bool = False
+    tainted: bool = False
+    """The model has read outside text, which may be what asks for this call."""
+    confined: bool = False
+    """Nothing proves that the owner gave the order. See a tool's `confines`."""
+    granted: tuple[str, ...] = ()
+    """The `grants` of this body's requests that the owner has approved for this job."""
     undo_data: object = None
     """Set it to what the tool's `undo` needs, as JSON data or pydantic models. It is stored
     however the call ends; left as None, the call cannot be undone. An undo sets it too, to be
@@ -47,3 +53,8 @@ class NeedsApproval:
     reason: str
     like: str | None = None
     """In words, the kind of call that "always allow" would cover. Compared for equality."""
+    grants: tuple[str, ...] = ()
+    """What an approval opens for the rest of the job, as `reason` must say. Later calls find them
+    in `CallContext.granted`."""
+    secret: bool = False
+    """It reaches credentials, which allowing the tool or its group does not cover."""

@@ -70,6 +70,12 @@ class Result(Value):
     undoable: bool = False
     like: Annotated[str, Field(max_length=4_096)] | None = None
     """With `needs_approval`: the kind of call that a standing rule would cover, in words."""
+    grants: Annotated[
+        tuple[Annotated[str, Field(max_length=4_096)], ...], Field(max_length=50)
+    ] = ()
+    """With `needs_approval`: what an approval opens for the rest of the job."""
+    secret: bool = False
+    """With `needs_approval`: it reaches credentials."""
     untouched: bool = False
     """With `failed`: it changed nothing, so the task's other calls may still make a routine."""
     reflex: ToolName | None = None
@@ -164,6 +170,14 @@ class Call(Value):
     folder: str | None = None
     """Where the order was given: relative paths start here."""
     approved: bool = False
+    tainted: bool = False
+    """The model has read outside text."""
+    confined: bool = False
+    """Nothing proves that the owner gave the order, so all beyond the workspace needs approval."""
+    granted: tuple[str, ...] = ()
+    """The `grants` that the owner has approved for this job."""
+    check_only: bool = False
+    """Do nothing, and only say whether it needs approval. Sent only for a tool that `checks`."""
     artifacts: tuple[Reference, ...] = ()
     """Those that the arguments name, which the body may now download."""
     own_files: tuple[str, ...] | None = None

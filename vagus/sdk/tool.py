@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import logging
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, Literal
@@ -53,6 +53,11 @@ class Tool:
         outside: bool = False,
         sends: bool = False,
         link: str | None = None,
+        account: bool = False,
+        recipients: Sequence[str] = (),
+        command: str | None = None,
+        confines: bool = False,
+        unmasks: bool = False,
         group: str | None = None,
         resumable: bool = False,
         exclusive: str | None = None,
@@ -88,6 +93,12 @@ class Tool:
             "outside": outside,
             "sends": sends,
             "link": link,
+            "account": account,
+            "recipients": recipients,
+            "command": command,
+            "confines": confines,
+            "unmasks": unmasks,
+            "checks": check is not None,
             "group": group,
             "resumable": resumable,
             "exclusive": exclusive,
@@ -207,7 +218,8 @@ class Tool:
 
     def _verify_declaration(self) -> None:
         name, known = self.spec.name, self._signature.parameters.keys()
-        for option, parameter in (("link", self.spec.link), ("resource", self.spec.resource)):
+        named = [(option, getattr(self.spec, option)) for option in ("link", "resource", "command")]
+        for option, parameter in named + [("recipient", each) for each in self.spec.recipients]:
             if parameter is not None and parameter not in self._signature.schema["properties"]:
                 raise VagusError(f"The {option} of {name} must name one of its parameters.")
         if self._check and (extra := self._check[1].parameters.keys() - known):
@@ -228,4 +240,6 @@ def _asking(id: str, need: NeedsApproval) -> Result:
     if like and len(like) > 4_000:
         # The fingerprint keeps two long descriptions with the same start from matching.
         like = f"{one_line(like, 4_000)} ({digest(like)})"
-    return result_with(id, "needs_approval", need.reason).but(like=like)
+    return result_with(id, "needs_approval", need.reason).but(
+        like=like, grants=tuple(map(whole_characters, need.grants)), secret=need.secret
+    )

@@ -9,6 +9,7 @@ from vagus.store.tables import (
     approval_answers,
     effects,
     exchanges,
+    grants,
     outbox,
     plans,
     tasks,
@@ -38,6 +39,7 @@ async def prune_logs(database: Database, cutoff: datetime, prompt_cutoff: dateti
     of_a_chat = effects.c.task.not_in(select(tasks.c.id))
     await database.write(
         delete(effects).where(effects.c.created < cutoff, of_a_chat),
+        delete(grants).where(grants.c.created < cutoff),
         delete(exchanges).where(exchanges.c.time < prompt_cutoff),
         delete(outbox).where(outbox.c.acknowledged, outbox.c.created < cutoff),
     )

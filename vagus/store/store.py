@@ -11,6 +11,7 @@ from vagus.models.ledger import Ledger
 from vagus.store.database import Database
 from vagus.store.skills import Skills
 from vagus.tasks.effects import Effects
+from vagus.tasks.grants import Grants
 from vagus.tasks.routine_store import Routines
 from vagus.tasks.rules import Rules
 from vagus.tasks.store import Tasks
@@ -28,6 +29,7 @@ class Store:
         self.conversations = Conversations(database)
         self.minds = Minds(database)
         self.effects = Effects(database)
+        self.grants = Grants(database)
         self.triggers = Triggers(database)
         self.events = Events(database)
         self.ledger = Ledger(database, zone)

@@ -217,4 +217,15 @@ rules = Table(
     Column("tool", Words, nullable=False, index=True),
     Column("like", Words, nullable=False),
     Column("created", Moment, nullable=False, default=now),
+    Column("folder", Words),
+    Column("starting", Words),
+)
+
+grants = Table(
+    "grants",
+    metadata,
+    Column("job", Words, primary_key=True),
+    Column("body", Words, primary_key=True),
+    Column("name", Words, primary_key=True),
+    Column("created", Moment, nullable=False, default=now),
 )
