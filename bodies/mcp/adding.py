@@ -36,9 +36,11 @@ def name_servers(
     for definition in definitions:
         old = known.get(definition.title)
         name = old.name if old else body_name(definition.title, taken)
-        trust = old.trust if old and old.definition.is_same_program(definition) else {}
         taken.add(name)
-        servers.append(Server(name=name, definition=definition, trust=trust, launch=""))
+        if old and old.definition.is_same_program(definition):
+            servers.append(old.but(definition=definition))
+        else:
+            servers.append(Server(name=name, definition=definition, launch=""))
     return servers
 
 

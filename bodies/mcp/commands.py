@@ -9,7 +9,7 @@ from typing import Any, get_args
 import click
 from dotenv import set_key
 
-from bodies.mcp import adding
+from bodies.mcp import adding, trusting
 from bodies.mcp.client_files import read_client_file
 from bodies.mcp.reports import Report, paired_bodies, report_on
 from bodies.mcp.server import CALL_SECONDS, EVERY_TOOL, START_SECONDS, Definition, Server, Trust
@@ -35,7 +35,18 @@ def mcp() -> None:
 @click.option(
     "--start-timeout", type=SECONDS, help=f"Seconds to start; {START_SECONDS} by default."
 )
-def add(file: Path, titles: tuple[str, ...], dry_run: bool, **limits: int | None) -> int:
+@click.option(
+    "--trust-hints/--no-trust-hints",
+    default=None,
+    help="Class tools by their server's hints, or not. Without either, a terminal is asked once.",
+)
+def add(
+    file: Path,
+    titles: tuple[str, ...],
+    dry_run: bool,
+    trust_hints: bool | None,
+    **limits: int | None,
+) -> int:
     """Add and start the servers in an MCP client's file, or only those named.
 
     A server replaces any with its name. One that does not start is named and kept, the others go
@@ -65,7 +76,19 @@ def add(file: Path, titles: tuple[str, ...], dry_run: bool, **limits: int | None
         title = server.definition.title
         renamed = "" if title == server.name else f" as {server.name}"
         show(f"{'Replaced' if server.name in known else 'Added'} {safe_line(title)}{renamed}.")
-    return 0 if _start(settings, servers) and not problems else 1
+    working = _start(settings, servers)
+    for server in servers:
+        if server.name in working or trust_hints is False:
+            trusting.offer(shelf, server.name, trust_hints)
+        elif trust_hints:
+            note(
+                f"{server.name}'s hints are not known. Once it runs: vagus mcp trust {server.name}"
+            )
+    if any(tool.effect == "risky" for name in working for tool in report_on(shelf, name).tools):
+        note(
+            "A risky tool needs approval. To change that: vagus mcp effect SERVER read|write [TOOL]"
+        )
+    return 0 if len(working) == len(servers) and not problems else 1
 
 
 @mcp.command("list")
@@ -85,11 +108,14 @@ def list_servers(name: str | None, as_json: bool) -> None:
     show_table(["Name", "Over", "State", "Tools"], rows)
     if name and (tools := reports[0].tools):
         show()
-        rows = ([t.name, t.effect, "yes" if t.sends else "no", t.original] for t in tools)
-        show_table(["Tool", "Effect", "Sends", "The server's name for it"], rows)
+        rows = ([t.name, t.effect, "yes" if t.sends else "no", t.set_by, t.original] for t in tools)
+        show_table(["Tool", "Effect", "Sends", "Set by", "The server's name for it"], rows)
     for report in reports:
         for line in filter(None, (report.problem, *report.left_out)):
             show(f"{report.name}: {safe_line(line, 2_000)}", "yellow")
+        if new := safe_line(", ".join(report.new_hints), 2_000):
+            again = f"To trust them too: vagus mcp trust {report.name}"
+            show(f"{report.name}: new or changed hints leave these risky: {new}. {again}", "yellow")
     if not adding.is_hosted(shelf):
         note("They run with `vagus up`, or where there is none, with `vagus body mcp`.")
 
@@ -114,8 +140,24 @@ def set_effect(name: str, effect: Effect, tools: tuple[str, ...], sends: bool) -
     wait_until(lambda: not adding.is_hosted(shelf) or shelf.live_status(server), 5)
     which = ", ".join(named) or "every tool, and any that it gains"
     show(f"{server.name}: {effect} is now the effect of {safe_line(which, 2_000)}.")
-    if not trust.sends:
+    if effect == "read" and not sends:
         note("That needs no approval. Add --sends for a tool that fetches, posts or sends mail.")
+
+
+@mcp.command("trust")
+@click.argument("name", metavar="SERVER")
+@click.option("--no", "refused", is_flag=True, help="Stop trusting them.")
+@click.option("--reset", is_flag=True, help="Also drop what you have set with `effect`.")
+def trust_hints(name: str, refused: bool, reset: bool) -> None:
+    """Class a server's tools by its hints, as they are now."""
+    shelf = Shelf(load_settings().home)
+    name = shelf.find(name)
+    if not refused and not ((status := shelf.status(name)) and status.hints):
+        raise VagusError(f"{name} has offered no tools yet. Try `vagus mcp restart {name}`.")
+    if reset:
+        with shelf.editing():
+            shelf.save(shelf.read(name).but(trust={}))
+    trusting.decide(shelf, name, not refused)
 
 
 @mcp.command()
@@ -193,13 +235,13 @@ def _ask_for_inputs(shelf: Shelf, definition: Definition) -> None:
             note(f"Saved as {variable} in {saved}.")
 
 
-def _start(settings: Settings, servers: list[Server]) -> bool:
-    """Whether all of them work."""
+def _start(settings: Settings, servers: list[Server]) -> list[str]:
+    """The names of those that work."""
     shelf, working = Shelf(settings.home), []
     hosted = adding.is_hosted(shelf)
     for report in adding.see_them_start(settings, servers):
         if report.state == "running":
-            working.append(report)
+            working.append(report.name)
             show(f"{report.name} {'is running' if hosted else 'works'}. Tools: {_effects(report)}.")
         else:
             note(f"{report.name}: {safe_line(report.problem or report.state, 2_000)}", "red")
@@ -211,13 +253,9 @@ def _start(settings: Settings, servers: list[Server]) -> bool:
             f"This shell's {', '.join(fleeting)} is not saved. For Vagus's next start, set it "
             f"there too, or put it in {shelf.home / '.env'}."
         )
-    if any(tool.effect == "risky" for report in working for tool in report.tools):
-        note(
-            "A risky tool needs approval. To change that: vagus mcp effect SERVER read|write [TOOL]"
-        )
     if working and not hosted:
         note("They come online with `vagus up` or `vagus do`, or else with `vagus body mcp`.")
-    return len(working) == len(servers)
+    return working
 
 
 def _effects(report: Report) -> str:

@@ -11,6 +11,7 @@ import mcp_types as types
 
 from bodies.mcp.answers import answer_from
 from bodies.mcp.connection import BrokenError, Connection, CutOffError, NotSentError, RefusedError
+from bodies.mcp.hints import trust_by_hints
 from bodies.mcp.joining import pairing_for
 from bodies.mcp.launching import Launch, prepare
 from bodies.mcp.server import Server, Status
@@ -53,7 +54,7 @@ class Keeper:
 
     async def run(self) -> None:
         earlier = self._shelf.status(self.server.name)
-        self._report(tools=earlier.tools if earlier else {})
+        self._report(tools=earlier.tools if earlier else {}, hints=earlier.hints if earlier else {})
         try:
             await until_one_fails(self._keep_running(), self._keep_joined())
         except Exception as error:  # noqa: BLE001 - the other servers go on
@@ -158,15 +159,18 @@ class Keeper:
             return self._report()
         for name in self._status.tools:
             self._body.remove_tool(name)
-        tools, left_out = offer_tools(self._body, self.server, self._tools, self._call)
-        return self._report(tools=tools, left_out=left_out)
+        hints = {tool.name: trust_by_hints(tool) for tool in self._tools}
+        server = self.server.hinting(hints)
+        tools, left_out = offer_tools(self._body, server, self._tools, self._call)
+        hints = {original: hints[original] for original in tools.values()}
+        return self._report(tools=tools, hints=hints, left_out=left_out)
 
     def _report(self, **changes: Any) -> None:
         self._status = self._status.but(version=self.server.version, **changes)
         self._shelf.report(self.server.name, self._status)
 
     async def _call(self, name: str, tool: str, arguments: dict[str, Any]) -> str | Attachment:
-        reads = self.server.trust_in(tool).effect == "read"
+        reads = self.server.hinting(self._status.hints).trust_in(tool).effect == "read"
         try:
             result = await self._send(tool, arguments)
         except (NotSentError, CutOffError) as error:

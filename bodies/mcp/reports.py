@@ -15,6 +15,7 @@ class ToolReport(Value):
     original: str
     effect: Effect
     sends: bool
+    set_by: Literal["you", "hints", "default"]
 
 
 class Report(Value):
@@ -25,6 +26,9 @@ class Report(Value):
     problem: str | None = None
     tools: list[ToolReport] = []
     left_out: tuple[str, ...] = ()
+    trusts_hints: bool = False
+    new_hints: list[str] = []
+    """Tools that are risky because they, or their hints, came after the hints were trusted."""
 
 
 def paired_bodies(settings: Settings) -> dict[str, BodyInfo] | None:
@@ -53,6 +57,14 @@ def has_settled(shelf: Shelf, server: Server, bodies: dict[str, BodyInfo] | None
     return body is not None and body.online and set(body.tools) == set(status.tools)
 
 
+def _tool_report(server: Server, name: str, original: str) -> ToolReport:
+    trust = server.trust_in(original)
+    report = ToolReport(name=name, original=original, set_by="default", **trust.model_dump())
+    if server.set_by_owner(original):
+        return report.but(set_by="you")
+    return report.but(set_by="hints") if original in (server.hinted or {}) else report
+
+
 def report_on(shelf: Shelf, name: str) -> Report:
     try:
         server = shelf.read(name)
@@ -63,11 +75,12 @@ def report_on(shelf: Shelf, name: str) -> Report:
         name=name, title=definition.title, transport=definition.transport, state="stopped"
     )
     if status:
-        tools = [
-            ToolReport(name=tool, original=original, **server.trust_in(original).model_dump())
-            for tool, original in status.tools.items()
-        ]
+        now = server.hinting(status.hints)
+        tools = [_tool_report(now, tool, original) for tool, original in status.tools.items()]
         report = report.but(tools=tools, left_out=status.left_out)
+        if server.hinted:
+            new = [tool.name for tool in tools if tool.set_by == "default"]
+            report = report.but(trusts_hints=True, new_hints=new)
         if status.host.find():
             return report.but(state=status.state, problem=status.problem or None)
     try:

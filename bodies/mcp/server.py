@@ -63,11 +63,21 @@ class Server(Value):
     definition: Definition
     trust: dict[str, Trust] = {}
     """What the owner has said of a tool, by the server's own name for it, or of every tool."""
+    hinted: dict[str, Trust] | None = None
+    """What its hints came to when the owner trusted them. Empty if refused, None if never asked."""
     launch: str
     """A change of this starts the server afresh."""
 
+    def set_by_owner(self, tool: str) -> Trust | None:
+        return self.trust.get(tool) or self.trust.get(EVERY_TOOL)
+
     def trust_in(self, tool: str) -> Trust:
-        return self.trust.get(tool) or self.trust.get(EVERY_TOOL) or Trust()
+        return self.set_by_owner(tool) or (self.hinted or {}).get(tool) or Trust()
+
+    def hinting(self, hints: dict[str, Trust]) -> "Server":
+        """As it stands with today's hints: the owner never agreed to one that has changed."""
+        agreed = {tool: was for tool, was in (self.hinted or {}).items() if hints.get(tool) == was}
+        return self.but(hinted=agreed)
 
     @property
     def version(self) -> str:
@@ -83,4 +93,6 @@ class Status(Value):
     """Of one that is running: why it was last started again."""
     tools: dict[str, str] = {}
     """The server's own name for each."""
+    hints: dict[str, Trust] = {}
+    """What each would be by its hints, under the server's own name for it."""
     left_out: tuple[str, ...] = ()
