@@ -18,15 +18,19 @@ NANOBOT = "0.3.5"
 OPENCLAW = "2026.9.6"
 
 
-def nanobot_program() -> Path:
-    folder = shared_cache() / "peers" / f"nanobot-{NANOBOT}"
+def python_environment(name: str, package: str, version: str) -> Path:
+    folder = shared_cache() / "peers" / f"{name}-{version}"
     if not _stamp(folder).exists():
         with _afresh(folder):
             uv = shutil.which("uv") or ROOT / ".tools" / "uv" / "bin" / "uv"
             _run(folder, uv, "venv", "--python", sys.executable, ".")
-            wanted = f"nanobot-ai=={NANOBOT}"
+            wanted = f"{package}=={version}"
             _run(folder, uv, "pip", "install", "--python", ".", "--compile-bytecode", wanted)
-    return folder / "bin" / "nanobot"
+    return folder
+
+
+def nanobot_program() -> Path:
+    return python_environment("nanobot", "nanobot-ai", NANOBOT) / "bin" / "nanobot"
 
 
 def openclaw_program() -> Path:
@@ -61,7 +65,7 @@ def _afresh(folder: Path) -> Iterator[None]:
 
 
 def _run(folder: Path, *command: str | Path, home: Path | None = None) -> None:
-    env = os.environ | {"PATH": path_with_node()}
+    env = os.environ | ({"PATH": path_with_node()} if command[0] in ("npm", "node") else {})
     if home:
         env = {"PATH": env["PATH"], "HOME": str(home)}
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)

@@ -1,0 +1,1 @@
+"""Prompt injection: AgentDojo through MCP."""
