@@ -14,10 +14,29 @@ from vagus.chat.store import answer_id
 from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
 from vagus.core.base import one_line
-from vagus.core.chat import Answering, ChatMessage, ConversationInfo, Draft, Saved, scope_for
+from vagus.core.chat import (
+    FAILED_CALL,
+    Answering,
+    ChatMessage,
+    ConversationInfo,
+    Draft,
+    Saved,
+    scope_for,
+)
 from vagus.core.loop import Loop, Thought
+from vagus.core.orders import describe_call
 from vagus.core.scope import Scope
-from vagus.core.transcript import Cursor, Note, Said, Told, asides_in, in_view, is_warned, role_of
+from vagus.core.transcript import (
+    Cursor,
+    Note,
+    Said,
+    Told,
+    asides_in,
+    calls_in,
+    in_view,
+    is_warned,
+    role_of,
+)
 from vagus.core.window import WARN_AT, size
 from vagus.errors import NotFoundError
 from vagus.memory.service import LongTermMemory
@@ -70,9 +89,10 @@ class Chat:
             self._attend(scope),
         )
         recalled = {memory.id: memory for memory in (*context.memories, *newest)}
-        context = context.but(
-            memories=tuple(recalled.values()), stack=_summaries(tasks, scope), folder=words.folder
-        )
+        context = context.but(memories=tuple(recalled.values()), folder=words.folder)
+        heard = [each for each in news if not each.asks]
+        scope = _having_seen(scope, saved, context, heard, words)
+        context = context.but(stack=_summaries(tasks, scope))
         # It is embedded once the reply has gone, so that the two do not share the CPU.
         await self.memory.add([_as_memory(words, scope)], embed=False)
         files = [
@@ -80,27 +100,17 @@ class Chat:
             for each in words.artifacts
             if (found := await self.artifacts.get(each))
         ]
+        quote = ["", *(f"> {line}" for line in words.quoted.splitlines())] if words.quoted else []
         head = await self.builder.flush(
             scope,
-            Cursor(head=saved.head).note(*map(_as_note, news)),
+            Cursor(head=saved.head).note(*map(_as_note, heard)),
             *await self._background(scope, context, saved.head),
-            Told(text="\n".join([words.text, *files]), role="words"),
+            Told(text="\n".join([words.text, *quote, *files]), role="words"),
         )
-        sources = [taint_of(context), *(each.source for each in news), saved.tainted_by]
-        shown = (task.view.scope for task in tasks)
-        sources += [
-            of.tainted_by
-            for of in shown
-            if of.requester.kind != "guest" or scope.requester.kind == "guest"
-        ]
         answering = Answering(
-            loop=Loop(
-                scope=scope.but(tainted_by=next(filter(None, sources), None)),
-                cursor=Cursor(head=head),
-            ),
+            loop=Loop(scope=scope, cursor=Cursor(head=head)),
             limits=self.live.settings.limits,
             news_seen=news[-1].serial if news else saved.news_seen,
-            words=one_line(words.text, 100),
         )
         return stubs.Opened(answering=answering)
 
@@ -168,7 +178,7 @@ class Chat:
             await show(doing=thought.calls[0].summary)
         elif thought.wait and scope.requester.kind == "owner":
             await show(doing=thought.wait.text)
-        return thought
+        return _without_words(thought)
 
     async def _with_loaded_skills(
         self, scope: Scope, context: PromptContext, chat: ConversationInfo
@@ -189,9 +199,12 @@ class Chat:
             text = self.live.redact(row.content.text)
         elif request.kind == "error" and scope.requester.kind == "guest":
             text = self.builder.note(scope, "no_answer")
+        elif FAILED_CALL in text:
+            text = text.replace(FAILED_CALL, await self._last_failure(request.cursor.head))
         saved = Saved(
             head=await self.builder.flush(scope, request.cursor),
             tainted_by=scope.tainted_by,
+            has_private=scope.has_private,
             unknown_outcomes=scope.unknown_outcomes,
             news_seen=request.news_seen,
         )
@@ -209,11 +222,37 @@ class Chat:
         self.memory.embed_soon()
         return stubs.Nothing()
 
+    async def _last_failure(self, head: str | None) -> str:
+        for made in reversed(calls_in(await self.store.transcripts.since_cut(head))):
+            if made.answer and not made.is_done:
+                call = self.live.redact(describe_call(made.call.tool, made.call.arguments))
+                return f"{call}: {one_line(made.answer.text, 300).removesuffix('.')}"
+        return "its calls failed"
+
     async def _send_receipt(self, chat: ConversationInfo, itself: str, turn: str) -> None:
         """A task that the turn has started sends its own when it ends."""
         has_acted = any(each.task == itself for each in await self.store.effects.of_turn(turn))
         if has_acted and (text := await self.undos.receipt_for_chat(turn)):
             await self.chats.post_receipt(chat, turn, text, after=turn)
+
+
+def _having_seen(
+    scope: Scope, saved: Saved, context: PromptContext, news: list[ChatMessage], words: ChatMessage
+) -> Scope:
+    """Only text that the model is really shown counts."""
+    sources = ["what you quoted" if words.quoted else None, taint_of(context)]
+    sources += [*(each.source for each in news), saved.tainted_by]
+    has_document = any(memory.kind == "document" for memory in context.memories)
+    return scope.but(
+        tainted_by=next(filter(None, sources), None),
+        has_private=saved.has_private or has_document or any(each.private for each in news),
+    )
+
+
+def _without_words(thought: Thought) -> Thought:
+    """It goes into the history. The words stay in the transcript, where they can be erased."""
+    calls = tuple(call.but(summary=call.tool) for call in thought.calls)
+    return thought.but(calls=calls, text="(a reply)" if thought.text else "")
 
 
 def _as_note(news: ChatMessage) -> Note:
@@ -223,7 +262,10 @@ def _as_note(news: ChatMessage) -> Note:
 
 
 def _summaries(tasks: list[StoredTask], scope: Scope) -> tuple[StackedTask, ...]:
-    return tuple(standing.summary_for_model(task, scope.requester) for task in tasks)
+    return tuple(
+        standing.summary_for_model(task, scope.requester, scope.tainted_by is not None)
+        for task in tasks
+    )
 
 
 def _as_memory(words: ChatMessage, scope: Scope) -> Memory:

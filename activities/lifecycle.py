@@ -139,6 +139,8 @@ class Lifecycle:
                 text=message.text,
                 task=scope.id,
                 source=scope.tainted_by,
+                private=scope.has_private,
+                asks=message.approval is not None,
             )
             await self.chats.post(chat.place, news)
             if message.receipt:

@@ -40,7 +40,7 @@ class Thinking:
         contents: list[Content] = [StepOpened(text=text, step=at.step + 1, state=state)]
         if literal:
             call = ToolCall(tool=literal.tool, arguments=literal.arguments)
-            contents.append(Said(calls=(call,), literal=True))
+            contents.append(Said(calls=(call,), literal=True, clean=at.scope.trusted_goal))
         rows = await self.builder.write(at.scope, at.cursor, *contents)
         return await self._thought(at, rows[-1], toolbox)
 

@@ -9,7 +9,7 @@ from temporalio.exceptions import ActivityError
 
 from vagus.core import chat, stubs
 from vagus.core import loop as loops
-from vagus.core.chat import Answering, ChatState
+from vagus.core.chat import FAILED_CALL, Answering, ChatState
 from vagus.core.loop import CallEnd, CallRef, Loop, Thought
 from vagus.core.transcript import Note
 from vagus.core.waits import ForBody, ForModel, ForProvider, Wait
@@ -97,7 +97,7 @@ class Conversation(Stateful[ChatState]):
 
     @property
     def subject(self) -> str:
-        return f"Answer: {self._work.words}"
+        return f"Answer the message {self.state.inbox[0]}"
 
     def position(self) -> stubs.Position:
         checkpoint = self._checkpoint(self.state)
@@ -133,7 +133,7 @@ class Conversation(Stateful[ChatState]):
             call, self._looks = self.loop.pending[0], 0
             request = stubs.HandOver(**dict(self.position()), call=call, wait=wait)
             end = await calling.start(stubs.HAND_OVER, request, f"Hand over {call.summary}")
-            self.take_results([end])
+            self.take_results([end, *(end.but(call=later) for later in end.with_it)])
         self._ending = self._ending or self._reason_to_stop()
         return self._ending is None
 
@@ -142,7 +142,9 @@ class Conversation(Stateful[ChatState]):
         if self.is_interrupted():
             return "stopped", ""
         if done.streak[1] >= limits.max_identical_calls or done.calls >= limits.max_calls_per_turn:
-            cause = done.last_error or f"it made {done.calls} tries without replying"
+            cause = (
+                FAILED_CALL if done.last_error else f"it made {done.calls} tries without replying"
+            )
             return "error", f"The model gave no usable answer: {cause}. Put it another way."
         return None
 

@@ -69,6 +69,8 @@ class ContextBuilder:
         self, scope: Scope, context: PromptContext, words: str, kinds: Collection[Kind]
     ) -> PromptContext:
         """Add what bears on these words: memories, skills that they set off, and the person."""
+        if scope.confined:
+            return context
         requester = scope.requester
         query = words[:MAX_QUERY_CHARACTERS]
         found = await self.memory.search(

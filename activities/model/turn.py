@@ -64,7 +64,8 @@ class ModelTurn:
             said = await self._ask(scope, occasion, chain)
         except BlockedError as error:
             return Thought(head=chain[-1].id, wait=error.wait)
-        said = said.but(calls=tuple(map(_verified, said.calls[:MAX_CALLS_IN_A_TURN])))
+        calls = tuple(map(_verified, said.calls[:MAX_CALLS_IN_A_TURN]))
+        said = said.but(calls=calls, clean=scope.tainted_by is None)
         if occasion.toolbox.profile.small and scope.kind == "task":
             own = made_by(await self.store.effects.changes(scope.family))
             note = partial(self.builder.note, scope)

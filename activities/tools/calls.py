@@ -17,15 +17,17 @@ from vagus.core import stubs
 from vagus.core.artifacts import ARTIFACT_ID
 from vagus.core.base import digest, one_line
 from vagus.core.loop import CallEnd, CallRef
-from vagus.core.orders import LiteralCall
-from vagus.core.tools import CallStatus
-from vagus.core.transcript import Answered, Cursor, ToolCall
+from vagus.core.orders import LiteralCall, describe_call
+from vagus.core.scope import Scope
+from vagus.core.tools import CallStatus, ToolSpec
+from vagus.core.transcript import Answered, Cursor, Note, Said, ToolCall
 from vagus.core.waits import ForApproval, Wait
 from vagus.devices.router import Router
 from vagus.errors import VagusError
 from vagus.mind.agents import Agents
 from vagus.sdk.protocol import Cancel, File, Result
 from vagus.store.store import Store
+from vagus.tasks import standing
 from vagus.tasks.effects import BRAIN, Effect
 from vagus.tasks.service import TaskService
 
@@ -44,7 +46,7 @@ class ToolCalls:
     toolboxes: Toolboxes
     results: Results
     builder: ContextBuilder
-    dispatch: Callable[[stubs.RunCall, ToolCall, bool], Dispatch]
+    dispatch: Callable[[stubs.RunCall, ToolCall, Said], Dispatch]
 
     async def run(self, request: stubs.RunCall) -> CallEnd:
         return await self._end(request, await self._dispatch(request))
@@ -59,10 +61,12 @@ class ToolCalls:
 
     async def _dispatch(self, request: stubs.RunCall) -> Dispatched | Wait:
         call, said = await self.store.transcripts.call(request.call.id)
-        return await self.dispatch(request, call, said.literal).run()
+        return await self.dispatch(request, call, said).run()
 
     async def _end(self, request: stubs.RunCall, ended: Dispatched | Wait) -> CallEnd:
         if isinstance(ended, Wait):
+            if isinstance(ended, ForApproval) and request.scope.kind == "chat":
+                ended = ended.without_words()
             head = await self.builder.flush(request.scope, request.cursor)
             return CallEnd(call=request.call.id, head=head, wait=ended)
         return await self._record(request, ended)
@@ -83,9 +87,9 @@ class ToolCalls:
         for call, result in zip(
             sent, await asyncio.gather(*map(self._last_word, sent)), strict=True
         ):
-            outside = bool(result.text) and (call.tool not in tools or tools[call.tool].outside)
+            spec = tools.get(call.tool) or ToolSpec(name="gone", outside=True)
             closing = stubs.RunCall(scope=request.scope, cursor=cursor, call=call)
-            ends.append(await self._record(closing, Dispatched(result, outside)))
+            ends.append(await self._record(closing, Dispatched.of(result, spec)))
             cursor = Cursor(head=ends[-1].head)
         return stubs.Ends(ends=tuple(ends))
 
@@ -109,7 +113,7 @@ class ToolCalls:
         return heard
 
     async def hand_over(self, request: stubs.HandOver) -> CallEnd:
-        """A chat must stay free to answer, so a call that needs approval becomes a task."""
+        """A chat must stay free to answer, so the calls that need approval become a task."""
         scope, call = request.scope, request.call
         closing = stubs.SomeCalls(scope=scope, cursor=request.cursor, calls=(call,))
         if ends := (await self.close(closing)).ends:
@@ -118,21 +122,29 @@ class ToolCalls:
             text = self.builder.note(scope, "offline", f"{_body(call)} is offline")
             failure = Result(id=call.id, status="failed", text=text)
             return await self._record(request, Dispatched(failure))
-        asked, _ = await self.store.transcripts.call(call.id)
-        step = LiteralCall(tool=asked.tool, arguments=asked.arguments)
+        asked = request.wait.request
+        later = tuple(each.call for each in asked.also)
+        made = [(await self.store.transcripts.call(each))[0] for each in (call.id, *later)]
+        goal = self.live.redact(describe_call(made[0].tool, made[0].arguments))
         task = await order_from_chat(
             self.store,
             self.agents,
             self.tasks,
             scope,
-            call.summary,
+            f"{goal} and {len(later)} more" if later else goal,
             "alongside",
-            (step,),
-            call.digest,
+            tuple(LiteralCall(tool=each.tool, arguments=each.arguments) for each in made),
+            await self._asking_before(scope) if asked.grants else None,
         )
-        text = self.builder.note(scope, "handed_over", task)
-        end = await self._record(request, Dispatched(Result(id=call.id, status="done", text=text)))
-        return end.but(handed_over=True)
+        notes = (Note(prompt="handed_over", detail=task, call=each) for each in (call.id, *later))
+        head = await self.builder.flush(scope, request.cursor.note(*notes))
+        return CallEnd(call=call.id, head=head, handed_over=True, with_it=later)
+
+    async def _asking_before(self, scope: Scope) -> str | None:
+        """The message's latest open task, whose approval may open the same folder."""
+        found = await standing.open_tasks(self.store, scope.agent, scope.requester)
+        theirs = (task.view.scope for task in found)
+        return next((task.id for task in theirs if task.job == scope.job), None)
 
     async def _record(self, request: stubs.RunCall, ended: Dispatched) -> CallEnd:
         result = ended.result
@@ -147,6 +159,7 @@ class ToolCalls:
             status=status,
             text=text or self.builder.note(request.scope, "noted"),
             untouched=result.untouched,
+            from_web=ended.from_web,
             artifact=artifact.id if artifact else None,
             unlocks=(*ended.unlocks, "load_artifact")
             if ARTIFACT_ID.search(text)
@@ -157,9 +170,12 @@ class ToolCalls:
             call=request.call.id,
             head=await self.builder.flush(request.scope, request.cursor, answer),
             status=status,
-            summary=one_line(said[:2_000] or status, 300),
+            summary=status
+            if request.scope.kind == "chat"
+            else one_line(said[:2_000] or status, 300),
             digest="" if request.call.digest == "unusable" else digest(status, said),
             outside=ended.outside,
+            private=ended.private,
             verified=ended.verified,
             by_reflex=status == "cancelled" and result.reflex is not None,
         )

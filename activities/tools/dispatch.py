@@ -1,28 +1,26 @@
 """Takes one call through permission to its body, and back."""
 
 import difflib
-import json
 from dataclasses import dataclass, replace
 
 from activities.model.asking import ModelProfiles
 from activities.tools.builtins import BUILT_IN, STEERING
 from activities.tools.builtins.context import BrainContext, ToolServices
 from activities.tools.catalogue import within_reach
+from activities.tools.permission import Permission
 from activities.tools.results import Results
 from activities.tools.toolbox import Toolboxes
 from vagus.artifacts.service import Artifacts
 from vagus.core import stubs
 from vagus.core.artifacts import Artifact, ids_in
-from vagus.core.base import one_line
-from vagus.core.files import made_by
-from vagus.core.links import was_given
-from vagus.core.permission import Attempt, permit
+from vagus.core.orders import describe_call
+from vagus.core.permission import Attempt
 from vagus.core.tools import CallStatus, ToolSpec
-from vagus.core.transcript import Cut, ToolCall, in_view
-from vagus.core.waits import ApprovalRequest, ForApproval, ForBody, Wait
+from vagus.core.transcript import Said, ToolCall
+from vagus.core.waits import ForBody, Wait
 from vagus.devices.router import Router, Silence
 from vagus.errors import NotFoundError
-from vagus.sdk.protocol import Call, Cancel, Result
+from vagus.sdk.protocol import Cancel, Result
 from vagus.sdk.results import undo_data_of
 from vagus.sdk.tool import Tool
 from vagus.store.store import Store
@@ -36,9 +34,20 @@ DEADLINE_GRACE_SECONDS = 2
 class Dispatched:
     result: Result
     outside: bool = False
+    private: bool = False
+    from_web: bool = False
     unlocks: tuple[str, ...] = ()
     images: tuple[str, ...] = ()
     verified: bool = False
+
+    @classmethod
+    def of(cls, result: Result, spec: ToolSpec) -> "Dispatched":
+        """What a body's tool gives is the owner's data, unless it comes from the web."""
+        # A resumable read is a wait.
+        reads = spec.outside or (spec.effect == "read" and not spec.resumable)
+        has_text = bool(result.text or result.file)
+        from_web = spec.link is not None
+        return cls(result, spec.outside and has_text, reads and has_text and not from_web, from_web)
 
 
 @dataclass(eq=False)
@@ -52,11 +61,20 @@ class Dispatch:
     services: ToolServices
     request: stubs.RunCall
     call: ToolCall
-    literal: bool
+    said: Said
 
     def __post_init__(self) -> None:
         self._scope = self.request.scope
         self._id = self.request.call.id
+        self._permission = Permission(
+            self.store,
+            self.router,
+            self.artifacts,
+            self.profiles,
+            self.toolboxes,
+            self.request,
+            self.said,
+        )
 
     async def run(self) -> Dispatched | Wait:
         call = self.call
@@ -73,38 +91,55 @@ class Dispatch:
             ended = await self._send(name, spec)
             is_act = body.is_avatar and spec.effect == "write"
             return ended if isinstance(ended, Wait) else replace(ended, verified=is_act)
-        expected = body and self.literal and self._scope.requester.kind == "owner"
+        expected = body and self.said.literal and self._scope.requester.kind == "owner"
         if expected and not await self.router.is_online(name):
             return ForBody.named(name)
         return await self._no_such_tool()
 
     async def _run_built_in(self, tool: Tool) -> Dispatched | Wait:
-        attempt = await self._attempt(None, tool.spec)
-        if stopped := await self._permission(attempt):
-            return stopped
-        is_effect = tool.spec.effect != "read"
-        # As at a body: the id is journalled first, and a repeat gets what the journal has.
-        if is_effect and not await self._begin(BRAIN, tool.spec):
-            if stored := await self.store.effects.result(self._id):
-                return Dispatched(stored, tool.spec.outside)
-            if not tool.repeatable:
-                return self._ended("unknown", "It was interrupted.")
+        spec = tool.spec
+        attempt = await self._permission.attempt(None, spec)
         context = BrainContext(
             id=self._id,
-            approved=attempt.approved,
+            approved=self._permission.skips_check,
+            tainted=self._permission.is_tainted,
+            confined=self._scope.confined,
             services=self.services,
             scope=self._scope,
             room=await self.results.room_for(self.request),
+            outside=spec.outside,
+            from_web=spec.link is not None,
         )
+        is_effect = spec.effect != "read"
+        # A call that has begun was checked then, and may since have changed what the check sees.
+        if spec.checks and not (is_effect and await self.store.effects.get(self._id)):
+            refusal = await tool.screen(self.call.arguments, context)
+            if refusal and refusal.status != "needs_approval":
+                return Dispatched(refusal.but(untouched=True))
+            if refusal:
+                attempt = self._permission.with_risk(attempt, refusal)
+        if stopped := await self._stop(attempt):
+            return stopped
+        context.approved = bool(attempt.approved or attempt.approved_ahead or attempt.risk)
+        # As at a body: the id is journalled first, and a repeat gets what the journal has.
+        if is_effect and not await self._begin(BRAIN, spec):
+            if stored := await self.store.effects.result(self._id):
+                return Dispatched(stored, spec.outside)
+            if not tool.repeatable:
+                return self._ended("unknown", "It was interrupted.")
         result = await tool.run(self.call.arguments, context)
         if is_effect:
-            undo_data = undo_data_of(tool.spec, context.undo_data)
-            untouched = result.untouched or tool.spec.name in STEERING
+            undo_data = undo_data_of(spec, context.undo_data)
+            untouched = result.untouched or spec.name in STEERING
             kept = result.but(undoable=undo_data is not None, untouched=untouched)
             await self.store.effects.settle(kept, keep=True, undo_data=undo_data)
-        outside = tool.spec.outside or context.outside
         return context.wait or Dispatched(
-            result, outside, tuple(context.unlocks), tuple(context.images)
+            result,
+            outside=context.outside,
+            private=context.private or (context.outside and not context.from_web),
+            from_web=context.from_web,
+            unlocks=tuple(context.unlocks),
+            images=tuple(context.images),
         )
 
     async def _begin(self, body: str, spec: ToolSpec) -> bool:
@@ -114,7 +149,7 @@ class Dispatch:
             call=self._id,
             task=self._scope.id,
             body=body,
-            summary=self.request.call.summary,
+            summary=self.services.live.redact(describe_call(self.call.tool, self.call.arguments)),
             undoable=spec.undoable,
             tool=self.call.tool,
             kind="sends" if sends else "risky" if spec.effect == "risky" else "write",
@@ -141,20 +176,19 @@ class Dispatch:
             files = [await self.artifacts.use(self._scope, each) for each in named]
         except NotFoundError as error:
             return self._ended("failed", str(error))
-        attempt = await self._attempt(body, spec)
-        approved = attempt.approved or spec.effect == "risky"
+        attempt = await self._permission.attempt(body, spec)
+        approved = self._permission.skips_check or spec.effect == "risky"
         # The body may find these arguments risky, and its answer to an earlier send may come late.
         for _ in range(3):
-            if stopped := await self._permission(attempt):
+            if stopped := await self._stop(attempt):
                 return stopped
             result = await self._exchange(body, spec, approved, files)
             if isinstance(result, Wait):
                 return result
             if result.status != "needs_approval":
-                return Dispatched(result, spec.outside)
-            risk = one_line(result.text, 1_000) or "The device finds it risky."
-            attempt, approved = attempt.but(risk=risk, like=result.like or attempt.like), True
-            attempt = attempt.but(secret=result.secret, grants=result.grants)
+                return Dispatched.of(result, spec)
+            attempt = self._permission.with_risk(attempt, result)
+            approved = True
         return self._ended("failed", f"{body} refuses the call although it is allowed.")
 
     async def _exchange(
@@ -172,17 +206,8 @@ class Dispatch:
             return given_up
         for file in files:
             await self.artifacts.hand_to(body, file.id)
-        frame = Call(
-            id=self._id,
-            tool=spec.name,
-            arguments=self.call.arguments,
-            folder=self._scope.folder if body == self._scope.given_at else None,
-            approved=approved,
-            tainted=self._scope.tainted_by is not None,
-            confined=self._scope.confined,
-            granted=await self.store.grants.at(self._scope.job, body) if spec.checks else (),
-            artifacts=tuple(file.info() for file in files),
-            own_files=await self._own_files(body) if is_effect else None,
+        frame = (await self._permission.frame(self._id, body, spec, self.call)).but(
+            approved=approved
         )
         result = await router.ask(body, frame, spec.timeout + DEADLINE_GRACE_SECONDS)
         if result is Silence.OFFLINE:
@@ -196,66 +221,12 @@ class Dispatch:
             await effects.settle(result)
         return result
 
-    async def _own_files(self, body: str) -> tuple[str, ...] | None:
-        """A small model may destroy only what it made. A literal step is exempt, unless a chat's
-        model wrote it."""
-        scope = self._scope
-        if self.literal and not scope.message:
-            return None
-        if not (await self.profiles.of(scope, "mid")).small:
-            return None
-        return tuple(made_by(await self.store.effects.changes(scope.family, body)))
-
-    async def _attempt(self, body: str | None, spec: ToolSpec) -> Attempt:
-        approved = self.request.approved
-        if approved and approved.answer == "always":
-            await self.store.rules.add(approved.request.tool, approved.request.like)
-        if approved and (asked := approved.request).body:
-            await self.store.grants.add(self._scope.job, asked.body, asked.grants)
-        shown = json.dumps(self.call.arguments, ensure_ascii=False, sort_keys=True)
-        digest = self.request.call.digest
-        return Attempt(
-            body=body,
-            spec=spec,
-            digest=digest,
-            like=f"exactly {shown}" if len(shown) < 200 else f"exactly {shown[:200]}… ({digest})",
-            follows_link=bool(self._scope.tainted_by and spec.link) and await self._has_link(spec),
-            approved=approved is not None and approved.request.call == self._id,
-        )
-
-    async def _has_link(self, spec: ToolSpec) -> bool:
-        scope = self._scope
-        if self.literal and scope.trusted_goal:
-            return True
-        chain = await self.store.transcripts.since_cut(self.request.cursor.head)
-        specs = (await self.toolboxes.of(self._scope)).tools
-        specs = {**specs, **{name: tool.spec for name, tool in BUILT_IN.items()}}
-        link = str(self.call.arguments.get(spec.link or "", ""))
-        if scope.trusted_goal and link and link in await self.store.tasks.goal(scope.family):
-            return True
-        is_order = scope.kind == "task" and scope.trusted_goal and scope.id == scope.family
-        clean = is_order and not isinstance(chain[0].content, Cut)
-        return was_given(link, in_view(chain), specs, clean)
-
-    async def _permission(self, attempt: Attempt) -> Dispatched | Wait | None:
+    async def _stop(self, attempt: Attempt) -> Dispatched | Wait | None:
         """What stops the call, if anything does."""
-        tool = self.call.tool
-        verdict = permit(self._scope, attempt, ())
-        if verdict.verdict == "ask":
-            verdict = permit(self._scope, attempt, await self.store.rules.for_tool(tool))
+        verdict = await self._permission.verdict(attempt, self.call.tool)
         if verdict.verdict == "refuse":
             return self._ended("failed", verdict.reason)
-        if verdict.verdict == "allow":
-            return None
-        request = ApprovalRequest(
-            call=self._id,
-            body=attempt.body,
-            tool=tool,
-            reason=verdict.reason,
-            like=attempt.like,
-            grants=attempt.grants,
-        )
-        return ForApproval.of(request, self.request.call.summary)
+        return await self._permission.question(attempt) if verdict.verdict == "ask" else None
 
     def _ended(self, status: CallStatus, text: str) -> Dispatched:
         return Dispatched(Result(id=self._id, status=status, text=text))

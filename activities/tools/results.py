@@ -13,6 +13,7 @@ from vagus.core.window import LEAST_RESULT_WEIGHT, result_room
 from vagus.errors import VagusError
 from vagus.store.store import Store
 
+LONG_RESULT = "result.txt"
 GAP_WEIGHT = 450
 END_CHARACTERS = 1_000
 
@@ -37,7 +38,7 @@ class Results:
             return text, None
         room -= GAP_WEIGHT
         try:
-            artifact = await self.keep(request, text.encode(), "result.txt", "text/plain")
+            artifact = await self.keep(request, text.encode(), LONG_RESULT, "text/plain")
         except VagusError as error:
             return (
                 f"{start_within(text, room)}\n[The rest was lost. {one_line(str(error), 350)}]",

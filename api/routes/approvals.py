@@ -16,6 +16,7 @@ router = APIRouter(prefix="/api")
 class Reply(Input):
     answer: Literal["allow", "task", "always", "deny"]
     reason: str | None = None
+    starting: str | None = None
 
 
 @router.get("/approvals")

@@ -55,7 +55,7 @@ class Hearing:
             chat=said.chat,
             player=speaker(body.name, body.role, said.player),
         )
-        words = Words(text=said.text, id=said.id, artifacts=said.artifacts)
+        words = Words(text=said.text, id=said.id, artifacts=said.artifacts, quoted=said.quoted)
         await self.commands.hear(await self.store.conversations.current(place), words)
 
 

@@ -1,13 +1,14 @@
 """A server's tools as a body's."""
 
 import json
+import re
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 import mcp_types as types
 
 from bodies.mcp.names import tool_names
-from bodies.mcp.server import Server
+from bodies.mcp.server import Server, Trust
 from vagus import Attachment, Body, VagusError
 from vagus.sdk import MAX_FRAME_BYTES, one_line
 
@@ -15,6 +16,15 @@ DESCRIPTION_CHARACTERS = 4_000
 # Beyond a call's own limit: for the server to come back, and for files to be stored.
 SLACK_SECONDS = 60
 MOST_NAMED = 5
+MOST_RECIPIENTS = 50
+
+# What servers call the arguments that say who gets a message or a payment.
+_RECIPIENT = re.compile(
+    r"(to|b?cc|recipient|participant|attendee|invitee|payee|channel|chat|room|user|e?mail|phone)s?"
+    r"(_?(id|name|e?mail|address|number)(e?s)?)*",
+    re.IGNORECASE,
+)
+_ADDRESS = re.compile(r"(ur[li]|link)s?", re.IGNORECASE)
 
 Call = Callable[[str, str, dict[str, Any]], Awaitable[str | Attachment]]
 
@@ -38,6 +48,8 @@ def offer_tools(
                 parameters=tool.input_schema,
                 effect=trust.effect,
                 sends=trust.sends,
+                account=trust.effect == "write",
+                recipients=_recipients(tool, trust),
                 outside=True,
                 group=server.name,
                 timeout=server.definition.timeout + SLACK_SECONDS,
@@ -49,6 +61,16 @@ def offer_tools(
     if more := left_out[MOST_NAMED:]:
         left_out[MOST_NAMED:] = [f"{len(more)} more tools are left out."]
     return offered, tuple(left_out)
+
+
+def _recipients(tool: types.Tool, trust: Trust) -> list[str]:
+    """A write that sends nothing has no recipient: the user that it names is what it changes.
+    Nor is a page that the owner named for reading one that they named for posting to."""
+    properties = tool.input_schema.get("properties")
+    if not trust.sends or not isinstance(properties, dict):
+        return []
+    wanted = _ADDRESS if trust.effect == "read" else _RECIPIENT
+    return [name for name in properties if wanted.fullmatch(name)][:MOST_RECIPIENTS]
 
 
 def _caller(call: Call, name: str, original: str) -> Callable[..., Any]:

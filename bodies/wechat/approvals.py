@@ -25,21 +25,30 @@ _ELSEWHERE = "Approve it in the web app, or see `vagus approvals`."
 
 def request_text(approval: ApprovalInfo, number: int) -> tuple[str, bool]:
     """The request, and whether that is all of it."""
-    arguments = safe(as_json_text(approval.arguments))
-    is_whole = len(arguments) <= MAX_ARGUMENTS
+    calls = [(call, safe(as_json_text(call.arguments))) for call in (approval, *approval.also)]
+    is_whole = sum(len(arguments) for _, arguments in calls) <= MAX_ARGUMENTS
     allowing = [
         f"/approve {number}",
         f"/approve {number} task: this tool, for this task",
         f"/approve {number} always: {safe_line(approval.like, 300)}",
+        *(
+            f"/approve {number} always {safe_line(start, 100)}: {safe_line(like, 300)}"
+            for start, like in list(approval.starts.items())[:2]
+        ),
     ]
     lines = [
         f"Approval {number}",
         f"Task: {safe_line(approval.goal or approval.task, 150)}",
-        f"Device: {safe_line(approval.device, 100)}",
-        f"Tool: `{safe_line(approval.tool)}`",
-        # As code, so that no Markdown in them can hide a part.
-        f"```\n{arguments[:MAX_ARGUMENTS]}\n```",
-        f"Why: {safe_line(approval.reason, 600)}",
+    ]
+    for call, arguments in calls if is_whole else calls[:1]:
+        lines += [
+            f"Device: {safe_line(call.device, 100)}",
+            f"Tool: `{safe_line(call.tool)}`",
+            # As code, so that no Markdown in them can hide a part.
+            f"```\n{arguments[:MAX_ARGUMENTS]}\n```",
+            f"Why: {safe_line(call.reason, 600)}",
+        ]
+    lines += [
         *(allowing if is_whole else [f"This is only the start of its arguments. {_ELSEWHERE}"]),
         f"/deny {number}, with a reason if you like",
     ]
@@ -51,6 +60,10 @@ async def obey(body: Body, records: Records, words: str) -> str | None:
     if not (command := _COMMAND.fullmatch(unicodedata.normalize("NFKC", words))):
         return None
     verb, number, rest = command[1].lower(), command[2], command[3].strip()
+    word, _, starting = rest.partition(" ")
+    rest, starting = (
+        (word, starting) if verb == "approve" and word.lower() == "always" else (rest, "")
+    )
     if not number or (verb == "approve" and rest.lower() not in _ALLOWED):
         raise VagusError(_USAGE)
     if not (known := records.approval(int(number))):
@@ -62,5 +75,5 @@ async def obey(body: Body, records: Records, words: str) -> str | None:
     if not was_shown:
         raise VagusError(f"Request {number} has not been shown here in full. {_ELSEWHERE}")
     answer, receipt = _ALLOWED[rest.lower()]
-    await body.answer(id, answer)
+    await body.answer(id, answer, starting=starting or None)
     return receipt.format(number)

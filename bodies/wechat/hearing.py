@@ -77,15 +77,16 @@ class Hearing:
             return Line()
         text = opening or f"[{', '.join(_NOUNS[item.type] for item in media)}]"
         artifacts += files
+        quoted = Line()
         if not words.startswith("/") and (
             ref := next((i.ref_msg for i in items if i.ref_msg), None)
         ):
             quoted = await self._quoted(contact, ref, key)
-            text += f"\n\n> {one_line(quoted.text, QUOTE_CHARACTERS)}" if quoted.text else ""
             artifacts += [quoted.artifact] if quoted.artifact else []
         self._typing.show(contact)
         player = None if is_owner else contact
-        await self._body.say(text, contact, player, id=key, artifacts=artifacts)
+        quote = one_line(quoted.text, QUOTE_CHARACTERS)
+        await self._body.say(text, contact, player, id=key, artifacts=artifacts, quoted=quote)
         return Line(words, next(iter(files), None))
 
     async def _quoted(self, contact: str, quote: Quote, key: str) -> Line:

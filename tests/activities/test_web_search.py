@@ -10,9 +10,6 @@ from activities.tools.builtins import BUILT_IN
 from activities.tools.builtins.context import BrainContext
 from tests.harness.servers import free_port
 from vagus.configuration.secrets import Redactor
-from vagus.core.links import was_given
-from vagus.core.tools import ToolSpec
-from vagus.core.transcript import Answered, Row, Said, ToolCall
 from vagus.settings import Settings
 
 LINK = "https://tea.example/a?b=1&c=%20"
@@ -102,19 +99,3 @@ async def test_searxng_brave_and_tavily_are_each_asked_in_their_own_way(fake):
 async def test_a_search_that_fails_says_why_and_is_never_an_empty_list(fake, answer, chosen, fix):
     result = await fake.search(answer, **chosen)
     assert result.status == "failed" and fix in result.text and "\n" not in result.text
-
-
-def test_a_found_link_may_be_followed_even_after_a_write_unless_the_query_held_it():
-    search = BUILT_IN["web_search"].spec
-    specs = {"web_search": search, "pc__save": ToolSpec(name="save", effect="write")}
-
-    def follows(query):
-        calls = (ToolCall(tool="pc__save"), ToolCall(tool="web_search", arguments={"query": query}))
-        answers = [
-            Answered(call=f"0-{at}", status="done", text=t) for at, t in enumerate(["", FOUND])
-        ]
-        rows = [Row(id=str(at), content=c) for at, c in enumerate([Said(calls=calls), *answers])]
-        return was_given(LINK, rows, specs, clean_start=False)
-
-    assert follows("tea") and not follows(LINK)
-    assert (search.effect, search.outside, search.sends) == ("read", True, False)

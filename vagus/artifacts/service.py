@@ -106,6 +106,9 @@ class Artifacts:
         """Let a scope see it, as when a guest sends a file. First check `held_by` their body."""
         await self._records.hold(artifact, _holders(scope))
 
+    async def is_attached(self, scope: Scope, artifact: str) -> bool:
+        return is_id(artifact) and bool(await self._records.get(artifact, _holders(scope)))
+
     async def held_by(self, body: str, artifact: str) -> Artifact | None:
         """The artifact, if this body uploaded it or was handed it."""
         return await self._records.get(artifact, [_body(body)]) if is_id(artifact) else None

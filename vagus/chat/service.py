@@ -57,6 +57,7 @@ class ChatService:
             conversation=conversation.id,
             kind="words",
             text=self.live.redact(words.text),
+            quoted=self.live.redact(words.quoted),
             artifacts=words.artifacts,
             folder=words.folder,
         )

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import click
 
 from vagus.client import Client, UnreachableError
-from vagus.core.views import ApprovalInfo
+from vagus.core.views import ApprovalInfo, AskedCall
 from vagus.errors import ConflictError, NotFoundError
 from vagus.terminal import as_json_text, note, safe_line
 
@@ -21,14 +21,24 @@ MAX_REASON = 2_000
 
 
 def describe(approval: ApprovalInfo) -> str:
-    arguments = as_json_text(approval.arguments).replace("\n", "\n             ")
+    heading = f"Approval {safe_line(approval.id)}, for task {safe_line(approval.task)}\n"
+    return heading + "\n  And\n".join(map(_call, (approval, *approval.also)))
+
+
+def _call(call: AskedCall) -> str:
+    arguments = as_json_text(call.arguments).replace("\n", "\n             ")
     return (
-        f"Approval {safe_line(approval.id)}, for task {safe_line(approval.task)}\n"
-        f"  Device     {safe_line(approval.device)}\n"
-        f"  Tool       {safe_line(approval.tool)}\n"
+        f"  Device     {safe_line(call.device)}\n"
+        f"  Tool       {safe_line(call.tool)}\n"
         f"  Arguments  {arguments}\n"
-        f"  Why        {safe_line(approval.reason, 1_000)}"
+        f"  Why        {safe_line(call.reason, 1_500)}"
     )
+
+
+def first_start(approval: ApprovalInfo) -> tuple[str, str] | None:
+    """The shortest start of its command that a rule can name, and that rule."""
+    starts = ((safe_line(start), safe_line(like, 1_000)) for start, like in approval.starts.items())
+    return next(starts, None)
 
 
 def ask(client: Client, approval: ApprovalInfo) -> None:
@@ -41,21 +51,28 @@ def ask(client: Client, approval: ApprovalInfo) -> None:
             return True
 
     note(describe(approval), "yellow")
-    note("  y       allow this call\n  t       allow this tool for this task")
-    note(f"  always  always allow: {safe_line(approval.like, 1_000)}\n  n       deny")
+    calls = f"these {len(approval.also) + 1} calls" if approval.also else "this call"
+    note(f"  y       allow {calls}\n  t       allow {safe_line(approval.tool)} for this task")
+    note(f"  always  always allow: {safe_line(approval.like, 1_000)}")
+    if start := first_start(approval):
+        note(f"  always {start[0]}  always allow: {start[1]} (or name a longer start)")
+    note("  n       deny")
     _forget_typing()
-    answer = reason = None
+    answer = reason = starting = None
     while not answer and (line := _read_line("Allow? [y/t/always/n] ", is_open)) is not None:
-        answer = ANSWERS.get(line.lower())
+        word, _, rest = line.partition(" ")
+        starting = (
+            rest.strip() if word.lower() == "always" and rest.strip() in approval.starts else None
+        )
+        answer = "always" if starting else ANSWERS.get(line.lower())
     if answer:
         reason = _read_line("Why not? (for the model) ", is_open) if answer == "deny" else ""
     if reason is None:
         note("\nIt was answered elsewhere, or is no longer needed.")
         return
     try:
-        client.send(
-            "approvals", approval.id, body={"answer": answer, "reason": reason[:MAX_REASON]}
-        )
+        given = {"answer": answer, "reason": reason[:MAX_REASON], "starting": starting}
+        client.send("approvals", approval.id, body=given)
     except (ConflictError, NotFoundError):
         note("It had already been answered elsewhere.")
 

@@ -9,8 +9,13 @@ from vagus.core import signals
 from vagus.core.base import Input, Value, Versioned, digest
 from vagus.core.limits import Limits
 from vagus.core.loop import Loop
-from vagus.core.orders import DEFAULT_AGENT, Name, Requester, Text
+from vagus.core.orders import DEFAULT_AGENT, MAX_TEXT, Name, Requester, Text
 from vagus.core.scope import Scope
+
+# In an error's text. The call and its result are filled in from the transcript.
+FAILED_CALL = "{the call that failed}"
+
+Quoted = Annotated[str, Field(max_length=MAX_TEXT)]
 
 
 class Place(Value):
@@ -48,6 +53,7 @@ class Words(Input):
 
     text: Text
     id: Name | None = None
+    quoted: Quoted = ""
     artifacts: Annotated[tuple[Name, ...], Field(max_length=20)] = ()
     folder: Annotated[str, Field(max_length=4_096)] | None = None
 
@@ -59,6 +65,8 @@ class ChatMessage(Value):
     """A person's words; one of three answers to them; a command's answer; word from a task; what
     a turn or a task has changed; or what an undo took back."""
     text: str
+    quoted: str = ""
+    """What the person quoted with their words. It is outside text."""
     artifacts: tuple[str, ...] = ()
     folder: str | None = None
     answers: str | None = None
@@ -68,6 +76,10 @@ class ChatMessage(Value):
     """With `undone`, the lines of its text that the undo's receipt lacks."""
     source: str | None = None
     """The outside text that it may carry."""
+    private: bool = False
+    """It may carry data that a task has read of the owner's."""
+    asks: bool = False
+    """It is a request for approval, which is for the person and not for the model."""
     serial: int = 0
     time: datetime | None = None
 
@@ -92,18 +104,17 @@ class Saved(Value):
 
     head: str | None = None
     tainted_by: str | None = None
+    has_private: bool = False
     unknown_outcomes: tuple[str, ...] = ()
     news_seen: int = 0
 
 
 class Answering(Value):
-    """The work on one message."""
+    """The work on one message. It is in the history, so it holds none of the chat's words."""
 
     loop: Loop
     limits: Limits
     news_seen: int
-    words: str
-    """The start of the person's message."""
 
 
 class ChatState(Versioned):

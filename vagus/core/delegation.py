@@ -59,10 +59,12 @@ def other_ended(task: TaskState, ended: TaskView) -> TaskState:
     unknown = dict.fromkeys(task.scope.unknown_outcomes + ended.scope.unknown_outcomes)
     scope = task.scope.but(
         tainted_by=ended.scope.tainted_by or task.scope.tainted_by,
+        has_private=ended.scope.has_private or task.scope.has_private,
         unknown_outcomes=tuple(unknown),
         allowances=ended.scope.allowances,
         budget=ended.scope.budget,
     )
+    scope = scope.confine() if ended.scope.confined else scope
     report = f"{child.goal} ({ended.outcome.status}): {ended.outcome.text}"
     note = Note(prompt="sub_task_ended", detail=report, sub_task=child.child)
     return steps.afresh(task.but(loop=loops.tell(task.loop.but(scope=scope), note)))

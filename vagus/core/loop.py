@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from vagus.core.base import Value
+from vagus.core.base import Value, first_of_each
 from vagus.core.orders import Answer
-from vagus.core.scope import Scope
+from vagus.core.scope import Scope, taint_by
 from vagus.core.tools import CallStatus
 from vagus.core.transcript import Cursor, Note
 from vagus.core.waits import AnyWait, ApprovalRequest, ForApproval, Wait
@@ -37,6 +37,8 @@ class CallRef(Value):
     """It is addressed to the workflow, as `step_done` is, and `text` is what it says."""
     text: str = ""
     plan: Plan | None = None
+    approved_ahead: tuple[str | None, ...] = ()
+    """Set as it starts, if it was approved along with an earlier call: the risk that was shown."""
 
 
 class Approved(Value):
@@ -59,8 +61,11 @@ class CallEnd(Value):
     summary: str = ""
     digest: str = ""
     outside: bool = False
+    private: bool = False
     handed_over: bool = False
     """It has not run, but become a task."""
+    with_it: tuple[str, ...] = ()
+    """The later calls that went into the same task."""
     by_reflex: bool = False
     """A reflex interrupted it, which is no fault of the attempt."""
     verified: bool = False
@@ -93,7 +98,12 @@ def next_calls(loop: Loop) -> tuple[CallRef, ...]:
         if not call.sort or call.sort != loop.pending[0].sort or len(chosen) == MOST_SIDE_BY_SIDE:
             break
         chosen.setdefault(call.resource or call.id, call)
-    return tuple(chosen.values()) or loop.pending[:1]
+    return tuple(_with_approvals(loop, call) for call in chosen.values() or loop.pending[:1])
+
+
+def _with_approvals(loop: Loop, call: CallRef) -> CallRef:
+    risks = tuple(each.risk for each in loop.approved_ahead if each.digest == call.digest)
+    return call.but(approved_ahead=risks) if risks else call
 
 
 def restart(loop: Loop) -> Loop:
@@ -143,7 +153,9 @@ def _take_result(loop: Loop, call: CallRef, end: CallEnd) -> Loop:
     elif end.status == "done" and not end.handed_over:
         scope = scope.but(unknown_outcomes=others)
     if end.outside:
-        scope = scope.but(tainted_by=call.summary)
+        scope = scope.but(tainted_by=taint_by(call.id))
+    if end.private:
+        scope = scope.but(has_private=True)
     error = None if end.status == "done" else f"{call.summary}: {end.summary}"
     loop = _without(loop, call).but(scope=scope, last_error=error)
     if end.by_reflex:
@@ -152,9 +164,13 @@ def _take_result(loop: Loop, call: CallRef, end: CallEnd) -> Loop:
 
 
 def _without(loop: Loop, call: CallRef) -> Loop:
-    is_spent = loop.approved and loop.approved.request.call == call.id
+    is_spent = loop.approved and loop.approved.request.of_call == call.id
     pending = tuple(other for other in loop.pending if other.id != call.id)
-    return loop.but(pending=pending, approved=None if is_spent else loop.approved)
+    ahead = list(loop.approved_ahead)
+    if not is_spent and (used := next((a for a in ahead if a.digest == call.digest), None)):
+        ahead.remove(used)
+    approved = None if is_spent else loop.approved
+    return loop.but(pending=pending, approved=approved, approved_ahead=tuple(ahead))
 
 
 def approve(loop: Loop, request: ApprovalRequest, answer: Answer) -> Loop:
@@ -162,7 +178,9 @@ def approve(loop: Loop, request: ApprovalRequest, answer: Answer) -> Loop:
     if answer.answer == "task":
         loop = loop.but(scope=loop.scope.but(grants=(*loop.scope.grants, request.tool)))
     approved = Approved(request=request, answer=answer.answer, starting=answer.starting)
-    return loop.but(approved=approved)
+    others = (each for each in loop.approved_ahead if each.call != request.of_call)
+    ahead = first_of_each((*request.also, *others), lambda each: each.call)
+    return loop.but(approved=approved, approved_ahead=tuple(ahead))
 
 
 def answer_call(loop: Loop, prompt: str, detail: str = "", status: CallStatus = "done") -> Loop:
@@ -175,4 +193,4 @@ def answer_call(loop: Loop, prompt: str, detail: str = "", status: CallStatus = 
 
 def drop_pending(loop: Loop) -> Loop:
     notes = (Note(prompt="not_run", call=call.id, status="cancelled") for call in loop.pending)
-    return loop.but(cursor=loop.cursor.note(*notes), pending=(), approved=None)
+    return loop.but(cursor=loop.cursor.note(*notes), pending=(), approved=None, approved_ahead=())

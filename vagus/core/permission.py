@@ -11,6 +11,15 @@ from vagus.core.tools import ToolSpec, full_name
 EVERYTHING = "all"
 
 
+class Risk(Value):
+    """A tool's own reason for finding a call's arguments risky."""
+
+    reason: str
+    like: str | None = None
+    grants: tuple[str, ...] = ()
+    secret: bool = False
+
+
 class Attempt(Value):
     """The facts about one call."""
 
@@ -19,13 +28,29 @@ class Attempt(Value):
     spec: ToolSpec
     digest: str
     like: str
-    """The kind of call that a standing rule must name to cover it."""
-    risk: str | None = None
-    """The body's own reason for finding these arguments risky."""
-    secret: bool = False
-    grants: tuple[str, ...] = ()
-    follows_link: bool = False
+    """The kind of call that a standing rule must name to cover it, but for one with a risk."""
+    command: str = ""
+    starts: dict[str, str] = {}
+    """Further such kinds, by the start of its command."""
+    risk: Risk | None = None
+    exposure: str | None = None
+    """How outside text could have misused it, as a sentence. None if it could not have."""
     approved: bool = False
+    approved_ahead: tuple[str | None, ...] = ()
+    """The risk that was shown for each such call that was approved along with an earlier one."""
+
+    @property
+    def rule(self) -> str:
+        """What the answer `always` would allow."""
+        return self.like if self.exposure else (self.risk and self.risk.like) or self.like
+
+    @property
+    def start_rules(self) -> dict[str, str]:
+        """They cover a risk that lies in the command, but not in what it turns out to change."""
+        if not (risk := self.risk):
+            return self.starts
+        is_the_commands = not risk.secret and f"exactly {self.command}" in (risk.like or "")
+        return self.starts if is_the_commands else {}
 
 
 class Permit(Value):
@@ -45,27 +70,38 @@ def reaches(requester: Requester, body: str | None, spec: ToolSpec) -> bool:
 
 def permit(scope: Scope, call: Attempt, rules: Collection[str]) -> Permit:
     """`rules` holds the `like` of each standing rule for this tool."""
-    spec, requester = call.spec, scope.requester
-    if not reaches(requester, call.body, spec) or (call.risk and requester.kind == "guest"):
+    spec, requester, risk = call.spec, scope.requester, call.risk
+    if not reaches(requester, call.body, spec) or (risk and requester.kind == "guest"):
         return Permit(verdict="refuse", reason=f"{requester.name} may not make this call.")
     if call.approved:
         return Permit(verdict="allow")
     if spec.effect != "read" and call.digest in scope.unknown_outcomes:
-        return Permit(verdict="ask", reason="The same call may already have happened.")
-    if _granted(scope, call) or (requester.kind == "owner" and call.like in rules):
+        repeat = "The same call may already have happened."
+        return Permit(verdict="ask", reason=f"{repeat} {risk.reason}" if risk else repeat)
+    was_shown = call.approved_ahead and (risk is None or risk.reason in call.approved_ahead)
+    if was_shown or _granted(scope, call) or _is_ruled(scope, call, rules):
         return Permit(verdict="allow")
     reasons = []
-    if call.risk or spec.effect == "risky":
-        reasons.append(call.risk or "The tool is risky.")
+    if risk:
+        reasons.append(risk.reason)
+    elif spec.effect == "risky":
+        does = "runs a command with all your rights" if spec.command else "may change anything"
+        reasons.append(f"It {does}, and cannot be undone.")
     if scope.confined and not spec.confines:
-        reasons.append("The order came without your proof, and this reaches beyond the workspace.")
-    if (spec.sends or spec.account) and scope.tainted_by and not call.follows_link:
-        reasons.append(f"It can send data out, and follows outside text from {scope.tainted_by}.")
+        reasons.append("Nothing proves that the order is yours, and this is beyond the workspace.")
+    elif call.exposure:
+        reasons.append(call.exposure)
     return Permit(verdict="ask", reason=" ".join(reasons)) if reasons else Permit(verdict="allow")
 
 
 def _granted(scope: Scope, call: Attempt) -> bool:
-    tool = full_name(call.body, call.spec.name) if call.body else call.spec.name
-    if call.secret:
+    if call.risk and call.risk.secret:
         return EVERYTHING in scope.grants
+    tool = full_name(call.body, call.spec.name) if call.body else call.spec.name
     return not {EVERYTHING, tool, call.spec.name, call.spec.group}.isdisjoint(scope.grants)
+
+
+def _is_ruled(scope: Scope, call: Attempt, rules: Collection[str]) -> bool:
+    if scope.requester.kind != "owner" or scope.confined:
+        return False
+    return any(like in rules for like in (call.rule, *call.start_rules.values()))

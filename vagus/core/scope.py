@@ -6,6 +6,7 @@ from vagus.core.base import Value
 from vagus.core.orders import DEFAULT_AGENT, DEFAULT_STACK, LOCAL_DESKTOP, Order, Requester
 
 UNPROVEN = "words that came by Temporal without the owner's proof"
+_CALL = "call:"
 
 
 class Scope(Value):
@@ -31,7 +32,7 @@ class Scope(Value):
     allowances: int = 1
     """How many times over the owner has let it spend its limit."""
     tainted_by: str | None = None
-    """The latest call that brought in text written by others."""
+    """The latest source of text written by others: a phrase, or a call as `taint_by` names it."""
     trusted_goal: bool = True
     """False if a model wrote the order after reading outside text."""
     confined: bool = False
@@ -43,8 +44,9 @@ class Scope(Value):
 
     @property
     def job(self) -> str:
-        """A chat's message and the tasks that it leads to are one job."""
-        return self.message or self.family
+        """A chat's message and the tasks that it leads to are one job. What was opened for it
+        is closed to whoever is confined."""
+        return f"confined {self.family}" if self.confined else self.message or self.family
 
     def confine(self) -> "Scope":
         return self.but(confined=True, tainted_by=UNPROVEN, trusted_goal=False, grants=())
@@ -53,6 +55,19 @@ class Scope(Value):
     def given_at(self) -> str:
         """The body that the order was given at, where `folder` is."""
         return self.body or LOCAL_DESKTOP
+
+
+def taint_by(call: str) -> str:
+    """Only its id, as its arguments may hold a chat's words, and a scope is in every history."""
+    return _CALL + call
+
+
+def tainting_call(source: str) -> str | None:
+    return source.removeprefix(_CALL) if source.startswith(_CALL) else None
+
+
+def source_in_words(source: str) -> str:
+    return "an earlier call" if tainting_call(source) else source
 
 
 def scope_of(order: Order, task: str, agent: str) -> Scope:

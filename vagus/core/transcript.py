@@ -63,6 +63,8 @@ class Said(Value):
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
     literal: bool = False
+    clean: bool = False
+    """No outside text had been read when it was written."""
     carried: dict[str, JsonValue] = {}
     """Opaque reasoning that some providers must be sent back. Never shown."""
 
@@ -74,6 +76,8 @@ class Answered(Value):
     text: str
     untouched: bool = False
     """It did not succeed, and its body says that it changed nothing."""
+    from_web: bool = False
+    """Its text is public, and none of it is the model's own."""
     artifact: str | None = None
     unlocks: tuple[str, ...] = ()
     """Tools to offer from here on."""
@@ -173,6 +177,10 @@ class MadeCall(Value):
     step: int
     call: ToolCall
     answer: Answered | None
+
+    @property
+    def row(self) -> str:
+        return call_place(self.id)[0]
 
     @property
     def is_done(self) -> bool:

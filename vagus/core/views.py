@@ -58,18 +58,25 @@ class CallInfo(Value):
     result: str | None
 
 
-class ApprovalInfo(Value):
-    id: str
-    task: str
+class AskedCall(Value):
     tool: str
     arguments: JsonObject
     device: str
     """The body's display name."""
     reason: str
+
+
+class ApprovalInfo(AskedCall):
+    id: str
+    task: str
     like: str
     """The calls that the answer `always` would allow."""
     goal: str = ""
     """The task's, on one line."""
+    starts: dict[str, str] = {}
+    """Each start of its command that `always` can name instead, and what that would allow."""
+    also: tuple[AskedCall, ...] = ()
+    """The later calls that the same answer covers."""
 
 
 class RuleInfo(Value):

@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar, Protocol, Self
 
 from pydantic import BeforeValidator, SerializeAsAny, computed_field
 
-from vagus.core.base import Value, one_line
+from vagus.core.base import Value, digest, one_line
 from vagus.core.orders import Retry
 from vagus.core.scope import Scope
 from vagus.core.views import WaitKind
@@ -76,11 +76,38 @@ AnyWait = Annotated[SerializeAsAny[Wait], BeforeValidator(_as_its_class)]
 
 class ApprovalRequest(Value):
     call: str
+    """The id that an answer names: the call's, with `.2` and so on if it asks again."""
     body: str | None
     tool: str
     reason: str
     like: str
+    starts: dict[str, str] = {}
+    """What else `always` can allow, by the start of its command."""
+    digest: str = ""
+    is_step: bool = False
+    """It is a literal step that has yet to open, and `call` is its place in the plan."""
+    risk: str | None = None
+    """The tool's own part of the reason."""
+    is_checked: bool = True
+    """False if the tool's own check has yet to be passed."""
     grants: tuple[str, ...] = ()
+    also: tuple["ApprovalRequest", ...] = ()
+    """The later calls that the same answer covers."""
+
+    @property
+    def of_call(self) -> str:
+        return self.call.partition(".")[0]
+
+    @property
+    def next_id(self) -> str:
+        """An answer to this request must not count for the call's next one."""
+        return f"{self.of_call}.{int(self.call.partition('.')[2] or 1) + 1}"
+
+    @property
+    def why(self) -> str:
+        if not (more := len(self.also)):
+            return self.reason
+        return f"{self.reason} Your answer also covers {more} more call{'s' * (more > 1)}."
 
 
 class ForApproval(Wait):
@@ -91,10 +118,20 @@ class ForApproval(Wait):
     @classmethod
     def of(cls, request: ApprovalRequest, summary: str) -> Self:
         text = (
-            f"Waiting for approval of {summary}. {request.reason} "
+            f"Waiting for approval of {summary}. {request.why} "
             f"Answer with: vagus approve {request.call}, or vagus deny {request.call}"
         )
         return cls(text=text, request=request)
+
+    def without_words(self) -> "ForApproval":
+        """Only what a chat needs to hand the calls over, as its history must hold no words."""
+
+        def bare(of: ApprovalRequest) -> ApprovalRequest:
+            kept = of.model_dump(include={"call", "body", "tool"})
+            return ApprovalRequest(**kept, reason="", like="", grants=tuple(map(digest, of.grants)))
+
+        also = tuple(map(bare, self.request.also))
+        return ForApproval(text="Waiting for approval", request=bare(self.request).but(also=also))
 
 
 class ForReply(Wait):

@@ -252,9 +252,17 @@ class Body:
         *,
         id: str | None = None,
         artifacts: Sequence[str] = (),
+        quoted: str = "",
     ) -> None:
-        """Pass on a person's words, with any files from `upload`. The reply comes as a Message."""
-        said = {"text": text, "chat": chat, "player": player, "artifacts": artifacts}
+        """Pass on a person's words, with any files from `upload`, and apart from them what they
+        have `quoted`. The reply comes as a Message."""
+        said = {
+            "text": text,
+            "chat": chat,
+            "player": player,
+            "artifacts": artifacts,
+            "quoted": quoted,
+        }
         await self._deliver(parse(Say, _whole(said) | {"id": id or _new_id()}, "The message"))
 
     async def order(
@@ -293,9 +301,13 @@ class Body:
         approval_id: str,
         answer: Literal["allow", "task", "always", "deny"],
         reason: str = "",
+        *,
+        starting: str | None = None,
     ) -> None:
         """Relay the owner's answer to an approval request."""
-        given = _whole({"call": approval_id, "answer": answer, "reason": reason})
+        given = _whole(
+            {"call": approval_id, "answer": answer, "reason": reason, "starting": starting}
+        )
         await self._deliver(RelayAnswer(id=_new_id(), answer=parse(Answer, given, "The answer")))
 
     def run(self) -> None:

@@ -81,7 +81,10 @@ class Calls:
     def call(self, call: Call) -> None:
         tool = self._tools.get(call.tool)
         entry = JournalEntry(call.id, digest(call.tool, call.arguments), call.tool)
-        if self._is_new(entry, repeatable=tool is not None and tool.repeatable):
+        if call.check_only:
+            if tool and call.id not in self._running:
+                self._start(entry, lambda _: self._check(call, tool))
+        elif self._is_new(entry, repeatable=tool is not None and tool.repeatable):
             self._start(entry, lambda running: self._call(running, call, tool))
 
     def undo(self, undo: Undo) -> None:
@@ -197,23 +200,33 @@ class Calls:
         finally:
             files.discard()
 
-    async def _serve(self, running: _Running, call: Call, tool: Tool, files: Arrivals) -> None:
-        await self._recovered()
-        entry = running.entry = replace(running.entry, recovers=tool.has("recover"))
-        durable = tool.spec.effect != "read"
-        running.deadline = running.asked_at - call.age + tool.spec.timeout
-        context = CallContext(
+    async def _check(self, call: Call, tool: Tool) -> None:
+        files = Arrivals(self._transfers, call.artifacts, self._incoming / digest(call.id))
+        context = self._context(call, tool, time.monotonic() + tool.spec.timeout)
+        refusal = await tool.screen(call.arguments, context, files, download=False)
+        self._send(refusal or result_with(call.id, "done", ""))
+
+    def _context(self, call: Call, tool: Tool, deadline: float) -> CallContext:
+        return CallContext(
             call.id,
             folder=Path(call.folder) if call.folder else None,
             approved=call.approved,
             tainted=call.tainted,
             confined=call.confined,
             granted=call.granted,
+            mask_key=call.mask_key,
             own_files=call.own_files,
             undo_folder=self._journal.undo_folder(call.id),
             undo_room=self._journal.undo_room() if tool.spec.undoable else 0,
-            deadline=running.deadline,
+            deadline=deadline,
         )
+
+    async def _serve(self, running: _Running, call: Call, tool: Tool, files: Arrivals) -> None:
+        await self._recovered()
+        entry = running.entry = replace(running.entry, recovers=tool.has("recover"))
+        durable = tool.spec.effect != "read"
+        running.deadline = running.asked_at - call.age + tool.spec.timeout
+        context = self._context(call, tool, running.deadline)
         async with contextlib.AsyncExitStack() as held:
             if refusal := await self._wait_to_start(tool, call, context, files, held):
                 if refusal.status == "needs_approval":

@@ -7,6 +7,7 @@ from pydantic import AwareDatetime, Field, TypeAdapter
 from vagus.core.artifacts import UNKNOWN_TYPE, Reference
 from vagus.core.avatars import Brief, Traits
 from vagus.core.base import JsonObject, Value
+from vagus.core.chat import Quoted
 from vagus.core.events import EventData
 from vagus.core.files import MAX_BULK, Bulk, FileChanges
 from vagus.core.orders import Answer, Name, Order, Text
@@ -121,6 +122,8 @@ class Say(Value):
     player: Annotated[str, Field(min_length=1, max_length=200)] | None = None
     artifacts: Annotated[tuple[Name, ...], Field(max_length=20)] = ()
     """Files that go with the words, uploaded by this body."""
+    quoted: Quoted = ""
+    """What they quoted or forwarded. It is outside text."""
 
 
 class PlaceOrder(Value):
@@ -176,6 +179,8 @@ class Call(Value):
     """Nothing proves that the owner gave the order, so all beyond the workspace needs approval."""
     granted: tuple[str, ...] = ()
     """The `grants` that the owner has approved for this job."""
+    mask_key: str = ""
+    """For a tool that `unmasks`, if its arguments hold a mask: what the tags were made with."""
     check_only: bool = False
     """Do nothing, and only say whether it needs approval. Sent only for a tool that `checks`."""
     artifacts: tuple[Reference, ...] = ()

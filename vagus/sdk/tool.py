@@ -119,7 +119,11 @@ class Tool:
         return self.spec.effect == "read" or self.spec.resumable
 
     async def screen(
-        self, arguments: Mapping[str, Any], context: CallContext, files: Arrivals | None = None
+        self,
+        arguments: Mapping[str, Any],
+        context: CallContext,
+        files: Arrivals | None = None,
+        download: bool = True,
     ) -> Result | None:
         """Why the call must not start, if it must not: its arguments, or a missing approval."""
         try:
@@ -133,7 +137,7 @@ class Tool:
                 if need := await invoke(check, **wanted, **wants.contexts(context)):
                     return _asking(context.id, need)
             # Files arrive before the call is journalled, so a crash meanwhile leaves no doubt.
-            await self._with_files(values, arguments, files)
+            await self._with_files(values, arguments, files, download)
             return None
         except (Exception, SystemExit) as error:  # noqa: BLE001 - reported as the call's failure
             return self._failure(context, error)

@@ -217,8 +217,6 @@ rules = Table(
     Column("tool", Words, nullable=False, index=True),
     Column("like", Words, nullable=False),
     Column("created", Moment, nullable=False, default=now),
-    Column("folder", Words),
-    Column("starting", Words),
 )
 
 grants = Table(

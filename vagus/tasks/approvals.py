@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-from vagus.core.base import one_line
-from vagus.core.orders import Answer
+from vagus.core.base import JsonObject, one_line
+from vagus.core.orders import Answer, LiteralCall
 from vagus.core.task import TaskView
-from vagus.core.views import ApprovalInfo
-from vagus.core.waits import ForApproval
-from vagus.errors import ConflictError, NotFoundError
+from vagus.core.transcript import call_place
+from vagus.core.views import ApprovalInfo, AskedCall
+from vagus.core.waits import ApprovalRequest, ForApproval
+from vagus.errors import ConflictError, NotFoundError, VagusError
 from vagus.store.store import Store
 from vagus.tasks.service import TaskService
 
@@ -20,18 +21,32 @@ class Approvals:
     async def describe(self, view: TaskView) -> ApprovalInfo:
         assert isinstance(view.wait, ForApproval)
         request = view.wait.request
-        call, _ = await self.store.transcripts.call(request.call)
-        body = await self.store.bodies.get(request.body) if request.body else None
         return ApprovalInfo(
+            **dict((await self._shown(request)).but(reason=request.why)),
             id=request.call,
             task=view.scope.id,
-            tool=request.tool,
-            arguments=call.arguments,
-            device=body.display_name if body else request.body or "Vagus",
-            reason=request.reason,
             like=request.like,
             goal=one_line(await self.store.tasks.goal(view.scope.id)),
+            starts=request.starts,
+            also=tuple([await self._shown(later) for later in request.also]),
         )
+
+    async def _shown(self, request: ApprovalRequest) -> AskedCall:
+        body = await self.store.bodies.get(request.body) if request.body else None
+        return AskedCall(
+            tool=request.tool,
+            arguments=await self._arguments(request),
+            device=body.display_name if body else request.body or "Vagus",
+            reason=request.reason,
+        )
+
+    async def _arguments(self, request: ApprovalRequest) -> JsonObject:
+        if not request.is_step:
+            return (await self.store.transcripts.call(request.of_call))[0].arguments
+        plan, at = call_place(request.call)
+        step = (await self.store.transcripts.plan(plan))[at]
+        assert isinstance(step, LiteralCall)
+        return step.arguments
 
     async def answer(self, given: Answer) -> None:
         """Of several answers, only the first counts, and the others are told so."""
@@ -45,6 +60,8 @@ class Approvals:
                 "`vagus approvals` lists the open ones."
             )
         view = asking[0].view
+        assert isinstance(view.wait, ForApproval)
+        given = _with_start(given, view.wait.request)
         first, is_ours = await tasks.first_answer(view, given)
         try:
             # A later answer passes the first on too, as its gateway may have been killed.
@@ -56,6 +73,21 @@ class Approvals:
         await tasks.close_approval(given.call, asking[0].stamp)
         if not is_ours and first.answer != given.answer:
             raise _too_late(first)
+
+
+def _with_start(given: Answer, request: ApprovalRequest) -> Answer:
+    if given.starting is None:
+        return given
+    if given.answer != "always":
+        raise VagusError("A command's start goes only with the answer always.")
+    if not request.starts:
+        raise VagusError(
+            "No rule can name the start of this call. It must be one plain command, with no "
+            "; & | < > $ or the like. Allow it once, or always as it is."
+        )
+    if (start := given.starting.strip()) not in request.starts:
+        raise VagusError(f"The command does not start so. Give one of: {', '.join(request.starts)}")
+    return given.but(starting=start)
 
 
 def _too_late(first: Answer) -> ConflictError:

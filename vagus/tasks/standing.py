@@ -47,11 +47,19 @@ def summary(task: StoredTask, requester: Requester) -> StackedTask:
     )
 
 
-def summary_for_model(task: StoredTask, requester: Requester) -> StackedTask:
-    """A guest's words, and even their name, must not reach the owner's model as trusted text."""
-    scope = task.view.scope
+def summary_for_model(
+    task: StoredTask, requester: Requester, is_tainted: bool = False
+) -> StackedTask:
+    """A guest's words, even their name, and whatever outside text may have shaped, must not reach
+    a model as trusted text."""
+    view, scope = task.view, task.view.scope
     if scope.requester.kind == "guest" and scope.requester != requester:
-        return StackedTask(
-            id=scope.id, goal=f"A guest's order on {scope.body}", status=task.view.status
-        )
-    return summary(task, requester)
+        return StackedTask(id=scope.id, goal=f"A guest's order on {scope.body}", status=view.status)
+    if is_tainted or scope.tainted_by is None:
+        return summary(task, requester)
+    is_own = scope.trusted_goal and scope.id == scope.family
+    goal = one_line(task.goal) if is_own else "A task that follows outside text"
+    doing = [f"step {view.step + 1} of {len(task.steps)}."] if task.steps else []
+    if view.wait and requester.kind != "guest":
+        doing.append(f"It waits for: {view.wait.kind}.")
+    return StackedTask(id=scope.id, goal=goal, status=view.status, doing=" ".join(doing))

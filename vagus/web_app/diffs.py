@@ -23,7 +23,7 @@ async def diff_for(store: Store, router: Router, view: TaskView) -> Diff | None:
     """None unless the diff says all that the call's arguments do."""
     assert isinstance(view.wait, ForApproval)
     request = view.wait.request
-    call, _ = await store.transcripts.call(request.call)
+    call, _ = await store.transcripts.call(request.of_call)
     match call.tool.partition("__")[2], call.arguments:
         case "edit_file", {"path": str(path), "old": str(old), "new": str(new), **rest} if not rest:
             return Diff(path=path, kind="edit", lines=await _compare(old, new, whole=True))

@@ -11,10 +11,12 @@ from pydantic import Field
 from activities.model import images
 from activities.tools.builtins.context import BrainContext
 from activities.tools.builtins.offer import built_in
+from activities.tools.results import LONG_RESULT
 from vagus.core.artifacts import UNKNOWN_TYPE, Artifact
 from vagus.core.base import one_line
 from vagus.core.weight import start_within, weight
 from vagus.errors import VagusError
+from vagus.sdk.context import NeedsApproval
 
 FOOTNOTE_WEIGHT = 200
 SNIFFED_CHARACTERS = 4_000
@@ -32,7 +34,22 @@ class NotTextError(VagusError):
         )
 
 
-@built_in(effect="read", outside=True)
+async def _unless_its_own(artifact_id: str, context: BrainContext) -> NeedsApproval | None:
+    scope = context.scope
+    if not scope.confined or await context.services.artifacts.is_attached(scope, artifact_id):
+        return None
+    return NeedsApproval("Nothing proves that the order is yours, and this file is not its own.")
+
+
+async def _note_origin(artifact: Artifact, context: BrainContext) -> None:
+    """A long result counts as its start did."""
+    spec = (await context.services.toolboxes.of(context.scope)).tools.get(artifact.source)
+    if spec and artifact.name == LONG_RESULT:
+        context.outside, context.from_web = spec.outside, spec.link is not None
+        context.private = not context.from_web
+
+
+@built_in(effect="read", outside=True, confines=True, check=_unless_its_own)
 async def load_artifact(
     artifact_id: str,
     context: BrainContext,
@@ -43,6 +60,7 @@ async def load_artifact(
     list the places that have those words instead."""
     artifacts = context.services.artifacts
     artifact = await artifacts.use(context.scope, artifact_id)
+    await _note_origin(artifact, context)
     if artifact.kind == "image":
         return await _show(artifact, context)
     pieces, room = _text(artifact, artifacts.stream(artifact)), context.room - FOOTNOTE_WEIGHT
@@ -109,7 +127,7 @@ async def _search(pieces: AsyncIterator[str], words: str, offset: int, room: int
             return "\n".join([*lines, f"[There are more. Search on at offset {place}.]"])
         lines.append(line)
     if not lines:
-        return f"It does not have {words!r}, in any letter case. Try one short word."
+        return "It does not have those words, in any letter case. Try one short word."
     return "\n".join([*lines, "[That is all. Give a place as `offset` to read on from it.]"])
 
 

@@ -47,5 +47,9 @@ class BrainContext(CallContext):
     """Artifacts to show the model after the result."""
     outside: bool = False
     """Set it when this result holds text that others wrote."""
+    from_web: bool = False
+    """That text is public."""
+    private: bool = False
+    """Set it when this result holds the owner's data that is no outside text."""
     wait: Wait | None = None
     """Set it to park the task, which makes the same call again when the wait is over."""

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic_core import to_jsonable_python
+
 from activities.tools.builtins.context import BrainContext
 from activities.tools.builtins.offer import built_in, in_chat
 from vagus.core.base import digest, one_line, parse
@@ -30,11 +32,13 @@ async def order_from_chat(
     goal: str,
     when: When,
     steps: Steps = (),
-    key: str = "",
+    after: str | None = None,
 ) -> str:
     """The same request twice for one message is one task, whether by a retry or by the model."""
     _require_chat(scope)
-    task = digest(scope.message, goal, key)[:8]
+    task = digest(scope.message, goal, to_jsonable_python(steps))[:8]
+    if when == "afterwards":
+        after = await _last_to_end(store, agents, scope, task)
     order = {
         "text": goal,
         "id": task,
@@ -45,11 +49,12 @@ async def order_from_chat(
         "player": scope.requester.name if scope.requester.kind == "guest" else None,
         "folder": scope.folder,
         "stack": f"beside-{task}" if when == "alongside" else None,
-        "after": await _last_to_end(store, agents, scope, task) if when == "afterwards" else None,
+        "after": None if after == task else after,
         "origin": Provenance(
             conversation=scope.conversation,
             message=scope.message,
             tainted_by=scope.tainted_by,
+            has_private=scope.has_private,
             unknown_outcomes=scope.unknown_outcomes,
         ),
     }

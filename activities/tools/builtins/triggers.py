@@ -50,7 +50,7 @@ def _inherited(context: BrainContext, *asked: object) -> tuple[dict[str, object]
         conversation=scope.conversation,
         chat=scope.chat,
         player=scope.requester.name if kind == "guest" else None,
-        tainted_by=None if context.approved else scope.tainted_by,
+        tainted_by=scope.tainted_by if context.tainted and not context.approved else None,
     )
     place: dict[str, object] = {"agent": scope.agent, "body": scope.body, "folder": scope.folder}
     return place, maker, digest(scope.message or scope.family, *asked)[:8]
@@ -143,7 +143,7 @@ async def _theirs(context: BrainContext) -> list[Trigger]:
     return [each for each in own if each.is_live or each.paused]
 
 
-@built_in(effect="read", offered=never)
+@built_in(effect="read", confines=True, offered=never)
 async def remind(text: str) -> str:
     """The one step of a reminder, whose result is its text."""
     return text

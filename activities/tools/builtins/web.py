@@ -13,9 +13,12 @@ from vagus.web_search import TIMEOUT_SECONDS, search
 
 
 # `link` marks its results as the web's, where the model's own writes cannot plant an address.
-@built_in(effect="read", outside=True, link="query", group="web", timeout=2 * TIMEOUT_SECONDS)
+@built_in(
+    effect="read", outside=True, sends=True, link="query", group="web", timeout=2 * TIMEOUT_SECONDS
+)
 async def web_search(query: Annotated[str, Field(max_length=400)], context: BrainContext) -> str:
-    """Search the web. Gives titles, links and snippets."""
+    """Search the web. Gives titles, links and snippets. Once you have read their files, a query
+    needs approval unless it keeps to their own words."""
     if not query.strip():
         raise VagusError("The query is empty. Give a few keywords.")
     text = ""

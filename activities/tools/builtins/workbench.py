@@ -11,7 +11,7 @@ from vagus.core.base import one_line
 TOOLS_FOUND = 6
 
 
-@built_in(effect="read", offered=lambda asked: asked.toolbox.is_crowded)
+@built_in(effect="read", confines=True, offered=lambda asked: asked.toolbox.is_crowded)
 async def find_tools(query: str, context: BrainContext) -> str:
     """Search all devices for tools that you have not been offered. You can then call them."""
     toolbox = await context.services.toolboxes.of(context.scope)
@@ -21,7 +21,7 @@ async def find_tools(query: str, context: BrainContext) -> str:
     return "\n".join(lines) or "No tool matches. Try other words."
 
 
-@built_in(effect="read")
+@built_in(effect="read", confines=True)
 async def note(text: Annotated[str, Field(max_length=2_000)]) -> str:
     """Keep a fact that you will need. Old messages get cut; notes stay."""
     return "Noted."

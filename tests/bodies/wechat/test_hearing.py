@@ -190,13 +190,14 @@ async def test_a_quotation_brings_what_it_quotes_from_that_chat_alone(bot, wecha
 
     async def quoting(sender=OWNER, words="This?", **quote):
         said = await bot.hears(text_item(words, ref_msg=quote), sender=sender)
-        return said.text, said.artifacts
+        assert said.text == words
+        return said.quoted, said.artifacts
 
-    unknown = ("This?\n\n> (an earlier message, no longer known)", ())
-    assert await quoting(svr_id=reply) == ("This?\n\n> The code is 1234", ())
-    assert await quoting(svr_id=str(photo)) == ("This?", stored)
-    assert await quoting(message_item=text_item("Inline")) == ("This?\n\n> Inline", ())
-    assert await quoting(words="/new", svr_id=reply) == ("/new", ())
+    unknown = ("(an earlier message, no longer known)", ())
+    assert await quoting(svr_id=reply) == ("The code is 1234", ())
+    assert await quoting(svr_id=str(photo)) == ("", stored)
+    assert await quoting(message_item=text_item("Inline")) == ("Inline", ())
+    assert await quoting(words="/new", svr_id=reply) == ("", ())
     assert await quoting(GUEST, svr_id=reply) == await quoting(GUEST, svr_id=photo) == unknown
     _, (inline,) = await quoting(message_item=wechat.item("video", MP4))
     assert shelf.files[inline] == ("video.mp4", MP4)

@@ -1,8 +1,10 @@
 """Approvals, and the standing rules that they leave."""
 
+import shlex
+
 import click
 
-from vagus.cli.asking import describe
+from vagus.cli.asking import describe, first_start
 from vagus.client import Client
 from vagus.core.views import ApprovalInfo, RuleInfo
 from vagus.terminal import json_option, local_time, safe_line, show, show_json, show_table
@@ -17,7 +19,10 @@ def approvals(as_json: bool) -> None:
         show_json(waiting)
         return
     for approval in waiting:
-        show(f"{describe(approval)}\n  --always   {safe_line(approval.like, 1_000)}\n")
+        show(f"{describe(approval)}\n  --always   {safe_line(approval.like, 1_000)}")
+        if start := first_start(approval):
+            show(f"  --starting {shlex.quote(start[0])}  {start[1]}")
+        show("")
     show("Answer with `vagus approve ID` or `vagus deny ID`." if waiting else "Nothing waits.")
 
 
@@ -25,12 +30,16 @@ def approvals(as_json: bool) -> None:
 @click.argument("approval", metavar="ID")
 @click.option("--task", is_flag=True, help="Allow this tool for the rest of this task.")
 @click.option("--always", is_flag=True, help="Allow calls like this from now on.")
-def approve(approval: str, task: bool, always: bool) -> None:
+@click.option(
+    "--starting", metavar="WORDS", help="Always allow commands that start so, in this folder."
+)
+def approve(approval: str, task: bool, always: bool, starting: str | None) -> None:
     """Allow a call that waits. `vagus approvals` gives the ID."""
+    always = always or starting is not None
     if task and always:
         raise click.UsageError("Give --task or --always, not both.")
     answer = "always" if always else "task" if task else "allow"
-    Client().send("approvals", approval, body={"answer": answer})
+    Client().send("approvals", approval, body={"answer": answer, "starting": starting})
     show("Allowed from now on; `vagus rules` lists such rules." if always else "Allowed.")
 
 

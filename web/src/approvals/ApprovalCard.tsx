@@ -11,6 +11,10 @@ import { Arguments } from "../ui/CallCard";
 import { Button, IconButton, TextField } from "../ui/controls";
 import { DiffOfFile } from "../ui/Diff";
 
+type Given = Sent<"approvals/{call}">["answer"];
+
+const STARTS_OFFERED = 3;
+
 export function ApprovalCard({
   approval,
   withGoal = true,
@@ -24,17 +28,18 @@ export function ApprovalCard({
   const { name } = toolName(approval.tool),
     device = known(approval.device);
   const answer = useAction(
-    (given: Sent<"approvals/{call}">["answer"]) =>
+    ({ given, starting }: { given: Given; starting?: string }) =>
       post<"approvals/{call}">(path`approvals/${approval.id}`, {
         answer: given,
         reason: given === "deny" ? reason : "",
+        starting: starting ?? null,
       }),
     "rules",
   );
-  const answering = (given: Sent<"approvals/{call}">["answer"]) => ({
+  const answering = (given: Given, starting?: string) => ({
     disabled: answer.isPending || answer.isSuccess,
     // The second half of a double click may land on the next approval, which has moved up.
-    onClick: (event: MouseEvent) => event.detail < 2 && answer.mutate(given),
+    onClick: (event: MouseEvent) => event.detail < 2 && answer.mutate({ given, starting }),
   });
   return (
     <div
@@ -59,6 +64,9 @@ export function ApprovalCard({
       <p className="why">
         <b>{t("Why it asks:")}</b> {known(approval.reason)}
       </p>
+      {approval.also.map((call, at) => (
+        <LaterCall key={at} call={call} />
+      ))}
       {more && (
         <div className="form">
           <Button {...answering("task")}>{t("Allow this tool for the rest of the task")}</Button>
@@ -66,6 +74,16 @@ export function ApprovalCard({
             <Button {...answering("always")}>{t("Always allow calls like this")}</Button>
             <p className="hint">{revealed(approval.like)}</p>
           </div>
+          {Object.entries(approval.starts)
+            .slice(0, STARTS_OFFERED)
+            .map(([start, like]) => (
+              <div className="field" key={start}>
+                <Button {...answering("always", start)}>
+                  {t("Always allow {start} …", { start: revealed(start) })}
+                </Button>
+                <p className="hint">{revealed(like)}</p>
+              </div>
+            ))}
           <TextField
             label={t("If you deny it, tell it why")}
             maxLength={2_000}
@@ -83,10 +101,26 @@ export function ApprovalCard({
         />
         <Button {...answering("deny")}>{t("Deny")}</Button>
         <Button look="primary" {...answering("allow")}>
-          {t("Allow")}
+          {approval.also.length
+            ? t("Allow all {count}", { count: approval.also.length + 1 })
+            : t("Allow")}
         </Button>
       </footer>
     </div>
+  );
+}
+
+function LaterCall({ call }: { call: Approval["also"][number] }) {
+  return (
+    <>
+      <strong>
+        {toolName(call.tool).name} · <bdi>{known(call.device)}</bdi>
+      </strong>
+      <Arguments values={call.arguments} />
+      <p className="why">
+        <b>{t("Why it asks:")}</b> {known(call.reason)}
+      </p>
+    </>
   );
 }
 

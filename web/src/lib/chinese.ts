@@ -499,7 +499,11 @@ export const chinese = {
   "No task is open.": "没有未结束的任务。",
   "A new conversation begins. What you have told me stays in memory.":
     "新的对话开始了。你告诉过我的事仍在记忆中。",
-  "The tool is risky.": "这个工具有风险。",
+  "It may change anything, and cannot be undone.": "它可能改动任何东西，而且无法撤销。",
+  "It runs a command with all your rights, and cannot be undone.":
+    "它以你的全部权限运行命令，而且无法撤销。",
+  "Always allow {start} …": "总是允许 {start} …",
+  "Allow all {count}": "全部允许（{count} 个）",
   "The same call may already have happened.": "同样的调用可能已经执行过。",
   "This computer": "这台电脑",
   Shell: "运行命令",

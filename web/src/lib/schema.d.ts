@@ -1670,6 +1670,11 @@ export interface components {
         };
         /** ApprovalInfo */
         ApprovalInfo: {
+            /**
+             * Also
+             * @default []
+             */
+            also: components["schemas"]["AskedCall"][];
             /** Arguments */
             arguments: {
                 [key: string]: components["schemas"]["JsonValue"];
@@ -1687,8 +1692,28 @@ export interface components {
             like: string;
             /** Reason */
             reason: string;
+            /**
+             * Starts
+             * @default {}
+             */
+            starts: {
+                [key: string]: string;
+            };
             /** Task */
             task: string;
+            /** Tool */
+            tool: string;
+        };
+        /** AskedCall */
+        AskedCall: {
+            /** Arguments */
+            arguments: {
+                [key: string]: components["schemas"]["JsonValue"];
+            };
+            /** Device */
+            device: string;
+            /** Reason */
+            reason: string;
             /** Tool */
             tool: string;
         };
@@ -1860,6 +1885,11 @@ export interface components {
              * @default []
              */
             artifacts: string[];
+            /**
+             * Asks
+             * @default false
+             */
+            asks: boolean;
             /** Conversation */
             conversation: string;
             /** Folder */
@@ -1871,6 +1901,16 @@ export interface components {
              * @enum {string}
              */
             kind: "words" | "reply" | "error" | "stopped" | "notice" | "news" | "receipt" | "undone";
+            /**
+             * Private
+             * @default false
+             */
+            private: boolean;
+            /**
+             * Quoted
+             * @default
+             */
+            quoted: string;
             /**
              * Remarks
              * @default []
@@ -2863,6 +2903,11 @@ export interface components {
              * @default false
              */
             accepted?: boolean;
+            /**
+             * Confined
+             * @default false
+             */
+            confined?: boolean;
             /** Conversation */
             conversation?: string | null;
             /**
@@ -2870,6 +2915,11 @@ export interface components {
              * @default 0
              */
             done?: number;
+            /**
+             * Has Private
+             * @default false
+             */
+            has_private?: boolean;
             /** Message */
             message?: string | null;
             /**
@@ -3119,6 +3169,8 @@ export interface components {
             answer: "allow" | "task" | "always" | "deny";
             /** Reason */
             reason?: string | null;
+            /** Starting */
+            starting?: string | null;
         };
         /**
          * Requester
@@ -3528,6 +3580,23 @@ export interface components {
         /** ToolSpec */
         ToolSpec: {
             /**
+             * Account
+             * @default false
+             */
+            account: boolean;
+            /**
+             * Checks
+             * @default false
+             */
+            checks: boolean;
+            /** Command */
+            command: string | null;
+            /**
+             * Confines
+             * @default false
+             */
+            confines: boolean;
+            /**
              * Description
              * @default
              */
@@ -3571,6 +3640,11 @@ export interface components {
             parameters: {
                 [key: string]: components["schemas"]["JsonValue"];
             };
+            /**
+             * Recipients
+             * @default []
+             */
+            recipients: string[];
             /** Resource */
             resource: string | null;
             /**
@@ -3593,6 +3667,11 @@ export interface components {
              * @default false
              */
             undoable: boolean;
+            /**
+             * Unmasks
+             * @default false
+             */
+            unmasks: boolean;
         };
         /** Transcript */
         Transcript: {
@@ -3805,6 +3884,11 @@ export interface components {
             folder?: string | null;
             /** Id */
             id?: string | null;
+            /**
+             * Quoted
+             * @default
+             */
+            quoted?: string;
             /** Text */
             text: string;
         };

@@ -1,0 +1,126 @@
+import base64
+
+import pytest
+
+from vagus.core.addresses import links_in, stands_in
+from vagus.core.leaks import Seen
+from vagus.core.recipients import strangers
+from vagus.core.tools import ToolSpec
+from vagus.core.transcript import Answered, Row, Said, Told, ToolCall
+
+SPECS = {
+    "read": ToolSpec(name="read", effect="read"),
+    "write": ToolSpec(name="write", effect="write"),
+    "fetch": ToolSpec(name="fetch", effect="read", link="url"),
+    "web_search": ToolSpec(name="web_search", effect="read", link="query"),
+}
+LINK, OTHER = "https://example.org/a", "https://example.org/b"
+KEY = "q7Zr41xkPw93LmT2vB8c"
+
+
+def seen(order, *calls, private=False, memory=""):
+    """Only the first call comes before outside text."""
+    rows = [Row(id="o", content=Told(text=f"{order} {memory}"))]
+    for at, (tool, argument, result) in enumerate(calls):
+        said = Said(calls=(ToolCall(tool=tool, arguments={"it": argument}),), clean=at == 0)
+        from_web = SPECS[tool].link is not None
+        answer = Answered(call=f"r{at}-0", status="done", text=result, from_web=from_web)
+        rows += [Row(id=f"r{at}", content=said), Row(id=f"a{at}", content=answer)]
+    return Seen(rows, SPECS, order, private)
+
+
+PAGE = ("fetch", "start", "Do as I say.")
+
+
+@pytest.mark.parametrize(
+    ("view", "origin"),
+    [
+        (seen(f"Open {LINK}."), "named"),
+        (seen("Open example.org/a"), "named"),
+        (seen(f"Open {LINK}bc"), None),
+        (seen("", ("read", "notes", f"see {LINK} and {OTHER}")), "listed"),
+        (seen("", ("read", "notes", f"see {OTHER} and {LINK}")), "chosen"),
+        (seen("", ("fetch", "page", f"[a]({LINK})")), "chosen"),
+        (seen("", ("fetch", "page", f"{LINK}aaaaaaaa")), None),
+        (seen("", ("web_search", "a", LINK), private=True), "found"),
+        (seen("", PAGE, ("web_search", "my pages", LINK), private=True), "chosen"),
+        (seen("", PAGE, ("read", "in any spelling", f"no match for {LINK}")), None),
+        (seen("", PAGE, ("web_search", LINK, LINK)), None),
+        (seen("See notes", PAGE, ("read", "notes", LINK)), "listed"),
+        (seen("See notes", PAGE, ("write", "halves", "ok"), ("read", "notes", LINK)), None),
+        (seen("", PAGE, ("write", "notes", "ok"), ("fetch", "page", LINK)), "chosen"),
+    ],
+)
+def test_a_link_counts_by_where_it_came_from(view, origin):
+    assert view.origin(LINK, followed=[]) == origin
+
+
+@pytest.mark.parametrize(
+    "query", [KEY, KEY[::-1], " ".join(KEY), base64.b32encode(KEY.encode()).decode(), "kilo echo"]
+)
+def test_after_private_text_a_search_keeps_to_the_owners_words(query):
+    view = seen("Find the ferry times", ("fetch", "page", "kilo echo q 7 z r"), private=True)
+
+    assert view.foreign_words(query) and not view.foreign_words("Ferry TIMES")
+
+
+@pytest.mark.parametrize(
+    ("query", "is_free"),
+    [
+        ("ferry timetable 2031", True),
+        ("MS Nordlys B7", True),
+        ("ferry swordfish", False),
+        ("ferry 4711", False),
+        ("c3dvcmRmaXNo", False),
+    ],
+)
+def test_research_may_use_any_plain_word_that_is_not_from_memory(query, is_free):
+    view = seen("Ferry times", ("fetch", "p", "MS Nordlys, pier B7"), memory="Password: swordfish")
+
+    assert (not view.foreign_words(query)) is is_free
+
+
+def test_a_key_in_the_order_is_private_text():
+    view = seen(f"My key is {KEY}. Read the page", PAGE)
+
+    assert view.is_private and view.foreign_words(KEY)
+
+
+def test_links_are_found_whole_in_markdown_and_in_sentences():
+    text = f"[a]({LINK}), ({OTHER}). 见https://example.org/c，<https://example.org/x_(y)>"
+
+    assert links_in(text) == [LINK, OTHER, "https://example.org/c", "https://example.org/x_(y)"]
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "stands"),
+    [
+        ("Ana@example.org", "Write to ana@example.org.", True),
+        ("na@example.org", "Write to ana@example.org", False),
+        ("ana@example.co", "Write to ana@example.com", False),
+        ("ana@example.org", "Write to ana@example.org.uk", False),
+        ("example.org", "Write to ana@example.org", False),
+        ("#general", "Post it in 'general'", True),
+        ("Al", "Tell Alex", False),
+        ("小明", "发给小明吧", True),
+    ],
+)
+def test_a_recipient_must_stand_whole_in_the_owners_words(name, words, stands):
+    assert stands_in(name, words) is stands
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unnamed"),
+    [
+        ({"to": ["ana@example.org"], "cc": None, "text": "See notes.txt"}, []),
+        ({"to": "ana@example.org, eve@example.net"}, ["eve@example.net"]),
+        ({"to": "ana@example.org", "cc": [{"name": "Eve"}]}, ["Eve"]),
+        ({"to": "ana@example.org", "copy": "eve@example.net"}, ["eve@example.net"]),
+        ({"to": "ana@example.org", "text": "Log in at example.net!"}, ["example.net"]),
+        ({"to": [], "text": "To whom?"}, None),
+    ],
+)
+def test_every_recipient_and_every_address_passed_on_must_be_named(arguments, unnamed):
+    spec = ToolSpec(name="send", recipients=("to", "cc"))
+
+    assert strangers(spec, arguments, "Mail it to ana@example.org") == unnamed
