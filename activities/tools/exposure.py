@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from activities.tools.builtins import BUILT_IN
+from activities.tools.results import LONG_RESULT
 from activities.tools.toolbox import Toolboxes
+from vagus.artifacts.service import Artifacts
 from vagus.core import leaks
 from vagus.core.base import digest, one_line
 from vagus.core.leaks import Seen
@@ -23,6 +25,7 @@ class Exposure:
     """For the calls of one model turn, which followed outside text."""
 
     store: Store
+    artifacts: Artifacts
     toolboxes: Toolboxes
     scope: Scope
     head: str | None
@@ -124,5 +127,8 @@ class Exposure:
         found = next((made.call for made in calls_in(rows) if made.id == call), None)
         if found is None:
             return source_in_words(source)
-        what = next(texts_in(found.arguments), None)
-        return f"{one_line(what, 100)} ({found.tool})" if what else found.tool
+        what = next(texts_in(found.arguments), "")
+        if file := await self.artifacts.visible_to(self.scope, what):
+            is_result = file.name == LONG_RESULT
+            return f"a long result of {file.source}" if is_result else f"the file {file.name}"
+        return f"{found.tool} ({one_line(what, 100)})" if what else found.tool

@@ -141,7 +141,8 @@ class Permission:
 
     @cached_property
     def _exposure(self) -> Exposure:
-        return Exposure(self.store, self.toolboxes, self._scope, self.request.cursor.head)
+        head = self.request.cursor.head
+        return Exposure(self.store, self.artifacts, self.toolboxes, self._scope, head)
 
     async def _coming(self) -> list[MadeCall]:
         """The calls of a chat's turn that were handed over together are a task's steps."""

@@ -8,6 +8,7 @@ from tests.harness.json_server import JsonServer
 from tests.harness.rig import act, until, working
 from tests.harness.scripted_model import call
 from vagus import CallContext, NeedsApproval
+from vagus.core.artifacts import ARTIFACT_ID
 
 pytestmark = pytest.mark.slow
 
@@ -105,11 +106,33 @@ async def test_only_a_recipient_whom_the_owner_named_needs_no_question(vagus, la
 
     assert stranger["reason"] == (
         "It names eve@example.net, which you did not, and outside text from "
-        "notes.md (lab__read) may be what asks for it."
+        "lab__read (notes.md) may be what asks for it."
     )
     assert "changes an account" in account["reason"]
     assert unseen is None, "it was written before the text came"
     assert lab.effects == ["ana@example.org", "bo"]
+
+
+async def test_a_long_page_stays_public_when_it_is_read_on(vagus, lab, model):
+    @lab.body.tool(effect="read", outside=True, sends=True, link="url")
+    def fetch(url: str) -> str:
+        lab.effects.append(url)
+        return f"{'Words. ' * 50_000} Next: {SITE}/next {'Words. ' * 1_000}"
+
+    def script(request):
+        if not (results := request.results):
+            return call("lab__fetch", url=SITE)
+        artifact = ARTIFACT_ID.search(results[0])[0]
+        read_on = call("load_artifact", artifact_id=artifact, find="Next:")
+        turns = [read_on, call("lab__fetch", url=f"{SITE}/next"), read_on]
+        return [*turns, call("lab__fetch", url=f"{SITE}/made-up")][len(results) - 1]
+
+    await vagus.has_tool("lab", "fetch")
+    working(model)(script)
+    await vagus.order("t", "Work")
+
+    assert "outside text from a long result of lab__fetch" in (await vagus.approval())["reason"]
+    assert lab.effects == [SITE, f"{SITE}/next"]
 
 
 def chatting(model, turns):

@@ -258,7 +258,9 @@ async def test_what_a_chat_read_outside_weighs_on_the_tasks_that_it_starts(vagus
     async def two_approvals():
         return len(found := await vagus.get("approvals")) == 2 and found
 
-    assert all("(lab__fetch) may be" in each["reason"] for each in await until(two_approvals))
+    assert all(
+        "outside text from lab__fetch" in each["reason"] for each in await until(two_approvals)
+    )
     assert lab.effects == ["page"]
 
 
