@@ -11,6 +11,7 @@ from vagus.core.base import Value
 from vagus.memory.tables import memories, memory_clock
 from vagus.memory.types import Kind, Memory, State, fingerprint
 from vagus.store.database import Database
+from vagus.store.overtaking import begun_at, require_not_overtaken
 
 # Well under the number of parameters that either database takes.
 IDS_AT_ONCE = 5_000
@@ -143,7 +144,9 @@ class Memories:
     @asynccontextmanager
     async def change(self, agent: str) -> AsyncIterator[Change]:
         async with self._db.engine.begin() as connection:
-            yield Change(connection, agent, await next_revision(connection))
+            revision = await next_revision(connection)
+            await connection.run_sync(require_not_overtaken, begun_at.get())
+            yield Change(connection, agent, revision)
 
     async def has_any(self, agent: str, kinds: Collection[Kind]) -> bool:
         query = select(_c.number).where(_c.agent == agent, _LIVE, _c.kind.in_(kinds))

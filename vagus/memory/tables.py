@@ -24,6 +24,8 @@ memories = Table(
     Column("position", Integer, nullable=False),
     Column("time", Moment, nullable=False),
     Column("evidence", JSON, nullable=False),
+    Column("sources", JSON, nullable=False, server_default="[]"),
+    Column("replaced_by", Words),
     Column("fingerprint", Words, nullable=False),
     # The embedding model that it has a vector of. Null while it awaits one, empty if it needs none.
     Column("space", Words),

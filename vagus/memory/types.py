@@ -55,6 +55,8 @@ class Memory(Value):
     time: Time = Field(default_factory=lambda: datetime.now(UTC))
     evidence: tuple[str, ...] = ()
     """The turns that state it, which are forgotten or replaced along with it."""
+    sources: tuple[str, ...] = ()
+    """Other memories that it was drawn from. It is forgotten along with any of them."""
 
 
 def fingerprint(text: str) -> str:
@@ -82,6 +84,7 @@ class NewMemory(Input):
     origin: Name | None = None
     accepted: bool = False
     evidence: Annotated[tuple[Label, ...], Field(max_length=1_000)] = ()
+    sources: Annotated[tuple[Label, ...], Field(max_length=1_000)] = ()
 
 
 class Batch(Input):

@@ -18,6 +18,7 @@ from sqlalchemy.ext.asyncio import create_async_engine
 
 from vagus.errors import VagusError
 from vagus.settings import Settings
+from vagus.store.overtaking import begun_at, require_not_overtaken
 
 MIGRATION_LOCK = 0x76616775
 WORKFLOWS_LOCK = MIGRATION_LOCK + 1
@@ -53,6 +54,7 @@ class _Threads:
     def __init__(self, url: URL, count: int) -> None:
         plain, busy = url.set(drivername="sqlite"), {"timeout": BUSY_SECONDS}
         self._engine = create_engine(plain, connect_args=busy, pool_size=count + 1)
+        event.listen(self._engine, "connect", _zero_what_is_deleted)
         self._pool = ThreadPoolExecutor(count, "sqlite")
 
     async def run(self, work: Callable[[Connection], T]) -> T:
@@ -77,6 +79,7 @@ class Database:
             busy = {"timeout": BUSY_SECONDS}
             self.engine = create_async_engine(url, connect_args=busy, max_overflow=0)
             event.listen(self.engine.sync_engine, "connect", _use_wal)
+            event.listen(self.engine.sync_engine, "connect", _zero_what_is_deleted)
             # Writers that queue here spare each other SQLite's sleeping on its lock.
             self._readers, self._writer = _Threads(url, READERS), _Threads(url, 1)
         else:
@@ -131,16 +134,30 @@ class Database:
 
     async def write(self, *statements: Executable | Filled) -> int:
         """Run these in one transaction, and count the rows that the last one changed."""
+        erasures = begun_at.get()
 
         def commit(connection: Connection) -> int:
             changed = 0
             with connection.begin():
+                # PostgreSQL's lock on the count must come first. SQLite locks only as it writes.
+                require_not_overtaken(connection, None if self.is_sqlite else erasures)
                 for each in statements:
                     statement, values = each if isinstance(each, tuple) else (each, None)
                     changed = connection.execute(statement, values).rowcount
+                require_not_overtaken(connection, erasures if self.is_sqlite else None)
             return changed
 
         return await self._run(self._writer, commit)
+
+    async def outside_transaction(self, *commands: str) -> Sequence[Row[Any]]:
+        """Gives the rows of the last one."""
+
+        def run(connection: Connection) -> Sequence[Row[Any]]:
+            connection = connection.execution_options(isolation_level="AUTOCOMMIT")
+            *_, last = [connection.exec_driver_sql(each) for each in commands]
+            return last.all() if last.returns_rows else []
+
+        return await self._run(self._writer, run)
 
     async def _run(self, threads: _Threads | None, work: Callable[[Connection], T]) -> T:
         if threads:
@@ -152,6 +169,12 @@ class Database:
 def _use_wal(connection: Any, _record: object) -> None:
     cursor = connection.cursor()
     cursor.execute("PRAGMA journal_mode=WAL")
+    cursor.close()
+
+
+def _zero_what_is_deleted(connection: Any, _record: object) -> None:
+    cursor = connection.cursor()
+    cursor.execute("PRAGMA secure_delete=ON")
     cursor.close()
 
 

@@ -1,12 +1,16 @@
 """Removes what has outlived its retention, so that the disk does not fill."""
 
+import logging
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from vagus.artifacts.service import Artifacts
 from vagus.configuration.live import LiveSettings
+from vagus.errors import VagusError
 from vagus.store.expiry import prune_logs, prune_tasks
 from vagus.store.store import Store
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -25,3 +29,7 @@ class Retention:
         await self.store.events.prune(max(cutoff, log_cutoff))
         await self.store.triggers.prune(log_cutoff)
         await prune_logs(self.store.database, cutoff, log_cutoff)
+        try:
+            await self.store.erasures.compact()
+        except VagusError as error:
+            log.warning("%s", error)

@@ -9,6 +9,7 @@ from vagus.devices.store import Bodies
 from vagus.mind.store import Minds
 from vagus.models.ledger import Ledger
 from vagus.store.database import Database
+from vagus.store.erasures import Erasures
 from vagus.store.skills import Skills
 from vagus.tasks.effects import Effects
 from vagus.tasks.grants import Grants
@@ -29,6 +30,7 @@ class Store:
         self.conversations = Conversations(database)
         self.minds = Minds(database)
         self.effects = Effects(database)
+        self.erasures = Erasures(database)
         self.grants = Grants(database)
         self.triggers = Triggers(database)
         self.events = Events(database)

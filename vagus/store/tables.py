@@ -177,6 +177,15 @@ exchanges = Table(
     Column("packed", LargeBinary, nullable=False),
 )
 
+# One row. `compacted` is the count of erasures when the database's files were last rewritten.
+erasure_clock = Table(
+    "erasure_clock",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("erasures", BigInteger, nullable=False),
+    Column("compacted", BigInteger, nullable=False),
+)
+
 bodies = Table(
     "bodies",
     metadata,

@@ -1,4 +1,4 @@
-"""Transcripts and plans: immutable rows that workflows refer to by id."""
+"""Transcripts and plans: rows that workflows refer to by id. Only an erasure changes them."""
 
 import secrets
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from vagus.core.loop import Plan
 from vagus.core.orders import Step, step_text
 from vagus.core.transcript import Content, Row, Said, StepOpened, ToolCall, call_place
 from vagus.store.database import Database
+from vagus.store.erasures import Erasures
 from vagus.store.tables import plans, transcript
 
 CHAINS_KEPT = 32
@@ -35,12 +36,27 @@ def new_id() -> str:
     return secrets.token_hex(8)
 
 
+class _Kept:
+    """What was read since the last erasure, so that a step need not read it again."""
+
+    def __init__(self, erasures: int) -> None:
+        self.erasures = erasures
+        self.plans: LRUCache[str, tuple[tuple[Step, ...], tuple[str, ...]]] = LRUCache(64)
+        self.chains: LRUCache[str, list[Row]] = LRUCache(CHAINS_KEPT)
+        """By head."""
+
+
 class Transcripts:
     def __init__(self, database: Database) -> None:
         self._db = database
-        self._plans: LRUCache[str, tuple[tuple[Step, ...], tuple[str, ...]]] = LRUCache(64)
-        # By head. Rows never change, so a step need not read again what the last one read.
-        self._chains: LRUCache[str, list[Row]] = LRUCache(CHAINS_KEPT)
+        self._erasures = Erasures(database)
+        self._kept = _Kept(0)
+
+    async def _still_kept(self) -> _Kept:
+        """Another process may have erased something."""
+        if (erasures := await self._erasures.count()) != self._kept.erasures:
+            self._kept = _Kept(erasures)
+        return self._kept
 
     async def append(self, owner: str, head: str | None, *contents: Content) -> list[Row]:
         """Add rows after `head`. Ids are random, so a repeat after a reset forks the chain."""
@@ -56,22 +72,24 @@ class Transcripts:
             for row, parent in zip(rows, [head, *(row.id for row in rows)], strict=False)
         ]
         if values:
+            chains = self._kept.chains
             await self._db.write((_APPEND, values))
-            if head and (chain := self._chains.pop(head, None)):
-                self._chains[rows[-1].id] = _from_last("cut", chain + rows)
+            if head and (chain := chains.pop(head, None)):
+                chains[rows[-1].id] = _from_last("cut", chain + rows)
         return rows
 
     async def since_cut(self, head: str | None) -> list[Row]:
         """The chain that ends at `head`, from its last cut on."""
         if head is None:
             return []
-        if not (chain := self._chains.get(head)):
-            chain = self._chains[head] = await self._load(_chain(head, stop_at=("cut",)))
+        chains = (await self._still_kept()).chains
+        if not (chain := chains.get(head)):
+            chain = chains[head] = await self._load(_chain(head, stop_at=("cut",)))
         return list(chain)
 
     async def since_said(self, head: str | None) -> list[Row]:
         """The model's last turn and its results."""
-        turn = _from_last("said", self._chains.get(head or "", []))
+        turn = _from_last("said", (await self._still_kept()).chains.get(head or "", []))
         if turn and isinstance(turn[0].content, Said):
             return turn
         return await self._load(_chain(head, stop_at=("said",)))
@@ -131,10 +149,10 @@ class Transcripts:
         return (await self._plan(plan))[1]
 
     async def _plan(self, plan: str) -> tuple[tuple[Step, ...], tuple[str, ...]]:
-        # Plans never change, and a long one would otherwise be parsed again at every call.
-        if (known := self._plans.get(plan)) is None:
+        kept = (await self._still_kept()).plans
+        if (known := kept.get(plan)) is None:
             (found,) = await self._db.rows(select(plans).where(plans.c.id == plan))
-            known = self._plans[plan] = (_STEPS.validate_json(found.steps), tuple(found.texts))
+            known = kept[plan] = (_STEPS.validate_json(found.steps), tuple(found.texts))
         return known
 
 

@@ -15,7 +15,7 @@ from vagus.memory.importing.times import read_time
 from vagus.memory.types import NewMemory
 
 LABELS = ("id", "conversation", "speaker")
-EXPORTED = ("source", "origin", "accepted", "evidence")
+EXPORTED = ("source", "origin", "accepted", "evidence", "sources")
 
 
 def read_chat_log(path: Path) -> Reading:
