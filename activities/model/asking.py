@@ -124,7 +124,7 @@ class Models:
             text = "No model is set. Choose one with `vagus setup`, or set VAGUS_MODEL."
             raise BlockedError(ForFix(text=text))
         messages = [
-            sent | {"content": self.live.redact(sent["content"])} if sent["content"] else sent
+            sent | {"content": self.live.redact.mask(sent["content"])} if sent["content"] else sent
             for sent in messages
         ]
         size = size_of(messages, tools)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from vagus.sdk import BARE_MASK, hide_known
+
 _SECRET_NAME = re.compile(
     r"(?i)(key|token|secret|passw(or)?d|credentials?|authorization|cookie|(^|[_-])(pat|pass|auth))"
     r"($|[_-](?!file|path|dir|url))"
@@ -29,6 +31,7 @@ def secrets_among(named: Iterable[tuple[str, str]]) -> set[str]:
 
 
 def hide(secrets: Iterable[str], text: str) -> str:
-    for secret in sorted(secrets, key=len, reverse=True):
-        text = text.replace(secret, "[secret]")
-    return text
+    if not (longest_first := sorted(secrets, key=len, reverse=True)):
+        return text
+    pattern = re.compile("|".join(map(re.escape, longest_first)))
+    return hide_known(pattern, text, lambda _: BARE_MASK)

@@ -1,14 +1,18 @@
 """Keeps keys out of histories, logs and prompts."""
 
+import hmac
 import os
 import re
+from secrets import token_hex
 
 from pydantic import SecretStr
 
+from vagus.core.masks import BARE_MASK, hide_known, mask_of
 from vagus.models.subscriptions import SUBSCRIPTIONS
+from vagus.sdk.scanning import with_keys_masked
 from vagus.settings import Settings
 
-_SECRET_VARIABLE = re.compile(r"(_API_KEY|_SECRET_ACCESS_KEY|_TOKEN|_PASSWORD)$")
+_SECRET_VARIABLE = re.compile(r"(_API_KEY|_SECRET_ACCESS_KEY|_SECRET|_TOKEN|PASSWORD|_PASS)$")
 _VAGUS_TOKEN = r"vg_[A-Za-z0-9_-]{43}"
 # Shorter ones are placeholders such as "none", and would match honest text.
 _SHORTEST = 8
@@ -17,7 +21,14 @@ _SHORTEST = 8
 class Redactor:
     def __init__(self, settings: Settings) -> None:
         self._secrets: set[str] = set()
+        self._cache = settings.cache
+        self.key = token_hex(32)
+        """What masks' tags are made with."""
         self.learn(settings)
+
+    def use_key(self, shared: str) -> None:
+        """All processes must make the same masks, or a prompt would change between requests."""
+        self.key = hmac.digest(shared.encode(), b"masks", "sha256").hex()
 
     def learn(self, settings: Settings) -> None:
         """Earlier ones stay hidden: a key that was replaced may still work."""
@@ -31,4 +42,12 @@ class Redactor:
         self._pattern = re.compile("|".join([*map(re.escape, longest_first), _VAGUS_TOKEN]))
 
     def __call__(self, text: str) -> str:
-        return self._pattern.sub("[secret]", text)
+        return hide_known(self._pattern, text, lambda _: BARE_MASK)
+
+    def mask(self, text: str) -> str:
+        """For a model, which may hand the mask back."""
+        return hide_known(self._pattern, text, lambda secret: mask_of(secret, self.key))
+
+    def mask_keys(self, text: str) -> str:
+        """Those that Vagus does not know too. It blocks."""
+        return self.mask(with_keys_masked(text, self.key, self._cache))

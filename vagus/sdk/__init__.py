@@ -17,6 +17,11 @@ if TYPE_CHECKING:
     from vagus.core.files import MAX_PLACES as MAX_PLACES
     from vagus.core.files import Bulk as Bulk
     from vagus.core.files import ChangeKind as ChangeKind
+    from vagus.core.key_shapes import shaped_like_keys as shaped_like_keys
+    from vagus.core.masks import BARE_MASK as BARE_MASK
+    from vagus.core.masks import MASK as MASK
+    from vagus.core.masks import hide_known as hide_known
+    from vagus.core.masks import mask_of as mask_of
     from vagus.core.orders import LOCAL_DESKTOP as LOCAL_DESKTOP
     from vagus.core.tools import GLANCE as GLANCE
     from vagus.core.tools import BodyName as BodyName
@@ -43,6 +48,7 @@ if TYPE_CHECKING:
     from vagus.sdk.results import whole_characters as whole_characters
     from vagus.sdk.running import run_until_stopped as run_until_stopped
     from vagus.sdk.saved import Saved as Saved
+    from vagus.sdk.scanning import keys_in as keys_in
     from vagus.sdk.tool import Check as Check
     from vagus.settings import Settings as Settings
     from vagus.settings import load_settings as load_settings

@@ -1,0 +1,85 @@
+import random
+import string
+from pathlib import Path
+
+import pytest
+
+from bodies.mcp.hiding import hide
+from tests.harness.servers import shared_cache
+from vagus.configuration.secrets import Redactor
+from vagus.core import masks
+from vagus.settings import Settings
+
+ROOT = Path(__file__).parents[3]
+_chance = random.Random(1)
+
+
+def made_up(length, letters=string.ascii_letters + string.digits):
+    return "".join(_chance.choices(letters, k=length))
+
+
+@pytest.fixture
+def redactor(tmp_path, monkeypatch):
+    monkeypatch.setenv("POSTGRES_PASSWORD", "postgres")
+    return Redactor(Settings(home=tmp_path, cache=shared_cache()))
+
+
+SECRETS = [
+    ("café sk_live_{} thé", made_up(24)),
+    ("see glpat-{}", made_up(20)),
+    ("\0\0a\0 AIza{}", made_up(35)),
+    ("AKIA{}", made_up(16, string.ascii_uppercase)),
+    ("key = {}\n", made_up(32)),
+    ('{{"api_key": "{}"}}', made_up(32, "0123456789abcdef")),
+    ("Authorization: Bearer {}", made_up(40)),
+    ("postgres://app:{}@db/app", "hunter2"),
+    ("smtp_pass: {}\n", "hunter2"),
+    ('password = "{}"', "swordfish"),
+    ("- MYSQL_ROOT_PASSWORD={}\n", "swordfish"),
+    ("-----BEGIN RSA PRIVATE KEY-----\n{}\n[cut]", made_up(64)),
+]
+
+
+def test_key_shaped_values_are_masked_once_and_always_alike(redactor):
+    for around, secret in SECRETS:
+        shown = redactor.mask_keys(text := around.format(secret))
+        assert secret not in shown and len(masks.MASK.findall(shown)) == 1, shown
+        assert redactor.mask_keys(text) == shown == redactor.mask_keys(shown)
+
+
+def test_hashes_ids_code_and_lock_files_stay_as_they_are(redactor):
+    for text in [
+        f"commit {made_up(40, '0123456789abcdef')}",
+        '{"key": "3f2b8c1e-9a4d-4e7b-b1c2-0d9e8f7a6b5c"}',
+        f'{{"nextPageToken": "{made_up(40)}"}}',
+        f"https://example.com/watch?token={made_up(30)}",
+        "def log_in(password: str, token=None):\n    password = request.password\n",
+        "password: ${DB_PASSWORD}\napi_key = settings.stripe_api_key_v2\n",
+        "task-queue-for-the-longest-of-all-names",
+        (ROOT / "web" / "package-lock.json").read_text(),
+    ]:
+        assert redactor.mask_keys(text) == text
+
+
+def test_a_tag_tells_secrets_apart_but_only_with_the_key(redactor, tmp_path):
+    other = Redactor(Settings(home=tmp_path, cache=shared_cache()))
+    text = "a_password = hunter2\nb_password = hunter3\n"
+    assert len(set(masks.MASK.findall(redactor.mask_keys(text)))) == 2
+    assert other.mask_keys(text) != redactor.mask_keys(text)
+    for each in (other, redactor):
+        each.use_key("shared")
+    assert other.mask_keys(text) == redactor.mask_keys(text)
+
+
+def test_a_password_that_is_a_word_is_masked_only_as_a_password(redactor):
+    text = "image: postgres:16\nPOSTGRES_PASSWORD: {0}\nurl: postgres://postgres:{0}@db/postgres"
+    plain = text.format("postgres")
+    assert redactor(plain) == hide(["postgres"], plain) == text.format("[secret]")
+    assert redactor.mask_keys(plain) == text.format(masks.mask_of("postgres", redactor.key))
+
+
+def test_a_mask_in_a_call_is_refused_but_not_the_mere_word():
+    mask = masks.mask_of("hunter2", "key")
+    assert mask in masks.refusal({"edits": [{"text": f"cat > a <<END\n{mask}\nEND"}]})
+    assert "[secret] stands for" in masks.refusal({"content": 'key = "[secret]"'})
+    assert masks.refusal({"content": "[secret]\nname = a section"}) is None
