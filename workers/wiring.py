@@ -70,7 +70,7 @@ async def open_brain(settings: Settings, redact: Redactor | None = None) -> Asyn
         memory = await closing.enter_async_context(
             open_memory(database, choose_embedder(settings), live.redact)
         )
-        voice = await closing.enter_async_context(open_voice(live, store.ledger))
+        voice = await closing.enter_async_context(open_voice(live, store))
         brain = Brain(
             live=live,
             temporal=temporal,

@@ -33,6 +33,7 @@ from vagus.core.views import Exchange
 from vagus.core.waits import ForFix, ForModel
 from vagus.devices.router import Router
 from vagus.models.choice import Layer, ModelChoice
+from vagus.models.guest_turns import GuestTurns
 from vagus.models.learnt import learnt_in, retirement
 from vagus.models.profile import ModelProfile, profile_of
 from vagus.store.store import Store
@@ -105,6 +106,7 @@ class Models:
     def __post_init__(self) -> None:
         self._learnt = learnt_in(self.live.settings.home)
         self._windows = windows_in(self.live.settings.home)
+        self._guests = GuestTurns()
 
     async def ask(
         self,
@@ -114,6 +116,18 @@ class Models:
         messages: Sequence[Json],
         tools: Sequence[Json] = (),
         on_text: OnText | None = None,
+    ) -> Said:
+        async with self._guests.turn(scope):
+            return await self._ask_within_budget(scope, layer, occasion, messages, tools, on_text)
+
+    async def _ask_within_budget(
+        self,
+        scope: Scope,
+        layer: Layer,
+        occasion: str,
+        messages: Sequence[Json],
+        tools: Sequence[Json],
+        on_text: OnText | None,
     ) -> Said:
         agent = (await self.store.minds.get(scope.agent)).profile
         limits = for_friend(self.live.settings, agent.friend(scope.requester).budget)

@@ -46,6 +46,19 @@ async def test_a_refused_guest_hears_why_and_nothing_runs(vagus, lab, model):
     assert lab.effects == []
 
 
+@pytest.mark.settings(max_body_guests_day_tokens=200)
+async def test_new_names_share_one_budget_and_the_owners_work_goes_on(vagus, lab, model):
+    judging(model, False)
+
+    for name in ("one", "two", "three"):
+        await vagus.order(name, "do a", player=name, body="lab")
+        refused = await vagus.becomes(name, "cancelled")
+    await vagus.order("mine", "do b")
+
+    assert "no more orders" in refused["result"] and len(model.asked("judge_order")) == 2
+    await vagus.done("mine")
+
+
 @pytest.mark.settings(max_guest_day_tokens=100)
 async def test_a_guest_has_a_budget_of_their_own(vagus, lab, model):
     judging(model, True)

@@ -1,5 +1,6 @@
 """The limits on tokens and money, and what a task says when it stops at one."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -8,6 +9,11 @@ from vagus.core.scope import Scope
 from vagus.core.waits import ForBudget
 
 DAY_LOOK_SECONDS = 600
+WHOSE = {
+    "guest_day": "This guest's",
+    "body_guests_day": "The guests' shared",
+    "guests": "The guests' shared",
+}
 
 
 class Spent(NamedTuple):
@@ -26,22 +32,38 @@ def accounts(scope: Scope, day: str) -> dict[str, str]:
         charged["own_day"] = f"own:{day}:{scope.agent}"
     if scope.requester.kind == "guest":
         charged["guest_day"] = f"guest:{day}:{scope.body}:{scope.requester.name}"
+        charged["body_guests_day"] = f"guests:{day}:{scope.body}"
+        charged["guests"] = f"guests:{day}"
     return charged
 
 
 def for_friend(limits: Limits, budget: float | None) -> Limits:
-    """A named guest's limit in tokens grows with the one in money."""
+    """A named guest's limit in tokens grows with the one in money.
+
+    The limits that guests share do not stop them, or strangers could spend what the owner gave.
+    """
     if budget is None:
         return limits
     tokens = int(limits.max_guest_day_tokens * budget / limits.max_guest_day_cost)
-    return limits.but(max_guest_day_cost=budget, max_guest_day_tokens=max(tokens, 1))
+    return limits.but(
+        max_guest_day_cost=budget,
+        max_guest_day_tokens=max(tokens, 1),
+        max_body_guests_day_cost=limits.max_day_cost,
+        max_body_guests_day_tokens=limits.max_day_tokens,
+        max_guests_percent=100,
+    )
 
 
 def over_budget(scope: Scope, limits: Limits, spent: Mapping[str, Spent]) -> ForBudget | None:
     """`spent` is keyed as `accounts` is."""
+    share = limits.max_guests_percent / 100
     allowed = {
         "day": Spent(limits.max_day_tokens, limits.max_day_cost),
         "guest_day": Spent(limits.max_guest_day_tokens, limits.max_guest_day_cost),
+        "body_guests_day": Spent(
+            limits.max_body_guests_day_tokens, limits.max_body_guests_day_cost
+        ),
+        "guests": Spent(math.ceil(limits.max_day_tokens * share), limits.max_day_cost * share),
         "own_day": Spent(limits.max_own_day_tokens, limits.max_own_day_cost),
         "reflection_day": Spent(limits.max_reflection_day_tokens, limits.max_reflection_day_cost),
         "task": Spent(
@@ -64,9 +86,10 @@ def _stop(scope: Scope, account: str, measure: str, amount: str) -> ForBudget:
         limit = "budget" if scope.budget and measure == "cost" else f"limit ({setting})"
         text = f"The task has spent its {limit} of {amount}. For more: vagus retry {scope.id}"
         return ForBudget(text=text, account=account)
-    whose = "This guest's" if account == "guest_day" else "The"
+    if account == "guests":
+        setting = "VAGUS_MAX_GUESTS_PERCENT"
     text = (
-        f"{whose} limit of {amount} a day is spent. "
+        f"{WHOSE.get(account, 'The')} limit of {amount} a day is spent. "
         f"Work goes on tomorrow, or when you raise {setting}."
     )
     return ForBudget(text=text, account=account, seconds=DAY_LOOK_SECONDS)

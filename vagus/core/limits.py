@@ -1,6 +1,8 @@
 """Every loop has a limit."""
 
-from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+from typing import Annotated
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from vagus.core.base import Value
 
@@ -20,6 +22,10 @@ class Limits(Value):
     max_day_cost: PositiveFloat = 100.0
     max_guest_day_tokens: PositiveInt = 500_000
     max_guest_day_cost: PositiveFloat = 1.0
+    max_body_guests_day_tokens: PositiveInt = 5_000_000
+    max_body_guests_day_cost: PositiveFloat = 10.0
+    max_guests_percent: Annotated[int, Field(ge=1, le=100)] = 25
+    """Of the day's limits, for the guests of all bodies together."""
     max_own_day_tokens: PositiveInt = 10_000_000
     max_own_day_cost: PositiveFloat = 5.0
     max_reflection_day_tokens: PositiveInt = 200_000

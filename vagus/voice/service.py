@@ -10,12 +10,12 @@ from cachetools import TTLCache
 
 from vagus.configuration.live import LiveSettings
 from vagus.core.base import one_line
-from vagus.core.budget import over_budget
+from vagus.core.budget import for_friend, over_budget
 from vagus.core.scope import Scope
 from vagus.core.views import Exchange
 from vagus.core.window import estimate_tokens
 from vagus.errors import TooLargeError, VagusError
-from vagus.models.ledger import Ledger
+from vagus.store.store import Store
 from vagus.store.tables import now
 from vagus.voice.read_aloud import readable
 from vagus.voice.types import Missing, VoiceInfo
@@ -79,7 +79,7 @@ class Voice:
     def __init__(
         self,
         choose: Callable[[], tuple[Listener | Missing, Talker | Missing]],
-        ledger: Ledger,
+        store: Store,
         live: LiveSettings,
     ) -> None:
         def take_models() -> None:
@@ -87,7 +87,7 @@ class Voice:
 
         self._listener, self._talker = choose()
         live.on_change.append(take_models)
-        self._ledger, self._live, self._redact = ledger, live, live.redact
+        self._store, self._live, self._redact = store, live, live.redact
         self.refused: TTLCache[str, str] = TTLCache(1_000, 300)
         """Why, by message id. A body repeats a message while it waits, and the repeats queue up."""
 
@@ -125,7 +125,9 @@ class Voice:
         return sound
 
     async def _require_budget(self, scope: Scope) -> None:
-        if wait := over_budget(scope, self._live.settings, await self._ledger.spent(scope)):
+        agent = (await self._store.minds.get(scope.agent)).profile
+        limits = for_friend(self._live.settings, agent.friend(scope.requester).budget)
+        if wait := over_budget(scope, limits, await self._store.ledger.spent(scope)):
             raise VagusError(wait.text)
 
     async def _record(
@@ -152,4 +154,4 @@ class Voice:
             sent={"messages": [], "tools": []},
             answered={"text": self._redact(text)},
         )
-        await self._ledger.record(scope, entry, estimated=True)
+        await self._store.ledger.record(scope, entry, estimated=True)

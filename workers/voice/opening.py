@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from activities.model.voice import HostedListener, HostedTalker
 from vagus.configuration.live import LiveSettings
 from vagus.errors import VagusError
-from vagus.models.ledger import Ledger
+from vagus.store.store import Store
 from vagus.supervised import python_command
 from vagus.voice.choice import Hosted, Piper, Whisper, choose_listener, choose_talker
 from vagus.voice.service import Listener, Sound, Talker, Voice
@@ -16,10 +16,10 @@ from workers.voice.wire import Done, Listen, Speak
 
 
 @asynccontextmanager
-async def open_voice(live: LiveSettings, ledger: Ledger) -> AsyncIterator[Voice]:
+async def open_voice(live: LiveSettings, store: Store) -> AsyncIterator[Voice]:
     command = [*python_command("workers.voice"), str(live.settings.cache)]
     process = OnDemand("The speech model", command)
-    voice = Voice(lambda: _models(live, process), ledger, live)
+    voice = Voice(lambda: _models(live, process), store, live)
     try:
         yield voice
     finally:

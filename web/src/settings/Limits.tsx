@@ -18,9 +18,11 @@ export function Limits({ settings }: { settings: Settings }) {
     ["day", t("Everything, in a day")],
     ["task", t("One order")],
     ["guest_day", t("Each guest, in a day")],
+    ["body_guests_day", t("One device's guests together, in a day")],
     ["own_day", t("Its own goals, in a day")],
     ["reflection_day", t("Reflection, in a day")],
   ] as const;
+  const guestsShare = t("All guests together, in percent of the day");
   const loops = [
     ["max_attempts", t("Attempts at a step before it asks for help"), 1],
     ["max_help_requests", t("Help requests before it waits for you"), 0],
@@ -52,6 +54,7 @@ export function Limits({ settings }: { settings: Settings }) {
         }
         disabled={pinned}
         min={least}
+        max={name.endsWith("_percent") ? 100 : undefined}
         step={name.endsWith("_cost") ? "any" : 1}
         value={edits[name] ?? (isLong ? saved?.toLocaleString("en") : saved)}
         onChange={(event) => setEdits({ ...edits, [name]: event.target.value })}
@@ -79,6 +82,10 @@ export function Limits({ settings }: { settings: Settings }) {
                   <td>{input(`max_${name}_tokens`, `${label}: ${t("Tokens")}`)}</td>
                 </tr>
               ))}
+              <tr>
+                <th scope="row">{guestsShare}</th>
+                <td colSpan={2}>{input("max_guests_percent", guestsShare)}</td>
+              </tr>
             </tbody>
           </table>
         </div>
