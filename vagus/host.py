@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from vagus.core.views import BodyInfo as BodyInfo
     from vagus.core.views import Paired as Paired
     from vagus.core.views import TaskInfo as TaskInfo
+    from vagus.devices.types import RevokedBody as RevokedBody
     from vagus.errors import NotFoundError as NotFoundError
     from vagus.launch.child import Child as Child
     from vagus.launch.logs import Log as Log
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
     from vagus.models.providers import BY_VARIABLE as BY_VARIABLE
     from vagus.running.run_folder import RunFolder as RunFolder
     from vagus.running.run_folder import is_held as is_held
+    from vagus.sdk.running import serve_when_allowed as serve_when_allowed
     from vagus.supervised import APART as APART
     from vagus.supervised import LASTING_ERROR as LASTING_ERROR
     from vagus.supervised import exit_with_supervisor as exit_with_supervisor

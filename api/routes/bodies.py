@@ -20,13 +20,15 @@ from vagus.core.tools import GLANCE, full_name
 from vagus.core.views import BodyInfo, Paired, Pairing
 from vagus.devices import avatars
 from vagus.devices.router import Recheck
+from vagus.devices.types import RevokedBody
 from vagus.errors import ConflictError, NotFoundError
 from vagus.settings import new_token
+from vagus.store.store import Store
 
-router = APIRouter(prefix="/api/bodies")
+router = APIRouter(prefix="/api")
 
 
-@router.get("")
+@router.get("/bodies")
 async def list_bodies(store: TheStore, bus: TheBus) -> list[BodyInfo]:
     paired = await store.bodies.all()
     online = await bus.online([body.name for body in paired])
@@ -47,7 +49,7 @@ async def list_bodies(store: TheStore, bus: TheBus) -> list[BodyInfo]:
     ]
 
 
-@router.get("/{name}/sight")
+@router.get("/bodies/{name}/sight")
 async def look(name: str, store: TheStore, devices: TheRouter) -> Sight:
     body = await store.bodies.get(name)
     if body and body.is_avatar and (seen := await avatars.sight(devices, name)):
@@ -55,18 +57,24 @@ async def look(name: str, store: TheStore, devices: TheRouter) -> Sight:
     raise NotFoundError(f"{name} is not an avatar that is online. `vagus bodies` lists them.")
 
 
-@router.post("")
+@router.post("/bodies")
 async def pair(
     pairing: Pairing,
     store: TheStore,
     live: TheLiveSettings,
     devices: TheRouter,
     triggers: TheTriggerService,
+    itself: bool = False,
 ) -> Paired:
-    settings = live.settings
+    """`itself`: a body asks, and not a person, so a name that is revoked is refused."""
+    settings, revoked = live.settings, await _revoked(store, pairing.name)
     if pairing.name == LOCAL_DESKTOP and settings.desktop_token:
+        taken = f"`vagus up` runs this computer's body as {LOCAL_DESKTOP}. Choose another name."
+        raise ConflictError(revoked.notice if revoked else taken)
+    if revoked and itself:
         raise ConflictError(
-            f"`vagus up` runs this computer's body as {LOCAL_DESKTOP}. Choose another name."
+            f"{pairing.name} is revoked, and has no token here. To let it pair itself anew: "
+            f"vagus revoke {pairing.name} --forget"
         )
     if pairing.name.lower() == WEBHOOK:
         raise ConflictError(f"The events of webhooks come from {WEBHOOK}. Choose another name.")
@@ -74,12 +82,13 @@ async def pair(
     if before and before.role == "owner" and pairing.role != "owner":
         await triggers.forget_body(pairing.name, "stopped being the owner's")
     token = new_token()
+    await store.bodies.forget_revoked(pairing.name)
     await store.bodies.pair(pairing, token)
     await devices.send(pairing.name, Recheck())
     return Paired(name=pairing.name, token=token, url=settings.advertised_url, role=pairing.role)
 
 
-@router.delete("/{name}", status_code=204)
+@router.delete("/bodies/{name}", status_code=204)
 async def revoke(
     name: str,
     store: TheStore,
@@ -100,3 +109,32 @@ async def revoke(
     await library.register(name, ())
     await devices.send(name, Recheck())
     await tasks.wake_those_awaiting(name)
+
+
+@router.get("/revoked")
+async def list_revoked(store: TheStore) -> list[RevokedBody]:
+    return await store.bodies.revoked()
+
+
+@router.post("/revoked/{name}/undo", status_code=204)
+async def let_back_in(name: str, store: TheStore) -> None:
+    """Its token works again. Its standing rules and its place in an agent stay ended."""
+    if not await store.bodies.restore(name):
+        raise _not_revoked(name)
+
+
+@router.delete("/revoked/{name}", status_code=204)
+async def forget_revoked(name: str, store: TheStore) -> None:
+    """Its token can never work again, and its name is free."""
+    if name == LOCAL_DESKTOP and await _revoked(store, name):
+        raise ConflictError(f"{name} stays on the list, or `vagus up` would pair it again.")
+    if not await store.bodies.forget_revoked(name):
+        raise _not_revoked(name)
+
+
+async def _revoked(store: Store, name: str) -> RevokedBody | None:
+    return next((body for body in await store.bodies.revoked() if body.name == name), None)
+
+
+def _not_revoked(name: str) -> NotFoundError:
+    return NotFoundError(f"No body {name} is revoked. `vagus bodies` lists those that are.")

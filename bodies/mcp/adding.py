@@ -8,12 +8,19 @@ from collections.abc import Iterable, Iterator
 
 from bodies.mcp.launching import fill_in
 from bodies.mcp.names import body_name
-from bodies.mcp.reports import Report, has_settled, is_in_use, paired_bodies, report_on
+from bodies.mcp.reports import (
+    Report,
+    has_settled,
+    is_in_use,
+    paired_bodies,
+    report_on,
+    revoked_bodies,
+)
 from bodies.mcp.server import Definition, Server
 from bodies.mcp.shelf import Shelf
 from bodies.mcp.variables import Expander, read_variables
 from vagus import VagusError
-from vagus.host import BodyInfo, Child, RunFolder, body_part, is_held
+from vagus.host import Child, RunFolder, body_part, is_held
 from vagus.sdk import LOCAL_DESKTOP, Settings
 
 # For the host to start, and a server that hangs to be ended.
@@ -24,12 +31,11 @@ def is_hosted(shelf: Shelf) -> bool:
     return RunFolder(shelf.home).supervised or is_held(shelf.host_lock)
 
 
-def name_servers(
-    shelf: Shelf, definitions: Iterable[Definition], bodies: dict[str, BodyInfo] | None
-) -> list[Server]:
+def name_servers(settings: Settings, definitions: Iterable[Definition]) -> list[Server]:
     """One with a known title replaces that, and keeps its trust if it runs the same program."""
+    shelf, bodies = Shelf(settings.home), paired_bodies(settings)
     known = {server.definition.title: server for server in shelf.readable()}
-    taken = {LOCAL_DESKTOP, *shelf.names()}
+    taken = {LOCAL_DESKTOP, *shelf.names(), *(revoked_bodies(settings) or ())}
     taken |= {mark.parent.name for mark in shelf.home.glob("bodies/*/token.digest")}
     taken |= {name for name, body in (bodies or {}).items() if is_in_use(body)}
     servers = []
@@ -44,9 +50,10 @@ def name_servers(
     return servers
 
 
-def start_afresh(shelf: Shelf, server: Server, bodies: dict[str, BodyInfo] | None) -> Server:
-    server = server.but(launch=secrets.token_hex(4))
-    if bodies is not None and server.name not in bodies:
+def start_afresh(settings: Settings, server: Server) -> Server:
+    shelf, server = Shelf(settings.home), server.but(launch=secrets.token_hex(4))
+    paired, revoked = paired_bodies(settings), revoked_bodies(settings)
+    if paired is not None and revoked is not None and server.name not in {*paired, *revoked}:
         shelf.forget_pairing(server.name)
     if is_hosted(shelf):
         shelf.lend(server, from_this_shell(shelf, server) | {"PATH": os.environ.get("PATH", "")})

@@ -11,7 +11,7 @@ from dotenv import set_key
 
 from bodies.mcp import adding, trusting
 from bodies.mcp.client_files import read_client_file
-from bodies.mcp.reports import Report, paired_bodies, report_on
+from bodies.mcp.reports import Report, report_on
 from bodies.mcp.server import CALL_SECONDS, EVERY_TOOL, START_SECONDS, Definition, Server, Trust
 from bodies.mcp.shelf import Shelf
 from bodies.mcp.variables import input_variable
@@ -61,17 +61,16 @@ def add(
         note(f"Not added: {safe_line(problem, 2_000)}", "red")
     for title in [] if titles else found.disabled:
         note(f"Not added: {safe_line(title)} is disabled in the file.")
-    bodies = paired_bodies(settings)
     if dry_run:
-        for server in adding.name_servers(shelf, definitions, bodies):
+        for server in adding.name_servers(settings, definitions):
             _describe(shelf, server)
         return 1 if problems else 0
     for definition in definitions if can_ask() else ():
         _ask_for_inputs(shelf, definition)
     with shelf.editing():
         known = shelf.names()
-        named = adding.name_servers(shelf, definitions, bodies)
-        servers = [adding.start_afresh(shelf, server, bodies) for server in named]
+        named = adding.name_servers(settings, definitions)
+        servers = [adding.start_afresh(settings, server) for server in named]
     for server in servers:
         title = server.definition.title
         renamed = "" if title == server.name else f" as {server.name}"
@@ -165,9 +164,9 @@ def trust_hints(name: str, refused: bool, reset: bool) -> None:
 def restart(name: str) -> int:
     """Start a server afresh, with its variables as they are now."""
     settings = load_settings()
-    shelf, bodies = Shelf(settings.home), paired_bodies(settings)
+    shelf = Shelf(settings.home)
     with shelf.editing():
-        server = adding.start_afresh(shelf, shelf.read(shelf.find(name)), bodies)
+        server = adding.start_afresh(settings, shelf.read(shelf.find(name)))
     return 0 if _start(settings, [server]) else 1
 
 
@@ -185,7 +184,7 @@ def remove(names: tuple[str, ...]) -> None:
             try:
                 _revoke(name)
             except VagusError:
-                note(f"The brain still lists it. Beside the brain, run: vagus revoke {name}")
+                note(f"The brain still lists it. Beside it, run: vagus revoke {name} --forget")
             shelf.forget_pairing(name)
         show(f"Removed {name}.")
 
@@ -194,8 +193,10 @@ def _revoke(name: str) -> None:
     settings = load_settings()
     if not (settings.token or settings.token_file.exists()):
         raise VagusError("The brain is on another computer.")
-    with brain() as client, suppress(NotFoundError):
-        client.delete("bodies", name)
+    with brain() as client:
+        for route in ("bodies", "revoked"):
+            with suppress(NotFoundError):
+                client.delete(route, name)
 
 
 def _chosen(definitions: list[Definition], titles: tuple[str, ...], file: Path) -> list[Definition]:

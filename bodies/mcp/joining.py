@@ -57,7 +57,7 @@ def _pair(server: Server, settings: Settings) -> Pairing | None:
         )
     wanted = {"name": name, "display_name": one_line(server.definition.title, 60)}
     try:
-        token = client.post(Paired, "bodies", body=wanted).token
+        token = client.post(Paired, "bodies", body=wanted, itself="true").token
     except UnreachableError:
         return None
     return keep_token(name, settings.but(token=SecretStr(token)))

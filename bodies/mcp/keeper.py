@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 import logging
 import os
 import time
@@ -14,6 +15,7 @@ from bodies.mcp.connection import BrokenError, Connection, CutOffError, NotSentE
 from bodies.mcp.hints import trust_by_hints
 from bodies.mcp.joining import pairing_for
 from bodies.mcp.launching import Launch, prepare
+from bodies.mcp.reports import revoked_bodies
 from bodies.mcp.server import Server, Status
 from bodies.mcp.shelf import Shelf
 from bodies.mcp.tools import offer_tools
@@ -28,6 +30,8 @@ LONGEST_BACK_OFF = 60
 RETURN_SECONDS = 45
 # For the results of calls to leave, before the body does.
 PARTING_SECONDS = 0.5
+REVOKED_LOOK_SECONDS = 2
+MASK = "[secret]"
 
 log = logging.getLogger(__name__)
 
@@ -55,10 +59,26 @@ class Keeper:
     async def run(self) -> None:
         earlier = self._shelf.status(self.server.name)
         self._report(tools=earlier.tools if earlier else {}, hints=earlier.hints if earlier else {})
-        try:
-            await until_one_fails(self._keep_running(), self._keep_joined())
-        except Exception as error:  # noqa: BLE001 - the other servers go on
-            self._fail(self._launch.hide(describe_error(error)))
+        while True:
+            try:
+                await until_one_fails(self._keep_running(), self._keep_joined())
+            except Exception as error:  # noqa: BLE001 - the other servers go on
+                if not await self._wait_while_revoked():
+                    return self._fail(self._launch.hide(describe_error(error)))
+            self._has_started.clear()
+            self._report(state="starting", problem="")
+
+    async def _wait_while_revoked(self) -> bool:
+        """Whether it was revoked."""
+        was, name = False, self.server.name
+        while True:
+            revoked = await asyncio.to_thread(revoked_bodies, self._settings)
+            if revoked and name in revoked:
+                was = True
+                self._fail(revoked[name].notice)
+            elif revoked is not None or not was:
+                return was
+            await asyncio.sleep(REVOKED_LOOK_SECONDS)
 
     def follow(self, server: Server) -> None:
         """Take up what the owner has said of its tools."""
@@ -171,6 +191,12 @@ class Keeper:
 
     async def _call(self, name: str, tool: str, arguments: dict[str, Any]) -> str | Attachment:
         reads = self.server.hinting(self._status.hints).trust_in(tool).effect == "read"
+        # Whether or not this process has hidden one: the model may have read it before a restart.
+        if not reads and self._launch.secrets and MASK in json.dumps(arguments):
+            raise VagusError(
+                f"Nothing was done: {MASK} stands for a value that was hidden from you, and would "
+                "be saved in its place. Leave that part out."
+            )
         try:
             result = await self._send(tool, arguments)
         except (NotSentError, CutOffError) as error:

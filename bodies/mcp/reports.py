@@ -1,13 +1,15 @@
 """How each server is doing, from its host's word and the brain's."""
 
-from typing import Literal
+from typing import Literal, TypeVar
 
 from bodies.mcp.launching import prepare
 from bodies.mcp.server import Server, Transport
 from bodies.mcp.shelf import Shelf
 from vagus import VagusError
-from vagus.host import BodyInfo, Client
+from vagus.host import BodyInfo, Client, RevokedBody
 from vagus.sdk import Effect, Settings, Value
+
+Named = TypeVar("Named", BodyInfo, RevokedBody)
 
 
 class ToolReport(Value):
@@ -33,10 +35,18 @@ class Report(Value):
 
 def paired_bodies(settings: Settings) -> dict[str, BodyInfo] | None:
     """None if the brain is not there, or does not take this computer for its owner's."""
+    return _listed(settings, list[BodyInfo], "bodies")
+
+
+def revoked_bodies(settings: Settings) -> dict[str, RevokedBody] | None:
+    return _listed(settings, list[RevokedBody], "revoked")
+
+
+def _listed(settings: Settings, kind: type[list[Named]], route: str) -> dict[str, Named] | None:
     if not (settings.token or settings.token_file.exists()):
         return None
     try:
-        return {body.name: body for body in Client(settings).get(list[BodyInfo], "bodies")}
+        return {body.name: body for body in Client(settings).get(kind, route)}
     except VagusError:
         return None
 

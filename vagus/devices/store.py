@@ -6,18 +6,21 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from pydantic import TypeAdapter
-from sqlalchemy import bindparam, delete, select, update
+from sqlalchemy import bindparam, delete, literal, select, update
 
 from vagus.core.avatars import Traits
 from vagus.core.base import Value, digest
 from vagus.core.events import EventKind
 from vagus.core.tools import Role, ToolSpec
 from vagus.core.views import Pairing
+from vagus.devices.tables import revoked_bodies
+from vagus.devices.types import RevokedBody
 from vagus.store.database import Database
-from vagus.store.tables import bodies, fleet_clock, now, outbox
+from vagus.store.tables import Moment, bodies, fleet_clock, now, outbox
 
 _TOOLS: TypeAdapter[tuple[ToolSpec, ...]] = TypeAdapter(tuple[ToolSpec, ...])
 _LISTED = [column for column in bodies.c if column.name != "tools"]
+_KEPT = [column.name for column in revoked_bodies.c if column.name in bodies.c]
 _TICK = update(fleet_clock).values(revision=fleet_clock.c.revision + 1)
 _REVISION = select(fleet_clock.c.revision)
 _NAMED = select(*_LISTED).where(bodies.c.name == bindparam("name"))
@@ -69,11 +72,15 @@ class Bodies:
         self._fleet: Fleet | None = None
 
     async def pair(self, pairing: Pairing, token: str) -> None:
+        """A name that is revoked stays so, and has this token once it is restored."""
         values = {
             "display_name": pairing.display_name or pairing.name,
             "role": pairing.role,
             "token_hash": hash_token(token),
         }
+        held = update(revoked_bodies).where(revoked_bodies.c.name == pairing.name)
+        if await self._db.write(held.values(values)):
+            return
         statement = self._db.insert(bodies).values(name=pairing.name, **values)
         entry = statement.on_conflict_do_update(index_elements=["name"], set_=values)
         await self._db.write(_TICK, entry)
@@ -82,7 +89,24 @@ class Bodies:
         # Its unsent messages go too: a device paired later under this name is another device.
         forget = delete(outbox).where(outbox.c.body == name)
         removal = delete(bodies).where(bodies.c.name == name)
-        return bool(await self._db.write(_TICK, forget, removal))
+        row = select(*bodies.c[*_KEPT], literal(now(), Moment)).where(bodies.c.name == name)
+        keep = self._db.insert(revoked_bodies).from_select([*_KEPT, "revoked"], row)
+        return bool(await self._db.write(_TICK, forget, keep.on_conflict_do_nothing(), removal))
+
+    async def restore(self, name: str) -> bool:
+        named = revoked_bodies.c.name == name
+        row = select(*revoked_bodies.c[*_KEPT]).where(named)
+        back = self._db.insert(bodies).from_select(_KEPT, row).on_conflict_do_nothing()
+        return bool(await self._db.write(_TICK, back, delete(revoked_bodies).where(named)))
+
+    async def forget_revoked(self, name: str) -> bool:
+        return bool(
+            await self._db.write(delete(revoked_bodies).where(revoked_bodies.c.name == name))
+        )
+
+    async def revoked(self) -> list[RevokedBody]:
+        listed = select(*revoked_bodies.c[*RevokedBody.model_fields]).order_by("name")
+        return [RevokedBody.model_validate(row._asdict()) for row in await self._db.rows(listed)]
 
     async def by_token(self, token: str) -> PairedBody | None:
         row = await self._db.row(select(*_LISTED).where(bodies.c.token_hash == hash_token(token)))

@@ -24,7 +24,10 @@ from vagus.sdk.results import describe_error, whole_characters
 WELCOME_SECONDS = 15.0
 
 _ID: TypeAdapter[str] = TypeAdapter(Name)
-_REFUSED = "The brain refused this body's token. Get a new one with `vagus pair NAME`."
+_REFUSED = (
+    "The brain refused this body's token. If it was revoked, `vagus revoke NAME --undo` lets it "
+    "back in. `vagus pair NAME` gives a new one."
+)
 _FINAL = {
     protocol.CLOSE_UNAUTHORIZED: _REFUSED,
     protocol.CLOSE_REPLACED: "Another process joined with this body's token and took its place. "

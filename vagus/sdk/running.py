@@ -5,10 +5,14 @@ import contextlib
 import logging
 import signal
 import threading
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
-from vagus.errors import VagusError
+from vagus.errors import TokenRefusedError, VagusError
+
+KNOCK_SECONDS = 2
+
+log = logging.getLogger(__name__)
 
 
 def run_until_stopped(serving: Coroutine[Any, Any, None], *loggers: str) -> None:
@@ -22,6 +26,19 @@ def run_until_stopped(serving: Coroutine[Any, Any, None], *loggers: str) -> None
             asyncio.run(_until_terminated(serving))
     except VagusError as error:
         raise SystemExit(str(error)) from None
+
+
+async def serve_when_allowed(serve: Callable[[], Awaitable[None]]) -> None:
+    """For a body that `vagus up` keeps running: while it is revoked, it waits to be let back in."""
+    told = False
+    while True:
+        try:
+            return await serve()
+        except TokenRefusedError:
+            if not told:
+                log.warning("It is revoked, and waits to be let back in. See `vagus bodies`.")
+            told = True
+        await asyncio.sleep(KNOCK_SECONDS)
 
 
 async def _until_terminated(serving: Coroutine[Any, Any, None]) -> None:

@@ -44,8 +44,8 @@ def _ask_for_token(wanted: views.Pairing, settings: Settings) -> str | None:
             if known.name == wanted.name and (known.tools or known.role != wanted.role):
                 raise VagusError(
                     f"Another device is paired as {known.name}. Choose another name with --name, "
-                    f"or first: vagus revoke {known.name}"
+                    f"or first: vagus revoke {known.name} --forget"
                 )
-        return client.post(views.Paired, "bodies", body=wanted.model_dump()).token
+        return client.post(views.Paired, "bodies", body=wanted.model_dump(), itself="true").token
     except UnreachableError:
         return None

@@ -118,6 +118,10 @@ async def test_servers_from_pypi_join_a_running_brain_and_end_with_their_host(sh
         tasks = {task["id"]: task for task in (await shell.run("tasks", "--json")).json()}
         assert "T21:00:00+09:00" in tasks["asks"]["result"]
 
+        await shell.run("revoke", "far")
+        assert "far is revoked" in (await shell.run("mcp", "restart", "far", code=1)).err
+        await shell.run("revoke", "far", "--undo")
+
         await shell.run("mcp", "remove", "near", "older")
         assert {b["name"] for b in (await shell.run("bodies", "--json")).json()} == {"far", "small"}
 

@@ -9,6 +9,7 @@ from bodies.mcp.names import body_name, tool_names
 from bodies.mcp.server import Definition, Trust
 from bodies.mcp.shelf import Shelf
 from vagus import VagusError
+from vagus.settings import Settings
 
 HTTP = {"transport": "http", "command": "", "url": "http://localhost/mcp"}
 
@@ -80,11 +81,11 @@ def test_names_are_made_to_fit_and_stay_apart():
 def test_trust_outlives_adding_again_only_for_the_same_program(define, tmp_path):
     shelf = Shelf(tmp_path)
     shelf.create()
-    [server] = name_servers(shelf, [define()], None)
+    [server] = name_servers(Settings(home=tmp_path), [define()])
     shelf.save(server.but(trust={"*": Trust(effect="read")}))
 
     def effect_after(**change):
-        [again] = name_servers(shelf, [define(**change)], None)
+        [again] = name_servers(Settings(home=tmp_path), [define(**change)])
         assert again.name == server.name
         return again.trust_in("any").effect
 

@@ -58,6 +58,7 @@ async def test_a_missing_variable_is_named_and_the_server_starts_once_it_is_save
 
 async def test_a_write_that_kills_its_server_is_unknown_and_not_sent_again(hosting):
     link = await hosting.join("small", "write", env={"API_KEY": "very-secret"})
+    assert "Nothing was done" in (await link.call("echo", {"text": "key = [secret]"})).text
     before = await look(link)
     for _ in range(2):
         result = await link.call("die", id="fatal")

@@ -6,13 +6,15 @@ from typing import get_args
 import click
 from pydantic import ValidationError
 
+from vagus.cli.job import brain
 from vagus.client import Client
 from vagus.core.base import explain
 from vagus.core.tools import Role
 from vagus.core.views import BodyInfo, Paired, Pairing
+from vagus.devices.types import RevokedBody
 from vagus.errors import VagusError
 from vagus.running.health import is_loopback
-from vagus.terminal import json_option, local_time, show, show_json, show_table
+from vagus.terminal import json_option, local_time, note, show, show_json, show_table
 
 
 @click.command()
@@ -62,21 +64,44 @@ def pair(name: str, role: Role, display_name: str | None, as_json: bool) -> None
 @json_option
 def bodies(as_json: bool) -> None:
     """List the paired devices and their tools."""
-    known = Client().get(list[BodyInfo], "bodies")
+    client = Client()
+    known = client.get(list[BodyInfo], "bodies")
     if as_json:
         show_json(known)
-    elif known:
+        return
+    if known:
         show_table(["Name", "Called", "State", "Role", "Last used", "Tools"], map(_row, known))
     else:
         show("No device is paired. Add one with `vagus pair NAME`.")
+    for body in client.get(list[RevokedBody], "revoked"):
+        note(body.notice)
 
 
 @click.command()
 @click.argument("name")
-def revoke(name: str) -> None:
-    """Disconnect a device and make its token worthless."""
-    Client().delete("bodies", name)
-    show(f"Revoked {name}.")
+@click.option("--undo", is_flag=True, help="Let it back in, with the token that it had.")
+@click.option("--forget", is_flag=True, help="End its token for good, and free its name.")
+def revoke(name: str, undo: bool, forget: bool) -> None:
+    """Disconnect a device and refuse its token.
+
+    That holds across restarts, for this computer's `desktop` too. If a token may have been stolen,
+    do not undo this: `vagus pair NAME` makes a new one.
+    """
+    if undo and forget:
+        raise click.UsageError("Give --undo or --forget, not both.")
+    with brain() as client:
+        if undo:
+            client.send("revoked", name, "undo")
+            show(f"{name} is let back in. If its program has ended, start it again.")
+            note("Its standing rules, its schedules and its place in an agent are not restored.")
+            return
+        if name not in {body.name for body in client.get(list[RevokedBody], "revoked")}:
+            client.delete("bodies", name)
+        if forget:
+            client.delete("revoked", name)
+            show(f"Revoked {name}, for good.")
+        else:
+            show(f"Revoked {name}. It stays out until: vagus revoke {name} --undo")
 
 
 def _row(body: BodyInfo) -> list[str]:

@@ -12,8 +12,9 @@ from vagus.cli.setup.first_run import offer_setup
 from vagus.cli.tree import Board
 from vagus.client import Client, UnreachableError, insist
 from vagus.core.base import parse
-from vagus.core.orders import LiteralCall, Order
+from vagus.core.orders import LOCAL_DESKTOP, LiteralCall, Order
 from vagus.core.views import ENDED, Accepted, BrainInfo
+from vagus.devices.types import RevokedBody
 from vagus.errors import VagusError
 from vagus.running.health import is_here
 from vagus.settings import load_settings
@@ -85,6 +86,9 @@ def do(
     with job(task_id, new=True) as current:
         if current.brain.started and not is_routine:
             _name_models(current.client)
+        for body in current.client.get(list[RevokedBody], "revoked"):
+            if body.name == LOCAL_DESKTOP:
+                note(body.notice, "yellow")
         accepted = _place(current.client, order)
         if accepted.repeated:
             note(f"The id {task_id} is taken, so the order was not given again.")

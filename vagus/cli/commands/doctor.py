@@ -15,6 +15,7 @@ import click
 from vagus.client import Client
 from vagus.core.base import Value
 from vagus.core.views import BodyInfo, BrainInfo, PromptsInfo, TaskInfo
+from vagus.devices.types import RevokedBody
 from vagus.disk import disk_full
 from vagus.errors import VagusError
 from vagus.launch.login.entry import LoginItem
@@ -211,6 +212,8 @@ def _running(client: Client) -> Iterator[Finding]:
             yield Finding(check="body", detail=f"{body.name}, with {len(body.tools)} tools")
         else:
             yield Finding(check="body", state="note", detail=f"{body.name} is offline")
+    for revoked in client.get(list[RevokedBody], "revoked"):
+        yield Finding(check="body", state="note", detail=revoked.notice)
     for error in client.get(PromptsInfo, "prompts").errors:
         yield Finding(check="prompts", state="problem", detail=error)
     for task in client.get(list[TaskInfo], "tasks", ended=0):

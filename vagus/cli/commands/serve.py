@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import click
 
+from vagus.core.orders import LOCAL_DESKTOP
 from vagus.errors import VagusError
 from vagus.launch.down import kill_brain, stop_brain
 from vagus.running.run_folder import RunFolder
@@ -32,6 +33,8 @@ def up(no_browser: bool, no_desktop: bool) -> None:
     def on_ready() -> None:
         _say('Ready. In another terminal: vagus do "...". Ctrl-C stops Vagus.')
         _say(f"The web app is at {settings.local_url}. `vagus open` signs a browser in.")
+        if not no_desktop:
+            _say_if_revoked(settings)
         # After a restart, the page is open already.
         if not no_browser and opening.ident is None:
             opening.start()
@@ -76,6 +79,16 @@ def _become(role: str) -> None:
     # In this very process, so that whatever ends the command ends the part, on any system.
     sys.argv[1:] = ["--only", role]
     runpy.run_module("workers.brain", run_name="__main__", alter_sys=True)
+
+
+def _say_if_revoked(settings: Settings) -> None:
+    from vagus.client import Client
+    from vagus.devices.types import RevokedBody
+
+    with suppress(VagusError):
+        for body in Client(settings).get(list[RevokedBody], "revoked"):
+            if body.name == LOCAL_DESKTOP:
+                _say(body.notice)
 
 
 def _say(line: str) -> None:

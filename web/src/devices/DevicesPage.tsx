@@ -10,6 +10,7 @@ import { Empty, Fold, Loaded, Page } from "../ui/layout";
 import { Avatar } from "./Avatar";
 import { Pair, PhoneLink, roles } from "./Pairing";
 import { ReflexLog } from "./ReflexLog";
+import { Revoked } from "./Revoked";
 
 export function DevicesPage() {
   const bodies = useGet<Body[]>("bodies"),
@@ -43,6 +44,7 @@ export function DevicesPage() {
           )
         }
       </Loaded>
+      <Revoked paired={bodies.dataUpdatedAt} />
       {dialog === "pair" && (
         <Pair bodies={bodies.data ?? []} onClose={() => setDialog(undefined)} />
       )}
@@ -121,7 +123,7 @@ function Device({ body }: { body: Body }) {
           onClose={() => setRevoking(false)}
         >
           {t(
-            "It is disconnected at once, and its token and standing approvals end. You can pair it again.",
+            "It is disconnected at once, and its standing approvals end. It stays out, after a restart too, until you let it back in.",
           )}
         </Confirm>
       )}

@@ -307,8 +307,19 @@ export const chinese = {
   Tools: "工具",
   Reflexes: "反射",
   "Revoke {name}?": "解除与 {name} 的配对？",
-  "It is disconnected at once, and its token and standing approvals end. You can pair it again.":
-    "它会立即断开，令牌和长期授权一并失效。之后可以重新配对。",
+  "It is disconnected at once, and its standing approvals end. It stays out, after a restart too, until you let it back in.":
+    "它会立即断开，长期授权一并失效。即使重启也不会恢复，直到你重新允许它接入。",
+  Revoked: "已解除配对",
+  "Let back in": "重新允许",
+  "Let {name} back in?": "重新允许 {name} 接入？",
+  "Vagus cannot use this computer's files or shell": "Vagus 无法使用这台电脑的文件和命令行",
+  "Vagus can use this computer's files and shell again.":
+    "Vagus 将可以再次使用这台电脑的文件和命令行。",
+  "Its old token works again. If that may have been stolen, pair it anew instead.":
+    "它原来的令牌将重新生效。如果令牌可能已被盗用，请改为重新配对。",
+  "Remove {name} for good?": "永久移除 {name}？",
+  "Its token can never work again. You can still pair it anew.":
+    "它的令牌将永久失效。之后仍可以重新配对。",
   Reads: "只读",
   Changes: "会改动",
   "Asks first": "需批准",
@@ -475,6 +486,8 @@ export const chinese = {
   "It works, and answered in {seconds} s.": "测试通过，用时 {seconds} 秒。",
   "Everything, in a day": "每日总计",
   "One order": "单个指令",
+  "One device's guests together, in a day": "单台设备的全部访客每日",
+  "All guests together, in percent of the day": "全部访客合计，占每日限额的百分比",
   "Each guest, in a day": "每位访客每日",
   "Its own goals, in a day": "自主目标每日",
   "Reflection, in a day": "反思每日",

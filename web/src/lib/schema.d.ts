@@ -174,7 +174,10 @@ export interface paths {
         /** List Bodies */
         get: operations["list_bodies_api_bodies_get"];
         put?: never;
-        /** Pair */
+        /**
+         * Pair
+         * @description `itself`: a body asks, and not a person, so a name that is revoked is refused.
+         */
         post: operations["pair_api_bodies_post"];
         delete?: never;
         options?: never;
@@ -895,6 +898,63 @@ export interface paths {
         get: operations["list_reflex_events_api_reflexes_get"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/revoked": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Revoked */
+        get: operations["list_revoked_api_revoked_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/revoked/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Forget Revoked
+         * @description Its token can never work again, and its name is free.
+         */
+        delete: operations["forget_revoked_api_revoked__name__delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/revoked/{name}/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Let Back In
+         * @description Its token works again. Its standing rules and its place in an agent stay ended.
+         */
+        post: operations["let_back_in_api_revoked__name__undo_post"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2323,6 +2383,11 @@ export interface components {
             origin: string | null;
             /** Source */
             source: string | null;
+            /**
+             * Sources
+             * @default []
+             */
+            sources: string[];
             /** Speaker */
             speaker: string | null;
             /** Text */
@@ -2550,6 +2615,11 @@ export interface components {
             origin?: string | null;
             /** Source */
             source?: string | null;
+            /**
+             * Sources
+             * @default []
+             */
+            sources?: string[];
             /** Speaker */
             speaker?: string | null;
             /** Text */
@@ -3204,6 +3274,23 @@ export interface components {
              * @description US dollars in all
              */
             budget?: number | null;
+        };
+        /** RevokedBody */
+        RevokedBody: {
+            /** Display Name */
+            display_name: string;
+            /** Name */
+            name: string;
+            /**
+             * Revoked
+             * Format: date-time
+             */
+            revoked: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "tools" | "guests" | "owner";
         };
         /** Rewind */
         Rewind: {
@@ -4263,7 +4350,9 @@ export interface operations {
     };
     pair_api_bodies_post: {
         parameters: {
-            query?: never;
+            query?: {
+                itself?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -5787,6 +5876,99 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["ReflexEvent"][];
                 };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    list_revoked_api_revoked_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RevokedBody"][];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    forget_revoked_api_revoked__name__delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    let_back_in_api_revoked__name__undo_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description A refusal */
             default: {

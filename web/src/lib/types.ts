@@ -49,6 +49,7 @@ export type Artifact = Got<"artifacts/{artifact_id}/info">;
 export type Voice = Got<"voice">;
 
 export type Body = Got<"bodies">[number];
+export type RevokedBody = Got<"revoked">[number];
 export type Role = Body["role"];
 export type Tool = Got<"bodies/{name}/tools">[number];
 export type Paired = Posted<"bodies">;
