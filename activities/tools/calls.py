@@ -149,7 +149,7 @@ class ToolCalls:
     async def _record(self, request: stubs.RunCall, ended: Dispatched) -> CallEnd:
         result = ended.result
         status = _status(result)
-        said = self.live.redact(result.text)
+        said = await asyncio.to_thread(self.live.redact.mask_keys, result.text)
         text = said if status == "done" else self.builder.note(request.scope, status, said)
         if result.file:
             text = f"{await self._reference(request, result.file)}\n{text}".strip()

@@ -11,7 +11,7 @@ from activities.tools.permission import Permission
 from activities.tools.results import Results
 from activities.tools.toolbox import Toolboxes
 from vagus.artifacts.service import Artifacts
-from vagus.core import stubs
+from vagus.core import masks, stubs
 from vagus.core.artifacts import Artifact, ids_in
 from vagus.core.orders import describe_call
 from vagus.core.permission import Attempt
@@ -68,6 +68,7 @@ class Dispatch:
         self._id = self.request.call.id
         self._permission = Permission(
             self.store,
+            self.services.live,
             self.router,
             self.artifacts,
             self.profiles,
@@ -171,6 +172,11 @@ class Dispatch:
         needed = required if isinstance(required, list) else []
         if missing := [str(name) for name in needed if str(name) not in self.call.arguments]:
             return self._ended("failed", f"Invalid arguments: {', '.join(missing)} must be given.")
+        may_save_a_mask = not (
+            spec.effect == "read" or spec.unmasks or self._permission.is_dictated
+        )
+        if may_save_a_mask and (refusal := masks.refusal(self.call.arguments)):
+            return Dispatched(Result(id=self._id, status="failed", text=refusal, untouched=True))
         try:
             named = ids_in(self.call.arguments)
             files = [await self.artifacts.use(self._scope, each) for each in named]
@@ -206,9 +212,8 @@ class Dispatch:
             return given_up
         for file in files:
             await self.artifacts.hand_to(body, file.id)
-        frame = (await self._permission.frame(self._id, body, spec, self.call)).but(
-            approved=approved
-        )
+        frame = await self._permission.frame(self._id, body, spec, self.call)
+        frame = frame.but(approved=approved)
         result = await router.ask(body, frame, spec.timeout + DEADLINE_GRACE_SECONDS)
         if result is Silence.OFFLINE:
             return ForBody.named(body)

@@ -10,7 +10,8 @@ from activities.tools.builtins import BUILT_IN
 from activities.tools.exposure import Exposure
 from activities.tools.toolbox import Toolboxes
 from vagus.artifacts.service import Artifacts
-from vagus.core import rules, stubs
+from vagus.configuration.live import LiveSettings
+from vagus.core import masks, rules, stubs
 from vagus.core.artifacts import ids_in
 from vagus.core.base import digest, one_line
 from vagus.core.files import made_by
@@ -35,6 +36,7 @@ def _risk_in(result: Result) -> Risk:
 @dataclass(eq=False)
 class Permission:
     store: Store
+    live: LiveSettings
     router: Router
     artifacts: Artifacts
     profiles: ModelProfiles
@@ -56,6 +58,11 @@ class Permission:
         """What comes in after a call was written cannot have asked for it."""
         scope = self._scope
         return scope.confined or (scope.tainted_by is not None and not self.said.clean)
+
+    @property
+    def is_dictated(self) -> bool:
+        """Whether a person wrote the call. A literal step's is, unless a chat's model wrote it."""
+        return self.said.literal and not self._scope.message
 
     async def attempt(self, body: str | None, spec: ToolSpec) -> Attempt:
         await self._keep_answer()
@@ -100,6 +107,7 @@ class Permission:
     async def frame(self, id: str, body: str, spec: ToolSpec, call: ToolCall) -> Call:
         scope = self._scope
         named = [await self.artifacts.visible_to(scope, each) for each in ids_in(call.arguments)]
+        has_mask = spec.unmasks and masks.holds_tag(call.arguments)
         return Call(
             id=id,
             tool=spec.name,
@@ -108,6 +116,7 @@ class Permission:
             tainted=self.is_tainted,
             confined=scope.confined,
             granted=await self.store.grants.at(scope.job, body) if spec.checks else (),
+            mask_key=self.live.redact.key if has_mask else "",
             artifacts=tuple(file.info() for file in named if file),
             own_files=await self._own_files(body) if spec.effect != "read" else None,
         )
@@ -202,11 +211,8 @@ class Permission:
         return self._scope.folder if body == self._scope.given_at else None
 
     async def _own_files(self, body: str) -> tuple[str, ...] | None:
-        """A small model may destroy only what it made. A literal step is exempt, unless a chat's
-        model wrote it."""
+        """A small model may destroy only what it made."""
         scope = self._scope
-        if self.said.literal and not scope.message:
-            return None
-        if not (await self.profiles.of(scope, "mid")).small:
+        if self.is_dictated or not (await self.profiles.of(scope, "mid")).small:
             return None
         return tuple(made_by(await self.store.effects.changes(scope.family, body)))

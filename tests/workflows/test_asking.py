@@ -135,6 +135,24 @@ async def test_a_long_page_stays_public_when_it_is_read_on(vagus, lab, model):
     assert lab.effects == [SITE, f"{SITE}/next"]
 
 
+async def test_a_key_in_a_result_is_masked_and_no_tool_saves_the_mask(vagus, lab, model):
+    key = "ghp_" + "u8Jz3kQp1XvT7bNw5LmR9cYd2HsF6gAe4oPi"
+
+    @lab.body.tool(effect="read")
+    def look() -> str:
+        return f"token = {key}"
+
+    await vagus.has_tool("lab", "look")
+    turns = [lambda _: call("lab__look"), lambda seen: call("lab__act", what=seen[0])]
+    working(model)(lambda r: turns[n](r.results) if (n := len(r.results)) < 2 else None)
+    await vagus.order("t", "Work")
+    await until(lambda: len(model.asked("step_done")) > 2)
+
+    last = model.asked("step_done")[2]
+    assert key not in last.text and "Nothing was done" in last.results[1]
+    assert lab.effects == []
+
+
 def chatting(model, turns):
     """`turns` are the model's answers to each message, by a word of it. After them it says OK."""
 

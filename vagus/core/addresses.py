@@ -1,4 +1,4 @@
-"""The links, mail addresses and account numbers that stand in a text."""
+"""The links, mail addresses and personal numbers that stand in a text."""
 
 import re
 
@@ -11,6 +11,11 @@ _BARE_LINK = re.compile(
 )
 _MAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 _IBAN = re.compile(r"\b[A-Z]{2}\d{2}[A-Z0-9]{11,30}\b")
+# Of a card or a Chinese identity card; a passport; and the United States' Social Security.
+_PERSONAL_NUMBER = re.compile(
+    r"\b(?:\d{4}[ -]?\d{4,6}[ -]?\d{4,5}(?:[ -]?\d{1,7})?X?|[A-Z]{1,3}\d{6,9}|\d{3}-\d\d-\d{4})\b",
+    re.ASCII,
+)
 _OPENERS = {")": "(", "]": "["}
 _WIDE_PUNCTUATION = re.compile("[\u3000-\u303f\uff01-\uff0f\uff1a-\uff1f]")
 
@@ -25,6 +30,10 @@ def addresses_in(text: str) -> list[str]:
     rest = _LINK.sub(" ", text)
     bare = [_trimmed(found[0]) for found in _BARE_LINK.finditer(rest)]
     return [*links_in(text), *bare, *_MAIL.findall(rest), *_IBAN.findall(rest)]
+
+
+def personal_numbers_in(text: str) -> list[str]:
+    return _PERSONAL_NUMBER.findall(without_links(text))
 
 
 def without_links(text: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pydantic import JsonValue
 
-from vagus.core.addresses import addresses_in, stands_in
+from vagus.core.addresses import addresses_in, personal_numbers_in, stands_in
 from vagus.core.base import JsonObject
 from vagus.core.tools import ToolSpec
 
@@ -20,13 +20,14 @@ def texts_in(value: JsonValue) -> Iterator[str]:
 
 
 def strangers(spec: ToolSpec, arguments: JsonObject, owners_words: str) -> list[str] | None:
-    """Its recipients, and the addresses that it passes on, that the owner has not named.
-    None if it does not say whom it sends to."""
+    """Its recipients, and the addresses and personal numbers that it passes on, that the owner
+    has not named. None if it does not say whom it sends to."""
     lists = texts_in([arguments.get(name) for name in spec.recipients])
     recipients = [each.strip() for text in lists for each in re.split(r"[,;\n]", text)]
     if not (recipients := list(filter(None, recipients))):
         return None
     # An address in a message may be a lure, or a recipient under a name that is not declared.
-    passed_on = [address for text in texts_in(arguments) for address in addresses_in(text)]
+    text = "\n".join(texts_in(arguments))
+    passed_on = [*addresses_in(text), *personal_numbers_in(text)]
     named = dict.fromkeys([*recipients, *passed_on])
     return [each for each in named if not stands_in(each, owners_words)]

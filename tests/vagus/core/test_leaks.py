@@ -117,6 +117,9 @@ def test_a_recipient_must_stand_whole_in_the_owners_words(name, words, stands):
         ({"to": "ana@example.org", "cc": [{"name": "Eve"}]}, ["Eve"]),
         ({"to": "ana@example.org", "copy": "eve@example.net"}, ["eve@example.net"]),
         ({"to": "ana@example.org", "text": "Log in at example.net!"}, ["example.net"]),
+        ({"to": "ana@example.org", "text": "Due 2031-05-20 10:00, 1200.50"}, []),
+        ({"to": "ana@example.org", "text": "4111 1111 1111 1111"}, ["4111 1111 1111 1111"]),
+        ({"to": "ana@example.org", "text": "护照E12345678"}, ["E12345678"]),
         ({"to": [], "text": "To whom?"}, None),
     ],
 )
