@@ -53,7 +53,7 @@ class Trial:
         return await self._judge(orders, "agent-vagus", started)
 
     async def _order(self, order: dict[str, object]) -> None:
-        await self._temporal.get_workflow_handle("agent-vagus").signal("order", order)
+        await self._cluster.signal(self._temporal, "agent-vagus", "order", order)
 
     async def _until_marked(self, count: int) -> None:
         seen, since = len(self._marks), time.monotonic()

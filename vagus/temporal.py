@@ -21,6 +21,9 @@ from vagus.core.base import FORMAT, Value, one_line
 from vagus.core.chat import ChatState, chat_workflow
 from vagus.core.stubs import Reflect, RewindJob, Tend, UndoJob
 from vagus.core.task import TaskState
+from vagus.proofs.key import Key
+from vagus.proofs.seals import sealing
+from vagus.proofs.signals import Proving
 from vagus.settings import Settings
 
 # Each format has a queue of its own, so that no worker is handed a run that it cannot read.
@@ -103,16 +106,18 @@ def shown_as(start: Start) -> Shown:
             return Shown("Undo", f"undo-of-{target}", f"Take back {plain(target)}", {})
 
 
-async def connect(settings: Settings, interceptors: Sequence[Interceptor] = ()) -> Client:
-    """A worker on this client takes its interceptors too."""
-    key = settings.temporal_api_key
+async def connect(
+    settings: Settings, key: Key | None = None, interceptors: Sequence[Interceptor] = ()
+) -> Client:
+    """With the brain's key it signs all that it sends, and so does a worker on it."""
+    api_key = settings.temporal_api_key
     return await Client.connect(
         settings.temporal_target,
         namespace=settings.temporal_namespace,
-        api_key=key.get_secret_value() if key else None,
-        tls=bool(key),
-        data_converter=pydantic_data_converter,
-        interceptors=interceptors,
+        api_key=api_key.get_secret_value() if api_key else None,
+        tls=bool(api_key),
+        data_converter=sealing(key) if key else pydantic_data_converter,
+        interceptors=[*interceptors, Proving(key)] if key else interceptors,
     )
 
 

@@ -25,6 +25,8 @@ from vagus.devices.router import Router
 from vagus.disk import disk_full, wait_for_room
 from vagus.errors import VagusError
 from vagus.memory.service import open_memory
+from vagus.proofs.key import Key
+from vagus.proofs.store import ensure_key
 from vagus.settings import Settings
 from vagus.store.database import Database, database_url
 from vagus.store.snapshot import snapshot_before_upgrade
@@ -63,8 +65,11 @@ async def open_brain(settings: Settings, redact: Redactor | None = None) -> Asyn
             from workers.traces import tracing
 
             interceptors.append(closing.enter_context(tracing(settings.traces_url)))
+        key = await ensure_key(database)
+        live.redact.use_key(key.secret)
         temporal = await patiently(
-            f"Temporal at {settings.temporal_target}", lambda: _temporal(settings, interceptors)
+            f"Temporal at {settings.temporal_target}",
+            lambda: _temporal(settings, key, interceptors),
         )
         store = Store(database, owners_zone(settings))
         memory = await closing.enter_async_context(
@@ -116,9 +121,9 @@ async def _blobs(settings: Settings) -> Blobs:
     return bucket
 
 
-async def _temporal(settings: Settings, interceptors: list[Interceptor]) -> Client:
+async def _temporal(settings: Settings, key: Key, interceptors: list[Interceptor]) -> Client:
     try:
-        client = await connect(settings, interceptors)
+        client = await connect(settings, key, interceptors)
     except RuntimeError as error:
         raise ConnectionError("it does not answer") from error
     await prepare_namespace(client, settings)

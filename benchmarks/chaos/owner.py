@@ -5,7 +5,6 @@ import random
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import timedelta
 
 import httpx
 from pydantic import TypeAdapter
@@ -101,9 +100,9 @@ class Owner:
             response = await self.ask("POST", "orders", job.order.model_dump())
             job.owed = bool(response and response.raise_for_status())
         else:
-            agent = self._temporal.get_workflow_handle(agent_workflow(DEFAULT_AGENT))
-            with suppress(RPCError):
-                await agent.signal("order", job.order, rpc_timeout=timedelta(seconds=3))
+            agent = agent_workflow(DEFAULT_AGENT)
+            with suppress(RPCError, httpx.HTTPError):
+                await self._cluster.signal(self._temporal, agent, "order", job.order)
                 job.owed = True
         if job.owed or job.route == "body":
             self._given[job.name] = time.monotonic()

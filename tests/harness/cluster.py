@@ -5,10 +5,13 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import Self
 
 import httpx
+from pydantic_core import to_jsonable_python
+from temporalio.client import Client
 
 from tests.harness import servers
 from tests.harness.processes import ROOT, Process, python
@@ -85,6 +88,14 @@ class Cluster(ABC):
                         said = process.log.read_text(errors="replace")[-2_000:]
                         raise RuntimeError(f"Vagus did not start:\n{said}")
                 await asyncio.sleep(0.2)
+
+    async def signal(self, temporal: Client, workflow: str, name: str, *payload: object) -> None:
+        """As `vagus temporal` does: with the owner's proof, if this release has any to give."""
+        asked = {"workflows": [workflow], "name": name, "payload": to_jsonable_python(payload)}
+        answer = await self.http.post(f"{self.urls[0]}/api/proofs", json=asked, timeout=30)
+        proof = [] if answer.status_code == 404 else [answer.raise_for_status().json()]
+        handle = temporal.get_workflow_handle(workflow)
+        await handle.signal(name, args=[*payload, *proof], rpc_timeout=timedelta(seconds=10))
 
     async def _is_healthy(self, url: str) -> bool:
         with suppress(httpx.TransportError):

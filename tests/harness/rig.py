@@ -12,7 +12,7 @@ from websockets.asyncio.client import connect
 
 from prompts.renderer import Prompts
 from tests.harness.scripted_model import call
-from vagus import Body, CallContext, VagusError
+from vagus import Body, CallContext, VagusError, temporal
 from vagus.core.views import ENDED
 from vagus.launch.programs import temporal_program
 from vagus.settings import ensure_owner_token
@@ -271,10 +271,15 @@ class Rig:
         await until(probe, "empty stacks")
 
     def workflow(self, id):
+        """Its signals have the owner's proof."""
         return self.brain.temporal.get_workflow_handle(id)
 
+    async def stranger(self):
+        """Any other program's connection to Temporal."""
+        return await temporal.connect(self.settings)
+
     async def temporal(self, *arguments):
-        """Run Temporal's own CLI against this brain."""
+        """Run Temporal's own CLI against this brain, with no proof."""
         process = await asyncio.create_subprocess_exec(
             temporal_program(self.settings),
             *arguments,

@@ -195,9 +195,7 @@ class Case:
         return await self.post(f"tasks/{self.id}/{action}", **body)
 
     async def signal(self, name, *payload, to=None):
-        """As Temporal's own CLI would."""
-        workflow = self.home.temporal.get_workflow_handle(to or f"task-{self.id}")
-        await workflow.signal(name, args=payload)
+        await self.home.cluster.signal(self.home.temporal, to or f"task-{self.id}", name, *payload)
 
     def trouble(self, place, refusal=None):
         """Until the upgrade, the model hangs or fails at this occasion or step."""

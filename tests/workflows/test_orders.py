@@ -40,7 +40,9 @@ async def test_an_order_by_temporal_signal_interrupts_a_task_which_then_resumes(
     lab.hold("x")
 
     order = json.dumps({"text": "Errand", "id": "errand", "steps": ["do x", "do y"]})
-    await vagus.temporal("workflow", "signal", "-w", "agent-vagus", "--name", "order", "-i", order)
+    asked = {"workflows": ["agent-vagus"], "name": "order", "payload": [json.loads(order)]}
+    inputs = ("-i", order, "-i", json.dumps(await vagus.post("proofs", **asked)))
+    await vagus.temporal("workflow", "signal", "-w", "agent-vagus", "--name", "order", *inputs)
     await vagus.becomes("errand", "paused")
     assert lab.effects == ["1", "2"], "a new order lets the running call finish"
     lab.release("2")

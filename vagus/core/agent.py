@@ -47,10 +47,9 @@ class AgentState(Versioned):
 
 
 def hear(agent: AgentState, signal: str, payload: signals.Payload) -> AgentState:
+    """Any signal but `order`, which `admission` reads."""
     try:
         match signal:
-            case "order":
-                return receive(agent, signals.read(Order, signal, payload))
             case "claim":
                 return agent.but(claims=(*agent.claims, signals.read(Claim, signal, payload)))
             case "wake":

@@ -13,7 +13,7 @@ from vagus.errors import VagusError
 
 MAX_NESTING = 32
 # Of workflows' states. docs/contributing.md says when to raise it.
-FORMAT = 2
+FORMAT = 3
 
 
 class Value(BaseModel):

@@ -183,6 +183,7 @@ class TaskState(Versioned):
     corrections: tuple[str, ...] = ()
     settings_changed: bool = True
     refused_signals: tuple[str, ...] = ()
+    proofs_used: tuple[str, ...] = ()
 
     @property
     def scope(self) -> Scope:

@@ -42,7 +42,7 @@ def task(history: History, until: int | None = None) -> TaskState:
     for event in history.events:
         match event.kind:
             case "signal" | "cancel":
-                state = steering.hear(state, event.name or event.kind, event.payloads)
+                state = event.heard_by(state, steering.hear)
             case "reset":
                 state = steering.after_reset(state, event.name)
             case "scheduled":
@@ -172,7 +172,7 @@ def chat(history: History) -> ChatState:
     for event in history.events:
         work = state.answering
         if event.kind == "signal":
-            state = chats.hear(state, event.name, event.payloads)
+            state = event.heard_by(state, chats.hear)
         elif event.name == "open_turn" and (turn := event.data["turn"]):
             work = Answering.model_validate(turn | {"loop": format2.loop(turn["loop"])})
         elif work and event.kind == "scheduled" and event.name in ("converse", *_CALL_ENDS):

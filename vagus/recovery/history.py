@@ -1,22 +1,39 @@
-"""A run's history, as the few kinds of event that its state can be rebuilt from."""
+"""A run's history, as the few kinds of event that its state can be rebuilt from.
+
+Anyone at Temporal's port can write to a history, so what Vagus has not signed is left out."""
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC
 from typing import Any, Literal
 
-from temporalio.api.common.v1 import Payloads
+from temporalio.api.common.v1 import Payload, Payloads
 from temporalio.api.enums.v1 import EventType, WorkflowTaskFailedCause
 from temporalio.api.failure.v1 import Failure
 from temporalio.api.history.v1 import HistoryEvent
 from temporalio.client import Client
 
+from vagus.core.admission import Proof, Rule, State, admit
+from vagus.proofs.key import Key
+from vagus.proofs.seals import sealed_kind
+from vagus.proofs.signals import key_of
 from vagus.recovery import migrations
 from vagus.temporal import QUEUES
 
 # A run that ended with either reason is on its way to a new one, even if its taker was killed.
 UPGRADE = "Vagus takes it up in a newer format."
 REWOUND = "Vagus rewinds it."
+FIRST_SIGNED_FORMAT = 3
+_STARTS_FROM = {
+    "Task": "TaskState",
+    "Agent": "AgentState",
+    "Conversation": "ChatState",
+    "Trigger": "Tend",
+    "Rewind": "RewindJob",
+    "Undo": "UndoJob",
+}
 _RESET = WorkflowTaskFailedCause.WORKFLOW_TASK_FAILED_CAUSE_RESET_WORKFLOW
 
 
@@ -41,6 +58,10 @@ class Event:
     """Of the signal, the activity or the child."""
     payloads: Sequence[Any] = ()
     """What the signal held, the activity was given or, if it succeeded, gave."""
+    proof: Proof | None = field(default_factory=Proof)
+
+    def heard_by(self, state: State, rule: Rule[State]) -> State:
+        return admit(state, rule, self.name or self.kind, self.payloads, self.proof)
 
     @property
     def data(self) -> Any:
@@ -53,6 +74,8 @@ class History:
     input: migrations.Json
     events: list[Event] = field(repr=False)
     is_upgrade: bool = False
+    is_ours: bool = True
+    """False if something else started the run. Its input is then left out."""
     failure: Failure = field(default_factory=Failure)
 
     @property
@@ -71,31 +94,56 @@ async def read(client: Client, workflow: str, run: str | None = None) -> History
     raw = (await client.get_workflow_handle(workflow, run_id=run).fetch_history()).events
     started = raw[0].workflow_execution_started_event_attributes
     number = QUEUES[started.task_queue.name]
+    key, given = key_of(client), started.input.payloads
+    kinds = [sealed_kind(key, workflow, payload) or "" for payload in given]
+    is_ours = _is_old(raw[0], key, number) or kinds == [
+        _STARTS_FROM.get(started.workflow_type.name)
+    ]
     return History(
         format=number,
-        input=next(iter(_decoded(started.input)), {}),
-        events=list(_events(raw, number)),
+        input=next(iter(_decoded(started.input)), {}) if is_ours else {},
+        events=list(_events(raw, number, key, workflow)),
+        is_ours=is_ours,
         is_upgrade=raw[-1].workflow_execution_terminated_event_attributes.reason
         in (UPGRADE, REWOUND),
         failure=raw[-1].workflow_execution_failed_event_attributes.failure,
     )
 
 
-def _events(raw: Sequence[HistoryEvent], number: int) -> Iterator[Event]:
+def _is_old(event: HistoryEvent, key: Key, number: int) -> bool:
+    """The server sets an event's time, so nobody can add one that seems older than the key."""
+    return number < FIRST_SIGNED_FORMAT and event.event_time.ToDatetime(UTC) < key.created
+
+
+def _events(raw: Sequence[HistoryEvent], number: int, key: Key, workflow: str) -> Iterator[Event]:
     activities: dict[int, str] = {}
     reset: Event | None = None
     for event in raw:
         id, of = event.event_id, getattr(event, event.WhichOneof("attributes") or "event_id")
+        is_old = _is_old(event, key, number)
         match EventType.Name(event.event_type).removeprefix("EVENT_TYPE_"):
             case "WORKFLOW_EXECUTION_SIGNALED":
                 name = of.signal_name
-                payloads = [migrations.signal(number, name, each) for each in _decoded(of.input)]
-                yield Event(id, "signal", name, payloads)
+                sent, proof = key.check(workflow, name, _decoded(of.input))
+                payloads = [migrations.signal(number, name, each) for each in sent]
+                yield Event(id, "signal", name, payloads, Proof() if is_old else proof)
+            case "WORKFLOW_EXECUTION_CANCEL_REQUESTED":
+                yield Event(id, "cancel")
+            case "WORKFLOW_TASK_FAILED" if of.cause == _RESET:
+                reset = Event(id, "reset", of.new_run_id)
+            case _ if number < FIRST_SIGNED_FORMAT and not is_old:
+                # No worker of ours serves an older format's queue.
+                continue
             case "SIGNAL_EXTERNAL_WORKFLOW_EXECUTION_INITIATED":
                 yield Event(id, "sent", of.signal_name, _decoded(of.input))
             case "ACTIVITY_TASK_SCHEDULED":
                 activities[id] = of.activity_type.name
-                yield Event(id, "scheduled", activities[id], _decoded(of.input))
+                given = of.input.payloads
+                if is_old or (given and sealed_kind(key, workflow, given[0])):
+                    yield Event(id, "scheduled", activities[id], _decoded(of.input))
+            case "ACTIVITY_TASK_COMPLETED" | "MARKER_RECORDED" if not is_old:
+                # Only format 1 is rebuilt from results.
+                continue
             case "ACTIVITY_TASK_COMPLETED":
                 yield Event(id, "finished", activities[of.scheduled_event_id], _decoded(of.result))
             case "ACTIVITY_TASK_FAILED" | "ACTIVITY_TASK_CANCELED" | "ACTIVITY_TASK_TIMED_OUT":
@@ -109,10 +157,6 @@ def _events(raw: Sequence[HistoryEvent], number: int) -> Iterator[Event]:
                 yield Event(id, "child_started", of.workflow_execution.workflow_id)
             case "START_CHILD_WORKFLOW_EXECUTION_FAILED":
                 yield Event(id, "child_refused", of.workflow_id)
-            case "WORKFLOW_EXECUTION_CANCEL_REQUESTED":
-                yield Event(id, "cancel")
-            case "WORKFLOW_TASK_FAILED" if of.cause == _RESET:
-                reset = Event(id, "reset", of.new_run_id)
             case "WORKFLOW_TASK_COMPLETED":
                 # A workflow learns of a reset after the signals that the reset applied again.
                 yield from [reset] if reset else []
@@ -122,7 +166,11 @@ def _events(raw: Sequence[HistoryEvent], number: int) -> Iterator[Event]:
 
 
 def _decoded(payloads: Payloads) -> list[Any]:
-    return [
-        json.loads(each.data) if each.metadata["encoding"] == b"json/plain" else each.data or None
-        for each in payloads.payloads
-    ]
+    return list(map(_value, payloads.payloads))
+
+
+def _value(payload: Payload) -> Any:
+    with suppress(ValueError, RecursionError):
+        if payload.metadata["encoding"] == b"json/plain":
+            return json.loads(payload.data)
+    return payload.data or None

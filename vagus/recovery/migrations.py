@@ -11,9 +11,11 @@ Json = dict[str, Any]
 
 # By the format that each step makes. A state that is not named has stayed as it was.
 STATES: dict[int, dict[str, Callable[[Json], Json]]] = {
-    2: {"TaskState": format2.task, "AgentState": format2.agent}
+    2: {"TaskState": format2.task, "AgentState": format2.agent},
+    # Format 3 differs in its histories, which are signed.
+    3: {},
 }
-SIGNALS: dict[int, Callable[[str, Json], Json]] = {2: format2.signal}
+SIGNALS: dict[int, Callable[[str, Json], Json]] = {2: format2.signal, 3: lambda _, payload: payload}
 
 
 def state(kind: type[ValueT], data: Json) -> ValueT:

@@ -3,7 +3,7 @@
 import json
 import logging
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 from temporalio.client import Client, WorkflowExecutionDescription
@@ -84,8 +84,10 @@ class Recovery:
         if failures > MOST_FAILURES + 1:
             log.error("%s keeps failing, and is left: %s", run.id, failure.message)
             return
+        if not past.is_ours:
+            log.warning("%s was not started by Vagus, so its input is ignored.", run.id)
         try:
-            is_sound = failures <= MOST_FAILURES
+            is_sound = failures <= MOST_FAILURES and (past.is_ours or run.workflow_type == "Agent")
             start = await self._state(run, past) if is_sound else None
         except (AssertionError, AttributeError, LookupError, TypeError, ValueError):
             log.exception("The state of %s cannot be read", run.id)
@@ -114,6 +116,9 @@ class Recovery:
                 cancelled = task.cancelled or (TERMINATED if on_purpose else None)
                 return task.but(turn=turn, cancelled=cancelled, settings_changed=True)
             case "Agent":
+                # Signal-with-start may have begun it, and then its orders still count.
+                fresh = AgentState(name=run.id.removeprefix("agent-")).model_dump()
+                past = past if past.is_ours else replace(past, input=fresh)
                 return await self._agent(states.of_agent(past))
             case "Conversation":
                 return await self._chat(states.of_chat(past), on_purpose)

@@ -25,7 +25,7 @@ def of_task(history: History, stored: Json | None = None) -> TaskState:
         if event.kind == "reset":
             task = steering.after_reset(task, event.name)
         else:
-            task = steering.hear(task, event.name or event.kind, event.payloads)
+            task = event.heard_by(task, steering.hear)
     return task
 
 
@@ -35,7 +35,7 @@ def of_chat(history: History) -> ChatState:
     checkpoint = _last_checkpoint(history)
     state = migrations.state(ChatState, checkpoint["state"])
     for event in _unread(history, checkpoint):
-        state = chat.hear(state, event.name, event.payloads)
+        state = event.heard_by(state, chat.hear)
     return state
 
 
@@ -70,7 +70,7 @@ def of_agent(history: History) -> AgentState:
     started = {event.name for event in history.events if event.kind == "child_started"}
     for event in history.events:
         if event.kind == "signal":
-            agent = agents.hear(agent, event.name, event.payloads)
+            agent = event.heard_by(agent, agents.hear)
         elif event.kind == "sent" and event.name == "turn":
             agent = agents.with_turn_given(agents.take_claims(agent)[0], event.data)
         elif event.kind == "reset":

@@ -1,0 +1,180 @@
+"""Temporal's port is no login: what comes through it without proof grants nothing."""
+
+import asyncio
+import json
+import sys
+from base64 import b64encode
+
+import pytest
+from temporalio.api.workflowservice.v1 import RespondActivityTaskCompletedByIdRequest
+from temporalio.client import WorkflowExecutionStatus as Status
+
+from tests.harness.rig import act, until
+from tests.harness.scripted_model import call
+from tests.harness.servers import clean_environment
+from vagus.core.loop import CallEnd
+from vagus.core.orders import Order
+from vagus.core.task import task_for
+from vagus.temporal import TASK_QUEUE
+
+BLAST = act("rock", tool="blast")
+
+
+def granted(id, **more):
+    return {"text": "Blast", "id": id, "steps": [act(id, tool="blast")], "allow": ["all"]} | more
+
+
+async def refusals(vagus, workflow, count=1):
+    async def probe():
+        found = (await vagus.workflow(workflow).query("state"))["refused_signals"]
+        return len(found) >= count and found
+
+    return await until(probe, "a refusal")
+
+
+async def signals_of(vagus, workflow, name):
+    events = (await vagus.workflow(workflow).fetch_history()).events
+    sent = [event.workflow_execution_signaled_event_attributes for event in events]
+    return [[json.loads(p.data) for p in s.input.payloads] for s in sent if s.signal_name == name]
+
+
+async def test_a_plain_order_runs_but_neither_its_grant_nor_a_plain_approval_counts(vagus, lab):
+    other = await vagus.stranger()
+    await other.get_workflow_handle("agent-vagus").signal("order", granted("t"))
+    asked = await vagus.approval()
+    assert "`allow`" in (await refusals(vagus, "agent-vagus"))[0]
+
+    task = other.get_workflow_handle("task-t")
+    await task.signal("approval", {"call": asked["id"], "answer": "always"})
+    assert "without proof" in (await refusals(vagus, "task-t"))[0]
+    await task.signal("pause")
+    await vagus.becomes("t", "paused")
+    await task.signal("resume")
+    await vagus.becomes("t", "waiting")
+    assert lab.effects == []
+
+    await vagus.workflow("task-t").signal("approval", {"call": asked["id"]})
+    await vagus.done("t")
+    assert lab.effects == ["blast t"]
+
+
+async def test_a_proof_from_a_history_is_good_for_nothing_else_even_under_a_new_token(vagus, lab):
+    await vagus.workflow("agent-vagus").signal("order", order := granted("rock") | {"id": None})
+    await lab.reached("blast rock")
+    token = vagus.settings.token_file.read_text()
+    assert token not in (await vagus.workflow("agent-vagus").fetch_history()).to_json()
+    ((_, proof),) = await signals_of(vagus, "agent-vagus", "order")
+    run = (await vagus.workflow("agent-vagus").describe()).run_id
+    vagus.settings.token_file.write_text(token := f"new-{token}")
+    vagus.http.headers["Authorization"] = f"Bearer {token}"
+    await vagus.restart()
+
+    agent = (await vagus.stranger()).get_workflow_handle("agent-vagus")
+    await agent.signal("order", args=[order, proof])
+    await agent.signal("order", args=[granted("other"), proof])
+
+    assert (await vagus.approval())["task"] == "other"
+    assert (lab.effects, len(await vagus.get("tasks"))) == (["blast rock"], 2)
+    assert (await agent.describe()).run_id == run
+
+
+@pytest.mark.settings(hold_help=True)
+async def test_a_plain_decision_is_obeyed_without_the_tasks_grants(vagus, lab):
+    vagus.model.script = lambda _: call("ask_for_help", reason="It is too hard.")
+    await vagus.order("t", "Think", allow=["all"])
+    await vagus.becomes("t", "waiting", needs_owner=True)
+
+    task = (await vagus.stranger()).get_workflow_handle("task-t")
+    await task.signal("decision", {"decision": "REVISE_STEPS", "steps": [BLAST]})
+
+    assert (await vagus.approval())["tool"] == "lab__blast"
+    assert lab.effects == []
+
+
+@pytest.mark.parametrize("queue", [TASK_QUEUE, "vagus-2"])
+async def test_a_made_up_state_is_neither_run_nor_taken_up(vagus, lab, queue, caplog):
+    other, state = await vagus.stranger(), task_for(Order(**granted("t")), "t", "vagus")
+    await other.start_workflow("Task", state, id="task-t", task_queue=queue)
+    agent = {"name": "x", "orders": [{"order": granted("smuggled")}]}
+    await other.start_workflow(
+        "Agent",
+        agent,
+        id="agent-x",
+        task_queue=queue,
+        start_signal="order",
+        start_signal_args=[granted("signalled")],
+    )
+
+    assert (await vagus.approval())["task"] == "signalled"
+    await until(lambda: "task-t was not started by Vagus" in caplog.text)
+    assert (await vagus.workflow("task-t").describe()).status != Status.RUNNING
+    assert ([task["id"] for task in await vagus.get("tasks")], lab.effects) == (["signalled"], [])
+
+
+async def test_a_result_that_no_worker_of_ours_gave_is_not_believed(vagus, lab):
+    lab.hold("slow")
+    await vagus.order("t", act("slow"), act("next"))
+    await lab.reached("slow")
+    other, before = await vagus.stranger(), await vagus.workflow("task-t").describe()
+    events = (await vagus.workflow("task-t").fetch_history()).events
+    scheduled = [e.activity_task_scheduled_event_attributes for e in events]
+    running = next(each for each in scheduled if each.activity_type.name == "call_tool")
+    request = json.loads(running.input.payloads[0].data)
+    end = CallEnd(call=request["call"]["id"], head=request["cursor"]["head"])
+
+    await other.workflow_service.respond_activity_task_completed_by_id(
+        RespondActivityTaskCompletedByIdRequest(
+            namespace=other.namespace,
+            workflow_id="task-t",
+            activity_id=running.activity_id,
+            result=await other.data_converter.encode_wrapper([end]),
+        )
+    )
+
+    async def is_taken_up():
+        return (await vagus.workflow("task-t").describe()).run_id != before.run_id
+
+    await until(is_taken_up, "a new run")
+    assert lab.effects == ["slow"]
+    lab.release("slow")
+    await vagus.done("t")
+    assert lab.effects == ["slow", "next"]
+
+
+@pytest.mark.slow
+async def test_vagus_temporal_proves_a_signal_however_its_input_is_given(vagus, lab):
+    settings = vagus.settings
+    env = clean_environment() | {
+        f"VAGUS_{name.upper()}": str(getattr(settings, name))
+        for name in ("home", "port", "temporal_address", "temporal_namespace")
+    }
+
+    async def signal(*arguments, piped=None, **variables):
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-m", "vagus", "temporal", "workflow", "signal", *arguments),
+            env=env | variables,
+            stdin=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.PIPE,
+        )
+        said = (await process.communicate(piped))[1].decode()
+        assert process.returncode == 0, said
+        return said
+
+    def order(id):
+        return json.dumps(granted(id, text="打扫 1.0", budget=1.0), indent=1)
+
+    agent = ("-w", "agent-vagus", "--name", "order")
+    await signal("--input-file", "/dev/stdin", *agent, piped=order("pipe").encode())
+    coded = b64encode(order("coded").encode()).decode()
+    await signal("-w=agent-vagus", "--type=order", f"-i{coded}", "--input-base64")
+    await vagus.done("pipe")
+    await vagus.done("coded")
+    await vagus.stop()
+    await signal(*agent, "-i", order("down"), "--input-meta", "encoding=json/plain")
+    await vagus.start()
+    await vagus.done("down")
+
+    assert "without your proof" in await signal(*agent, "-i", order("t"), VAGUS_TOKEN="vg_wrong")
+    answer = json.dumps({"call": (await vagus.approval())["id"]})
+    await signal("--workflow-id=task-t", "--name=approval", f"--input={answer}")
+    await vagus.done("t")
