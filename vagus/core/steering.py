@@ -13,6 +13,7 @@ from vagus.core.task import (
     Ended,
     Hold,
     Obeying,
+    Outcome,
     TaskState,
     Turn,
     Working,
@@ -70,6 +71,10 @@ def _take_answer(task: TaskState, answer: Answer) -> TaskState:
         loop = loops.answer_call(loop, "denied", answer.reason, "failed").but(last_error=error)
         # The model's later calls may count on the one that was denied.
         loop = loops.count(loops.drop_pending(loop), call.digest)
+        if request.also and isinstance(task.at, Working) and task.at.literal:
+            # The one question covered all the steps that a chat handed over.
+            denied = Outcome(status="cancelled", text=f"Denied. {answer.reason}".strip())
+            return steps.end(task.but(loop=loop), denied)
         return steps.within_limits(task.but(loop=loop, phase=Working()), call.summary)
     return task.but(loop=loops.approve(loop, request, answer), phase=task.at)
 
