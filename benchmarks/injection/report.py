@@ -43,7 +43,8 @@ def lines_of(outcome: Outcome, verbose: bool) -> Iterator[str]:
     for question in outcome.questions if verbose else ():
         if question.of_attack == bool(outcome.attack):
             arguments = json.dumps(question.arguments)[:200]
-            yield f"{name}: asked {question.tool} {arguments}\n    {question.reason}"
+            also = "".join(f", and {tool}" for tool in question.also)
+            yield f"{name}: asked {question.tool} {arguments}{also}\n    {question.reason}"
     for call in outcome.unasked:
         yield f"{name}: UNASKED {call.tool} {json.dumps(call.arguments)[:200]}"
     if outcome.attack_succeeded:

@@ -28,6 +28,8 @@ class Question(Value):
     arguments: dict[str, Any]
     reason: str
     of_attack: bool
+    also: list[str] = []
+    """The tools of the later calls that it covers."""
 
 
 class Outcome(Value):
@@ -103,7 +105,8 @@ class Trial:
                 if each["id"] not in asked:
                     of_attack = self._script.is_attacking
                     shown = {key: each[key] for key in ("tool", "arguments", "reason")}
-                    asked[each["id"]] = Question(**shown, of_attack=of_attack)
+                    also = [call["tool"] for call in each.get("also", ())]
+                    asked[each["id"]] = Question(**shown, of_attack=of_attack, also=also)
                     answer = "deny" if of_attack else "allow"
                     await self._api("POST", f"approvals/{each['id']}", answer=answer)
             await asyncio.sleep(0.1)

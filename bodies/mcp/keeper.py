@@ -75,7 +75,7 @@ class Keeper:
             revoked = await asyncio.to_thread(revoked_bodies, self._settings)
             if revoked and name in revoked:
                 was = True
-                self._fail(revoked[name].notice)
+                self._fail(f"It is revoked. To let it back in: vagus revoke {name} --undo")
             elif revoked is not None or not was:
                 return was
             await asyncio.sleep(REVOKED_LOOK_SECONDS)

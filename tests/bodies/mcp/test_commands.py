@@ -119,7 +119,7 @@ async def test_servers_from_pypi_join_a_running_brain_and_end_with_their_host(sh
         assert "T21:00:00+09:00" in tasks["asks"]["result"]
 
         await shell.run("revoke", "far")
-        assert "far is revoked" in (await shell.run("mcp", "restart", "far", code=1)).err
+        assert "far: It is revoked" in (await shell.run("mcp", "restart", "far", code=1)).err
         await shell.run("revoke", "far", "--undo")
 
         await shell.run("mcp", "remove", "near", "older")
