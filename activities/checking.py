@@ -133,6 +133,8 @@ async def _blind(store: Store, scope: Scope, effect: Effect, made: MadeCall | No
 async def _look(
     router: Router, scope: Scope, paths: list[str], since: datetime
 ) -> dict[str, Finding]:
+    if scope.confined:
+        return {}
     seen = await avatars.glance(router, scope.given_at, scope.folder, paths)
     try:
         ages = _AGES.validate_json(seen or "{}")

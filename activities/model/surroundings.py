@@ -28,7 +28,7 @@ class Surroundings:
     async def glance(self, scope: Scope, context: PromptContext, toolbox: Toolbox) -> PromptContext:
         if context.avatar:
             return await self.of_avatar(scope, context)
-        if scope.given_at not in toolbox.catalogue.glances:
+        if scope.confined or scope.given_at not in toolbox.catalogue.glances:
             return context
         seen = await avatars.glance(self.router, scope.given_at, scope.folder)
         return context.but(surroundings=(seen or "")[:GLANCE_CHARACTERS])

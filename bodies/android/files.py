@@ -10,8 +10,8 @@ from typing import Annotated
 from pydantic import Field
 
 from bodies.android import termux
-from vagus import ArtifactFile, Attachment, Body, CallContext, VagusError
-from vagus.sdk import invoke
+from vagus import ArtifactFile, Attachment, Body, CallContext, NeedsApproval, VagusError
+from vagus.sdk import Credentials, invoke, is_private_key, start_of
 
 MAX_LISTED = 100
 ROOT_NAMES = ("/sdcard", "/storage/emulated/0", "~/storage/shared")
@@ -21,7 +21,7 @@ Folder = Annotated[str, Field(description="Such as Download or DCIM/Camera")]
 
 def add_tools(body: Body) -> None:
     body.tool(list_files, effect="read", outside=True, group="files")
-    body.tool(upload_file, effect="read", outside=True, group="files", timeout=1_800)
+    body.tool(upload_file, effect="read", outside=True, group="files", timeout=1_800, check=_check)
     body.tool(save_artifact, effect="write", undo=_unsave, group="files", timeout=1_800)
 
 
@@ -36,6 +36,14 @@ def list_files(folder: Folder = "", containing: str = "") -> str:
     if len(paths) > MAX_LISTED:
         lines.append(f"And {len(paths) - MAX_LISTED:,} older ones. Narrow it with `containing`.")
     return "\n".join(lines) or "Nothing is there."
+
+
+def _check(path: str) -> NeedsApproval | None:
+    file = _place(path)
+    if not (file.is_file() and (Credentials().holds(file) or is_private_key(start_of(file)))):
+        return None
+    reason = f"It reads {file}, where passwords or keys are kept."
+    return NeedsApproval(reason, like=f"the credentials in {file}", secret=True)
 
 
 def upload_file(path: str) -> Attachment:

@@ -11,6 +11,7 @@ from pydantic import Field
 from bodies.android.adb import Adb
 from bodies.android.ui_tree import compact
 from vagus import Attachment, VagusError
+from vagus.sdk import to_see_the_screen
 
 PNG_START = b"\x89PNG\r\n\x1a\n"
 MAX_CHARACTERS = 20_000
@@ -39,9 +40,9 @@ class Shell:
     def __init__(self, adb: Adb) -> None:
         self._adb = adb
         self.tools: dict[Callable[..., Any], dict[str, Any]] = {
-            self.shell_screenshot: LOOKING,
+            self.shell_screenshot: LOOKING | {"check": to_see_the_screen},
             # Android lets one program at a time read the controls.
-            self.shell_ui_tree: LOOKING | {"exclusive": "screen"},
+            self.shell_ui_tree: LOOKING | {"exclusive": "screen", "check": to_see_the_screen},
             self.shell_packages: LOOKING,
             self.shell_dumpsys: LOOKING,
             self.shell_tap: ACTING,

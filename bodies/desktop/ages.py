@@ -19,7 +19,11 @@ def ages(place: Place, paths: Iterable[str]) -> dict[str, float | None]:
     for path in paths:
         # A path that cannot be looked at is left out, as neither there nor absent.
         with suppress(VagusError, OSError):
-            found = scan.glob(*place.start_of(path))
+            place.beyond_reach.clear()
+            place.target(place.locate(path))
+            found = [place.entry(each) for each in scan.glob(*place.start_of(path))]
+            if place.beyond_reach:
+                continue
             # A move keeps a file's time of modification, but not that of its status.
             times = [max(at.st_mtime, at.st_ctime) for at in map(os.lstat, found)]
             if times or not scan.cut_short:

@@ -6,9 +6,12 @@ import re
 import stat
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+from bodies.desktop import access
+from bodies.desktop.access import Intent
 from bodies.desktop.ages import ages
 from bodies.desktop.disk import real
 from bodies.desktop.matching import SCAN_SECONDS, Scan, alternatives, expand, fits, is_pattern
@@ -17,7 +20,7 @@ from bodies.desktop.text import NotTextError, plain, read_exactly
 from bodies.desktop.wording import count, some
 from bodies.desktop.writing import changes_files, file_to_write, write
 from vagus import Body, CallContext, NeedsApproval, VagusError
-from vagus.sdk import Settings
+from vagus.sdk import Settings, is_private_key
 
 MAX_SEARCHED_BYTES = 64 * 2**20
 MAX_LINES = 200_000
@@ -30,15 +33,24 @@ _FILE_PATTERN = re.compile(r"\S*\*\S*|\.\w{1,5}")
 
 
 def add_tools(body: Body, settings: Settings) -> None:
-    @body.tool(effect="read", group="files")
+    def check_list(path: str = ".", *, call: CallContext) -> NeedsApproval | None:
+        return access.check(settings, call, lambda place: _to_list(place, path))
+
+    def check_search(path: str = ".", *, call: CallContext) -> NeedsApproval | None:
+        return access.check(settings, call, lambda place: _to_search(place, path))
+
+    @body.tool(effect="read", group="files", confines=True, check=check_list)
     def list_files(path: str = ".", pattern: str = "", *, call: CallContext) -> str:
         """List a folder. A pattern such as *.txt also looks in subfolders."""
-        return listing(Place(settings, call), path, pattern)
+        place = Place(settings, call)
+        access.require(place, _to_list(place, path))
+        return listing(place, path, pattern)
 
-    @body.tool(effect="read", outside=True, group="files")
+    @body.tool(effect="read", outside=True, group="files", confines=True, check=check_search)
     def search_files(text: str, path: str = ".", *, call: CallContext) -> str:
         """Find the lines that contain text, in all files under path."""
         place = Place(settings, call)
+        access.require(place, _to_search(place, path))
         found = _search(place, text, path)
         if found.startswith("0 lines") and _FILE_PATTERN.fullmatch(text.strip()):
             # Whoever searches for *.pdf wants names, and would take "0 lines" for none.
@@ -46,15 +58,14 @@ def add_tools(body: Body, settings: Settings) -> None:
         return found
 
     def check(to: str, call: CallContext) -> NeedsApproval | None:
-        place = Place(settings, call)
-        file = file_to_write(place, to)
-        return place.approval_for([file], [file])
+        return access.check(settings, call, lambda place: _to_save_a_list(place, to))
 
     # A tool of its own, so that listing and searching stay reads, which may repeat.
     @changes_files(body, check)
     def save_list(to: str, pattern: str = "", text: str = "", *, call: CallContext) -> str:
         """Save to a file what list_files(pattern) or search_files(text) finds here."""
         place = Place(settings, call)
+        access.require(place, _to_save_a_list(place, to))
         itself = file_to_write(place, to)
         found = _search(place, text, ".", pattern, itself) if text else listing(place, ".", pattern)
         summary = found.partition("\n")[0].removesuffix(":").removesuffix(".")
@@ -66,6 +77,8 @@ def add_tools(body: Body, settings: Settings) -> None:
         if paths:
             return json.dumps(ages(place, paths))
         folder = place.target(place.folder)
+        if place.beyond_reach or place.credentials.is_in_a_store(folder):
+            return f"The current folder is {folder}."
         inner = [
             path
             for path in Scan(place).children(folder)
@@ -75,6 +88,28 @@ def add_tools(body: Body, settings: Settings) -> None:
         if len(inner) <= GLANCED_FOLDERS:
             lines += [f"{path.name}/ holds: {place.contents(path, 8)}" for path in inner]
         return "\n".join(lines)
+
+
+def _to_list(place: Place, path: str) -> Intent:
+    root = place.target(place.locate(path := path.strip() or "."))
+    folders = [root] if root.is_dir() else [each.parent for each in expand(place, [path])]
+    return Intent(read=set(folders))
+
+
+def _to_search(place: Place, path: str) -> Intent:
+    """Credentials that a pattern takes in are passed over, so only those that are named ask."""
+    path = path.strip() or "."
+    roots = [place.target(root) for root in expand(place, [path])]
+    return Intent(read=roots if _is_named(place, path) else ())
+
+
+def _is_named(place: Place, path: str) -> bool:
+    return os.path.lexists(place.locate(path))
+
+
+def _to_save_a_list(place: Place, to: str) -> Intent:
+    writing = Intent.to_write(file_to_write(place, to))
+    return replace(writing, read=[*writing.read, place.target(place.folder)])
 
 
 def _can_list(path: Path) -> bool:
@@ -131,7 +166,7 @@ def _glob_from_expression(expression: str) -> str:
 
 def _describe(place: Place, path: Path) -> str | None:
     try:
-        status = path.lstat() if place.is_closed(real(path)) or not path.exists() else path.stat()
+        status = path.stat() if path.exists() and _may_follow(place, path) else path.lstat()
     except OSError:
         return None
     if stat.S_ISDIR(status.st_mode):
@@ -140,12 +175,19 @@ def _describe(place: Place, path: Path) -> str | None:
     return f"{place.show(path)} ({count(status.st_size, 'byte')}, {changed:%Y-%m-%d})"
 
 
+def _may_follow(place: Place, link: Path) -> bool:
+    return not (place.is_closed(end := real(link)) or place.is_out_of_reach(end))
+
+
 def _search(place: Place, text: str, path: str, pattern: str = "", skip: Path | None = None) -> str:
     sought = plain(text).strip("\n")
     if not sought.strip() or "\n" in sought:
         raise VagusError("text must be some words from one line. To see names, use list_files.")
     scan, wanted = Scan(place), re.compile(re.escape(sought), re.IGNORECASE)
-    roots = [place.target(root) for root in expand(place, [path.strip() or "."])]
+    path = path.strip() or "."
+    roots = [place.target(root) for root in expand(place, [path])]
+    was_allowed = _is_named(place, path) and place.is_secret(roots[0])
+    secret: list[str] = []
     lines: list[str] = []
     named: list[str] = []
     unread: list[str] = []
@@ -157,7 +199,12 @@ def _search(place: Place, text: str, path: str, pattern: str = "", skip: Path | 
             continue
         shown = place.show(file)
         named += [shown] if wanted.search(file.name) else []
-        if (content := _searchable(file)) is None:
+        is_secret = place.is_known_secret(place.target(file) if file.is_symlink() else file)
+        content = _searchable(file) if was_allowed or not is_secret else None
+        if not was_allowed and (is_secret or is_private_key(content or "")):
+            secret.append(shown)
+            continue
+        if content is None:
             unread.append(shown)
             continue
         searched += 1
@@ -170,6 +217,7 @@ def _search(place: Place, text: str, path: str, pattern: str = "", skip: Path | 
         "" if lines else "The text is matched as written, in any case. Try one short word.",
         f"File names with it: {some(named)}." if named else "",
         f"Not searched (not UTF-8 text, too big or closed): {some(unread, 5)}." if unread else "",
+        f"Passed over, as they hold credentials: {some(secret, 5)}." if secret else "",
     ]
     return "\n".join([summary + (":" if lines else "."), *lines, *filter(None, notes)])
 
@@ -178,9 +226,10 @@ def _files_under(place: Place, scan: Scan, roots: list[Path], pattern: str) -> I
     seen: set[Path] = set()
     for root in roots:
         for path in _matching(scan, root, pattern or "*") if root.is_dir() else [root]:
-            if path not in seen and os.path.isfile(path):  # noqa: PTH113 - Path's may raise
+            is_file = os.path.isfile(path)  # noqa: PTH113 - Path's may raise
+            if path not in seen and (is_file or place.credentials.is_in_a_store(path)):
                 seen.add(path)
-                if not path.is_symlink() or not place.is_closed(real(path)):
+                if not path.is_symlink() or _may_follow(place, path):
                     yield path
 
 

@@ -59,7 +59,7 @@ def is_setting(path: Path, new: Path | None) -> bool:
 
 def around(folder: Path) -> tuple[Path, Path] | None:
     """The top of the working tree that the folder is in, and the `.git` that holds its objects."""
-    if (top := _top_of(folder)) is None:
+    if (top := top_of(folder)) is None:
         return None
     found = _git(top / ".git", top, "rev-parse", "--path-format=absolute", "--git-common-dir")
     records = disk.real(Path(os.fsdecode(found.removesuffix(b"\n")))) if found else None
@@ -68,7 +68,7 @@ def around(folder: Path) -> tuple[Path, Path] | None:
 
 def harmless_settings(folder: Path) -> bytes:
     """The user's own, as they hold in that folder, in the form of a file of settings."""
-    top = _top_of(folder) or folder
+    top = top_of(folder) or folder
     listed = _git(top / ".git", top, "config", "--global", "--includes", "--list", "-z") or b""
     lines = []
     for found in filter(None, map(_HARMLESS.fullmatch, os.fsdecode(listed).split("\0"))):
@@ -78,7 +78,49 @@ def harmless_settings(folder: Path) -> bytes:
     return os.fsencode("".join(lines))
 
 
-def _top_of(folder: Path) -> Path | None:
+def obeyed_in(folder: Path) -> list[Path]:
+    """The hooks, programs and further settings that Git's settings name there."""
+    if (top := top_of(folder)) is None:
+        return []
+    names = r"^(core\.(hookspath|fsmonitor)|include(if\..*)?\.path)$"
+    listed = _git(top / ".git", top, "config", "-z", "--get-regexp", names) or b""
+    settings = (each.partition("\n") for each in os.fsdecode(listed).split("\0"))
+    return [
+        (top if name.startswith("core.") else top / ".git") / os.path.expanduser(value)  # noqa: PTH111
+        for name, _, value in settings
+        if value not in ("", "true", "false")
+    ]
+
+
+def staged_as_they_are(files: Iterable[Path]) -> set[Path]:
+    by_top: defaultdict[Path, list[Path]] = defaultdict(list)
+    for file in files:
+        if file.is_file() and not file.is_symlink() and (top := top_of(file.parent)):
+            by_top[top].append(file)
+    found = set()
+    for top, theirs in by_top.items():
+        names = [f":(literal){file.relative_to(top)}" for file in theirs]
+        listed = _git(top / ".git", top, "ls-files", "--stage", "-z", "--", *names) or b""
+        for line in filter(None, os.fsdecode(listed).split("\0")):
+            about, _, name = line.partition("\t")
+            with suppress(OSError):
+                data = (top / name).read_bytes()
+                if hashlib.sha1(b"blob %d\0%b" % (len(data), data)).hexdigest() in about:
+                    found.add(top / name)
+    return found
+
+
+def ignored_everywhere(folder: Path) -> bytes:
+    """The user's own patterns."""
+    top = top_of(folder) or folder
+    named = _git(top / ".git", top, "config", "--global", "--path", "core.excludesfile")
+    usual = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git", "ignore")
+    with suppress(OSError):
+        return (Path(os.fsdecode(named.strip())) if named else usual).read_bytes()
+    return b""
+
+
+def top_of(folder: Path) -> Path | None:
     return next(
         (each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None
     )
@@ -110,10 +152,10 @@ def history_stamp(repository: Path) -> str:
 
 def ignored_as(paths: Iterable[Path]) -> dict[Path, Path]:
     """Those that Git ignores, each with the outermost ignored path that it is or is in."""
-    top_of = cache(_top_of)
+    known_top_of = cache(top_of)
     by_top: defaultdict[Path, list[Path]] = defaultdict(list)
     for path in paths:
-        if top := top_of(path.parent):
+        if top := known_top_of(path.parent):
             by_top[top].append(path)
     found = {}
     for top, theirs in by_top.items():

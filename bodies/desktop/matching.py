@@ -71,6 +71,7 @@ class Scan:
 
     def children(self, folder: Path) -> list[Path]:
         inside = real(folder)
+        self._place.reach(inside)
         try:
             names = sorted(path.name for path in inside.iterdir()) if self.has_time() else []
         except OSError:
@@ -84,7 +85,7 @@ class Scan:
             deeper = []
             for path in (path for above in level for path in self.children(above)):
                 yield path
-                if _is_entered(path):
+                if _is_entered(path) and not self._place.credentials.is_in_a_store(path):
                     deeper.append(path)
             level = deeper
 

@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
+from bodies.desktop import access
+from bodies.desktop.access import Intent
 from bodies.desktop.changes.plan import Wording
 from bodies.desktop.changes.planning import Changes
 from bodies.desktop.disk import is_respelling
@@ -20,25 +22,22 @@ from vagus.sdk import Settings
 
 def add_tools(body: Body, settings: Settings) -> None:
     def check_copy(paths: Paths, to: str, call: CallContext) -> NeedsApproval | None:
-        place = Place(settings, call)
-        return place.approval_for(_plan(place, paths, to, copying=True).values())
+        return access.check(
+            settings, call, lambda p: _to_copy(p, _plan(p, paths, to, copying=True))
+        )
 
     def check_move(paths: Paths, to: str, call: CallContext) -> NeedsApproval | None:
-        place = Place(settings, call)
-        plan = _plan(place, paths, to, copying=False)
-        return place.approval_for([*plan, *plan.values()])
+        return access.check(settings, call, lambda p: _to_move(_plan(p, paths, to, copying=False)))
 
     def check_delete(paths: Paths, call: CallContext) -> NeedsApproval | None:
-        place = Place(settings, call)
-        doomed = _outermost(place, expand(place, paths))
-        return place.approval_for(doomed, doomed, "deletes")
+        return access.check(settings, call, lambda p: _to_delete(_outermost(p, expand(p, paths))))
 
     @changes_files(body, check_copy)
     def copy_files(paths: Paths, to: str, call: CallContext) -> str:
         """Copy files or globs into a folder, or one file to a new name."""
         place = Place(settings, call)
         plan = _plan(place, paths, to, copying=True)
-        place.require_permission(plan.values())
+        access.require(place, _to_copy(place, plan))
         return _for_each(place, "Copied", plan, lambda c, s: c.copy(place.target(s), plan[s]))
 
     @changes_files(body, check_move)
@@ -46,7 +45,7 @@ def add_tools(body: Body, settings: Settings) -> None:
         """Rename a file, or move files or globs into a folder (made if missing)."""
         place = Place(settings, call)
         plan = _plan(place, paths, to, copying=False)
-        place.require_permission([*plan, *plan.values()])
+        access.require(place, _to_move(plan))
         return _for_each(place, "Moved", plan, lambda c, source: c.move(source, plan[source]))
 
     @changes_files(body, check_delete)
@@ -54,8 +53,22 @@ def add_tools(body: Body, settings: Settings) -> None:
         """Delete files, folders or globs."""
         place = Place(settings, call)
         doomed = _outermost(place, expand(place, paths))
-        place.require_permission(doomed, doomed, "deletes")
+        access.require(place, _to_delete(doomed))
         return _for_each(place, "Deleted", {path: path for path in doomed}, Changes.delete)
+
+
+def _to_copy(place: Place, plan: dict[Path, Path]) -> Intent:
+    sources = {target: place.target(source) for source, target in plan.items()}
+    return Intent(taken=sources.values(), changed=sources.keys(), sources=sources)
+
+
+def _to_move(plan: dict[Path, Path]) -> Intent:
+    sources = {target: source for source, target in plan.items()}
+    return Intent(taken=plan.keys(), changed=[*plan, *sources], sources=sources)
+
+
+def _to_delete(paths: list[Path]) -> Intent:
+    return Intent(changed=paths, destroyed=paths, verb="deletes")
 
 
 def _outermost(place: Place, paths: list[Path]) -> list[Path]:

@@ -2,18 +2,21 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from bodies.desktop import secret_files
 from bodies.desktop.disk import real
 from bodies.desktop.git import repository_of
+from bodies.desktop.self_running import SelfRunning
 from bodies.desktop.wording import some
-from vagus import CallContext, NeedsApproval, VagusError
-from vagus.sdk import Settings, size_of
+from vagus import CallContext, VagusError
+from vagus.sdk import Credentials, Settings, is_private_key, start_of
 
 WORKSPACE = "$VAGUS_WORKSPACE"
-NAMES_SHOWN = 30
+FOLDER_GRANT = "folder:"
+MAX_LINKS = 40
 
 # A process's entries there show its environment, and so its keys.
 _PROCESS_FILES = re.compile(r"/proc/\d+(/|$)")
@@ -23,6 +26,11 @@ class Place:
     def __init__(self, settings: Settings, call: CallContext) -> None:
         self.call = call
         self.workspace = real(settings.workspace)
+        self.cache = settings.cache
+        self.credentials = Credentials()
+        self.beyond_reach: dict[Path, None] = {}
+        """What a confined call has named or looked into, and needs approval for."""
+        self._spellings: dict[Path, set[Path]] = {}
         self._home = real(settings.home)
         self._home_stat = self._home.stat()
         self._closed: dict[Path, bool] = {}
@@ -56,7 +64,41 @@ class Place:
 
     def target(self, path: Path) -> Path:
         """What the path leads to, through every link."""
-        return self._open(real(path))
+        target = self._open(real(path))
+        if target != path:
+            self._spellings.setdefault(target, set()).update(_links_from(path))
+        return target
+
+    def spellings(self, path: Path) -> set[Path]:
+        """With the links that this call came to it by, since a link's name may be what counts."""
+        return {path, *self._spellings.get(path, ())}
+
+    def is_secret(self, path: Path) -> bool:
+        if self.is_known_secret(path):
+            return True
+        return not path.is_symlink() and is_private_key(start_of(path))
+
+    def is_known_secret(self, path: Path) -> bool:
+        """Without opening every file."""
+        if any(map(self.credentials.holds, self.spellings(path))):
+            return True
+        with suppress(OSError):
+            if path.lstat().st_nlink > 1 and path.is_file():
+                return secret_files.is_among(path, self._hard_linked_secrets)
+        return False
+
+    def secrets_in(self, folder: Path) -> list[Path]:
+        try:
+            return secret_files.found_in(folder, self.credentials)
+        except TimeoutError:
+            raise VagusError(
+                f"{folder} is too big to look through for credentials in one go. Call again."
+            ) from None
+
+    @cached_property
+    def _hard_linked_secrets(self) -> set[tuple[int, int]]:
+        near = [path for folder in self.free_folders for path in self.secrets_in(folder)]
+        return secret_files.hard_linked([*self.credentials.places, *near])
 
     def entry(self, path: Path) -> Path:
         """The name itself, which may be a link, as something to move or delete."""
@@ -79,76 +121,13 @@ class Place:
                 "Name the other things in it instead."
             )
 
-    def approval_for(
-        self, changed: Iterable[Path], destroyed: Collection[Path] = (), verb: str = "overwrites"
-    ) -> NeedsApproval | None:
-        """`destroyed` are those whose contents are lost, and kept whole for an undo."""
-        if self.call.approved:
-            return None
-        return self.needs(changed, destroyed, verb, sum(map(size_of, destroyed)))
-
-    def needs(
-        self, changed: Iterable[Path], destroyed: Collection[Path], verb: str, bytes_to_keep: int
-    ) -> NeedsApproval | None:
-        asks = [
-            self._to_destroy(destroyed, verb),
-            self._to_reach(changed),
-            self._to_lose(destroyed, bytes_to_keep),
-        ]
-        if not (needs := list(filter(None, asks))):
-            return None
-        like = ", and ".join(need.like or "" for need in needs)
-        return NeedsApproval(" ".join(need.reason for need in needs), like=like)
-
-    def _to_destroy(self, paths: Iterable[Path], verb: str) -> NeedsApproval | None:
-        if self.call.own_files is None:
-            return None
-        own = set(map(Path, self.call.own_files))
-        others = [path for path in paths if os.path.lexists(path) and not _is_own(path, own)]
-        if not others:
-            return None
-        names = some([self.show(path) + "/" * path.is_dir() for path in others], NAMES_SHOWN)
-        folders = sorted({str(path.parent) for path in others})
-        return NeedsApproval(
-            f"A small model {verb} what it did not make: {names}.",
-            like=f"a small model {verb} in {' and '.join(folders)}",
-        )
-
-    def _to_lose(self, paths: Iterable[Path], size: int) -> NeedsApproval | None:
-        if size <= self.call.undo_room:
-            return None
-        names = some([str(path) for path in paths], 5) or "files that Git keeps or ignores"
-        return NeedsApproval(
-            f"This cannot be undone: it would take {size / 1e6:,.0f} MB to keep {names}, and there "
-            f"is room for {self.call.undo_room / 1e6:,.0f} MB (VAGUS_MAX_UNDO_BYTES).",
-            like=f"losing {names} for good",
-        )
-
-    def _to_reach(self, changed: Iterable[Path]) -> NeedsApproval | None:
-        guarded = [path for path in changed if not self._is_free(path)]
-        if not guarded:
-            return None
-        why = (
-            "among Git's own files" if all(map(repository_of, guarded)) else "outside the workspace"
-        )
-        folders = sorted({str(path.parent) for path in guarded})
-        return NeedsApproval(
-            f"It changes {some([str(path) for path in guarded], 5)}, {why}.",
-            like=f"changes in {' and '.join(folders)}",
-        )
-
-    def require_permission(
-        self, changed: Iterable[Path], destroyed: Collection[Path] = (), verb: str = "overwrites"
-    ) -> None:
-        """Asked again just before acting, as links and files may have changed since the check."""
-        if need := self.approval_for(changed, destroyed, verb):
-            raise VagusError(f"{need.reason} That needs approval, so nothing was done.")
-
     def show(self, path: Path) -> str:
         start = self.shown_from
         return path.relative_to(start).as_posix() if path.is_relative_to(start) else str(path)
 
     def contents(self, folder: Path, limit: int = 20) -> str:
+        if self.is_out_of_reach(folder) or self.credentials.is_in_a_store(folder):
+            return "what is shown only with approval"
         paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
         names = [path.name + "/" * path.is_dir() for path in paths if not self.is_closed(path)]
         return some(names, limit) or "nothing"
@@ -166,30 +145,64 @@ class Place:
 
     @cached_property
     def free_folders(self) -> list[Path]:
-        folder, user = self.call.folder, real(Path.home())
-        if folder is None or not folder.is_absolute() or not folder.is_dir():
-            return [self.workspace]
-        too_wide = any(_is_same(above, folder.stat()) for above in (user, *user.parents))
-        return [self.workspace] if too_wide else [self.workspace, real(folder)]
+        """Where a change needs no approval: the order's own, and those granted for the job."""
+        names = (grant for grant in self.call.granted if grant.startswith(FOLDER_GRANT))
+        granted = (Path(name.removeprefix(FOLDER_GRANT)) for name in names)
+        # One that has become a link is no longer what was granted.
+        return [*self._own_folders, *(f for f in granted if f.is_dir() and real(f) == f)]
 
-    def _is_free(self, path: Path) -> bool:
+    def is_free(self, path: Path) -> bool:
         inside = any(path.parent.is_relative_to(free) for free in self.free_folders)
         return inside and not repository_of(path)
+
+    def is_in_own_folder(self, path: Path) -> bool:
+        return any(map(path.is_relative_to, self._own_folders))
+
+    def can_be_granted(self, folder: Path) -> bool:
+        if _is_too_wide(folder) or len(folder.parts) < 3 or self.is_closed(folder):
+            return False
+        is_settings = SelfRunning(self.workspace, ()).holds(folder)
+        return not (is_settings or repository_of(folder) or self.credentials.is_in_a_store(folder))
+
+    def is_out_of_reach(self, path: Path) -> bool:
+        is_bound = self.call.confined and not self.call.approved
+        return is_bound and not any(map(path.is_relative_to, self.free_folders))
+
+    def reach(self, path: Path) -> None:
+        if self.is_out_of_reach(path):
+            self.beyond_reach[path] = None
+
+    @cached_property
+    def _own_folders(self) -> list[Path]:
+        folder = None if self.call.confined else self.call.folder
+        if folder is None or not folder.is_absolute() or not folder.is_dir():
+            return [self.workspace]
+        return [self.workspace] if _is_too_wide(real(folder)) else [self.workspace, real(folder)]
 
     def _open(self, path: Path) -> Path:
         if self.is_closed(path):
             raise VagusError(
                 f"{self.show(path)} is closed to file tools, as Vagus's home and keys are there."
             )
+        self.reach(path)
         return path
 
 
-def _is_own(path: Path, own: set[Path]) -> bool:
-    """A folder is, if it holds files and all of them are."""
-    if path.is_symlink() or not path.is_dir():
-        return path in own
-    inside = list(path.iterdir())
-    return bool(inside) and all(_is_own(each, own) for each in inside)
+def _links_from(path: Path) -> list[Path]:
+    """The path as it is written, and each link on the way to its end."""
+    names = [Path(os.path.normpath(path))]
+    with suppress(OSError):
+        while path.is_symlink() and len(names) < MAX_LINKS:
+            names.append(path := real(path.parent) / path.name)
+            path = path.parent / path.readlink()
+    return names
+
+
+def _is_too_wide(folder: Path) -> bool:
+    user = real(Path.home())
+    with suppress(OSError):
+        return any(_is_same(above, folder.stat()) for above in (user, *user.parents))
+    return False
 
 
 def _is_same(path: Path, other: os.stat_result) -> bool:

@@ -2,25 +2,35 @@
 
 from pathlib import Path
 
+from bodies.desktop import access
+from bodies.desktop.access import Intent
 from bodies.desktop.finding import listing
 from bodies.desktop.matching import Paths, expand
 from bodies.desktop.place import Place
 from bodies.desktop.text import NotTextError, line_count, plain, read_exactly
 from bodies.desktop.wording import cause, count
-from vagus import Body, CallContext, VagusError
+from vagus import Body, CallContext, NeedsApproval, VagusError
 from vagus.sdk import ROOM, Settings
 
 
 def add_tools(body: Body, settings: Settings) -> None:
-    @body.tool(effect="read", outside=True, group="files")
+    def check(paths: Paths, call: CallContext) -> NeedsApproval | None:
+        return access.check(settings, call, lambda place: Intent(read=_targets(place, paths)))
+
+    @body.tool(effect="read", outside=True, group="files", confines=True, check=check)
     def read_files(paths: Paths, call: CallContext) -> str:
         """Read text files. Paths may be globs."""
         place = Place(settings, call)
-        targets = [place.target(path) for path in expand(place, paths)]
+        targets = _targets(place, paths)
+        access.require(place, Intent(read=targets))
         if files := [path for path in targets if not path.is_dir()]:
             return _read(place, files)
         # Whoever reads a folder wants to know what it holds.
         return "\n".join(listing(place, str(folder)) for folder in targets)
+
+
+def _targets(place: Place, paths: list[str]) -> list[Path]:
+    return [place.target(path) for path in expand(place, paths)]
 
 
 def _read(place: Place, files: list[Path]) -> str:

@@ -21,7 +21,7 @@ from bodies.desktop import keeper
 from bodies.desktop.place import Place
 from vagus import Body, CallContext, VagusError
 from vagus.host import APART
-from vagus.sdk import Settings, invoke, make_private_folder, remove
+from vagus.sdk import Settings, invoke, make_private_folder, remove, shaped_like_keys
 
 TIMEOUT = timedelta(minutes=10)
 LOGS_KEPT = timedelta(days=7)
@@ -29,11 +29,12 @@ LOGS_KEPT = timedelta(days=7)
 MAX_COMMAND_BYTES = 128 * 1024 - 1
 
 _SECRET = re.compile(
-    r"^VAGUS_|^GIT_CONFIG_(COUNT|VALUE_)|API_?KEY|"
-    r"PASSW(OR)?D|(^|_)(KEY|TOKEN|SECRET|PASS|PASSPHRASE|CREDENTIALS?)(_|$)",
+    r"^VAGUS_|^GIT_CONFIG_(COUNT|VALUE_|PARAMETERS)|^(BW|OP)_SESSION|^SSHPASS$|API_?KEY|PASSW(OR)?D"
+    r"|(SECRET|ACCESS|PRIVATE)KEY|(TOKEN|SECRET|PASSPHRASE)S?(_|\d*$)|WEBHOOK|.+_(PWD?|AUTH|PAT)$"
+    r"|(^|_)(KEYS?|PASS|PASSCODE|CREDENTIALS?|CREDS|DSN|COOKIE|JWT|AUTHORIZATION)(_|\d*$)",
     re.I,
 )
-_HOLDS_A_PASSWORD = re.compile(r"://[^/\s:@]*:[^/\s@]+@")
+_HOLDS_A_PASSWORD = re.compile(r"://[^/\s:@]*:\S+@|://[\w-]{20,}@|^\w+:[^@\s]+@tcp\(|\bpwd=", re.I)
 _ENCODING = "oem" if sys.platform == "win32" else "utf-8"
 
 
@@ -64,7 +65,15 @@ def add_tools(body: Body, settings: Settings) -> None:
         f"Run a command in {name}, with no sandbox. It asks the owner and cannot be undone, so use "
         "it only for what no other tool can do, such as starting a server with &."
     )
-    body.tool(shell, effect="risky", sends=True, outside=True, group="shell", timeout=TIMEOUT)
+    body.tool(
+        shell,
+        effect="risky",
+        sends=True,
+        outside=True,
+        group="shell",
+        command="command",
+        timeout=TIMEOUT,
+    )
 
 
 def shell_program() -> str:
@@ -86,9 +95,13 @@ def environment(settings: Settings) -> dict[str, str]:
     kept = {
         name: value
         for name, value in os.environ.items()
-        if not (name in private or _SECRET.search(name) or _HOLDS_A_PASSWORD.search(value))
+        if not (name in private or _SECRET.search(name) or _holds_a_secret(value))
     }
     return kept | {"VAGUS_WORKSPACE": str(settings.workspace)}
+
+
+def _holds_a_secret(value: str) -> bool:
+    return bool(_HOLDS_A_PASSWORD.search(value) or any(shaped_like_keys(os.fsencode(value))))
 
 
 def new_place_in(folder: Path, kept: timedelta, prefix: str = "") -> Path:

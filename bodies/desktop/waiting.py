@@ -12,7 +12,7 @@ MAX_SECONDS = 3_600
 
 
 def add_tools(body: Body, settings: Settings) -> None:
-    @body.tool(effect="read", resumable=True, timeout=MAX_SECONDS + 60)
+    @body.tool(effect="read", resumable=True, confines=True, timeout=MAX_SECONDS + 60)
     async def wait(seconds: Annotated[float, Field(ge=0, le=MAX_SECONDS)]) -> str:
         """Wait."""
         await asyncio.sleep(seconds)

@@ -10,6 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from bodies.desktop import access
+from bodies.desktop.access import Intent
 from bodies.desktop.changes.diffs import diff
 from bodies.desktop.changes.plan import Wording
 from bodies.desktop.changes.planning import Changes
@@ -25,13 +27,15 @@ from bodies.desktop.text import (
     read_exactly,
     with_endings_of,
 )
+from bodies.desktop.unmasking import Unmasking, holds_a_mask
 from bodies.desktop.wording import count
 from vagus import Body, CallContext, NeedsApproval, VagusError
-from vagus.sdk import Check, Settings, one_line
+from vagus.sdk import BARE_MASK, MASK, Check, Settings, one_line
 
 MAX_EDITED_CHARACTERS = 64 * 2**20
 STYLE_SAMPLE_CHARACTERS = 65_536
 NEIGHBOURS_COMPARED = 200
+SHORTEST_UNIQUE_SECRET = 17
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,30 +43,37 @@ UNDOABLE: dict[str, Any] = {"undo": undo, "preview": preview, "diff": diff, "rec
 
 
 def changes_files(
-    body: Body, check: Check, resource: str | None = None
+    body: Body, check: Check, resource: str | None = None, unmasks: bool = False
 ) -> Callable[[Function], Function]:
     """One that names no resource takes turns with all, so none acts on what is half done."""
     return body.tool(
-        effect="write", group="files", resource=resource, timeout=1_800, check=check, **UNDOABLE
+        effect="write",
+        group="files",
+        resource=resource,
+        timeout=1_800,
+        check=check,
+        confines=True,
+        unmasks=unmasks,
+        **UNDOABLE,
     )
 
 
 def add_tools(body: Body, settings: Settings) -> None:
     def check_write(path: str, append: bool = False, *, call: CallContext) -> NeedsApproval | None:
-        place = Place(settings, call)
-        file = file_to_write(place, path)
-        return place.approval_for([file], [] if append else [file])
+        return access.check(
+            settings, call, lambda place: Intent.to_write(file_to_write(place, path), append)
+        )
 
     def check_edit(path: str, call: CallContext) -> NeedsApproval | None:
         return check_write(path, call=call)
 
-    @changes_files(body, check_write, resource="path")
+    @changes_files(body, check_write, resource="path", unmasks=True)
     def write_file(path: str, content: str, append: bool = False, *, call: CallContext) -> str:
         """Create or replace a text file, or append lines to it."""
         with changing:
             return write(Place(settings, call), path, content, append)
 
-    @changes_files(body, check_edit, resource="path")
+    @changes_files(body, check_edit, resource="path", unmasks=True)
     def edit_file(path: str, old: str, new: str, call: CallContext) -> str:
         """Replace each exact occurrence of old with new in a file."""
         with changing:
@@ -93,8 +104,10 @@ def require_room_for(place: Place, new: Path) -> None:
 
 def write(place: Place, written: str, content: str, append: bool = False, done: str = "") -> str:
     path = file_to_write(place, written)
-    place.require_permission([path], [] if append else [path])
+    access.require(place, Intent.to_write(path, append))
     shown, existed = place.show(path), path.exists()
+    if not done and holds_a_mask(content):
+        content = _unmasked(place, path, content, append)
     changes = Changes(place.call)
     if existed and append:
         start = read_exactly(path, STYLE_SAMPLE_CHARACTERS)
@@ -105,22 +118,34 @@ def write(place: Place, written: str, content: str, append: bool = False, done: 
     changes.write(path, (_in_style_of(path, content) if existed else content).encode())
     wrote = f"Wrote {shown}{', replacing what it held' if existed else ''}."
     wrote = changes.apply(all_or_none(place, done or wrote))
-    if not done and line_count(content) > 1 and (twin := _twin_of(path)):
+    if not done and line_count(content) > 1 and (twin := _twin_of(place, path)):
         return f"{wrote} It is an unchanged copy of {place.show(twin)}."
     return wrote
+
+
+def _unmasked(place: Place, path: Path, content: str, append: bool) -> str:
+    held = ""
+    with suppress(NotTextError):
+        held = read_exactly(path, MAX_EDITED_CHARACTERS)
+    unmasking = Unmasking(place, place.show(path), held)
+    content = unmasking.of_tags(content)
+    if not append:
+        content = unmasking.of_bare_masks(content)
+        unmasking.require_none_lost(content)
+    return content
 
 
 def all_or_none(place: Place, done: str) -> Wording:
     return Wording(done, start=str(place.shown_from))
 
 
-def _twin_of(path: Path) -> Path | None:
+def _twin_of(place: Place, path: Path) -> Path | None:
     """A model that was to rework a file sometimes writes it out as it was, and does not notice."""
     with suppress(OSError), os.scandir(path.parent) as entries:
         for entry in itertools.islice(entries, NEIGHBOURS_COMPARED):
             is_other = entry.name != path.name and entry.is_file(follow_symlinks=False)
             if is_other and filecmp.cmp(entry.path, path, shallow=False):
-                return Path(entry.path)
+                return None if place.is_secret(Path(entry.path)) else Path(entry.path)
     return None
 
 
@@ -141,7 +166,7 @@ def _in_style_of(path: Path, content: str) -> str:
 
 def _edit(place: Place, written: str, old: str, new: str) -> str:
     path = file_to_write(place, written)
-    place.require_permission([path], [path])
+    access.require(place, Intent.to_write(path))
     if not path.exists():
         raise place.missing(path)
     if not plain(old):
@@ -149,8 +174,15 @@ def _edit(place: Place, written: str, old: str, new: str) -> str:
     text = read_exactly(path, MAX_EDITED_CHARACTERS + 1)
     if len(text) > MAX_EDITED_CHARACTERS:
         raise VagusError(f"Only files of up to {MAX_EDITED_CHARACTERS:,} characters are edited.")
+    unmasking = Unmasking(place, place.show(path), text)
+    sought, new = unmasking.of_tags(plain(old)), unmasking.of_tags(new)
+    if BARE_MASK in sought and sought not in plain(text):
+        sought, new = unmasking.of_bare_masks(sought), unmasking.of_bare_masks(new)
     replacement = with_endings_of(text, new)
-    edited, places = _pattern_for(plain(old), text).subn(lambda _: replacement, text)
+    edited, places = _pattern_for(sought, text).subn(lambda _: replacement, text)
+    if places > 1 and MASK.fullmatch(old.strip()) and len(sought) < SHORTEST_UNIQUE_SECRET:
+        raise VagusError("That secret is a common text in the file. Give its whole line as old.")
+    unmasking.require_none_lost(edited)
     if not places:
         raise VagusError(f"{place.show(path)} does not hold that text. {_nearest(text, old)}")
     changes = Changes(place.call)

@@ -34,6 +34,13 @@ if TYPE_CHECKING:
     from vagus.sdk.concurrency import invoke as invoke
     from vagus.sdk.concurrency import until_one_fails as until_one_fails
     from vagus.sdk.connection import retry_delay as retry_delay
+    from vagus.sdk.credentials import ENV_FILE as ENV_FILE
+    from vagus.sdk.credentials import Credentials as Credentials
+    from vagus.sdk.credentials import homes as homes
+    from vagus.sdk.credentials import is_private_key as is_private_key
+    from vagus.sdk.credentials import may_be_credentials as may_be_credentials
+    from vagus.sdk.credentials import plain_spelling as plain_spelling
+    from vagus.sdk.credentials import start_of as start_of
     from vagus.sdk.pairing import NotPairedError as NotPairedError
     from vagus.sdk.pairing import Pairing as Pairing
     from vagus.sdk.pairing import body_folder as body_folder
@@ -49,6 +56,7 @@ if TYPE_CHECKING:
     from vagus.sdk.running import run_until_stopped as run_until_stopped
     from vagus.sdk.saved import Saved as Saved
     from vagus.sdk.scanning import keys_in as keys_in
+    from vagus.sdk.screen import to_see_the_screen as to_see_the_screen
     from vagus.sdk.tool import Check as Check
     from vagus.settings import Settings as Settings
     from vagus.settings import load_settings as load_settings

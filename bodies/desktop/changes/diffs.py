@@ -8,8 +8,10 @@ from pathlib import Path
 
 from bodies.desktop import disk
 from bodies.desktop.changes.plan import Change, Store, Wording
+from bodies.desktop.secret_files import holds_only_switches
 from bodies.desktop.wording import count
 from vagus import CallContext
+from vagus.sdk import Credentials, is_private_key, start_of
 
 MAX_FILES = 200
 MAX_CHARACTERS = 2**20
@@ -23,9 +25,10 @@ def keep_diff(changes: Sequence[Change], store: Store, wording: Wording) -> None
     shown = [each for each in shown if each.kind not in ("moved", "mode")]
     shown.sort(key=lambda change: change.kind == "created")
     parts: list[str] = []
+    credentials = Credentials()
     for change in shown[:MAX_FILES]:
         if sum(map(len, parts)) < MAX_CHARACTERS:
-            parts.append(_diff(change, store.root / change.source, wording))
+            parts.append(_diff(change, store.root / change.source, wording, credentials))
     if left := len(shown) - len(parts):
         parts.append(f"… and {count(left, 'more file')}\n")
     if parts:
@@ -40,7 +43,7 @@ def diff(_made: object, call: CallContext) -> str:
     return file.read_bytes().decode() if file.exists() else ""
 
 
-def _diff(change: Change, source: Path, wording: Wording) -> str:
+def _diff(change: Change, source: Path, wording: Wording, credentials: Credentials) -> str:
     path = Path(change.path)
     name = wording.show(path)
     name = name if name.isprintable() else ascii(name)
@@ -50,6 +53,10 @@ def _diff(change: Change, source: Path, wording: Wording) -> str:
     if not all(side.is_file() and not side.is_symlink() for side in (old, new) if side):
         return f"{heading}({'A folder' if change.is_folder else 'A link'})\n"
     try:
+        sides = [side for side in (old, new) if side]
+        is_secret = credentials.holds(path) or any(is_private_key(start_of(s)) for s in sides)
+        if is_secret and not all(holds_only_switches(path.name, side) for side in sides):
+            return f"{heading}(Credentials, which are not shown)\n"
         return heading + _hunks(old, new, change.kind == "appended")
     except (OSError, UnicodeDecodeError):
         return f"{heading}(Not text)\n"

@@ -34,13 +34,10 @@ class Sandbox:
 
     folder: Path
     layers: dict[Path, Path]
-    shown: tuple[Path, ...]
-    """Read-only, even if they are in `/tmp`."""
+    sight: view.Sight
 
     @classmethod
-    def make(
-        cls, folder: Path, changeable: Iterable[Path], shown: Iterable[Path] = ()
-    ) -> "Sandbox":
+    def make(cls, folder: Path, changeable: Iterable[Path], sight: view.Sight) -> "Sandbox":
         layers = {path: folder / str(number) for number, path in enumerate(changeable)}
         (folder / "tmp").mkdir(parents=True)
         for path, layer in layers.items():
@@ -49,7 +46,7 @@ class Sandbox:
             (layer / "upper").chmod(mode_of(path) | 0o700)
         (folder / "seccomp").write_bytes(seccomp.program(platform.machine()))
         (folder / "empty").touch()
-        return cls(folder, layers, tuple(shown))
+        return cls(folder, layers, sight)
 
     def copy_of(self, file: Path) -> Path:
         """The place for a real file as it was when the command began."""
@@ -65,7 +62,7 @@ class Sandbox:
     ) -> list[str]:
         options = ["--unshare-all", "--unshare-user", *["--share-net"] * network]
         options += ["--die-with-parent", "--new-session", "--as-pid-1", "--cap-drop", "ALL"]
-        options += ["--seccomp", "3", *view.mounts(settings, self.layers, self.shown, self.folder)]
+        options += ["--seccomp", "3", *view.mounts(settings, self.layers, self.sight, self.folder)]
         inside = ["/bin/sh", "-c", _FIRST_PROCESS, "sh", shell_program(), "-c", text]
         opening = ["/bin/sh", "-c", 'exec "$@" 3<"$0"', str(self.folder / "seccomp")]
         return [*opening, str(program), *options, "--chdir", str(start), *inside]
@@ -99,7 +96,7 @@ def _probe(program: Path, settings: Settings) -> None:
     trial = real(new_place_in(settings.cache / "sandbox-trial", SCRATCH_KEPT))
     folder = trial / "folder"
     (folder / "old").mkdir(parents=True)
-    sandbox = Sandbox.make(trial / "scratch", [folder])
+    sandbox = Sandbox.make(trial / "scratch", [folder], view.Sight())
     try:
         command = sandbox.command(program, settings, folder, "rmdir old && mkdir old", False)
         ran = subprocess.run(

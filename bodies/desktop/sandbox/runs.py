@@ -1,7 +1,9 @@
 """Running a command on its overlays. Nothing real is changed here."""
 
 import asyncio
+import os
 import pickle
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,10 +13,10 @@ from pathlib import Path
 from bodies.desktop import git, shell
 from bodies.desktop.disk import real
 from bodies.desktop.place import Place
-from bodies.desktop.sandbox import layer, view
+from bodies.desktop.sandbox import hidden, layer, view
 from bodies.desktop.sandbox.bubblewrap import SCRATCH_KEPT, Sandbox
 from bodies.desktop.shell import TIMEOUT, Ending
-from bodies.desktop.wording import cause
+from bodies.desktop.wording import cause, some
 from vagus import CallContext, VagusError
 from vagus.sdk import Settings, digest, invoke, one_line, remove
 
@@ -31,10 +33,12 @@ _NO_BACKGROUND_GIT = b"[gc]\nauto = 0\n[maintenance]\nauto = false\n"
 _HINTS = {
     "cross-device link": "A folder that was there before is renamed only by mv; then git add -A.",
     "hardlink different from source": "Clone with --no-hardlinks.",
-    "Read-only file system": "It can change only the order's folder and the workspace.",
+    "Read-only file system": "It can change only the order's folder and the workspace, and with "
+    "approval a folder that the command begins with, as in cd FOLDER && ...",
     "Value too large for defined data type": "It cannot change a file of another owner or group.",
     "Operation not permitted": "It has no privileges and no Unix sockets; shell has.",
 }
+_FIRST_CD = re.compile(r"""\s*cd +("[^"]*\w[^"]*"|'[^']*\w[^']*'|[^\s;&|"']+) *(&&|;|\n)""")
 _NO_NETWORK = ("Network is unreachable", "name resolution", "resolve host", "getaddrinfo")
 
 
@@ -69,28 +73,65 @@ def _prefix(call: CallContext) -> str:
     return digest(str(call.undo_folder), call.id)
 
 
-def make_sandbox(settings: Settings, place: Place) -> Sandbox:
+def make_sandbox(settings: Settings, place: Place, command: str, with_secrets: bool) -> Sandbox:
     place.workspace.mkdir(parents=True, exist_ok=True)
     closed, home = view.secrets(settings), real(Path.home())
-    if any(map(place.folder.is_relative_to, closed)):
+    if any(map(place.folder.is_relative_to, closed)) or place.credentials.is_in_a_store(
+        place.folder
+    ):
         raise VagusError(f"{place.folder} holds secrets, so no sandbox shows it. Use shell.")
     folders, shown = set(place.free_folders), list[Path]()
-    # An order that is given in a part of a repository needs the rest of it.
-    if (around := git.around(place.folder)) and not _has_hidden_files_of(home, around[0]):
-        shown.append(around[0])
-        folders.add(around[1])
+    # From anywhere else it has been approved, and told that it sees more.
+    is_confined = place.call.confined and any(map(place.folder.is_relative_to, folders))
+    around = git.around(place.folder)
+    if not is_confined:
+        folders.update(filter(place.can_be_granted, [start_of(place, command)]))
+        # An order that is given in a part of a repository needs the rest of it.
+        if around and not _has_hidden_files_of(home, around[0]):
+            shown.append(around[0])
+            folders.add(around[1])
     folders -= {each for each in folders if home.is_relative_to(each)}
     folders -= {each for each in folders if any(map(each.is_relative_to, closed))}
-    outermost = (folder for folder in folders if folders.isdisjoint(folder.parents))
+    outermost = [folder for folder in folders if folders.isdisjoint(folder.parents)]
+    # A repository's records hold no such files, and many folders.
+    searched = [folder for folder in outermost if not git.repository_of(folder)]
+    near = hidden.in_own_folders(place, searched, command)
+    far = [] if is_confined else hidden.elsewhere(place, outermost, shown, command)
+    if with_secrets:
+        near = [path for path in near if not path.is_relative_to(start_of(place, command))]
     scratch = shell.new_place_in(view.scratch_root(settings), SCRATCH_KEPT, _prefix(place.call))
-    sandbox = Sandbox.make(real(scratch), outermost, shown)
-    own = git.harmless_settings(place.folder) + _NO_BACKGROUND_GIT
+    sight = view.Sight(tuple(shown), (*near, *far), is_confined)
+    sandbox = Sandbox.make(real(scratch), outermost, sight)
+    own = b"" if is_confined else git.harmless_settings(place.folder)
+    own += _NO_BACKGROUND_GIT + _ignoring(near, sandbox, place)
     (sandbox.folder / "tmp" / ".gitconfig").write_bytes(own)
     if around:
         # A repository with nothing staged yet has none.
         with suppress(OSError):
             shutil.copyfile(index := around[1] / "index", sandbox.copy_of(index))
     return sandbox
+
+
+def start_of(place: Place, command: str) -> Path:
+    """The folder that it works in. A chat has no folder, so its commands begin with a `cd`."""
+    if found := _FIRST_CD.match(command):
+        folder = real(place.locate(found[1].strip("\"'").replace("$HOME", "~", 1)))
+        is_inside = folder.is_relative_to(place.folder) and place.folder in place.free_folders
+        if not is_inside and os.path.isdir(folder):  # noqa: PTH112 - Path's may raise
+            return folder
+    return place.folder
+
+
+def _ignoring(secrets: list[Path], sandbox: Sandbox, place: Place) -> bytes:
+    """Git's settings for passing over the hidden files, on which `git add -A` would fail."""
+    if not secrets:
+        return b""
+    names = {re.sub(r"([^\w.])", r"\\\1", path.name) for path in secrets}
+    usual = b"" if sandbox.sight.is_confined else git.ignored_everywhere(place.folder)
+    (sandbox.folder / "tmp" / ".gitignore-all").write_bytes(
+        usual + os.fsencode("\n".join(["", *names]))
+    )
+    return f"[core]\nexcludesfile = {view.OWN}/.gitignore-all\n".encode()
 
 
 def _has_hidden_files_of(home: Path, folder: Path) -> bool:
@@ -118,7 +159,7 @@ async def run(
     except (TimeoutError, VagusError, OSError, RecursionError) as error:
         await invoke(remove, sandbox.folder)
         raise VagusError(f"{why(error)} None of its changes was made.") from None
-    return Run(command, sandbox, _with_hints(ending, network), read)
+    return Run(command, sandbox, _with_hints(ending, sandbox, network), read)
 
 
 def why(error: Exception) -> str:
@@ -129,10 +170,15 @@ def why(error: Exception) -> str:
     return "Its folders are nested too deep." if isinstance(error, RecursionError) else str(error)
 
 
-def _with_hints(ending: Ending, network: bool) -> Ending:
+def _with_hints(ending: Ending, sandbox: Sandbox, network: bool) -> Ending:
     hints = [hint for sign, hint in _HINTS.items() if sign in ending.output]
     if not network and any(sign in ending.output for sign in _NO_NETWORK):
         hints.append("It has the network only with network=true.")
-    if not (ending.code and hints):
+    hints *= bool(ending.code)
+    near = [p for p in sandbox.sight.hidden if any(map(p.is_relative_to, sandbox.layers))]
+    if near and (ending.code or any(f"{path.name}: " in ending.output for path in near)):
+        names = some(sorted({path.name for path in near}), 5)
+        hints.append(f"It can use {names} only with secrets=true, which asks the owner.")
+    if not hints:
         return ending
     return Ending(ending.code, f"{ending.output}\n(This is a sandbox. {' '.join(hints)})")

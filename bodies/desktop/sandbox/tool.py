@@ -4,11 +4,14 @@ import asyncio
 import logging
 import threading
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
+from bodies.desktop import access, git
+from bodies.desktop.access import Intent
 from bodies.desktop.changes import running
-from bodies.desktop.changes.plan import Store, Wording
+from bodies.desktop.changes.plan import Change, Store, Wording
 from bodies.desktop.changes.planning import Changes
 from bodies.desktop.disk import write_durably
 from bodies.desktop.place import Place
@@ -30,7 +33,7 @@ DESCRIPTION = (
     "Run a bash command in the order's folder: tests, git, scripts. Prefer it to shell, as it "
     "needs no approval and can be undone. It can change only that folder and $VAGUS_WORKSPACE; "
     "the rest is read-only, /tmp is thrown away, and programs left in the background are ended. It "
-    "sees no secrets, and has the network only if you ask for it, which asks the owner."
+    "has the network, or the folder's secrets such as .env, only if you ask, which asks the owner."
 )
 
 _SENT = Bulk(verb="sent", what="whatever a command sent, as it had the network")
@@ -49,7 +52,9 @@ def add_tools(body: Body, settings: Settings) -> None:
             outside=True,
             group="shell",
             timeout=TIMEOUT + TIME_TO_APPLY,
-            check=_check,
+            command="command",
+            confines=True,
+            check=shell.check,
             **UNDOABLE | {"recover": shell.recover},
         )
 
@@ -69,30 +74,48 @@ def add_tools(body: Body, settings: Settings) -> None:
     offering.join(START_SECONDS)
 
 
-def _check(command: str, network: bool = False) -> NeedsApproval | None:
-    if not network:
-        return None
-    return NeedsApproval(
-        "It runs with the network, so it can send out whatever it can read, and that cannot be "
-        "undone. Its changes in the folder, Git's settings included, are made unasked.",
-        like=f"the network for exactly {command}",
-    )
-
-
 class _SandboxedShell:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.program: Path | None = None
 
+    def check(
+        self, command: str, network: bool = False, secrets: bool = False, *, call: CallContext
+    ) -> NeedsApproval | None:
+        place, needs = Place(self._settings, call), []
+        if secrets:
+            folder = runs.start_of(place, command)
+            reason = f"It can read the passwords and keys in {folder}, such as those in .env."
+            like = f"the credentials in {folder} for exactly {command}"
+            needs.append(NeedsApproval(reason, like=like, secret=True))
+        if network:
+            reason = (
+                "It has the network, so it can send out whatever it can read, for good, and change "
+                f"anything in {place.folder}, Git's settings included."
+            )
+            like = f"the network in {place.folder} for exactly {command}"
+            needs.append(NeedsApproval(reason, like=like))
+        if place.is_out_of_reach(place.folder):
+            reason = (
+                f"Nothing proves that you gave this order, and it runs in {place.folder}, where it "
+                "can read your files beyond the workspace."
+            )
+            like = f"unproven orders running exactly {command} in {place.folder}"
+            needs.append(NeedsApproval(reason, like=like))
+        return access.together(*needs)
+
     async def sandboxed_shell(
-        self, command: str, network: bool = False, *, call: CallContext
+        self, command: str, network: bool = False, secrets: bool = False, *, call: CallContext
     ) -> str | NeedsApproval:
         require_usable(command, call)
         place, held = Place(self._settings, call), runs.held_run(self._settings, call, command)
+        asked_first = self.check(command, network, secrets, call=replace(call, approved=False))
         try:
-            ran = held or await self._run(command, network, place)
+            ran = held or await self._run(command, network, secrets, place)
             # A cancel waits for it, as its changes are made wholly or not at all.
-            applying = asyncio.ensure_future(invoke(_apply, ran, place, bool(held), network))
+            applying = asyncio.ensure_future(
+                invoke(_apply, ran, place, bool(held), network, bool(asked_first))
+            )
             while not applying.done():
                 with suppress(asyncio.CancelledError):
                     await asyncio.wait([applying])
@@ -101,11 +124,11 @@ class _SandboxedShell:
         finally:
             _note_network(call)
 
-    async def _run(self, command: str, network: bool, place: Place) -> Run:
+    async def _run(self, command: str, network: bool, secrets: bool, place: Place) -> Run:
         assert self.program
         settings, call = self._settings, place.call
         call.untouched = True
-        sandbox = await invoke(runs.make_sandbox, settings, place)
+        sandbox = await invoke(runs.make_sandbox, settings, place, command, secrets)
         words = sandbox.command(self.program, settings, place.folder, command, network)
         if network:
             write_durably(_network_mark(call), call.id.encode())
@@ -126,20 +149,22 @@ class _SandboxedShell:
         return text
 
 
-def _apply(ran: Run, place: Place, was_held: bool, network: bool) -> str | NeedsApproval:
+def _apply(
+    ran: Run, place: Place, was_held: bool, network: bool, asked_first: bool
+) -> str | NeedsApproval:
     call = place.call
     wording = Wording(ran.ending.text, bool(ran.ending.code), start=str(place.folder))
     with running.changing, ExitStack() as afterwards:
         afterwards.callback(remove, ran.sandbox.folder)
         changes = _plan(ran, place)
-        need = None if was_held and call.approved else _approval_for(changes, ran, place)
-        if need and not call.approved:
+        need = None if was_held and call.approved else _approval_for(changes, place, network)
+        if need and call.approved and not asked_first:
+            call.untouched = True
+            raise VagusError("The run that was approved is too old. Make the call again.")
+        if need:
             ran.hold()
             afterwards.pop_all()
             return need
-        if need and not network:
-            call.untouched = True
-            raise VagusError("The run that was approved is too old. Make the call again.")
         if changes.planned:
             return changes.apply(wording, may_discard=was_held)
     call.changes = []
@@ -165,14 +190,31 @@ def _plan(ran: Run, place: Place) -> Changes:
     return changes
 
 
-def _approval_for(changes: Changes, ran: Run, place: Place) -> NeedsApproval | None:
-    paths = [Path(change.path) for change in changes.planned]
-    guarded = [Path(change.path) for change in changes.planned if is_to_a_setting(change)]
-    beyond = (folder for folder in ran.layers if folder not in place.free_folders)
-    guarded += [folder for folder in beyond if any(p.is_relative_to(folder) for p in paths)]
-    lost = (c for c in changes.planned if c.kind in ("replaced", "deleted") and not c.folded_into)
-    destroyed = [Path(change.path) for change in lost]
-    return place.needs(guarded, destroyed, "destroys", changes.bytes_to_keep)
+def _approval_for(changes: Changes, place: Place, network: bool) -> NeedsApproval | None:
+    """The question about the network has covered what is inside the folder, but for what runs."""
+    planned = [change for change in changes.planned if change.kind != "repository"]
+    paths = [Path(path) for each in planned for path in _ends_of(each)]
+    guarded = [Path(each.path) for each in planned if is_to_a_setting(each) and not network]
+    beyond = (p for p in paths if not any(map(p.is_relative_to, place.free_folders)))
+    guarded += dict.fromkeys(git.repository_of(path) or path for path in beyond)
+    lost = (c for c in planned if c.kind in ("replaced", "deleted") and not c.folded_into)
+    intent = Intent(
+        changed=[path for path in paths if not git.repository_of(path)],
+        sources={Path(c.path): Path(c.source or c.origin) for c in planned if c.source or c.origin},
+        destroyed=[Path(change.path) for change in lost],
+        verb="destroys",
+    )
+    # A new folder does nothing by itself, and each file in it is a change of its own.
+    folders = {Path(change.path) for change in planned if change.kind == "folder"}
+    return access.together(
+        access.to_set_running(place, replace(intent, changed=set(intent.changed) - folders)),
+        access.to_change(place, guarded),
+        None if network else access.to_destroy(place, intent, changes.bytes_to_keep),
+    )
+
+
+def _ends_of(change: Change) -> list[str]:
+    return [change.path, change.origin] if change.kind == "moved" else [change.path]
 
 
 def _network_mark(call: CallContext) -> Path:

@@ -1,13 +1,14 @@
 """What a sandbox shows of this computer, as bubblewrap's options for its mounts."""
 
 import os
+import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from bodies.desktop.disk import real
-from vagus.sdk import Settings
+from vagus.sdk import Credentials, Settings, homes
 
 # No list of where programs keep their logins is ever whole, so all that is hidden in a home is
 # left out, but for these, which hold compilers, interpreters and their packages.
@@ -19,24 +20,8 @@ TOOLS = """
     .cache/pypoetry/virtualenvs .cache/ms-playwright .cache/pre-commit
     .gitignore .gitignore_global .config/git/ignore .config/git/attributes
 """
-# These stay out even where they lie among the tools, or in the order's folder.
-SECRETS = """
-    .ssh .gnupg .aws .azure .kube .docker .netrc .pgpass .npmrc .pypirc .git-credentials
-    .password-store .mozilla .thunderbird snap .cargo/credentials .cargo/credentials.toml
-    .gem/credentials .config/gh .config/gcloud .config/git/credentials .config/rclone
-    .config/chromium .config/google-chrome .config/BraveSoftware .config/microsoft-edge
-    .local/share/keyrings .local/share/kwalletd
-"""
-SYSTEM_SECRETS = (
-    "etc/shadow*",
-    "etc/gshadow*",
-    "etc/krb5.keytab",
-    "etc/ssh/*_key",
-    "etc/ssl/private",
-    "etc/letsencrypt",
-    "etc/wireguard",
-    "etc/NetworkManager/system-connections",
-)
+# All that a command of an unproven order sees, beside its folders and the tools.
+SYSTEM = re.compile(r"usr|s?bin|lib\w*|etc|opt|nix|gnu|snap|sys|dev|proc")
 
 # The sandbox's own `/tmp` again, for when the real one is the order's folder.
 OWN = "/run/sandbox"
@@ -44,53 +29,49 @@ OWN = "/run/sandbox"
 _EMPTY, _SHOWN = ("--tmpfs",), "--ro-bind"
 
 
+@dataclass(frozen=True)
+class Sight:
+    shown: tuple[Path, ...] = ()
+    """Read-only, even if they are in `/tmp`."""
+    hidden: tuple[Path, ...] = ()
+    is_confined: bool = False
+
+
 def mounts(
-    settings: Settings, layers: Mapping[Path, Path], shown: Iterable[Path], scratch: Path
+    settings: Settings, layers: Mapping[Path, Path], sight: Sight, scratch: Path
 ) -> list[str]:
     """`layers` gives, for each folder that may be changed, where its overlay is to be."""
     view = _View(scratch)
+    for top in Path("/").iterdir() if sight.is_confined else ():
+        if not (SYSTEM.fullmatch(top.name) or top.is_symlink()):
+            view.hide(top)
     for name in ("/tmp", "/var/tmp", OWN):
         view.put(real(Path(name)), "--bind", str(scratch / "tmp"))
     view.put(Path("/run"), *_EMPTY)
-    for home in _homes():
-        view.show(home)
+    for home in homes():
+        (view.hide if sight.is_confined else view.show)(home)
         # Where a link leads out of the home, hiding its end could hide the system.
         for entry in sorted(map(real, home.glob(".*"))):
             if home in entry.parents:
                 view.hide(entry)
         for name in TOOLS.split():
             view.show(home / name)
-    for path in (*_programs(), *shown, Path("/etc/resolv.conf")):
+    for path in (*_programs(), *sight.shown, Path("/etc/resolv.conf")):
         view.show(path)
     for folder, layer in layers.items():
         view.overlay(folder, layer)
-    for path in secrets(settings):
+    for path in sorted({*secrets(settings), *sight.hidden}):
         view.hide(path, for_good=True)
     return ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", *view.options()]
 
 
 def secrets(settings: Settings) -> list[Path]:
-    return [
-        *(real(home / name) for home in _homes() for name in SECRETS.split()),
-        *(real(path) for pattern in SYSTEM_SECRETS for path in Path("/").glob(pattern)),
-        *(
-            real(path)
-            for path in (settings.home, settings.cache / "output", scratch_root(settings))
-        ),
-    ]
+    own = (settings.home, settings.cache / "output", scratch_root(settings))
+    return [*Credentials().places, *map(real, own)]
 
 
 def scratch_root(settings: Settings) -> Path:
     return settings.cache / "sandbox"
-
-
-def _homes() -> set[Path]:
-    import pwd
-
-    homes = {Path.home()}
-    with suppress(KeyError):
-        homes.add(Path(pwd.getpwuid(os.getuid()).pw_dir))
-    return {real(home) for home in homes if os.access(home, os.R_OK) and home.parent != home}
 
 
 def _programs() -> Iterator[Path]:

@@ -15,7 +15,7 @@ from bodies.desktop.screen.wire import Ability, Action, Window
 from bodies.desktop.shell import environment
 from bodies.desktop.wording import count
 from vagus import Attachment, Body, CallContext, NeedsApproval, VagusError
-from vagus.sdk import Settings
+from vagus.sdk import Settings, to_see_the_screen
 
 GROUP = "screen"
 MOUSE = "mouse"
@@ -28,7 +28,7 @@ Name = Annotated[str, Field(max_length=300)]
 def add_tools(body: Body, settings: Settings) -> None:
     can = set(ABILITIES) - missing_abilities(settings).keys()
     if "screenshots" in can:
-        body.tool(screenshot, effect="read", outside=True, group=GROUP)
+        body.tool(screenshot, effect="read", outside=True, group=GROUP, check=to_see_the_screen)
     if "controls" in can:
         _add_read_window(body, can)
     if can & {"controls", "input"}:
@@ -53,7 +53,7 @@ async def screenshot() -> Attachment:
 
 
 def _add_read_window(body: Body, can: Collection[Ability]) -> None:
-    @body.tool(effect="read", outside=True, group=GROUP)
+    @body.tool(effect="read", outside=True, group=GROUP, check=to_see_the_screen)
     async def read_window(window: Name = "") -> str:
         """List the open windows, or the buttons, fields and text of one."""
         if window.strip():

@@ -158,6 +158,14 @@ async def test_taps_swipes_keys_and_apps_reach_android(use, fake):
         assert "INJECT_EVENTS" in (await use("tap", "failed", x=1, y=1)).text
 
 
+async def test_the_screen_asks_once_for_a_job(stage, fake):
+    fake.put({"screen.xml": SETTINGS})
+    link = await stage.join(Phone("phone", **stage.pairing))
+    asked = await link.call("shell_screenshot")
+    assert asked.status == (await link.call("shell_ui_tree")).status == "needs_approval"
+    assert (await link.call("shell_ui_tree", granted=asked.grants)).status == "done"
+
+
 async def test_it_looks_at_the_screen_the_apps_and_the_services(use, fake):
     fake.put({"screen.xml": SETTINGS})
     fake.behave("screencap", 'echo "[Warning] Multiple displays" >&2; cat "$state/screen.png"')

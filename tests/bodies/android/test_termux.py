@@ -123,6 +123,8 @@ async def test_files_are_listed_newest_first_and_only_in_the_shared_storage(link
     assert found.text.startswith("IMG_7.jpg") and "\n" not in found.text
     for path in ("../../home/token", str(fake.home / "token"), "link/token"):
         assert "outside the shared" in (await link.call("upload_file", {"path": path})).text
+    (camera / "passwords.kdbx").touch()
+    assert (await link.call("upload_file", {"path": "DCIM/../DCIM/passwords.kdbx"})).secret
 
     shutil.rmtree(fake.home / "storage")
     assert "termux-setup-storage" in (await link.call("list_files")).text

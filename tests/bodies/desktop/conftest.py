@@ -24,10 +24,25 @@ class Desktop:
         self.workspace = user / "Vagus"
         self.home = user / "state" / "vagus"
         self.folder.mkdir()
+        self.told = {}
+        """What the brain says of each call, such as `tainted`."""
 
     async def call(self, tool, /, approved=False, **arguments):
         folder = self.folder and str(self.folder)
-        return await self.link.call(tool, arguments, folder=folder, approved=approved)
+        return await self.link.call(tool, arguments, folder=folder, approved=approved, **self.told)
+
+    async def asks(self, tool, /, **arguments):
+        result = await self.call(tool, **arguments)
+        assert result.status == "needs_approval", (tool, arguments, result.text)
+        return result
+
+    async def allowed(self, tool, /, **arguments):
+        """Asks, and is then approved, as by the brain."""
+        frame = {"id": uuid.uuid4().hex, "folder": self.folder and str(self.folder)}
+        asked = await self.link.call(tool, arguments, **frame, **self.told)
+        assert asked.status == "needs_approval", asked.text
+        self.told["granted"] = (*self.told.get("granted", ()), *asked.grants)
+        return asked, await self.link.call(tool, arguments, approved=True, **frame, **self.told)
 
     async def done(self, tool, /, **arguments):
         result = await self.call(tool, **arguments)

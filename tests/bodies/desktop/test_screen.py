@@ -27,7 +27,10 @@ FORM += ["--add-combo=Fruit", "--combo-values=Apple|Pear"]
 @pytest.fixture
 async def screen(display, stage, user):
     body = build(Settings(home=stage.home, screen=True), url=stage.brain.url, token="token")
-    return Desktop(await stage.join(body), user)
+    desktop = Desktop(await stage.join(body), user)
+    await desktop.asks("screenshot")
+    desktop.told["granted"] = (await desktop.asks("read_window")).grants
+    return desktop
 
 
 async def opened(screen, title):
@@ -145,12 +148,12 @@ async def test_a_screenshot_of_desktop_b_appears_in_the_chat_on_desktop_a(
     vagus, display, displays, tmp_path
 ):
     def script(request):
-        results = [message["content"] for message in request.messages if message["role"] == "tool"]
-        if not results:
-            assert "desktop-b__screenshot" in request.tools
+        if not request.results:
             return call("desktop-b__screenshot")
-        picture = ARTIFACT_ID.search(results[0])[0]
-        return f"Here: {picture}" if results[1:] else call("load_artifact", artifact_id=picture)
+        picture = ARTIFACT_ID.search(request.text)
+        if picture and "Look" in request.messages[-1]["content"]:
+            return call("load_artifact", artifact_id=picture[0])
+        return "Right."
 
     vagus.model.script = script
     other, url, heard = displays("2560x1080"), vagus.settings.local_url, []
@@ -166,9 +169,12 @@ async def test_a_screenshot_of_desktop_b_appears_in_the_chat_on_desktop_a(
     await vagus.has_tool("desktop-b", "screenshot")
 
     await a.say("take a screenshot of desktop-b")
-    (reply,) = await until(lambda: heard)
+    await vagus.post(f"approvals/{(await vagus.approval())['id']}", answer="allow")
+    reply = await until(lambda: next((each for each in heard if each.artifacts), None))
     await a.download(reply.artifacts[0], tmp_path / "shown.png")
     assert Image.open(tmp_path / "shown.png").size == (2_560, 1_080)
+    await a.say("Look at it")
+    await until(lambda: "It follows" in vagus.model.asked("start_task")[-1].text)
     last = vagus.model.asked("start_task")[-1]
     seen = last.messages[-1]["content"][-1]["image_url"]["url"].partition(",")[2]
     assert Image.open(io.BytesIO(base64.b64decode(seen))).size == (1_024, 432)

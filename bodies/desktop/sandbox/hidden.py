@@ -1,0 +1,69 @@
+"""The credentials among ordinary files, such as a project's `.env`, that a sandbox must hide."""
+
+import re
+import time
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from bodies.desktop import git, secret_files
+from bodies.desktop.disk import is_folder, real
+from bodies.desktop.place import Place
+from vagus import VagusError
+from vagus.sdk import homes, is_private_key, start_of
+
+SECONDS_FOR_OTHER_FOLDERS = 3.0
+WORDS_TRIED = 200
+_SERVED = (Path("/srv"), Path("/var/www"))
+
+
+def in_own_folders(place: Place, folders: Collection[Path], command: str) -> list[Path]:
+    found = [path for folder in folders for path in place.secrets_in(folder)]
+    found += _other_names(found + place.credentials.places, folders)
+    found = [path for path in found if not secret_files.holds_only_switches(path.name, path)]
+    # What Git holds can be read from its history, and Git would miss the file.
+    in_git = git.staged_as_they_are(found)
+    return [real(path) for path in found if path not in in_git or path.name in command]
+
+
+def elsewhere(
+    place: Place, own: Collection[Path], shown: Collection[Path], command: str
+) -> list[Path]:
+    """A folder that cannot be looked through in time is hidden whole."""
+    found = list(_named_in(command, place))
+    deadline = time.monotonic() + SECONDS_FOR_OTHER_FOLDERS
+    for path in (*shown, *_SERVED, *_in_plain_sight()):
+        if any(map(path.is_relative_to, own)):
+            continue
+        if not is_folder(path):
+            found += [path] * place.credentials.holds(path)
+            continue
+        try:
+            found += secret_files.found_in(path, place.credentials, deadline, skip=own)
+        except TimeoutError:
+            found.append(path)
+    return [path for path in map(real, found) if not any(map(path.is_relative_to, own))]
+
+
+def _in_plain_sight() -> Iterator[Path]:
+    for home in homes():
+        with suppress(OSError):
+            yield from sorted(path for path in home.iterdir() if not path.name.startswith("."))
+
+
+def _named_in(command: str, place: Place) -> Iterator[Path]:
+    for word in list(dict.fromkeys(re.findall(r"[\w.~/@+-]*/[\w.@+-]+", command)))[:WORDS_TRIED]:
+        with suppress(VagusError, OSError):
+            path = real(place.locate(word))
+            is_system = path.parts[1:2] in (("proc",), ("dev",), ("sys",))
+            if not is_system and path.is_file():
+                yield from [path] * (
+                    place.credentials.holds(path) or is_private_key(start_of(path))
+                )
+
+
+def _other_names(secrets: list[Path], folders: Collection[Path]) -> list[Path]:
+    if not (linked := secret_files.hard_linked(secrets)):
+        return []
+    files = (file for folder in folders for file in secret_files.files_below(folder))
+    return [file for file in files if secret_files.is_among(file, linked)]

@@ -1,0 +1,82 @@
+"""Puts back the secrets that a model saw as masks, but only into the file that holds them."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from bodies.desktop.place import Place
+from bodies.desktop.text import plain
+from vagus import VagusError
+from vagus.sdk import BARE_MASK, MASK, keys_in, mask_of
+
+# Where a secret that only the brain knows may begin and end.
+_PIECES = (r"\S+", r"[\w.+/=~-]+", r"[\w-]+", r"""[^\n"']+""", r"(?<=[=:]) *([^\n]*\S)")
+_BEFORE_A_VALUE = re.compile(r"""([=:]\s*|Bearer )["']?\Z""")
+
+
+def holds_a_mask(text: str) -> bool:
+    return BARE_MASK in text or bool(MASK.search(text))
+
+
+class Unmasking:
+    def __init__(self, place: Place, name: str, held: str) -> None:
+        """`held` is the file's text now."""
+        self._place, self._name, self._held = place, name, plain(held)
+
+    def of_tags(self, text: str) -> str:
+        return MASK.sub(lambda found: self._value_of(found[0]), text)
+
+    def of_bare_masks(self, text: str) -> str:
+        """One with no tag is known by the rest of its line. Where no line fits, it is mere text."""
+        if BARE_MASK not in text:
+            return text
+        lines = plain(text).split("\n")
+        gone = set(self._held.split("\n")).difference(lines)
+        return "\n".join(self._line_for(line, gone) for line in lines)
+
+    def require_none_lost(self, text: str) -> None:
+        """`text` is all that the file is to hold."""
+        has_more = text.count(BARE_MASK) > self._held.count(BARE_MASK)
+        if has_more and any(key not in plain(text) for key in self._keys):
+            raise self._refusal(f"{BARE_MASK} would take the place of a secret in {self._name}")
+
+    def _value_of(self, mask: str) -> str:
+        if mask in self._held:
+            return mask
+        if value := self._by_mask.get(mask) or self._pieces_by_mask.get(mask):
+            return value
+        raise self._refusal(f"{mask} stands for a secret that {self._name} does not hold")
+
+    def _line_for(self, line: str, gone: set[str]) -> str:
+        parts = line.split(BARE_MASK)
+        if len(parts) == 1 or line in self._held or not _BEFORE_A_VALUE.search(parts[0]):
+            return line
+        pattern = re.compile(r"\S{6,}".join(map(re.escape, parts)))
+        fitting = [each for each in gone if pattern.fullmatch(each)]
+        if len(fitting) > 1:
+            raise self._refusal(f"{BARE_MASK} could stand for several secrets in {self._name}")
+        return fitting[0] if fitting else line
+
+    def _refusal(self, why: str) -> VagusError:
+        self._place.call.untouched = True
+        return VagusError(
+            f"Nothing was written: {why}. A mask is kept only in the file that it was read from, "
+            "and only as it was shown. Change the other lines with edit_file, copy the whole file "
+            "with copy_files, or ask the owner to fill the value in."
+        )
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        return keys_in(self._held, self._place.cache) if self._held else set()
+
+    @cached_property
+    def _by_mask(self) -> dict[str, str]:
+        return {mask_of(key, self._place.call.mask_key): key for key in self._keys}
+
+    @cached_property
+    def _pieces_by_mask(self) -> dict[str, str]:
+        return {mask_of(piece, self._place.call.mask_key): piece for piece in set(self._pieces())}
+
+    def _pieces(self) -> Iterator[str]:
+        for pattern in _PIECES:
+            yield from (piece for piece in re.findall(pattern, self._held) if len(piece) >= 4)
