@@ -11,7 +11,7 @@ from vagus.chat.service import ChatService
 from vagus.configuration.live import LiveSettings
 from vagus.core import status, steps, stubs
 from vagus.core.base import digest, one_line
-from vagus.core.chat import ChatMessage
+from vagus.core.chat import ChatMessage, Place
 from vagus.core.limits import Limits
 from vagus.core.model_tools import StepDone
 from vagus.core.scope import Scope
@@ -129,9 +129,12 @@ class Lifecycle:
     async def tell_requester(self, scope: Scope, message: Message) -> None:
         """In the conversation that gave the order, or else at the body that did."""
         player = scope.requester.name if scope.requester.kind == "guest" else None
-        if scope.conversation and (chat := await self.store.conversations.get(scope.conversation)):
-            # After /new, the news goes where the person now is.
-            chat = await self.store.conversations.current(chat.place) if chat.archived else chat
+        if scope.conversation:
+            chat = await self.store.conversations.get(scope.conversation)
+            # After /new or a deletion, the news goes where the person now is.
+            if chat is None or chat.archived:
+                place = Place(agent=scope.agent, body=scope.body, chat=scope.chat, player=player)
+                chat = await self.store.conversations.current(chat.place if chat else place)
             news = ChatMessage(
                 id=message.id,
                 conversation=chat.id,

@@ -55,6 +55,8 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         brain.triggers,
         brain.events,
         brain.undos,
+        brain.chats,
+        brain.forgetting,
         library,
         toolboxes,
     )
@@ -108,36 +110,38 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
     rewinding = Rewinding(store, brain.recovery, brain.tasks, brain.rewinds, undoing)
     triggers = Triggers(store, live, brain.artifacts, brain.tasks, lifecycle)
 
+    afresh = store.erasures.again_if_overtaken
+
     def bind(stub: Stub[In, Out], work: Work[In, Out]) -> Activity:
         return implement(stub, work, lifecycle.save)
 
     return [
         bind(stubs.LOAD_LIMITS, lifecycle.load_limits),
-        bind(stubs.BEGIN, lifecycle.begin),
+        bind(stubs.BEGIN, afresh(lifecycle.begin)),
         bind(stubs.REPORT, lifecycle.report),
-        bind(stubs.JUDGE, joinable(planning.judge)),
-        bind(stubs.PLAN, joinable(planning.plan)),
+        bind(stubs.JUDGE, joinable(afresh(planning.judge))),
+        bind(stubs.PLAN, joinable(afresh(planning.plan))),
         bind(stubs.REVISE, planning.revise),
-        bind(stubs.OPEN_STEP, thinking.open_step),
-        bind(stubs.CHECK, joinable(planning.check)),
+        bind(stubs.OPEN_STEP, afresh(thinking.open_step)),
+        bind(stubs.CHECK, joinable(afresh(planning.check))),
         bind(stubs.LOOK, lifecycle.look),
         bind(stubs.FIND_TASK, lifecycle.find),
-        bind(stubs.THINK, joinable(thinking.think)),
-        bind(stubs.CONVERSE, joinable(chat.converse)),
+        bind(stubs.THINK, joinable(afresh(thinking.think))),
+        bind(stubs.CONVERSE, joinable(afresh(chat.converse))),
         bind(stubs.RUN_CALL, calls.run),
-        bind(stubs.TRY_READ, calls.try_read),
+        bind(stubs.TRY_READ, afresh(calls.try_read)),
         bind(stubs.JOIN, calls.join),
         bind(stubs.STOP_CALLS, calls.stop),
         bind(stubs.CLOSE_CALLS, calls.close),
-        bind(stubs.OPEN_MESSAGE, chat.open_message),
+        bind(stubs.OPEN_MESSAGE, afresh(chat.open_message)),
         bind(stubs.HAND_OVER, calls.hand_over),
-        bind(stubs.SEND_ANSWER, chat.send_answer),
-        bind(stubs.DRAW_FACTS, joinable(facts.draw)),
+        bind(stubs.SEND_ANSWER, afresh(chat.send_answer)),
+        bind(stubs.DRAW_FACTS, joinable(afresh(facts.draw))),
         bind(stubs.REPAIR, Repair(store.tasks).missed),
         bind(stubs.REFUSE, lifecycle.refuse),
-        bind(stubs.DECIDE, joinable(planning.decide)),
+        bind(stubs.DECIDE, joinable(afresh(planning.decide))),
         bind(stubs.USE_IDLE_TIME, contemplation.use_idle_time),
-        bind(stubs.CONTEMPLATE, joinable(contemplation.contemplate)),
+        bind(stubs.CONTEMPLATE, joinable(afresh(contemplation.contemplate))),
         bind(stubs.TEND_TRIGGER, triggers.tend),
         bind(stubs.HALT, rewinding.halt),
         bind(stubs.UNDO_LATER, rewinding.undo),

@@ -7,6 +7,7 @@ from fastapi.openapi.utils import get_openapi
 
 from api import errors
 from api.chat.commands import ChatCommands
+from api.chat.forgetting import ForgetCommand
 from api.chat.undo import UndoCommands
 from api.chat.voice import VoiceCommands
 from api.guard import Guard
@@ -102,6 +103,7 @@ def create_app(brain: Brain, prompts: Prompts, owner_token: str) -> FastAPI:
         library,
         voice_commands,
         UndoCommands(brain.store, brain.undos),
+        ForgetCommand(brain.memory, brain.forgetting),
     )
     hearing = Hearing(
         brain.store, brain.agents, brain.tasks, brain.events, brain.approvals, commands

@@ -15,6 +15,7 @@ from vagus.chat.service import ChatService
 from vagus.configuration.live import LiveSettings
 from vagus.devices.bus import Bus
 from vagus.devices.router import Router
+from vagus.forgetting.service import Forgetting
 from vagus.memory.service import LongTermMemory
 from vagus.mind.agents import Agents
 from vagus.mind.moving_in import MovingIn
@@ -58,6 +59,7 @@ TheEventService = Annotated[EventService, _of_brain(lambda brain: brain.events)]
 TheApprovals = Annotated[Approvals, _of_brain(lambda brain: brain.approvals)]
 TheRewinds = Annotated[Rewinds, _of_brain(lambda brain: brain.rewinds)]
 TheUndos = Annotated[Undos, _of_brain(lambda brain: brain.undos)]
+TheForgetting = Annotated[Forgetting, _of_brain(lambda brain: brain.forgetting)]
 TheMovingIn = Annotated[MovingIn, _of_brain(lambda brain: brain.moving_in)]
 TheLibrary = Annotated[Library, _of_app("library")]
 TheChatCommands = Annotated[ChatCommands, _of_app("commands")]

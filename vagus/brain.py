@@ -15,6 +15,7 @@ from vagus.configuration.live import LiveSettings
 from vagus.devices.avatars import Avatars
 from vagus.devices.bus import Bus
 from vagus.devices.router import Router
+from vagus.forgetting.service import Forgetting
 from vagus.memory.service import LongTermMemory
 from vagus.mind.agents import Agents
 from vagus.mind.moving_in import MovingIn
@@ -88,6 +89,10 @@ class Brain:
     def undos(self) -> Undos:
         receipts = Receipts(self.store, self.live, self.router)
         return Undos(self.store, self.temporal, self.bus, Targets(self.store, self.tasks), receipts)
+
+    @cached_property
+    def forgetting(self) -> Forgetting:
+        return Forgetting(self.store, self.live, self.memory, self.artifacts, self.tasks)
 
     @cached_property
     def halting(self) -> Halting:

@@ -72,11 +72,17 @@ class Client:
         answer = self._request("POST", path, query=_encoded(query), body=body, timeout=timeout)
         return self._read(kind, answer)
 
-    def send(self, *path: str, body: object = None, **query: str) -> None:
-        self._request("POST", path, query=_encoded(query), body=body)
+    def send(
+        self,
+        *path: str,
+        body: object = None,
+        timeout: float | None = TIMEOUT_SECONDS,
+        **query: str,
+    ) -> None:
+        self._request("POST", path, query=_encoded(query), body=body, timeout=timeout)
 
-    def delete(self, *path: str) -> None:
-        self._request("DELETE", path)
+    def delete(self, *path: str, timeout: float | None = TIMEOUT_SECONDS) -> None:
+        self._request("DELETE", path, timeout=timeout)
 
     def task(self, task_id: str) -> TaskInfo:
         return self.get(TaskInfo, "tasks", task_id)

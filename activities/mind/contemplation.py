@@ -9,9 +9,9 @@ from temporalio.client import Client
 from activities.model.asking import AnswerT, BlockedError, Models, UnusableError, one_shot
 from activities.model.context import ContextBuilder, taint_of
 from vagus.core import stubs
-from vagus.core.base import digest, first_of_each, one_line
+from vagus.core.base import first_of_each, one_line
 from vagus.core.orders import Order, Provenance, Requester
-from vagus.core.scope import Scope
+from vagus.core.scope import Scope, source_in_words
 from vagus.core.stubs import Contemplation as KindOfThought
 from vagus.core.task import TaskView
 from vagus.devices.bus import Bus
@@ -30,6 +30,7 @@ from vagus.mind.types import (
     latest,
     person_of,
     shift_trust,
+    thought_id,
 )
 from vagus.store.store import Store
 from vagus.store.tables import now
@@ -156,17 +157,24 @@ class Contemplation:
         return written
 
     async def _keep(
-        self, scope: Scope, kind: Kind, event: Experience, text: str, source: str | None
+        self,
+        scope: Scope,
+        kind: Kind,
+        event: Experience,
+        text: str,
+        source: str | None,
+        drawn_from: Sequence[Memory] = (),
     ) -> None:
         whose = event.requester if kind == "lesson" else Requester()
         memory = Memory(
-            id=f"{kind}-{digest(event.id)[:12]}",
+            id=thought_id(kind, event.id),
             text=text,
             agent=scope.agent,
             kind=kind,
             origin=whose.body,
             speaker=whose.speaker,
-            source=source,
+            source=source and source_in_words(source),
+            sources=tuple(each.id for each in drawn_from),
         )
         await self.memory.add([memory])
 
@@ -232,7 +240,8 @@ class Contemplation:
         context = (await self._context(scope, ())).but(memories=shown)
         if (joined := await self._ask(answers.KeepIdea, scope, "ideas", context)) is None:
             return []
-        await self._keep(scope, "idea", new[-1], one_line(joined.idea, 600), taint_of(context))
+        idea = one_line(joined.idea, 600)
+        await self._keep(scope, "idea", new[-1], idea, taint_of(context), memories)
         return [joined.idea]
 
     async def _personality(self, scope: Scope, new: Sequence[Experience]) -> list[str]:

@@ -38,6 +38,7 @@ async def record_end(
     scope = view.scope
     experience = Experience(
         id=event,
+        task=scope.id,
         agent=scope.agent,
         requester=scope.requester,
         kind="done" if outcome.status == "done" else "failed",
@@ -54,6 +55,7 @@ async def record_end(
 async def record_refusal(store: Store, scope: Scope, goal: str, reply: str) -> None:
     experience = Experience(
         id=digest("refused", scope.id),
+        task=scope.id,
         agent=scope.agent,
         requester=scope.requester,
         kind="refused",

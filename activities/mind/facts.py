@@ -17,6 +17,7 @@ from vagus.core.base import digest, one_line
 from vagus.core.chat import ChatMessage, scope_for
 from vagus.core.scope import Scope
 from vagus.core.tool_search import rank
+from vagus.memory.lineage import stating
 from vagus.memory.service import LongTermMemory
 from vagus.memory.types import MAX_QUERY_CHARACTERS, Memory, fingerprint
 from vagus.mind.reflection_tools import Fact, KeepFacts
@@ -115,7 +116,8 @@ class Facts:
         )
         if not text or (same and stale in (None, same)):
             return
-        best, score = rank(text, {words.id: words.text for words in said})[0]
+        turns = {words.id: words.text for words in said}
+        best, score = rank(text, turns)[0]
         memory = Memory(
             id=f"fact-{digest(said[-1].id, text)[:12]}",
             text=text,
@@ -124,6 +126,8 @@ class Facts:
             speaker=scope.requester.speaker,
             conversation=scope.conversation,
             evidence=(best,) if score else (),
+            # If it shares no word with any of them, it may have come from each.
+            sources=stating(text, turns, best) if score else tuple(turns),
         )
         if stale:
             await self.memory.replace(scope.agent, stale.id, same or memory)

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from api.chat.forgetting import ForgetCommand
 from api.chat.undo import UndoCommands
 from api.chat.voice import SPEAK, VoiceCommands, hand_over
 from skills.library import Library
@@ -36,6 +37,7 @@ class ChatCommands:
     library: Library
     voice_commands: VoiceCommands
     undo_commands: UndoCommands
+    forget_command: ForgetCommand
 
     async def hear(self, conversation: ConversationInfo, words: Words) -> Heard:
         """Once this returns, the words are stored and will be answered. A repeat is harmless."""
@@ -137,6 +139,7 @@ class ChatCommands:
             "/stop": self._stop,
             "/skill": self._skill,
             "/tasks": self._tasks,
+            "/forget": self.forget_command,
             "/halt": self._halt,
             "/go": self._go,
             "/undo": lambda conversation, argument: undo(conversation, words, argument),

@@ -7,19 +7,27 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
-from api.dependencies import TheAgents, TheBus, TheChatCommands, TheChatService, TheStore
+from api.dependencies import (
+    TheAgents,
+    TheBus,
+    TheChatCommands,
+    TheChatService,
+    TheForgetting,
+    TheStore,
+)
 from vagus.chat.service import channel
+from vagus.chat.store import LAST_SERIAL
 from vagus.core.chat import ChatMessage, ConversationInfo, Draft, Heard, Place, Words
 from vagus.core.orders import DEFAULT_AGENT
 from vagus.devices.bus import Bus
 from vagus.errors import ConflictError
+from vagus.forgetting.types import Erasure
 from vagus.mind.agents import Agents
 from vagus.store.store import Store
 
 # The bus may lose word of a message, and a silent stream looks dead to a proxy.
 LOOK_SECONDS = 3
 PAGE = 200
-LAST_SERIAL = 2**63 - 1
 
 Serial = Annotated[int, Query(ge=0, le=LAST_SERIAL)]
 Limit = Annotated[int, Query(ge=1, le=10_000)]
@@ -63,6 +71,17 @@ async def switch(conversation: str, store: TheStore, chats: TheChatService) -> N
 @router.post("/{conversation}/archive", status_code=204)
 async def archive(conversation: str, chats: TheChatService) -> None:
     await chats.archive(await chats.require(conversation))
+
+
+@router.get("/{conversation}/erasure")
+async def erasure(conversation: str, chats: TheChatService, forgetting: TheForgetting) -> Erasure:
+    """What deleting it would erase."""
+    return await forgetting.delete_chat(await chats.require(conversation), dry_run=True)
+
+
+@router.delete("/{conversation}")
+async def delete(conversation: str, chats: TheChatService, forgetting: TheForgetting) -> Erasure:
+    return await forgetting.delete_chat(await chats.require(conversation))
 
 
 @router.post("/{conversation}/stop", status_code=204)

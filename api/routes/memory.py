@@ -4,9 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from api.dependencies import TheLongTermMemory, TheStore
+from api.dependencies import TheForgetting, TheLongTermMemory
 from vagus.core.orders import DEFAULT_AGENT, Name
 from vagus.errors import VagusError
+from vagus.forgetting.types import Erasure, Unwanted
 from vagus.memory.types import (
     MAX_BATCH,
     MAX_QUERY_CHARACTERS,
@@ -73,10 +74,17 @@ async def embed(memory: TheLongTermMemory) -> None:
 
 @router.post("/forget", status_code=204)
 async def forget(
-    choice: Choice, store: TheStore, memory: TheLongTermMemory, agent: Name = DEFAULT_AGENT
+    unwanted: Unwanted, forgetting: TheForgetting, agent: Name = DEFAULT_AGENT
 ) -> None:
-    await memory.forget(agent, choice.id)
-    await store.minds.drop_impressions(agent)
+    await forgetting.forget(agent, unwanted)
+
+
+@router.post("/erasure")
+async def erasure(
+    unwanted: Unwanted, forgetting: TheForgetting, agent: Name = DEFAULT_AGENT
+) -> Erasure:
+    """What forgetting these would erase. It changes nothing."""
+    return await forgetting.forget(agent, unwanted, dry_run=True)
 
 
 @router.post("/accept", status_code=204)
@@ -86,11 +94,9 @@ async def accept(choice: Choice, memory: TheLongTermMemory, agent: Name = DEFAUL
 
 @router.post("/correct")
 async def correct(
-    correction: Correction, store: TheStore, memory: TheLongTermMemory, agent: Name = DEFAULT_AGENT
+    correction: Correction, forgetting: TheForgetting, agent: Name = DEFAULT_AGENT
 ) -> Memory:
-    corrected = await memory.correct(agent, correction.id, correction.text)
-    await store.minds.drop_impressions(agent)
-    return corrected
+    return await forgetting.correct(agent, correction.id, correction.text)
 
 
 @router.post("/import")

@@ -494,10 +494,25 @@ def test_a_memory_is_found_corrected_and_forgotten(page, site):
     press(page, "Save")
     expect(found).to_contain_text(["The bicycle is green."])
     press(page, "Forget")
+    expect(page.get_by_role("dialog").get_by_role("listitem")).to_contain_text(["green", "blue"])
     press(page.get_by_role("dialog"), "Forget")
 
     expect(page.get_by_text("Nothing matches.")).to_be_visible()
     assert site.api("GET", "memory/search?q=bicycle") == []
+
+
+def test_a_conversation_is_deleted_once_what_goes_has_been_shown(page, site, model):
+    chatting(model)(lambda *_: "A fine animal.")
+    say(page, "I keep a quokka")
+    expect(page.get_by_text("A fine animal.")).to_be_visible()
+
+    press(page, "Delete chat")
+    expect(page.get_by_role("dialog").get_by_role("listitem")).to_contain_text(["quokka"])
+    press(page.get_by_role("dialog"), "Delete")
+
+    expect(page.get_by_text("What shall we get done?")).to_be_visible()
+    expect(page.get_by_text("quokka")).to_have_count(0)
+    assert site.api("GET", "memory/search?q=quokka") == []
 
 
 def test_spoken_words_are_sent_and_the_reply_is_read_aloud(page, model, speech):

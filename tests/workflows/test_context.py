@@ -48,7 +48,7 @@ async def test_a_chat_only_grows_until_a_fact_is_forgotten_or_a_template_edited(
     turns = model.asked("start_task")
     assert breaks(turns) == [] and turns[-1].text.count("Tuna") == 1
 
-    await vagus.brain.memory.forget("vagus", "cat")
+    await vagus.post("memory/forget", id="cat")
     await chat.say("And now?")
     (own := vagus.settings.home / "prompts/mid").mkdir(parents=True)
     (own / "chat.md").write_text("Speak as a pirate.")

@@ -30,6 +30,8 @@ class Blobs(Protocol):
     def file(self, blob: str, size: int) -> AbstractAsyncContextManager[Path]:
         """For a reader that must seek."""
 
+    async def remove(self, blobs: Collection[str]) -> None: ...
+
     async def sweep(self, keep: Collection[str], cutoff: datetime) -> None:
         """Remove all others that were last written before `cutoff`."""
 
@@ -70,6 +72,10 @@ class Folder:
     @asynccontextmanager
     async def file(self, blob: str, size: int) -> AsyncIterator[Path]:
         yield self._require(blob)
+
+    async def remove(self, blobs: Collection[str]) -> None:
+        for blob in blobs:
+            await asyncio.to_thread((self._path / blob).unlink, missing_ok=True)
 
     async def sweep(self, keep: Collection[str], cutoff: datetime) -> None:
         """Drafts that a crash has left go too."""

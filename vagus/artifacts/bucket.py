@@ -117,6 +117,10 @@ class Bucket:
                         await asyncio.to_thread(copy.write, chunk)
             yield path
 
+    async def remove(self, blobs: Collection[str]) -> None:
+        with self._explained():
+            await self._store.delete_async(list(blobs))
+
     async def sweep(self, keep: Collection[str], cutoff: datetime) -> None:
         with self._explained():
             async for page in self._store.list_async(chunk_size=1_000):

@@ -3,7 +3,7 @@
 import logging
 import mimetypes
 import secrets
-from collections.abc import AsyncIterable, AsyncIterator
+from collections.abc import AsyncIterable, AsyncIterator, Collection
 from contextlib import AbstractAsyncContextManager
 from datetime import datetime
 from pathlib import Path
@@ -120,6 +120,15 @@ class Artifacts:
     async def forget_body(self, body: str) -> None:
         """A device that is paired later under this name is another device."""
         await self._records.release(_body(body), prefix=_guest(body, ""))
+
+    async def held_only_by(self, families: Collection[str]) -> list[str]:
+        return await self._records.held_only_by(families)
+
+    async def erase(self, ids: Collection[str]) -> None:
+        """Their bytes stay only if another artifact has the same."""
+        if blobs := await self._records.blobs_only_of(ids):
+            await self._blobs.remove(blobs)
+        await self._records.remove(ids)
 
     async def prune(self, cutoff: datetime) -> None:
         try:

@@ -59,6 +59,24 @@ class ArtifactRecords:
         theirs = (holders.c.holder == holder) | holders.c.holder.startswith(prefix, autoescape=True)
         await self._db.write(delete(holders).where(theirs))
 
+    async def held_only_by(self, families: Collection[str]) -> list[str]:
+        """By one of these chats or orders, and by no other."""
+        theirs = holders.c.holder.in_([FAMILY + family for family in families])
+        shared = select(holders.c.artifact).where(holders.c.holder.startswith(FAMILY), ~theirs)
+        query = select(holders.c.artifact).where(theirs, holders.c.artifact.not_in(shared))
+        return [row.artifact for row in await self._db.rows(query.distinct())]
+
+    async def blobs_only_of(self, ids: Collection[str]) -> list[str]:
+        others = select(artifacts.c.blob).where(artifacts.c.id.not_in(ids))
+        query = select(artifacts.c.blob).where(artifacts.c.id.in_(ids))
+        return [row.blob for row in await self._db.rows(query.except_(others))]
+
+    async def remove(self, ids: Collection[str]) -> None:
+        await self._db.write(
+            delete(artifacts).where(artifacts.c.id.in_(ids)),
+            delete(holders).where(holders.c.artifact.in_(ids)),
+        )
+
     async def expire(self, cutoff: datetime) -> set[str]:
         """Forget those unused since `cutoff` that no kept task holds. Gives the blobs in use."""
         families = select(FAMILY + tasks.c.family)

@@ -12,6 +12,7 @@ from sqlalchemy import (
     Index,
     Row,
     Table,
+    delete,
     insert,
     select,
     update,
@@ -19,8 +20,11 @@ from sqlalchemy import (
 
 from vagus.core.base import digest, one_line
 from vagus.core.chat import ChatMessage, ConversationInfo, Place, Saved
+from vagus.errors import NotFoundError
 from vagus.store.database import Database
 from vagus.store.tables import Moment, Serial, Words, metadata, now
+
+LAST_SERIAL = 2**63 - 1
 
 conversations = Table(
     "conversations",
@@ -128,6 +132,9 @@ class Conversations:
             title = _update(message.conversation, title=one_line(message.text, 60))
             statements.append(title.where(conversations.c.title == ""))
         await self._db.write(*statements, entry.on_conflict_do_nothing())
+        if not await self._row(message.conversation):
+            await self._db.write(delete(messages).where(messages.c.id == message.id))
+            raise NotFoundError(f"The conversation {message.conversation} has been deleted.")
         stored = await self.message(message.id)
         assert stored
         return stored
@@ -146,6 +153,9 @@ class Conversations:
     async def before(self, conversation: str, serial: int, limit: int) -> list[ChatMessage]:
         query = _of(conversation, messages.c.serial < serial).order_by(messages.c.serial.desc())
         return [_message(row) for row in reversed(await self._db.rows(query.limit(limit)))]
+
+    async def latest(self, conversation: str, limit: int) -> list[ChatMessage]:
+        return await self.before(conversation, LAST_SERIAL, limit)
 
     async def _row(self, conversation: str) -> Row[Any] | None:
         return await self._db.row(select(conversations).where(conversations.c.id == conversation))

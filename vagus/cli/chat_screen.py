@@ -19,6 +19,7 @@ from vagus.terminal import safe, safe_line
 COMMANDS = {
     "/new": "begin a new conversation; memory stays",
     "/image": "PATH: send a picture or any file with your next message",
+    "/forget": "WORDS: show what forgetting them would erase",
     "/skill": "NAME: load a skill until /new",
     "/tasks": "list the open tasks",
     "/undo": "take back the latest changes (or say: undo that)",

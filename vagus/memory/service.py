@@ -4,13 +4,16 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
 
+from sqlalchemy import Executable
+
 from vagus.core.orders import Requester
 from vagus.memory.backlog import Backlog
 from vagus.memory.embedding import Embedder, Model
 from vagus.memory.imports import Imports
 from vagus.memory.index import KINDS, Audience
 from vagus.memory.indexer import Indexer
-from vagus.memory.keeper import Keeper
+from vagus.memory.keeper import Keeper, no_such_memory
+from vagus.memory.lineage import Lineage
 from vagus.memory.recall import Meanings, Recall
 from vagus.memory.store import Memories
 from vagus.memory.types import MAX_BATCH, Batch, Kept, Kind, Memory, MemoryStatus, Page, Tally
@@ -67,9 +70,27 @@ class LongTermMemory:
         await self._keeper.replace(agent, old_id, new)
         self.embed_soon()
 
-    async def forget(self, agent: str, id: str) -> None:
-        """Erase it and its evidence, for good. Raises NotFoundError for an id never seen."""
-        await self._keeper.forget(agent, id)
+    async def get(self, agent: str, id: str) -> Memory | None:
+        return await self._store.get(agent, id)
+
+    async def lineage(self, agent: str, of: Collection[str] = ()) -> Lineage:
+        """With nothing gone yet. Raises NotFoundError if it has never seen one of these ids."""
+        entries = await self._store.entries(agent)
+        unknown = set(of) - entries.keys()
+        if unknown := unknown - await self._store.withdrawn(agent, unknown):
+            raise no_such_memory(min(unknown))
+        return Lineage(entries)
+
+    async def erase(
+        self,
+        agent: str,
+        gone: Collection[Memory],
+        droppable: Collection[str] = (),
+        along: Sequence[Executable] = (),
+    ) -> None:
+        """For good, but for the `droppable`, which may be imported again. The statements `along`
+        are in the same transaction."""
+        await self._keeper.erase(agent, gone, droppable, along)
 
     async def retract(self, memory: Memory) -> None:
         """Stop recalling it and its evidence. Another memory that says the same stays."""
@@ -111,8 +132,10 @@ class LongTermMemory:
         found = await self._store.page(agent, after, MAX_BATCH)
         return Page(memories=tuple(found.values()), after=max(found, default=None))
 
-    async def correct(self, agent: str, id: str, text: str) -> Memory:
-        corrected = await self._keeper.correct(agent, id, text)
+    async def correct(
+        self, agent: str, id: str, text: str, by_guest: bool = False, said_in: str | None = None
+    ) -> Memory:
+        corrected = await self._keeper.correct(agent, id, text, by_guest, said_in)
         self.embed_soon()
         return corrected
 

@@ -1,5 +1,6 @@
 """Reading and changing memories. One that is forgotten stays as a row with no words."""
 
+import asyncio
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
@@ -8,6 +9,7 @@ from sqlalchemy import ColumnElement, Row, bindparam, delete, func, insert, or_,
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from vagus.core.base import Value
+from vagus.memory.lineage import Entry
 from vagus.memory.tables import memories, memory_clock
 from vagus.memory.types import Kind, Memory, State, fingerprint
 from vagus.store.database import Database
@@ -125,6 +127,9 @@ class Change:
         erased = {} if state == "replaced" else {"text": "", "source": None}
         return await self._set(ids, state=state, space="", terms=b"", **erased)
 
+    async def note_successor(self, ids: Collection[str], successor: str) -> None:
+        await self._set(ids, replaced_by=successor)
+
     async def accept(self, ids: Collection[str]) -> None:
         await self._set(ids, accepted=True)
 
@@ -159,6 +164,23 @@ class Memories:
     async def numbered(self, numbers: Sequence[int]) -> dict[int, Memory]:
         rows = await self._db.rows(select(memories).where(_c.number.in_(numbers)))
         return {row.number: memory_of(row) for row in rows if row.state == "live"}
+
+    async def entries(self, agent: str) -> dict[str, Entry]:
+        """All that have words."""
+        shown = (column for column in _c if column.name != "terms")
+        query = select(*shown).where(_c.agent == agent, _c.state.in_(["live", "replaced"]))
+        rows = await self._db.rows(query.order_by(_c.number))
+        return await asyncio.to_thread(
+            lambda: {
+                row.id: Entry(memory_of(row), row.file, row.replaced_by, row.state == "live")
+                for row in rows
+            }
+        )
+
+    async def get(self, agent: str, id: str) -> Memory | None:
+        """A replaced one too."""
+        row = await self._db.row(select(memories).where(_c.agent == agent, _c.id == id))
+        return memory_of(row) if row and row.text else None
 
     async def withdrawn(self, agent: str, ids: Collection[str]) -> set[str]:
         query = select(_c.id, _c.state).where(_c.agent == agent, _c.id.in_(ids))

@@ -59,6 +59,13 @@ class Memory(Value):
     """Other memories that it was drawn from. It is forgotten along with any of them."""
 
 
+def goes_with(memory: Memory, other: Memory) -> bool:
+    """A guest's memory takes along only that guest's, or the turns of that guest's chat."""
+    same_chat = other.kind == "turn" and memory.conversation == other.conversation
+    theirs = memory.origin == other.origin and (memory.speaker == other.speaker or same_chat)
+    return memory.origin is None or theirs
+
+
 def fingerprint(text: str) -> str:
     """The same for the same words, however they are spaced."""
     return digest(unicodedata.normalize("NFKC", text).casefold().split())

@@ -17,7 +17,6 @@ from vagus.mind.types import (
     live_through,
     person_of,
     stranger,
-    without_impressions,
 )
 from vagus.store.database import Database
 from vagus.store.tables import Moment, Serial, Words, metadata
@@ -79,11 +78,6 @@ class Minds:
         self, agent: str, person: str, change: Callable[[Relationship], Relationship]
     ) -> Relationship:
         return await self._change(agent, person, stranger(person), change)
-
-    async def drop_impressions(self, agent: str) -> None:
-        for known in await self.relationships(agent):
-            if known != without_impressions(known):
-                await self.change_relationship(agent, known.person, without_impressions)
 
     async def record(self, experience: Experience) -> None:
         """An experience that is recorded twice changes the agent once."""

@@ -1,12 +1,12 @@
 """An agent's self, and how what happens to it changes that."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from vagus.core.base import Input, JsonObject, Value
+from vagus.core.base import Input, JsonObject, Value, digest
 from vagus.core.orders import DEFAULT_AGENT, Requester
 from vagus.core.stubs import Contemplation
 from vagus.core.tools import BodyName
@@ -114,6 +114,7 @@ class Experience(Value):
     """Something that happened to an agent. It is never rewound."""
 
     id: str
+    task: str | None = None
     agent: str
     requester: Requester
     kind: Literal["done", "failed", "refused", "chat"]
@@ -140,6 +141,11 @@ def person_of(requester: Requester) -> str | None:
     if requester.kind == "guest":
         return f"{requester.name}@{requester.bodies[0]}"
     return OWNER if requester.kind == "owner" else None
+
+
+def thought_id(kind: str, experience: str) -> str:
+    """Of the lesson or the idea that an experience led to."""
+    return f"{kind}-{digest(experience)[:12]}"
 
 
 def stranger(person: str) -> Relationship:
@@ -175,6 +181,21 @@ def shift_trust(relationship: Relationship, change: float) -> Relationship:
 def without_impressions(relationship: Relationship) -> Relationship:
     """They were drawn from memories, so they go when one is forgotten, and are drawn again."""
     return relationship.but(likes=(), moments=(), thoughts="")
+
+
+def without_thoughts(mind: Mind, gone: Collection[str]) -> Mind:
+    """A goal goes whole, but for a milestone, which goes alone."""
+    goals = (goal for goal in mind.goals if goal.text not in gone)
+    return mind.but(
+        vision=Mind().vision if mind.vision in gone else mind.vision,
+        goals=tuple(
+            goal.but(milestones=tuple(m for m in goal.milestones if m.text not in gone))
+            for goal in goals
+        ),
+        strategic_goal="" if mind.strategic_goal in gone else mind.strategic_goal,
+        traits=tuple(each for each in mind.traits if each not in gone),
+        values=tuple(each for each in mind.values if each not in gone),
+    )
 
 
 def latest(*items: Iterable[str]) -> tuple[str, ...]:

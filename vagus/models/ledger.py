@@ -1,22 +1,32 @@
-"""What models were asked, and what it cost. Only ever appended to."""
+"""What models were asked, and what it cost. An erasure takes the words and leaves the cost."""
 
 import json
 import zlib
 from collections.abc import Mapping
 from datetime import datetime, tzinfo
 
+from pydantic import JsonValue
 from sqlalchemy import Column, bindparam, case, func, insert, select
 
 from vagus.core.budget import Spent, accounts
 from vagus.core.scope import Scope
 from vagus.core.views import Exchange, Usage, UsageRow
 from vagus.store.database import Database
+from vagus.store.overtaking import OvertakenError, begun_at
 from vagus.store.tables import exchanges, spending, totals
 
 USAGE_ROWS = 200
 
 _LOG, _SPEND = insert(exchanges), insert(spending)
 _TOTALS = select(totals).where(totals.c.account.in_(bindparam("accounts", expanding=True)))
+
+
+def pack(sent: JsonValue, answered: JsonValue) -> bytes:
+    return zlib.compress(json.dumps([sent, answered]).encode(), 1)
+
+
+def unpack(packed: bytes) -> list[JsonValue]:
+    return list(json.loads(zlib.decompress(packed)))
 
 
 class Ledger:
@@ -30,8 +40,18 @@ class Ledger:
         return datetime.now(self._zone).date().isoformat()
 
     async def record(self, scope: Scope, exchange: Exchange, estimated: bool) -> None:
+        try:
+            await self._record(scope, exchange, estimated)
+        except OvertakenError:
+            # It may hold what has just been erased, but it was paid for all the same.
+            token = begun_at.set(None)
+            await self._record(scope, exchange.but(sent=None, answered=None, summary=""), estimated)
+            begun_at.reset(token)
+            raise
+
+    async def _record(self, scope: Scope, exchange: Exchange, estimated: bool) -> None:
         day, tokens = self._today(), exchange.input_tokens + exchange.output_tokens
-        packed = zlib.compress(json.dumps([exchange.sent, exchange.answered]).encode(), 1)
+        packed = pack(exchange.sent, exchange.answered)
         logged = exchange.model_dump(exclude={"id", "sent", "answered"})
         log = (_LOG, [logged | {"packed": packed}])
         if not tokens:
@@ -80,5 +100,5 @@ class Ledger:
         row = await self._db.row(select(exchanges).where(exchanges.c.id == number))
         if row is None:
             return None
-        sent, answered = json.loads(zlib.decompress(row.packed))
+        sent, answered = unpack(row.packed)
         return Exchange.model_validate(row._asdict() | {"sent": sent, "answered": answered})

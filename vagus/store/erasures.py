@@ -1,8 +1,8 @@
 """The count of erasures, which caches and running work follow, and clearing up after them."""
 
 import logging
-from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, TypeVar
 
 from sqlalchemy import select, text, update
 from sqlalchemy.exc import DBAPIError
@@ -38,7 +38,7 @@ class Erasures:
 
     def again_if_overtaken(
         self, work: Callable[[In], Awaitable[Out]]
-    ) -> Callable[[In], Awaitable[Out]]:
+    ) -> Callable[[In], Coroutine[Any, Any, Out]]:
         """After an erasure its writes are refused, and it starts again from what is left."""
 
         async def run(request: In) -> Out:

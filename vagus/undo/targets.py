@@ -102,7 +102,9 @@ class Targets:
 
     async def _turn(self, id: str) -> Target | None:
         words = await self.store.conversations.message(id)
-        if words is None or words.kind != "words":
+        if words is None:
+            return await self._turn_of_deleted_chat(id)
+        if words.kind != "words":
             return None
         chat, saved = await self.store.conversations.resume(words.conversation)
         effects = await self.store.effects.of_turn(id)
@@ -118,6 +120,11 @@ class Targets:
             chat.place.requester.kind == "owner",
             next(filter(None, taints), None),
         )
+
+    async def _turn_of_deleted_chat(self, id: str) -> Target | None:
+        """Whose it was is no longer known, so only its id reaches it."""
+        effects = await self.store.effects.of_turn(id)
+        return Target(Subject(id=id, kind="turn"), effects, is_owners=False) if effects else None
 
     async def _undo(self, id: str) -> Target | None:
         if not (effects := await self.store.effects.of_undo(id)):

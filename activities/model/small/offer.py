@@ -8,6 +8,8 @@ from vagus.core.tools import ToolSpec
 _LATER = "remind schedule every daily weekly tomorrow tonight 提醒 定时 每天 每周 明天"
 _EVENTS = "whenever until wait event webhook 每当 每次 等到 时候"
 _WEB = "http https www url link web website online internet google news 网页 网站 链接 上网"
+_FORGET = "forget erase 忘记 忘掉"
+_CORRECT = "misremember mistaken 记错 更正"
 
 # By a tool's name or else its group: the words that call for it, besides its own name.
 _CUES = {
@@ -20,6 +22,9 @@ _CUES = {
     "screen": "screen screenshot window click open type press app clipboard notify 屏幕 窗口 打开",
     "wait": "sleep pause second minute 等待",
     "undo": "revert redo 撤销 撤回 还原",
+    "forget": _FORGET,
+    "correct_memory": _CORRECT,
+    "recall": f"{_FORGET} {_CORRECT}",
     "save_list": "inventory 清单",
     "save_artifact": "art",
     "upload_file": "upload send show give attach phone 发给 上传",

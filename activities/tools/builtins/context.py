@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from activities.tools.toolbox import Toolboxes
 from skills.library import Library
 from vagus.artifacts.service import Artifacts
+from vagus.chat.service import ChatService
 from vagus.configuration.live import LiveSettings
 from vagus.core.scope import Scope
 from vagus.core.waits import Wait
 from vagus.core.window import LEAST_RESULT_WEIGHT
+from vagus.forgetting.service import Forgetting
 from vagus.memory.service import LongTermMemory
 from vagus.mind.agents import Agents
 from vagus.sdk.context import CallContext
@@ -32,6 +34,8 @@ class ToolServices:
     triggers: TriggerService
     events: EventService
     undos: Undos
+    chats: ChatService
+    forgetting: Forgetting
     library: Library
     toolboxes: Toolboxes
 

@@ -9,9 +9,12 @@ from activities.tools.builtins.offer import built_in, in_chat
 from vagus.core.base import digest, one_line
 from vagus.core.weight import weight
 from vagus.errors import VagusError
+from vagus.memory.lineage import stating
 from vagus.memory.types import Memory
 
 RECALLED = 8
+# "Remember that" points at an earlier message.
+LOOKED_BACK = 8
 MEMORY_CHARACTERS = 1_200
 
 
@@ -24,6 +27,7 @@ async def recall(query: str, context: BrainContext) -> str:
         scope.agent, scope.requester, query, RECALLED
     ):
         line = f"[{_whence(memory)}] {one_line(memory.text, MEMORY_CHARACTERS)}"
+        line += f" (id {one_line(memory.id)})" if scope.kind == "chat" else ""
         if lines and weight("\n".join([*lines, line])) > context.room:
             break
         lines.append(line)
@@ -56,6 +60,10 @@ async def remember(fact: Annotated[str, Field(max_length=2_000)], context: Brain
     if not fact.strip():
         raise VagusError("The fact is empty. Give it as one sentence.")
     scope = context.scope
+    latest = await context.services.store.conversations.latest(
+        scope.conversation or "", LOOKED_BACK
+    )
+    turns = {each.id: each.text for each in latest if each.kind == "words"}
     memory = Memory(
         id=f"fact-{digest(context.id, fact)[:12]}",
         text=fact.strip(),
@@ -64,6 +72,7 @@ async def remember(fact: Annotated[str, Field(max_length=2_000)], context: Brain
         speaker=scope.requester.speaker,
         conversation=scope.conversation,
         evidence=(scope.message,) if scope.message else (),
+        sources=stating(fact, turns, scope.message),
     )
     await context.services.memory.add([memory])
     context.undo_data = memory, True

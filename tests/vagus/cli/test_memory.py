@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.harness.rig import working
+from tests.harness.scripted_model import call
 from vagus.memory.types import Memory
 
 LOG = [
@@ -28,7 +30,8 @@ async def test_a_folder_is_imported_updated_corrected_exported_and_forgotten(she
     assert (line["id"], line["text"]) == (LOG[0]["id"], LOG[0]["text"])
     assert "花生过敏 \\u001b" in (await shell.run("memory", "search", "过敏")).out
 
-    await shell.run("memory", "forget", "D1/1")
+    assert "in the shed" in (await shell.run("memory", "forget", "D1/1", "--dry-run")).out
+    assert (await shell.run("memory", "forget", "D1/1")).out == "Forgot D1/1.\n"
     await shell.run("memory", "correct", "D2/1", "我对虾过敏")
     (notes / "house.md").write_text("Intro\n# Boiler\nReset it twice.")
     (notes / "old.txt").unlink()
@@ -42,6 +45,15 @@ async def test_a_folder_is_imported_updated_corrected_exported_and_forgotten(she
     await shell.run("import", "all.jsonl", "--agent", "copy")
     copied = [each | {"agent": "vagus"} for each in await vagus.get("memory", agent="copy")]
     assert len(copied) == 3 and copied == await vagus.get("memory")
+
+    await shell.run("memory", "forget", "--file", "house.md")
+    assert await vagus.get("memory/search", q="boiler") == []
+    assert (await shell.run("import", "house.md", "--json")).json()["added"] == 2
+    chat = await vagus.chat()
+    await chat.say("I keep a quokka")
+    assert "a quokka" in (await shell.run("chats", "delete", chat.id, "--dry-run")).out
+    await shell.run("chats", "delete", chat.id)
+    await shell.start("chats", "delete", chat.id).refuses("There is no conversation")
 
 
 async def test_mistakes_get_one_line_and_a_guest_is_marked(shell, vagus):
@@ -60,20 +72,20 @@ async def test_mistakes_get_one_line_and_a_guest_is_marked(shell, vagus):
         assert (await vagus.http.get(f"/api/memory/search?{query}")).status_code == 400
 
 
-async def test_recall_names_its_source_and_a_document_cannot_plant_a_fact(vagus):
-    def steps(query):
-        return (
-            {"tool": "recall", "arguments": {"query": query}},
-            {"tool": "remember", "arguments": {"fact": f"Asked about {query}"}},
-        )
+async def test_recall_names_its_source_and_a_document_cannot_plant_a_fact(vagus, model):
+    @working(model)
+    def script(request):
+        query = request.step
+        turns = [call("recall", query=query), call("remember", fact=f"Asked about {query}")]
+        return next(iter(turns[len(request.results) :]), None)
 
     passage = Memory(id="p", text="Reset the boiler", kind="document", source="house.md, line 2")
     await vagus.brain.memory.add([passage, Memory(id="f", text="Likes tea")])
-    await vagus.order("plain", *steps("tea"))
+    await vagus.order("plain", "tea")
     await vagus.done("plain")
     assert (await vagus.get("memory", limit=1))[0]["text"] == "Asked about tea"
 
-    await vagus.order("outside", *steps("boiler"))
+    await vagus.order("outside", "boiler")
     assert (await vagus.approval())["tool"] == "remember"
     recalled = (await vagus.get("tasks/outside/calls"))[0]["result"]
     assert recalled == "[house.md, line 2] Reset the boiler"

@@ -31,6 +31,11 @@ class Mind:
     async def add(self, texts, **fields):
         await self.memory.add([Memory(id=id, text=text, **fields) for id, text in texts.items()])
 
+    async def forget(self, id):
+        lineage = await self.memory.lineage("vagus", [id])
+        lineage.forget([id])
+        await self.memory.erase("vagus", lineage.gone.values())
+
     async def find(self, query, requester=None, limit=10, **options):
         found = await self.memory.search("vagus", requester or Requester(), query, limit, **options)
         return [memory.id for memory in found]

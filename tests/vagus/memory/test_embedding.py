@@ -39,7 +39,7 @@ async def test_meaning_finds_what_shares_no_word_and_a_new_model_indexes_again(m
     await mind.restart(same := TopicEmbedder("other", width=300))
     assert await mind.find("bike") == ["ride"]
     assert FACTS["ride"] not in same.seen
-    await mind.memory.forget("vagus", "ride")
+    await mind.forget("ride")
     assert await mind.find("bike") == []
     status = await mind.memory.status("vagus")
     assert (status.vectors == "pgvector") != mind.database.is_sqlite
@@ -71,7 +71,7 @@ async def test_keywords_answer_while_the_model_starts(mind):
     assert await mind.find("puppy", relevant_only=True) == await mind.find("puppy") == ["pet"]
     assert (await mind.memory.status("vagus")).unembedded == 3
 
-    await mind.memory.forget("vagus", "drink")
+    await mind.forget("drink")
     embedder.awake = True
     embedder.gate.set()
     await mind.embedded()

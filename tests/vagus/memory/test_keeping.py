@@ -1,12 +1,15 @@
 import asyncio
 
 import pytest
-from sqlalchemy import select
+from alembic import command
+from sqlalchemy import select, text
 
 from tests.harness.rig import on_both_backends
 from vagus.errors import NotFoundError
 from vagus.memory.tables import memories
 from vagus.memory.types import Batch, Kept, Memory, NewMemory, Tally
+from vagus.settings import Settings
+from vagus.store.database import Database, alembic_config, database_url
 
 
 async def take(mind, file, texts, kind="turn", **fields):
@@ -28,7 +31,7 @@ async def test_adding_again_changes_nothing_and_keys_are_not_kept(mind):
 async def test_what_is_forgotten_is_erased_with_its_evidence_and_never_returns(mind):
     await take(mind, "log", {"said": "I take lithium", "kept": "I like plums"})
     await mind.add({"fact": "Takes lithium", "twin": "takes  Lithium"}, evidence=("said", "late"))
-    await mind.memory.forget("vagus", "fact")
+    await mind.forget("fact")
 
     await mind.add({"fact": "Takes lithium", "late": "Yes, lithium"})
     await mind.add({"redrawn": "Is on lithium"}, evidence=("said",))
@@ -37,7 +40,7 @@ async def test_what_is_forgotten_is_erased_with_its_evidence_and_never_returns(m
     assert "ithium" not in str(await mind.database.rows(select(memories)))
     assert await mind.memory.withdrawn("vagus", ["said", "kept"]) == {"said"}
     with pytest.raises(NotFoundError):
-        await mind.memory.forget("vagus", "unheard of")
+        await mind.forget("unheard of")
 
 
 @on_both_backends
@@ -65,7 +68,7 @@ async def test_a_guest_replaces_nothing_of_anyone_else(mind):
 async def test_importing_a_document_again_changes_only_what_changed(mind):
     first = {"a": "apples", "b": "bananas", "c": "cherries", "d": "dates"}
     assert await take(mind, "f", first, "document") == Tally(added=4)
-    await mind.memory.forget("vagus", "c")
+    await mind.forget("c")
     fixed = await mind.memory.correct("vagus", "d", "damsons")
 
     second = {"e": "elder", "a": "apples", "c": "cherries", "d": "dates"}
@@ -88,3 +91,22 @@ async def test_two_logs_that_number_their_lines_alike_are_both_kept(mind):
     assert await mind.find("apples") == []
     assert await mind.find("apricots") == ["1"]
     assert (await mind.find("bananas"))[0].startswith("1@")
+
+
+@on_both_backends
+async def test_an_older_database_learns_what_replaced_what(tmp_path, backend):
+    database = Database(database_url(Settings(home=tmp_path, **backend)))
+    async with database.engine.begin() as connection:
+        await connection.run_sync(lambda c: command.upgrade(alembic_config(c), "0012"))
+    stored = [("first", "replaced", 2, 1), ("fix-1", "replaced", 3, 1), ("new", "live", 3, 2)]
+    for id, state, revision, day in [*stored, ("other", "live", 4, 1)]:
+        values = f"'{id}', '{state}', {revision}, '2025-01-0{day}', false, 0, '[]', '', '', 'x'"
+        names = "id, state, revision, time, accepted, position, evidence, fingerprint, terms, text"
+        adding = f"INSERT INTO memories (agent, kind, {names}) VALUES ('vagus', 'fact', {values})"
+        await database.write(text(adding))
+
+    await database.migrate()
+
+    found = await database.rows(select(memories.c.replaced_by).order_by(memories.c.number))
+    await database.close()
+    assert [row.replaced_by for row in found] == ["fix-1", "new", None, None]

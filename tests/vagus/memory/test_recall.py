@@ -126,5 +126,5 @@ async def test_a_change_made_by_one_process_shows_in_another(mind):
         for number in range(5):
             await other.add([Memory(id=str(number), text=f"parcel number {number}")])
             assert len(await mind.find("parcel")) == number + 1
-        await other.forget("vagus", "3")
+        await other.erase("vagus", [await other.get("vagus", "3")])
     assert sorted(await mind.find("parcel")) == ["0", "1", "2", "4"]

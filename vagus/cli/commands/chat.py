@@ -6,6 +6,7 @@ import click
 
 from vagus.cli.commands.mind import agent_option
 from vagus.cli.effects import note_receipt
+from vagus.cli.erasing import erasure_options, may_erase
 from vagus.cli.job import brain
 from vagus.cli.setup.first_run import offer_setup
 from vagus.cli.talk import Talk
@@ -13,11 +14,13 @@ from vagus.client import Client
 from vagus.core.base import parse
 from vagus.core.chat import ChatMessage, ConversationInfo, Words
 from vagus.errors import VagusError
+from vagus.forgetting.types import Erasure
 from vagus.terminal import (
     INTERRUPTED,
     can_ask,
     json_option,
     local_time,
+    note,
     show,
     show_json,
     show_table,
@@ -34,7 +37,7 @@ def chat(text: tuple[str, ...], files: tuple[str, ...], agent: str) -> None:
     With TEXT, it is one turn in the current conversation, and the reply goes to standard output.
     Without, it opens a chat in the terminal, or takes each line of standard input as a turn.
 
-    In a chat: /new, /image PATH, /skill NAME, /tasks, /undo, /redo, /diff and /stop.
+    In a chat: /new, /image PATH, /skill NAME, /tasks, /forget WORDS, /undo, /redo, /diff and /stop.
     """
     if text:
         parse(Words, {"text": " ".join(text)}, "The message")
@@ -72,7 +75,7 @@ def _print(client: Client, answer: ChatMessage) -> None:
 @json_option
 @click.pass_context
 def chats(context: click.Context, archived: bool, as_json: bool) -> None:
-    """List, make, read, switch and archive conversations."""
+    """List, make, read, switch, archive and delete conversations."""
     if context.invoked_subcommand:
         return
     with brain() as client:
@@ -120,6 +123,23 @@ def archive(conversation: str) -> None:
     with brain() as client:
         client.send("conversations", conversation, "archive")
     show(f"Archived {conversation}.")
+
+
+@chats.command()
+@click.argument("conversation", metavar="ID")
+@erasure_options
+def delete(conversation: str, yes: bool, dry_run: bool) -> None:
+    """Erase a conversation for good, with its files and the memories drawn from it.
+
+    In a terminal it first lists what goes, and asks.
+    """
+    with brain() as client:
+        erasure = client.get(Erasure, "conversations", conversation, "erasure", timeout=None)
+        if not may_erase(erasure, yes, dry_run):
+            return
+        client.delete("conversations", conversation, timeout=None)
+    show(f"Deleted {conversation}.")
+    note(erasure.outcome())
 
 
 @chats.command("show")

@@ -6,12 +6,14 @@ from typing import get_args
 
 import click
 
+from vagus.cli.erasing import erasure_options, may_erase
 from vagus.cli.job import brain
 from vagus.client import Client
 from vagus.core.base import parse
 from vagus.core.orders import DEFAULT_AGENT
 from vagus.errors import NotFoundError
-from vagus.memory.types import MAX_BATCH, Choice, Correction, Kept, Kind, Memory, MemoryStatus, Page
+from vagus.forgetting.types import Erasure, Unwanted
+from vagus.memory.types import MAX_BATCH, Choice, Correction, Kind, Memory, MemoryStatus, Page
 from vagus.terminal import json_option, local_time, note, safe_line, show, show_json
 
 agent_option = click.option("--agent", default=DEFAULT_AGENT, metavar="NAME", help="Whose memory.")
@@ -70,30 +72,39 @@ def correct(id: str, words: tuple[str, ...], agent: str) -> None:
 @memory.command()
 @click.argument("ids", nargs=-1, metavar="ID...")
 @click.option("--file", type=Path, metavar="PATH", help="Drop an imported document or folder.")
+@erasure_options
 @agent_option
-def forget(ids: tuple[str, ...], file: Path | None, agent: str) -> None:
-    """Erase memories for good, with the turns that they were drawn from.
+def forget(ids: tuple[str, ...], file: Path | None, yes: bool, dry_run: bool, agent: str) -> None:
+    """Erase memories for good, with all that was derived from them and every copy of their words.
 
-    No import brings them back. A document dropped with --file can be imported again.
+    In a terminal it first lists what goes, and asks. No import brings them back, but a document
+    dropped with --file can be imported again.
     """
     if bool(ids) == bool(file):
         raise click.UsageError("Give ids or --file.")
-    choices = [parse(Choice, {"id": id}, "The id") for id in ids]
+    unwanted = parse(Unwanted, {"ids": ids}, "The id") if ids else None
     with brain() as client:
-        for choice in choices:
-            client.send("memory", "forget", body=choice, agent=agent)
-            show(f"Forgot {choice.id}.")
-        if file:
-            _drop_documents(client, file.expanduser().resolve(), agent)
+        if unwanted is None:
+            assert file
+            unwanted = Unwanted(files=_documents_in(client, file.expanduser().resolve(), agent))
+        erasure = client.post(
+            Erasure, "memory", "erasure", body=unwanted, timeout=None, agent=agent
+        )
+        if not may_erase(erasure, yes, dry_run):
+            return
+        client.send("memory", "forget", body=unwanted, timeout=None, agent=agent)
+    for id in unwanted.ids:
+        show(f"Forgot {id}.")
+    for each in unwanted.files:
+        show(f"Dropped {each}.")
+    note(erasure.outcome())
 
 
-def _drop_documents(client: Client, place: Path, agent: str) -> None:
+def _documents_in(client: Client, place: Path, agent: str) -> tuple[str, ...]:
     known = client.get(list[str], "memory", "documents", agent=agent)
-    if not (files := [file for file in known if Path(file).is_relative_to(place)]):
+    if not (files := tuple(file for file in known if Path(file).is_relative_to(place))):
         raise NotFoundError(f"No document was imported from {place}. Search results name theirs.")
-    for file in files:
-        client.send("memory", "documents", body=Kept(file=file), agent=agent)
-        show(f"Dropped {file}.")
+    return files
 
 
 @memory.command()

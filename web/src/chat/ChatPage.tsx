@@ -1,13 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
-import { Archive, Menu, Upload, Volume2, VolumeX } from "lucide-react";
+import { Archive, Menu, Trash2, Upload, Volume2, VolumeX } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { Redirect, useLocation } from "wouter";
-import { path, post, refresh, useAction, useGet } from "../lib/api";
+import { get, path, post, refresh, remove, useAction, useGet } from "../lib/api";
 import { useMedia } from "../lib/hooks";
 import { t } from "../lib/i18n";
 import { speakReplies } from "../lib/preferences";
 import { keptStore, useStore } from "../lib/store";
 import type { Conversation, Message } from "../lib/types";
+import { ConfirmErasure } from "../mind/Erasure";
 import { ConnectionDot, PHONE } from "../shell/Navigation";
 import { Badge, Button, IconButton } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
@@ -62,6 +63,7 @@ function ChatBar({ chat }: { chat?: Conversation }) {
   const isPhone = useMedia(PHONE),
     voice = useVoice(),
     aloud = useStore(speakReplies);
+  const [deleting, setDeleting] = useState(false);
   const archive = useAction(
     () => post(path`conversations/${chat!.id}/archive`).then(() => navigate("/")),
     "conversations",
@@ -94,6 +96,22 @@ function ChatBar({ chat }: { chat?: Conversation }) {
       )}
       {chat?.title && !chat.archived && (
         <IconButton icon={Archive} label={t("Archive")} onClick={() => archive.mutate()} />
+      )}
+      {chat?.title && (
+        <IconButton icon={Trash2} label={t("Delete chat")} onClick={() => setDeleting(true)} />
+      )}
+      {chat && deleting && (
+        <ConfirmErasure
+          title={t("Delete this conversation for good?")}
+          action={t("Delete")}
+          preview={() => get(path`conversations/${chat.id}/erasure`)}
+          erase={async () => {
+            await remove(path`conversations/${chat.id}`);
+            lastChat.set("");
+            navigate("/");
+          }}
+          onClose={() => setDeleting(false)}
+        />
       )}
       {isPhone && <NewChatButton />}
       {listing && (

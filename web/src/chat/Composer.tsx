@@ -33,6 +33,7 @@ function useCommands(text: string): [command: string, about: string][] {
         ["/undo", t("Take back the latest changes")],
         ["/redo", t("Take back the latest undo")],
         ["/diff", t("Show the latest changes")],
+        ["/forget ", t("Forget something, after seeing what goes")],
         ["/skill ", t("Load a skill for this conversation")],
         ["/image", t("Attach a picture or a file")],
         ["/stop", t("Stop the reply")],

@@ -58,7 +58,7 @@ export function useThread(id: string, first: Message[], onArrival: (message: Mes
   const undos = new Set(messages.map((message) => message.kind === "undone" && message.answers));
   const turns = messages.filter(
     ({ id, kind, text }) =>
-      kind === "words" && !undos.has(id) && !/^\/(new|stop|tasks|skill|diff)\b/i.test(text),
+      kind === "words" && !undos.has(id) && !/^\/(new|stop|tasks|skill|diff|forget)\b/i.test(text),
   );
   const open = turns.slice(turns.findLastIndex((turn) => answered.has(turn.id)) + 1);
   const busy = open.length > 0;

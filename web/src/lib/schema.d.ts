@@ -282,7 +282,8 @@ export interface paths {
         get: operations["show_conversation_api_conversations__conversation__get"];
         put?: never;
         post?: never;
-        delete?: never;
+        /** Delete */
+        delete: operations["delete_api_conversations__conversation__delete"];
         options?: never;
         head?: never;
         patch?: never;
@@ -314,6 +315,26 @@ export interface paths {
         };
         /** Chat Calls */
         get: operations["chat_calls_api_conversations__conversation__calls_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/conversations/{conversation}/erasure": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Erasure
+         * @description What deleting it would erase.
+         */
+        get: operations["erasure_api_conversations__conversation__erasure_get"];
         put?: never;
         post?: never;
         delete?: never;
@@ -663,6 +684,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/memory/erasure": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Erasure
+         * @description What forgetting these would erase. It changes nothing.
+         */
+        post: operations["erasure_api_memory_erasure_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/memory/export": {
         parameters: {
             query?: never;
@@ -864,6 +905,26 @@ export interface paths {
         get: operations["template_text_api_prompts_template_get"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/proofs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Prove
+         * @description Send the answer as the signal's last argument. It is good for that one signal.
+         */
+        post: operations["prove_api_proofs_post"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2036,6 +2097,42 @@ export interface components {
              */
             updated: string;
         };
+        /**
+         * Copies
+         * @description How many records of each kind lose words.
+         */
+        Copies: {
+            /**
+             * Files
+             * @default 0
+             */
+            files: number;
+            /**
+             * Logged Prompts
+             * @default 0
+             */
+            logged_prompts: number;
+            /**
+             * Messages
+             * @default 0
+             */
+            messages: number;
+            /**
+             * Others
+             * @default 0
+             */
+            others: number;
+            /**
+             * Tasks
+             * @default 0
+             */
+            tasks: number;
+            /**
+             * Transcript Entries
+             * @default 0
+             */
+            transcript_entries: number;
+        };
         /** Correction */
         Correction: {
             /** Id */
@@ -2183,6 +2280,50 @@ export interface components {
             undo: ("done" | "failed" | "cancelled" | "unknown") | null;
             /** Undoable */
             undoable: boolean;
+        };
+        /** Erasure */
+        Erasure: {
+            /**
+             * Backups
+             * @default []
+             */
+            backups: string[];
+            /**
+             * Cancels
+             * @default []
+             */
+            cancels: string[];
+            /**
+             * @default {
+             *       "messages": 0,
+             *       "transcript_entries": 0,
+             *       "logged_prompts": 0,
+             *       "tasks": 0,
+             *       "files": 0,
+             *       "others": 0
+             *     }
+             */
+            copies: components["schemas"]["Copies"];
+            /**
+             * Memories
+             * @default []
+             */
+            memories: components["schemas"]["Memory"][];
+            /**
+             * Memory Count
+             * @default 0
+             */
+            memory_count: number;
+            /**
+             * Similar
+             * @default []
+             */
+            similar: components["schemas"]["Memory"][];
+            /**
+             * Triggers
+             * @default []
+             */
+            triggers: string[];
         };
         /** Event */
         Event: {
@@ -3432,6 +3573,18 @@ export interface components {
         } & {
             [key: string]: string | number;
         };
+        /** Signal */
+        Signal: {
+            /** Name */
+            name: string;
+            /**
+             * Payload
+             * @default []
+             */
+            payload?: components["schemas"]["JsonValue"][];
+            /** Workflows */
+            workflows: string[];
+        };
         /** SignInLink */
         SignInLink: {
             /** Minutes */
@@ -3882,6 +4035,22 @@ export interface components {
              * @default []
              */
             steps?: (string | components["schemas"]["LiteralCall-Input"])[];
+        };
+        /** Unwanted */
+        Unwanted: {
+            /**
+             * Files
+             * @description Imported documents, which can be imported again
+             * @default []
+             */
+            files?: string[];
+            /** Id */
+            id?: string | null;
+            /**
+             * Ids
+             * @default []
+             */
+            ids?: string[];
         };
         /**
          * Update
@@ -4613,6 +4782,39 @@ export interface operations {
             };
         };
     };
+    delete_api_conversations__conversation__delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                conversation: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Erasure"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
     archive_api_conversations__conversation__archive_post: {
         parameters: {
             query?: never;
@@ -4664,6 +4866,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ChatCall"][];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    erasure_api_conversations__conversation__erasure_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                conversation: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Erasure"];
                 };
             };
             /** @description A refusal */
@@ -5409,6 +5644,43 @@ export interface operations {
             };
         };
     };
+    erasure_api_memory_erasure_post: {
+        parameters: {
+            query?: {
+                agent?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Unwanted"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Erasure"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
     export_api_memory_export_get: {
         parameters: {
             query?: {
@@ -5454,7 +5726,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Choice"];
+                "application/json": components["schemas"]["Unwanted"];
             };
         };
         responses: {
@@ -5807,6 +6079,43 @@ export interface operations {
                 };
                 content: {
                     "application/json": string;
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    prove_api_proofs_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Signal"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: string;
+                    };
                 };
             };
             /** @description A refusal */

@@ -57,6 +57,7 @@ export type Sight = Got<"bodies/{name}/sight">;
 export type ReflexEvent = Got<"reflexes">[number];
 
 export type Memory = Got<"memory">[number];
+export type Erasure = Got<"conversations/{conversation}/erasure">;
 export type MemoryKind = Memory["kind"];
 export type MindInfo = Got<"agents/{agent}/mind">;
 export type Skill = Got<"skills">[number];

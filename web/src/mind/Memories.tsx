@@ -7,19 +7,11 @@ import { useSettled } from "../lib/hooks";
 import { t } from "../lib/i18n";
 import type { Memory, MemoryKind } from "../lib/types";
 import { Badge, Button, Choice, Form, IconButton, SearchBox } from "../ui/controls";
-import { Confirm } from "../ui/Dialog";
 import { Empty, Loaded } from "../ui/layout";
+import { ConfirmErasure, kinds } from "./Erasure";
 
 const PAGE = 50;
 const MOST = 1_000;
-
-const kinds = (): Record<MemoryKind, string> => ({
-  fact: t("Fact"),
-  turn: t("Said in chat"),
-  document: t("Document"),
-  lesson: t("Lesson"),
-  idea: t("Idea"),
-});
 
 export function Memories({ agent, learnt }: { agent: string; learnt: boolean }) {
   const [sought, setSought] = useState(""),
@@ -87,7 +79,7 @@ function Remembered({ memory, agent }: { memory: Memory; agent: string }) {
   const [edited, setEdited] = useState<string>(),
     [forgetting, setForgetting] = useState(false);
   const change = useAction(
-    ({ verb, text }: { verb: "accept" | "correct" | "forget"; text?: string }) =>
+    ({ verb, text }: { verb: "accept" | "correct"; text?: string }) =>
       post<`memory/${typeof verb}`>(path`memory/${verb}?agent=${agent}`, {
         id: memory.id,
         text,
@@ -139,14 +131,15 @@ function Remembered({ memory, agent }: { memory: Memory; agent: string }) {
       <IconButton icon={Pencil} label={t("Correct")} onClick={() => setEdited(memory.text)} />
       <IconButton icon={Trash2} label={t("Forget")} onClick={() => setForgetting(true)} />
       {forgetting && (
-        <Confirm
+        <ConfirmErasure
           title={t("Forget this for good?")}
           action={t("Forget")}
-          onConfirm={() => change.mutate({ verb: "forget" })}
+          preview={() =>
+            post<"memory/erasure">(path`memory/erasure?agent=${agent}`, { id: memory.id })
+          }
+          erase={() => post<"memory/forget">(path`memory/forget?agent=${agent}`, { id: memory.id })}
           onClose={() => setForgetting(false)}
-        >
-          {memory.text.slice(0, 300)}
-        </Confirm>
+        />
       )}
     </li>
   );

@@ -1,0 +1,1 @@
+"""Erasing memories and conversations, with all that was derived from them."""
