@@ -17,6 +17,7 @@ MAX_REMEMBERED_FOLDERS = 500_000
 
 # They hold others' published files, whose keys are samples.
 _PACKAGES = {".git", "node_modules", "site-packages", "dist-packages", "__pycache__"}
+_GO_PACKAGES = "/go/pkg"
 _SWITCHES = re.compile(r"(?i)(\s*+(export )?\w+=(\d{0,5}|true|false)(?=\s|\Z))*\s*")
 _SETTLED_NS, _SETTLED_ON_A_COARSE_DISK_NS = 50_000_000, 2_000_000_000
 
@@ -62,6 +63,8 @@ def _listing(folder: str) -> _Listing | None:
         is_settled = abs(time.time_ns() - changed) > tick
         with os.scandir(folder) as scan:
             entries = [entry for entry in scan if entry.name not in _PACKAGES]
+        if folder.endswith(_GO_PACKAGES) or any(entry.name == "conda-meta" for entry in entries):
+            entries = []
         folders = tuple(entry.path for entry in entries if entry.is_dir(follow_symlinks=False))
         candidates = tuple(entry.path for entry in entries if may_be_credentials(entry.name))
         listing = _Listing(changed, folders, candidates)

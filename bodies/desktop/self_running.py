@@ -43,6 +43,7 @@ _STOCK_PATH_FILE = re.compile(
     r"import _virtualenv\s*|import os; var = 'SETUPTOOLS_USE_DISTUTILS'; enabled = os\.environ\.get"
     r"\(var, '\w+'\) == 'local'; enabled and __import__\('_distutils_hack'\)\.add_shim\(\);\s*"
 )
+_LOADED_BY_A_PATH_FILE = re.compile(r"_virtualenv|_distutils_hack|__editable__")
 LINKS_TRIED_IN_A_FOLDER = 200
 
 
@@ -69,15 +70,20 @@ class SelfRunning:
 
     def _is_named(self, path: Path, contents: Path | None = None) -> bool:
         names = [plain_spelling(name) for name in self._own_part(path).parts]
-        if not names or "node_modules" in names:
+        if not names or "node_modules" in names or names[-2:-1] == ["__pycache__"]:
             return False
+        is_in_new_packages = "site-packages" in names and any(
+            above.name == "site-packages" and not above.exists() for above in path.parents
+        )
         if names[-1].endswith(".pth"):
             start = start_of(contents) if contents and not contents.is_symlink() else ""
             # PyTorch's weights have that ending too.
             is_weights = start.startswith(("PK\3\4", "\x80")) and "-packages" not in str(path)
-            return not (is_weights or _STOCK_PATH_FILE.fullmatch(start))
+            return not (is_weights or (is_in_new_packages and _STOCK_PATH_FILE.fullmatch(start)))
         if "site-packages" in names[:-1]:
-            return bool(_NAME.fullmatch(names[names.index("site-packages") + 1]))
+            package = names[names.index("site-packages") + 1]
+            is_loaded = _LOADED_BY_A_PATH_FILE.match(package) and not is_in_new_packages
+            return bool(is_loaded or _NAME.fullmatch(package))
         is_env = ENV_FILE.fullmatch(names[-1]) and not (contents or path).is_dir()
         # With that, a folder is a bare repository, whose settings Git obeys inside it.
         is_repository = path.name == "HEAD" and not git.repository_of(path)

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,24 +13,25 @@ from vagus import VagusError
 from vagus.sdk import homes, is_private_key, start_of
 
 SECONDS_FOR_OTHER_FOLDERS = 3.0
+# Each costs a mount.
+MOST_IN_A_FOLDER = 200
 WORDS_TRIED = 200
 _SERVED = (Path("/srv"), Path("/var/www"))
 
 
 def in_own_folders(place: Place, folders: Collection[Path], command: str) -> list[Path]:
     found = [path for folder in folders for path in place.secrets_in(folder)]
+    found += [path for path in named_in(command, place) if any(map(path.is_relative_to, folders))]
     found += _other_names(found + place.credentials.places, folders)
     found = [path for path in found if not secret_files.holds_only_switches(path.name, path)]
     # What Git holds can be read from its history, and Git would miss the file.
     in_git = git.staged_as_they_are(found)
-    return [real(path) for path in found if path not in in_git or path.name in command]
+    return _ends(path for path in found if path not in in_git or path.name in command)
 
 
-def elsewhere(
-    place: Place, own: Collection[Path], shown: Collection[Path], command: str
-) -> list[Path]:
-    """A folder that cannot be looked through in time is hidden whole."""
-    found = list(_named_in(command, place))
+def elsewhere(place: Place, own: Collection[Path], shown: Collection[Path]) -> list[Path]:
+    """A folder that cannot be looked through in time, or that has too many, is hidden whole."""
+    found: list[Path] = []
     deadline = time.monotonic() + SECONDS_FOR_OTHER_FOLDERS
     for path in (*shown, *_SERVED, *_in_plain_sight()):
         if any(map(path.is_relative_to, own)):
@@ -39,10 +40,17 @@ def elsewhere(
             found += [path] * place.credentials.holds(path)
             continue
         try:
-            found += secret_files.found_in(path, place.credentials, deadline, skip=own)
+            inside = secret_files.found_in(path, place.credentials, deadline, skip=own)
         except TimeoutError:
-            found.append(path)
-    return [path for path in map(real, found) if not any(map(path.is_relative_to, own))]
+            inside = [path]
+        found += inside if len(inside) <= MOST_IN_A_FOLDER else [path]
+    return _ends(found)
+
+
+def _ends(paths: Iterable[Path]) -> list[Path]:
+    """A link may lead to what must stay, such as /dev/null."""
+    ends, home = dict.fromkeys(map(real, paths)), real(Path.home())
+    return [p for p in ends if p.is_file() or (p.is_dir() and not home.is_relative_to(p))]
 
 
 def _in_plain_sight() -> Iterator[Path]:
@@ -51,8 +59,8 @@ def _in_plain_sight() -> Iterator[Path]:
             yield from sorted(path for path in home.iterdir() if not path.name.startswith("."))
 
 
-def _named_in(command: str, place: Place) -> Iterator[Path]:
-    for word in list(dict.fromkeys(re.findall(r"[\w.~/@+-]*/[\w.@+-]+", command)))[:WORDS_TRIED]:
+def named_in(command: str, place: Place) -> Iterator[Path]:
+    for word in list(dict.fromkeys(re.findall(r"[\w.~/@+-]+", command)))[:WORDS_TRIED]:
         with suppress(VagusError, OSError):
             path = real(place.locate(word))
             is_system = path.parts[1:2] in (("proc",), ("dev",), ("sys",))

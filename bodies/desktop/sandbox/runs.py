@@ -39,6 +39,8 @@ _HINTS = {
     "Operation not permitted": "It has no privileges and no Unix sockets; shell has.",
 }
 _FIRST_CD = re.compile(r"""\s*cd +("[^"]*\w[^"]*"|'[^']*\w[^']*'|[^\s;&|"']+) *(&&|;|\n)""")
+# They pass over a hidden file and do not fail, so a backup would lack it unsaid.
+_COPIES = re.compile(r"\b(tar|zip|7z|rsync|cp -\w*[rRa])")
 _NO_NETWORK = ("Network is unreachable", "name resolution", "resolve host", "getaddrinfo")
 
 
@@ -96,7 +98,9 @@ def make_sandbox(settings: Settings, place: Place, command: str, with_secrets: b
     # A repository's records hold no such files, and many folders.
     searched = [folder for folder in outermost if not git.repository_of(folder)]
     near = hidden.in_own_folders(place, searched, command)
-    far = [] if is_confined else hidden.elsewhere(place, outermost, shown, command)
+    far = [] if is_confined else hidden.elsewhere(place, outermost, shown)
+    far += hidden.named_in(command, place)
+    far = [path for path in far if not any(map(path.is_relative_to, outermost))]
     if with_secrets:
         near = [path for path in near if not path.is_relative_to(start_of(place, command))]
     scratch = shell.new_place_in(view.scratch_root(settings), SCRATCH_KEPT, _prefix(place.call))
@@ -159,7 +163,7 @@ async def run(
     except (TimeoutError, VagusError, OSError, RecursionError) as error:
         await invoke(remove, sandbox.folder)
         raise VagusError(f"{why(error)} None of its changes was made.") from None
-    return Run(command, sandbox, _with_hints(ending, sandbox, network), read)
+    return Run(command, sandbox, _with_hints(ending, command, sandbox, network), read)
 
 
 def why(error: Exception) -> str:
@@ -170,15 +174,19 @@ def why(error: Exception) -> str:
     return "Its folders are nested too deep." if isinstance(error, RecursionError) else str(error)
 
 
-def _with_hints(ending: Ending, sandbox: Sandbox, network: bool) -> Ending:
+def _with_hints(ending: Ending, command: str, sandbox: Sandbox, network: bool) -> Ending:
     hints = [hint for sign, hint in _HINTS.items() if sign in ending.output]
     if not network and any(sign in ending.output for sign in _NO_NETWORK):
         hints.append("It has the network only with network=true.")
     hints *= bool(ending.code)
     near = [p for p in sandbox.sight.hidden if any(map(p.is_relative_to, sandbox.layers))]
-    if near and (ending.code or any(f"{path.name}: " in ending.output for path in near)):
+    far = [path for path in sandbox.sight.hidden if path not in near]
+    was_missed = _COPIES.search(command) or any(f"{p.name}: " in ending.output for p in near)
+    if near and (ending.code or was_missed):
         names = some(sorted({path.name for path in near}), 5)
         hints.append(f"It can use {names} only with secrets=true, which asks the owner.")
+    if ending.code and (named := [p for p in far if str(p) in ending.output]):
+        hints.append(f"It may not see {named[0]}, which may hold credentials. Use the file tools.")
     if not hints:
         return ending
     return Ending(ending.code, f"{ending.output}\n(This is a sandbox. {' '.join(hints)})")

@@ -58,6 +58,7 @@ async def test_ordinary_coding_asks_nothing(desktop):
         " && touch node_modules/a/.github/x"
         r" && printf 'PK\3\4' > model.pth",
     )
+    await desktop.asks("sandboxed_shell", command=f"echo x > {packages}/_virtualenv.py")
     await desktop.done("delete_files", paths=".venv, node_modules")
 
 
