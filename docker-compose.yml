@@ -24,7 +24,7 @@ x-vagus: &vagus
     VAGUS_REDIS_URL: redis://redis:6379/0
     VAGUS_TEMPORAL_ADDRESS: temporal:7233
     VAGUS_TEMPORAL_NAMESPACE: &namespace ${VAGUS_TEMPORAL_NAMESPACE:-default}
-    VAGUS_TEMPORAL_UI_URL: http://127.0.0.1:${VAGUS_TEMPORAL_UI_PORT:-8233}
+    VAGUS_TEMPORAL_UI_SERVER: http://temporal-ui:8080
     VAGUS_LOGS: ${VAGUS_LOGS:-json}
     # If VAGUS_METRICS_PORT is set, other containers reach it. It is not published.
     VAGUS_METRICS_HOST: 0.0.0.0
@@ -159,16 +159,13 @@ services:
     depends_on:
       temporal: { condition: service_healthy }
 
+  # It has no login, so it is not published. The gateway serves it at /temporal.
   temporal-ui:
     <<: *service
     image: temporalio/ui:2.49.1
     environment:
       TEMPORAL_ADDRESS: temporal:7233
       TEMPORAL_DEFAULT_NAMESPACE: *namespace
-      # It is served over plain HTTP, where a browser may drop a secure cookie.
-      TEMPORAL_CSRF_COOKIE_INSECURE: "true"
-    ports:
-      - 127.0.0.1:${VAGUS_TEMPORAL_UI_PORT:-8233}:8080
     depends_on:
       temporal: { condition: service_healthy }
 

@@ -38,6 +38,9 @@ from api.routes import (
 from api.socket import link
 from api.socket.presence import Presence
 from api.socket.speech import Hearing
+from api.temporal_ui import routes as temporal_ui
+from api.temporal_ui.pages import Pages
+from api.temporal_ui.server import UiServer
 from api.web_app import WebApp
 from prompts.renderer import Prompts
 from skills.library import Library
@@ -78,6 +81,7 @@ def routed_app() -> FastAPI:
         live,
         voice,
         link,
+        temporal_ui,
     ):
         app.include_router(routes.router)
     errors.install(app)
@@ -127,5 +131,7 @@ def create_app(brain: Brain, prompts: Prompts, owner_token: str) -> FastAPI:
     app.state.presence = Presence(brain.store, brain.bus)
     app.state.sessions = Sessions(brain.store.database, owner_token)
     app.add_middleware(Guard, owner_token, app.state.sessions, brain.settings.public_url)
+    app.state.temporal_ui = UiServer(brain.settings.temporal_ui_server)
+    app.add_middleware(Pages, app.state.temporal_ui)
     app.add_middleware(WebApp)
     return app

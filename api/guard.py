@@ -22,6 +22,7 @@ HOOKS_PATH = "/hooks/"
 SIGN_IN_PATH = "/api/session"
 # Bodies come here too, and files stream through, so these routes keep their own limit.
 FILES_PATH = "/api/artifacts"
+KEY_HEADER = "Vagus-Key"
 # A skill's files come in base64.
 LARGER_REQUESTS = {"/api/skills": 2 * MAX_SKILL_BYTES, "/api/voice/transcribe": MAX_AUDIO_BYTES}
 
@@ -95,10 +96,19 @@ class Guard:
         elif session := asker.cookies.get(cookie_name(self._sessions)):
             if not self._is_own_page(asker):
                 return JSONResponse({"detail": FOREIGN_PAGE}, 403)
-            if await self._sessions.is_open(session):
+            if self._has_key(asker, session, is_file) and await self._sessions.is_open(session):
                 asker.state.session = session
                 return None
         return JSONResponse({"detail": NO_TOKEN}, 401, {"WWW-Authenticate": "Bearer"})
+
+    def _has_key(self, asker: HTTPConnection, session: str, is_file: bool) -> bool:
+        """Any server on this host is sent the cookie, and can replay it with any `Origin`."""
+        right, given = self._sessions.page_key(session), asker.headers.get(KEY_HEADER)
+        if given is None and asker.scope["type"] == "websocket":
+            given = asker.query_params.get("key")
+        elif given is None and is_file and asker.scope["method"] in ("GET", "HEAD"):
+            right, given = right.partition(".")[2], asker.query_params.get("key")
+        return hmac.compare_digest((given or "").encode(), right.encode())
 
     def _is_own_page(self, asker: HTTPConnection) -> bool:
         """A browser sends the cookie from any port of this host, such as a development server's."""

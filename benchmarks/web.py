@@ -77,9 +77,10 @@ def seconds_to_open(browser: Browser, site: Site, path: str, selector: str, coun
     """In a new profile, so nothing is cached."""
     with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
         secret = site.api("POST", "session/links")["path"].partition("#")[2]
-        context.request.post(
+        signed_in = context.request.post(
             f"{site.url}/api/session", headers={"Authorization": f"Bearer {secret}"}
         )
+        context.add_init_script(f"localStorage.session = '{signed_in.headers['vagus-key']}'")
         page = context.new_page()
         page.goto(site.url + path, wait_until="commit")
         page.wait_for_selector(selector, state="attached")

@@ -8,6 +8,10 @@ system.enableActivityEagerExecution:
 history.transferProcessorMaxPollRPS:
   - value: 1000
 
+# Its HTTP API would answer any web page. No browser can send this host, and nothing needs that API.
+frontend.httpAllowedHosts:
+  - value: [closed.invalid]
+
 # The server makes no outbound request to look for newer versions.
 frontend.enableServerVersionCheck:
   - value: false

@@ -84,6 +84,7 @@ class Settings(Limits):
     temporal_namespace: str = "default"
     temporal_api_key: SecretStr | None = None
     temporal_ui_url: str | None = None
+    temporal_ui_server: WebAddress | None = None
     database_url: SecretStr | None = None
     redis_url: SecretStr | None = None
     s3_url: WebAddress | None = None
@@ -177,7 +178,7 @@ class Settings(Limits):
     @property
     def temporal_ui(self) -> str | None:
         embedded = None if self.temporal_address else f"http://127.0.0.1:{self.temporal_ui_port}"
-        return self.temporal_ui_url or embedded
+        return embedded or self.temporal_ui_url
 
     @property
     def token_file(self) -> Path:

@@ -1,6 +1,7 @@
 """Serves the gateway."""
 
 import asyncio
+import logging
 import os
 import socket
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ import uvicorn
 
 from api.app import create_app
 from api.routes.sessions import make_link
+from api.temporal_ui.signpost import Signpost
 from prompts.renderer import Prompts
 from vagus.brain import Brain
 from vagus.core.orders import LOCAL_DESKTOP
@@ -18,6 +20,8 @@ from vagus.errors import VagusError
 from vagus.sdk.protocol import MAX_FRAME_BYTES, PING_SECONDS, PING_TIMEOUT_SECONDS
 from vagus.settings import Settings, ensure_owner_token
 from vagus.web_app.sessions import Sessions
+
+log = logging.getLogger(__name__)
 
 
 class _Server(uvicorn.Server):
@@ -44,6 +48,16 @@ def claim_port(settings: Settings) -> socket.socket:
     return listener
 
 
+def _claim_signpost(settings: Settings) -> socket.socket | None:
+    if settings.temporal_address or not settings.temporal_ui_server:
+        return None
+    try:
+        return socket.create_server(("127.0.0.1", settings.temporal_ui_port))
+    except OSError as error:
+        log.warning("%s does not lead to Temporal's Web UI: %s", settings.temporal_ui, error)
+        return None
+
+
 async def run_gateway(
     brain: Brain,
     prompts: Prompts,
@@ -60,6 +74,10 @@ async def run_gateway(
     if token := settings.desktop_token:
         desktop = Pairing(name=LOCAL_DESKTOP, display_name="This computer")
         await brain.store.bodies.pair(desktop, token.get_secret_value())
+    listeners = [listener]
+    if signpost := _claim_signpost(settings):
+        listeners.append(signpost)
+        app.add_middleware(Signpost, settings.temporal_ui_port, settings.local_url)
     server = _Server(
         uvicorn.Config(
             app,
@@ -75,7 +93,7 @@ async def run_gateway(
         )
     )
     async with asyncio.TaskGroup() as jobs:
-        jobs.create_task(server.serve([listener]))
+        jobs.create_task(server.serve(listeners))
         await stop.wait()
         server.should_exit = True
 

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Request
 from pydantic import ValidationError
 
+from api import temporal_ui
 from api.dependencies import (
     TheChatService,
     TheClient,
@@ -49,7 +50,7 @@ async def task_in_full(
     tasks: TheTaskService,
     rewinds: TheRewinds,
 ) -> TaskDetail:
-    stored, ui = await tasks.require(task), live.settings.temporal_ui
+    stored, ui = await tasks.require(task), temporal_ui.address(live.settings)
     view = stored.view
     page = f"namespaces/{quote(temporal.namespace)}/workflows/{quote(task_workflow(task))}"
     return TaskDetail(

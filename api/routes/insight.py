@@ -9,6 +9,7 @@ from fastapi.responses import JSONResponse
 from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 
+from api import temporal_ui
 from api.dependencies import TheClient, TheLiveSettings, TheRouter, TheStore
 from api.errors import full_home
 from prompts.renderer import Prompts
@@ -51,7 +52,7 @@ async def describe_brain(store: TheStore, live: TheLiveSettings, temporal: TheCl
         database="SQLite" if store.database.is_sqlite else "PostgreSQL",
         bus="Redis" if settings.redis_url else "in process",
         temporal=settings.temporal_target,
-        temporal_ui=settings.temporal_ui,
+        temporal_ui=temporal_ui.address(settings),
         workers=len(queue.pollers),
     )
 

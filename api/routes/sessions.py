@@ -8,11 +8,14 @@ from fastapi import APIRouter, Depends, Request, Response
 from starlette.requests import HTTPConnection
 
 from api.dependencies import TheLiveSettings
-from api.guard import SIGN_IN_PATH, cookie_name
+from api.guard import KEY_HEADER, SIGN_IN_PATH, cookie_name
+from api.temporal_ui import PREFIX
 from vagus.running.health import is_loopback
 from vagus.settings import Settings
 from vagus.web_app.sessions import LIFETIMES, Sessions
 from vagus.web_app.types import SessionInfo, SignInLink
+
+COOKIE_PATHS = ("/api", f"{PREFIX}/api")
 
 router = APIRouter(prefix=SIGN_IN_PATH)
 
@@ -33,16 +36,21 @@ async def make_link(sessions: TheSessions) -> SignInLink:
 
 @router.post("", status_code=204)
 async def sign_in(request: Request, response: Response, sessions: TheSessions) -> None:
-    """The bearer is a link's secret, or the owner's token."""
-    response.set_cookie(
-        cookie_name(sessions),
-        await sessions.issue("session"),
-        max_age=int(LIFETIMES["session"].total_seconds()),
-        path="/api",
-        httponly=True,
-        samesite="strict",
-        secure=request.headers.get("origin", "").startswith("https:"),
-    )
+    """The bearer is a link's secret, or the owner's token.
+
+    The cookie counts only together with the answer's header `Vagus-Key`."""
+    session = await sessions.issue("session")
+    response.headers[KEY_HEADER] = sessions.page_key(session)
+    for path in COOKIE_PATHS:
+        response.set_cookie(
+            cookie_name(sessions),
+            session,
+            max_age=int(LIFETIMES["session"].total_seconds()),
+            path=path,
+            httponly=True,
+            samesite="strict",
+            secure=request.headers.get("origin", "").startswith("https:"),
+        )
 
 
 @router.get("")
@@ -59,7 +67,8 @@ async def sign_out(
         await sessions.end_all()
     else:
         await sessions.spend("session", request.state.session or "")
-    response.delete_cookie(cookie_name(sessions), path="/api")
+    for path in COOKIE_PATHS:
+        response.delete_cookie(cookie_name(sessions), path=path)
 
 
 def _address(settings: Settings) -> str | None:

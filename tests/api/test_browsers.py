@@ -21,9 +21,17 @@ def browser_for(vagus):
     return httpx.AsyncClient(base_url=f"{vagus.settings.local_url}/api/", trust_env=False)
 
 
+async def sign_in(browser, link):
+    answer = await browser.post("session", headers=link)
+    assert answer.status_code == 204
+    browser.headers["Vagus-Key"] = key = answer.headers["Vagus-Key"]
+    return key
+
+
 def feed(vagus, browser, origin):
-    cookie = "; ".join(f"{name}={value}" for name, value in browser.cookies.items())
-    url = vagus.settings.local_url.replace("http", "ws") + "/api/live"
+    cookie = "; ".join({f"{each.name}={each.value}" for each in browser.cookies.jar})
+    key = browser.headers.get("Vagus-Key", "")
+    url = vagus.settings.local_url.replace("http", "ws") + f"/api/live?key={key}"
     return connect(url, origin=origin, additional_headers={"Cookie": cookie}, proxy=None)
 
 
@@ -32,9 +40,9 @@ async def test_a_link_opens_one_session_which_only_the_apps_own_page_can_use(vag
     link, own = await new_link(vagus), vagus.settings.local_url
     async with browser_for(vagus) as browser:
         assert (await browser.get("tasks", headers=link)).status_code == 401
-        assert (await browser.post("session", headers=link)).status_code == 204
+        await sign_in(browser, link)
         assert (await browser.post("session", headers=link)).status_code == 401
-        (secret,) = browser.cookies.values()
+        (secret,) = {cookie.value for cookie in browser.cookies.jar}
         stored = b"".join(path.read_bytes() for path in vagus.settings.home.glob("vagus.db*"))
         assert secret.encode() not in stored
 
@@ -67,12 +75,43 @@ async def test_a_link_opens_one_session_which_only_the_apps_own_page_can_use(vag
                     pass
 
 
+async def test_the_cookie_alone_is_no_login_even_with_the_right_origin(vagus):
+    uploaded = await vagus.http.post("/api/artifacts?name=a.txt", content=b"private")
+    file, own = f"artifacts/{uploaded.json()['artifact_id']}", vagus.settings.local_url
+    async with browser_for(vagus) as browser, browser_for(vagus) as thief:
+        its_own = await sign_in(thief, await new_link(vagus))
+        key = await sign_in(browser, await new_link(vagus))
+        for_files = key.partition(".")[2]
+        thief.cookies, thief.headers = browser.cookies, {"Origin": own}
+
+        for method, path, query, header in [
+            ("GET", "tasks", None, None),
+            ("POST", "session", None, None),
+            ("POST", "session/links", None, ""),
+            ("POST", "proofs", None, its_own),
+            ("GET", file, None, None),
+            ("GET", f"{own}/temporal/api/v1/namespaces", None, None),
+            ("GET", "tasks", for_files, None),
+            ("GET", "tasks", None, for_files),
+            ("POST", "artifacts", for_files, None),
+        ]:
+            headers = {} if header is None else {"Vagus-Key": header}
+            answer = await thief.request(method, path, params={"key": query}, headers=headers)
+            assert answer.status_code == 401, (method, path)
+        with pytest.raises(InvalidStatus):
+            await feed(vagus, thief, own)
+
+        assert (await thief.get(file, params={"key": for_files})).content == b"private"
+        browser.cookies.clear()
+        assert (await browser.get("tasks")).status_code == 401
+
+
 @on_both_backends
 async def test_the_feed_gives_all_at_first_and_then_what_changes(vagus, lab):
     await vagus.order("old", "do a")
     await vagus.done("old")
     async with browser_for(vagus) as browser:
-        await browser.post("session", headers=await new_link(vagus))
+        await sign_in(browser, await new_link(vagus))
         async with feed(vagus, browser, vagus.settings.local_url) as socket:
             first = json.loads(await socket.recv())
             await vagus.order("new", act("rock", tool="blast"))

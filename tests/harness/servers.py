@@ -95,9 +95,7 @@ class Server:
 
 @contextmanager
 def temporal(folder: Path) -> Iterator[Server]:
-    settings = Settings(
-        home=folder, cache=shared_cache(), temporal_port=free_port(), temporal_ui_port=free_port()
-    )
+    settings = Settings(home=folder, cache=shared_cache(), temporal_port=free_port())
     server = Server(
         [*server_command(settings), NO_SYSTEM_WORKERS],
         settings.temporal_port,

@@ -124,10 +124,53 @@ def test_a_page_of_another_origin_cannot_use_the_session(page, site, tmp_path):
         socket.onmessage = () => end("heard");
         socket.onclose = () => end("refused");
     })"""
-    live = f"{site.url.replace('http', 'ws')}/api/live"
+    live = f"{site.url.replace('http', 'ws')}/api/live?key={page.evaluate('localStorage.session')}"
 
     assert sent.value.status == 403 and site.api("GET", "conversations") == before
     assert (foreign.evaluate(listen, live), page.evaluate(listen, live)) == ("refused", "heard")
+
+
+def test_temporals_ui_admits_the_owners_browser_whose_signals_are_proven(stranger, site):
+    usual = f"http://127.0.0.1:{site.environment['VAGUS_TEMPORAL_UI_PORT']}"
+    listing, foreign = "/api/v1/namespaces/default/workflows", {"Host": "pages.example"}
+    said = (site.home / "logs" / "temporal.log").read_text()
+    with httpx.Client(trust_env=False, follow_redirects=True) as other:
+        assert other.get(usual + listing, headers=foreign).status_code == 403
+        assert other.get(f"{site.url}/temporal{listing}", headers=foreign).status_code == 401
+        assert other.post(f"{usual}{listing}/agent-vagus/signal/order").status_code == 403
+        assert other.get(usual + listing).status_code == 401
+        assert "agent-vagus" not in other.get(f"{site.url}/temporal/_app/%2e%2e{listing}").text
+        agent = other.get(f"{usual}/namespaces/default/workflows/agent-vagus").url
+    assert re.search(r"Temporal UI: +http://127\.(?!0\.0\.1)", said)
+
+    page = stranger
+    page.goto(str(agent))
+    page.get_by_label("Or paste a sign-in link").fill(site.link())
+    press(page, "Sign in")
+    press(page, "More Actions")
+    page.get_by_role("menuitem", name="Send a Signal").click()
+    form = page.get_by_role("dialog")
+    form.locator("#signal-select").click(force=True)
+    form.get_by_role("option", name="order").click()
+    order = {"text": "By the UI", "id": "ui", "steps": [step("shell", command="echo granted")]}
+    form.locator(".cm-content").click()
+    page.keyboard.insert_text(json.dumps(order | {"allow": ["all"]}))
+    form.locator(".cm-content").blur()
+    with page.expect_response(re.compile("/signal/order")):
+        press(form, "Submit")
+
+    page.goto("/tasks")
+    page.get_by_role("link", name="By the UI").click()
+    assert site.run("follow", "ui", seconds=PATIENCE_SECONDS).returncode == 0
+    page.goto(page.get_by_role("link", name="Temporal").get_attribute("href"))
+    page.get_by_role("tab", name="User Metadata").click()
+    with page.expect_popup() as opened:
+        page.locator("iframe").nth(1).content_frame.get_by_role("link", name="Agent vagus").click()
+    expect(opened.value.get_by_role("heading", name="agent-vagus")).to_be_visible()
+
+    # Temporal's Markdown keeps a script, which could read the session's key.
+    opened.value.goto("/temporal/render?content=Said<script>document.body.remove()</script>")
+    expect(opened.value.get_by_text("Said")).to_be_visible()
 
 
 def test_an_image_reaches_the_model_and_the_reply_streams_in_with_its_call(page, model):

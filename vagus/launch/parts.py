@@ -7,7 +7,7 @@ from functools import partial
 
 from vagus import plugins
 from vagus.launch.ports import free_port
-from vagus.launch.temporal_server import server_command
+from vagus.launch.temporal_server import hidden_address, server_command
 from vagus.running.run_folder import RunFolder
 from vagus.settings import Settings, new_token
 from vagus.supervised import SUPERVISED, python_command
@@ -62,6 +62,9 @@ def plan_parts(settings: Settings, *, desktop: bool) -> list[Part]:
         command, sign = python_command("workers.local_model"), RunFolder(settings.home).local_model
         helpers.append(Part("model", url, command, env | serving, wanted=sign.exists))
     helpers += [body_part(settings, kind) for kind in plugins.modules("supervised")]
+    if not settings.temporal_address:
+        for_brain["VAGUS_TEMPORAL_UI_SERVER"] = ui_server = hidden_address()
+        settings = settings.but(temporal_ui_server=ui_server)
     brain = Part(
         "brain",
         f"{settings.local_url} (gateway and worker)",

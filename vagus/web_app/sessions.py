@@ -47,6 +47,10 @@ class Sessions:
     async def end_all(self) -> None:
         await self._db.write(delete(sessions))
 
+    def page_key(self, session: str) -> str:
+        """What the page keeps beside its cookie. Its last part, alone, opens only files."""
+        return ".".join(self.hash(f"{use} {session}")[:32] for use in ("all", "files"))
+
     def hash(self, secret: str) -> str:
         return hmac.new(self._key, secret.encode(errors="replace"), "sha256").hexdigest()
 

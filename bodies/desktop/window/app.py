@@ -31,10 +31,9 @@ def run(client: Client, sign_in_link: Callable[[], str]) -> None:
     folder = client.settings.cache / "windows" / digest(str(client.settings.home), client.url)
     if not (second_starts := _claim(f"vagus-{folder.name}")):
         return
-    link, mark = sign_in_link(), _mark(client)
-    app.setWindowIcon(mark)
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-    window, watch = Window(link, folder), _Watch(client)
+    window, watch = Window(sign_in_link, folder), _Watch(client)
+    app.setWindowIcon(mark := _mark(client))
     tray = Tray(mark, window.show, watch.answer)
     second_starts.newConnection.connect(window.show)
     shown = Standing()

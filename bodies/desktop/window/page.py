@@ -1,6 +1,9 @@
 """The window, which shows the brain's own pages and no others."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlencode
 
 from PySide6.QtCore import QByteArray, QSettings, QUrl
 from PySide6.QtGui import QDesktopServices
@@ -15,6 +18,8 @@ from PySide6.QtWebEngineCore import (
 from PySide6.QtWebEngineWidgets import QWebEngineView
 from PySide6.QtWidgets import QApplication, QFileDialog
 
+from vagus import VagusError
+
 GRANTED = (
     QWebEnginePermission.PermissionType.MediaAudioCapture,
     QWebEnginePermission.PermissionType.ClipboardReadWrite,
@@ -22,8 +27,9 @@ GRANTED = (
 
 
 class Window:
-    def __init__(self, link: str, folder: Path) -> None:
-        self._home = QUrl(link)
+    def __init__(self, sign_in_link: Callable[[], str], folder: Path) -> None:
+        self._sign_in_link = sign_in_link
+        self._home = QUrl(sign_in_link())
         self._memory = QSettings(str(folder / "window.ini"), QSettings.Format.IniFormat)
         builder = QWebEngineProfileBuilder()
         builder.setPersistentStoragePath(str(folder / "storage"))
@@ -39,7 +45,7 @@ class Window:
         view.settings().setAttribute(settings.JavascriptCanAccessClipboard, True)
         view.settings().setAttribute(settings.PlaybackRequiresUserGesture, False)
         view.page().navigationRequested.connect(self._stay_home)
-        view.page().newWindowRequested.connect(lambda asked: _in_browser(asked.requestedUrl()))
+        view.page().newWindowRequested.connect(lambda asked: self._open(asked.requestedUrl()))
         view.page().permissionRequested.connect(self._decide)
         view.setWindowTitle("Vagus")
         last = self._memory.value("geometry")
@@ -68,6 +74,14 @@ class Window:
         if not self._is_home(asked.url()):
             asked.reject()
             _in_browser(asked.url())
+
+    def _open(self, url: QUrl) -> None:
+        """The browser has no session of this window's, and Temporal's Web UI needs one."""
+        if self._is_home(url) and url.path().startswith("/temporal"):
+            with suppress(VagusError):
+                path, url = url.path(), QUrl(self._sign_in_link())
+                url.setQuery(urlencode({"next": path}))
+        _in_browser(url)
 
     def _decide(self, asked: QWebEnginePermission) -> None:
         if self._is_home(asked.origin()) and asked.permissionType() in GRANTED:

@@ -1,6 +1,7 @@
 """How the brain stands, as the tray puts it."""
 
 import json
+from collections.abc import Mapping
 from typing import Literal
 
 from vagus.host import TaskInfo
@@ -53,12 +54,20 @@ def heading(approval: ApprovalInfo) -> str:
     return one_line(f"{approval.tool.rpartition('__')[2]} · {approval.device}", 60)
 
 
+def _lines(arguments: Mapping[str, object]) -> list[str]:
+    return [
+        f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for name, value in arguments.items()
+    ]
+
+
 def particulars(approval: ApprovalInfo) -> str:
     """Every argument, whole. A character that would hide or reorder others is spelled out."""
-    lines = (
-        f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-        for name, value in approval.arguments.items()
-    )
+    lines = _lines(approval.arguments)
+    # Allowing it allows these too.
+    for call in approval.also:
+        lines += ["", f"+ {call.tool.rpartition('__')[2]} · {call.device}", call.reason]
+        lines += _lines(call.arguments)
     return "".join(
         each if each.isprintable() or each == "\n" else each.encode("unicode_escape").decode()
         for each in "\n".join(lines)

@@ -1,5 +1,6 @@
 import { QueryClient, useMutation, useQuery, type UseQueryOptions } from "@tanstack/react-query";
 import { t } from "./i18n";
+import { KEY_HEADER, sessionKey } from "./session";
 import { createStore } from "./store";
 import { complain } from "./toasts";
 import type { Posted, Route, Sent } from "./types";
@@ -36,15 +37,16 @@ export function path(parts: TemplateStringsArray, ...values: (string | number)[]
 }
 
 export async function request(route: string, init: RequestInit = {}): Promise<Response> {
+  const headers = new Headers(init.headers);
+  headers.set(KEY_HEADER, sessionKey());
   let response: Response;
   try {
-    response = await fetch(`/api/${route}`, init);
+    response = await fetch(`/api/${route}`, { ...init, headers });
   } catch {
     throw new Refusal(t("Vagus is not answering. Is it running?"), 0);
   }
   if (response.ok) return response;
-  if (response.status === 401 && !new Headers(init.headers).has("Authorization"))
-    signedOut.set(true);
+  if (response.status === 401 && !headers.has("Authorization")) signedOut.set(true);
   const { detail } = (await response.json().catch(() => ({}))) as { detail?: string };
   throw new Refusal(
     detail ?? t("Vagus answered with error {status}.", { status: response.status }),

@@ -1172,6 +1172,8 @@ export interface paths {
         /**
          * Sign In
          * @description The bearer is a link's secret, or the owner's token.
+         *
+         *     The cookie counts only together with the answer's header `Vagus-Key`.
          */
         post: operations["sign_in_api_session_post"];
         /** Sign Out */

@@ -1,3 +1,5 @@
+import { sessionKey } from "./session";
+
 // The gateway sends something every few seconds, so a longer silence is a dead link.
 const SILENCE_MS = 10_000;
 const LONGEST_WAIT_MS = 3_000;
@@ -34,7 +36,9 @@ export function listen<Frame>({ route, onFrames, onDrop }: Listener<Frame>): () 
   }
 
   function connect() {
-    socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/${route()}`);
+    const address = new URL(`${location.origin.replace("http", "ws")}/api/${route()}`);
+    address.searchParams.set("key", sessionKey());
+    socket = new WebSocket(address);
     socket.onclose = dropped;
     socket.onmessage = (event: MessageEvent<string>) => {
       failures = 0;

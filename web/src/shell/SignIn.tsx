@@ -3,6 +3,7 @@ import { useEffect, useState } from "react";
 import { useLocation } from "wouter";
 import { get, queries, Refusal, request, signedOut } from "../lib/api";
 import { t } from "../lib/i18n";
+import { keepKey, KEY_HEADER } from "../lib/session";
 import { Code } from "../ui/Code";
 import { Button, Form, TextField } from "../ui/controls";
 import { Loading, Notice } from "../ui/layout";
@@ -16,7 +17,9 @@ async function signIn(given: string) {
       .at(-1)!
       .replace(/[^!-~]/g, "") || "none";
   try {
-    await request("session", { method: "POST", headers: { Authorization: `Bearer ${secret}` } });
+    const headers = { Authorization: `Bearer ${secret}` };
+    const answer = await request("session", { method: "POST", headers });
+    keepKey(answer.headers.get(KEY_HEADER) ?? "");
   } catch (error) {
     if (!(error instanceof Refusal) || error.status !== 401) throw error;
     // A spent link does no harm in the browser that spent it.
@@ -33,6 +36,8 @@ export function SignIn() {
   const { mutate, error, isPending } = useMutation({
     mutationFn: signIn,
     onSuccess() {
+      const next = new URLSearchParams(window.location.search).get("next");
+      if (next?.startsWith("/temporal")) return window.location.replace(next);
       queries.clear();
       signedOut.set(false);
       if (location === "/signin") navigate("/", { replace: true });
@@ -42,7 +47,7 @@ export function SignIn() {
     function takeLink() {
       const secret = window.location.hash;
       if (!secret.startsWith("#vg_")) return;
-      history.replaceState(null, "", window.location.pathname);
+      history.replaceState(null, "", window.location.pathname + window.location.search);
       mutate(secret);
     }
     takeLink();

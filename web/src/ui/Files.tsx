@@ -3,6 +3,7 @@ import { useState } from "react";
 import { path, useGet } from "../lib/api";
 import { bytes } from "../lib/format";
 import { t } from "../lib/i18n";
+import { fileAddress } from "../lib/session";
 import type { Artifact } from "../lib/types";
 import { Dialog } from "./Dialog";
 
@@ -27,7 +28,7 @@ function StoredFile({ id }: { id: string }) {
   const { data, error } = useGet<Artifact>(path`artifacts/${id}/info`, { staleTime: Infinity });
   const [broken, setBroken] = useState(false),
     [enlarged, setEnlarged] = useState(false);
-  const address = path`/api/artifacts/${id}`;
+  const address = fileAddress(id);
   if (!data)
     return (
       error && (
