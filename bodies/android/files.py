@@ -11,7 +11,7 @@ from pydantic import Field
 
 from bodies.android import termux
 from vagus import ArtifactFile, Attachment, Body, CallContext, NeedsApproval, VagusError
-from vagus.sdk import Credentials, invoke, is_private_key, start_of
+from vagus.sdk import invoke, to_touch_credentials
 
 MAX_LISTED = 100
 ROOT_NAMES = ("/sdcard", "/storage/emulated/0", "~/storage/shared")
@@ -39,11 +39,7 @@ def list_files(folder: Folder = "", containing: str = "") -> str:
 
 
 def _check(path: str) -> NeedsApproval | None:
-    file = _place(path)
-    if not (file.is_file() and (Credentials().holds(file) or is_private_key(start_of(file)))):
-        return None
-    reason = f"It reads {file}, where passwords or keys are kept."
-    return NeedsApproval(reason, like=f"the credentials in {file}", secret=True)
+    return to_touch_credentials(str(_place(path)))
 
 
 def upload_file(path: str) -> Attachment:

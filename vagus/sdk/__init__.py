@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from vagus.disk import size_of as size_of
     from vagus.errors import TokenRefusedError as TokenRefusedError
     from vagus.running.health import is_loopback as is_loopback
+    from vagus.sdk.checks import to_see_the_screen as to_see_the_screen
+    from vagus.sdk.checks import to_touch_credentials as to_touch_credentials
     from vagus.sdk.concurrency import invoke as invoke
     from vagus.sdk.concurrency import until_one_fails as until_one_fails
     from vagus.sdk.connection import retry_delay as retry_delay
@@ -56,7 +58,6 @@ if TYPE_CHECKING:
     from vagus.sdk.running import run_until_stopped as run_until_stopped
     from vagus.sdk.saved import Saved as Saved
     from vagus.sdk.scanning import keys_in as keys_in
-    from vagus.sdk.screen import to_see_the_screen as to_see_the_screen
     from vagus.sdk.tool import Check as Check
     from vagus.settings import Settings as Settings
     from vagus.settings import load_settings as load_settings

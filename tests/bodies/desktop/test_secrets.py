@@ -7,7 +7,7 @@ from tests.bodies.desktop.trees import bash
 from tests.harness.servers import shared_cache
 from vagus.configuration.secrets import Redactor
 from vagus.core.masks import MASK
-from vagus.sdk import Credentials
+from vagus.sdk import Credentials, to_touch_credentials
 from vagus.settings import Settings
 
 KEY = "sk_live_" + "a1B2c3D4e5F6g7H8i9J0k1L2"
@@ -26,6 +26,15 @@ def test_the_known_places_in_any_letter_case(user):
     plain = ["p/.env.example", "p/env.py", "p/id_rsa.pub", "p/.docker/Dockerfile", "p/auth.json"]
     credentials = Credentials()
     assert [name for name in secret + plain if credentials.holds(user / name)] == secret
+
+
+def test_another_programs_tool_asks_for_them_in_any_argument(user):
+    (user / ".ssh").mkdir()
+    (user / "door").symlink_to(".ssh")
+    for path in ("~/.ssh/id", f"{user}/door/id", f"file://{user}/%2Essh/id", "app/.env"):
+        assert to_touch_credentials({"paths": ["a.txt", path]}).secret
+    texts = ["~/notes.txt", "mind the .env", "https://example.com/a/.env", "", "/" + "a" * 300]
+    assert to_touch_credentials({"texts": texts, "count": 1}) is None
 
 
 async def test_every_tool_asks_however_the_path_is_spelt(desktop):
