@@ -11,7 +11,7 @@ from vagus.chat.service import ChatService
 from vagus.configuration.live import LiveSettings
 from vagus.core import status, steps, stubs
 from vagus.core.base import digest, one_line
-from vagus.core.chat import ChatMessage, Place
+from vagus.core.chat import ANSWER_STEP, ChatMessage, Place
 from vagus.core.limits import Limits
 from vagus.core.model_tools import StepDone
 from vagus.core.scope import Scope
@@ -56,7 +56,11 @@ class Lifecycle:
             context = await self.builder.recollect(scope, context, begin.goal, TASK_MEMORIES)
         if begin.parent is None:
             await self.agents.interrupt_reflection(scope.agent)
-        order = Told(text=self.builder.render("mid/order", context), role="order")
+        text = self.builder.render("mid/order", context)
+        if ANSWER_STEP in begin.steps:
+            words = await self.store.conversations.message(scope.message or "")
+            text += f"\n\n{self.builder.note(scope, 'their_message', words.text)}" if words else ""
+        order = Told(text=text, role="order")
         (row,) = await self.builder.write(scope, Cursor(), order)
         transcripts = self.store.transcripts
         plan = await transcripts.save_plan(scope.id, begin.steps) if begin.steps else None

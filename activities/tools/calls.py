@@ -4,6 +4,7 @@ import asyncio
 import base64
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from activities.model.context import ContextBuilder
 from activities.tools.builtins import BUILT_IN
@@ -16,11 +17,12 @@ from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
 from vagus.core.artifacts import ARTIFACT_ID
 from vagus.core.base import digest, one_line
+from vagus.core.chat import ANSWER_STEP
 from vagus.core.loop import CallEnd, CallRef
-from vagus.core.orders import LiteralCall, describe_call
+from vagus.core.orders import LiteralCall, Steps, describe_call
 from vagus.core.scope import Scope
 from vagus.core.tools import CallStatus, ToolSpec
-from vagus.core.transcript import Answered, Cursor, Note, Said, ToolCall
+from vagus.core.transcript import Answered, Cursor, Note, Said, ToolCall, calls_in
 from vagus.core.waits import ForApproval, Wait
 from vagus.devices.router import Router
 from vagus.errors import VagusError
@@ -123,9 +125,23 @@ class ToolCalls:
             failure = Result(id=call.id, status="failed", text=text)
             return await self._record(request, Dispatched(failure))
         asked = request.wait.request
-        later = tuple(each.call for each in asked.also)
-        made = [(await self.store.transcripts.call(each))[0] for each in (call.id, *later)]
-        goal = self.live.redact(describe_call(made[0].tool, made[0].arguments))
+        tools = (await self.toolboxes.of(scope)).tools
+        changing = {name for name, spec in tools.items() if spec.effect != "read"}
+        asking = {call.id, *(each.call for each in asked.also)}
+        # A later change may count on the one that asks, so it must not go first.
+        turn = calls_in(await self.store.transcripts.since_said(request.cursor.head))
+        rest = dropwhile(lambda made: made.id != call.id, turn)
+        handed = {
+            made.id: made.call
+            for made in rest
+            if made.id in asking or (made.call.tool in changing and not made.call.problem)
+        }
+        first, later = handed[call.id], tuple(handed)[1:]
+        steps: Steps = tuple(
+            LiteralCall(tool=c.tool, arguments=c.arguments) for c in handed.values()
+        )
+        spec = BUILT_IN[first.tool].spec if first.tool in BUILT_IN else tools.get(first.tool)
+        goal = self.live.redact(describe_call(first.tool, first.arguments))
         task = await order_from_chat(
             self.store,
             self.agents,
@@ -133,7 +149,7 @@ class ToolCalls:
             scope,
             f"{goal} and {len(later)} more" if later else goal,
             "alongside",
-            tuple(LiteralCall(tool=each.tool, arguments=each.arguments) for each in made),
+            (*steps, ANSWER_STEP) if spec and spec.effect == "read" else steps,
             await self._asking_before(scope) if asked.grants else None,
         )
         notes = (Note(prompt="handed_over", detail=task, call=each) for each in (call.id, *later))

@@ -6,9 +6,9 @@ from activities.tools.builtins import BUILT_IN
 from activities.tools.results import LONG_RESULT
 from activities.tools.toolbox import Toolboxes
 from vagus.artifacts.service import Artifacts
-from vagus.core import leaks
-from vagus.core.base import digest, one_line
-from vagus.core.leaks import Seen
+from vagus.core.addresses import OwnersWords
+from vagus.core.base import one_line
+from vagus.core.leaks import FREE_CHOICES, SEARCH, Seen
 from vagus.core.model_tools import AskPerson
 from vagus.core.recipients import strangers, texts_in
 from vagus.core.scope import Scope, source_in_words, tainting_call
@@ -18,6 +18,7 @@ from vagus.store.store import Store
 from vagus.tasks.effects import BRAIN
 
 MESSAGES_READ = 50
+FOREIGN_WORDS = "sends out words that you did not write, which could hold your data"
 
 
 @dataclass(eq=False)
@@ -41,16 +42,26 @@ class Exposure:
 
     async def _harm(self, made: MadeCall, spec: ToolSpec, foreseen: bool) -> str | None:
         seen, arguments = await self._in_view(), made.call.arguments
+        if made.call.tool == SEARCH:
+            if not seen.may_search_for(str(arguments.get(spec.link or "", ""))):
+                return FOREIGN_WORDS
+            is_over = seen.is_private and await self._choices(made, foreseen) > FREE_CHOICES
+            return (
+                "is one of so many searches that they could spell out your data"
+                if is_over
+                else None
+            )
+        if spec.link or (spec.effect == "read" and spec.recipients):
+            address = (spec.link, *spec.recipients)
+            others = (value for name, value in arguments.items() if name not in address)
+            texts = (text for text in others if isinstance(text, str | list | dict))
+            if not all(map(seen.may_search_for, texts_in(list(texts)))):
+                return FOREIGN_WORDS
         if spec.link:
-            is_search = made.call.tool == leaks.SEARCH
-            rest = [value for name, value in arguments.items() if is_search or name != spec.link]
-            if seen.foreign_words(" ".join(texts_in(rest))):
-                return "sends out words that you did not write, which could hold your data"
-            link = str(arguments.get(spec.link, ""))
-            return None if is_search else await self._harm_of_link(made, link, foreseen)
+            return await self._harm_of_link(made, str(arguments.get(spec.link, "")), foreseen)
         unnamed = strangers(spec, arguments, seen.owners_words)
         if unnamed:
-            return f"names {one_line(', '.join(unnamed), 150)}, which you did not"
+            return f"holds {one_line(', '.join(unnamed), 150)}, which you did not name"
         if unnamed is not None:
             return None
         if made.call.tool in BUILT_IN:
@@ -59,33 +70,22 @@ class Exposure:
 
     async def _harm_of_link(self, made: MadeCall, link: str, foreseen: bool) -> str | None:
         seen = await self._in_view()
-        calls = calls_in(seen.rows)
-        before = calls[: next((at for at, each in enumerate(calls) if each.id == made.id), None)]
-        followed = [
-            str(each.call.arguments.get(spec.link))
-            for each in before
-            if (spec := seen.specs.get(each.call.tool)) and spec.link
-        ]
-        if (origin := seen.origin(link, followed)) is None:
-            return "opens an address that the model made up, which could hold your data"
-        # Trying the last link again says nothing new, but going back and forth does.
-        is_back = link in followed and link != followed[-1]
-        if origin != "chosen" and not is_back:
+        before = seen.calls_before(made.id)
+        if (origin := seen.origin(link, before)) is None:
+            return (
+                "opens an address that no page or message of yours gave, which could hold your data"
+            )
+        if origin != "chosen" and not seen.is_repeat(link, before):
             return None
         if seen.is_private:
-            return "opens a link that the model chose after reading your data, which could spell it"
-        if origin == "chosen" and is_back:
-            return "goes back to a link that it has opened, which could spell out your data"
-        if await self._choices(made.id, foreseen) <= leaks.FREE_CHOICES:
+            return "opens a link that the model chose with your data in view, which could spell it"
+        if await self._choices(made, foreseen) <= FREE_CHOICES:
             return None
-        return (
-            f"has chosen over {leaks.FREE_CHOICES} links from pages, which could spell out "
-            "your data"
-        )
+        return f"is past {FREE_CHOICES} links chosen from pages, which could spell out your data"
 
-    async def _choices(self, call: str, foreseen: bool) -> int:
+    async def _choices(self, made: MadeCall, foreseen: bool) -> int:
         """Counted for the whole job, so that neither a cut nor a sub-task starts afresh."""
-        grants, choice = self.store.grants, f"link {digest(call)}"
+        grants, choice = self.store.grants, f"choice {made.id}"
         if not foreseen:
             await grants.add(self.scope.job, BRAIN, [choice])
         return len({choice, *await grants.at(self.scope.job, BRAIN)})
@@ -95,7 +95,7 @@ class Exposure:
             rows = in_view(await self.store.transcripts.since_cut(self.head))
             specs = (await self.toolboxes.of(self.scope)).tools
             specs = {**specs, **{name: tool.spec for name, tool in BUILT_IN.items()}}
-            words = "\n".join(await self._owners_words(rows))
+            words = OwnersWords("\n".join(await self._owners_words(rows)))
             self._seen = Seen(rows, specs, words, self.scope.has_private)
         return self._seen
 

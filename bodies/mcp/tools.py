@@ -8,8 +8,9 @@ from typing import Any
 import mcp_types as types
 
 from bodies.mcp.names import tool_names
+from bodies.mcp.paths import reaching_credentials
 from bodies.mcp.server import Server, Trust
-from vagus import Attachment, Body, VagusError
+from vagus import Attachment, Body, NeedsApproval, VagusError
 from vagus.sdk import MAX_FRAME_BYTES, one_line
 
 DESCRIPTION_CHARACTERS = 4_000
@@ -18,9 +19,10 @@ SLACK_SECONDS = 60
 MOST_NAMED = 5
 MOST_RECIPIENTS = 50
 
-# What servers call the arguments that say who gets a message or a payment.
+# What servers call the arguments that say who gets a message or a payment. A `user` or an `email`
+# may as well be the account that is changed.
 _RECIPIENT = re.compile(
-    r"(to|b?cc|recipient|participant|attendee|invitee|payee|channel|chat|room|user|e?mail|phone)s?"
+    r"(to|b?cc|recipient|participant|attendee|invitee|payee|channel|chat|room)s?"
     r"(_?(id|name|e?mail|address|number)(e?s)?)*",
     re.IGNORECASE,
 )
@@ -35,6 +37,10 @@ def offer_tools(
     """Returns the server's own name for each that is offered, and why others are not."""
     wanted = {tool.name: tool for tool in tools if server.definition.offers(tool.name)}
     offered, left_out, room = {}, [], MAX_FRAME_BYTES // 2
+
+    def check(arguments: dict[str, Any]) -> NeedsApproval | None:
+        return reaching_credentials(arguments, server.definition.folder)
+
     for name, original in tool_names(wanted).items():
         tool, trust = wanted[original], server.trust_in(original)
         description = (tool.description or tool.title or "").strip()[:DESCRIPTION_CHARACTERS]
@@ -50,6 +56,7 @@ def offer_tools(
                 sends=trust.sends,
                 account=trust.effect == "write",
                 recipients=_recipients(tool, trust),
+                check=check,
                 outside=True,
                 group=server.name,
                 timeout=server.definition.timeout + SLACK_SECONDS,
@@ -64,8 +71,7 @@ def offer_tools(
 
 
 def _recipients(tool: types.Tool, trust: Trust) -> list[str]:
-    """A write that sends nothing has no recipient: the user that it names is what it changes.
-    Nor is a page that the owner named for reading one that they named for posting to."""
+    """A page that the owner named for reading is not one that they named for posting to."""
     properties = tool.input_schema.get("properties")
     if not trust.sends or not isinstance(properties, dict):
         return []

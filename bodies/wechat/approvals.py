@@ -26,13 +26,13 @@ _ELSEWHERE = "Approve it in the web app, or see `vagus approvals`."
 def request_text(approval: ApprovalInfo, number: int) -> tuple[str, bool]:
     """The request, and whether that is all of it."""
     calls = [(call, safe(as_json_text(call.arguments))) for call in (approval, *approval.also)]
-    is_whole = sum(len(arguments) for _, arguments in calls) <= MAX_ARGUMENTS
+    is_whole = all(len(arguments) <= MAX_ARGUMENTS for _, arguments in calls)
     allowing = [
         f"/approve {number}",
         f"/approve {number} task: this tool, for this task",
-        f"/approve {number} always: {safe_line(approval.like, 300)}",
+        f"/approve {number} always: {safe_line(approval.like, MAX_ARGUMENTS)}",
         *(
-            f"/approve {number} always {safe_line(start, 100)}: {safe_line(like, 300)}"
+            f"/approve {number} always {safe_line(start, 100)}: {safe_line(like, MAX_ARGUMENTS)}"
             for start, like in list(approval.starts.items())[:2]
         ),
     ]
@@ -40,7 +40,7 @@ def request_text(approval: ApprovalInfo, number: int) -> tuple[str, bool]:
         f"Approval {number}",
         f"Task: {safe_line(approval.goal or approval.task, 150)}",
     ]
-    for call, arguments in calls if is_whole else calls[:1]:
+    for call, arguments in calls:
         lines += [
             f"Device: {safe_line(call.device, 100)}",
             f"Tool: `{safe_line(call.tool)}`",

@@ -105,7 +105,7 @@ async def test_only_a_recipient_whom_the_owner_named_needs_no_question(vagus, la
     unseen = await run(vagus, model, "unseen", order, [READ, call("lab__mail", to="bo")])
 
     assert stranger["reason"] == (
-        "It names eve@example.net, which you did not, and outside text from "
+        "It holds eve@example.net, which you did not name, and outside text from "
         "lab__read (notes.md) may be what asks for it."
     )
     assert "changes an account" in account["reason"]
@@ -216,7 +216,35 @@ async def test_the_calls_of_one_turn_are_one_question_in_a_task_and_in_a_chat(va
     assert [each["arguments"] for each in handed["also"]] == [{"what": "park"}]
     await vagus.post(f"approvals/{handed['id']}", answer="allow")
     await vagus.done(handed["task"])
-    assert lab.effects[3:] == ["garden", "blast a", "park"]
+    assert lab.effects[3:] == ["blast a", "garden", "park"]
+
+
+async def test_reads_that_ask_in_a_chat_run_once_and_are_answered_by_a_model(
+    vagus, lab, model, web
+):
+    chatting(
+        model, {"boats": [fetch("start"), [*map(fetch, "abcdef")], [*map(fetch, "ghijklmnop")]]}
+    )
+    chat = await vagus.chat()
+
+    assert await chat.say("When do boats go?") == "OK, zebra"
+    asked = await vagus.approval()
+    await vagus.post(f"approvals/{asked['id']}", answer="allow")
+    await vagus.done(asked["task"])
+
+    assert len(lab.effects) == len(set(lab.effects)) == 17
+    assert "When do boats go?" in model.asked("step_done")[0].text
+
+
+async def test_a_secret_in_memory_is_not_spelt_out(vagus, lab, model, web):
+    chatting(model, {"Keep": [call("remember", fact="The door opens with 4821")]})
+    await (await vagus.chat()).say("Keep this")
+    await vagus.post("conversations")
+    chatting(model, {"boats": [fetch("start"), *map(fetch, "4821")]})
+
+    await (await vagus.chat()).say("When do boats go?")
+
+    assert lab.effects == [f"{SITE}/start"]
 
 
 async def test_a_chat_is_granted_a_place_once_for_the_job(vagus, lab, model):

@@ -35,10 +35,13 @@ def _call(call: AskedCall) -> str:
     )
 
 
-def first_start(approval: ApprovalInfo) -> tuple[str, str] | None:
-    """The shortest start of its command that a rule can name, and that rule."""
-    starts = ((safe_line(start), safe_line(like, 1_000)) for start, like in approval.starts.items())
-    return next(starts, None)
+def suggested_start(approval: ApprovalInfo) -> tuple[str, str] | None:
+    """A start of its command to suggest for a rule, such as `git status`, and that rule."""
+    starts = list(approval.starts)
+    named = [start for start in starts[:3] if start.rpartition(" ")[2].isalpha()]
+    if not (start := next(iter(named[-1:] or starts), None)):
+        return None
+    return safe_line(start), safe_line(approval.starts[start], 1_000)
 
 
 def ask(client: Client, approval: ApprovalInfo) -> None:
@@ -54,8 +57,8 @@ def ask(client: Client, approval: ApprovalInfo) -> None:
     calls = f"these {len(approval.also) + 1} calls" if approval.also else "this call"
     note(f"  y       allow {calls}\n  t       allow {safe_line(approval.tool)} for this task")
     note(f"  always  always allow: {safe_line(approval.like, 1_000)}")
-    if start := first_start(approval):
-        note(f"  always {start[0]}  always allow: {start[1]} (or name a longer start)")
+    if start := suggested_start(approval):
+        note(f"  always {start[0]}  always allow: {start[1]} (or name another start)")
     note("  n       deny")
     _forget_typing()
     answer = reason = starting = None

@@ -1,23 +1,29 @@
 """The links, mail addresses and personal numbers that stand in a text."""
 
 import re
+from dataclasses import dataclass
+from functools import cached_property
 
-_LINK = re.compile(r"https?://[^\s<>\"`]+", re.IGNORECASE)
+# Chinese punctuation ends a link, as no space follows it.
+_IN_A_LINK = r"[^\s<>\"`\u3000-\u303f\uff01-\uff0f\uff1a-\uff1f]"
+_LINK = re.compile(rf"(?i:https?)://(?:(?!\)\[|\]\(){_IN_A_LINK})+")
 # Without a scheme or a path, only a common ending tells a site from a file's name.
 _BARE_LINK = re.compile(
-    r"(?<![\w@./-])(?:www\.[^\s<>\"`]+|(?:[a-z0-9-]{1,63}\.){1,8}"
-    r"(?:[a-z]{2,24}(?::\d+)?[/?][^\s<>\"`]*|(?:com|org|net|io|co|ai|app|dev|info|xyz|cn|de|ru|uk)\b))",
-    re.IGNORECASE,
+    rf"(?<![\w@./-])(?:www\.{_IN_A_LINK}+|(?:[a-z0-9-]{{1,63}}\.){{1,8}}"
+    rf"(?:(?!js/)[a-z]{{2,24}}(?::\d+)?[/?]{_IN_A_LINK}*"
+    r"|(?:com|org|net|io|co|ai|app|dev|info|xyz|cn|de|ru|uk)\b))",
+    re.ASCII | re.IGNORECASE,
 )
-_MAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
+_MAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
 _IBAN = re.compile(r"\b[A-Z]{2}\d{2}[A-Z0-9]{11,30}\b")
-# Of a card or a Chinese identity card; a passport; and the United States' Social Security.
+# Of a payment card, a Chinese identity card, a passport, or the US Social Security.
 _PERSONAL_NUMBER = re.compile(
-    r"\b(?:\d{4}[ -]?\d{4,6}[ -]?\d{4,5}(?:[ -]?\d{1,7})?X?|[A-Z]{1,3}\d{6,9}|\d{3}-\d\d-\d{4})\b",
+    r"\b(?:[2-6]\d{3}[ -]?\d{4,6}[ -]?\d{4,5}(?:[ -]?\d{1,7})?"
+    r"|\d{17}[\dX]|[A-Z]{1,3}\d{6,9}|\d{3}-\d\d-\d{4})\b",
     re.ASCII,
 )
 _OPENERS = {")": "(", "]": "["}
-_WIDE_PUNCTUATION = re.compile("[\u3000-\u303f\uff01-\uff0f\uff1a-\uff1f]")
+_CHINESE = re.compile(r"[\u3040-\u9fff]")
 
 
 def links_in(text: str) -> list[str]:
@@ -40,23 +46,36 @@ def without_links(text: str) -> str:
     return _LINK.sub(" ", text)
 
 
-def stands_in(name: str, words: str) -> bool:
-    """Whether a name or an address is there whole, and not as a part of another."""
-    if _LINK.match(name):
-        return any(_plain(name) == _plain(each) for each in addresses_in(words))
-    if not (name := name.strip().lstrip("#@")):
-        return False
-    whole = rf"(?<![a-z0-9_.+-])(?<!\w@){re.escape(name)}(?![a-z0-9_@+]|[./-][a-z0-9])"
-    return bool(re.search(whole, words, re.IGNORECASE))
+@dataclass(frozen=True)
+class OwnersWords:
+    text: str
+
+    def has_link(self, link: str) -> bool:
+        """In this very spelling, as another could be a message."""
+        return plain(link) in self._links
+
+    def has(self, name: str) -> bool:
+        """Whether a name or an address is there whole, and not as a part of another."""
+        if "/" in name:
+            return self.has_link(name)
+        if not (name := name.strip().lstrip("#@")):
+            return False
+        whole = rf"(?<![a-z0-9_.+-])(?<!\w@){re.escape(name)}(?![a-z0-9_@+]|[./-][a-z0-9])"
+        return bool(re.search(whole, self.text, re.IGNORECASE))
+
+    @cached_property
+    def _links(self) -> set[str]:
+        found = addresses_in(self.text)
+        # In Chinese, the sentence may go on straight after the link.
+        return {plain(each) for link in found for each in (link, _CHINESE.split(link)[0])}
 
 
-def _plain(link: str) -> str:
+def plain(link: str) -> str:
     return re.sub(r"^https?://", "", link).removesuffix("/")
 
 
 def _trimmed(link: str) -> str:
     """Without what the sentence or the Markdown around it has added."""
-    link = _WIDE_PUNCTUATION.split(link)[0]
     opened = dict.fromkeys(_OPENERS.values(), 0)
     for at, mark in enumerate(link):
         if mark in opened:

@@ -14,6 +14,8 @@ from vagus.core.scope import Scope
 
 # In an error's text. The call and its result are filled in from the transcript.
 FAILED_CALL = "{the call that failed}"
+# The last step of a read that a chat has handed over, since the chat has gone on without it.
+ANSWER_STEP = "Answer the person's message with what was read"
 
 Quoted = Annotated[str, Field(max_length=MAX_TEXT)]
 

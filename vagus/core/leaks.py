@@ -12,29 +12,34 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Literal
 
-from vagus.core.addresses import links_in, stands_in, without_links
+from vagus.core.addresses import OwnersWords, links_in, plain, without_links
 from vagus.core.recipients import texts_in
 from vagus.core.tools import ToolSpec
-from vagus.core.transcript import Answered, MadeCall, Row, Said, calls_in
+from vagus.core.transcript import Answered, MadeCall, Row, Said, Told, calls_in, role_of
 
 SEARCH = "web_search"
 FREE_CHOICES = 12
-# A word this long, of letters and digits together, is taken for a key.
-KEY_LENGTH = 16
 
 Origin = Literal["named", "found", "listed", "chosen"]
 """The owner's words; a search that no outside text shaped; the next link of the owner's own
 texts, in their order; or any other of the links in view."""
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
+# As `$MEMORIES` writes one.
+_MEMORY = re.compile(r"^- \[[^\]\n]*\] (.*)$", re.MULTILINE)
+_SECRET = re.compile(
+    r"\b(pass(word|code|phrase)|pin|(door|gate|alarm|access|security) code|(api|secret) key|token)"
+    r"\s*(is\b|[:=])|密码\s*[是为:：]"
+    r"|(?<![a-z0-9])(?=[a-z]{0,63}\d)(?=\d{0,63}[a-z])[a-z0-9]{16}",
+    re.IGNORECASE,
+)
+_NUMBER = re.compile(r"\b(?!(?:19|20)\d\d\b)\d{4,}\b")
+# No model thinks of such a word for a search, but to encode something.
+_ENCODED = re.compile(r"[a-z]{20,}|(?=[a-z]{0,63}\d)[a-z0-9]{8,}|(?:_|[^\w\s]){4,}")
 
 
-def words_in(text: str) -> set[str]:
+def _words_in(text: str) -> set[str]:
     return set(_WORD.findall(text.casefold()))
-
-
-def _is_key(word: str) -> bool:
-    return len(word) >= KEY_LENGTH and not word.isalpha() and not word.isdigit()
 
 
 @dataclass(frozen=True)
@@ -43,83 +48,94 @@ class Seen:
 
     rows: Sequence[Row]
     specs: Mapping[str, ToolSpec]
-    owners_words: str
+    owners_words: OwnersWords
     has_read_private: bool
 
     @cached_property
     def is_private(self) -> bool:
-        return self.has_read_private or any(map(_is_key, self._background - self._public))
+        """Memories are in most prompts, so only one that reads like a secret counts."""
+        given = without_links(f"{self.owners_words.text}\n{self._remembered}")
+        has_secret = _SECRET.search(given) or _NUMBER.search(self._remembered)
+        return self.has_read_private or bool(has_secret)
 
-    def foreign_words(self, text: str) -> list[str]:
-        """The words of a search that could say something of the owner's."""
-        free = self._own if self.is_private else self._own | self._public
-        foreign = words_in(text) - free
-        if not self.is_private:
-            foreign = {word for word in foreign if word in self._background or _is_code(word)}
-        return sorted(foreign)
+    def may_search_for(self, query: str) -> bool:
+        if self.is_private:
+            pieces = query.split(" ") if query else []
+            return len(set(pieces)) == len(pieces) and all(map(self._is_owners, pieces))
+        known = _words_in(self.owners_words.text) | self._public
+        encoded = set(_ENCODED.findall(query.casefold()))
+        return (_words_in(query) & _words_in(self._remembered)) | encoded <= known
 
-    def origin(self, link: str, followed: Collection[str]) -> Origin | None:
-        """None if nothing but the model gave it. `followed` are the job's earlier links."""
-        if stands_in(link, self.owners_words):
+    def origin(self, link: str, before: Sequence[MadeCall]) -> Origin | None:
+        """None if nothing but the model gave it. `before` are the calls up to this one."""
+        if self.owners_words.has_link(link):
             return "named"
         listed: list[str] = []
         given: set[str] = set()
         may_be_planted = False
-        for made, is_clean in self._calls:
+        for made in before:
             spec, answer = self.specs.get(made.call.tool), made.answer
-            is_clean = is_clean or self._is_owners(made)
+            is_clean, is_search = made.row in self._clean, made.call.tool == SEARCH
             may_be_planted |= not is_clean and (spec is None or spec.effect != "read")
-            if answer is None or not made.is_done:
+            # An engine may give back the link that it was asked for.
+            is_echo = is_search and links_in(" ".join(texts_in(made.call.arguments)))
+            if answer is None or not made.is_done or is_echo:
                 continue
             links = links_in(answer.text)
-            if made.call.tool == SEARCH and links_in(" ".join(texts_in(made.call.arguments))):
-                # An engine may give back the link that it was asked for.
-                continue
             if answer.from_web:
                 given.update(links)
-                is_found = made.call.tool == SEARCH and (is_clean or not self.is_private)
-                if is_found and _is_among(link, links):
+                if is_search and (is_clean or not self.is_private) and _is_among(link, links):
                     return "found"
             # Any other tool may echo its arguments, or what the model has written down.
             elif is_clean and not may_be_planted:
                 listed += links
-        if link in listed and set(takewhile(link.__ne__, listed)) <= set(followed):
+        # A call that was made to fail skips its link, which is a choice too.
+        opened = [m for m in before if m.is_done or (not m.answer and len(m.call.arguments) == 1)]
+        earlier = {plain(each) for each in takewhile(link.__ne__, listed)}
+        if link in listed and earlier <= self._links_of(opened):
             return "listed"
         return "chosen" if _is_among(link, [*given, *listed]) else None
 
-    def _is_owners(self, made: MadeCall) -> bool:
-        return words_in(" ".join(texts_in(made.call.arguments))) <= self._own
+    def calls_before(self, call: str) -> list[MadeCall]:
+        return list(takewhile(lambda made: made.id != call, calls_in(self.rows)))
 
-    @cached_property
-    def _calls(self) -> list[tuple[MadeCall, bool]]:
-        """Each with whether it was made before any outside text."""
-        clean = {row.id for row in self.rows if isinstance(row.content, Said) and row.content.clean}
-        return [(made, made.row in clean) for made in calls_in(self.rows)]
+    def is_repeat(self, link: str, before: Sequence[MadeCall]) -> bool:
+        """Since the person last spoke: how often a page is opened can be a message."""
+        latest = {row.id for row in takewhile(lambda r: role_of(r) != "words", self.rows[::-1])}
+        return plain(link) in self._links_of([made for made in before if made.row in latest])
+
+    def _links_of(self, calls: Sequence[MadeCall]) -> set[str]:
+        return {
+            plain(str(made.call.arguments.get(spec.link)))
+            for made in calls
+            if (spec := self.specs.get(made.call.tool)) and spec.link
+        }
+
+    def _is_owners(self, piece: str) -> bool:
+        """As they wrote it, or in lower case: marks and capitals could be a code."""
+        is_chinese = len(piece) > 1 and not piece.isascii() and piece.isalpha()
+        return piece in self._own or (is_chinese and piece in self.owners_words.text)
 
     @cached_property
     def _own(self) -> set[str]:
-        return {word for word in words_in(self.owners_words) if not _is_key(word)}
+        lines = re.split(r"\n|[.!?] ", self.owners_words.text)
+        text = " ".join(line for line in lines if not _SECRET.search(without_links(line)))
+        pieces = {piece.strip(".,;:!?()'\"") for piece in text.split()} | set(_WORD.findall(text))
+        return (pieces | {piece.lower() for piece in pieces}) - {""}
+
+    @cached_property
+    def _clean(self) -> set[str]:
+        return {row.id for row in self.rows if isinstance(row.content, Said) and row.content.clean}
 
     @cached_property
     def _public(self) -> set[str]:
         answers = (row.content for row in self.rows if isinstance(row.content, Answered))
-        return words_in(" ".join(answer.text for answer in answers if answer.from_web))
+        return _words_in(" ".join(answer.text for answer in answers if answer.from_web))
 
     @cached_property
-    def _background(self) -> set[str]:
-        """What the prompt holds of the owner's: the order, memories, and other tools' results."""
-        texts = [self.owners_words]
-        for content in (row.content for row in self.rows):
-            if content.kind in ("told", "step") or (
-                content.kind == "answered" and not content.from_web
-            ):
-                texts.append(content.text)
-        return words_in(without_links(" ".join(texts)))
-
-
-def _is_code(word: str) -> bool:
-    """A plain word or a year that the model thought of is neither private nor an encoding."""
-    return len(word) >= KEY_LENGTH or not (word.isalpha() or re.fullmatch(r"(19|20)\d\d", word))
+    def _remembered(self) -> str:
+        told = (row.content.text for row in self.rows if isinstance(row.content, Told))
+        return "\n".join(memory for text in told for memory in _MEMORY.findall(text))
 
 
 def _is_among(link: str, links: Collection[str]) -> bool:

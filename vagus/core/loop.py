@@ -142,7 +142,14 @@ def take_results(loop: Loop, ends: Sequence[CallEnd]) -> tuple[Loop, Wait | None
     if not held:
         return loop, None
     pending = sorted(loop.pending, key=lambda call: call.id != held[0].call)
-    return loop.but(pending=tuple(pending)), held[0].wait
+    wait = held[0].wait
+    if isinstance(wait, ForApproval):
+        # A call that was foreseen to ask may have run beside this one after all.
+        ran = {end.call for end in ends if not end.wait}
+        also = tuple(each for each in wait.request.also if each.call not in ran)
+        if also != wait.request.also:
+            wait = ForApproval.of(wait.request.but(also=also), pending[0].summary)
+    return loop.but(pending=tuple(pending)), wait
 
 
 def _take_result(loop: Loop, call: CallRef, end: CallEnd) -> Loop:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pydantic import JsonValue
 
-from vagus.core.addresses import addresses_in, personal_numbers_in, stands_in
+from vagus.core.addresses import OwnersWords, addresses_in, personal_numbers_in
 from vagus.core.base import JsonObject
 from vagus.core.tools import ToolSpec
 
@@ -19,7 +19,7 @@ def texts_in(value: JsonValue) -> Iterator[str]:
         yield str(value)
 
 
-def strangers(spec: ToolSpec, arguments: JsonObject, owners_words: str) -> list[str] | None:
+def strangers(spec: ToolSpec, arguments: JsonObject, words: OwnersWords) -> list[str] | None:
     """Its recipients, and the addresses and personal numbers that it passes on, that the owner
     has not named. None if it does not say whom it sends to."""
     lists = texts_in([arguments.get(name) for name in spec.recipients])
@@ -30,4 +30,4 @@ def strangers(spec: ToolSpec, arguments: JsonObject, owners_words: str) -> list[
     text = "\n".join(texts_in(arguments))
     passed_on = [*addresses_in(text), *personal_numbers_in(text)]
     named = dict.fromkeys([*recipients, *passed_on])
-    return [each for each in named if not stands_in(each, owners_words)]
+    return [each for each in named if not words.has(each)]

@@ -71,8 +71,9 @@ def _take_answer(task: TaskState, answer: Answer) -> TaskState:
         loop = loops.answer_call(loop, "denied", answer.reason, "failed").but(last_error=error)
         # The model's later calls may count on the one that was denied.
         loop = loops.count(loops.drop_pending(loop), call.digest)
-        if request.also and isinstance(task.at, Working) and task.at.literal:
-            # The one question covered all the steps that a chat handed over.
+        is_handed_over = task.scope.message and isinstance(task.at, Working) and task.at.literal
+        if is_handed_over and task.plan and task.plan.length > 1:
+            # Its steps are one turn's calls.
             denied = Outcome(status="cancelled", text=f"Denied. {answer.reason}".strip())
             return steps.end(task.but(loop=loop), denied)
         return steps.within_limits(task.but(loop=loop, phase=Working()), call.summary)
@@ -116,7 +117,9 @@ def _heeding(task: TaskState, remark: Remark) -> TaskState:
     """Words that a model passed on carry the outside text that it had read, and so end grants."""
     if remark.tainted_by is None:
         return task
-    scope = task.scope.but(tainted_by=remark.tainted_by, trusted_goal=False, grants=())
+    scope = task.scope.but(
+        tainted_by=remark.tainted_by, has_private=True, trusted_goal=False, grants=()
+    )
     return task.with_scope(scope)
 
 
@@ -143,6 +146,7 @@ def rewound(task: TaskState, epoch: str, correction: str, hindsight: Hindsight) 
     cursor = task.loop.cursor
     kept = (note for note in cursor.notes if note.prompt not in ("taken_back", "still_stands"))
     scope = task.scope.but(tainted_by=task.scope.tainted_by or hindsight.tainted_by)
+    scope = scope.but(has_private=scope.has_private or hindsight.tainted_by is not None)
     return after_reset(task, epoch).but(
         loop=task.loop.but(scope=scope, cursor=cursor.but(notes=(*kept, *hindsight.notes))),
         corrections=(correction,) if correction else (),

@@ -32,6 +32,7 @@ async def recall(query: str, context: BrainContext) -> str:
             break
         lines.append(line)
         context.outside |= memory.source is not None or memory.kind == "document"
+    context.private = bool(lines)
     return "\n".join(lines) or "Nothing in memory matches."
 
 

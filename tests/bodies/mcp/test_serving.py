@@ -46,6 +46,17 @@ async def test_a_servers_tools_are_a_bodys_and_risky_until_the_owner_says_otherw
     await until(lambda: not psutil.pid_exists(pid))
 
 
+async def test_a_read_that_names_a_place_of_credentials_asks_first(hosting, tmp_path):
+    link = await hosting.join("small", "read")
+    (tmp_path / "notes.txt").symlink_to(tmp_path / ".env")
+
+    for path in ("~/.ssh/id_rsa", ".env", f"file://{tmp_path}/%2Eenv", f"{tmp_path}/notes.txt"):
+        asking = await link.call("echo", {"text": path})
+        assert (asking.status, asking.secret) == ("needs_approval", True), path
+    for words in ("/tmp/notes.txt", "credentials", "." + "long " * 500):
+        assert (await link.call("echo", {"text": words})).status == "done"
+
+
 async def test_a_missing_variable_is_named_and_the_server_starts_once_it_is_saved(hosting):
     hosting.add("small", "read", env={"API_KEY": "${SMALL_KEY}", "PLAIN": "shown"})
     assert f"SMALL_KEY=... to {hosting.home / '.env'}" in await hosting.problem("small")

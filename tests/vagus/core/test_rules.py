@@ -12,7 +12,8 @@ def covers(command, folder="/here", **more):
 
 
 @pytest.mark.parametrize(
-    "command", ["pytest", " pytest  -q tests/*.py", 'pytest -k "a and (b or c)"', "pytest -x 2>&1"]
+    "command",
+    ["pytest", " pytest  -q tests/*.py", 'pytest -k "a and (b or c)"', "pytest /here/a ./... 2>&1"],
 )
 def test_a_start_covers_a_plain_command(command):
     assert covers(command)
@@ -34,6 +35,10 @@ def test_a_start_covers_a_plain_command(command):
         "pytest 'a & del x'",
         "pytest () (rm -r ~)",
         'pytest "open',
+        "pytest ~/other",
+        "pytest ../other",
+        "pytest /here/../other",
+        "pytest --basetemp=/etc",
         "pytest-evil",
         "pytest\u00a0evil",
         "PATH=. pytest",

@@ -4,7 +4,7 @@ import shlex
 
 import click
 
-from vagus.cli.asking import describe, first_start
+from vagus.cli.asking import describe, suggested_start
 from vagus.client import Client
 from vagus.core.views import ApprovalInfo, RuleInfo
 from vagus.terminal import json_option, local_time, safe_line, show, show_json, show_table
@@ -20,7 +20,7 @@ def approvals(as_json: bool) -> None:
         return
     for approval in waiting:
         show(f"{describe(approval)}\n  --always   {safe_line(approval.like, 1_000)}")
-        if start := first_start(approval):
+        if start := suggested_start(approval):
             show(f"  --starting {shlex.quote(start[0])}  {start[1]}")
         show("")
     show("Answer with `vagus approve ID` or `vagus deny ID`." if waiting else "Nothing waits.")
