@@ -8,10 +8,9 @@ from typing import Any
 import mcp_types as types
 
 from bodies.mcp.names import tool_names
-from bodies.mcp.paths import reaching_credentials
 from bodies.mcp.server import Server, Trust
-from vagus import Attachment, Body, NeedsApproval, VagusError
-from vagus.sdk import MAX_FRAME_BYTES, one_line
+from vagus import Attachment, Body, VagusError
+from vagus.sdk import MAX_FRAME_BYTES, one_line, to_touch_credentials
 
 DESCRIPTION_CHARACTERS = 4_000
 # Beyond a call's own limit: for the server to come back, and for files to be stored.
@@ -37,10 +36,6 @@ def offer_tools(
     """Returns the server's own name for each that is offered, and why others are not."""
     wanted = {tool.name: tool for tool in tools if server.definition.offers(tool.name)}
     offered, left_out, room = {}, [], MAX_FRAME_BYTES // 2
-
-    def check(arguments: dict[str, Any]) -> NeedsApproval | None:
-        return reaching_credentials(arguments, server.definition.folder)
-
     for name, original in tool_names(wanted).items():
         tool, trust = wanted[original], server.trust_in(original)
         description = (tool.description or tool.title or "").strip()[:DESCRIPTION_CHARACTERS]
@@ -56,7 +51,7 @@ def offer_tools(
                 sends=trust.sends,
                 account=trust.effect == "write",
                 recipients=_recipients(tool, trust),
-                check=check,
+                check=to_touch_credentials,
                 outside=True,
                 group=server.name,
                 timeout=server.definition.timeout + SLACK_SECONDS,
