@@ -136,7 +136,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         bind(stubs.OPEN_MESSAGE, afresh(chat.open_message)),
         bind(stubs.HAND_OVER, calls.hand_over),
         bind(stubs.SEND_ANSWER, afresh(chat.send_answer)),
-        bind(stubs.DRAW_FACTS, joinable(afresh(facts.draw))),
+        bind(stubs.DRAW_FACTS, joinable(facts.draw)),
         bind(stubs.REPAIR, Repair(store.tasks).missed),
         bind(stubs.REFUSE, lifecycle.refuse),
         bind(stubs.DECIDE, joinable(afresh(planning.decide))),

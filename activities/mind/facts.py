@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from activities.model.asking import (
     BlockedError,
@@ -42,10 +43,13 @@ class Facts:
     async def draw(self, conversation: stubs.Named) -> stubs.Drawn:
         """Only the person's own words are read, so no outside text can become a fact."""
         chat = await self.chats.require(conversation.name)
-        scope = scope_for(chat.id, chat.place)
+        draw = self.store.erasures.again_if_overtaken(partial(self._draw, chat.id))
+        return await draw(scope_for(chat.id, chat.place))
+
+    async def _draw(self, chat: str, scope: Scope) -> stubs.Drawn:
         # In characters, each of which may be a token. The prompt and the known facts need the rest.
         room = (await self.profiles.of(scope, "mid")).window // 3
-        while batch := await self._next_batch(chat.id, room):
+        while batch := await self._next_batch(chat, room):
             gone = await self.memory.withdrawn(scope.agent, [words.id for words in batch])
             said = [w for w in batch if w.id not in gone and not w.text.startswith("/")]
             try:
@@ -54,7 +58,7 @@ class Facts:
             except BlockedError as error:
                 if not error.too_long:
                     return stubs.Drawn(wait=error.wait)
-            await self.store.conversations.set_facts_drawn(chat.id, batch[-1].serial)
+            await self.store.conversations.set_facts_drawn(chat, batch[-1].serial)
         return stubs.Drawn()
 
     async def _next_batch(self, conversation: str, room: int) -> list[ChatMessage]:

@@ -547,7 +547,7 @@ def test_a_memory_is_found_corrected_and_forgotten(page, site):
 def test_a_conversation_is_deleted_once_what_goes_has_been_shown(page, site, model):
     chatting(model)(lambda *_: "A fine animal.")
     say(page, "I keep a quokka")
-    expect(page.get_by_text("A fine animal.")).to_be_visible()
+    expect(page.get_by_role("region", name="Messages")).to_contain_text("A fine animal.")
 
     press(page, "Delete chat")
     expect(page.get_by_role("dialog").get_by_role("listitem")).to_contain_text(["quokka"])

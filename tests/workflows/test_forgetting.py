@@ -7,6 +7,7 @@ import threading
 import zlib
 from contextlib import closing
 
+import pytest
 from sqlalchemy import select, text
 
 from tests.harness.rig import obedient, on_both_backends, until
@@ -219,7 +220,14 @@ async def test_outside_text_changes_no_memory_unasked_and_a_guest_reaches_only_t
     await say("Drop mine", "/forget yes anns")
     await say("/forget gate code", "/forget yes anns")
     assert len(await memories(vagus, "fact")) == 2
-    await say("/forget yes anns", "Forgot 1 memory")
+    tries = []
+
+    async def owners_work(_):
+        tries.append(await say("/forget yes anns", "Forgot 1 memory"))
+        await vagus.brain.store.conversations.set_skills("none", ())
+
+    await vagus.brain.store.erasures.again_if_overtaken(owners_work)(stubs.Nothing())
+    assert len(tries) == 1
 
     assert [each["id"] for each in await memories(vagus, "fact")] == ["owners"]
     assert await tables_with(vagus, "90210x") == {"memories", "transcript", "exchanges"}
@@ -274,3 +282,29 @@ async def test_a_deleted_chat_leaves_nothing_but_effects_that_can_be_undone(
     assert f"chat-{chat.id}" in deleted
     await vagus.post(f"approvals/{(await vagus.approval())['id']}", answer="allow")
     await until(lambda: other.texts("news", 1), "the result of the deleted chat's task")
+
+
+@pytest.mark.slow
+async def test_a_correction_is_undone_and_a_lesson_goes_with_the_task_that_knew(vagus, model):
+    await vagus.brain.memory.add([Memory(id="code", text="The shed code is 8642x.")])
+    asks = {
+        "It has changed": call("correct_memory", id="code", text="The shed code is 1357x."),
+        "step_done": call("step_done", result="Opened it with 8642x"),
+        "keep_lesson": call("keep_lesson", lesson="Turn the dials to eight, six, four, two."),
+    }
+    talking(model, asks)
+    await vagus.order("t", "Try", text="Use the shed code")
+    await vagus.done("t")
+    await until(lambda: vagus.brain.store.minds.experiences("vagus", 0, 1))
+    thinking = stubs.Reflect(agent="vagus", kinds=("lessons",))
+    await (await start_run(vagus.brain.temporal, thinking)).result()
+    chat = await vagus.chat()
+    await chat.answer(turn := await chat.send("It has changed"))
+    await vagus.post("undo", id=turn)
+    (fact,) = await memories(vagus, "fact")
+    assert "8642x" in fact["text"] and await memories(vagus, "lesson")
+
+    await vagus.post("memory/forget", id=fact["id"])
+
+    for word in ("8642x", "1357x", "dials"):
+        await is_erased(vagus, word)

@@ -21,6 +21,7 @@ from sqlalchemy import (
 from vagus.core.base import digest, one_line
 from vagus.core.chat import ChatMessage, ConversationInfo, Place, Saved
 from vagus.errors import NotFoundError
+from vagus.memory.traces import FORGOTTEN
 from vagus.store.database import Database
 from vagus.store.tables import Moment, Serial, Words, metadata, now
 
@@ -130,7 +131,7 @@ class Conversations:
         # A chat that holds only a schedule's results needs a title too, or no list shows it.
         if message.kind == "news" or (message.kind == "words" and not message.text.startswith("/")):
             title = _update(message.conversation, title=one_line(message.text, 60))
-            statements.append(title.where(conversations.c.title == ""))
+            statements.append(title.where(conversations.c.title.in_(["", FORGOTTEN])))
         await self._db.write(*statements, entry.on_conflict_do_nothing())
         if not await self._row(message.conversation):
             await self._db.write(delete(messages).where(messages.c.id == message.id))

@@ -7,14 +7,14 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Column, Row, Select, select
+from sqlalchemy import Column, ColumnElement, Row, Select, select, true
 
 from vagus.chat.store import conversations, messages
 from vagus.core.chat import Place, chat_workflow
 from vagus.core.orders import Requester
 from vagus.core.task import TaskView
 from vagus.forgetting.records import recalled_lines, strings
-from vagus.memory.lineage import Person
+from vagus.memory.lineage import OWNER, Person
 from vagus.memory.traces import Terms, Traces, key_terms
 from vagus.store.database import Database
 from vagus.store.tables import tasks, transcript
@@ -55,6 +55,11 @@ class Reach:
     def __contains__(self, owner: str) -> bool:
         return owner in self.chats or owner in self.tasks
 
+    def narrowing(self, owner: Column[str], *more: str) -> ColumnElement[bool]:
+        """A guest has few, and the rest need not be read."""
+        owners = [*self.chats, *self.tasks, *more]
+        return owner.in_(owners) if len(owners) < PAGE and OWNER not in self.people else true()
+
     def is_theirs(self, requester: object) -> bool:
         return person_behind(Requester.model_validate(requester)) in self.people
 
@@ -77,7 +82,8 @@ class Reach:
 
     async def look(self, database: Database, turns: dict[str, str]) -> None:
         """`turns` are the messages that go, by id."""
-        async for page in pages(database, select(transcript), transcript.c.id):
+        query = select(transcript).where(self.narrowing(transcript.c.owner))
+        async for page in pages(database, query, transcript.c.id):
             await asyncio.to_thread(self._look_at_rows, page)
         async for page in pages(database, select(messages), messages.c.serial):
             await asyncio.to_thread(self._look_at_messages, page, turns)

@@ -18,6 +18,7 @@ ERASED_RESULT = "[This result held something forgotten, and was erased. Call aga
 _PROSE = {"text", "goal", "summary", "title", "words", "quoted", "detail", "arguments", "steps"}
 _PROSE |= {"corrections", "notes", "in_full", "reason", "guidance", "expected"}
 _ADDRESSES = {"folder", "chat", "player", "name", "requester", "stack", "carried"}
+_ADDRESSES |= {"id", "task", "family", "parent", "after", "agent", "body", "tool", "conversation"}
 _SEVERAL_WORDS = re.compile(r"[\s(]|[^\x00-\x7f]")
 
 

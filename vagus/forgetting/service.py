@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Collection
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 from sqlalchemy import select
@@ -26,7 +27,7 @@ from vagus.memory.service import LongTermMemory
 from vagus.memory.traces import Traces
 from vagus.memory.types import MAX_BATCH, Memory
 from vagus.mind.types import OWNER, person_of, without_impressions, without_thoughts
-from vagus.store.erasures import TICK
+from vagus.store.erasures import tick
 from vagus.store.store import Store
 from vagus.tasks.service import TaskService
 from vagus.temporal import task_workflow, try_signal
@@ -63,6 +64,7 @@ class Forgetting:
     memory: LongTermMemory
     artifacts: Artifacts
     tasks: TaskService
+    _guests: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def forget(
         self,
@@ -74,6 +76,15 @@ class Forgetting:
         within: Scope | None = None,
     ) -> Erasure:
         """`within` is the work that does it. The message behind that names it, so goes too."""
+        is_guests = bool(asker and asker.kind != "owner")
+        # Each reads much of the database, so guests take turns.
+        async with self._guests if is_guests else nullcontext():
+            job = await self._job(agent, unwanted, asker, within)
+            return await self._erase(job, dry_run)
+
+    async def _job(
+        self, agent: str, unwanted: Unwanted, asker: Requester | None, within: Scope | None
+    ) -> _Job:
         ids, is_guests = unwanted.memories, bool(asker and asker.kind != "owner")
         lineage = await self.memory.lineage(agent, ids)
         if asker:
@@ -90,8 +101,7 @@ class Forgetting:
         people = {person_behind(asker)} if asker and is_guests else lineage.people
         if is_guests:
             lineage.gone = {id: m for id, m in lineage.gone.items() if people_of(m) == people}
-        job = _Job(agent, lineage, people, is_guests, passages, doer=within.id if within else None)
-        return await self._erase(job, dry_run)
+        return _Job(agent, lineage, people, is_guests, passages, doer=within.id if within else None)
 
     async def delete_chat(self, chat: ConversationInfo, dry_run: bool = False) -> Erasure:
         agent, workflow = chat.place.agent, chat_workflow(chat.id)
@@ -119,7 +129,7 @@ class Forgetting:
         sweep = Sweep(self.store.database, await self._reach(job), {}, frozenset())
         await sweep.in_transcripts()
         if sweep.statements:
-            await self.store.database.write(TICK, *sweep.statements)
+            await self.store.database.write(tick(job.is_guests), *sweep.statements)
         return new
 
     async def require(self, agent: str, id: str, asker: Requester) -> Memory:
@@ -147,12 +157,14 @@ class Forgetting:
         await self.artifacts.erase(await self._files(job, sweep))
         await self._delete_histories(job, sweep)
         gone = list(job.lineage.gone.values())
-        await self.memory.erase(job.agent, gone, job.droppable, [TICK, *sweep.statements])
+        await self.memory.erase(
+            job.agent, gone, job.droppable, [tick(job.is_guests), *sweep.statements]
+        )
         deleted, job.deleted = job.deleted, None
         for _ in range(MOST_SWEEPS - 1):
             if not (statements := (await self._sweep(job)).statements):
                 break
-            await self.store.database.write(TICK, *statements)
+            await self.store.database.write(tick(job.is_guests), *statements)
         if deleted:
             await self._end_chat(deleted)
         # Rewriting the files stalls all work, so a guest's turn for that comes within the hour.

@@ -29,6 +29,7 @@ from vagus.store.database import Database
 from vagus.store.tables import approval_answers, effects, exchanges, outbox, plans, rules, tasks
 from vagus.store.tables import transcript as rows
 from vagus.tasks.routine_store import routines
+from vagus.temporal import reflection_workflow
 
 _NO_PROMPT = {"packed": pack(None, None), "summary": FORGOTTEN}
 _BLANK: dict[str, Any] = {
@@ -69,7 +70,8 @@ class Sweep:
             await self._whole_chat(deleted)
         await self._outbox()
         await self._experiences(agent)
-        async for page in pages(self.database, select(exchanges), exchanges.c.id):
+        logged = self.reach.narrowing(exchanges.c.task, reflection_workflow(agent))
+        async for page in pages(self.database, select(exchanges).where(logged), exchanges.c.id):
             await asyncio.to_thread(self._prompts, page, agent, deleted, is_guests)
         if not is_guests:
             await self._habits(agent)
@@ -248,7 +250,7 @@ class Sweep:
     ) -> None:
         """A prompt repeats the ones before it, so one that holds any of the words goes whole."""
         for row in page:
-            is_ours = row.task in self.reach or row.task == f"reflection-{agent}"
+            is_ours = row.task in self.reach or row.task == reflection_workflow(agent)
             if (is_guests and not is_ours) or row.packed == _NO_PROMPT["packed"]:
                 continue
             traces = self._traces.get(row.task, self.reach.copied)

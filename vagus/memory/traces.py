@@ -39,7 +39,8 @@ _COMMON = frozenset(
         ask back best big call come day every favorite favourite find first give go good great help
         home last let like little live long look love make many need never new next not old open
         people place plan prefer put right see start still take task think time today try two use
-        want way week work year 喜欢 现在 今天 可以 需要 什么 名字 已经 一个
+        want way week work year step order result tool device
+        喜欢 现在 今天 可以 需要 什么 名字 已经 一个
         """.split(),  # noqa: SIM905
     )
 )
@@ -186,5 +187,7 @@ class Traces:
     @cached_property
     def _needles(self) -> set[str]:
         """The starts of their words, since endings vary."""
-        words = (word for text in self.texts for word in _key_words(text))
+        words: list[str] = []
+        for keys in (_key_words(each) for text in self.texts for each in sentences(text)):
+            words += [word for word in keys if term_of(word) not in _COMMON] or keys
         return {word[: max(4, len(word) - 4)] for word in words}

@@ -4,19 +4,19 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
-from sqlalchemy import select, text, update
+from sqlalchemy import Executable, text, update
 from sqlalchemy.exc import DBAPIError
 
+from vagus.core.base import Value
+from vagus.core.scope import Scope
 from vagus.errors import VagusError
 from vagus.store.database import BUSY_SECONDS, Database
-from vagus.store.overtaking import ERASURES, OvertakenError, begun_at
+from vagus.store.overtaking import CLOCK, Count, OvertakenError, begun_at
 from vagus.store.tables import erasure_clock
+from vagus.telemetry import scope_in
 
-In = TypeVar("In")
+In = TypeVar("In", bound=Value)
 Out = TypeVar("Out")
-
-TICK = update(erasure_clock).values(erasures=erasure_clock.c.erasures + 1)
-"""In each transaction that erases, before any table but the memories is changed."""
 
 # PostgreSQL's tables that words are erased from.
 _REWRITTEN = (
@@ -28,22 +28,35 @@ _REWRITTEN = (
 log = logging.getLogger(__name__)
 
 
+def tick(by_guest: bool) -> Executable:
+    """In each transaction that erases, before any table but the memories is changed."""
+    clock = erasure_clock.c
+    by_owner = clock.by_owner + int(not by_guest)
+    return update(erasure_clock).values(erasures=clock.erasures + 1, by_owner=by_owner)
+
+
 class Erasures:
     def __init__(self, database: Database) -> None:
         self._db = database
 
     async def count(self) -> int:
-        (row,) = await self._db.few(ERASURES)
+        (row,) = await self._db.few(CLOCK)
         return int(row.erasures)
 
     def again_if_overtaken(
         self, work: Callable[[In], Awaitable[Out]]
     ) -> Callable[[In], Coroutine[Any, Any, Out]]:
-        """After an erasure its writes are refused, and it starts again from what is left."""
+        """After an erasure its writes are refused, and it starts again from what is left.
+        A guest's erasure restarts only guests' work, or it could keep the owner's from ending."""
 
         async def run(request: In) -> Out:
+            scope = request if isinstance(request, Scope) else scope_in(request)
             while True:
-                token = begun_at.set(await self.count())
+                (clock,) = await self._db.few(CLOCK)
+                count: Count = ("by_owner", clock.by_owner)
+                if scope and scope.requester.kind == "guest":
+                    count = ("erasures", clock.erasures)
+                token = begun_at.set(count)
                 try:
                     return await work(request)
                 except OvertakenError:
@@ -55,7 +68,7 @@ class Erasures:
 
     async def compact(self) -> None:
         """Rewrite the database's files, if anything was erased since that was last done."""
-        (clock,) = await self._db.rows(select(erasure_clock))
+        (clock,) = await self._db.rows(CLOCK)
         if clock.compacted >= clock.erasures:
             return
         try:

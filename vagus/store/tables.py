@@ -183,6 +183,7 @@ erasure_clock = Table(
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("erasures", BigInteger, nullable=False),
+    Column("by_owner", BigInteger, nullable=False),
     Column("compacted", BigInteger, nullable=False),
 )
 

@@ -55,7 +55,7 @@ async def _once_shown(ids: list[str], context: BrainContext) -> NeedsApproval | 
         return None
     await _show(ids, context, "Nothing is erased until you approve.")
     return NeedsApproval(
-        "It erases for good what the chat has just listed, as does "
+        "It erases memories for good. The chat lists what goes, and so does "
         f"`vagus memory forget --dry-run {' '.join(ids)}`."
     )
 
@@ -81,7 +81,9 @@ async def _swap_back(swap: tuple[str, str], context: BrainContext) -> str:
     (new, old), scope = swap, context.scope
     if (before := await context.services.memory.get(scope.agent, old)) is None:
         raise VagusError("What it replaced has been forgotten since.")
-    restored = await context.services.forgetting.correct(scope.agent, new, before.text)
+    restored = await context.services.forgetting.correct(
+        scope.agent, new, before.text, scope.but(message=None)
+    )
     context.undo_data = restored.id, new
     return "It is remembered as before."
 

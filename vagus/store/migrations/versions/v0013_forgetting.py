@@ -28,6 +28,7 @@ def upgrade() -> None:
         "erasure_clock",
         sa.Column("id", sa.Integer(), primary_key=True, autoincrement=False),
         sa.Column("erasures", sa.BigInteger(), nullable=False),
+        sa.Column("by_owner", sa.BigInteger(), nullable=False),
         sa.Column("compacted", sa.BigInteger(), nullable=False),
     )
-    op.bulk_insert(clock, [{"id": 1, "erasures": 0, "compacted": 0}])
+    op.bulk_insert(clock, [{"id": 1, "erasures": 0, "by_owner": 0, "compacted": 0}])
