@@ -78,6 +78,27 @@ async def test_a_proof_from_a_history_is_good_for_nothing_else_even_under_a_new_
     assert (await agent.describe()).run_id == run
 
 
+@pytest.mark.slow
+async def test_plain_orders_stay_apart_and_confined_through_a_reset_and_a_new_run(vagus, lab):
+    agent = (await vagus.stranger()).get_workflow_handle("agent-vagus")
+    order = granted("rock") | {"id": None}
+    await agent.signal("order", order)
+    await vagus.approval()
+    reset = ("-w", "agent-vagus", "--type=FirstWorkflowTask", "--reason=test")
+    await vagus.temporal("workflow", "reset", *reset)
+    await vagus.stop()
+    await agent.signal("order", order)
+    await agent.terminate()
+
+    await vagus.start()
+
+    async def both_ask():
+        return len(await vagus.get("approvals")) >= 2
+
+    await until(both_ask)
+    assert (len(await vagus.get("tasks")), lab.effects) == (2, [])
+
+
 @pytest.mark.settings(hold_help=True)
 async def test_a_plain_decision_is_obeyed_without_the_tasks_grants(vagus, lab):
     vagus.model.script = lambda _: call("ask_for_help", reason="It is too hard.")

@@ -63,7 +63,7 @@ async def test_up_mends_what_dies_and_a_waiting_task_outlives_it_all(shell, tmp_
     assert printed == {name: first[name].pid for name in ("temporal", "brain", "desktop")}
     for part in first.values():
         listening = [c for c in part.find().net_connections() if c.status == psutil.CONN_LISTEN]
-        assert {connection.laddr.ip for connection in listening} <= {"127.0.0.1"}
+        assert all(connection.laddr.ip.startswith("127.") for connection in listening)
     await shell.start("up").refuses("already running")
 
     os.kill(first["desktop"].pid, signal.SIGKILL)
