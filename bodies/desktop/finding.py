@@ -20,7 +20,7 @@ from bodies.desktop.text import NotTextError, plain, read_exactly
 from bodies.desktop.wording import count, some
 from bodies.desktop.writing import changes_files, file_to_write, write
 from vagus import Body, CallContext, NeedsApproval, VagusError
-from vagus.sdk import Settings, is_private_key
+from vagus.sdk import Settings, is_private_key, keys_in
 
 MAX_SEARCHED_BYTES = 64 * 2**20
 MAX_LINES = 200_000
@@ -208,6 +208,7 @@ def _search(place: Place, text: str, path: str, pattern: str = "", skip: Path | 
             unread.append(shown)
             continue
         searched += 1
+        content = content if was_allowed else _without_private_keys(content)
         if wanted.search(content):
             holding += 1
             lines += _matching_lines(shown, content, wanted)
@@ -240,6 +241,15 @@ def _searchable(file: Path) -> str | None:
         return plain(read_exactly(file, MAX_SEARCHED_BYTES))
     except (NotTextError, OSError):
         return None
+
+
+def _without_private_keys(content: str) -> str:
+    """One line of such a key, shown by itself, could not be known and masked."""
+    spans = keys_in(content, None) if "PRIVATE KEY" in content else []
+    for start, end in reversed(spans):
+        if lines := content.count("\n", start, end):
+            content = content[:start] + "\n" * lines + content[end:]
+    return content
 
 
 def _matching_lines(shown: str, content: str, wanted: re.Pattern[str]) -> Iterator[str]:

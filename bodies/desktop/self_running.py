@@ -13,7 +13,7 @@ from vagus.sdk import ENV_FILE, homes, plain_spelling, start_of
 
 # Wherever they are, with all that is in them.
 _NAMES = r"""
-    \.envrc \.?mise(\..+)?\.toml \.mise \.autoenv.* \.rvmrc
+    \.envrc \.direnv \.?mise(\..+)?\.toml \.mise \.autoenv.* \.rvmrc
     \.husky \.huskyrc.* \.git-?hooks \.hooks \.pre-commit-config\.ya?ml \.?lefthook.*
     \.lintstagedrc.* \.overcommit\.yml \.gitmodules \.gitconfig \.hg
     (site|user)customize(\..+)? \.pdbrc \.pythonrc.* \.ipython \.rprofile \.irbrc \.gdbinit
@@ -37,7 +37,10 @@ _OF_THE_SYSTEM = re.compile(
     r"(/private)?/(etc|boot|var/spool|library|(usr/(local/)?)?(s?bin|lib\w*|share|etc))(/|$)"
     r"|\w:/(windows|program ?(files|data)[^/]*)(/|$)"
 )
-_OF_APPS = re.compile(r"\.(?!cache$).+|library|appdata")
+# macOS keeps the documents of cloud drives in the Library.
+_OF_APPS = re.compile(
+    r"\.(?!cache(/|$)).|(library(?!/(cloudstorage|mobile documents)/)|appdata)(/|$)"
+)
 # What the tools that make a virtual environment put in it.
 _STOCK_PATH_FILE = re.compile(
     r"import _virtualenv\s*|import os; var = 'SETUPTOOLS_USE_DISTUTILS'; enabled = os\.environ\.get"
@@ -70,7 +73,10 @@ class SelfRunning:
 
     def _is_named(self, path: Path, contents: Path | None = None) -> bool:
         names = [plain_spelling(name) for name in self._own_part(path).parts]
-        if not names or "node_modules" in names or names[-2:-1] == ["__pycache__"]:
+        if "node_modules" in names:
+            # Packages ship such files, to no effect. But an action or a hook runs its own packages.
+            return any(map(_NAME.fullmatch, names[: names.index("node_modules")]))
+        if not names or (names[-2:-1] == ["__pycache__"] and names[-1].endswith(".pyc")):
             return False
         is_in_new_packages = "site-packages" in names and any(
             above.name == "site-packages" and not above.exists() for above in path.parents
@@ -101,8 +107,8 @@ class SelfRunning:
     def _is_settings(self, path: Path) -> bool:
         if self._own_part(path) != path:
             return False
-        tops = (path.relative_to(h).parts[:1] for h in self._homes if path.is_relative_to(h))
-        is_an_apps = any(_OF_APPS.fullmatch(name.casefold()) for top in tops for name in top)
+        inside = (path.relative_to(h).as_posix() for h in self._homes if path.is_relative_to(h))
+        is_an_apps = any(_OF_APPS.match(name.casefold()) for name in inside)
         return is_an_apps or bool(_OF_THE_SYSTEM.match(path.as_posix().casefold()))
 
     @cached_property

@@ -1,6 +1,7 @@
 """Puts back the secrets that a model saw as masks, but only into the file that holds them."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -11,11 +12,29 @@ from vagus.sdk import BARE_MASK, MASK, keys_in, mask_of
 
 # Where a secret that only the brain knows may begin and end.
 _PIECES = (r"\S+", r"[\w.+/=~-]+", r"[\w-]+", r"""[^\n"']+""", r"(?<=[=:]) *([^\n]*\S)")
+_INSIDE_A_KEY = re.compile(r"[\w+/-]{2}")
 _BEFORE_A_VALUE = re.compile(r"""([=:]\s*|Bearer )["']?\Z""")
 
 
 def holds_a_mask(text: str) -> bool:
     return BARE_MASK in text or bool(MASK.search(text))
+
+
+def in_sight(found: list[re.Match[str]], place: Place, has_a_mask: bool) -> list[re.Match[str]]:
+    """Those of an edit's matches that the model can have meant: it sees none inside a secret."""
+    if not found:
+        return []
+    text = found[0].string
+    edges = (edge for each in found for edge in each.span() if edge)
+    cuts_a_word = any(_INSIDE_A_KEY.match(text, edge - 1) for edge in edges)
+    spans = keys_in(text, place.cache if cuts_a_word else None)
+
+    def is_inside(edge: int) -> bool:
+        before = bisect_left(spans, (edge, 0))
+        return before > 0 and edge < spans[before - 1][1]
+
+    whole, secrets = [m for m in found if not any(map(is_inside, m.span()))], set(spans)
+    return whole if has_a_mask else [m for m in whole if m.span() not in secrets] or whole
 
 
 class Unmasking:
@@ -67,7 +86,8 @@ class Unmasking:
 
     @cached_property
     def _keys(self) -> set[str]:
-        return keys_in(self._held, self._place.cache) if self._held else set()
+        spans = keys_in(self._held, self._place.cache) if self._held else []
+        return {self._held[start:end] for start, end in spans}
 
     @cached_property
     def _by_mask(self) -> dict[str, str]:

@@ -27,7 +27,7 @@ from bodies.desktop.text import (
     read_exactly,
     with_endings_of,
 )
-from bodies.desktop.unmasking import Unmasking, holds_a_mask
+from bodies.desktop.unmasking import Unmasking, holds_a_mask, in_sight
 from bodies.desktop.wording import count
 from vagus import Body, CallContext, NeedsApproval, VagusError
 from vagus.sdk import BARE_MASK, MASK, Check, Settings, one_line
@@ -179,15 +179,21 @@ def _edit(place: Place, written: str, old: str, new: str) -> str:
     if BARE_MASK in sought and sought not in plain(text):
         sought, new = unmasking.of_bare_masks(sought), unmasking.of_bare_masks(new)
     replacement = with_endings_of(text, new)
-    edited, places = _pattern_for(sought, text).subn(lambda _: replacement, text)
-    if places > 1 and MASK.fullmatch(old.strip()) and len(sought) < SHORTEST_UNIQUE_SECRET:
-        raise VagusError("That secret is a common text in the file. Give its whole line as old.")
-    unmasking.require_none_lost(edited)
-    if not places:
+    found = list(_pattern_for(sought, text).finditer(text))
+    if not found:
         raise VagusError(f"{place.show(path)} does not hold that text. {_nearest(text, old)}")
+    meant = in_sight(found, place, holds_a_mask(old))
+    if not meant:
+        raise VagusError("That text is only part of a secret. Give all of it, or its mask, as old.")
+    if len(meant) > 1 and MASK.fullmatch(old.strip()) and len(sought) < SHORTEST_UNIQUE_SECRET:
+        raise VagusError("That secret is a common text in the file. Give its whole line as old.")
+    edges = [0, *(edge for each in meant for edge in each.span()), len(text)]
+    edited = replacement.join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
+    unmasking.require_none_lost(edited)
     changes = Changes(place.call)
     changes.write(path, edited.encode())
-    done = f"Replaced {count(places, 'occurrence')} in {place.show(path)}."
+    done = f"Replaced {count(len(meant), 'occurrence')} in {place.show(path)}."
+    done += " Its secrets are left as they were." * (len(meant) < len(found))
     return changes.apply(all_or_none(place, done))
 
 

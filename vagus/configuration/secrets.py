@@ -7,9 +7,9 @@ from secrets import token_hex
 
 from pydantic import SecretStr
 
-from vagus.core.masks import BARE_MASK, hide_known, mask_of
+from vagus.core.masks import BARE_MASK, hide_known, known_in, mask_of, masked
 from vagus.models.subscriptions import SUBSCRIPTIONS
-from vagus.sdk.scanning import with_keys_masked
+from vagus.sdk.scanning import keys_in
 from vagus.settings import Settings
 
 _SECRET_VARIABLE = re.compile(r"(_API_KEY|_SECRET_ACCESS_KEY|_SECRET|_TOKEN|PASSWORD|_PASS)$")
@@ -50,4 +50,5 @@ class Redactor:
 
     def mask_keys(self, text: str) -> str:
         """Those that Vagus does not know too. It blocks."""
-        return self.mask(with_keys_masked(text, self.key, self._cache))
+        spans = [*keys_in(text, self._cache), *known_in(text, self._pattern)]
+        return masked(text, spans, lambda secret: mask_of(secret, self.key))

@@ -7,24 +7,43 @@ from collections.abc import Iterator
 
 Span = tuple[int, int]
 
-_NAME_END = re.compile(rb"key|token|secret|pass(?:word|wd|phrase)?|pwd|credentials?|auth|bearer")
-_NAME_START = re.compile(rb"[\w.-]*\Z")
-_ASSIGNED = re.compile(
-    rb"""\\?["']?\]?[ \t]*(?::=|=>|=|:)[ \t]*(?:\\?(["'`])([^\s"'`\\]{4,4096}+)\\?\1"""
-    rb"""|([^\s"'`,;&<>(){}\[\]\\]{4,300}+)(?=[ \t]*(?:$|[\r\n#]|\\n)|[ "'`,;&}]))"""
+_NAME_END = re.compile(
+    rb"key|token|secret|pass(?:word|wd|phrase)?|pwd|credentials?|auth|bearer|: basic"
 )
-_AFTER_BEARER = re.compile(rb" ([\w.~+/=-]{20,4096})")
+_NAME_START = re.compile(rb"(?<![\w.-])[\w.-]*\Z")
+_ASSIGNED = re.compile(
+    rb"""\\?["']?\]?(?P<sign>[ \t]*(?::=|:-|=>|=|:)[ \t]*)"""
+    rb"""(?:\\?(["'`])(?P<quoted>[^\s"'`\\]{4,4096}+)\\?\2"""
+    rb"""|(?P<bare>[^\s"'`,;&<>(){}\[\]\\]{4,300}+(?:[,;&][\w!#$%*+@^-]{1,99}+(?![=:(.])){0,9}+)"""
+    rb"""(?=[ \t]*(?:$|[\r\n#]|\\n)|[ "'`,;&}]))"""
+)
+# A variable's value may hold any sign.
+_EXPORTED = re.compile(rb"""=(?![a-z_.]{3,}[(\[])([^\s"'`\\]{4,300}+)(?<![,)}])(?!\S)""")
+_AFTER_A_SCHEME = re.compile(rb" ([\w.~+/=-]{16,4096})")
+_LINE_END = re.compile(rb"\r?\n|\Z")
 _PASSWORD = re.compile(rb"(?i)(passw(or)?d|passphrase|[_.-](pass|pwd))\Z")
+_NO_PASSWORD = re.compile(
+    rb"(?i)(^|[_.-])(first|second|next|last|render|test|num|min|max|is|has|show|forgot)[_.-]?pass"
+)
 _STRONG_NAME = re.compile(rb"(?i)(api|access|auth|private|secret|license|bot)[_.-]?(key|token)\Z")
 _HANDLE = re.compile(
     rb"(?i)page|next|cursor|continu|sync|resum|idempot|pub|cache|object|partition|row|sort|site"
 )
 _KEY = re.compile(rb"[\w+/.~-]{16,}={0,2}")
-_NO_VALUE = re.compile(rb"(?i)^[$%{<\[(*~/]|^\.+/|://|passw|^(true|false|null|none|undefined)$")
+_PLACEHOLDER = re.compile(
+    rb"(?i)[a-z_.-]*passw[a-z_.-]*\d?|pass(phrase)?|pwd?|test(ing)?|x+|secret|change_?me|example"
+    rb"|your[a-z_-]*|true|false|null|none|undefined|required(\|.*)?|optional|string|bytes|text"
+    rb"|bool(ean)?|unknown|value"
+)
+_NO_VALUE = re.compile(rb"^[$%{<\[(*~/?]|^\.+/|://")
+_IN_PROSE = re.compile(rb"(?i)[a-z] password\Z")
 _PREFIXED = re.compile(
     rb"(?:AKIA|ASIA)[A-Z0-9]{16}\b|sk-[\w-]{24,}|[sr]k_(?:live|test)_\w{10,}|gh[pousr]_\w{30,}"
+    rb"|whsec_[\w+/]{24,}"
 )
-_IN_ADDRESS = re.compile(rb"://[^\s/:@\"']{0,200}:([^\s/@\"'$<{\[*][^\s/@\"']{0,200})@")
+_IN_ADDRESS = re.compile(rb"""://[^\s/:@"']{0,200}:(?!\d+[?#,])([^\s/"']{1,200})@""")
+_IN_XML = re.compile(rb"assword>([^\s<]{4,200})</")
+_IN_PHP = re.compile(rb"""define\( *['"]\w*(?:PASSWORD|SECRET|_KEY|SALT)['"], *'([^'\n]{4,200})""")
 _PRIVATE_KEY = re.compile(
     rb"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn])+"
     rb"([\w+/=]{16,}(?:(?:\s|\\[rn])+[\w+/=]{16,})*(?:(?:\s|\\[rn])+[\w+/=]+(?=[\s\\rn]*-----))?)"
@@ -42,19 +61,19 @@ def shaped_like_keys(data: bytes) -> Iterator[Span]:
         begins_a_word = not data[found.start() - 1 : found.start()].isalnum()
         if begins_a_word and (not found[0].startswith(b"sk-") or _is_random(found[0])):
             yield found.span()
-    for pattern in (_IN_ADDRESS, _PRIVATE_KEY):
-        yield from (found.span(1) for found in pattern.finditer(data))
+    yield from (found.span(1) for found in _PRIVATE_KEY.finditer(data))
+    for pattern in (_IN_ADDRESS, _IN_XML, _IN_PHP):
+        yield from (each.span(1) for each in pattern.finditer(data) if _is_a_value(each[1]))
     for end in _NAME_END.finditer(data.lower()):
-        if end[0] == b"bearer":
-            if (token := _AFTER_BEARER.match(data, end.end())) and _is_random(token[1]):
+        if end[0] in (b"bearer", b": basic"):
+            if (token := _AFTER_A_SCHEME.match(data, end.end())) and _is_random(token[1]):
                 yield token.span(1)
-        elif value := _ASSIGNED.match(data, end.end()):
-            name = _NAME_START.search(data, max(end.start() - 60, 0), end.end())
-            assert name
-            group = 2 if value[2] else 3
-            in_link = data[name.start() - 1 : name.start()] in (b"?", b"&")
-            if _is_secret(name[0], value[group], group == 2, in_link):
-                yield value.span(group)
+        elif span := _assigned(data, *end.span()):
+            yield span
+
+
+def is_a_placeholder(value: bytes) -> bool:
+    return bool(_PLACEHOLDER.fullmatch(value))
 
 
 def is_a_word(secret: str) -> bool:
@@ -68,19 +87,50 @@ def stands_as_a_password(text: str, start: int, end: int) -> bool:
     return is_whole and bool(_BEFORE_A_PASSWORD.search(text, max(start - 100, 0), start))
 
 
-def _is_secret(name: bytes, value: bytes, is_quoted: bool, in_link: bool) -> bool:
-    if _NO_VALUE.search(value):
+def _assigned(data: bytes, start: int, end: int) -> Span | None:
+    """The secret that follows a name's last word."""
+    found, exported = _ASSIGNED.match(data, end), _EXPORTED.match(data, end)
+    if not (found or exported):
+        return None
+    before = data[max(start - 60, 0) : end]
+    name = next(iter(_NAME_START.findall(before)))
+    is_password = bool(_PASSWORD.search(name)) and not _NO_PASSWORD.search(name)
+    in_link = before.removesuffix(name).endswith((b"?", b"&"))
+    if exported and is_password and name.isupper() and not in_link:
+        return exported.span(1) if _is_a_value(exported[1]) else None
+    if not found:
+        return None
+    value = found[group := "quoted" if found["quoted"] else "bare"]
+    is_of_aws = len(value) == 40 and name.lower().endswith(b"secret_access_key")
+    # Whoever notes "Wifi password: plum-otter" will ask for it.
+    is_a_note = _IN_PROSE.search(before) and found["sign"] == b": " and not _is_random(value)
+    if is_a_note or not (_is_a_value(value) or is_of_aws):
+        return None
+    is_secret = _is_a_password(name, found) if is_password else _is_a_key(name, value, in_link)
+    return found.span(group) if is_secret else None
+
+
+def _is_a_value(value: bytes) -> bool:
+    return not (_NO_VALUE.search(value) or is_a_placeholder(value))
+
+
+def _is_a_password(name: bytes, found: re.Match[bytes]) -> bool:
+    """Without quotes it may be code, such as a type or another variable."""
+    if not (bare := found["bare"]) or not re.fullmatch(rb"!?[A-Za-z_.|]+[?!:]?|\w+\.[\w.]+", bare):
+        return True
+    is_a_setting = found["sign"] != b" = " and _LINE_END.match(found.string, found.end())
+    return bare.isalpha() and (name.isupper() or bool(is_a_setting and bare.islower()))
+
+
+def _is_a_key(name: bytes, value: bytes, in_link: bool) -> bool:
+    if len(value) < 16 or value.endswith((b"Key", b"_key", b"Token", b"_token")):
         return False
-    if _PASSWORD.search(name):
-        # Without quotes it may be code, such as a type or another variable.
-        is_code = re.fullmatch(rb"[A-Za-z_.|]+[?!:]?|\w+\.[\w.]+", value)
-        return is_quoted or not is_code or (name.isupper() and value.isalpha())
-    if not _KEY.fullmatch(value):
+    # A model must be able to follow a link, and to hand back a page's token or a record's id.
+    if _HANDLE.search(name):
         return False
     if _STRONG_NAME.search(name) or name.lower().endswith(b"secret"):
-        return _is_random(value) and not _HANDLE.search(name)
-    # A model must be able to follow a link, and to hand back a page's token or a record's id.
-    if in_link or _HANDLE.search(name):
+        return b"{" not in value and _is_random(value)
+    if in_link or not _KEY.fullmatch(value):
         return False
     is_id = name.lower().endswith(b"key") and not name.isupper()
     return _is_random(value) and not (is_id and re.search(rb"^[\da-fA-F-]+$|[/.]", value))

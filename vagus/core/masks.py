@@ -4,7 +4,7 @@ so that whoever sees it cannot try passwords against it."""
 import hmac
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from vagus.core.key_shapes import Span, is_a_word, stands_as_a_password
 
@@ -22,21 +22,22 @@ def mask_of(secret: str, key: str) -> str:
 
 
 def hide_known(pattern: re.Pattern[str], text: str, mask: Callable[[str], str]) -> str:
-    """`pattern` finds the secrets. One that is a word is hidden only where it is a password."""
-
-    def hidden(found: re.Match[str]) -> str:
-        is_honest = is_a_word(found[0]) and not stands_as_a_password(text, *found.span())
-        return found[0] if is_honest else mask(found[0])
-
-    return pattern.sub(hidden, text)
+    return masked(text, known_in(text, pattern), mask)
 
 
-def masked(data: bytes, spans: Iterable[Span], key: str) -> str:
+def known_in(text: str, pattern: re.Pattern[str]) -> Iterator[Span]:
+    """`pattern` finds the secrets. One that is a word counts only where it is a password."""
+    for found in pattern.finditer(text):
+        if not is_a_word(found[0]) or stands_as_a_password(text, *found.span()):
+            yield found.span()
+
+
+def masked(text: str, spans: Iterable[Span], mask: Callable[[str], str]) -> str:
     parts, at = [], 0
     for start, end in joined(spans):
-        parts += [text_of(data[at:start]), mask_of(text_of(data[start:end]), key)]
+        parts += [text[at:start], mask(text[start:end])]
         at = end
-    return "".join([*parts, text_of(data[at:])])
+    return "".join([*parts, text[at:]])
 
 
 def joined(spans: Iterable[Span]) -> list[Span]:
@@ -47,14 +48,6 @@ def joined(spans: Iterable[Span]) -> list[Span]:
         else:
             whole.append((start, end))
     return whole
-
-
-def bytes_of(text: str) -> bytes:
-    return text.encode(errors="surrogatepass")
-
-
-def text_of(data: bytes) -> str:
-    return data.decode(errors="surrogatepass")
 
 
 def holds_tag(arguments: object) -> bool:

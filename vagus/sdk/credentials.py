@@ -22,6 +22,11 @@ _IN_A_HOME = """
     .config/microsoft-edge .config/vivaldi .config/opera .config/mozilla .config/Signal
     .config/Slack .config/discord .local/share/keyrings .local/share/kwalletd
     .local/share/python_keyring .local/share/gopass .local/share/fish/fish_history
+    .subversion/auth .filezilla .config/filezilla .databrickscfg .dbt/profiles.yml .snowsql
+    .mylogin.cnf .pg_service.conf .smbcredentials .fetchmailrc .mc/config.json .kaggle .aliyun
+    .fly/config.yml .config/netlify .config/configstore .config/.wrangler .wrangler/config .lpass
+    .config/solana .gnome2/keyrings .zen .config/google-chrome-unstable .config/Element
+    .local/share/TelegramDesktop .histfile .node_repl_history .rediscli_history .sqlite_history
     Library/Keychains Library/Cookies Library/Safari Library/Containers/com.apple.Safari
     AppData/Roaming/Microsoft/Credentials AppData/Local/Microsoft/Credentials
     AppData/Roaming/Microsoft/Protect AppData/Local/Microsoft/Vault
@@ -49,7 +54,7 @@ ENV_FILE = re.compile(
 )
 _FILE = re.compile(
     r"[._]netrc|\.(pgpass|pypirc|git-credentials|htpasswd|vault-token|vault[_-]pass.*|secrets)"
-    r"|id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$).*|.+\.(p12|pfx|ppk|jks|keystore|kdbx?|keytab)"
+    r"|id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$).*|.+\.(p12|pfx|ppk|jks|keystore|kdbx?|keytab|ovpn)"
     r"|.+\.(keychain(-db)?|keyring|tfstate(\.backup)?)|master\.key|kubeconfig|wallet\.dat"
     r"|\.?(credentials|secrets?|client_secret.*)\.(json|ya?ml|toml|ini)"
     r"|login data.*|logins\.json|key[34]\.db|cookies\.(sqlite.*|binarycookies)"
@@ -113,7 +118,7 @@ class Credentials:
 
     @cached_property
     def _spellings(self) -> set[str]:
-        usual = (home / name for home in self._homes for name in _home_names())
+        usual = (f"{home}/{n}".replace("/", os.sep) for home in self._homes for n in _home_names())
         return {str(path).casefold() for path in (*usual, *self.places)}
 
     @cached_property
@@ -126,7 +131,9 @@ def may_be_credentials(name: str) -> bool:
     return bool(_ANY_NAME.fullmatch(name.lower()))
 
 
-_ANY_NAME = re.compile("|".join(p.pattern for p in (_FOLDER, _FILE, _MAY_HOLD_A_KEY, ENV_FILE)))
+_ANY_NAME = re.compile(
+    "|".join(p.pattern for p in (_FOLDER, _FILE, _IN_AN_APPS_FOLDER, _MAY_HOLD_A_KEY, ENV_FILE))
+)
 
 
 def is_private_key(text: str) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vagus.core.key_shapes import Span, shaped_like_keys
-from vagus.core.masks import MASK, bytes_of, joined, masked, text_of
+from vagus.core.key_shapes import Span, is_a_placeholder, shaped_like_keys
+from vagus.core.masks import MASK, joined
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
@@ -15,25 +15,26 @@ _loading = threading.Lock()
 _scanner: "Scanner | None" = None
 
 
-def with_keys_masked(text: str, key: str, cache: Path) -> str:
-    data = bytes_of(text)
-    return masked(data, _spans(data, cache), key)
+def keys_in(text: str, cache: Path | None) -> list[Span]:
+    """Where they are, in order. With no cache the vendors' rules, slow to load, are left out."""
+    data = text.encode(errors="surrogatepass")
+    spans = joined([*shaped_like_keys(data), *(_of_vendors(data, cache) if cache else ())])
+    if text.isascii():
+        return spans
+    characters, last = {0: 0}, 0
+    for at in (edge for span in spans for edge in span):
+        characters[at] = characters[last] + len(data[last:at].decode(errors="surrogatepass"))
+        last = at
+    return [(characters[start], characters[end]) for start, end in spans]
 
 
-def keys_in(text: str, cache: Path) -> set[str]:
-    data = bytes_of(text)
-    spans = list(_spans(data, cache))
-    return {text_of(data[start:end]) for start, end in (*spans, *joined(spans))}
-
-
-def _spans(data: bytes, cache: Path) -> Iterator[Span]:
-    yield from shaped_like_keys(data)
+def _of_vendors(data: bytes, cache: Path) -> Iterator[Span]:
     # With a NUL near its start, the scanner would take it for UTF-16 and give other offsets.
     for finding in _loaded(cache).scan(data.replace(b"\0", b" ")):
         if finding.visible and not MASK.search(finding.secret):
-            place, secret = finding.to_dict()["location"], bytes_of(finding.secret)
+            place, secret = finding.location, finding.secret.encode()
             start = data.find(secret, place["start_offset"], place["end_offset"])
-            if secret and start >= 0:
+            if secret and start >= 0 and not is_a_placeholder(secret):
                 yield start, start + len(secret)
 
 

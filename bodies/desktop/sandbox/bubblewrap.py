@@ -57,12 +57,10 @@ class Sandbox:
         """By the clock that files' times are taken from, which lags the usual one."""
         return (self.folder / "empty").stat().st_ctime_ns
 
-    def command(
-        self, program: Path, settings: Settings, start: Path, text: str, network: bool
-    ) -> list[str]:
+    def command(self, program: Path, start: Path, text: str, network: bool) -> list[str]:
         options = ["--unshare-all", "--unshare-user", *["--share-net"] * network]
         options += ["--die-with-parent", "--new-session", "--as-pid-1", "--cap-drop", "ALL"]
-        options += ["--seccomp", "3", *view.mounts(settings, self.layers, self.sight, self.folder)]
+        options += ["--seccomp", "3", *view.mounts(self.layers, self.sight, self.folder)]
         inside = ["/bin/sh", "-c", _FIRST_PROCESS, "sh", shell_program(), "-c", text]
         opening = ["/bin/sh", "-c", 'exec "$@" 3<"$0"', str(self.folder / "seccomp")]
         return [*opening, str(program), *options, "--chdir", str(start), *inside]
@@ -98,7 +96,7 @@ def _probe(program: Path, settings: Settings) -> None:
     (folder / "old").mkdir(parents=True)
     sandbox = Sandbox.make(trial / "scratch", [folder], view.Sight())
     try:
-        command = sandbox.command(program, settings, folder, "rmdir old && mkdir old", False)
+        command = sandbox.command(program, folder, "rmdir old && mkdir old", False)
         ran = subprocess.run(
             command, capture_output=True, text=True, timeout=PROBE_SECONDS, check=False
         )

@@ -77,7 +77,7 @@ def _prefix(call: CallContext) -> str:
 
 def make_sandbox(settings: Settings, place: Place, command: str, with_secrets: bool) -> Sandbox:
     place.workspace.mkdir(parents=True, exist_ok=True)
-    closed, home = view.secrets(settings), real(Path.home())
+    closed, home = view.secrets(settings, place.credentials), real(Path.home())
     if any(map(place.folder.is_relative_to, closed)) or place.credentials.is_in_a_store(
         place.folder
     ):
@@ -87,7 +87,7 @@ def make_sandbox(settings: Settings, place: Place, command: str, with_secrets: b
     is_confined = place.call.confined and any(map(place.folder.is_relative_to, folders))
     around = git.around(place.folder)
     if not is_confined:
-        folders.update(filter(place.can_be_granted, [start_of(place, command)]))
+        folders.update(filter(place.can_be_granted, {start_of(place, command)} - folders))
         # An order that is given in a part of a repository needs the rest of it.
         if around and not _has_hidden_files_of(home, around[0]):
             shown.append(around[0])
@@ -104,7 +104,7 @@ def make_sandbox(settings: Settings, place: Place, command: str, with_secrets: b
     if with_secrets:
         near = [path for path in near if not path.is_relative_to(start_of(place, command))]
     scratch = shell.new_place_in(view.scratch_root(settings), SCRATCH_KEPT, _prefix(place.call))
-    sight = view.Sight(tuple(shown), (*near, *far), is_confined)
+    sight = view.Sight(tuple(shown), (*near, *far), is_confined, tuple(closed))
     sandbox = Sandbox.make(real(scratch), outermost, sight)
     own = b"" if is_confined else git.harmless_settings(place.folder)
     own += _NO_BACKGROUND_GIT + _ignoring(near, sandbox, place)

@@ -129,7 +129,7 @@ class _SandboxedShell:
         settings, call = self._settings, place.call
         call.untouched = True
         sandbox = await invoke(runs.make_sandbox, settings, place, command, secrets)
-        words = sandbox.command(self.program, settings, place.folder, command, network)
+        words = sandbox.command(self.program, place.folder, command, network)
         if network:
             write_durably(_network_mark(call), call.id.encode())
         ran = await runs.run(command, sandbox, words, settings, network)

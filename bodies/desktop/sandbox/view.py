@@ -35,11 +35,11 @@ class Sight:
     """Read-only, even if they are in `/tmp`."""
     hidden: tuple[Path, ...] = ()
     is_confined: bool = False
+    closed: tuple[Path, ...] = ()
+    """Vagus's own and the known places of credentials, which no approval shows."""
 
 
-def mounts(
-    settings: Settings, layers: Mapping[Path, Path], sight: Sight, scratch: Path
-) -> list[str]:
+def mounts(layers: Mapping[Path, Path], sight: Sight, scratch: Path) -> list[str]:
     """`layers` gives, for each folder that may be changed, where its overlay is to be."""
     view = _View(scratch)
     for top in Path("/").iterdir() if sight.is_confined else ():
@@ -60,14 +60,14 @@ def mounts(
         view.show(path)
     for folder, layer in layers.items():
         view.overlay(folder, layer)
-    for path in sorted({*secrets(settings), *sight.hidden}):
+    for path in sorted({*sight.closed, *sight.hidden}):
         view.hide(path, for_good=True)
     return ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", *view.options()]
 
 
-def secrets(settings: Settings) -> list[Path]:
+def secrets(settings: Settings, credentials: Credentials) -> list[Path]:
     own = (settings.home, settings.cache / "output", scratch_root(settings))
-    return [*Credentials().places, *map(real, own)]
+    return [*credentials.places, *map(real, own)]
 
 
 def scratch_root(settings: Settings) -> Path:
@@ -106,14 +106,14 @@ class _View:
     def hide(self, path: Path, for_good: bool = False) -> None:
         """A secret cannot be read, so that no copy of it is silently empty. The rest read as empty,
         so that programs take their defaults."""
+        is_folder = os.path.isdir(path)  # noqa: PTH112 - Path's raises where it may not look
         if for_good:
-            inside = [
-                p for p, o in self._mounts.items() if p.is_relative_to(path) and o[0] == _SHOWN
-            ]
-            self._mounts = {p: o for p, o in self._mounts.items() if p not in inside}
+            inside = [p for p in self._mounts if p.is_relative_to(path)] if is_folder else [path]
+            for shown in (p for p in inside if _SHOWN in self._mounts.get(p, ())[:1]):
+                del self._mounts[shown]
         if os.path.lexists(path) and not self._is_covered(path):
             nothing = os.devnull if for_good else str(self._scratch / "empty")
-            self.put(path, *(_EMPTY if path.is_dir() else (_SHOWN, nothing)))
+            self.put(path, *(_EMPTY if is_folder else (_SHOWN, nothing)))
 
     def _is_covered(self, path: Path) -> bool:
         """Whether the nearest mount at or above it has something else in the real one's place."""

@@ -3,12 +3,14 @@
 import os
 import sys
 
+from bodies.desktop.self_running import SelfRunning
 from tests.bodies.desktop.trees import bash
 
 SELF_RUNNING = """
     .envrc .vscode/tasks.json .VSCode/settings.json .husky/pre-commit a.pth sub/.envrc
     .venv/lib/python3.11/site-packages/a.pth sitecustomize.py authorized_keys .bashrc .mcp.json
     .github/workflows/ci.yml .claude/settings.json .pre-commit-config.yaml .env
+    .github/actions/a/node_modules/b/index.js __pycache__/.envrc .direnv/profile.rc
 """
 
 
@@ -49,6 +51,8 @@ async def test_ordinary_coding_asks_nothing(desktop):
     desktop.told["tainted"] = True
     for path in ("src/a.py", "Makefile", "package.json", "src/hooks/use.ts", ".env.example"):
         await desktop.done("write_file", path=path, content="x")
+    in_a_drive = desktop.user / "Library" / "CloudStorage" / "Drive" / "notes.md"
+    assert not SelfRunning(desktop.workspace, ()).holds(in_a_drive)
     packages = "$(echo .venv/lib/*/site-packages)"
     await desktop.done(
         "sandboxed_shell",

@@ -40,6 +40,7 @@ def test_another_programs_tool_asks_for_them_in_any_argument(user):
 async def test_every_tool_asks_however_the_path_is_spelt(desktop):
     desktop.put({".env": "A=hush", "app/.env": "A=hush", "plain": PEM, "kept/prod": "hush"})
     desktop.put({"../.ssh/id": "hush", "../dotfiles/aws/credentials": "hush"})
+    desktop.put({"../.any/auth.json": "hush"})
     (desktop.user / ".aws").symlink_to("dotfiles/aws")
     desktop.link_to("door", desktop.user / ".ssh")
     desktop.link_to(".env.live", "kept/prod")
@@ -56,6 +57,7 @@ async def test_every_tool_asks_however_the_path_is_spelt(desktop):
         ("upload_file", {"path": ".env"}),
         ("copy_files", {"paths": ".env", "to": "notes.txt"}),
         ("copy_files", {"paths": "~/dotfiles", "to": "copy"}),
+        ("copy_files", {"paths": "~/.any", "to": "copy"}),
         ("move_files", {"paths": ".env", "to": "notes.txt"}),
         ("move_files", {"paths": "app", "to": "other"}),
         ("edit_file", {"path": ".env", "old": "B", "new": "C"}),
@@ -79,8 +81,9 @@ async def test_a_search_passes_over_credentials_and_says_so(desktop):
         found = await desktop.done("search_files", text="stripe", path=path)
         assert "import stripe" in found and KEY not in found
         assert ".env" in found.partition("Passed over, as they hold credentials")[2]
+    desktop.put({"tls.yml": "key: |\n" + PEM.replace("hush", "Cd2" * 20 + "\nhush") + "hush: 1"})
     await desktop.done("save_list", to="found.txt", text="hush")
-    assert "Ab1" not in desktop.files()["found.txt"]
+    assert "Ab1" not in (found := desktop.files()["found.txt"]) and "tls.yml:6: hush: 1" in found
 
 
 async def test_an_approval_opens_only_what_it_named(desktop):
@@ -123,6 +126,7 @@ async def test_the_sandbox_hides_them_harms_none_and_can_ask(desktop):
 
 def test_the_shells_environment_has_no_secret(tmp_path, monkeypatch):
     names = "PGPASSWORD SMTP_PASS MYSQL_PWD SSHPASS REDISCLI_AUTH GH_PAT SENTRY_DSN BW_SESSION"
+    names += " DBPASS LDAP_ROOTPW SIGNINGKEY"
     dropped = dict.fromkeys(names.split(), "hush") | {
         "DATABASE_URL": "postgres://app:hu/sh@db/app",
         "JDBC": "jdbc:mysql://db/app?user=a&password=hush2",
@@ -130,6 +134,7 @@ def test_the_shells_environment_has_no_secret(tmp_path, monkeypatch):
         "PAYMENTS": KEY,
     }
     kept = dict.fromkeys(["OLDPWD", "SSH_AUTH_SOCK", "XAUTHORITY", "TOKENIZERS_PARALLELISM"], "/a")
+    kept["GIT_ASKPASS"] = "/a"
     for name, value in (dropped | kept).items():
         monkeypatch.setenv(name, value)
     assert environment(Settings(home=tmp_path)).keys() & (dropped | kept).keys() == kept.keys()
@@ -161,6 +166,17 @@ async def test_a_mask_is_never_saved_over_a_secret(desktop, monkeypatch):
     ]:
         assert "Nothing was written" in await desktop.failed(tool, **arguments)
     assert desktop.files() == {"app.ini": text}
+
+
+async def test_an_edit_does_not_reach_into_a_secret(desktop):
+    vendors = "glpat-" + "x8Kq80Lm3Zp7Rt1Vb5Nw"
+    secrets = f"POSTGRES_PASSWORD=postgres\r\nuse {vendors}\r\nsmtp_pass: hunter80\r\n"
+    desktop.put({"a.yml": f"# é\r\nimage: postgres:16\r\n{secrets}port: 80\r\n"})
+    assert "1 occurrence" in await desktop.done("edit_file", path="a.yml", old="80", new="443")
+    await desktop.done("edit_file", path="a.yml", old="postgres", new="postgis")
+    assert "part of a secret" in await desktop.failed("edit_file", path="a.yml", old="80", new="1")
+    assert desktop.files()["a.yml"] == f"# é\r\nimage: postgis:16\r\n{secrets}port: 443\r\n"
+    await desktop.done("edit_file", path="a.yml", old="hunter80", new="hunter81")
 
 
 async def test_a_bare_mask_keeps_its_lines_value_and_is_otherwise_text(desktop):

@@ -36,6 +36,16 @@ SECRETS = [
     ("smtp_pass: {}\n", "hunter2"),
     ('password = "{}"', "swordfish"),
     ("- MYSQL_ROOT_PASSWORD={}\n", "swordfish"),
+    ("db:\n  password: {}\n", "swordfish"),
+    ("password = {}\n", "ab12&cd34"),
+    ("DB_PASSWORD={}\n", "p(4ss;x9z"),
+    ("DB_PASSWORD={}\n", "MyPassword123!"),
+    ("postgres://app:{}@db/app", "p@ss9word"),
+    ("define('DB_PASSWORD', '{}');", "hu8nter!2"),
+    ("<password>{}</password>", "hunter2"),
+    ('SECRET_KEY = "{}"', "a8#k2(x!9z@q^w3e$r5t&y7u*i1o"),
+    ("AWS_SECRET_ACCESS_KEY={}", "/" + made_up(39)),
+    ("Authorization: Basic {}", made_up(24)),
     ("-----BEGIN RSA PRIVATE KEY-----\n{}\n[cut]", made_up(64)),
 ]
 
@@ -43,7 +53,7 @@ SECRETS = [
 def test_key_shaped_values_are_masked_once_and_always_alike(redactor):
     for around, secret in SECRETS:
         shown = redactor.mask_keys(text := around.format(secret))
-        assert secret not in shown and len(masks.MASK.findall(shown)) == 1, shown
+        assert secret[-4:] not in shown and len(masks.MASK.findall(shown)) == 1, shown
         assert redactor.mask_keys(text) == shown == redactor.mask_keys(shown)
 
 
@@ -55,10 +65,23 @@ def test_hashes_ids_code_and_lock_files_stay_as_they_are(redactor):
         f"https://example.com/watch?token={made_up(30)}",
         "def log_in(password: str, token=None):\n    password = request.password\n",
         "password: ${DB_PASSWORD}\napi_key = settings.stripe_api_key_v2\n",
+        "first_pass = 1000\nA_PASSWORD: ${A_PASSWORD:?unset}\npassword: 'required|min:8'",
+        "password: string\nprivate_key: MLDSA44Ed25519PrivateKey\npostgres://user:pass@db",
+        "http://localhost:8080?to=a@example.com",
+        "Wifi password: plum-otter-92",
         "task-queue-for-the-longest-of-all-names",
         (ROOT / "web" / "package-lock.json").read_text(),
     ]:
         assert redactor.mask_keys(text) == text
+
+
+def test_a_known_secret_is_masked_whole_if_its_start_looks_like_one(
+    redactor, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("SMTP_PASS", "hunter2 and more")
+    redactor.learn(Settings(home=tmp_path))
+    mask = masks.mask_of("hunter2 and more", redactor.key)
+    assert redactor.mask_keys("é\npassword = hunter2 and more") == f"é\npassword = {mask}"
 
 
 def test_a_tag_tells_secrets_apart_but_only_with_the_key(redactor, tmp_path):
