@@ -18,6 +18,7 @@ from vagus.store.store import Store
 from vagus.tasks.effects import BRAIN
 
 MESSAGES_READ = 50
+SENDS = "can send data out"
 FOREIGN_WORDS = "sends out words that you did not write, which could hold your data"
 
 
@@ -38,7 +39,10 @@ class Exposure:
             return None
         if not (harm := await self._harm(made, spec, foreseen)):
             return None
-        return f"It {harm}, and outside text from {await self._source()} may be what asks for it."
+        cause = f"text from {await self._source()} may be what asks for it."
+        # Every risky tool is taken to send, which would be an odd thing to say of a deletion.
+        is_plain = harm == SENDS and spec.effect == "risky"
+        return f"The outside {cause}" if is_plain else f"It {harm}, and outside {cause}"
 
     async def _harm(self, made: MadeCall, spec: ToolSpec, foreseen: bool) -> str | None:
         seen, arguments = await self._in_view(), made.call.arguments
@@ -66,7 +70,7 @@ class Exposure:
             return None
         if made.call.tool in BUILT_IN:
             return "changes what Vagus keeps, or does later"
-        return "can send data out" if spec.sends else "changes an account"
+        return SENDS if spec.sends else "changes an account"
 
     async def _harm_of_link(self, made: MadeCall, link: str, foreseen: bool) -> str | None:
         seen = await self._in_view()

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 from typing import Literal
+from urllib.parse import urljoin
 
 import click
 
@@ -193,7 +194,7 @@ def _running(client: Client) -> Iterator[Finding]:
     brain = client.get(BrainInfo, "brain")
     stores = f"database: {brain.database}; bus: {brain.bus}"
     yield Finding(check="brain", detail=f"Vagus {brain.version} at {client.url}; {stores}")
-    ui = f", Web UI {brain.temporal_ui}" if brain.temporal_ui else ""
+    ui = f", Web UI {urljoin(client.url, brain.temporal_ui)}" if brain.temporal_ui else ""
     yield Finding(check="temporal", detail=brain.temporal + ui)
     if brain.workers:
         yield Finding(check="workers", detail=str(brain.workers))
