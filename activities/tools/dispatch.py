@@ -24,6 +24,7 @@ from vagus.sdk.protocol import Cancel, Result
 from vagus.sdk.results import undo_data_of
 from vagus.sdk.tool import Tool
 from vagus.store.store import Store
+from vagus.store.tables import now
 from vagus.tasks.effects import BRAIN, Effect
 
 # The body keeps a tool's deadline itself, and its account of it is the better one.
@@ -204,16 +205,16 @@ class Dispatch:
         if not await router.is_online(body):
             return ForBody.named(body)
         is_effect = spec.effect != "read"
-        if (
-            is_effect
-            and not await self._begin(body, spec)
-            and (given_up := await effects.result(self._id))
-        ):
-            return given_up
+        sent_before = None
+        if is_effect and not await self._begin(body, spec):
+            if given_up := await effects.result(self._id):
+                return given_up
+            begun = await effects.get(self._id)
+            sent_before = max((now() - begun.created).total_seconds(), 0) if begun else None
         for file in files:
             await self.artifacts.hand_to(body, file.id)
         frame = await self._permission.frame(self._id, body, spec, self.call)
-        frame = frame.but(approved=approved)
+        frame = frame.but(approved=approved, sent_before=sent_before)
         result = await router.ask(body, frame, spec.timeout + DEADLINE_GRACE_SECONDS)
         if result is Silence.OFFLINE:
             return ForBody.named(body)

@@ -85,7 +85,14 @@ class Calls:
             if tool and call.id not in self._running:
                 self._start(entry, lambda _: self._check(call, tool))
         elif self._is_new(entry, repeatable=tool is not None and tool.repeatable):
-            self._start(entry, lambda running: self._call(running, call, tool))
+            if tool and not tool.repeatable and self._may_be_forgotten(call):
+                self._send(_unknown(call.id))
+            else:
+                self._start(entry, lambda running: self._call(running, call, tool))
+
+    def _may_be_forgotten(self, call: Call) -> bool:
+        earlier = call.sent_before
+        return earlier is not None and not self._journal.reaches_back(earlier + call.age)
 
     def undo(self, undo: Undo) -> None:
         entry = JournalEntry(undo.id, digest(None, undo.call), "")

@@ -42,6 +42,10 @@ _MIGRATIONS = (
     CREATE INDEX kept_by_age ON kept (time, bytes);
     INSERT INTO kept SELECT id, time, NULL FROM calls WHERE undo_data IS NOT NULL;
     """,
+    """
+    CREATE TABLE horizon (time REAL NOT NULL);
+    INSERT INTO horizon SELECT coalesce(min(time), (julianday() - 2440587.5) * 86400) FROM calls;
+    """,
 )
 
 
@@ -107,6 +111,11 @@ class Journal:
         fingerprint, tool, result, *rest = row
         stored = None if result is None else Result.model_validate_json(result)
         return JournalEntry(id, fingerprint, tool, stored, *rest)
+
+    def reaches_back(self, seconds: float) -> bool:
+        """Whether it would hold a call of so long ago. It may have been lost since, or pruned."""
+        (horizon,) = self._db.execute("SELECT time FROM horizon").fetchone()
+        return bool(time.time() - seconds >= horizon)
 
     def to_recover(self) -> list[JournalEntry]:
         query = "SELECT id FROM calls WHERE recovers AND result IS NULL ORDER BY time"
@@ -203,6 +212,7 @@ class Journal:
         unlinked = "id NOT IN (SELECT undoes FROM calls WHERE undoes IS NOT NULL)"
         with self._db:
             self._db.execute(f"DELETE FROM calls WHERE {old} AND {unlinked}", before)
+            self._db.execute("UPDATE horizon SET time = max(time, ?)", before)
             for table in ("kept", "outbox", "heard"):
                 self._db.execute(f"DELETE FROM {table} WHERE time < ?", before)
         for (id,) in self._db.execute("SELECT id FROM kept WHERE bytes IS NULL").fetchall():

@@ -189,6 +189,8 @@ class Call(Value):
     """If given, deleting or overwriting any other file needs approval."""
     age: Annotated[float, Field(ge=0)] = 0
     """Seconds since the brain first sent it, which count against the tool's timeout."""
+    sent_before: Annotated[float, Field(ge=0)] | None = None
+    """If an earlier try was broken off: how many seconds before this one it began."""
 
 
 class Cancel(Value):

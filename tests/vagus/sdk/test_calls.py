@@ -61,6 +61,14 @@ async def test_a_repeated_call_gets_its_first_result_even_after_a_restart(stage,
     assert notes == ["milk"]
 
 
+async def test_a_call_from_before_the_journal_began_is_not_run_again(stage, body, notes):
+    link = await stage.join(body)
+
+    assert (await link.call("note", {"text": "milk"}, sent_before=3_600)).status == "unknown"
+    assert (await link.call("note", {"text": "eggs"}, sent_before=0)).status == "done"
+    assert notes == ["eggs"]
+
+
 async def test_an_id_used_with_other_arguments_is_refused(stage, body, notes):
     link = await stage.join(body)
     first = await link.call("note", {"text": "milk"}, id="a")
