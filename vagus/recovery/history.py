@@ -16,6 +16,7 @@ from temporalio.api.history.v1 import HistoryEvent
 from temporalio.client import Client
 
 from vagus.core.admission import Proof, Rule, State, admit
+from vagus.core.base import FORMAT, Value
 from vagus.proofs.key import Key
 from vagus.proofs.seals import sealed_kind
 from vagus.proofs.signals import key_of
@@ -75,8 +76,14 @@ class History:
     events: list[Event] = field(repr=False)
     is_upgrade: bool = False
     is_ours: bool = True
-    """False if something else started the run. Its input is then left out."""
+    """False if a stranger started the run, or a brain with another key. Its input is left out."""
     failure: Failure = field(default_factory=Failure)
+
+    def afresh(self, state: Value) -> "History":
+        """For a run that is not ours: only its signals, and no order that it has carried out."""
+        done = max((event.id for event in self.events if event.kind == "child_asked"), default=0)
+        unread = [event for event in self.events if event.kind == "signal" and event.id > done]
+        return History(format=FORMAT, input=state.model_dump(mode="json"), events=unread)
 
     @property
     def has_cancel(self) -> bool:

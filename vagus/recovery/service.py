@@ -3,7 +3,7 @@
 import json
 import logging
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import get_args
 
 from temporalio.client import Client, WorkflowExecutionDescription
@@ -33,6 +33,8 @@ TERMINATED = "Its workflow was terminated in Temporal."
 BROKEN = "Vagus met a fault that it cannot get past, which is in its log. Rewind the task."
 # Runs that fail one after another, each within a minute: first its state is given up, then it is.
 MOST_FAILURES = 3
+NOT_OURS = "was not started by Vagus with this database, so its input is ignored."
+_NEED_NO_INPUT = ("Agent", "Conversation", "Trigger")
 
 log = logging.getLogger(__name__)
 
@@ -85,9 +87,10 @@ class Recovery:
             log.error("%s keeps failing, and is left: %s", run.id, failure.message)
             return
         if not past.is_ours:
-            log.warning("%s was not started by Vagus, so its input is ignored.", run.id)
+            log.warning("%s %s", run.id, NOT_OURS)
         try:
-            is_sound = failures <= MOST_FAILURES and (past.is_ours or run.workflow_type == "Agent")
+            can_go_on = past.is_ours or run.workflow_type in _NEED_NO_INPUT
+            is_sound = failures <= MOST_FAILURES and can_go_on
             start = await self._state(run, past) if is_sound else None
         except (AssertionError, AttributeError, LookupError, TypeError, ValueError):
             log.exception("The state of %s cannot be read", run.id)
@@ -116,11 +119,15 @@ class Recovery:
                 cancelled = task.cancelled or (TERMINATED if on_purpose else None)
                 return task.but(turn=turn, cancelled=cancelled, settings_changed=True)
             case "Agent":
-                # Signal-with-start may have begun it, and then its orders still count.
-                fresh = AgentState(name=run.id.removeprefix("agent-")).model_dump()
-                past = past if past.is_ours else replace(past, input=fresh)
+                if not past.is_ours:
+                    past = past.afresh(AgentState(name=run.id.removeprefix("agent-")))
                 return await self._agent(states.of_agent(past))
             case "Conversation":
+                if not past.is_ours:
+                    chat = await self.store.conversations.get(run.id.removeprefix("chat-"))
+                    if chat is None:
+                        return None
+                    past = past.afresh(ChatState(id=chat.id, place=chat.place))
                 return await self._chat(states.of_chat(past), on_purpose)
             case "Trigger" | "Errand":
                 return await self._trigger(run.id.partition("-")[2], on_purpose)
