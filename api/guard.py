@@ -105,7 +105,8 @@ class Guard:
         """Any server on this host is sent the cookie, and can replay it with any `Origin`."""
         right, given = self._sessions.page_key(session), asker.headers.get(KEY_HEADER)
         if given is None and asker.scope["type"] == "websocket":
-            given = asker.query_params.get("key")
+            # A page can set no other header on a socket, and addresses end up in logs.
+            given = asker.headers.get("sec-websocket-protocol")
         elif given is None and is_file and asker.scope["method"] in ("GET", "HEAD"):
             right, given = right.partition(".")[2], asker.query_params.get("key")
         return hmac.compare_digest((given or "").encode(), right.encode())

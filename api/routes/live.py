@@ -69,7 +69,8 @@ async def _updates(store: Store, bus: Bus, approvals: Approvals) -> AsyncGenerat
 
 async def _serve(socket: WebSocket, sessions: Sessions, frames: AsyncGenerator[str]) -> None:
     """Until the page leaves, its session ends or the database fails. The page then comes again."""
-    await socket.accept()
+    # A browser hangs up unless its protocol, which is its session's key, is agreed to.
+    await socket.accept(next(iter(socket.scope.get("subprotocols", ())), None))
     clock = asyncio.get_running_loop().time
     session, checked = socket.state.session, clock()
     # RuntimeError is Starlette's word for a socket that has closed.

@@ -30,9 +30,9 @@ async def sign_in(browser, link):
 
 def feed(vagus, browser, origin):
     cookie = "; ".join({f"{each.name}={each.value}" for each in browser.cookies.jar})
-    key = browser.headers.get("Vagus-Key", "")
-    url = vagus.settings.local_url.replace("http", "ws") + f"/api/live?key={key}"
-    return connect(url, origin=origin, additional_headers={"Cookie": cookie}, proxy=None)
+    url, headers = vagus.settings.local_url.replace("http", "ws") + "/api/live", {"Cookie": cookie}
+    key = browser.headers.get_list("Vagus-Key") or None
+    return connect(url, origin=origin, subprotocols=key, additional_headers=headers, proxy=None)
 
 
 @pytest.mark.settings(public_url="https://Vagus.example/")
@@ -65,6 +65,7 @@ async def test_a_link_opens_one_session_which_only_the_apps_own_page_can_use(vag
 
         late = await new_link(vagus)
         async with feed(vagus, browser, own) as socket:
+            assert socket.subprotocol == browser.headers["Vagus-Key"]
             await vagus.brain.store.database.write(
                 update(sessions).values(expires=now() - timedelta(seconds=1))
             )

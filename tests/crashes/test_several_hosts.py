@@ -140,7 +140,7 @@ async def test_a_photo_crosses_and_a_fact_is_recalled_while_parts_are_killed(
     cookie, _, flags = signed_in.raise_for_status().headers["set-cookie"].partition(";")
     key = browser.headers["Vagus-Key"] = signed_in.headers["Vagus-Key"]
     assert "Secure" in flags
-    live = f"wss{hosts.url[5:]}/api/live?key={key}"
+    live = f"wss{hosts.url[5:]}/api/live"
     page = {"Cookie": cookie, "Origin": hosts.url, "Vagus-Key": key}
     async with connect(live, ssl=trust, additional_headers=page, proxy=None) as socket:
         assert json.loads(await socket.recv())

@@ -119,12 +119,12 @@ def test_a_page_of_another_origin_cannot_use_the_session(page, site, tmp_path):
             ".then(() => 0, () => 0)",
             f"{site.url}/api/conversations",
         )
-    listen = """url => new Promise(end => {
-        const socket = new WebSocket(url);
+    listen = """([url, key]) => new Promise(end => {
+        const socket = new WebSocket(url, key);
         socket.onmessage = () => end("heard");
         socket.onclose = () => end("refused");
     })"""
-    live = f"{site.url.replace('http', 'ws')}/api/live?key={page.evaluate('localStorage.session')}"
+    live = [f"{site.url.replace('http', 'ws')}/api/live", page.evaluate("localStorage.session")]
 
     assert sent.value.status == 403 and site.api("GET", "conversations") == before
     assert (foreign.evaluate(listen, live), page.evaluate(listen, live)) == ("refused", "heard")

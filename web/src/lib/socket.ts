@@ -36,9 +36,9 @@ export function listen<Frame>({ route, onFrames, onDrop }: Listener<Frame>): () 
   }
 
   function connect() {
-    const address = new URL(`${location.origin.replace("http", "ws")}/api/${route()}`);
-    address.searchParams.set("key", sessionKey());
-    socket = new WebSocket(address);
+    const address = `${location.origin.replace("http", "ws")}/api/${route()}`;
+    // As its protocol, since an address ends up in logs.
+    socket = new WebSocket(address, sessionKey() || []);
     socket.onclose = dropped;
     socket.onmessage = (event: MessageEvent<string>) => {
       failures = 0;
