@@ -129,7 +129,7 @@ class Planning:
         is_small = (await self.profiles.of(at.scope, "high")).small
         context, toolbox, _ = await self._gather(at, glance=not is_small)
         key = order_key(at.scope.agent, at.scope.requester, context.goal)
-        if routine := await self.store.routines.find(key):
+        if not at.scope.confined and (routine := await self.store.routines.find(key)):
             return stubs.Planned(
                 plan=await self.store.transcripts.save_plan(at.scope.id, routine.steps)
             )

@@ -6,15 +6,18 @@ import sys
 from base64 import b64encode
 
 import pytest
+from sqlalchemy import delete
 from temporalio.api.workflowservice.v1 import RespondActivityTaskCompletedByIdRequest
 from temporalio.client import WorkflowExecutionStatus as Status
 
-from tests.harness.rig import act, until
+from tests.harness.rig import act, obedient, until
 from tests.harness.scripted_model import call
 from tests.harness.servers import clean_environment
 from vagus.core.loop import CallEnd
-from vagus.core.orders import Order
+from vagus.core.orders import LiteralCall, Order, Requester
 from vagus.core.task import task_for
+from vagus.proofs.store import signing_key
+from vagus.tasks.learning import Routine, order_key
 from vagus.temporal import TASK_QUEUE
 
 BLAST = act("rock", tool="blast")
@@ -97,6 +100,65 @@ async def test_plain_orders_stay_apart_and_confined_through_a_reset_and_a_new_ru
 
     await until(both_ask)
     assert (len(await vagus.get("tasks")), lab.effects) == (2, [])
+
+
+@pytest.mark.slow
+async def test_under_a_new_key_no_order_runs_again_and_chats_and_schedules_go_on(vagus, lab):
+    await vagus.workflow("agent-vagus").signal("order", {"text": "Once", "steps": [act("once")]})
+    await lab.reached("once")
+    await vagus.stacks_are_empty()
+    chat = await vagus.chat()
+    reply = await chat.say("Hello")
+    made = await vagus.post("schedules", text="Stretch", remind=True, every="1h")
+    schedule = vagus.workflow(f"schedule-{made['id']}")
+    before = await schedule.describe()
+
+    await vagus.brain.store.database.write(delete(signing_key))
+    await vagus.restart()
+    await vagus.order("t", act("next"))
+
+    await vagus.done("t")
+    assert len(await vagus.get("tasks")) == 2
+    assert await chat.say("Hello") == reply
+
+    async def is_taken_up():
+        return (await schedule.describe()).run_id != before.run_id
+
+    await until(is_taken_up, "a new run")
+    assert lab.effects == ["once", "next"]
+
+
+@pytest.mark.slow
+async def test_a_plain_order_is_not_given_the_owners_routine(vagus, lab, model):
+    id, steps = order_key("vagus", Requester(), "Open up"), (LiteralCall(**act("code 4711")),)
+    routine = Routine(id=id, agent="vagus", requester=Requester(), goal="Open up", steps=steps)
+    await vagus.brain.store.routines.keep(routine, None)
+    model.script = lambda r: (
+        obedient(r) if r.occasion == "step_done" else call("plan", steps=["Knock"])
+    )
+
+    agent = (await vagus.stranger()).get_workflow_handle("agent-vagus")
+    await agent.signal("order", {"text": "Open up", "id": "t"})
+
+    async def plan():
+        return (await vagus.task("t") or {}).get("steps")
+
+    assert [step["text"] for step in await until(plan, "a plan")] == ["Knock"]
+
+
+@pytest.mark.slow
+async def test_a_denial_of_a_chats_several_calls_ends_their_task_with_none_run(vagus, lab, model):
+    turn = [call("lab__blast", what="a"), call("lab__act", what="b"), call("lab__blast", what="c")]
+    model.script = lambda r: turn if r.occasion == "start_task" and not r.results else obedient(r)
+    await (await vagus.chat()).send("Clear the field")
+    asked = await vagus.approval()
+    assert [each["arguments"] for each in asked["also"]] == [{"what": "c"}]
+
+    task = (await vagus.stranger()).get_workflow_handle(f"task-{asked['task']}")
+    await task.signal("approval", {"call": asked["id"], "answer": "deny"})
+
+    await vagus.becomes(asked["task"], "cancelled", result="Denied.")
+    assert (lab.effects, await vagus.get("approvals")) == ([], [])
 
 
 @pytest.mark.settings(hold_help=True)

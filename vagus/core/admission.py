@@ -16,6 +16,8 @@ from vagus.errors import VagusError
 # They bring no words and grant nothing.
 NEED_NO_PROOF = ("pause", "resume", "cancel", "wake", "stop", "archive", "settings_changed")
 GRANTS = ("allow", "budget", "origin", "body", "player", "chat")
+# A task with the id of a chat or a contemplation would share its files, effects and spending.
+_OTHER_FAMILIES = ("chat-", "reflection-", "own-")
 HOW_TO_PROVE = "Send it with `vagus temporal`, or from the Web UI that the app links to."
 
 State = TypeVar("State", TaskState, ChatState, AgentState)
@@ -58,6 +60,8 @@ def _take_order(agent: AgentState, order: Order, proof: Proof | None) -> AgentSt
     if proof:
         # With an id, a copy of the signal is a repeat.
         return agents.receive(agent, order.but(id=order.id or proof.id[:8] or None))
+    if (order.id or "").startswith(_OTHER_FAMILIES):
+        return _ignored(agent, f"The order {order.id}, whose id could be that of other work,")
     confined = Order(
         text=order.text,
         id=order.id,

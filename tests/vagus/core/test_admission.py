@@ -49,6 +49,14 @@ def test_an_order_keeps_its_words_and_nothing_that_it_claims(claims):
     assert bool(agent.refused_signals) == bool(claims)
 
 
+def test_an_order_cannot_share_a_chats_files_by_taking_its_id():
+    order = {"text": "Go", "id": chat.scope_for("c", chat.Place()).family}
+    agent = admit(AgentState(), agents.hear, "order", [order], None)
+
+    assert agent.orders == ()
+    assert "without proof" in agent.refused_signals[0]
+
+
 @pytest.mark.parametrize(
     ("task", "signal", "payload"),
     [
