@@ -544,8 +544,14 @@ def test_a_memory_is_found_corrected_and_forgotten(page, site):
     assert site.api("GET", "memory/search?q=bicycle") == []
 
 
-def test_a_conversation_is_deleted_once_what_goes_has_been_shown(page, site, model):
+def test_an_open_chat_loses_what_is_forgotten_and_can_be_deleted(page, site, model):
     chatting(model)(lambda *_: "A fine animal.")
+    say(page, "I fear wombats")
+    expect(page.get_by_text("A fine animal.").first).to_be_visible()
+    (turn,) = site.api("GET", "memory?kind=turn")
+    site.api("POST", "memory/forget", id=turn["id"])
+    expect(page.get_by_text("wombats")).to_have_count(0)
+    expect(page.get_by_text("A fine animal.")).to_have_count(0)
     say(page, "I keep a quokka")
     expect(page.get_by_role("region", name="Messages")).to_contain_text("A fine animal.")
 

@@ -13,6 +13,7 @@ from sqlalchemy import select, text
 from tests.harness.rig import obedient, on_both_backends, until
 from tests.harness.scripted_model import call
 from vagus.core import stubs
+from vagus.core.transcript import Cut
 from vagus.memory.types import Memory
 from vagus.mind.types import Goal
 from vagus.store.tables import metadata
@@ -118,6 +119,45 @@ async def test_a_forgotten_fact_leaves_all_that_came_of_it_and_every_file(vagus,
     assert all(kept in model.requests[-1].text for kept in ("I like plums", "Anything else?"))
     assert (await vagus.brain.store.minds.get("vagus")).goals == goals[1:]
     await is_erased(vagus, "lithium")
+
+
+async def test_what_only_shares_words_stays_and_two_at_once_miss_nothing(vagus, model):
+    answers = iter(["The train is booked.", call("remember", fact="Likes tea"), "Bus booked."])
+    talking(model, {"Yes": lambda _: next(answers), "Both": "Oolong tea. Then the 7731x."})
+    chat = await vagus.chat()
+    for _ in range(3):
+        await chat.say("Yes")
+    await vagus.brain.memory.add([Memory(id="pin", text="The PIN is 7731x.")])
+    await chat.say("Both")
+    await vagus.order("shop", "Say so", text="Order tea for the office")
+    await vagus.done("shop")
+    (tea,) = [each for each in await memories(vagus, "fact") if each["id"] != "pin"]
+    assert "Likes tea" in model.asked("step_done")[-1].text
+
+    await asyncio.gather(*(vagus.post("memory/forget", id=id) for id in (tea["id"], "pin")))
+
+    for word in ("likes tea", "oolong", "7731x"):
+        await is_erased(vagus, word)
+    assert (await vagus.task("shop"))["goal"] == "Order tea for the office"
+    await chat.say("And now?")
+    assert all(kept in model.requests[-1].text for kept in ("train is booked", "Bus booked"))
+
+
+async def test_a_fact_leaves_a_quotation_a_summary_and_facts_yet_to_be_drawn(vagus, model):
+    talking(model, {"I am moving to Tromsø": "Tromsø is cold.", "Look": "They know of TROMSØ."})
+    chat = await vagus.chat()
+    await chat.answer(turn := await chat.send("I am moving to Tromsø"))
+    quoting = {"text": "Look", "quoted": "So you are moving to Tromsø!"}
+    sent = await vagus.post(f"conversations/{chat.id}/messages", **quoting)
+    await chat.answer(sent["message"]["id"])
+    cut = Cut(kept=(), summary="They spoke of rain. A flat in Tromsø is wanted.")
+    await vagus.brain.store.transcripts.append(f"chat-{chat.id}", None, cut)
+
+    await vagus.post("memory/forget", id=turn)
+    await vagus.brain.memory.add([Memory(id="late", text="Moves to Tromsø", evidence=(turn,))])
+
+    await is_erased(vagus, "troms")
+    assert await tables_with(vagus, "spoke of rain") == {"transcript"}
 
 
 async def test_a_reply_under_way_is_asked_for_again_and_a_task_that_needs_it_ends(

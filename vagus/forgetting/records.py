@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from vagus.core.base import one_line
 from vagus.core.transcript import call_id
 from vagus.memory.traces import FORGOTTEN, Traces
 
@@ -15,8 +14,8 @@ from vagus.memory.traces import FORGOTTEN, Traces
 ERASED_RESULT = "[This result held something forgotten, and was erased. Call again if you need it.]"
 
 # Elsewhere a single word is a name or an id, which must stay.
-_PROSE = {"text", "goal", "summary", "title", "words", "quoted", "detail", "arguments", "steps"}
-_PROSE |= {"corrections", "notes", "in_full", "reason", "guidance", "expected"}
+_PROSE = {"text", "goal", "summary", "title", "words", "quoted", "detail"}
+_PROSE |= {"corrections", "notes", "in_full", "reason", "guidance", "writes", "removes", "exists"}
 _ADDRESSES = {"folder", "chat", "player", "name", "requester", "stack", "carried"}
 _ADDRESSES |= {"id", "task", "family", "parent", "after", "agent", "body", "tool", "conversation"}
 _SEVERAL_WORDS = re.compile(r"[\s(]|[^\x00-\x7f]")
@@ -26,26 +25,38 @@ def scrubbed(data: Any, traces: Traces, is_prose: bool = False) -> Any:
     match data:
         case str() if is_prose or _SEVERAL_WORDS.search(data):
             return traces.without(data)
-        case int() | float() if is_prose and not isinstance(data, bool):
-            return traces.mark if traces.found_in(str(data)) else data
         case list():
             return [scrubbed(each, traces, is_prose) for each in data]
         case dict():
-            return {key: _field(key, value, traces, is_prose) for key, value in data.items()}
+            return {key: _field(key, value, traces) for key, value in data.items()}
     return data
 
 
-def _field(key: str, value: Any, traces: Traces, is_argument: bool) -> Any:
-    if is_argument:
-        return scrubbed(value, traces, True)
+def _argument(data: Any, traces: Traces) -> Any:
+    """A model may have put words anywhere in it."""
+    match data:
+        case str():
+            return traces.without(data)
+        case list():
+            return [_argument(each, traces) for each in data]
+        case dict():
+            return {traces.without(key): _argument(each, traces) for key, each in data.items()}
+    is_number = isinstance(data, int | float) and not isinstance(data, bool)
+    return traces.mark if is_number and traces.found_in(str(data)) else data
+
+
+def _field(key: str, value: Any, traces: Traces) -> Any:
+    if key == "arguments" and isinstance(value, dict):
+        return {name: _argument(each, traces) for name, each in value.items()}
+    if key == "starts":
+        return _argument(value, traces)
     if key in _ADDRESSES:
         return value
     if key == "state" and isinstance(value, str):
         return scrubbed_json(value, traces)
     if key == "steps" and isinstance(value, list):
         return scrubbed_steps(value, traces)
-    is_prose = key in _PROSE and not isinstance(value, int | float)
-    return scrubbed(value, traces, is_prose)
+    return scrubbed(value, traces, key in _PROSE)
 
 
 def scrubbed_json(text: str, traces: Traces) -> str:
@@ -103,8 +114,12 @@ class Transcript:
             head = parent
         return []
 
+    def words(self) -> dict[str, str]:
+        """What the person said, by row."""
+        return {id: c["text"] for id, (_, c) in self.rows.items() if c.get("role") == "words"}
+
     def without(self, traces: Traces, turns: Collection[str]) -> dict[str, dict[str, Any]]:
-        """The rows that change. The turns that begin with these words go whole."""
+        """The rows that change. The turns that begin at these rows go whole."""
         whole = self._within(turns)
         clean = {
             id: self._cleaned(id, content, traces, whole) for id, (_, content) in self.rows.items()
@@ -119,8 +134,7 @@ class Transcript:
         children = defaultdict(list)
         for id, (parent, _) in self.rows.items():
             children[parent].append(id)
-        said = {id: c["text"] for id, (_, c) in self.rows.items() if c.get("role") == "words"}
-        found = [id for id, text in said.items() if any(_opens(text, each) for each in turns)]
+        said, found = self.words(), list(turns)
         for id in found:
             found += [child for child in children[id] if child not in said]
         return set(found)
@@ -144,11 +158,6 @@ class Transcript:
             case "told" if id in whole and content.get("role") == "words":
                 return content | {"text": FORGOTTEN, "images": []}
         return dict(scrubbed(content, traces))
-
-
-def _opens(row: str, words: str) -> bool:
-    """Files that were sent along are named after the words."""
-    return row.startswith(f"{words}\n") or one_line(row, len(row)) == one_line(words, len(words))
 
 
 def _without_reasoning(content: dict[str, Any]) -> dict[str, Any]:

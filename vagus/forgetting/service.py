@@ -3,8 +3,9 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Collection
-from contextlib import nullcontext
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from sqlalchemy import select
 from temporalio.client import Client
@@ -18,12 +19,14 @@ from vagus.core.scope import Scope
 from vagus.errors import ConflictError, NotFoundError
 from vagus.forgetting.histories import delete_histories, is_running
 from vagus.forgetting.reach import Reach, person_behind
+from vagus.forgetting.reader import Reader
 from vagus.forgetting.records import strings
 from vagus.forgetting.sweep import Sweep
 from vagus.forgetting.types import Copies, Erasure, Unwanted
 from vagus.memory.keeper import no_such_memory
 from vagus.memory.lineage import Lineage, Person, people_of
 from vagus.memory.service import LongTermMemory
+from vagus.memory.statements import Terms, own_terms
 from vagus.memory.traces import Traces
 from vagus.memory.types import MAX_BATCH, Memory
 from vagus.mind.types import OWNER, person_of, without_impressions, without_thoughts
@@ -52,9 +55,38 @@ class _Job:
     deleted: str | None = None
     """The workflow of a conversation that goes altogether."""
     doer: str | None = None
-    seen: dict[str, frozenset[int]] = field(default_factory=dict)
     thoughts: list[str] = field(default_factory=list)
-    """What the agent had made of it, in its goals and its notes on people."""
+    """What the agent had made of it in its goals and traits."""
+    notes: list[str] = field(default_factory=list)
+    """And in its notes on people."""
+
+    @cached_property
+    def rare(self) -> Terms:
+        return self.lineage.rare_terms()
+
+    @cached_property
+    def reach(self) -> Reach:
+        lineage = self.lineage
+        copies = [*(each.text for each in lineage.gone.values()), *self.thoughts, *self.notes]
+        return Reach(lineage.traces(lineage.stated), lineage.traces(copies), self.rare, self.people)
+
+    def telling_of_it(self, thoughts: object) -> list[str]:
+        """A document or a whole conversation has too many words for one of them to tell."""
+        gone = self.lineage.gone.values()
+        kinds = ("fact",) if self.deleted else ("fact", "turn")
+        own = Terms().union(*(own_terms(each.text) for each in gone if each.kind in kinds))
+        traces = Traces(tuple(each.text for each in gone), self.rare & own)
+        return [text for text in strings(thoughts) if traces.found_in(text)]
+
+    def take_too(self, ids: Collection[str]) -> None:
+        self.lineage.take(ids)
+        self.keep_to_own()
+        del self.reach
+
+    def keep_to_own(self) -> None:
+        if self.is_guests:
+            gone = self.lineage.gone.items()
+            self.lineage.gone = {id: each for id, each in gone if people_of(each) == self.people}
 
 
 @dataclass(frozen=True)
@@ -65,6 +97,7 @@ class Forgetting:
     artifacts: Artifacts
     tasks: TaskService
     _guests: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _owner: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def forget(
         self,
@@ -77,10 +110,13 @@ class Forgetting:
     ) -> Erasure:
         """`within` is the work that does it. The message behind that names it, so goes too."""
         is_guests = bool(asker and asker.kind != "owner")
-        # Each reads much of the database, so guests take turns.
-        async with self._guests if is_guests else nullcontext():
+        async with self._in_turn(is_guests, dry_run):
             job = await self._job(agent, unwanted, asker, within)
             return await self._erase(job, dry_run)
+
+    def _in_turn(self, is_guests: bool, dry_run: bool = False) -> AbstractAsyncContextManager[None]:
+        """Two at once would spoil each other's statements. The owner waits for no guest."""
+        return self._guests if is_guests else nullcontext() if dry_run else self._owner
 
     async def _job(
         self, agent: str, unwanted: Unwanted, asker: Requester | None, within: Scope | None
@@ -99,19 +135,20 @@ class Forgetting:
         asked_in = [within.message] if within and within.message else []
         await asyncio.to_thread(lineage.forget, ids, [*passages, *asked_in])
         people = {person_behind(asker)} if asker and is_guests else lineage.people
-        if is_guests:
-            lineage.gone = {id: m for id, m in lineage.gone.items() if people_of(m) == people}
-        return _Job(agent, lineage, people, is_guests, passages, doer=within.id if within else None)
+        job = _Job(agent, lineage, people, is_guests, passages, doer=within.id if within else None)
+        job.keep_to_own()
+        return job
 
     async def delete_chat(self, chat: ConversationInfo, dry_run: bool = False) -> Erasure:
         agent, workflow = chat.place.agent, chat_workflow(chat.id)
         if not dry_run:
             await self._hush(chat.id)
-        lineage = await self.memory.lineage(agent)
-        own = (e for e in lineage.entries.values() if e.memory.conversation == chat.id)
-        lineage.take([each.memory.id for each in own])
-        people = lineage.people | {person_behind(chat.place.requester)}
-        return await self._erase(_Job(agent, lineage, people, deleted=workflow), dry_run)
+        async with self._in_turn(False, dry_run):
+            lineage = await self.memory.lineage(agent)
+            own = [id for id, e in lineage.entries.items() if e.memory.conversation == chat.id]
+            await asyncio.to_thread(lineage.take, own)
+            people = lineage.people | {person_behind(chat.place.requester)}
+            return await self._erase(_Job(agent, lineage, people, deleted=workflow), dry_run)
 
     async def correct(self, agent: str, id: str, text: str, within: Scope | None = None) -> Memory:
         """The old words stay in the conversation and among the replaced, but reach no model."""
@@ -126,8 +163,7 @@ class Forgetting:
         job = _Job(agent, lineage, lineage.people, is_guests)
         await self._note_thoughts(job)
         await self._clear_mind(job)
-        sweep = Sweep(self.store.database, await self._reach(job), {}, frozenset())
-        await sweep.in_transcripts()
+        sweep = await self._search(job, Sweep.in_transcripts)
         if sweep.statements:
             await self.store.database.write(tick(job.is_guests), *sweep.statements)
         return new
@@ -145,7 +181,7 @@ class Forgetting:
         await self._note_thoughts(job)
         sweep = await self._sweep(job)
         if lessons := sweep.lessons & job.lineage.entries.keys() - job.lineage.gone.keys():
-            job.lineage.take(lessons)
+            await asyncio.to_thread(job.take_too, lessons)
             sweep = await self._sweep(job)
         erasure = await self._account(job, sweep)
         if dry_run:
@@ -171,50 +207,39 @@ class Forgetting:
         await (self.store.erasures.empty_log() if job.is_guests else self.store.erasures.compact())
         return erasure
 
-    def _turns(self, job: _Job) -> dict[str, str]:
-        return {id: each.text for id, each in job.lineage.gone.items() if each.kind == "turn"}
+    async def _search(self, job: _Job, search: Callable[[Sweep], None]) -> Sweep:
+        reader, lineage = Reader(self.store.database), job.lineage
 
-    async def _reach(self, job: _Job) -> Reach:
-        lineage = job.lineage
+        def run() -> Sweep:
+            turns = {id: each.text for id, each in lineage.gone.items() if each.kind == "turn"}
+            job.reach.look(reader, job.agent, turns)
+            if job.deleted and job.deleted not in job.reach:
+                raise NotFoundError("That conversation has just been deleted.")
+            search(sweep := Sweep(reader, job.reach, turns, frozenset(lineage.gone)))
+            return sweep
 
-        def traced() -> Reach:
-            copied = lineage.traces([*(m.text for m in lineage.gone.values()), *job.thoughts])
-            return Reach(lineage.traces(lineage.stated), copied, lineage.rare_terms(), job.people)
-
-        reach = await asyncio.to_thread(traced)
-        await reach.load(self.store.database, job.agent)
-        await reach.look(self.store.database, self._turns(job))
-        for owner, terms in job.seen.items():
-            if owner in reach:
-                reach.seen[owner] |= terms
-        job.seen = dict(reach.seen)
-        return reach
+        return await asyncio.to_thread(run)
 
     async def _sweep(self, job: _Job) -> Sweep:
-        reach, gone = await self._reach(job), frozenset(job.lineage.gone)
-        if job.deleted and job.deleted not in reach:
-            raise NotFoundError("That conversation has just been deleted.")
-        sweep = Sweep(self.store.database, reach, self._turns(job), gone)
-        await sweep.everywhere(job.agent, job.deleted, job.is_guests)
+        sweep = await self._search(
+            job, lambda s: s.everywhere(job.agent, job.deleted, job.is_guests)
+        )
         sweep.cancels -= {job.doer}
         return sweep
 
     async def _note_thoughts(self, job: _Job) -> None:
-        minds, telling = self.store.minds, await self._telling(job)
-        mind = await minds.get(job.agent)
-        kept = [] if job.is_guests else [mind.model_dump(mode="json", include=_OF_SELF)]
-        people = await minds.relationships(job.agent)
-        kept += [known.model_dump(mode="json", include=_OF_PEOPLE) for known in people]
-        job.thoughts = [text for text in strings(kept) if telling.found_in(text)]
-
-    async def _telling(self, job: _Job) -> Traces:
-        rare = await asyncio.to_thread(job.lineage.rare_terms)
-        return Traces(tuple(each.text for each in job.lineage.gone.values()), rare)
+        mind = await self.store.minds.get(job.agent)
+        own = [] if job.is_guests else [mind.model_dump(mode="json", include=_OF_SELF)]
+        people = await self.store.minds.relationships(job.agent)
+        notes = [known.model_dump(mode="json", include=_OF_PEOPLE) for known in people]
+        job.thoughts = await asyncio.to_thread(job.telling_of_it, own)
+        job.notes = await asyncio.to_thread(job.telling_of_it, notes)
 
     async def _clear_mind(self, job: _Job) -> None:
         """Notes on a person are drawn from all their facts, in any words, so they all go."""
         minds, thoughts = self.store.minds, set(job.thoughts)
-        for body, name in job.people if job.lineage.gone else ():
+        is_personal = any(each.kind != "document" for each in job.lineage.gone.values())
+        for body, name in job.people if is_personal or job.notes else ():
             guest = Requester(kind="guest", name=name or "", bodies=(body or "",))
             person = (body and person_of(guest)) or OWNER
             if (known := await minds.relationship(job.agent, person)) != without_impressions(known):
@@ -224,17 +249,18 @@ class Forgetting:
 
     async def _account(self, job: _Job, sweep: Sweep) -> Erasure:
         gone = tuple(job.lineage.gone.values())
-        similar = await asyncio.to_thread(job.lineage.similar)
         erasure = Erasure(memories=gone[:MAX_BATCH], memory_count=len(gone))
         erasure = erasure.but(cancels=tuple(sorted(sweep.cancels)))
         if job.is_guests:
             return erasure.but(copies=Copies(messages=sweep.counts["messages"]))
         counts = {**sweep.counts, "files": len(await self._files(job, sweep))}
-        counts["others"] = counts.get("others", 0) + len(job.thoughts)
+        counts["others"] = counts.get("others", 0) + len(job.notes)
+        similar = await asyncio.to_thread(job.lineage.similar)
         made = await self.store.database.rows(select(triggers.c.id, triggers.c.content))
         traces = sweep.reach.copied
         return erasure.but(
             copies=Copies.model_validate(counts),
+            thoughts=tuple(job.thoughts),
             similar=tuple(similar[:MAX_BATCH]),
             triggers=tuple(t.id for t in made if any(map(traces.found_in, strings(t.content)))),
             backups=tuple(map(str, sorted(self.live.settings.home.glob("before-*/")))),

@@ -1,18 +1,19 @@
 """The statements that take words out of every table. Reading only: the caller runs them."""
 
-import asyncio
 import json
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Executable, Row, Table, delete, or_, select, update
 
-from vagus.chat.store import conversations, messages
+from vagus.chat.store import answer_id, conversations, messages
 from vagus.core.base import one_line
+from vagus.core.chat import ChatMessage
 from vagus.core.task import TaskView
-from vagus.forgetting.reach import Reach, pages
+from vagus.forgetting.reach import Reach
+from vagus.forgetting.reader import PAGE, Reader
 from vagus.forgetting.records import (
     Transcript,
     as_text,
@@ -25,11 +26,12 @@ from vagus.memory.traces import FORGOTTEN, Traces
 from vagus.mind.store import experiences
 from vagus.mind.types import thought_id
 from vagus.models.ledger import pack, unpack
-from vagus.store.database import Database
 from vagus.store.tables import approval_answers, effects, exchanges, outbox, plans, rules, tasks
 from vagus.store.tables import transcript as rows
 from vagus.tasks.routine_store import routines
 from vagus.temporal import reflection_workflow
+
+PROMPTS_AT_ONCE = 50
 
 _NO_PROMPT = {"packed": pack(None, None), "summary": FORGOTTEN}
 _BLANK: dict[str, Any] = {
@@ -43,7 +45,7 @@ _BLANK: dict[str, Any] = {
 
 @dataclass
 class Sweep:
-    database: Database
+    reader: Reader
     reach: Reach
     turns: dict[str, str]
     """The messages that go whole with their answers, by id."""
@@ -58,31 +60,26 @@ class Sweep:
     _traces: dict[str, Traces] = field(default_factory=dict)
     _messages: dict[str, str] = field(default_factory=dict)
 
-    async def everywhere(self, agent: str, deleted: str | None, is_guests: bool) -> None:
+    def everywhere(self, agent: str, deleted: str | None, is_guests: bool) -> None:
         """`deleted` is a chat that goes altogether."""
         for owner in list(self.reach.seen):
             if owner == deleted:
                 continue
-            await self._transcript(owner)
-            await (self._chat if owner in self.reach.chats else self._task)(owner)
-            await self._effects(owner)
+            self._transcript(owner)
+            (self._chat if owner in self.reach.chats else self._task)(owner)
+            self._effects(owner)
         if deleted:
-            await self._whole_chat(deleted)
-        await self._outbox()
-        await self._experiences(agent)
-        logged = self.reach.narrowing(exchanges.c.task, reflection_workflow(agent))
-        async for page in pages(self.database, select(exchanges).where(logged), exchanges.c.id):
-            await asyncio.to_thread(self._prompts, page, agent, deleted, is_guests)
+            self._whole_chat(deleted)
+        self._outbox()
+        self._experiences(agent, is_guests)
+        self._prompts(agent, deleted, is_guests)
         if not is_guests:
-            await self._habits(agent)
+            self._habits(agent)
 
-    async def in_transcripts(self) -> None:
+    def in_transcripts(self) -> None:
         """For a correction, after which open work goes on with what it needs."""
         for owner in list(self.reach.seen):
-            await self._transcript(owner, keeps_going=True)
-
-    async def _of(self, table: Table, *conditions: ColumnElement[bool]) -> Sequence[Row[Any]]:
-        return await self.database.rows(select(table).where(*conditions))
+            self._transcript(owner, keeps_going=True)
 
     def _set(self, table: Table, row: Row[Any], count: str, **values: Any) -> bool:
         """Unless it is written meanwhile, in which case the next sweep finds it."""
@@ -98,40 +95,68 @@ class Sweep:
         self.statements.append(delete(table).where(*conditions))
         self.counts[count] += 1
 
-    async def _transcript(self, owner: str, keeps_going: bool = False) -> None:
-        found = {row.id: row for row in await self._of(rows, rows.c.owner == owner)}
+    def _transcript(self, owner: str, keeps_going: bool = False) -> None:
+        found = {row.id: row for row in self.reader.of(rows, rows.c.owner == owner)}
         whole = Transcript({id: (row.parent, json.loads(row.content)) for id, row in found.items()})
         needed, view = [], self.reach.tasks.get(owner)
         if view and not view.outcome:
-            needed = await self._needed_by(view, whole)
-        elif not view and found:
+            needed = self._needed_by(view, whole)
+        elif not view and found and keeps_going:
             head = max(found.values(), key=lambda row: row.created).id
-            needed = list(strings(whole.unanswered(head))) if keeps_going else []
-        traces = self.reach.traces_in(owner, needed)
+            needed = list(strings(whole.unanswered(head)))
+        traces = self.reach.traces_in(owner, [*needed, *self._own_order(view)])
         if keeps_going:
             traces = replace(traces, spared=(*traces.spared, *needed))
         elif any(map(traces.found_in, needed)):
             self.cancels.add(owner)
             traces = self.reach.traces_in(owner)
         self._traces[owner] = traces
-        turns = list(self.turns.values()) if owner in self.reach.chats else []
-        for id, content in (await asyncio.to_thread(whole.without, traces, turns)).items():
+        created = {id: row.created for id, row in found.items()}
+        turns = [] if keeps_going else self._openings(owner, whole, created)
+        for id, content in whole.without(traces, turns).items():
             self._set(rows, found[id], "transcript_entries", content=as_text(content))
             if content.get("role") not in ("order", "aside"):
                 self.changed.add(owner)
         self.files |= whole.erased_files
 
-    async def _needed_by(self, view: TaskView, whole: Transcript) -> list[str]:
+    def _own_order(self, view: TaskView | None) -> list[str]:
+        """What the person typed, with no model's help, and which does not tell of it."""
+        if view is None or view.scope.message:
+            return []
+        order = self.reader.rows(select(tasks.c.goal).where(tasks.c.id == view.scope.family))
+        return [self.reach.copied.without(row.goal) for row in order]
+
+    def _openings(self, owner: str, whole: Transcript, created: dict[str, datetime]) -> list[str]:
+        """The rows of the messages that go. "Yes" may have been said often, so the time tells."""
+        if not (self.turns and (chat := self.reach.chats.get(owner))):
+            return []
+        stored = {
+            r.id: r.content for r in self.reader.of(messages, messages.c.conversation == chat.id)
+        }
+        said, found = whole.words(), []
+        for id in self.turns.keys() & stored.keys():
+            words = ChatMessage.model_validate_json(stored[id])
+            answer = stored.get(answer_id(id))
+            end = ChatMessage.model_validate_json(answer).time if answer else None
+            found += [
+                row
+                for row, text in said.items()
+                if text.startswith(words.text)
+                and (words.time or created[row]) <= created[row] <= (end or created[row])
+            ]
+        return found
+
+    def _needed_by(self, view: TaskView, whole: Transcript) -> list[str]:
         """The words of an open task's order, of its steps to come and of its calls under way."""
-        (task,) = await self._of(tasks, tasks.c.id == view.scope.id)
-        steps = [json.loads(row.steps) for row in await self._of(plans, plans.c.id == view.plan)]
+        (task,) = self.reader.of(tasks, tasks.c.id == view.scope.id)
+        steps = [json.loads(row.steps) for row in self.reader.of(plans, plans.c.id == view.plan)]
         calls = whole.unanswered(view.head)
         numbers = [json.dumps(each, ensure_ascii=False) for each in calls]
         return [task.goal, *strings(steps), *strings(calls), *numbers]
 
-    async def _task(self, id: str) -> None:
+    def _task(self, id: str) -> None:
         traces, copied = self._traces[id], self.reach.copied
-        for row in await self._of(tasks, tasks.c.id == id):
+        for row in self.reader.of(tasks, tasks.c.id == id):
             view, goal = scrubbed_json(row.view, traces), traces.without(row.goal)
             state = row.state and scrubbed_json(row.state, traces)
             if self._set(tasks, row, "tasks", goal=goal, view=view, state=state):
@@ -139,7 +164,7 @@ class Sweep:
             # Its workflow has them too, and would store them again.
             if not row.ended and row.state and row.state != scrubbed_json(row.state, copied):
                 self.cancels.add(id)
-        for row in await self._of(plans, plans.c.task == id):
+        for row in self.reader.of(plans, plans.c.task == id):
             steps = json.loads(row.steps)
             clean = scrubbed_steps(steps, traces)
             texts = [
@@ -149,13 +174,13 @@ class Sweep:
             promise = row.promise and scrubbed_json(row.promise, traces)
             kept = row.steps if clean == steps else as_text(clean)
             self._set(plans, row, "others", steps=kept, texts=texts, promise=promise)
-        for row in await self._of(approval_answers, approval_answers.c.task == id):
+        for row in self.reader.of(approval_answers, approval_answers.c.task == id):
             self._set(approval_answers, row, "others", answer=scrubbed_json(row.answer, traces))
 
-    async def _chat(self, owner: str) -> None:
+    def _chat(self, owner: str) -> None:
         chat, traces = self.reach.chats[owner], self._traces[owner]
         title = traces.without(chat.title)
-        for row in await self._of(messages, messages.c.conversation == chat.id):
+        for row in self.reader.of(messages, messages.c.conversation == chat.id):
             message = json.loads(row.content)
             clean = scrubbed(message, traces)
             if row.id in self.turns or message.get("answers") in self.turns:
@@ -170,26 +195,26 @@ class Sweep:
         saved = scrubbed_json(chat.saved, traces)
         self._set(conversations, chat, "others", title=title, saved=saved)
 
-    async def _whole_chat(self, owner: str) -> None:
+    def _whole_chat(self, owner: str) -> None:
         id = self.reach.chats[owner].id
         self._traces[owner] = self.reach.traces_in(owner)
-        said = await self._of(messages, messages.c.conversation == id)
+        said = self.reader.of(messages, messages.c.conversation == id)
         self._messages |= {row.id: FORGOTTEN for row in said}
         self.counts["messages"] += len(said)
-        entries = await self.database.rows(select(rows.c.id).where(rows.c.owner == owner))
+        entries = self.reader.rows(select(rows.c.id).where(rows.c.owner == owner))
         self.counts["transcript_entries"] += len(entries)
         self.statements += [
             delete(messages).where(messages.c.conversation == id),
             delete(rows).where(rows.c.owner == owner),
             delete(conversations).where(conversations.c.id == id),
         ]
-        await self._effects(owner, is_deleted=True)
+        self._effects(owner, is_deleted=True)
 
-    async def _effects(self, owner: str, is_deleted: bool = False) -> None:
+    def _effects(self, owner: str, is_deleted: bool = False) -> None:
         """A body keeps what an undo needs, so an effect can be undone without its words."""
         traces, theirs = self._traces[owner], effects.alias()
         calls = select(theirs.c.call).where(theirs.c.task == owner)
-        for row in await self._of(
+        for row in self.reader.of(
             effects, or_(effects.c.task == owner, effects.c.origin.in_(calls))
         ):
             undo_data = list(strings(json.loads(row.undo_data or "null")))
@@ -210,8 +235,8 @@ class Sweep:
                 values |= {"undo_data": None, "undoable": False}
             self._set(effects, row, "others", **values)
 
-    async def _outbox(self) -> None:
-        for row in await self._of(outbox):
+    def _outbox(self) -> None:
+        for row in self.reader.of(outbox):
             frame = json.loads(row.frame)
             if text := self._messages.get(row.id.removeprefix("offered-")):
                 receipt = frame.get("receipt") and text
@@ -228,48 +253,59 @@ class Sweep:
             if clean != frame:
                 self._set(outbox, row, "others", frame=as_text(clean))
 
-    async def _experiences(self, agent: str) -> None:
+    def _experiences(self, agent: str, is_guests: bool) -> None:
         goals = {
             one_line(row.goal, 300): row.id
-            for row in await self.database.rows(select(tasks.c.id, tasks.c.goal))
+            for row in self.reader.rows(select(tasks.c.id, tasks.c.goal))
             if row.id in self._traces
         }
-        for row in await self._of(experiences, experiences.c.agent == agent):
+        for row in self.reader.of(experiences, experiences.c.agent == agent):
             event = json.loads(row.content)
+            is_theirs = self.reach.is_theirs(event["requester"])
+            if is_guests and not is_theirs:
+                continue
             # An older one does not name its task.
             traces = self._traces.get(event.get("task") or goals.get(event["goal"], ""))
-            if traces is None and self.reach.is_theirs(event["requester"]):
+            if traces is None and is_theirs:
                 traces = self.reach.stated
             if traces and self._set(
                 experiences, row, "others", content=scrubbed_json(row.content, traces)
             ):
                 self.lessons.add(thought_id("lesson", row.id))
 
-    def _prompts(
-        self, page: Sequence[Row[Any]], agent: str, deleted: str | None, is_guests: bool
-    ) -> None:
+    def _prompts(self, agent: str, deleted: str | None, is_guests: bool) -> None:
         """A prompt repeats the ones before it, so one that holds any of the words goes whole."""
-        for row in page:
+        logged = self.reach.narrowing(exchanges.c.task, reflection_workflow(agent))
+        turns, found = set(self.turns.values()), []
+        query = select(exchanges).where(logged)
+        for row in self.reader.paged(query, exchanges.c.id, PROMPTS_AT_ONCE):
             is_ours = row.task in self.reach or row.task == reflection_workflow(agent)
             if (is_guests and not is_ours) or row.packed == _NO_PROMPT["packed"]:
                 continue
-            traces = self._traces.get(row.task, self.reach.copied)
+            # It may have been shown more than its transcript has.
+            copied = self.reach.copied
+            traces = copied.with_rare(self._traces.get(row.task, copied).rare)
+            if (row.id, traces.rare) in self.reach.clean_prompts:
+                continue
             # Words with no key word, and what was said in answer, are found by their turn.
-            exact = set(self.turns.values()) if row.task in self.changed else set()
+            exact = turns if row.task in self.changed else set()
             texts = (row.summary, *strings(unpack(row.packed)))
             if row.task == deleted or any(t in exact or traces.found_in(t) for t in texts):
-                self.statements.append(
-                    update(exchanges).where(exchanges.c.id == row.id).values(_NO_PROMPT)
-                )
-                self.counts["logged_prompts"] += 1
+                found.append(row.id)
+            else:
+                self.reach.clean_prompts.add((row.id, traces.rare))
+        self.counts["logged_prompts"] += len(found)
+        for at in range(0, len(found), PAGE):
+            some = exchanges.c.id.in_(found[at : at + PAGE])
+            self.statements.append(update(exchanges).where(some).values(_NO_PROMPT))
 
-    async def _habits(self, agent: str) -> None:
+    def _habits(self, agent: str) -> None:
         """Neither is of any use with a part missing."""
-        for row in await self._of(routines, routines.c.agent == agent):
+        for row in self.reader.of(routines, routines.c.agent == agent):
             routine = json.loads(row.content)
             is_told = any(map(self.reach.stated.found_in, strings(routine)))
             if is_told and self.reach.is_theirs(routine["requester"]):
                 self._delete(routines, "others", routines.c.id == row.id)
-        for row in await self._of(rules):
+        for row in self.reader.of(rules):
             if self.reach.stated.found_in(row.like):
                 self._delete(rules, "others", rules.c.id == row.id)

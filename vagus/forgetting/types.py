@@ -44,6 +44,8 @@ class Erasure(Value):
     memories: tuple[Memory, ...] = ()
     """At most a thousand of them."""
     memory_count: int = 0
+    thoughts: tuple[str, ...] = ()
+    """The agent's goals, milestones and traits that go."""
     copies: Copies = Copies()
     cancels: tuple[str, ...] = ()
     """Open tasks that cannot go on without the words."""
@@ -70,6 +72,7 @@ class Erasure(Value):
 
     def _lines(self, most: int) -> Iterator[str]:
         yield from _listed(self.memories, self.memory_count, most)
+        yield from (f"- goal or trait: {one_line(each, 300)}" for each in self.thoughts)
         names = {"others": "other records"}
         if counts := [f"{names.get(k, k).replace('_', ' ')}: {n:,}" for k, n in self.copies if n]:
             yield f"- words in {', '.join(counts)}"

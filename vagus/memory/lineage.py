@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from vagus.memory.traces import FORGOTTEN, Terms, Traces, key_terms, own_terms, statements
+from vagus.memory.statements import Terms, key_terms, own_terms, statements
+from vagus.memory.traces import FORGOTTEN, Traces
 from vagus.memory.types import Kind, Memory, fingerprint, goes_with
 
 Person = tuple[str | None, str | None]
@@ -55,7 +56,7 @@ class Lineage:
     stated: list[str] = field(default_factory=list)
     """What is to be forgotten wherever it stands. The rest goes only with its copies."""
     mark: str = FORGOTTEN
-    _later: set[str] = field(default_factory=set)
+    _spared: set[str] = field(default_factory=set)
 
     @property
     def people(self) -> set[Person]:
@@ -75,8 +76,10 @@ class Lineage:
             behind = (*memory.evidence, *(memory.sources if memory.kind == "fact" else ()))
             known = (self.entries[id].memory for id in behind if id in self.entries)
             self.gone |= {other.id: other for other in known if goes_with(memory, other)}
-        self.take(beside)
-        self._add_unrecorded()
+        self.gone |= {id: self.entries[id].memory for id in beside if id in self.entries}
+        self._spare_other_facts()
+        self.take(())
+        self._add_unrecorded(turns)
 
     def take(self, ids: Iterable[str]) -> None:
         """These, and all that was drawn from any that goes."""
@@ -126,13 +129,13 @@ class Lineage:
     def _staying(self) -> list[Entry]:
         people = self.people
         others = (each for id, each in self.entries.items() if id not in self.gone)
-        return [each for each in others if people & people_of(each.memory)]
+        return [each for each in others if not people.isdisjoint(people_of(each.memory))]
 
     def _add(self, goes: Callable[[Entry], bool]) -> None:
         while found := [
             entry.memory
             for id, entry in self.entries.items()
-            if id not in self.gone and id not in self._later and goes(entry)
+            if id not in self.gone and id not in self._spared and goes(entry)
         ]:
             self.gone |= {memory.id: memory for memory in found}
 
@@ -140,9 +143,18 @@ class Lineage:
         """Forgetting a mistake leaves its correction."""
         for id in ids:
             entry = self.entries.get(id)
-            while entry and entry.replaced_by and entry.replaced_by not in self._later:
-                self._later.add(entry.replaced_by)
+            while entry and entry.replaced_by and entry.replaced_by not in self._spared:
+                self._spared.add(entry.replaced_by)
                 entry = self.entries.get(entry.replaced_by)
+
+    def _spare_other_facts(self) -> None:
+        """A turn may have told of more than the one thing."""
+        turns = {id for id, memory in self.gone.items() if memory.kind == "turn"}
+        theirs = Terms().union(*map(own_terms, self.stated))
+        for id, entry in self.entries.items():
+            is_sibling = entry.memory.kind == "fact" and _is_drawn_from(entry.memory, turns)
+            if is_sibling and theirs.isdisjoint(key_terms(entry.memory.text)):
+                self._spared.add(id)
 
     def _add_repeats(self) -> None:
         """A fact with more in it may be about someone else, and so may the turn behind that."""
@@ -153,26 +165,27 @@ class Lineage:
         for entry in sorted(repeats, key=lambda entry: entry.memory.kind != "fact"):
             memory = entry.memory
             is_copy = (memory.kind, fingerprint(memory.text)) in prints
-            if is_copy or (not entry.is_imported and statements(memory.text) <= theirs):
+            if is_copy or (not entry.is_imported and statements(memory.text).keys() <= theirs):
                 self.gone[memory.id] = memory
             elif memory.kind == "fact":
                 explained.update(memory.evidence)
             elif not entry.is_imported and memory.id not in explained:
                 self.gone[memory.id] = memory
 
-    def _add_unrecorded(self) -> None:
+    def _add_unrecorded(self, named_turns: Collection[str]) -> None:
         """Older memories do not say what they were drawn from, so their words must tell."""
-        turns = [memory for memory in self.gone.values() if memory.kind == "turn"]
+        turns = [self.gone[id] for id in named_turns]
         chats = {turn.conversation for turn in turns if turn.conversation}
         said = Terms().union(*(own_terms(turn.text) for turn in turns))
         facts = (each for each in self._unrecorded("fact") if each.conversation in chats)
         self.take([each.id for each in facts if _has_most_of(each.text, said)])
-        shared = self.rare_terms().union(*map(own_terms, self.stated))
-        self.take([each.id for each in self._unrecorded("idea") if shared & key_terms(each.text)])
+        if ideas := self._unrecorded("idea"):
+            shared = self.rare_terms().union(*map(own_terms, self.stated))
+            self.take([each.id for each in ideas if shared & key_terms(each.text)])
 
     def _unrecorded(self, kind: Kind) -> list[Memory]:
         since = min((memory.time for memory in self.gone.values()), default=None)
-        found = (each.memory for each in self._staying() if each.memory.id not in self._later)
+        found = (each.memory for each in self._staying() if each.memory.id not in self._spared)
         found = (each for each in found if each.kind == kind and since and each.time >= since)
         return [each for each in found if not (each.evidence or each.sources)]
 

@@ -26,11 +26,15 @@ class Watcher:
     def __post_init__(self) -> None:
         self._overview = Overview(self.store.database)
         self._marks: dict[str, tuple[datetime, str | None]] | None = None
+        self._erasures: int | None = None
         self._asking: set[str] | None = None
         self._lists: dict[Literal["bodies", "conversations", "receipt"], object] = {}
 
     async def look(self) -> Update:
-        store, earlier = self.store, self._marks
+        store, erasures = self.store, await self.store.erasures.count()
+        if is_erased := erasures != self._erasures:
+            self._erasures, self._marks, self._asking = erasures, None, None
+        earlier = self._marks
         marks = self._marks = await self._overview.task_marks(ENDED_BETWEEN_LOOKS)
         if earlier is None:
             found = await store.tasks.listing(ENDED_AT_FIRST)
@@ -51,7 +55,7 @@ class Watcher:
             "receipt": await self._overview.undos_ended(),
         }
         changed = [name for name, mark in before.items() if self._lists[name] != mark]
-        return update.but(changed=tuple(changed))
+        return update.but(changed=tuple(changed), erasures=erasures if is_erased else None)
 
 
 def _row(stored: StoredTask) -> TaskRow:

@@ -61,6 +61,8 @@ class Update(Value):
     approvals: tuple[ApprovalInfo, ...] | None = None
     changed: tuple[Literal["bodies", "conversations", "receipt"], ...] = ()
     """Lists to fetch again."""
+    erasures: int | None = None
+    """How often words have been erased. When it changes, all that was fetched may be stale."""
 
 
 class Spending(Value):

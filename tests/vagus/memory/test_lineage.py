@@ -4,9 +4,12 @@ import json
 
 import pytest
 
+from vagus.core.transcript import Cursor, Note
+from vagus.forgetting.reach import Reach
 from vagus.forgetting.records import ERASED_RESULT, Transcript, scrubbed_json, scrubbed_steps
 from vagus.memory.lineage import Entry, Lineage, stating
-from vagus.memory.traces import FORGOTTEN, Traces, own_terms
+from vagus.memory.statements import own_terms
+from vagus.memory.traces import FORGOTTEN, Traces
 from vagus.memory.types import Memory
 
 
@@ -26,6 +29,7 @@ FAMILY = (
     entry("t1", "We moved to Rome with Bo", "turn"),
     entry("fact", "The owner lives in Rome.", evidence=("t1",)),
     entry("sibling", "The owner shares a flat with Bo.", evidence=("t1",)),
+    entry("since", "Rome has been home since May.", evidence=("t1",)),
     entry("plums", "The owner likes plums."),
     entry("idea", "Plant a tree on the balcony.", "idea", sources=("fact", "plums")),
     entry("later", "Ask about the harvest.", "idea", sources=("idea",)),
@@ -35,8 +39,8 @@ FAMILY = (
 @pytest.mark.parametrize(
     ("id", "gone"),
     [
-        ("fact", "t0 old t1 fact sibling idea later"),
-        ("t1", "t1 fact sibling idea later"),
+        ("fact", "t0 old t1 fact since idea later"),
+        ("t1", "t1 fact sibling since idea later"),
         ("old", "t0 old"),
         ("idea", "idea later"),
         ("plums", "plums idea later"),
@@ -109,6 +113,54 @@ def test_a_sentence_that_says_the_same_is_erased_and_no_other(fact, text, left):
 
     assert traces.without(text) == left.replace("#", FORGOTTEN)
     assert not traces.found_in(traces.without(text))
+
+
+@pytest.mark.parametrize(
+    ("fact", "same", "others"),
+    [
+        (
+            "Likes tea",
+            ["- [fact] Likes tea", "I really like green tea", "Tea, which you like"],
+            [
+                "Would you like tea?",
+                "My mother likes tea",
+                "It looks like rain spoilt Bo's old tea",
+            ],
+        ),
+        ("42", ["42", "- [fact] 42", "act(what=42)"], ["Line 42 fails", "Buy 42 eggs"]),
+        ("Yes", [], ["Yes", "Yes, the train is at six"]),
+        ("The owner has a dog.", ["I also have a dog", "Your dog"], ["Show me dog pictures"]),
+        ("主人喜欢喝茶。", ["我也很喜欢喝茶", "你喜欢喝茶。"], ["我妈妈喜欢喝茶", "喜欢喝咖啡"]),
+        ("He likes tea", ["He likes tea"], []),
+        ("hunter2x", ["Log in with hunter2x today"], []),
+        ("The owner takes lithium.", ["What dose of lithium do I take?", "Takes lithium"], []),
+    ],
+)
+def test_a_few_common_words_are_not_taken_for_a_short_fact(fact, same, others):
+    assert list(filter(Traces((fact,)).found_in, [*same, *others])) == same
+
+
+def test_a_chat_loses_only_the_part_that_it_saw_of_what_goes():
+    copied = Traces(("The spare key hangs behind the boiler.", "Fix the failing test"))
+    reach = Reach(Traces(), copied, frozenset(), set())
+    reach.seen["chat"] = copied.terms_in("- [turn] The spare key hangs behind the boiler.")
+
+    left = reach.traces_in("chat").without(
+        "A spare key hangs behind a boiler. I fix failing tests."
+    )
+
+    assert left == f"{FORGOTTEN} I fix failing tests."
+
+
+def test_a_state_with_a_note_whose_status_is_among_the_words_still_loads():
+    traces = Traces(("The wedding was cancelled.",), own_terms("wedding cancelled"))
+    note = Note(prompt="cancelled", call="c-0", status="cancelled", detail="wedding")
+    asked = {"starts": {"echo wedding": "commands that start with `echo wedding`"}}
+
+    clean = scrubbed_json(Cursor(notes=(note,)).model_dump_json(), traces)
+
+    assert Cursor.model_validate_json(clean).notes == (note.but(detail=FORGOTTEN),)
+    assert "wedding" not in scrubbed_json(json.dumps(asked), traces)
 
 
 def test_stored_state_keeps_its_shape_and_no_call_is_left_with_a_mark_to_run():

@@ -5,6 +5,7 @@ import { Redirect, useLocation } from "wouter";
 import { get, path, post, refresh, remove, useAction, useGet } from "../lib/api";
 import { useMedia } from "../lib/hooks";
 import { t } from "../lib/i18n";
+import { erasures } from "../lib/live";
 import { speakReplies } from "../lib/preferences";
 import { keptStore, useStore } from "../lib/store";
 import type { Conversation, Message } from "../lib/types";
@@ -146,6 +147,7 @@ function Talk({ chat, first }: { chat: Conversation; first: Message[] }) {
   const stop = useAction(() => post(path`conversations/${id}/stop`));
   const reopen = useAction(() => post(path`conversations/${id}/switch`), "conversations");
   useEffect(() => lastChat.set(id), [id]);
+  useEffect(() => erasures.subscribe(() => setAnnounced("")), []);
 
   function send(words: string, artifacts: string[], spoken: boolean) {
     wasSpoken.current = spoken;

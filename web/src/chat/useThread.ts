@@ -1,12 +1,14 @@
 import { keepPreviousData } from "@tanstack/react-query";
 import { useEffect, useEffectEvent, useState } from "react";
 import { get, path, useAction, useGet } from "../lib/api";
+import { erasures } from "../lib/live";
 import { listen } from "../lib/socket";
 import { useStore } from "../lib/store";
 import type { ChatCall, Draft, Line, Message } from "../lib/types";
 import { onStored, outbox } from "./outbox";
 
 export const PAGE = 50;
+const MOST_AT_ONCE = 10_000;
 
 function merged(held: Message[], more: Message[]): Message[] {
   const bySerial = new Map([...more, ...held].map((message) => [message.serial, message]));
@@ -43,6 +45,17 @@ export function useThread(id: string, first: Message[], onArrival: (message: Mes
       stop();
     };
   }, [id, start]);
+
+  const readAgain = useEffectEvent(async () => {
+    const last = messages.at(-1)?.serial ?? 0,
+      limit = Math.min(messages.length || 1, MOST_AT_ONCE);
+    // The conversation itself may be what was erased.
+    const left = await get<Message[]>(
+      path`conversations/${id}/messages?limit=${limit}&before=${last + 1}`,
+    ).catch(() => []);
+    setMessages((held) => [...left, ...held.filter((message) => message.serial > last)]);
+  });
+  useEffect(() => erasures.subscribe(() => void readAgain()), []);
 
   const earlier = useAction(async () => {
     const page = await get<Message[]>(

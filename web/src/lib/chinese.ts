@@ -386,6 +386,7 @@ export const chinese = {
   Files: "文件",
   "Other records": "其他记录",
   "The words are also erased from:": "这些内容也会从以下位置删除：",
+  "These goals and traits go too:": "以下目标和特质也会删除：",
   "These open tasks hold the words, and are cancelled:": "以下未完成的任务含有这些内容，将被取消：",
   "These schedules or rules have the words, and stay:": "以下日程或规则含有这些内容，将会保留：",
   "These backups stay until you delete them:": "以下备份会保留，需要你自己删除：",

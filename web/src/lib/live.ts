@@ -7,6 +7,22 @@ export const connection = createStore<"connecting" | "live" | "lost">("connectin
 /** Null until the first frame. */
 export const tasks = createStore<ReadonlyMap<string, TaskRow> | null>(null);
 export const approvals = createStore<Approval[]>([]);
+/** Goes up when words have been erased since the page was loaded. */
+export const erasures = createStore(0);
+let erasuresAtFirst: number | undefined;
+
+export function dropErased() {
+  // Pages that are not in view would show the words again from what they have kept.
+  queries.removeQueries({ type: "inactive" });
+  void queries.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== "erasure" });
+}
+
+function noteErasures(count: number) {
+  erasuresAtFirst ??= count;
+  if (count - erasuresAtFirst === erasures.get()) return;
+  erasures.set(count - erasuresAtFirst);
+  dropErased();
+}
 
 export const hasEnded = ({ status }: Pick<TaskRow, "status">) =>
   ["done", "failed", "cancelled"].includes(status);
@@ -18,6 +34,7 @@ function take(update: Update) {
     update.tasks.forEach((task) => merged.set(task.id, task));
     tasks.set(merged);
   }
+  if (update.erasures != null) noteErasures(update.erasures);
   if (update.approvals) approvals.set(update.approvals);
   if (connection.get() === "lost") void queries.invalidateQueries();
   connection.set("live");

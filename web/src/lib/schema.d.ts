@@ -2322,6 +2322,11 @@ export interface components {
              */
             similar: components["schemas"]["Memory"][];
             /**
+             * Thoughts
+             * @default []
+             */
+            thoughts: string[];
+            /**
              * Triggers
              * @default []
              */
@@ -4066,6 +4071,8 @@ export interface components {
              * @default []
              */
             changed: ("bodies" | "conversations" | "receipt")[];
+            /** Erasures */
+            erasures: number | null;
             /**
              * Tasks
              * @default []

@@ -1,7 +1,8 @@
-import { useQuery, useQueryClient } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useId } from "react";
 import { useAction } from "../lib/api";
 import { t } from "../lib/i18n";
+import { dropErased } from "../lib/live";
 import type { Erasure, Memory, MemoryKind } from "../lib/types";
 import { Badge, Button } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
@@ -27,7 +28,6 @@ interface Props {
 
 /** Nothing can be erased until all that would go has been shown. */
 export function ConfirmErasure({ title, action, preview, erase, onClose }: Props) {
-  const queries = useQueryClient();
   const found = useQuery({
     queryKey: ["erasure", useId()],
     queryFn: preview,
@@ -37,9 +37,7 @@ export function ConfirmErasure({ title, action, preview, erase, onClose }: Props
   const confirm = useAction(async () => {
     await erase();
     onClose();
-    // Pages that are not in view would show the words again from what they have kept.
-    queries.removeQueries({ type: "inactive" });
-    void queries.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== "erasure" });
+    dropErased();
   });
   return (
     <Dialog title={title} onClose={onClose}>
@@ -60,7 +58,7 @@ export function ConfirmErasure({ title, action, preview, erase, onClose }: Props
 }
 
 function Account({ erasure }: { erasure: Erasure }) {
-  const { memories, memory_count, copies, cancels, similar, triggers, backups } = erasure;
+  const { memories, memory_count, thoughts, copies, cancels, similar, triggers, backups } = erasure;
   const counts: [string, number][] = [
     [t("Messages"), copies.messages],
     [t("Transcript entries"), copies.transcript_entries],
@@ -71,6 +69,7 @@ function Account({ erasure }: { erasure: Erasure }) {
   ];
   const held = counts.filter(([, count]) => count).map(([name, count]) => `${name} ${count}`);
   const remarks: [string, string[]][] = [
+    [t("These goals and traits go too:"), thoughts],
     [t("The words are also erased from:"), held],
     [t("These open tasks hold the words, and are cancelled:"), cancels],
     [t("These schedules or rules have the words, and stay:"), triggers],
