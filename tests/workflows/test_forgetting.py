@@ -143,7 +143,7 @@ async def test_what_only_shares_words_stays_and_two_at_once_miss_nothing(vagus, 
     assert all(kept in model.requests[-1].text for kept in ("train is booked", "Bus booked"))
 
 
-async def test_a_fact_leaves_a_quotation_a_summary_and_facts_yet_to_be_drawn(vagus, model):
+async def test_after_a_failed_try_a_fact_leaves_a_quotation_a_summary_and_later_facts(vagus, model):
     talking(model, {"I am moving to Tromsø": "Tromsø is cold.", "Look": "They know of TROMSØ."})
     chat = await vagus.chat()
     await chat.answer(turn := await chat.send("I am moving to Tromsø"))
@@ -152,6 +152,13 @@ async def test_a_fact_leaves_a_quotation_a_summary_and_facts_yet_to_be_drawn(vag
     await chat.answer(sent["message"]["id"])
     cut = Cut(kept=(), summary="They spoke of rain. A flat in Tromsø is wanted.")
     await vagus.brain.store.transcripts.append(f"chat-{chat.id}", None, cut)
+
+    database = vagus.brain.store.database
+    refusal = "BEFORE UPDATE ON exchanges BEGIN SELECT RAISE(ABORT, 'no room'); END"
+    await database.outside_transaction(f"CREATE TRIGGER refusing {refusal}")
+    assert (await vagus.http.post("/api/memory/forget", json={"id": turn})).status_code == 503
+    assert await tables_with(vagus, "troms") >= {"memories", "transcript", "chat_messages"}
+    await database.outside_transaction("DROP TRIGGER refusing")
 
     await vagus.post("memory/forget", id=turn)
     await vagus.brain.memory.add([Memory(id="late", text="Moves to Tromsø", evidence=(turn,))])

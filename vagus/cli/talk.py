@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter
 
-from vagus.client import PATIENCE_SECONDS, Client, UnreachableError, insist
+from vagus.client import PATIENCE_SECONDS, TIMEOUT_SECONDS, Client, UnreachableError, insist
 from vagus.core.artifacts import Reference
 from vagus.core.base import parse
 from vagus.core.chat import ChatMessage, ConversationInfo, Draft, Heard, Words
@@ -61,7 +61,8 @@ class Talk:
         # Another terminal may have begun a new conversation.
         self.refresh()
         path = ("conversations", self.conversation.id, "messages")
-        heard = insist(lambda: self.client.post(Heard, *path, body=words))
+        timeout = None if text.startswith("/forget") else TIMEOUT_SECONDS
+        heard = insist(lambda: self.client.post(Heard, *path, body=words, timeout=timeout))
         if heard.answer:
             self.refresh()
         if not is_command:

@@ -46,6 +46,8 @@ _IRREGULAR = {
 
 def folded(text: str) -> str:
     """Without case, accents and differences of width."""
+    if text.isascii():
+        return text.lower()
     plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
     return unicodedata.normalize("NFC", plain).casefold()
 

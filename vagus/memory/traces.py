@@ -64,7 +64,7 @@ class Traces:
         """A quick look, which also serves for JSON."""
         if len(self._needles) > MOST_NEEDLES:
             return True
-        plain = text.lower() if text.isascii() else folded(text)
+        plain = folded(text)
         return any(needle in plain for needle in self._needles)
 
     def _tells(self, sentence: str) -> bool:

@@ -65,7 +65,9 @@ def correct(id: str, words: tuple[str, ...], agent: str) -> None:
     """Put your own words in the place of a memory."""
     correction = parse(Correction, {"id": id, "text": " ".join(words)}, "The correction")
     with brain() as client:
-        corrected = client.post(Memory, "memory", "correct", body=correction, agent=agent)
+        corrected = client.post(
+            Memory, "memory", "correct", body=correction, timeout=None, agent=agent
+        )
     show(f"Corrected. Its id is now {corrected.id}.")
 
 
