@@ -47,8 +47,9 @@ async def test_each_request_of_a_short_chat_goes_on_from_the_last(vagus, provide
     assert lost_thoughts(requests) == []
 
 
+# These sign their reasoning, which a cut or a rewind could break. The benchmark runs them all.
 @pytest.mark.slow
-@on_each
+@pytest.mark.parametrize("name", ["anthropic", "gemini", "openai-responses"])
 async def test_a_long_chat_and_a_troubled_task_are_never_refused_and_mostly_cached(name, tmp_path):
     outcome = await run_trial(name, tmp_path)
 

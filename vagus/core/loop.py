@@ -160,7 +160,7 @@ def _take_result(loop: Loop, call: CallRef, end: CallEnd) -> Loop:
     elif end.status == "done" and not end.handed_over:
         scope = scope.but(unknown_outcomes=others)
     if end.outside:
-        scope = scope.but(tainted_by=taint_by(call.id))
+        scope = scope.but(tainted_by=taint_by(call.tool, call.id))
     if end.private:
         scope = scope.but(has_private=True)
     error = None if end.status == "done" else f"{call.summary}: {end.summary}"

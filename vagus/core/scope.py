@@ -1,12 +1,13 @@
 """Whom a piece of work acts for, and with what leave."""
 
+import re
 from typing import Literal
 
 from vagus.core.base import Value
 from vagus.core.orders import DEFAULT_AGENT, DEFAULT_STACK, LOCAL_DESKTOP, Order, Requester
 
 UNPROVEN = "words that came by Temporal without the owner's proof"
-_CALL = "call:"
+_CALL = re.compile(r", call ([0-9a-f]+-\d+)$")
 
 
 class Scope(Value):
@@ -57,17 +58,17 @@ class Scope(Value):
         return self.body or LOCAL_DESKTOP
 
 
-def taint_by(call: str) -> str:
-    """Only its id, as its arguments may hold a chat's words, and a scope is in every history."""
-    return _CALL + call
+def taint_by(tool: str, call: str) -> str:
+    """With no arguments, as they may hold a chat's words, and a scope is in every history."""
+    return f"{tool}, call {call}"
 
 
 def tainting_call(source: str) -> str | None:
-    return source.removeprefix(_CALL) if source.startswith(_CALL) else None
+    return found[1] if (found := _CALL.search(source)) else None
 
 
 def source_in_words(source: str) -> str:
-    return "an earlier call" if tainting_call(source) else source
+    return _CALL.sub("", source)
 
 
 def scope_of(order: Order, task: str, agent: str) -> Scope:

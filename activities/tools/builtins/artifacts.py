@@ -43,8 +43,9 @@ async def _unless_its_own(artifact_id: str, context: BrainContext) -> NeedsAppro
 
 async def _note_origin(artifact: Artifact, context: BrainContext) -> None:
     """A long result counts as its start did."""
-    spec = (await context.services.toolboxes.of(context.scope)).tools.get(artifact.source)
-    if spec and artifact.name == LONG_RESULT:
+    if artifact.name != LONG_RESULT:
+        return
+    if spec := (await context.services.toolboxes.of(context.scope)).tools.get(artifact.source):
         context.outside, context.from_web = spec.outside, spec.link is not None
         context.private = not context.from_web
 
