@@ -81,7 +81,7 @@ class Lifecycle:
         event = digest(task.id, view.head, view.status, view.doing)
         if view.outcome:
             head = await self.builder.flush(task.scope, task.loop.cursor)
-            view = view.but(head=head, outcome=await self._in_full(view.outcome, head, view.plan))
+            view = view.but(head=head, outcome=await self._in_full(view.outcome, head, view))
         if not await self.store.tasks.save(view, checkpoint, activity.info().workflow_run_id or ""):
             return
         if view.outcome:
@@ -103,16 +103,22 @@ class Lifecycle:
         if trigger and await self.store.events.hits_of(trigger.id):
             await self.triggers.wake(trigger)
 
-    async def _in_full(self, outcome: Outcome, head: str | None, plan: str | None) -> Outcome:
+    async def _in_full(self, outcome: Outcome, head: str | None, view: TaskView) -> Outcome:
         """Histories hold only the start of the last step's result. This is that of every step."""
         transcripts = self.store.transcripts
-        if not (outcome.call and plan):
+        if not (outcome.call and view.plan):
             return outcome
-        has_more = any(isinstance(step, str) for step in (await transcripts.plan(plan))[:-1])
+        plan = await transcripts.plan(view.plan)
+        # The chat that handed these calls over has yet to hear what each of them gave.
+        is_a_turn = bool(view.scope.message) and not any(isinstance(step, str) for step in plan)
+        has_more = is_a_turn or any(isinstance(step, str) for step in plan[:-1])
         calls = calls_in(await (transcripts.whole if has_more else transcripts.since_said)(head))
         results = step_results(calls)
         for made in calls:
-            if made.id == outcome.call and made.answer and made.call.tool != StepDone.tool:
+            is_told = made.id == outcome.call or (
+                is_a_turn and made.step not in results and made.is_done
+            )
+            if is_told and made.answer and made.call.tool != StepDone.tool:
                 results[made.step] = made.answer.text
         texts = list(dict.fromkeys(filter(None, results.values())))
         between = "\n\n" if any("\n" in text for text in texts) else "\n"

@@ -215,7 +215,7 @@ async def test_the_calls_of_one_turn_are_one_question_in_a_task_and_in_a_chat(va
     handed = await vagus.approval()
     assert [each["arguments"] for each in handed["also"]] == [{"what": "park"}]
     await vagus.post(f"approvals/{handed['id']}", answer="allow")
-    await vagus.done(handed["task"])
+    assert (await vagus.done(handed["task"]))["result"].startswith("blasted a\n")
     assert lab.effects[3:] == ["blast a", "garden", "park"]
 
 
