@@ -232,9 +232,9 @@ async def test_vagus_temporal_proves_a_signal_however_its_input_is_given(vagus, 
         for name in ("home", "port", "temporal_address", "temporal_namespace")
     }
 
-    async def signal(*arguments, piped=None, **variables):
+    async def signal(*arguments, piped=None, how="signal", **variables):
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-m", "vagus", "temporal", "workflow", "signal", *arguments),
+            *(sys.executable, "-m", "vagus", "temporal", "workflow", how, *arguments),
             env=env | variables,
             stdin=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.PIPE,
@@ -252,6 +252,10 @@ async def test_vagus_temporal_proves_a_signal_however_its_input_is_given(vagus, 
     await signal("-w=agent-vagus", "--type=order", f"-i{coded}", "--input-base64")
     await vagus.done("pipe")
     await vagus.done("coded")
+    start = ("--workflow-id=agent-vagus", "--type=Agent", f"--task-queue={TASK_QUEUE}")
+    given = ("--signal-name=order", "--signal-input", order("start"))
+    await signal(*start, *given, how="signal-with-start")
+    await vagus.done("start")
     await vagus.stop()
     await signal(*agent, "-i", order("down"), "--input-meta", "encoding=json/plain")
     await vagus.start()
