@@ -34,7 +34,7 @@ class Surroundings:
         return context.but(surroundings=(seen or "")[:GLANCE_CHARACTERS])
 
     async def of_avatar(self, scope: Scope, context: PromptContext) -> PromptContext:
-        if not (avatar := context.avatar):
+        if scope.confined or not (avatar := context.avatar):
             return context
         sight = await avatars.sight(self.router, avatar)
         if sight and scope.requester.kind == "owner":
@@ -52,7 +52,7 @@ class Surroundings:
 
     async def with_kept_code(self, scope: Scope, context: PromptContext) -> PromptContext:
         """What was learnt for guests stays with their body, and the owner's with the owner."""
-        if not context.avatar:
+        if scope.confined or not context.avatar:
             return context
         routines = await self.store.routines.newest(scope.agent, ROUTINES_READ)
         ours = [each for each in routines if each.requester.body == scope.requester.body]

@@ -57,12 +57,14 @@ def other_ended(task: TaskState, ended: TaskView) -> TaskState:
         return task.but(phase=child.but(child=successor))
     # What the sub-task read, and what it may have done, now weigh on this task too.
     unknown = dict.fromkeys(task.scope.unknown_outcomes + ended.scope.unknown_outcomes)
+    # A task that was confined meanwhile has lost the budget that its sub-task went on with.
+    spender = task.scope if task.scope.confined and not ended.scope.confined else ended.scope
     scope = task.scope.but(
         tainted_by=ended.scope.tainted_by or task.scope.tainted_by,
         has_private=ended.scope.has_private or task.scope.has_private,
         unknown_outcomes=tuple(unknown),
-        allowances=ended.scope.allowances,
-        budget=ended.scope.budget,
+        allowances=spender.allowances,
+        budget=spender.budget,
     )
     scope = scope.confine() if ended.scope.confined else scope
     report = f"{child.goal} ({ended.outcome.status}): {ended.outcome.text}"

@@ -2,7 +2,7 @@
 
 from vagus.core.base import one_line
 from vagus.core.orders import Requester
-from vagus.core.waits import ForReply
+from vagus.core.waits import AfterFault, ForReply
 from vagus.mind.context import StackedTask
 from vagus.store.store import Store
 from vagus.tasks.store import StoredTask
@@ -55,9 +55,10 @@ def summary_for_model(
     view, scope = task.view, task.view.scope
     if scope.requester.kind == "guest" and scope.requester != requester:
         return StackedTask(id=scope.id, goal=f"A guest's order on {scope.body}", status=view.status)
-    if is_tainted or scope.tainted_by is None:
+    # A fault's words come through Temporal unsealed.
+    if is_tainted or not (scope.tainted_by or isinstance(view.wait, AfterFault)):
         return summary(task, requester)
-    is_own = scope.trusted_goal and scope.id == scope.family
+    is_own = scope.trusted_goal and (scope.id == scope.family or not scope.tainted_by)
     goal = one_line(task.goal) if is_own else "A task that follows outside text"
     doing = [f"step {view.step + 1} of {len(task.steps)}."] if task.steps else []
     if view.wait and requester.kind != "guest":
