@@ -6,13 +6,13 @@ import pytest
 from temporalio.converter import WorkflowSerializationContext
 
 from vagus.core import agent as agents
-from vagus.core import chat, steering
+from vagus.core import chat, delegation, status, steering
 from vagus.core.admission import Proof, admit
 from vagus.core.agent import AgentState
 from vagus.core.loop import CallRef
 from vagus.core.orders import Order, Requester
 from vagus.core.stubs import Judged, Named
-from vagus.core.task import AskingForHelp, HelpRequest, Turn, Working, task_for
+from vagus.core.task import AskingForHelp, Delegating, HelpRequest, Outcome, Turn, Working, task_for
 from vagus.core.waits import ForBudget, ForProvider, ForReply
 from vagus.proofs.key import Key
 from vagus.proofs.seals import sealing
@@ -73,6 +73,14 @@ def test_words_are_heard_but_borrow_no_grant(task, signal, payload):
 
     assert (heard.phase, heard.corrections) == (proven.phase, proven.corrections)
     assert (heard.scope.confined, heard.scope.grants, heard.scope.budget) == (True, (), None)
+
+
+def test_a_sub_task_does_not_give_a_confined_task_its_budget_back():
+    waiting = OWNERS.but(phase=Delegating(child="s", goal="A part", started=True))
+    ended = status.view_of(OWNERS).but(outcome=Outcome(status="done", text="Done"))
+
+    assert delegation.other_ended(waiting, ended).scope.budget == 500
+    assert delegation.other_ended(plain(waiting, "correct", "Go on"), ended).scope.budget is None
 
 
 def test_what_brings_no_words_or_has_no_effect_costs_no_grant():
