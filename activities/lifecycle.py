@@ -10,6 +10,7 @@ from activities.tools.toolbox import Toolboxes
 from vagus.chat.service import ChatService
 from vagus.configuration.live import LiveSettings
 from vagus.core import status, steps, stubs
+from vagus.core.artifacts import returned_file
 from vagus.core.base import digest, one_line
 from vagus.core.chat import ANSWER_STEP, ChatMessage, Place
 from vagus.core.limits import Limits
@@ -111,7 +112,7 @@ class Lifecycle:
         plan = await transcripts.plan(view.plan)
         # The chat that handed these calls over has yet to hear what each of them gave.
         is_a_turn = bool(view.scope.message) and not any(isinstance(step, str) for step in plan)
-        has_more = is_a_turn or any(isinstance(step, str) for step in plan[:-1])
+        has_more = is_a_turn or ANSWER_STEP in plan or any(isinstance(s, str) for s in plan[:-1])
         calls = calls_in(await (transcripts.whole if has_more else transcripts.since_said)(head))
         results = step_results(calls)
         for made in calls:
@@ -121,6 +122,10 @@ class Lifecycle:
             if is_told and made.answer and made.call.tool != StepDone.tool:
                 results[made.step] = made.answer.text
         texts = list(dict.fromkeys(filter(None, results.values())))
+        if ANSWER_STEP in plan:
+            # Only a file that the report names is shown, or known to the chat.
+            files = (returned_file(made.answer.text) for made in calls if made.answer)
+            texts += [file for file in dict.fromkeys(files) if file and file not in "".join(texts)]
         between = "\n\n" if any("\n" in text for text in texts) else "\n"
         return outcome.but(text=self.live.redact(between.join(texts) or outcome.text))
 

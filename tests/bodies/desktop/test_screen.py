@@ -148,6 +148,8 @@ async def test_a_screenshot_of_desktop_b_appears_in_the_chat_on_desktop_a(
     vagus, display, displays, tmp_path
 ):
     def script(request):
+        if request.occasion == "step_done":
+            return call("step_done", result="Here it is.")
         if not request.results:
             return call("desktop-b__screenshot")
         picture = ARTIFACT_ID.search(request.text)
@@ -178,4 +180,4 @@ async def test_a_screenshot_of_desktop_b_appears_in_the_chat_on_desktop_a(
     last = vagus.model.asked("start_task")[-1]
     seen = last.messages[-1]["content"][-1]["image_url"]["url"].partition(",")[2]
     assert Image.open(io.BytesIO(base64.b64decode(seen))).size == (1_024, 432)
-    assert "at 1024x432" in last.text
+    assert "at 1024x432" in vagus.model.asked("step_done")[-1].text
