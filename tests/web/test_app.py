@@ -548,7 +548,7 @@ def test_an_open_chat_loses_what_is_forgotten_and_can_be_deleted(page, site, mod
     chatting(model)(lambda *_: "A fine animal.")
     say(page, "I fear wombats")
     expect(page.get_by_text("A fine animal.").first).to_be_visible()
-    (turn,) = site.api("GET", "memory?kind=turn")
+    (turn,) = (each for each in site.api("GET", "memory?kind=turn") if "wombats" in each["text"])
     site.api("POST", "memory/forget", id=turn["id"])
     expect(page.get_by_text("wombats")).to_have_count(0)
     expect(page.get_by_text("A fine animal.")).to_have_count(0)
