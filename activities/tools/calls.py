@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import dropwhile
 
 from activities.model.context import ContextBuilder
-from activities.tools.builtins import BUILT_IN
+from activities.tools.builtins import BUILT_IN, all_specs
 from activities.tools.builtins.tasks import order_from_chat
 from activities.tools.dispatch import Dispatch, Dispatched
 from activities.tools.results import Results
@@ -125,8 +125,8 @@ class ToolCalls:
             failure = Result(id=call.id, status="failed", text=text)
             return await self._record(request, Dispatched(failure))
         asked = request.wait.request
-        tools = (await self.toolboxes.of(scope)).tools
-        changing = {name for name, spec in tools.items() if spec.effect != "read"}
+        toolbox = await self.toolboxes.of(scope)
+        changing = {name for name, spec in toolbox.tools.items() if spec.effect != "read"}
         asking = {call.id, *(each.call for each in asked.also)}
         # A later change may count on the one that asks, so it must not go first.
         turn = calls_in(await self.store.transcripts.since_said(request.cursor.head))
@@ -140,7 +140,7 @@ class ToolCalls:
         steps: Steps = tuple(
             LiteralCall(tool=c.tool, arguments=c.arguments) for c in handed.values()
         )
-        spec = BUILT_IN[first.tool].spec if first.tool in BUILT_IN else tools.get(first.tool)
+        spec = all_specs(toolbox).get(first.tool)
         goal = self.live.redact(describe_call(first.tool, first.arguments))
         task = await order_from_chat(
             self.store,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from activities.tools.builtins import BUILT_IN
+from activities.tools.builtins import BUILT_IN, all_specs
 from activities.tools.results import LONG_RESULT
 from activities.tools.toolbox import Toolboxes
 from vagus.artifacts.service import Artifacts
@@ -97,8 +97,7 @@ class Exposure:
     async def _in_view(self) -> Seen:
         if self._seen is None:
             rows = in_view(await self.store.transcripts.since_cut(self.head))
-            specs = (await self.toolboxes.of(self.scope)).tools
-            specs = {**specs, **{name: tool.spec for name, tool in BUILT_IN.items()}}
+            specs = all_specs(await self.toolboxes.of(self.scope))
             words = OwnersWords("\n".join(await self._owners_words(rows)))
             self._seen = Seen(rows, specs, words, self.scope.has_private)
         return self._seen

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from activities.model.asking import ModelProfiles
-from activities.tools.builtins import BUILT_IN
+from activities.tools.builtins import BUILT_IN, all_specs
 from activities.tools.exposure import Exposure
 from activities.tools.toolbox import Toolboxes
 from vagus.artifacts.service import Artifacts
@@ -97,7 +97,7 @@ class Permission:
         if (first := await self._request(self._made, attempt)) is None:
             return None
         also: list[ApprovalRequest] = []
-        tools = (await self.toolboxes.of(self._scope)).tools
+        tools = all_specs(await self.toolboxes.of(self._scope))
         for made in await self._coming():
             if len(also) + 1 < MOST_IN_ONE_QUESTION and (later := await self._foresee(made, tools)):
                 also.append(later.but(is_step=self.said.literal))
@@ -176,7 +176,7 @@ class Permission:
         self, made: MadeCall, tools: Mapping[str, ToolSpec]
     ) -> ApprovalRequest | None:
         name = made.call.tool
-        spec = BUILT_IN[name].spec if name in BUILT_IN else tools.get(name)
+        spec = tools.get(name)
         if spec is None or made.call.problem:
             return None
         body = None if name in BUILT_IN else name.partition("__")[0]

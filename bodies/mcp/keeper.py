@@ -22,7 +22,7 @@ from bodies.mcp.tools import offer_tools
 from bodies.mcp.transports import Program, Remote
 from vagus import Attachment, Body, VagusError
 from vagus.host import Log, RecordedProcess
-from vagus.sdk import Settings, TokenRefusedError, describe_error, until_one_fails
+from vagus.sdk import BARE_MASK, Settings, TokenRefusedError, describe_error, until_one_fails
 
 STEADY_SECONDS = 30
 LONGEST_BACK_OFF = 60
@@ -31,7 +31,6 @@ RETURN_SECONDS = 45
 # For the results of calls to leave, before the body does.
 PARTING_SECONDS = 0.5
 REVOKED_LOOK_SECONDS = 2
-MASK = "[secret]"
 
 log = logging.getLogger(__name__)
 
@@ -192,10 +191,10 @@ class Keeper:
     async def _call(self, name: str, tool: str, arguments: dict[str, Any]) -> str | Attachment:
         reads = self.server.hinting(self._status.hints).trust_in(tool).effect == "read"
         # Whether or not this process has hidden one: the model may have read it before a restart.
-        if not reads and self._launch.secrets and MASK in json.dumps(arguments):
+        if not reads and self._launch.secrets and BARE_MASK in json.dumps(arguments):
             raise VagusError(
-                f"Nothing was done: {MASK} stands for a value that was hidden from you, and would "
-                "be saved in its place. Leave that part out."
+                f"Nothing was done: {BARE_MASK} stands for a value that was hidden from you, and "
+                "would be saved in its place. Leave that part out."
             )
         try:
             result = await self._send(tool, arguments)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from vagus.core.base import Value
+from vagus.core.base import Value, strings_in
 
 Kind = Literal["image", "audio", "video", "text", "file"]
 
@@ -69,10 +69,7 @@ def plain_name(name: str) -> str:
 
 def ids_in(value: JsonValue) -> list[str]:
     """The artifact ids among a call's arguments. Each is a whole string, at any depth."""
-    if isinstance(value, dict | list):
-        inner = value.values() if isinstance(value, dict) else value
-        return list(dict.fromkeys(found for each in inner for found in ids_in(each)))
-    return [value.strip()] if isinstance(value, str) and is_id(value) else []
+    return list(dict.fromkeys(text.strip() for text in strings_in(value) if is_id(text)))
 
 
 def is_id(text: str) -> bool:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Annotated, Any, Self, TypeVar
 
@@ -128,6 +128,15 @@ def first_of_each(items: Iterable[ItemT], key: Callable[[ItemT], Hashable]) -> l
     for item in items:
         first.setdefault(key(item), item)
     return list(first.values())
+
+
+def strings_in(value: object) -> Iterator[str]:
+    """Of JSON data, at any depth. Keys are left out."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(inner)
 
 
 def digest(*parts: object) -> str:

@@ -9,11 +9,12 @@ from typing import Any
 from sqlalchemy import Column, ColumnElement, Row, select, true
 
 from vagus.chat.store import conversations, messages
+from vagus.core.base import strings_in
 from vagus.core.chat import Place, chat_workflow
 from vagus.core.orders import Requester
 from vagus.core.task import TaskView
 from vagus.forgetting.reader import PAGE, Reader
-from vagus.forgetting.records import recalled_lines, strings
+from vagus.forgetting.records import recalled_lines
 from vagus.memory.lineage import OWNER, Person
 from vagus.memory.statements import Terms, all_terms, key_terms
 from vagus.memory.traces import Traces
@@ -66,7 +67,7 @@ class Reach:
         for row in reader.paged(query, transcript.c.id):
             if row.owner in self and self.copied.may_be_in(row.content):
                 content = json.loads(row.content)
-                self._note(row.owner, self.stated, strings(content))
+                self._note(row.owner, self.stated, strings_in(content))
                 self._note(row.owner, self.copied, recalled_lines(content))
         for row in reader.paged(select(messages), messages.c.serial):
             if (owner := chat_workflow(row.conversation)) not in self:
@@ -76,7 +77,7 @@ class Reach:
             elif self.copied.may_be_in(row.content):
                 # A notice may have listed what would be forgotten.
                 traces = self.copied if row.kind == "notice" else self.stated
-                self._note(owner, traces, strings(json.loads(row.content)))
+                self._note(owner, traces, strings_in(json.loads(row.content)))
         for id, view in self.tasks.items():
             if words := turns.get(view.scope.message or ""):
                 self._saw[id] |= all_terms(words)

@@ -76,14 +76,6 @@ def as_text(data: Any) -> str:
     return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
 
 
-def strings(data: Any) -> Iterator[str]:
-    if isinstance(data, str):
-        yield data
-    elif isinstance(data, dict | list):
-        for each in data.values() if isinstance(data, dict) else data:
-            yield from strings(each)
-
-
 def recalled_lines(content: Mapping[str, Any]) -> Iterator[str]:
     """The parts of a row in which a model was shown memories."""
     for kept in content.get("kept", ()):

@@ -13,6 +13,7 @@ from temporalio.client import Client
 from vagus.artifacts.service import Artifacts
 from vagus.chat.store import answer_id
 from vagus.configuration.live import LiveSettings
+from vagus.core.base import strings_in
 from vagus.core.chat import ConversationInfo, chat_workflow
 from vagus.core.orders import Requester
 from vagus.core.scope import Scope
@@ -20,7 +21,6 @@ from vagus.errors import ConflictError, NotFoundError
 from vagus.forgetting.histories import delete_histories, is_running
 from vagus.forgetting.reach import Reach, person_behind
 from vagus.forgetting.reader import Reader
-from vagus.forgetting.records import strings
 from vagus.forgetting.sweep import Sweep
 from vagus.forgetting.types import Copies, Erasure, Unwanted
 from vagus.memory.keeper import no_such_memory
@@ -76,7 +76,7 @@ class _Job:
         kinds = ("fact",) if self.deleted else ("fact", "turn")
         own = Terms().union(*(own_terms(each.text) for each in gone if each.kind in kinds))
         traces = Traces(tuple(each.text for each in gone), self.rare & own)
-        return [text for text in strings(thoughts) if traces.found_in(text)]
+        return [text for text in strings_in(thoughts) if traces.found_in(text)]
 
     def take_too(self, ids: Collection[str]) -> None:
         self.lineage.take(ids)
@@ -262,7 +262,7 @@ class Forgetting:
             copies=Copies.model_validate(counts),
             thoughts=tuple(job.thoughts),
             similar=tuple(similar[:MAX_BATCH]),
-            triggers=tuple(t.id for t in made if any(map(traces.found_in, strings(t.content)))),
+            triggers=tuple(t.id for t in made if any(map(traces.found_in, strings_in(t.content)))),
             backups=tuple(map(str, sorted(self.live.settings.home.glob("before-*/")))),
         )
 

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Executable, Row, Table, delete, or_, select, update
 
 from vagus.chat.store import answer_id, conversations, messages
-from vagus.core.base import one_line
+from vagus.core.base import one_line, strings_in
 from vagus.core.chat import ChatMessage
 from vagus.core.task import TaskView
 from vagus.forgetting.reach import Reach
@@ -20,7 +20,6 @@ from vagus.forgetting.records import (
     scrubbed,
     scrubbed_json,
     scrubbed_steps,
-    strings,
 )
 from vagus.memory.traces import FORGOTTEN, Traces
 from vagus.mind.store import experiences
@@ -103,7 +102,7 @@ class Sweep:
             needed = self._needed_by(view, whole)
         elif not view and found and keeps_going:
             head = max(found.values(), key=lambda row: row.created).id
-            needed = list(strings(whole.unanswered(head)))
+            needed = list(strings_in(whole.unanswered(head)))
         traces = self.reach.traces_in(owner, [*needed, *self._own_order(view)])
         if keeps_going:
             traces = replace(traces, spared=(*traces.spared, *needed))
@@ -152,7 +151,7 @@ class Sweep:
         steps = [json.loads(row.steps) for row in self.reader.of(plans, plans.c.id == view.plan)]
         calls = whole.unanswered(view.head)
         numbers = [json.dumps(each, ensure_ascii=False) for each in calls]
-        return [task.goal, *strings(steps), *strings(calls), *numbers]
+        return [task.goal, *strings_in(steps), *strings_in(calls), *numbers]
 
     def _task(self, id: str) -> None:
         traces, copied = self._traces[id], self.reach.copied
@@ -217,7 +216,7 @@ class Sweep:
         for row in self.reader.of(
             effects, or_(effects.c.task == owner, effects.c.origin.in_(calls))
         ):
-            undo_data = list(strings(json.loads(row.undo_data or "null")))
+            undo_data = list(strings_in(json.loads(row.undo_data or "null")))
             if not self.memories.isdisjoint(undo_data):
                 self._delete(effects, "others", effects.c.call == row.call)
                 continue
@@ -289,7 +288,7 @@ class Sweep:
                 continue
             # Words with no key word, and what was said in answer, are found by their turn.
             exact = turns if row.task in self.changed else set()
-            texts = (row.summary, *strings(unpack(row.packed)))
+            texts = (row.summary, *strings_in(unpack(row.packed)))
             if row.task == deleted or any(t in exact or traces.found_in(t) for t in texts):
                 found.append(row.id)
             else:
@@ -303,7 +302,7 @@ class Sweep:
         """Neither is of any use with a part missing."""
         for row in self.reader.of(routines, routines.c.agent == agent):
             routine = json.loads(row.content)
-            is_told = any(map(self.reach.stated.found_in, strings(routine)))
+            is_told = any(map(self.reach.stated.found_in, strings_in(routine)))
             if is_told and self.reach.is_theirs(routine["requester"]):
                 self._delete(routines, "others", routines.c.id == row.id)
         for row in self.reader.of(rules):

@@ -1,10 +1,10 @@
 """Checks that several bodies' tools share."""
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
+from vagus.core.base import strings_in
 from vagus.sdk.context import CallContext, NeedsApproval
 from vagus.sdk.credentials import Credentials, is_private_key, start_of
 
@@ -17,20 +17,14 @@ def to_touch_credentials(arguments: object) -> NeedsApproval | None:
     """For a tool whose paths may be in any argument. A relative one is judged by its name, as only
     the tool knows where it starts."""
     credentials = Credentials()
-    found = sorted({text for text in _texts(arguments) if _names_credentials(text, credentials)})
+    found = sorted(
+        {text for text in strings_in(arguments) if _names_credentials(text, credentials)}
+    )
     if not found:
         return None
     names = " and ".join(found)
     reason = f"It names {names}, where passwords or keys are kept."
     return NeedsApproval(reason, like=f"the credentials in {names}", secret=True)
-
-
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _texts(inner)
 
 
 def _names_credentials(text: str, credentials: Credentials) -> bool:

@@ -1,11 +1,10 @@
 """Mistakes of a small model's that its own check passes, and that code can see."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from pydantic import JsonValue
-
+from vagus.core.base import strings_in
 from vagus.core.files import FileChange, is_named, left_by
 from vagus.core.transcript import MadeCall
 from vagus.tasks.claims import files_in, ordered_in
@@ -26,7 +25,7 @@ def unread(order: str, calls: Sequence[MadeCall]) -> list[str]:
     if not (writes := ordered_in(order).writes):
         return []
     calls = [made for made in calls if "__" in made.call.tool and not made.call.problem]
-    given = [text.casefold() for made in calls for text in _texts(made.call.arguments)]
+    given = [text.casefold() for made in calls for text in strings_in(made.call.arguments)]
     # A search or a pattern reaches a file without naming it, but the result then does.
     shown = " ".join(m.answer.text for m in calls if m.answer and m.answer.status == "done")
 
@@ -68,11 +67,3 @@ def strays(order: str, folder: str | None, changes: Sequence[FileChange]) -> lis
         return above == here or bool(re.search(mention, order))
 
     return [path for path in new if ours and not (path in ours and is_well_placed(path))]
-
-
-def _texts(value: JsonValue) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _texts(inner)
-    elif isinstance(value, str):
-        yield value

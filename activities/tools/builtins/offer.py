@@ -71,3 +71,8 @@ def on_offer(asked: Situation, words: str, needed: Collection[str] = ()) -> list
     if asked.toolbox.profile.small:
         return [spec for spec in specs if wants_built_in(spec, words, needed)]
     return specs
+
+
+def all_specs(toolbox: Toolbox) -> dict[str, ToolSpec]:
+    """Of the bodies' tools and the built-in ones, offered or not."""
+    return {**toolbox.tools, **{name: tool.spec for name, tool in BUILT_IN.items()}}

@@ -19,9 +19,11 @@ WORDS_TRIED = 200
 _SERVED = (Path("/srv"), Path("/var/www"))
 
 
-def in_own_folders(place: Place, folders: Collection[Path], command: str) -> list[Path]:
+def in_own_folders(
+    place: Place, folders: Collection[Path], command: str, named: Iterable[Path]
+) -> list[Path]:
     found = [path for folder in folders for path in place.secrets_in(folder)]
-    found += [path for path in named_in(command, place) if any(map(path.is_relative_to, folders))]
+    found += [path for path in named if any(map(path.is_relative_to, folders))]
     found += _other_names(found + place.credentials.places, folders)
     found = [path for path in found if not secret_files.holds_only_switches(path.name, path)]
     # What Git holds can be read from its history, and Git would miss the file.

@@ -97,9 +97,10 @@ def make_sandbox(settings: Settings, place: Place, command: str, with_secrets: b
     outermost = [folder for folder in folders if folders.isdisjoint(folder.parents)]
     # A repository's records hold no such files, and many folders.
     searched = [folder for folder in outermost if not git.repository_of(folder)]
-    near = hidden.in_own_folders(place, searched, command)
+    named = list(hidden.named_in(command, place))
+    near = hidden.in_own_folders(place, searched, command, named)
     far = [] if is_confined else hidden.elsewhere(place, outermost, shown)
-    far += hidden.named_in(command, place)
+    far += named
     far = [path for path in far if not any(map(path.is_relative_to, outermost))]
     if with_secrets:
         near = [path for path in near if not path.is_relative_to(start_of(place, command))]
