@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from temporalio import activity
 
 from activities.mind.experience import record_end
-from activities.model.context import TASK_MEMORIES, ContextBuilder, taint_of
+from activities.model.context import ContextBuilder
 from activities.tools.toolbox import Toolboxes
 from vagus.chat.service import ChatService
 from vagus.configuration.live import LiveSettings
@@ -17,10 +17,9 @@ from vagus.core.limits import Limits
 from vagus.core.model_tools import StepDone
 from vagus.core.scope import Scope
 from vagus.core.task import Outcome, TaskState, TaskView
-from vagus.core.transcript import Cursor, Told, calls_in, step_results
+from vagus.core.transcript import calls_in, step_results
 from vagus.core.waits import ForApproval, ForReply, Look, Wait
 from vagus.devices.router import Router
-from vagus.mind.agents import Agents
 from vagus.sdk.protocol import Message
 from vagus.store.store import Store
 from vagus.store.tables import now
@@ -34,7 +33,6 @@ class Lifecycle:
     store: Store
     live: LiveSettings
     router: Router
-    agents: Agents
     chats: ChatService
     triggers: TriggerService
     approvals: Approvals
@@ -44,28 +42,6 @@ class Lifecycle:
 
     async def load_limits(self, _: stubs.Nothing) -> Limits:
         return self.live.settings.limits
-
-    async def begin(self, begin: stubs.Begin) -> stubs.Begun:
-        scope = begin.scope
-        view = TaskView(scope=scope, parent=begin.parent, status="active", doing="Starting")
-        await self.store.tasks.add(begin.goal, view)
-        is_order = scope.id == scope.family and scope.requester.kind == "owner"
-        if is_order and (scope.body or scope.folder) and not scope.trigger:
-            await self.store.bodies.mark_used(scope.given_at)
-        context, _ = await self.builder.gather(scope)
-        if not begin.steps or any(isinstance(step, str) for step in begin.steps):
-            context = await self.builder.recollect(scope, context, begin.goal, TASK_MEMORIES)
-        if begin.parent is None:
-            await self.agents.interrupt_reflection(scope.agent)
-        text = self.builder.render("mid/order", context)
-        if ANSWER_STEP in begin.steps:
-            words = await self.store.conversations.message(scope.message or "")
-            text += f"\n\n{self.builder.note(scope, 'their_message', words.text)}" if words else ""
-        order = Told(text=text, role="order")
-        (row,) = await self.builder.write(scope, Cursor(), order)
-        transcripts = self.store.transcripts
-        plan = await transcripts.save_plan(scope.id, begin.steps) if begin.steps else None
-        return stubs.Begun(head=row.id, plan=plan, tainted_by=taint_of(context))
 
     async def refuse(self, request: stubs.Refuse) -> stubs.Nothing:
         task = steps.end(request.task, Outcome(status="failed", text=request.reason))

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from activities.beginning import Beginning
 from activities.chat import Chat
 from activities.declare import Activity, Work, implement, joinable
 from activities.lifecycle import Lifecycle
@@ -18,6 +19,7 @@ from activities.steps import Thinking
 from activities.tools.builtins.context import ToolServices
 from activities.tools.calls import ToolCalls
 from activities.tools.dispatch import Dispatch
+from activities.tools.handing_over import HandingOver
 from activities.tools.results import Results
 from activities.tools.toolbox import Toolboxes
 from activities.triggers import Triggers
@@ -67,7 +69,6 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         store,
         live,
         brain.router,
-        brain.agents,
         brain.chats,
         brain.triggers,
         brain.approvals,
@@ -82,13 +83,13 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         live,
         brain.router,
         brain.artifacts,
-        brain.agents,
-        brain.tasks,
         toolboxes,
         results,
         builder,
         dispatch,
     )
+    handing_over = HandingOver(store, live, brain.agents, brain.tasks, toolboxes, builder, calls)
+    beginning = Beginning(store, brain.agents, builder)
     chat = Chat(
         store,
         live,
@@ -117,7 +118,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
 
     return [
         bind(stubs.LOAD_LIMITS, lifecycle.load_limits),
-        bind(stubs.BEGIN, afresh(lifecycle.begin)),
+        bind(stubs.BEGIN, afresh(beginning.begin)),
         bind(stubs.REPORT, lifecycle.report),
         bind(stubs.JUDGE, joinable(afresh(planning.judge))),
         bind(stubs.PLAN, joinable(afresh(planning.plan))),
@@ -134,7 +135,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         bind(stubs.STOP_CALLS, calls.stop),
         bind(stubs.CLOSE_CALLS, calls.close),
         bind(stubs.OPEN_MESSAGE, afresh(chat.open_message)),
-        bind(stubs.HAND_OVER, calls.hand_over),
+        bind(stubs.HAND_OVER, handing_over.hand_over),
         bind(stubs.SEND_ANSWER, afresh(chat.send_answer)),
         bind(stubs.DRAW_FACTS, joinable(facts.draw)),
         bind(stubs.REPAIR, Repair(store.tasks).missed),

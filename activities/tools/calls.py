@@ -4,11 +4,9 @@ import asyncio
 import base64
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import dropwhile
 
 from activities.model.context import ContextBuilder
-from activities.tools.builtins import BUILT_IN, all_specs
-from activities.tools.builtins.tasks import order_from_chat
+from activities.tools.builtins import BUILT_IN
 from activities.tools.dispatch import Dispatch, Dispatched
 from activities.tools.results import Results
 from activities.tools.toolbox import Toolboxes
@@ -17,21 +15,15 @@ from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
 from vagus.core.artifacts import ARTIFACT_ID
 from vagus.core.base import digest, one_line
-from vagus.core.chat import ANSWER_STEP
 from vagus.core.loop import CallEnd, CallRef
-from vagus.core.orders import LiteralCall, Steps, describe_call
-from vagus.core.scope import Scope
 from vagus.core.tools import CallStatus, ToolSpec
-from vagus.core.transcript import Answered, Cursor, Note, Said, ToolCall, calls_in
+from vagus.core.transcript import Answered, Cursor, Said, ToolCall
 from vagus.core.waits import ForApproval, Wait
 from vagus.devices.router import Router
 from vagus.errors import VagusError
-from vagus.mind.agents import Agents
 from vagus.sdk.protocol import Cancel, File, Result
 from vagus.store.store import Store
-from vagus.tasks import standing
 from vagus.tasks.effects import BRAIN, Effect
-from vagus.tasks.service import TaskService
 
 CLOSING_SECONDS = 3
 QUICK_SECONDS = 0.25
@@ -43,8 +35,6 @@ class ToolCalls:
     live: LiveSettings
     router: Router
     artifacts: Artifacts
-    agents: Agents
-    tasks: TaskService
     toolboxes: Toolboxes
     results: Results
     builder: ContextBuilder
@@ -71,7 +61,7 @@ class ToolCalls:
                 ended = ended.without_words()
             head = await self.builder.flush(request.scope, request.cursor)
             return CallEnd(call=request.call.id, head=head, wait=ended)
-        return await self._record(request, ended)
+        return await self.record(request, ended)
 
     async def join(self, request: stubs.Join) -> Cursor:
         answers = [await self.store.transcripts.content(row) for row in request.rows]
@@ -79,7 +69,7 @@ class ToolCalls:
 
     async def stop(self, request: stubs.SomeCalls) -> stubs.Nothing:
         for call in request.calls:
-            await self.router.send(_body(call), Cancel(id=call.id))
+            await self.router.send(body_of(call), Cancel(id=call.id))
         return stubs.Nothing()
 
     async def close(self, request: stubs.SomeCalls) -> stubs.Ends:
@@ -91,7 +81,7 @@ class ToolCalls:
         ):
             spec = tools.get(call.tool) or ToolSpec(name="gone", outside=True)
             closing = stubs.RunCall(scope=request.scope, cursor=cursor, call=call)
-            ends.append(await self._record(closing, Dispatched.of(result, spec)))
+            ends.append(await self.record(closing, Dispatched.of(result, spec)))
             cursor = Cursor(head=ends[-1].head)
         return stubs.Ends(ends=tuple(ends))
 
@@ -108,61 +98,13 @@ class ToolCalls:
         unknown = Result(id=call.id, status="unknown")
         if (stored := await self.store.effects.result(call.id)) or call.tool in BUILT_IN:
             return stored or unknown
-        heard = await self.router.ask(_body(call), Cancel(id=call.id), CLOSING_SECONDS)
+        heard = await self.router.ask(body_of(call), Cancel(id=call.id), CLOSING_SECONDS)
         if not isinstance(heard, Result):
             return unknown
         await self.store.effects.settle(heard)
         return heard
 
-    async def hand_over(self, request: stubs.HandOver) -> CallEnd:
-        """A chat must stay free to answer, so the calls that need approval become a task."""
-        scope, call = request.scope, request.call
-        closing = stubs.SomeCalls(scope=scope, cursor=request.cursor, calls=(call,))
-        if ends := (await self.close(closing)).ends:
-            return ends[0]
-        if not isinstance(request.wait, ForApproval):
-            text = self.builder.note(scope, "offline", f"{_body(call)} is offline")
-            failure = Result(id=call.id, status="failed", text=text)
-            return await self._record(request, Dispatched(failure))
-        asked = request.wait.request
-        toolbox = await self.toolboxes.of(scope)
-        changing = {name for name, spec in toolbox.tools.items() if spec.effect != "read"}
-        asking = {call.id, *(each.call for each in asked.also)}
-        # A later change may count on the one that asks, so it must not go first.
-        turn = calls_in(await self.store.transcripts.since_said(request.cursor.head))
-        rest = dropwhile(lambda made: made.id != call.id, turn)
-        handed = {
-            made.id: made.call
-            for made in rest
-            if made.id in asking or (made.call.tool in changing and not made.call.problem)
-        }
-        first, later = handed[call.id], tuple(handed)[1:]
-        steps: Steps = tuple(
-            LiteralCall(tool=c.tool, arguments=c.arguments) for c in handed.values()
-        )
-        spec = all_specs(toolbox).get(first.tool)
-        goal = self.live.redact(describe_call(first.tool, first.arguments))
-        task = await order_from_chat(
-            self.store,
-            self.agents,
-            self.tasks,
-            scope,
-            f"{goal} and {len(later)} more" if later else goal,
-            "alongside",
-            (*steps, ANSWER_STEP) if spec and spec.effect == "read" else steps,
-            await self._asking_before(scope) if asked.grants else None,
-        )
-        notes = (Note(prompt="handed_over", detail=task, call=each) for each in (call.id, *later))
-        head = await self.builder.flush(scope, request.cursor.note(*notes))
-        return CallEnd(call=call.id, head=head, handed_over=True, with_it=later)
-
-    async def _asking_before(self, scope: Scope) -> str | None:
-        """The message's latest open task, whose approval may open the same folder."""
-        found = await standing.open_tasks(self.store, scope.agent, scope.requester)
-        theirs = (task.view.scope for task in found)
-        return next((task.id for task in theirs if task.job == scope.job), None)
-
-    async def _record(self, request: stubs.RunCall, ended: Dispatched) -> CallEnd:
+    async def record(self, request: stubs.RunCall, ended: Dispatched) -> CallEnd:
         result = ended.result
         status = _status(result)
         said = await asyncio.to_thread(self.live.redact.mask_keys, result.text)
@@ -208,7 +150,7 @@ class ToolCalls:
             return f"[{file.name} was lost: the device sent it in broken base64.]"
         except VagusError as error:
             return f"[{file.name} was lost. {error}]"
-        if not (uploaded := await artifacts.held_by(_body(request.call), file.artifact_id)):
+        if not (uploaded := await artifacts.held_by(body_of(request.call), file.artifact_id)):
             return f"[{file.name} was lost: the device named an artifact that it did not upload.]"
         await artifacts.attach(request.scope, uploaded.id)
         return uploaded.reference()
@@ -222,5 +164,5 @@ def _status(result: Result) -> CallStatus:
     return "unknown" if may_have_acted else result.status
 
 
-def _body(call: CallRef) -> str:
+def body_of(call: CallRef) -> str:
     return call.tool.partition("__")[0]
