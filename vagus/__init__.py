@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from vagus.sdk.body import Body
     from vagus.sdk.context import CallContext, NeedsApproval
     from vagus.sdk.protocol import Draft, Message
-    from vagus.sdk.results import Attachment, UnknownOutcomeError
+    from vagus.sdk.results import Attachment, Illustrated, UnknownOutcomeError
 
 __all__ = [
     "ArtifactFile",
@@ -23,6 +23,7 @@ __all__ = [
     "CallContext",
     "Draft",
     "FileChange",
+    "Illustrated",
     "Message",
     "NeedsApproval",
     "PromptContext",

@@ -19,6 +19,7 @@ VERSION = 1
 MAX_FRAME_BYTES = 16 * 2**20
 MAX_TOOLS = 1_000
 MAX_SKILLS = 100
+MAX_PICTURES = 100
 PING_SECONDS = 5.0
 PING_TIMEOUT_SECONDS = 15.0
 
@@ -68,6 +69,8 @@ class Result(Value):
     status: CallStatus | Literal["needs_approval"]
     text: str = ""
     file: File | None = None
+    pictures: Annotated[tuple[File, ...], Field(max_length=MAX_PICTURES)] = ()
+    """Shown to the model after the text, each under its `name`."""
     undoable: bool = False
     like: Annotated[str, Field(max_length=4_096)] | None = None
     """With `needs_approval`: the kind of call that a standing rule would cover, in words."""

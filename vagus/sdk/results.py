@@ -1,11 +1,12 @@
 """What a tool returned or raised, as a Result that is sure to fit in a frame."""
 
+import asyncio
 import base64
 import json
 import logging
 import mimetypes
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -15,7 +16,7 @@ from pydantic_core import to_json, to_jsonable_python
 from vagus.core.files import MAX_BULK, MAX_FILE_CHANGES, Bulk, FileChange, counted
 from vagus.core.tools import CallStatus, ToolSpec
 from vagus.errors import VagusError
-from vagus.sdk.protocol import MAX_FRAME_BYTES, File, Result
+from vagus.sdk.protocol import MAX_FRAME_BYTES, MAX_PICTURES, File, Result
 
 # What is left of a frame for its text and file, after the id, the names and a note.
 ROOM = MAX_FRAME_BYTES - 32_768
@@ -40,6 +41,18 @@ class Attachment:
     media_type: str | None = None
     """By default, guessed from the name."""
     text: str = ""
+
+
+@dataclass(frozen=True)
+class Illustrated:
+    """Text as a tool's result, with pictures that the model is shown right after it."""
+
+    text: str
+    pictures: Sequence[Attachment] = ()
+    """Each is shown under its `name`, which may be a path or say which page it is."""
+
+
+Upload = Callable[[Path | bytes, str, str | None], Awaitable[str]]
 
 
 def whole_characters(text: str) -> str:
@@ -89,6 +102,33 @@ def attachment_in(value: object) -> Attachment | None:
 def result_of_upload(id: str, file: Attachment, artifact_id: str) -> Result:
     uploaded = File(name=_storable(file.name)[-255:], artifact_id=artifact_id)
     return result_with(id, "done", file.text).but(file=uploaded)
+
+
+async def result_of_pictures(id: str, value: Illustrated, upload: Upload | None) -> Result:
+    """Without `upload`, as in the brain's own tools, the result holds their bytes."""
+    files: list[File] = []
+    notes: list[str] = []
+    for picture in value.pictures[:MAX_PICTURES]:
+        file = File(name=_storable(picture.name)[-255:])
+        data = picture.data
+        try:
+            if upload:
+                file = file.but(artifact_id=await upload(data, picture.name, picture.media_type))
+            else:
+                data = await asyncio.to_thread(data.read_bytes) if isinstance(data, Path) else data
+                file = file.but(base64=base64.b64encode(data).decode())
+        except (VagusError, OSError) as error:
+            notes.append(f"[{describe_error(error)} The pictures from there on are not shown.]")
+            break
+        files.append(file)
+    if not notes and (rest := value.pictures[MAX_PICTURES:]):
+        notes.append(
+            f"[A result holds {MAX_PICTURES} pictures. The {len(rest):,} from {rest[0].name} on "
+            "are not shown: ask for them in another call.]"
+        )
+    room = ROOM - sum(len(to_json(file.name)) + 200 for file in files)
+    text = _fitted("\n".join([*notes, value.text]), room)
+    return Result(id=id, status="done", text=text, pictures=tuple(files))
 
 
 def with_changes(

@@ -18,9 +18,11 @@ from vagus.sdk.context import CallContext, NeedsApproval
 from vagus.sdk.protocol import Result
 from vagus.sdk.results import (
     MAX_FILE_BYTES,
+    Illustrated,
     UnknownOutcomeError,
     attachment_in,
     describe_error,
+    result_of_pictures,
     result_of_upload,
     result_of_value,
     result_with,
@@ -193,6 +195,8 @@ class Tool:
         return values | dict(await files.resolve(given, download))
 
     async def _result(self, id: str, value: object, files: Arrivals | None) -> Result:
+        if isinstance(value, Illustrated):
+            return await result_of_pictures(id, value, files.transfers.upload if files else None)
         file = attachment_in(value)
         if not (
             files and file and (isinstance(file.data, Path) or len(file.data) > MAX_FILE_BYTES)
