@@ -15,9 +15,12 @@ from vagus.core.chat import (
     Place,
     Saved,
     Words,
+    resumption,
     scope_for,
 )
 from vagus.core.scope import Scope
+from vagus.core.task import TaskView
+from vagus.core.transcript import Said
 from vagus.devices.bus import Bus
 from vagus.devices.router import Router
 from vagus.errors import NotFoundError
@@ -68,6 +71,19 @@ class ChatService:
     async def signal(self, conversation: str, place: Place, name: str, *payload: str) -> None:
         """The workflow ends when its chat goes quiet, so a signal may have to start it."""
         await self.recovery.signal(ChatState(id=conversation, place=place), name, *payload)
+
+    async def resume(self, view: TaskView, event: str) -> bool:
+        """Has a chat go on with the results of the calls that it handed to this ended task. False
+        if the task must report by itself: it was called off, or a model took it over."""
+        scope, outcome, chats = view.scope, view.outcome, self.store.conversations
+        if not (scope.handed and outcome) or (outcome.status == "cancelled" and not outcome.call):
+            return False
+        turns = (row.content for row in await self.store.transcripts.whole(view.head))
+        if view.replaces or any(isinstance(turn, Said) and not turn.literal for turn in turns):
+            return False
+        if chat := await chats.get(scope.conversation or ""):
+            await self.signal(chat.id, chat.place, "hear", resumption(scope.id, event))
+        return chat is not None
 
     async def archive(self, conversation: ConversationInfo) -> None:
         await self.signal(conversation.id, conversation.place, "archive")

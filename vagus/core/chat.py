@@ -143,6 +143,17 @@ def hear(chat: ChatState, signal: str, payload: signals.Payload) -> ChatState:
     return chat
 
 
+def resumption(task: str, event: str) -> str:
+    """For a chat's inbox: the calls that it handed to this task have ended. A rewound task ends
+    again, as another event."""
+    return f"{task}@{event}"
+
+
+def resumed_by(entry: str) -> str | None:
+    """The task that an entry of the inbox names. None for a person's message."""
+    return entry.rpartition("@")[0] or None
+
+
 def chat_workflow(conversation: str) -> str:
     return f"chat-{conversation}"
 

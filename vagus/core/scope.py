@@ -26,6 +26,8 @@ class Scope(Value):
     conversation: str | None = None
     message: str | None = None
     """The message in chat that is being answered, or that led to the task."""
+    handed: tuple[str, ...] = ()
+    """The calls of a chat that its steps are. The chat goes on with their results."""
     trigger: str | None = None
     folder: str | None = None
     grants: tuple[str, ...] = ()
