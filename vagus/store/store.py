@@ -6,6 +6,7 @@ from vagus.chat.store import Conversations
 from vagus.devices.outbox import Outbox
 from vagus.devices.reflexes import Reflexes
 from vagus.devices.store import Bodies
+from vagus.instructions.store import Instructions
 from vagus.mind.store import Minds
 from vagus.models.ledger import Ledger
 from vagus.store.database import Database
@@ -32,6 +33,7 @@ class Store:
         self.effects = Effects(database)
         self.erasures = Erasures(database)
         self.grants = Grants(database)
+        self.instructions = Instructions(database)
         self.triggers = Triggers(database)
         self.events = Events(database)
         self.ledger = Ledger(database, zone)

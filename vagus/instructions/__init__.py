@@ -1,0 +1,1 @@
+"""Standing instructions: what the owner wants kept to in all of an agent's work."""
