@@ -4,16 +4,18 @@ import json
 import re
 import sys
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
 import click
+from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
 
-from vagus.core.base import one_line
+from vagus.core.base import JsonObject, one_line, strings_in
 
 NEEDS_OWNER = 3
 INTERRUPTED = 130
+LONG_TEXT = 200
 
 # Control characters but tab and newline, the marks that reorder text, and halves of characters.
 _UNSAFE = re.compile(
@@ -44,6 +46,30 @@ def note(text: str = "", color: str | None = None) -> None:
 
 def as_json_text(data: object) -> str:
     return json.dumps(to_jsonable_python(data), indent=2, ensure_ascii=False)
+
+
+def arguments_text(arguments: JsonObject) -> str:
+    """A call's arguments, whole, for whoever must approve it. JSON, unless they hold a long text,
+    which is then shown as it reads. A bar keeps its lines from passing for anything else."""
+    if not any(map(_is_long, strings_in(arguments))):
+        return as_json_text(arguments)
+    return "\n".join(line for name, value in arguments.items() for line in _lines(name, value))
+
+
+def _is_long(text: str) -> bool:
+    return "\n" in text or len(text) > LONG_TEXT
+
+
+def _lines(name: str, value: JsonValue) -> Iterator[str]:
+    name = name.replace("\n", "\\n")
+    if isinstance(value, str) and _is_long(value):
+        yield f"{name}:"
+        yield from (f"│ {line}" for line in value.replace("\r\n", "\n").split("\n"))
+    elif isinstance(value, dict | list) and any(map(_is_long, strings_in(value))):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value, 1):
+            yield from _lines(f"{name}.{key}", inner)
+    else:
+        yield f"{name}: {json.dumps(value, ensure_ascii=False)}"
 
 
 def show_json(data: object) -> None:

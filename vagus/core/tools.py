@@ -40,6 +40,9 @@ class ToolSpec(Value):
     """The arguments that name whom it sends to."""
     command: str | None = None
     """The argument that holds a shell command, whose start a standing rule may name."""
+    skill: str | None = None
+    """The argument that names a skill. The call then brings that skill's files, and the tool's
+    `command` finds them in the folder `$SKILL_DIR`."""
     confines: bool = False
     """In a call that is `confined`, it asks for approval of all beyond the workspace."""
     unmasks: bool = False
