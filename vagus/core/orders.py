@@ -72,6 +72,8 @@ class Provenance(Input):
     """Set when the agent chose the goal itself: all that it may reach."""
     message: str | None = None
     """The message in chat that led to it."""
+    chat_row: str | None = None
+    """Where that chat's transcript stood."""
     done: Annotated[int, Field(ge=0)] = 0
     """How many of its steps were done before it came here."""
     accepted: bool = False
@@ -95,6 +97,7 @@ class Order(Worded):
     steps: Steps = ()
     stack: Name | None = None
     after: Name | None = None
+    continues: Name | None = Field(None, description="An ended task that this one follows up")
     body: Name | None = Field(None, description="The body it was given on; the result goes there")
     chat: Annotated[str, Field(max_length=200)] | None = None
     player: Annotated[str, Field(min_length=1, max_length=200)] | None = None
@@ -112,6 +115,8 @@ class Order(Worded):
             raise ValueError("origin.done must leave a step to do")
         if self.after and self.after == self.id:
             raise ValueError("a task cannot come after itself")
+        if self.continues and self.continues == self.id:
+            raise ValueError("a follow-up needs an id of its own")
         if len(self.model_dump_json().encode()) > MAX_ORDER_BYTES:
             raise ValueError(f"an order holds at most {MAX_ORDER_BYTES:,} bytes; split it")
         return self
