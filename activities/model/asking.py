@@ -8,6 +8,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from activities.model.choosing import candidates, tell_of_retirement
+from activities.model.dialects import FEW_PICTURES, dialect_of
 from activities.model.errors import Cause, ProviderError
 from activities.model.images import with_images
 from activities.model.messages import message, model_tool
@@ -91,6 +92,7 @@ class ModelProfiles:
         return profile.but(
             window=windows_in(home).of(scope, choice, profile.window),
             vision=profile.vision and not learnt_in(home).of(choice).blind,
+            pictures=FEW_PICTURES.get(dialect_of(choice), profile.pictures),
         )
 
 
@@ -254,7 +256,9 @@ class Models:
             seconds=0,
             summary="",
         ).but(sent={"messages": [*logged], "tools": [*tools]})
-        messages = await with_images(self.artifacts, question.messages, profile.vision)
+        messages = await with_images(
+            self.artifacts, question.messages, profile.vision, profile.pictures
+        )
         complete = completer_for(choice, profile)
         try:
             reply = await complete(choice, messages, tools, settings.model_timeout, on_text)

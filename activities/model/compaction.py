@@ -32,12 +32,18 @@ class Cutter:
         self._builder = builder
 
     async def cut(
-        self, scope: Scope, context: PromptContext, chain: Sequence[Row], room: int, window: int
+        self,
+        scope: Scope,
+        context: PromptContext,
+        chain: Sequence[Row],
+        room: int,
+        window: int,
+        pictures: int,
     ) -> Cut | None:
         """None if nothing can go. `room` and `window` are in tokens."""
         earlier = chain[0].content if isinstance(chain[0].content, Cut) else None
         rows = [row for row in in_view(chain) if row.id != CUT_ROW]
-        kept, dropped = windows.split(windows.for_new_epoch(rows), room)
+        kept, dropped = windows.split(windows.for_new_epoch(rows), room, pictures)
         if kept == rows:
             return None
         summary = earlier.summary if earlier else ""

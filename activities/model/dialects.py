@@ -18,6 +18,8 @@ _HOSTS = {
     "api.x.ai": "xai",
     "openrouter.ai": "openrouter",
 }
+# Providers that take fewer pictures in a request than most do.
+FEW_PICTURES = {"groq": 5, "mistral": 8, "bedrock": 20}
 
 
 def provider_of(model: str) -> str:

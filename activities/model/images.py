@@ -14,6 +14,7 @@ from vagus.artifacts.service import Artifacts
 from vagus.core.artifacts import Artifact
 from vagus.core.base import one_line
 from vagus.errors import VagusError
+from vagus.models.profile import MOST_PICTURES
 
 LONGEST_SIDE = 1_024
 QUALITY = 75
@@ -36,32 +37,57 @@ async def prepare(artifacts: Artifacts, artifact: Artifact) -> bytes:
     return jpeg
 
 
-async def with_images(artifacts: Artifacts, messages: Sequence[Json], sees: bool) -> list[Json]:
+async def with_images(
+    artifacts: Artifacts, messages: Sequence[Json], sees: bool, most: int = MOST_PICTURES
+) -> list[Json]:
     """The messages for a provider: each one's `images` are attached, or said to be unseen."""
-    return [
-        await _attached(artifacts, message, sees) if "images" in message else message
-        for message in messages
-    ]
+    # A transcript is cut before it has too many for its own model, but not for a fallback.
+    surplus = sum(len(message.get("images", ())) for message in messages) - most
+    sent = []
+    for message in messages:
+        parts: list[str | bytes] = []
+        rest = message["content"]
+        for wanted in message.get("images", ()):
+            # A picture follows the line that names it, so that it is not taken for another.
+            before, rest = _split_after(rest, wanted)
+            parts += [before, await _picture(artifacts, wanted, sees, has_room=surplus <= 0)]
+            surplus -= 1
+        sent.append(
+            {"role": message["role"], "content": _content([*parts, rest])} if parts else message
+        )
+    return sent
 
 
-async def _attached(artifacts: Artifacts, message: Json, sees: bool) -> Json:
-    lines, pictures = [message["content"]], []
-    for wanted in message["images"]:
-        if (artifact := await artifacts.get(wanted)) is None:
-            lines.append(f"[The image {wanted} is no longer kept.]")
-        elif not sees:
-            lines.append(CANNOT_SEE.format(artifact.name))
+def _split_after(text: str, id: str) -> tuple[str, str]:
+    end = text.find("\n", text.index(id)) if id in text else -1
+    return (text, "") if end < 0 else (text[:end], text[end + 1 :])
+
+
+async def _picture(artifacts: Artifacts, id: str, sees: bool, has_room: bool) -> str | bytes:
+    """A JPEG, or why there is none."""
+    if (artifact := await artifacts.get(id)) is None:
+        return f"[The image {id} is no longer kept.]"
+    if not sees:
+        return CANNOT_SEE.format(artifact.name)
+    if not has_room:
+        return f"[{artifact.name} is not shown: a request cannot hold so many pictures.]"
+    try:
+        return await prepare(artifacts, artifact)
+    except VagusError as error:
+        return f"[{error}]"
+
+
+def _content(parts: Sequence[str | bytes]) -> str | list[Json]:
+    content: list[Json] = []
+    for part in filter(None, parts):
+        if isinstance(part, bytes):
+            url = f"data:image/jpeg;base64,{base64.b64encode(part).decode()}"
+            content.append({"type": "image_url", "image_url": {"url": url}})
+        elif content and content[-1]["type"] == "text":
+            content[-1]["text"] += f"\n{part}"
         else:
-            try:
-                encoded = base64.b64encode(await prepare(artifacts, artifact)).decode()
-            except VagusError as error:
-                lines.append(f"[{error}]")
-            else:
-                url = f"data:image/jpeg;base64,{encoded}"
-                pictures.append({"type": "image_url", "image_url": {"url": url}})
-    text = "\n".join(filter(None, lines))
-    content = [{"type": "text", "text": text or "See this."}, *pictures] if pictures else text
-    return {"role": message["role"], "content": content}
+            content.append({"type": "text", "text": part})
+    return content if any(isinstance(part, bytes) for part in parts) else content[0]["text"]
 
 
 def _prepare(path: Path, name: str) -> bytes:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from functools import cache
-from itertools import groupby, zip_longest
+from itertools import chain, groupby, repeat, zip_longest
 
 from activities.model.dialects import Json
 from vagus.core.model_tools import ModelTool
@@ -27,7 +27,7 @@ def messages_of(rows: Sequence[Row]) -> list[Json]:
     messages: list[Json] = []
     ids: dict[str, str] = {}
     used: set[str] = set()
-    loaded: list[str] = []
+    loaded: list[tuple[str, str]] = []
     rows = [row for _, run in groupby(rows, _is_answer) for row in sorted(run, key=_position)]
     for row, following in zip_longest(rows, rows[1:]):
         match row.content:
@@ -47,12 +47,20 @@ def messages_of(rows: Sequence[Row]) -> list[Json]:
                 messages.append(_assistant(row.id, said, ids))
             case Answered(call=answered, text=text):
                 messages.append(message("tool", text) | {"tool_call_id": ids[answered]})
-                loaded += row.content.images
+                loaded += zip(
+                    row.content.images, chain(row.content.labels, repeat("")), strict=False
+                )
         # Most providers take no image in a result, and nothing between one turn's results.
         if loaded and not (following and isinstance(following.content, Answered)):
-            messages.append(message("user", f"Loaded: {', '.join(loaded)}", loaded))
+            messages.append(_pictures(loaded))
             loaded = []
     return messages
+
+
+def _pictures(loaded: Sequence[tuple[str, str]]) -> Json:
+    """A line for each picture."""
+    lines = (f"Loaded: {id} {label}".rstrip() for id, label in loaded)
+    return message("user", "\n".join(lines), [id for id, _ in loaded])
 
 
 def _is_answer(row: Row) -> bool:

@@ -91,6 +91,10 @@ class ModelTurn:
 
     async def _fit(self, scope: Scope, occasion: Occasion, chain: list[Row], window: int) -> None:
         used = windows.size(in_view(chain))
+        # A provider may take fewer pictures in a request than the window has room for.
+        if windows.pictures_in(in_view(chain)) > occasion.toolbox.profile.pictures:
+            await self._cut(scope, occasion, chain, window)
+            return
         # Where the fixed part fills most of the window, a cut would gain next to nothing.
         if used < window * windows.LEAST_KEPT:
             return
@@ -104,7 +108,8 @@ class ModelTurn:
     async def _cut(self, scope: Scope, occasion: Occasion, chain: list[Row], window: int) -> bool:
         fixed = _fixed_size(scope, occasion, chain)
         room = int(max(window * windows.CUT_TO - fixed, window * windows.LEAST_KEPT))
-        if cut := await self._cutter.cut(scope, occasion.context, chain, room, window):
+        pictures = occasion.toolbox.profile.pictures // 2
+        if cut := await self._cutter.cut(scope, occasion.context, chain, room, window, pictures):
             chain[:] = await self.store.transcripts.append(scope.id, chain[-1].id, cut)
         return cut is not None
 

@@ -1,7 +1,6 @@
 """The tool loop's calls: each gets exactly one result in the transcript."""
 
 import asyncio
-import base64
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ from activities.model.context import ContextBuilder
 from activities.tools.builtins import BUILT_IN
 from activities.tools.dispatch import Dispatch, Dispatched
 from activities.tools.results import Results
+from activities.tools.returned import illustrated, receive
 from activities.tools.toolbox import Toolboxes
 from vagus.artifacts.service import Artifacts
 from vagus.configuration.live import LiveSettings
@@ -20,8 +20,7 @@ from vagus.core.tools import CallStatus, ToolSpec
 from vagus.core.transcript import Answered, Cursor, Said, ToolCall
 from vagus.core.waits import ForApproval, Wait
 from vagus.devices.router import Router
-from vagus.errors import VagusError
-from vagus.sdk.protocol import Cancel, File, Result
+from vagus.sdk.protocol import Cancel, Result
 from vagus.store.store import Store
 from vagus.tasks.effects import BRAIN, Effect
 
@@ -109,8 +108,9 @@ class ToolCalls:
         status = _status(result)
         said = await asyncio.to_thread(self.live.redact.mask_keys, result.text)
         text = said if status == "done" else self.builder.note(request.scope, status, said)
-        if result.file:
-            text = f"{await self._reference(request, result.file)}\n{text}".strip()
+        returned = await receive(self.results, request, result, ended.outside)
+        if returned.lines:
+            text = "\n".join([*returned.lines, text]).strip()
         text, artifact = await self.results.fitted(request, text)
         answer = Answered(
             call=request.call.id,
@@ -119,11 +119,13 @@ class ToolCalls:
             untouched=result.untouched,
             from_web=ended.from_web,
             artifact=artifact.id if artifact else None,
-            unlocks=(*ended.unlocks, "load_artifact")
-            if ARTIFACT_ID.search(text)
-            else ended.unlocks,
-            images=ended.images,
+            unlocks=ended.unlocks,
         )
+        mask = self.live.redact.mask_keys
+        pictures = [(id, mask(label)) for id, label in (*ended.pictures, *returned.pictures)]
+        answer = await illustrated(self.results, request, answer, pictures)
+        if ARTIFACT_ID.search(answer.text):
+            answer = answer.but(unlocks=(*answer.unlocks, "load_artifact"))
         return CallEnd(
             call=request.call.id,
             head=await self.builder.flush(request.scope, request.cursor, answer),
@@ -137,23 +139,6 @@ class ToolCalls:
             verified=ended.verified,
             by_reflex=status == "cancelled" and result.reflex is not None,
         )
-
-    async def _reference(self, request: stubs.RunCall, file: File) -> str:
-        """What the model sees in the file's place."""
-        artifacts = self.artifacts
-        try:
-            if file.artifact_id is None:
-                data = base64.b64decode(file.base64)
-                kept = await self.results.keep(request, data, file.name, file.media_type)
-                return kept.reference()
-        except ValueError:
-            return f"[{file.name} was lost: the device sent it in broken base64.]"
-        except VagusError as error:
-            return f"[{file.name} was lost. {error}]"
-        if not (uploaded := await artifacts.held_by(body_of(request.call), file.artifact_id)):
-            return f"[{file.name} was lost: the device named an artifact that it did not upload.]"
-        await artifacts.attach(request.scope, uploaded.id)
-        return uploaded.reference()
 
 
 def _status(result: Result) -> CallStatus:

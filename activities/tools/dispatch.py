@@ -38,7 +38,7 @@ class Dispatched:
     private: bool = False
     from_web: bool = False
     unlocks: tuple[str, ...] = ()
-    images: tuple[str, ...] = ()
+    pictures: tuple[tuple[str, str], ...] = ()
     verified: bool = False
 
     @classmethod
@@ -46,7 +46,7 @@ class Dispatched:
         """What a body's tool gives is the owner's data, unless it comes from the web."""
         # A resumable read is a wait.
         reads = spec.outside or (spec.effect == "read" and not spec.resumable)
-        has_text = bool(result.text or result.file)
+        has_text = bool(result.text or result.file or result.pictures)
         from_web = spec.link is not None
         return cls(result, spec.outside and has_text, reads and has_text and not from_web, from_web)
 
@@ -101,6 +101,7 @@ class Dispatch:
     async def _run_built_in(self, tool: Tool) -> Dispatched | Wait:
         spec = tool.spec
         attempt = await self._permission.attempt(None, spec)
+        room, picture_room = await self.results.rooms(self.request)
         context = BrainContext(
             id=self._id,
             approved=self._permission.skips_check,
@@ -108,7 +109,8 @@ class Dispatch:
             confined=self._scope.confined,
             services=self.services,
             scope=self._scope,
-            room=await self.results.room_for(self.request),
+            room=room,
+            picture_room=picture_room,
             outside=spec.outside,
             from_web=spec.link is not None,
         )
@@ -141,7 +143,7 @@ class Dispatch:
             private=context.private or (context.outside and not context.from_web),
             from_web=context.from_web,
             unlocks=tuple(context.unlocks),
-            images=tuple(context.images),
+            pictures=tuple(context.pictures),
         )
 
     async def _begin(self, body: str, spec: ToolSpec) -> bool:
@@ -215,6 +217,9 @@ class Dispatch:
             await self.artifacts.hand_to(body, file.id)
         frame = await self._permission.frame(self._id, body, spec, self.call)
         frame = frame.but(approved=approved, sent_before=sent_before)
+        if not (is_effect or self.said.literal):
+            room, picture_room = await self.results.rooms(self.request)
+            frame = frame.but(room=room, picture_room=picture_room)
         result = await router.ask(body, frame, spec.timeout + DEADLINE_GRACE_SECONDS)
         if result is Silence.OFFLINE:
             return ForBody.named(body)

@@ -7,9 +7,9 @@ from vagus.artifacts.service import Artifacts
 from vagus.core import stubs
 from vagus.core.artifacts import Artifact
 from vagus.core.base import one_line
-from vagus.core.transcript import Answered
+from vagus.core.transcript import Answered, Row
 from vagus.core.weight import start_within, weight
-from vagus.core.window import LEAST_RESULT_WEIGHT, result_room
+from vagus.core.window import LEAST_RESULT_WEIGHT, picture_room, result_room
 from vagus.errors import VagusError
 from vagus.store.store import Store
 
@@ -24,17 +24,34 @@ class Results:
     artifacts: Artifacts
     profiles: ModelProfiles
 
-    async def room_for(self, request: stubs.RunCall) -> int:
-        """As a `weight`. The results of one turn share a part of the window."""
+    async def rooms(self, request: stubs.RunCall) -> tuple[int, int]:
+        """The `weight` of text, and the pictures. A turn's results share a part of the window."""
+        profile = await self.profiles.of(request.scope, "mid")
+        sharing = await self._earlier(request), request.side_by_side
+        room = result_room(profile.window, *sharing)
+        # Pictures come with some text.
+        pictures = picture_room(profile.window, profile.pictures, room // 4, *sharing)
+        return room, max(pictures, 1) if profile.vision else 0
+
+    async def room_for_pictures(self, request: stubs.RunCall, text: str) -> int:
+        """How many may follow a result with this text."""
+        profile = await self.profiles.of(request.scope, "mid")
+        earlier = await self._earlier(request)
+        return picture_room(
+            profile.window, profile.pictures, weight(text), earlier, request.side_by_side
+        )
+
+    async def sees(self, request: stubs.RunCall) -> bool:
+        return (await self.profiles.of(request.scope, "mid")).vision
+
+    async def _earlier(self, request: stubs.RunCall) -> list[Row]:
         turn = await self.store.transcripts.since_said(request.cursor.head)
-        earlier = [row for row in turn if isinstance(row.content, Answered)]
-        window = (await self.profiles.of(request.scope, "mid")).window
-        return result_room(window, earlier, request.side_by_side)
+        return [row for row in turn if isinstance(row.content, Answered)]
 
     async def fitted(self, request: stubs.RunCall, text: str) -> tuple[str, Artifact | None]:
         """What the model is shown, and the artifact that holds the whole if that is less."""
         whole = weight(text)
-        if whole <= LEAST_RESULT_WEIGHT or whole <= (room := await self.room_for(request)):
+        if whole <= LEAST_RESULT_WEIGHT or whole <= (room := (await self.rooms(request))[0]):
             return text, None
         room -= GAP_WEIGHT
         try:

@@ -83,6 +83,8 @@ class Answered(Value):
     """Tools to offer from here on."""
     images: tuple[str, ...] = ()
     """Artifacts that the model is shown after it."""
+    labels: tuple[str, ...] = ()
+    """What each of them is of, such as a file and its page."""
 
 
 class Cut(Value):

@@ -1,5 +1,6 @@
 """How a model's window is shared out, and where to cut a transcript that no longer fits."""
 
+import math
 from collections.abc import Sequence
 
 from vagus.core.transcript import Answered, Row, Told, asides_in, role_of
@@ -25,10 +26,13 @@ def estimate_tokens(text: str) -> int:
     return weight(text) // BYTES_PER_TOKEN + 1
 
 
+def pictures_in(rows: Sequence[Row]) -> int:
+    return sum(len(row.content.images) for row in rows if isinstance(row.content, _PICTURED))
+
+
 def size(rows: Sequence[Row]) -> int:
-    images = sum(len(row.content.images) for row in rows if isinstance(row.content, _PICTURED))
     words = sum(row.weight // BYTES_PER_TOKEN + 1 for row in rows)
-    return words + images * IMAGE_TOKENS
+    return words + pictures_in(rows) * IMAGE_TOKENS
 
 
 def result_room(window: int, earlier: Sequence[Row] = (), side_by_side: int = 1) -> int:
@@ -36,6 +40,18 @@ def result_room(window: int, earlier: Sequence[Row] = (), side_by_side: int = 1)
     left = (window * TURN_SHARE - size(earlier)) / side_by_side
     tokens = min(window * RESULT_SHARE, MOST_RESULT_TOKENS, left)
     return max(int(tokens * BYTES_PER_TOKEN), LEAST_RESULT_WEIGHT)
+
+
+def picture_room(
+    window: int, most: int, text: int, earlier: Sequence[Row] = (), side_by_side: int = 1
+) -> int:
+    """How many pictures may follow a text of this weight. A request holds `most` of them."""
+    left, free = window * TURN_SHARE - size(earlier), most - pictures_in(earlier)
+    fitting = min(
+        (left / side_by_side - text / BYTES_PER_TOKEN) / IMAGE_TOKENS, free / side_by_side
+    )
+    # However small the window, a picture that is asked for by itself can be seen.
+    return max(int(fitting), int(left > 0 and free > 0))
 
 
 def for_new_epoch(rows: Sequence[Row]) -> list[Row]:
@@ -60,18 +76,25 @@ def groups(rows: Sequence[Row]) -> list[list[Row]]:
     return grouped
 
 
-def split(rows: Sequence[Row], room: int) -> tuple[list[Row], list[Row]]:
-    """(kept, dropped). Kept: the order, its corrections, this step or turn, and what else fits."""
+def split(
+    rows: Sequence[Row], room: int, pictures: float = math.inf
+) -> tuple[list[Row], list[Row]]:
+    """(kept, dropped). Kept: the order, its corrections, this step or turn, and what else fits.
+
+    `pictures` is how many of those may stay. The last group's stay anyway, being yet unseen.
+    """
     grouped = groups(rows)
     last = {role_of(group[0]): at for at, group in enumerate(grouped)}
     keep = {last[role] for role in ("order", "step", "aside", "words") if role in last}
     corrections = [at for at, group in enumerate(grouped) if role_of(group[0]) == "correction"]
     keep.update(corrections[-CORRECTIONS_KEPT:])
     room -= sum(size(grouped[at]) for at in keep)
+    pictures -= sum(pictures_in(grouped[at]) for at in keep)
     for at in reversed(range(len(grouped))):
         if at not in keep:
             room -= size(grouped[at])
-            if room < 0:
+            pictures -= pictures_in(grouped[at])
+            if room < 0 or (pictures < 0 and pictures_in(grouped[at]) and at < len(grouped) - 1):
                 break
             keep.add(at)
     return (

@@ -29,6 +29,8 @@ SMALL_BELOW_WINDOW = 16_000
 # Models sold as 7B have from 6.7 billion parameters.
 SMALL_BELOW_PARAMETERS = 6.5e9
 ASK_AGAIN_SECONDS = 20
+# Anthropic takes 100. These many, at about 200 kB each, also keep within Gemini's 20 MB.
+MOST_PICTURES = 64
 # Anyone may serve another family's weights, with whatever window their memory allows.
 CLOSED_FAMILIES = ("claude", "gpt", "gemini", "grok")
 
@@ -44,6 +46,8 @@ class ModelProfile(Value):
     window: int
     output_limit: int | None = None
     vision: bool = False
+    pictures: int = MOST_PICTURES
+    """How many one request may hold."""
     price: Price | None = None
     caching: Literal["marked", "automatic"] = "automatic"
     """`marked`: the provider caches only what a request marks."""

@@ -223,6 +223,8 @@ class Calls:
             granted=call.granted,
             mask_key=call.mask_key,
             own_files=call.own_files,
+            room=call.room,
+            picture_room=call.picture_room,
             undo_folder=self._journal.undo_folder(call.id),
             undo_room=self._journal.undo_room() if tool.spec.undoable else 0,
             deadline=deadline,

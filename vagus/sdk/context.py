@@ -46,6 +46,11 @@ class CallContext:
     """Shared by the previews of one undo, so that each can know what those before it would do."""
     own_files: tuple[str, ...] | None = None
     """If given, deleting or overwriting any other file needs approval."""
+    room: int | None = None
+    """For a model's read: the `weight` of text that it is shown at once. It must page through
+    the rest. None if a program made the call."""
+    picture_room: int | None = None
+    """Likewise, how many pictures. 0 if it cannot see."""
 
 
 @dataclass(frozen=True)

@@ -190,6 +190,10 @@ class Call(Value):
     """Those that the arguments name, which the body may now download."""
     own_files: tuple[str, ...] | None = None
     """If given, deleting or overwriting any other file needs approval."""
+    room: int | None = None
+    """For a model's read: the `weight` of text that it is shown at once."""
+    picture_room: int | None = None
+    """Likewise, how many pictures. 0 if it cannot see."""
     age: Annotated[float, Field(ge=0)] = 0
     """Seconds since the brain first sent it, which count against the tool's timeout."""
     sent_before: Annotated[float, Field(ge=0)] | None = None

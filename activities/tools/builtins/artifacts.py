@@ -81,7 +81,7 @@ async def load_artifact(
 
 async def _show(artifact: Artifact, context: BrainContext) -> str:
     await images.prepare(context.services.artifacts, artifact)
-    context.images.append(artifact.id)
+    context.pictures.append((artifact.id, artifact.name))
     return f"{artifact.name} is an image. It follows."
 
 

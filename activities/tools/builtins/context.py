@@ -45,10 +45,10 @@ class BrainContext(CallContext):
     services: ToolServices
     scope: Scope
     room: int = LEAST_RESULT_WEIGHT
-    """The `weight` of a result that the model is shown at once."""
+    picture_room: int = 1
     unlocks: list[str] = field(default_factory=list)
-    images: list[str] = field(default_factory=list)
-    """Artifacts to show the model after the result."""
+    pictures: list[tuple[str, str]] = field(default_factory=list)
+    """Artifacts to show the model after the result: each one's id and label."""
     outside: bool = False
     """Set it when this result holds text that others wrote."""
     from_web: bool = False

@@ -47,7 +47,7 @@ async def screenshot() -> Attachment:
     taken = await ask(wire.Capture())
     text = (
         "To show it to the person, put its artifact_id in your reply. "
-        f"load_artifact shows it to you at {taken.text}, the size that positions go by."
+        f"You see it at {taken.text}, the size that positions go by."
     )
     return Attachment("screenshot.png", taken.png, text=text)
 
