@@ -85,6 +85,11 @@ class Library:
             raise NotFoundError(f"{skill.name} has no file {one_line(path, 100)}. It has: {known}.")
         return data
 
+    async def files(self, skill: Skill) -> dict[str, bytes]:
+        if skill.source == BUILT_IN:
+            return _built_in()[skill.key].files
+        return await self.store.files(skill)
+
     async def add(self, package: SkillPackage) -> AddedSkill:
         """Add one of the user's, in place of any with its name."""
         loaded = load(package, USER)

@@ -1,5 +1,6 @@
 """A skill: Markdown that tells the model how to do something, and the files that go with it."""
 
+import json
 import re
 import unicodedata
 from typing import Annotated, Self
@@ -59,13 +60,19 @@ class Skill(SkillInfo):
     def key(self) -> str:
         return key_of(self.name)
 
-    def instructions(self) -> str:
-        """The skill as the model reads it."""
-        shown = f"# Skill: {self.name}\n\n{self.text or self.description}"
-        if not self.files:
-            return shown
-        names = one_line(", ".join(self.files), 1_500)
-        return f"{shown}\n\nIts other files, for load_skill(name, file): {names}"
+    def instructions(self, running: str = "load_skill(name) tells how to run its scripts.") -> str:
+        """The skill as the model reads it. Its files come first, as a long text may be cut."""
+        parts = [f"# Skill: {self.name}"]
+        if self.files:
+            names = one_line(", ".join(self.files), 1_500)
+            parts.append(f"(Its other files, for load_skill(name, file): {names}\n{running})")
+        return "\n\n".join([*parts, self.text or self.description])
+
+    def markdown(self) -> str:
+        """The skill as a SKILL.md."""
+        fields = {"name": self.name, "description": self.description, "triggers": self.triggers}
+        lines = (f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items())
+        return "\n".join(["---", *lines, "---", self.text, ""])
 
 
 class AddedSkill(Value):

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Collection, Mapping, Sequence
 
 from cachetools import LRUCache
-from sqlalchemy import Column, Executable, LargeBinary, Table, delete, select
+from sqlalchemy import Column, Executable, LargeBinary, Select, Table, delete, select
 
 from vagus.core.base import digest
 from vagus.core.skills import Skill, body_source, key_of
@@ -55,16 +55,11 @@ class Skills:
         return [source.removeprefix(prefix) for (source,) in sources if source.startswith(prefix)]
 
     async def file(self, skill: Skill, path: str) -> bytes | None:
-        # A body's skill is shown as BODY:NAME while another has its name.
-        own = key_of(skill.name.removeprefix(f"{skill.source.partition(':')[2]}:"))
-        row = await self._db.row(
-            select(skill_files.c.data).where(
-                skill_files.c.source == skill.source,
-                skill_files.c.key.in_({skill.key, own}),
-                skill_files.c.path == path,
-            )
-        )
+        row = await self._db.row(_files_of(skill).where(skill_files.c.path == path))
         return row.data if row else None
+
+    async def files(self, skill: Skill) -> dict[str, bytes]:
+        return {row.path: row.data for row in await self._db.rows(_files_of(skill))}
 
     async def put(self, skill: Skill, files: Files) -> None:
         await self._db.write(*_removal(skill.source, skill.key), *self._insertion(skill, files))
@@ -88,6 +83,14 @@ class Skills:
             for table, values in ((skills, [row]), (skill_files, rows))
             if values
         ]
+
+
+def _files_of(skill: Skill) -> Select[tuple[str, bytes]]:
+    # A body's skill is shown as BODY:NAME while another has its name.
+    own = key_of(skill.name.removeprefix(f"{skill.source.partition(':')[2]}:"))
+    return select(skill_files.c.path, skill_files.c.data).where(
+        skill_files.c.source == skill.source, skill_files.c.key.in_({skill.key, own})
+    )
 
 
 def _removal(source: str, key: str | None = None) -> list[Executable]:
