@@ -3,18 +3,15 @@
 import json
 import os
 import re
-import stat
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 
 from bodies.desktop import access
 from bodies.desktop.access import Intent
 from bodies.desktop.ages import ages
-from bodies.desktop.disk import real
-from bodies.desktop.matching import SCAN_SECONDS, Scan, alternatives, expand, fits, is_pattern
+from bodies.desktop.listing import MOST_FOR_A_PROGRAM, can_list, listing
+from bodies.desktop.matching import SCAN_SECONDS, Scan, expand, filter_for
 from bodies.desktop.place import Place
 from bodies.desktop.text import NotTextError, plain, read_exactly
 from bodies.desktop.wording import count, some
@@ -25,7 +22,6 @@ from vagus.sdk import Settings, is_private_key, keys_in
 MAX_SEARCHED_BYTES = 64 * 2**20
 MAX_LINES = 200_000
 SHOWN_CHARACTERS = 300
-KINDS_SHOWN = 8
 GLANCED_NAMES = 40
 GLANCED_FOLDERS = 6
 
@@ -67,7 +63,11 @@ def add_tools(body: Body, settings: Settings) -> None:
         place = Place(settings, call)
         access.require(place, _to_save_a_list(place, to))
         itself = file_to_write(place, to)
-        found = _search(place, text, ".", pattern, itself) if text else listing(place, ".", pattern)
+        found = (
+            _search(place, text, ".", pattern, itself)
+            if text
+            else listing(place, ".", pattern, MAX_LINES)
+        )
         summary = found.partition("\n")[0].removesuffix(":").removesuffix(".")
         return write(place, to, found + "\n", done=f"{summary}. Saved to {place.show(itself)}.")
 
@@ -79,21 +79,19 @@ def add_tools(body: Body, settings: Settings) -> None:
         folder = place.target(place.folder)
         if place.beyond_reach or place.credentials.is_in_a_store(folder):
             return f"The current folder is {folder}."
-        inner = [
-            path
-            for path in Scan(place).children(folder)
-            if not path.name.startswith(".") and not path.is_symlink() and _can_list(path)
-        ]
         lines = [f"The current folder, {folder}, holds: {place.contents(folder, GLANCED_NAMES)}"]
-        if len(inner) <= GLANCED_FOLDERS:
-            lines += [f"{path.name}/ holds: {place.contents(path, 8)}" for path in inner]
+        names, is_all = place.sample(folder)
+        inner = [folder / name for name in names if name.endswith("/")]
+        if is_all and len(inner) <= GLANCED_FOLDERS:
+            listed = (path for path in inner if not path.is_symlink() and can_list(path))
+            lines += [f"{path.name}/ holds: {place.contents(path, 8)}" for path in listed]
         return "\n".join(lines)
 
 
 def _to_list(place: Place, path: str) -> Intent:
     root = place.target(place.locate(path := path.strip() or "."))
-    folders = [root] if root.is_dir() else [each.parent for each in expand(place, [path])]
-    return Intent(read=set(folders))
+    found = [] if root.is_dir() else expand(place, [path], MOST_FOR_A_PROGRAM + 1)
+    return Intent(read={each.parent for each in found} or [root])
 
 
 def _to_search(place: Place, path: str) -> Intent:
@@ -110,73 +108,6 @@ def _is_named(place: Place, path: str) -> bool:
 def _to_save_a_list(place: Place, to: str) -> Intent:
     writing = Intent.to_write(file_to_write(place, to))
     return replace(writing, read=[*writing.read, place.target(place.folder)])
-
-
-def _can_list(path: Path) -> bool:
-    return os.access(path, os.R_OK | os.X_OK) and path.is_dir()
-
-
-def listing(place: Place, path: str, pattern: str = "") -> str:
-    scan, path = Scan(place), path.strip() or "."
-    root = place.target(place.locate(path))
-    if not root.is_dir():
-        found: Iterable[Path] = expand(place, [path])
-    elif not _can_list(root):
-        raise VagusError(f"{place.show(root)} cannot be listed: permission denied.")
-    elif pattern.strip() in ("", "*"):
-        found, pattern = scan.children(root), ""
-    else:
-        found = _matching(scan, root, pattern)
-    described = {path: line for path in found if (line := _describe(place, path))}
-    lines = sorted(described.values())
-    files = [path for path, line in described.items() if not line.endswith("/")]
-    folders = len(lines) - len(files)
-    summary = count(len(files), "file") + ("" if pattern else _kinds(files))
-    summary += f" and {count(folders, 'folder')}" if folders else ""
-    summary += f" matching {pattern}" if pattern and root.is_dir() else ""
-    summary += f" in {root}{_if_cut_short(scan)}"
-    if not lines and pattern:
-        return f"{summary}.\nThe folder holds: {place.contents(root)}."
-    return "\n".join([summary + (":" if lines else "."), *lines])
-
-
-def _kinds(files: list[Path]) -> str:
-    """Models count a long list badly."""
-    kinds = Counter(file.suffix.lower() for file in files if file.suffix)
-    counted = [f"{number:,} {kind}" for kind, number in kinds.most_common()]
-    return f" ({some(counted, KINDS_SHOWN)})" if kinds else ""
-
-
-def _matching(scan: Scan, root: Path, pattern: str) -> Iterator[Path]:
-    if "\\." in pattern or pattern.endswith("$"):
-        pattern = _glob_from_expression(pattern)
-    globs = [part.removeprefix("./").replace("**/", "*") for part in alternatives(pattern)]
-    globs = [g if is_pattern(g) else f"*{g}" if g.startswith(".") else f"*{g}*" for g in globs]
-    for path in scan.below(root):
-        whole = path.relative_to(root).as_posix() if "/" in pattern else ""
-        if any(fits(path.name, glob) or (whole and fits(whole, glob)) for glob in globs):
-            yield path
-
-
-def _glob_from_expression(expression: str) -> str:
-    """Small models often write `.*\\.(jpg|png)$` where a glob is asked for."""
-    glob = re.sub(r"(?<!\\)\.[*+]", "*", expression).replace("\\.", ".")
-    return glob.translate(str.maketrans("(|)", "{,}" if "|" in glob else "(|)", "^$"))
-
-
-def _describe(place: Place, path: Path) -> str | None:
-    try:
-        status = path.stat() if path.exists() and _may_follow(place, path) else path.lstat()
-    except OSError:
-        return None
-    if stat.S_ISDIR(status.st_mode):
-        return f"{place.show(path)}/"
-    changed = datetime.fromtimestamp(max(status.st_mtime, 86_400))
-    return f"{place.show(path)} ({count(status.st_size, 'byte')}, {changed:%Y-%m-%d})"
-
-
-def _may_follow(place: Place, link: Path) -> bool:
-    return not (place.is_closed(end := real(link)) or place.is_out_of_reach(end))
 
 
 def _search(place: Place, text: str, path: str, pattern: str = "", skip: Path | None = None) -> str:
@@ -226,11 +157,15 @@ def _search(place: Place, text: str, path: str, pattern: str = "", skip: Path | 
 def _files_under(place: Place, scan: Scan, roots: list[Path], pattern: str) -> Iterator[Path]:
     seen: set[Path] = set()
     for root in roots:
-        for path in _matching(scan, root, pattern or "*") if root.is_dir() else [root]:
+        for path in (
+            map(Path, filter(filter_for(pattern or "*", root), scan.below(root)))
+            if root.is_dir()
+            else [root]
+        ):
             is_file = os.path.isfile(path)  # noqa: PTH113 - Path's may raise
             if path not in seen and (is_file or place.credentials.is_in_a_store(path)):
                 seen.add(path)
-                if not path.is_symlink() or _may_follow(place, path):
+                if not path.is_symlink() or place.may_follow(path):
                     yield path
 
 

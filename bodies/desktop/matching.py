@@ -4,15 +4,18 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterator
-from fnmatch import fnmatchcase
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from fnmatch import translate
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import BeforeValidator
 
 from bodies.desktop.disk import real
-from bodies.desktop.place import Place
+from bodies.desktop.lookalikes import look_of
+from bodies.desktop.place import Entry, Place, is_a_folder
 from bodies.desktop.wording import some
 from vagus import VagusError
 
@@ -37,8 +40,33 @@ def is_pattern(text: str) -> bool:
     return any(mark in text for mark in "*?[")
 
 
-def fits(name: str, pattern: str) -> bool:
-    return fnmatchcase(name.casefold(), pattern.casefold())
+def fitting(patterns: Iterable[str]) -> Callable[[str], bool]:
+    """Tells whether a name fits one of them, whatever its letter case and lookalike signs."""
+    any_of = re.compile("|".join(translate(look_of(each).casefold()) for each in patterns))
+    return lambda name: bool(any_of.match(look_of(name).casefold()))
+
+
+def filter_for(pattern: str, root: Path) -> Callable[[Entry], bool]:
+    """For what is below `root`, from a pattern however a model writes it."""
+    if "\\." in pattern or pattern.endswith("$"):
+        pattern = _glob_from_expression(pattern)
+    globs = [part.removeprefix("./").replace("**/", "*") for part in alternatives(pattern)]
+    fits = fitting(g if is_pattern(g) else f"*{g}" if g[:1] == "." else f"*{g}*" for g in globs)
+    if "/" not in pattern:
+        return lambda entry: fits(entry.name)
+    start = len(str(root).rstrip(os.sep)) + 1
+    return lambda entry: fits(entry.name) or fits(entry.path[start:].replace(os.sep, "/"))
+
+
+def _glob_from_expression(expression: str) -> str:
+    """Small models often write `.*\\.(jpg|png)$` where a glob is asked for."""
+    glob = re.sub(r"(?<!\\)\.[*+]", "*", expression).replace("\\.", ".")
+    return glob.translate(str.maketrans("(|)", "{,}" if "|" in glob else "(|)", "^$"))
+
+
+def is_entered(entry: Entry) -> bool:
+    """Unless it is named, a folder that is hidden or generated is not looked through."""
+    return is_a_folder(entry) and entry.name[0] != "." and entry.name not in _GENERATED
 
 
 def alternatives(text: str) -> list[str]:
@@ -64,52 +92,75 @@ class Scan:
         self.cut_short = False
         self._place = place
         self._deadline = time.monotonic() + (seconds or SCAN_SECONDS)
+        self._folders: dict[Path, list[Path]] = {}
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
 
     def has_time(self) -> bool:
-        self.cut_short = time.monotonic() > self._deadline
+        self.cut_short = self.seconds_left < 0
         return not self.cut_short
 
-    def children(self, folder: Path) -> list[Path]:
-        inside = real(folder)
-        self._place.reach(inside)
+    def if_cut_short(self) -> str:
+        return f" (stopped after {SCAN_SECONDS:g} s, so there may be more)" * self.cut_short
+
+    def children(self, folder: Path) -> list[Entry]:
+        self._place.reach(inside := real(folder))
         try:
-            names = sorted(path.name for path in inside.iterdir()) if self.has_time() else []
+            with os.scandir(folder) as entries:
+                return self._place.open_among(inside, entries) if self.has_time() else []
         except OSError:
             return []
-        return [folder / name for name in names if not self._place.is_closed(inside / name)]
 
-    def below(self, folder: Path) -> Iterator[Path]:
-        """Everything under a folder, nearest first. Links and hidden folders are not entered."""
-        level = [folder]
-        while level:
-            deeper = []
-            for path in (path for above in level for path in self.children(above)):
-                yield path
-                if _is_entered(path) and not self._place.credentials.is_in_a_store(path):
-                    deeper.append(path)
-            level = deeper
+    def below(self, folder: Path, enters: Callable[[Entry], bool] = is_entered) -> Iterator[Entry]:
+        """Everything under a folder, nearest first. Links and credentials are never entered."""
+        pending = deque([folder])
+        while pending and self.has_time():
+            for entry in self.children(pending.popleft()):
+                yield entry
+                if is_a_folder(entry) and self._may_enter(entry) and enters(entry):
+                    pending.append(Path(entry))
 
-    def glob(self, start: Path, pattern: Path) -> list[Path]:
-        paths = [start]
-        parts = (*pattern.parts, "*") if pattern.name == "**" else pattern.parts
-        for part in parts:
-            paths = list(dict.fromkeys(found for path in paths for found in self._step(path, part)))
-        return [path for path in paths if not self._place.is_closed(real(path))]
+    def glob(self, start: Path, pattern: Path) -> Iterator[Path]:
+        """Found as they are asked for, so that whoever wants the first few pays for no more."""
+        paths: Iterable[Path] = [start]
+        for part in (*pattern.parts, "*") if pattern.name == "**" else pattern.parts:
+            paths = self._step(paths, part)
+        return (path for path in paths if not self._place.is_closed(real(path)))
 
-    def _step(self, path: Path, part: str) -> list[Path]:
+    def _may_enter(self, folder: Entry) -> bool:
+        return not self._place.credentials.is_in_a_store(Path(folder))
+
+    def _step(self, paths: Iterable[Path], part: str) -> Iterator[Path]:
+        seen: set[Path] = set()
+        for found in (found for path in paths for found in self._fitting(path, part)):
+            if not self.has_time():
+                return
+            if found not in seen:
+                seen.add(found)
+                yield found
+
+    def _fitting(self, path: Path, part: str) -> Iterable[Path]:
         if part == "**":
-            return [path, *filter(_is_entered, self.below(path))]
+            if path not in self._folders:
+                self._folders[path] = [path, *map(Path, filter(is_entered, self.below(path)))]
+            return self._folders[path]
         if os.path.lexists(path / part):
             return [path / part]
-        return [
-            child
-            for child in (self.children(path) if is_pattern(part) else ())
-            if fits(child.name, part) and (part[0] == "." or child.name[0] != ".")
-        ]
+        if not is_pattern(part):
+            return filter(os.path.lexists, [self._place.spelt(path / part)])
+        fits = fitting([part])
+        return (
+            Path(child)
+            for child in self.children(path)
+            if (part[0] == "." or child.name[0] != ".") and fits(child.name)
+        )
 
 
-def expand(place: Place, texts: list[str]) -> list[Path]:
-    """All that is named. Every plain name must exist, and something must match."""
+def expand(place: Place, texts: list[str], limit: int | None = None) -> list[Path]:
+    """All that is named, with up to `limit` for each pattern. Every plain name must exist, and
+    something must match."""
     if not texts:
         raise VagusError(f"paths is empty. The folder holds: {place.contents(place.folder)}.")
     scan = Scan(place)
@@ -119,7 +170,7 @@ def expand(place: Place, texts: list[str]) -> list[Path]:
             if os.path.lexists(path := place.locate(part)):
                 found.append(place.entry(path))
             elif is_pattern(part):
-                found += map(place.entry, scan.glob(*place.start_of(part)))
+                found += map(place.entry, islice(scan.glob(*place.start_of(part)), limit))
             else:
                 raise place.missing(path)
     if scan.cut_short:
@@ -132,8 +183,3 @@ def expand(place: Place, texts: list[str]) -> list[Path]:
             f"The folder {place.show(folder)} holds: {place.contents(folder)}."
         )
     return list(dict.fromkeys(found))
-
-
-def _is_entered(path: Path) -> bool:
-    skipped = path.name.startswith(".") or path.name in _GENERATED
-    return not skipped and os.path.isdir(path) and not path.is_symlink()  # noqa: PTH112

@@ -2,13 +2,17 @@
 
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 
 from bodies.desktop import secret_files
 from bodies.desktop.disk import real
 from bodies.desktop.git import repository_of
+from bodies.desktop.lookalikes import Lookalikes, spelt_out
 from bodies.desktop.self_running import SelfRunning
 from bodies.desktop.wording import some
 from vagus import CallContext, VagusError
@@ -17,9 +21,13 @@ from vagus.sdk import Credentials, Settings, is_private_key, start_of
 WORKSPACE = "$VAGUS_WORKSPACE"
 FOLDER_GRANT = "folder:"
 MAX_LINKS = 40
+# What a glance or a hint reads of a folder, however big it is.
+SAMPLED_NAMES = 1_000
 
 # A process's entries there show its environment, and so its keys.
 _PROCESS_FILES = re.compile(r"/proc/\d+(/|$)")
+
+Entry = os.DirEntry[str]
 
 
 class Place:
@@ -34,6 +42,7 @@ class Place:
         self._home = real(settings.home)
         self._home_stat = self._home.stat()
         self._closed: dict[Path, bool] = {}
+        self._lookalikes = Lookalikes()
 
     @cached_property
     def folder(self) -> Path:
@@ -59,8 +68,32 @@ class Place:
             return Path(path.anchor), path.relative_to(path.anchor)
         return self.folder, path
 
-    def locate(self, text: str) -> Path:
+    def as_written(self, text: str) -> Path:
         return Path(*self.start_of(text))
+
+    def locate(self, text: str) -> Path:
+        return self.spelt(self.as_written(text))
+
+    def spelt(self, path: Path) -> Path:
+        """With each name that is not there replaced by the one that looks the same, if any."""
+        if os.path.lexists(path):
+            return path
+        found = Path(path.anchor)
+        for name in path.parts[1:]:
+            found /= name if os.path.lexists(found / name) else self._lookalike(name, found)
+        return found
+
+    def _lookalike(self, name: str, folder: Path) -> str:
+        if not os.path.isdir(folder) or self.is_closed(real(folder)):  # noqa: PTH112 - may raise
+            return name
+        names = self._lookalikes.of(name, folder)
+        if len(names) > 1:
+            raise VagusError(
+                f"{len(names)} names in {self.show(self.target(folder))} look like {name}: "
+                f"{some([spelt_out(each) for each in names])}. Give the one that you mean, with "
+                "the very characters that these escapes stand for."
+            )
+        return names[0] if names else name
 
     def target(self, path: Path) -> Path:
         """What the path leads to, through every link."""
@@ -128,9 +161,31 @@ class Place:
     def contents(self, folder: Path, limit: int = 20) -> str:
         if self.is_out_of_reach(folder) or self.credentials.is_in_a_store(folder):
             return "what is shown only with approval"
-        paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-        names = [path.name + "/" * path.is_dir() for path in paths if not self.is_closed(path)]
-        return some(names, limit) or "nothing"
+        names, is_all = self.sample(folder)
+        if is_all:
+            return some(names, limit) or "nothing"
+        return f"over {SAMPLED_NAMES:,} names, such as {', '.join(names[:limit]) or 'hidden ones'}"
+
+    def sample(self, folder: Path) -> tuple[list[str], bool]:
+        """Names that are not hidden, in order and a folder's with a slash; and if that is all."""
+        with os.scandir(folder) as scan:
+            entries = list(islice(scan, SAMPLED_NAMES + 1))
+        names = [
+            entry.name + "/" * leads_to_a_folder(entry)
+            for entry in self.open_among(folder, entries)
+            if entry.name[0] != "."
+        ]
+        return names, len(entries) <= SAMPLED_NAMES
+
+    def open_among(self, folder: Path, entries: Iterable[Entry]) -> list[Entry]:
+        """In order, less the closed ones. The folder has no links above it."""
+        if self.is_closed(folder):
+            return []
+        # In an open folder only a folder can be closed, so a file costs no look at the disk.
+        return sorted(
+            (e for e in entries if not (is_a_folder(e) and self.is_closed(folder / e.name))),
+            key=attrgetter("name"),
+        )
 
     def missing(self, path: Path) -> VagusError:
         folder = next(above for above in self.target(path).parents if above.is_dir())
@@ -168,6 +223,9 @@ class Place:
         is_bound = self.call.confined and not self.call.approved
         return is_bound and not any(map(path.is_relative_to, self.free_folders))
 
+    def may_follow(self, link: Path) -> bool:
+        return not (self.is_closed(end := real(link)) or self.is_out_of_reach(end))
+
     def reach(self, path: Path) -> None:
         if self.is_out_of_reach(path):
             self.beyond_reach[path] = None
@@ -186,6 +244,17 @@ class Place:
             )
         self.reach(path)
         return path
+
+
+def is_a_folder(entry: Entry) -> bool:
+    return not entry.is_symlink() and leads_to_a_folder(entry)
+
+
+def leads_to_a_folder(entry: Entry) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:
+        return False
 
 
 def _links_from(path: Path) -> list[Path]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bodies.desktop import access
 from bodies.desktop.access import Intent
-from bodies.desktop.finding import listing
+from bodies.desktop.listing import listing
 from bodies.desktop.matching import Paths, expand
 from bodies.desktop.place import Place
 from bodies.desktop.text import NotTextError, line_count, plain, read_exactly

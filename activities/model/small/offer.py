@@ -26,6 +26,7 @@ _CUES = {
     "correct_memory": _CORRECT,
     "recall": f"{_FORGET} {_CORRECT}",
     "save_list": "inventory 清单",
+    "rename_files": "rename renumber 重命名 改名",
     "save_artifact": "art",
     "upload_file": "upload send show give attach phone 发给 上传",
 }

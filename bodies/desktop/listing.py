@@ -1,0 +1,79 @@
+"""What a folder holds, as list_files shows it."""
+
+import os
+import stat
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+from bodies.desktop.matching import Scan, expand, filter_for
+from bodies.desktop.place import Entry, Place, leads_to_a_folder
+from bodies.desktop.wording import count, some
+from vagus import VagusError
+
+MOST_FOR_A_MODEL, MOST_FOR_A_PROGRAM = 1_000, 10_000
+KINDS_SHOWN = 8
+
+
+def can_list(path: Path) -> bool:
+    return os.access(path, os.R_OK | os.X_OK) and path.is_dir()
+
+
+def listing(place: Place, path: str, pattern: str = "", most: int = MOST_FOR_A_PROGRAM) -> str:
+    """All are counted, but only the `most` that are shown cost a look at the disk."""
+    scan, path = Scan(place), path.strip() or "."
+    root = place.target(place.locate(path))
+    found: Sequence[Entry | Path]
+    if not root.is_dir():
+        found, pattern = expand(place, [path], most + 1), ""
+    elif not can_list(root):
+        raise VagusError(f"{place.show(root)} cannot be listed: permission denied.")
+    elif pattern.strip() in ("", "*"):
+        found, pattern = scan.children(root), ""
+    else:
+        is_wanted = filter_for(pattern, root)
+        found = [entry for entry in scan.below(root) if is_wanted(entry)]
+    folders: list[Entry | Path] = []
+    files: list[Entry | Path] = []
+    for each in found:
+        (folders if _is_a_folder(place, each) else files).append(each)
+    summary = "Over " * (len(found) > most and not root.is_dir())
+    summary += count(len(files), "file") + ("" if pattern else _kinds(files))
+    summary += f" and {count(len(folders), 'folder')}" if folders else ""
+    summary += f" matching {pattern}" if pattern else ""
+    summary += f" in {root}{scan.if_cut_short()}"
+    if not found:
+        return f"{summary}." + (f"\nThe folder holds: {place.contents(root)}." if pattern else "")
+    lines = [f"{place.show(Path(each))}/" for each in folders[:most]]
+    lines += [_described(place, Path(each)) for each in files[: most - len(lines)]]
+    rest = [_left_out(len(lines))] if len(lines) < len(found) else []
+    return "\n".join([f"{summary}:", *sorted(lines), *rest])
+
+
+def _left_out(shown: int) -> str:
+    return f"[Only {shown:,} are shown. Narrow it with a pattern, or save all with save_list.]"
+
+
+def _is_a_folder(place: Place, each: Entry | Path) -> bool:
+    is_one = os.path.isdir(each) if isinstance(each, Path) else leads_to_a_folder(each)  # noqa: PTH112
+    return is_one and (not each.is_symlink() or place.may_follow(Path(each)))
+
+
+def _kinds(files: Sequence[Entry | Path]) -> str:
+    """Models count a long list badly."""
+    endings = (file.name.rpartition(".") for file in files)
+    kinds = Counter(ending.lower() for stem, _, ending in endings if stem and ending)
+    counted = [f"{number:,} .{kind}" for kind, number in kinds.most_common()]
+    return f" ({some(counted, KINDS_SHOWN)})" if kinds else ""
+
+
+def _described(place: Place, file: Path) -> str:
+    try:
+        status = file.lstat()
+        if stat.S_ISLNK(status.st_mode) and file.exists() and place.may_follow(file):
+            status = file.stat()
+    except OSError:
+        return place.show(file)
+    changed = datetime.fromtimestamp(max(status.st_mtime, 86_400))
+    return f"{place.show(file)} ({count(status.st_size, 'byte')}, {changed:%Y-%m-%d})"
