@@ -28,6 +28,10 @@ class Scope(Value):
     """The message in chat that is being answered, or that led to the task."""
     handed: tuple[str, ...] = ()
     """The calls of a chat that its steps are. The chat goes on with their results."""
+    chat_row: str | None = None
+    """Where the transcript of the chat that started the task then stood."""
+    continues: str | None = None
+    """The ended task that it follows up."""
     trigger: str | None = None
     folder: str | None = None
     grants: tuple[str, ...] = ()
@@ -75,10 +79,12 @@ def source_in_words(source: str) -> str:
 
 def scope_of(order: Order, task: str, agent: str) -> Scope:
     scope = Scope(id=task, family=task, agent=agent, body=order.body, chat=order.chat)
+    scope = scope.but(continues=order.continues)
     if origin := order.origin:
         scope = scope.but(
             conversation=origin.conversation,
             message=origin.message,
+            chat_row=origin.chat_row,
             trigger=origin.trigger,
             tainted_by=origin.tainted_by,
             trusted_goal=origin.tainted_by is None,

@@ -70,7 +70,9 @@ class Begun(Value):
     head: str
     plan: Plan | None
     tainted_by: str | None = None
-    """Outside text among the memories that it was given."""
+    """Outside text among the memories and the earlier work that it was given."""
+    has_private: bool = False
+    unknown_outcomes: tuple[str, ...] = ()
 
 
 class Position(Checkpointed):
