@@ -10,14 +10,13 @@ from activities.tools.toolbox import Toolboxes
 from vagus.chat.service import ChatService
 from vagus.configuration.live import LiveSettings
 from vagus.core import status, steps, stubs
-from vagus.core.artifacts import returned_file
 from vagus.core.base import digest, one_line
-from vagus.core.chat import ANSWER_STEP, ChatMessage, Place
+from vagus.core.chat import ChatMessage, Place
 from vagus.core.limits import Limits
 from vagus.core.model_tools import StepDone
 from vagus.core.scope import Scope
 from vagus.core.task import Outcome, TaskState, TaskView
-from vagus.core.transcript import calls_in, step_results
+from vagus.core.transcript import calls_in, is_quiet, step_results
 from vagus.core.waits import ForApproval, ForReply, Look, Wait
 from vagus.devices.router import Router
 from vagus.sdk.protocol import Message
@@ -25,6 +24,7 @@ from vagus.store.store import Store
 from vagus.store.tables import now
 from vagus.tasks.approvals import Approvals
 from vagus.triggers.service import TriggerService
+from vagus.triggers.types import Ending
 from vagus.undo.service import Undos
 
 
@@ -83,31 +83,31 @@ class Lifecycle:
     async def _in_full(self, outcome: Outcome, head: str | None, view: TaskView) -> Outcome:
         """Histories hold only the start of the last step's result. This is that of every step."""
         transcripts = self.store.transcripts
-        if not (outcome.call and view.plan):
+        if not (outcome.call and view.plan) or outcome.status != "done":
             return outcome
-        plan = await transcripts.plan(view.plan)
-        # The chat that handed these calls over has yet to hear what each of them gave.
-        is_a_turn = bool(view.scope.message) and not any(isinstance(step, str) for step in plan)
-        has_more = is_a_turn or ANSWER_STEP in plan or any(isinstance(s, str) for s in plan[:-1])
+        has_more = any(isinstance(step, str) for step in (await transcripts.plan(view.plan))[:-1])
         calls = calls_in(await (transcripts.whole if has_more else transcripts.since_said)(head))
         results = step_results(calls)
         for made in calls:
-            is_told = made.id == outcome.call or (
-                is_a_turn and made.step not in results and made.is_done
-            )
-            if is_told and made.answer and made.call.tool != StepDone.tool:
+            if made.id == outcome.call and made.answer and made.call.tool != StepDone.tool:
                 results[made.step] = made.answer.text
         texts = list(dict.fromkeys(filter(None, results.values())))
-        if ANSWER_STEP in plan:
-            # Only a file that the report names is shown, or known to the chat.
-            files = (returned_file(made.answer.text) for made in calls if made.answer)
-            texts += [file for file in dict.fromkeys(files) if file and file not in "".join(texts)]
         between = "\n\n" if any("\n" in text for text in texts) else "\n"
-        return outcome.but(text=self.live.redact(between.join(texts) or outcome.text))
+        return outcome.but(
+            text=self.live.redact(between.join(texts) or outcome.text),
+            quiet=bool(view.scope.trigger) and is_quiet(calls),
+        )
 
     async def _report(self, view: TaskView, outcome: Outcome, event: str) -> None:
         scope = view.scope
-        if view.parent or outcome.replaced_by:
+        if view.parent or outcome.replaced_by or await self.chats.resume(view, event):
+            return
+        if scope.trigger:
+            ending: Ending = "reported" if outcome.status == "done" else "failed"
+            await self.store.triggers.end_run(
+                scope.trigger, "quiet" if outcome.quiet else ending, scope.id
+            )
+        if outcome.quiet:
             return
         text = outcome.text
         if outcome.status == "failed":

@@ -9,7 +9,7 @@ from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
 from vagus.core.base import one_line
 from vagus.core.loop import CallRef, Thought
-from vagus.core.model_tools import STEP_TOOLS, AskPerson, ReviseSteps
+from vagus.core.model_tools import RUN_STEP_TOOLS, STEP_TOOLS, AskPerson, ReviseSteps
 from vagus.core.orders import LiteralCall
 from vagus.core.task import TaskState
 from vagus.core.transcript import Content, Row, Said, StepOpened, ToolCall
@@ -49,12 +49,13 @@ class Thinking:
         # A small model asks where it should look, so it may only when someone is there to hear.
         has_listener = not toolbox.profile.small or at.scope.body or at.scope.conversation
         may_ask = has_listener and at.scope.requester.kind != "agent"
+        controls = RUN_STEP_TOOLS if at.scope.trigger else STEP_TOOLS
         occasion = Occasion(
             name="step",
             system=self.builder.render("mid/system", context),
             context=context,
             toolbox=toolbox,
-            controls=(*STEP_TOOLS, AskPerson) if may_ask else STEP_TOOLS,
+            controls=(*controls, AskPerson) if may_ask else controls,
             window=toolbox.profile.window,
         )
         row = await self.turn.take(at.scope, at.cursor, occasion)

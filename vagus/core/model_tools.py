@@ -62,6 +62,12 @@ class StepDone(ModelTool):
     result: str
 
 
+class RunStepDone(StepDone):
+    """The current step is finished. Say what came of it."""
+
+    quiet: Annotated[bool, Field(description="Tell nobody of this run")] = False
+
+
 class StepFailed(ModelTool):
     """This attempt at the step did not work."""
 
@@ -130,3 +136,5 @@ class Verdict(ModelTool):
 
 
 STEP_TOOLS: tuple[type[ModelTool], ...] = (StepDone, StepFailed, AskForHelp, ReviseSteps)
+# In a run of a schedule or a rule.
+RUN_STEP_TOOLS: tuple[type[ModelTool], ...] = (RunStepDone, *STEP_TOOLS[1:])

@@ -100,8 +100,12 @@ def take_results(task: TaskState, ends: Sequence[CallEnd]) -> TaskState:
             task = task.but(step=task.step.but(verified_failure=failure))
     if wait:
         return task.waiting(wait)
-    if isinstance(task.at, Working) and task.at.literal and last.status == "done":
-        return _finish_step(task, Outcome(status="done", text=last.summary, call=last.call))
+    if isinstance(task.at, Working) and task.at.literal:
+        if last.status == "done":
+            return _finish_step(task, Outcome(status="done", text=last.summary, call=last.call))
+        if task.scope.handed:
+            # The chat's model deals with it, as it knows what the call was for.
+            return end(task, Outcome(status="failed", text=last.summary, call=last.call))
     return within_limits(task.but(phase=Working()), summaries[last.call])
 
 

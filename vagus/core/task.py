@@ -17,8 +17,10 @@ class Outcome(Value):
     status: Literal["done", "failed", "cancelled"]
     text: str
     call: str | None = None
-    """The call that holds the whole of `text`."""
+    """The call whose result ended it, and holds the whole of `text`."""
     replaced_by: str | None = None
+    quiet: bool = False
+    """A run of a schedule or a rule that reports to nobody."""
 
 
 class HelpRequest(Value):

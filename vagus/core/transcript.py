@@ -212,3 +212,9 @@ def step_results(calls: Iterable[MadeCall]) -> dict[int, str]:
         for made in calls
         if made.call.tool == StepDone.tool and made.is_done
     }
+
+
+def is_quiet(calls: Iterable[MadeCall]) -> bool:
+    """Whether the model's last report of a step asks that nobody be told."""
+    reports = [made.call for made in calls if made.call.tool == StepDone.tool and made.is_done]
+    return bool(reports) and str(reports[-1].arguments.get("quiet")).lower() == "true"

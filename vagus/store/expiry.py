@@ -16,12 +16,16 @@ from vagus.store.tables import (
     totals,
     transcript,
 )
+from vagus.triggers.store import runs
 
 
 async def prune_tasks(database: Database, cutoff: datetime) -> None:
-    """A task's records go together with its sub-tasks', once all of them have long ended."""
+    """A task's records go together with its sub-tasks', once all of them have long ended.
+    The last runs of a schedule or a rule stay, as its next run reads their results."""
     still_open = func.sum(case((tasks.c.ended, 0), else_=1))
-    families = select(tasks.c.family).group_by(tasks.c.family)
+    run = tasks.alias()
+    needed = select(run.c.family).join(runs, runs.c.task == run.c.id)
+    families = select(tasks.c.family).where(tasks.c.family.not_in(needed)).group_by(tasks.c.family)
     expired = families.having(still_open == 0, func.max(tasks.c.updated) < cutoff)
     for row in await database.rows(expired):
         members = select(tasks.c.id).where(tasks.c.family == row.family)

@@ -3,12 +3,23 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, Boolean, Column, ColumnElement, Index, Table, delete, select, update
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    ColumnElement,
+    Index,
+    Integer,
+    Table,
+    delete,
+    select,
+    update,
+)
 
 from vagus.store.database import Database
 from vagus.store.tables import Moment, Words, metadata, now
 from vagus.triggers.event_store import hits
-from vagus.triggers.types import LastRun, Trigger, TriggerKind
+from vagus.triggers.types import Ending, LastRun, Trigger, TriggerKind
 
 triggers = Table(
     "triggers",
@@ -25,7 +36,17 @@ triggers = Table(
     Column("progress", JSON, nullable=False),
     Column("last_run", Moment, index=True),
     Column("created", Moment, nullable=False, default=now),
+    Column("edits", Integer, nullable=False, server_default="0"),
     Index("ix_triggers_pattern", "source", "event"),
+)
+
+# The latest run that ended in each way. Those tasks outlast the retention.
+runs = Table(
+    "trigger_runs",
+    metadata,
+    Column("trigger", Words, primary_key=True),
+    Column("ending", Words, primary_key=True),
+    Column("task", Words, nullable=False),
 )
 _CHANGING = {"paused", "next_run", "progress"}
 
@@ -70,6 +91,16 @@ class Triggers:
     async def rules_that_have_run(self) -> list[Trigger]:
         return await self._find(triggers.c.kind == "rule", triggers.c.last_run.isnot(None))
 
+    async def latest_runs(self, trigger: str) -> dict[Ending, str]:
+        found = await self._db.rows(select(runs).where(runs.c.trigger == trigger))
+        return {row.ending: row.task for row in found}
+
+    async def end_run(self, trigger: str, ending: Ending, task: str) -> None:
+        entry = self._db.insert(runs).values(trigger=trigger, ending=ending, task=task)
+        await self._db.write(
+            entry.on_conflict_do_update(index_elements=["trigger", "ending"], set_={"task": task})
+        )
+
     async def advance(
         self, trigger: str, progress: LastRun, next_run: datetime | None = None
     ) -> None:
@@ -99,12 +130,16 @@ class Triggers:
     async def remove(self, trigger: str) -> None:
         await self._db.write(
             delete(hits).where(hits.c.rule == trigger),
+            delete(runs).where(runs.c.trigger == trigger),
             delete(triggers).where(triggers.c.id == trigger),
         )
 
     async def prune(self, cutoff: datetime) -> None:
         has_ended = (triggers.c.kind == "schedule") & triggers.c.next_run.is_(None)
-        await self._db.write(delete(triggers).where(has_ended, triggers.c.last_run < cutoff))
+        await self._db.write(
+            delete(triggers).where(has_ended, triggers.c.last_run < cutoff),
+            delete(runs).where(runs.c.trigger.not_in(select(triggers.c.id))),
+        )
 
     async def _change(self, trigger: str, **values: Any) -> None:
         await self._db.write(update(triggers).where(triggers.c.id == trigger).values(values))

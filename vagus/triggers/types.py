@@ -16,6 +16,7 @@ from vagus.core.zones import Zone
 from vagus.triggers.timing import Timing
 
 TriggerKind = Literal["schedule", "rule"]
+Ending = Literal["reported", "quiet", "failed"]
 Phrase = Annotated[str, Field(max_length=200)]
 
 REMIND = "remind"
