@@ -9,17 +9,18 @@ from activities.tools.builtins.context import BrainContext, ToolServices
 from activities.tools.catalogue import within_reach
 from activities.tools.permission import Permission
 from activities.tools.results import Results
+from activities.tools.skill_archives import hand_skill
 from activities.tools.toolbox import Toolboxes
 from vagus.artifacts.service import Artifacts
 from vagus.core import masks, stubs
-from vagus.core.artifacts import Artifact, ids_in
+from vagus.core.artifacts import Artifact, Reference, ids_in
 from vagus.core.orders import describe_call
 from vagus.core.permission import Attempt
 from vagus.core.tools import CallStatus, ToolSpec
 from vagus.core.transcript import Said, ToolCall
 from vagus.core.waits import ForBody, Wait
 from vagus.devices.router import Router, Silence
-from vagus.errors import NotFoundError
+from vagus.errors import VagusError
 from vagus.sdk.protocol import Cancel, Result
 from vagus.sdk.results import undo_data_of
 from vagus.sdk.tool import Tool
@@ -183,7 +184,8 @@ class Dispatch:
         try:
             named = ids_in(self.call.arguments)
             files = [await self.artifacts.use(self._scope, each) for each in named]
-        except NotFoundError as error:
+            skill = await hand_skill(self.services, self._scope, body, spec, self.call.arguments)
+        except VagusError as error:
             return self._ended("failed", str(error))
         attempt = await self._permission.attempt(body, spec)
         approved = self._permission.skips_check or spec.effect == "risky"
@@ -191,7 +193,7 @@ class Dispatch:
         for _ in range(3):
             if stopped := await self._stop(attempt):
                 return stopped
-            result = await self._exchange(body, spec, approved, files)
+            result = await self._exchange(body, spec, approved, files, skill)
             if isinstance(result, Wait):
                 return result
             if result.status != "needs_approval":
@@ -201,7 +203,12 @@ class Dispatch:
         return self._ended("failed", f"{body} refuses the call although it is allowed.")
 
     async def _exchange(
-        self, body: str, spec: ToolSpec, approved: bool, files: list[Artifact]
+        self,
+        body: str,
+        spec: ToolSpec,
+        approved: bool,
+        files: list[Artifact],
+        skill: Reference | None,
     ) -> Result | Wait:
         router, effects = self.router, self.store.effects
         if not await router.is_online(body):
@@ -216,7 +223,7 @@ class Dispatch:
         for file in files:
             await self.artifacts.hand_to(body, file.id)
         frame = await self._permission.frame(self._id, body, spec, self.call)
-        frame = frame.but(approved=approved, sent_before=sent_before)
+        frame = frame.but(approved=approved, sent_before=sent_before, skill=skill)
         if not (is_effect or self.said.literal):
             room, picture_room = await self.results.rooms(self.request)
             frame = frame.but(room=room, picture_room=picture_room)

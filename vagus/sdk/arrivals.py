@@ -39,10 +39,19 @@ class ArtifactFile:
 class Arrivals:
     """The files of one call."""
 
-    def __init__(self, transfers: Transfers, handed: Iterable[Reference], folder: Path) -> None:
+    def __init__(
+        self,
+        transfers: Transfers,
+        handed: Iterable[Reference],
+        folder: Path,
+        skill: Reference | None = None,
+    ) -> None:
         self.transfers = transfers
-        self._handed = {reference.artifact_id: reference for reference in handed}
-        self._folder = folder
+        self._handed = {each.artifact_id: each for each in (*handed, skill) if each}
+        self._folder, self._skill = folder, skill
+
+    async def skill(self) -> Path | None:
+        return (await self._file(self._skill.artifact_id, True)).path if self._skill else None
 
     async def resolve(self, value: Any, download: bool = True) -> Any:
         """`value` is a validated argument, in which `bytes` still spell an id."""

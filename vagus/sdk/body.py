@@ -110,6 +110,7 @@ class Body:
         account: bool = ...,
         recipients: Sequence[str] = ...,
         command: str | None = ...,
+        skill: str | None = ...,
         confines: bool = ...,
         unmasks: bool = ...,
         group: str | None = ...,

@@ -201,7 +201,8 @@ class Calls:
         if tool is None:
             text = f"This body has no tool named {call.tool}."
             return self._outcomes.finish(running.entry, result_with(call.id, "failed", text))
-        files = Arrivals(self._transfers, call.artifacts, self._incoming / digest(call.id))
+        folder = self._incoming / digest(call.id)
+        files = Arrivals(self._transfers, call.artifacts, folder, call.skill)
         try:
             return await self._serve(running, call, tool, files)
         finally:

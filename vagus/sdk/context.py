@@ -24,6 +24,8 @@ class CallContext:
     """The `grants` of this body's requests that the owner has approved for this job."""
     mask_key: str = ""
     """For a tool that `unmasks`, if its arguments hold a mask: what the tags were made with."""
+    skill: Path | None = None
+    """For a tool with the option `skill`: a zip file of that skill's folder, until it returns."""
     undo_data: object = None
     """Set it to what the tool's `undo` needs, as JSON data or pydantic models. It is stored
     however the call ends; left as None, the call cannot be undone. An undo sets it too, to be

@@ -188,6 +188,8 @@ class Call(Value):
     """Do nothing, and only say whether it needs approval. Sent only for a tool that `checks`."""
     artifacts: tuple[Reference, ...] = ()
     """Those that the arguments name, which the body may now download."""
+    skill: Reference | None = None
+    """A zip file of the skill that the arguments name, which the body may now download."""
     own_files: tuple[str, ...] | None = None
     """If given, deleting or overwriting any other file needs approval."""
     room: int | None = None

@@ -58,6 +58,7 @@ class Tool:
         account: bool = False,
         recipients: Sequence[str] = (),
         command: str | None = None,
+        skill: str | None = None,
         confines: bool = False,
         unmasks: bool = False,
         group: str | None = None,
@@ -98,6 +99,7 @@ class Tool:
             "account": account,
             "recipients": recipients,
             "command": command,
+            "skill": skill,
             "confines": confines,
             "unmasks": unmasks,
             "checks": check is not None,
@@ -140,6 +142,8 @@ class Tool:
                     return _asking(context.id, need)
             # Files arrive before the call is journalled, so a crash meanwhile leaves no doubt.
             await self._with_files(values, arguments, files, download)
+            if files and download:
+                context.skill = await files.skill()
             return None
         except (Exception, SystemExit) as error:  # noqa: BLE001 - reported as the call's failure
             return self._failure(context, error)
@@ -226,7 +230,8 @@ class Tool:
 
     def _verify_declaration(self) -> None:
         name, known = self.spec.name, self._signature.parameters.keys()
-        named = [(option, getattr(self.spec, option)) for option in ("link", "resource", "command")]
+        options = ("link", "resource", "command", "skill")
+        named = [(option, getattr(self.spec, option)) for option in options]
         for option, parameter in named + [("recipient", each) for each in self.spec.recipients]:
             if parameter is not None and parameter not in self._signature.schema["properties"]:
                 raise VagusError(f"The {option} of {name} must name one of its parameters.")
