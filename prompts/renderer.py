@@ -12,6 +12,8 @@ from vagus.errors import VagusError
 from vagus.mind.context import PromptContext
 
 SHIPPED = Path(__file__).parent
+# An edited template that lacks one of these gets the shipped paragraph that has it.
+ALWAYS_SHOWN = frozenset({"STANDING_INSTRUCTIONS", "FOLDER_CONVENTIONS"})
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +33,15 @@ class Prompts:
     def render(self, name: str, context: PromptContext) -> str:
         """`name` is a file's path without `.md`, such as `mid/system`."""
         self._refresh_variables()
-        return template.fill(self._text(name), lambda variable: self._value(variable, context))
+        text = self._completed(name, self._text(name))
+        return template.fill(text, lambda variable: self._value(variable, context))
+
+    def _completed(self, name: str, text: str) -> str:
+        shipped = self._shipped / f"{name}.md"
+        if not (missing := ALWAYS_SHOWN - template.names_in(text)) or not shipped.is_file():
+            return text
+        ours = template.paragraphs(shipped.read_text(encoding="utf-8-sig", errors="replace"))
+        return "\n\n".join([text, *(each for each in ours if missing & template.names_in(each))])
 
     def describe(self) -> PromptsInfo:
         self._refresh_variables()

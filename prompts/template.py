@@ -24,12 +24,19 @@ def verify(text: str, path: str, known: Collection[str]) -> None:
                 )
 
 
+def paragraphs(text: str) -> list[str]:
+    return re.split(r"\n\s*\n", text.strip())
+
+
+def names_in(text: str) -> set[str]:
+    return {_name(found) for found in _VARIABLE.finditer(text)} - {""}
+
+
 def fill(text: str, value_of: Callable[[str], str]) -> str:
     """A paragraph whose variables are all empty is left out. Values are never read as templates."""
     kept = []
-    for paragraph in re.split(r"\n\s*\n", text.strip()):
-        names = {_name(found) for found in _VARIABLE.finditer(paragraph)} - {""}
-        values = {name: value_of(name) for name in names}
+    for paragraph in paragraphs(text):
+        values = {name: value_of(name) for name in names_in(paragraph)}
         if not values or any(values.values()):
             kept.append(_substitute(paragraph, values))
     return "\n\n".join(kept)

@@ -40,6 +40,16 @@ def folder(context: PromptContext) -> str:
     return context.folder or ""
 
 
+def standing_instructions(context: PromptContext) -> str:
+    """The owner's, oldest first. Empty for guests, confined tasks and the agent's own goals."""
+    return "\n".join("- " + text.replace("\n", "\n  ") for text in context.standing_instructions)
+
+
+def folder_conventions(context: PromptContext) -> str:
+    """What the folder's own files say about working in it. Only when planning and deciding."""
+    return context.conventions
+
+
 def devices(context: PromptContext) -> str:
     """The devices, whether each is online, and which the owner used last."""
     first = sorted(context.devices, key=lambda device: (not device.used_last, not device.online))
@@ -131,8 +141,8 @@ def learned_experience(context: PromptContext) -> str:
 
 
 def skills(context: PromptContext) -> str:
-    """The instructions of the skills that were loaded or set off by a word."""
-    return "\n\n".join(context.skills)
+    """The skills' names and descriptions, and the instructions of those loaded or set off."""
+    return "\n\n".join(filter(None, [context.skill_list, *context.skills]))
 
 
 def personality(context: PromptContext) -> str:

@@ -4,16 +4,19 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from activities.model import conventions
 from activities.model.asking import ModelProfiles
 from activities.model.surroundings import Surroundings
 from activities.tools.toolbox import Toolbox, Toolboxes
 from prompts.renderer import Prompts
 from skills.library import Library, Skill
+from skills.listing import listing
 from vagus.configuration.live import LiveSettings
 from vagus.core.base import one_line
 from vagus.core.orders import Requester
 from vagus.core.scope import Scope
 from vagus.core.transcript import Answered, Content, Cursor, Note, Row, Told
+from vagus.instructions.types import apply_to
 from vagus.memory.service import LongTermMemory
 from vagus.memory.types import MAX_QUERY_CHARACTERS, Kind
 from vagus.mind.context import PromptContext, ToolSummary
@@ -51,6 +54,7 @@ class ContextBuilder:
         context = self.bare(scope).but(
             goal=await store.tasks.goal(scope.id) if scope.kind == "task" else "",
             mind=as_seen_by(mind, scope.requester),
+            standing_instructions=await self.standing_instructions(scope),
             steps=await store.transcripts.step_texts(plan) if plan else (),
             step=step,
             devices=toolbox.devices,
@@ -64,6 +68,43 @@ class ContextBuilder:
             for name, spec in toolbox.offered(subject(context)).items()
         )
         return context.but(tools=tools), toolbox
+
+    async def standing_instructions(self, scope: Scope) -> tuple[str, ...]:
+        found = await self.store.instructions.of(scope.agent) if apply_to(scope) else []
+        return tuple(each.text for each in found)
+
+    async def new_conventions(self, scope: Scope, head: str | None) -> conventions.Shown:
+        """Those of the work's folder, unless the transcript shows the same already."""
+        if not apply_to(scope) or not (folder := await self._folder_of(scope)):
+            return conventions.Shown()
+        toolbox = await self.toolboxes.of(scope)
+        if scope.given_at not in toolbox.catalogue.conventions:
+            return conventions.Shown()
+        router, mask = self.surroundings.router, self.live.redact.mask_keys
+        if (files := await conventions.read(router, scope.given_at, folder, mask)) is None:
+            return conventions.Shown()
+        earlier = conventions.last_shown(await self.store.transcripts.since_cut(head))
+        if files:
+            detail = conventions.fitted(files, toolbox.profile.window)
+            text = self.render(
+                "mid/notes/conventions", self.bare(scope).but(folder=folder, detail=detail)
+            )
+        elif earlier and earlier.text:
+            text = self.note(scope, "no_conventions", folder)
+        else:
+            # No model sees this row. It keeps a task from looking again at each turn.
+            text = ""
+        if earlier and earlier.text == text:
+            return conventions.Shown()
+        told = Told(text=text, role="conventions")
+        return conventions.Shown(told=(told,), tainted_by=conventions.source_of(files))
+
+    async def _folder_of(self, scope: Scope) -> str | None:
+        """That of a chat's message counts for the tasks that it leads to as well."""
+        if scope.folder or not scope.message:
+            return scope.folder
+        words = await self.store.conversations.message(scope.message)
+        return words.folder if words else None
 
     async def recollect(
         self, scope: Scope, context: PromptContext, words: str, kinds: Collection[Kind]
@@ -87,9 +128,11 @@ class ContextBuilder:
         skills = (await self.library.triggered(requester, words))[:SKILLS_TRIGGERED]
         person = person_of(requester)
         known = await self.store.minds.relationship(scope.agent, person) if person else None
+        profile = await self.profiles.of(scope, "mid")
         return context.but(
             memories=tuple(memories[:MEMORIES_RECALLED]),
             skills=await self.instructions(scope, skills),
+            skill_list=listing(await self.library.available(requester), words, profile),
             relationship=known,
         )
 

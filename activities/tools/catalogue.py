@@ -59,6 +59,8 @@ class Catalogue:
         self.glances: set[str] = set()
         self.disks: set[str] = set()
         """The bodies that can tell when their files changed."""
+        self.conventions: set[str] = set()
+        """The bodies that can tell a folder's conventions."""
         for name, body in self.bodies.items():
             reached = {}
             for spec in fleet.tools[name]:
@@ -66,6 +68,8 @@ class Catalogue:
                     self.glances.add(name)
                     if "paths" in str(spec.parameters.get("properties")):
                         self.disks.add(name)
+                    if "conventions" in str(spec.parameters.get("properties")):
+                        self.conventions.add(name)
                 elif within_reach(requester, in_chat, body, spec):
                     reached[full_name(name, spec.name)] = spec
             self.tools |= reached

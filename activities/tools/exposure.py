@@ -14,6 +14,7 @@ from vagus.core.recipients import strangers, texts_in
 from vagus.core.scope import Scope, source_in_words, tainting_call
 from vagus.core.tools import ToolSpec
 from vagus.core.transcript import MadeCall, Row, Told, call_place, calls_in, in_view
+from vagus.instructions.types import apply_to
 from vagus.store.store import Store
 from vagus.tasks.effects import BRAIN
 
@@ -106,6 +107,8 @@ class Exposure:
         scope, store, words = self.scope, self.store, []
         if scope.confined:
             return []
+        if apply_to(scope):
+            words += [each.text for each in await store.instructions.of(scope.agent)]
         if scope.message and (latest := await store.conversations.message(scope.message)):
             said = await store.conversations.before(
                 latest.conversation, latest.serial + 1, MESSAGES_READ

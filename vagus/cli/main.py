@@ -30,8 +30,8 @@ SECTIONS = {
     "Devices": dict.fromkeys(["pair", "bodies", "revoke"], "devices")
     | {"body": "body"}
     | FROM_BODIES,
-    "Teach it": {"skills": "skills", "import": "imports", "memory": "memory"}
-    | {"routines": "routines"},
+    "Teach it": {"instructions": "instructions", "skills": "skills", "import": "imports"}
+    | {"memory": "memory", "routines": "routines"},
     "Run the brain": dict.fromkeys(["up", "down", "gateway", "worker"], "serve")
     | dict.fromkeys(["backup", "restore"], "backup")
     | {"service": "service"},
@@ -64,7 +64,7 @@ class LazyGroup(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, section in SECTIONS.items():
             names = [name for name in section if name in OFFERED]
-            rows = [(f"{n:<9}", self.get_command(ctx, n).get_short_help_str(66)) for n in names]
+            rows = [(f"{n:<12}", self.get_command(ctx, n).get_short_help_str(66)) for n in names]
             if rows:
                 with formatter.section(heading):
                     formatter.write_dl(rows)

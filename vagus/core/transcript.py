@@ -28,9 +28,11 @@ class Told(Value):
 
     kind: Literal["told"] = "told"
     text: str
-    role: Literal["note", "order", "correction", "words", "aside", "warning"] = "note"
+    role: Literal["note", "order", "correction", "words", "aside", "warning", "conventions"] = (
+        "note"
+    )
     """`words` are a person's in a chat, and an `aside` is the background that comes before them.
-    A `warning` says that a cut is near."""
+    A `warning` says that a cut is near. `conventions` are those of the work's folder."""
     sub_task: str | None = None
     """The sub-task whose end this reports."""
     images: tuple[str, ...] = ()

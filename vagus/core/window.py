@@ -20,6 +20,7 @@ MOST_RESULT_TOKENS = 25_000
 LEAST_RESULT_WEIGHT = 1_500
 
 _PICTURED = Told | Answered
+_LATEST_KEPT = ("order", "conventions", "step", "aside", "words")
 
 
 def estimate_tokens(text: str) -> int:
@@ -79,13 +80,14 @@ def groups(rows: Sequence[Row]) -> list[list[Row]]:
 def split(
     rows: Sequence[Row], room: int, pictures: float = math.inf
 ) -> tuple[list[Row], list[Row]]:
-    """(kept, dropped). Kept: the order, its corrections, this step or turn, and what else fits.
+    """(kept, dropped). Kept: the order, its corrections, the folder's conventions, this step or
+    turn, and what else fits.
 
     `pictures` is how many of those may stay. The last group's stay anyway, being yet unseen.
     """
     grouped = groups(rows)
     last = {role_of(group[0]): at for at, group in enumerate(grouped)}
-    keep = {last[role] for role in ("order", "step", "aside", "words") if role in last}
+    keep = {last[role] for role in _LATEST_KEPT if role in last}
     corrections = [at for at, group in enumerate(grouped) if role_of(group[0]) == "correction"]
     keep.update(corrections[-CORRECTIONS_KEPT:])
     room -= sum(size(grouped[at]) for at in keep)

@@ -47,9 +47,14 @@ class Avatars:
 
 
 async def glance(
-    router: Router, body: str, folder: str | None = None, paths: Sequence[str] = ()
+    router: Router,
+    body: str,
+    folder: str | None = None,
+    paths: Sequence[str] = (),
+    conventions: bool = False,
 ) -> str | None:
     asked: JsonObject = {"paths": list(paths)} if paths else {}
+    asked |= {"conventions": True} if conventions else {}
     call = Call(id=f"glance-{secrets.token_hex(8)}", tool=GLANCE, arguments=asked, folder=folder)
     seen = await router.ask(body, call, PATHS_SECONDS if paths else GLANCE_SECONDS)
     return seen.text if isinstance(seen, Result) and seen.status == "done" else None

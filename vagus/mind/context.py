@@ -35,6 +35,9 @@ class PromptContext(Value):
     requester: Requester = Requester()
     goal: str = ""
     folder: str | None = None
+    conventions: str = ""
+    """Of the folder, as the task's transcript shows them."""
+    standing_instructions: tuple[str, ...] = ()
     devices: tuple[Device, ...] = ()
     tools: tuple[ToolSummary, ...] = ()
     steps: tuple[str, ...] = ()
@@ -53,6 +56,8 @@ class PromptContext(Value):
     """Those that bear on the order or the message."""
     skills: tuple[str, ...] = ()
     """The instructions of the skills in play."""
+    skill_list: str = ""
+    """The names and descriptions of the skills that could be loaded."""
     experiences: tuple[Experience, ...] = ()
     avatar: str | None = None
     """The body that the agent plays in this work, if any. What follows is about that body."""

@@ -7,11 +7,21 @@ import { Spinner } from "./controls";
 import { artifactsIn, Files } from "./Files";
 import { Fold, Verbatim } from "./layout";
 
+/** A text of several lines gets a field of its own, however deep it lies, and so needs no escapes. */
+function fields(name: string, value: unknown): [string, unknown][] {
+  if (typeof value !== "object" || !value || !JSON.stringify(value).includes("\\n"))
+    return [[name, value]];
+  return Object.entries(value).flatMap(([key, inner]) =>
+    fields(`${name}.${Array.isArray(value) ? Number(key) + 1 : key}`, inner),
+  );
+}
+
 export function Arguments({ values }: { values: Record<string, unknown> }) {
+  const shown = Object.entries(values).flatMap(([name, value]) => fields(name, value));
   return (
     <dl className="arguments">
-      {Object.entries(values).map(([name, value]) => (
-        <div key={name}>
+      {shown.map(([name, value], at) => (
+        <div key={at}>
           <dt>{revealed(name)}</dt>
           <dd>
             <Verbatim>{revealed(asText(value))}</Verbatim>
