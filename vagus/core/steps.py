@@ -45,7 +45,12 @@ def afresh(task: TaskState) -> TaskState:
 
 def take_beginning(task: TaskState, begun: Begun) -> TaskState:
     assert isinstance(task.phase, Starting)
-    scope = task.scope.but(tainted_by=task.scope.tainted_by or begun.tainted_by)
+    scope = task.scope
+    scope = scope.but(
+        tainted_by=scope.tainted_by or begun.tainted_by,
+        has_private=scope.has_private or begun.has_private,
+        unknown_outcomes=tuple(dict.fromkeys(scope.unknown_outcomes + begun.unknown_outcomes)),
+    )
     loop = task.loop.but(cursor=Cursor(head=begun.head), scope=scope)
     return task.but(goal=one_line(task.goal), phase=task.phase.then, plan=begun.plan, loop=loop)
 
