@@ -149,9 +149,10 @@ class Body:
         """Declare a quick look at the body's surroundings, which the model sees at each step."""
         tool = Tool(function, effect="read", name=GLANCE, timeout=GLANCE_TIMEOUT)
         taken = cast(JsonObject, tool.spec.parameters["properties"])
-        if tool.spec.parameters.get("required") or taken.keys() - {"paths"}:
+        if tool.spec.parameters.get("required") or taken.keys() - {"paths", "conventions"}:
             raise VagusError(
-                "A glance takes no parameters, but for a CallContext and optional paths."
+                "A glance takes no parameters, but for a CallContext and the optional "
+                "paths and conventions."
             )
         self._add(tool)
         return function

@@ -1,5 +1,6 @@
 """The known places of credentials, which no tool reads unasked."""
 
+import codecs
 import os
 import re
 import sys
@@ -144,7 +145,10 @@ def start_of(path: Path) -> str:
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
-                return file.read(SNIFFED_BYTES).decode("latin-1")
+                data = file.read(SNIFFED_BYTES)
+            if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                return data.decode("utf-16", "replace")
+            return data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
     return ""
 
 
