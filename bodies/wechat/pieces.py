@@ -1,6 +1,6 @@
 """A long text, as messages that WeChat takes."""
 
-import regex  # type: ignore[import-untyped]
+import regex
 
 # As Tencent's client counts: an emoji is two.
 MAX_UNITS = 4_000

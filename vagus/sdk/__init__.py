@@ -27,8 +27,22 @@ if TYPE_CHECKING:
     from vagus.core.tools import BodyName as BodyName
     from vagus.core.tools import Effect as Effect
     from vagus.core.views import ApprovalInfo as ApprovalInfo
+    from vagus.core.weight import start_within as start_within
+    from vagus.core.weight import weight as weight
     from vagus.disk import remove as remove
     from vagus.disk import size_of as size_of
+    from vagus.documents.encoding import Decoded as Decoded
+    from vagus.documents.encoding import NotTextError as NotTextError
+    from vagus.documents.encoding import decode as decode
+    from vagus.documents.kinds import TEXT_KINDS as TEXT_KINDS
+    from vagus.documents.kinds import kind_of as kind_of
+    from vagus.documents.reader import MAX_DOCUMENT_BYTES as MAX_DOCUMENT_BYTES
+    from vagus.documents.reader import read_document as read_document
+    from vagus.documents.reader import read_document_async as read_document_async
+    from vagus.documents.types import Document as Document
+    from vagus.documents.types import Kind as Kind
+    from vagus.documents.types import Part as Part
+    from vagus.documents.types import Picture as Picture
     from vagus.errors import TokenRefusedError as TokenRefusedError
     from vagus.running.health import is_loopback as is_loopback
     from vagus.sdk.checks import to_see_the_screen as to_see_the_screen
@@ -61,6 +75,7 @@ if TYPE_CHECKING:
     from vagus.sdk.tool import Check as Check
     from vagus.settings import Settings as Settings
     from vagus.settings import load_settings as load_settings
+    from vagus.terminal import arguments_text as arguments_text
     from vagus.terminal import as_json_text as as_json_text
     from vagus.terminal import can_ask as can_ask
     from vagus.terminal import note as note

@@ -1,0 +1,73 @@
+"""Bytes as text, and changed text as the same kind of bytes again."""
+
+import codecs
+from dataclasses import dataclass
+
+from vagus.errors import VagusError
+
+# What people's programs save today. With DOS and Mac code pages too, short texts are misread.
+USUAL_ENCODINGS = (
+    "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
+    "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874",
+    "koi8-r", "gb18030", "big5hkscs", "cp932", "euc-jp", "cp949",
+)  # fmt: skip
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
+}
+
+
+class NotTextError(VagusError):
+    pass
+
+
+@dataclass(frozen=True)
+class Decoded:
+    text: str
+    """Without the byte order mark, and with the line endings as they are."""
+    encoding: str = "utf-8"
+    mark: bytes = b""
+
+    def encode(self, text: str, name: str = "It") -> bytes:
+        try:
+            return self.mark + text.encode(self.encoding)
+        except UnicodeEncodeError as error:
+            raise VagusError(
+                f"{name} is saved as {self.encoding}, which has no {text[error.start]!r}. "
+                "Use another character, or write the text to a new file."
+            ) from None
+
+
+def decode(data: bytes, name: str = "It", *, partial: bool = False) -> Decoded:
+    """`partial` says that the data is only a file's start, so it may end within a character."""
+    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
+    encoding = _MARKS.get(mark, "utf-8")
+    text = _as(encoding, data[len(mark) :], partial)
+    if text is None and not mark and (detected := _detect(data)):
+        encoding, text = detected, _as(detected, data, partial)
+    if text is None:
+        raise NotTextError(f"{name} is not text in a usual encoding. If it is, save it as UTF-8.")
+    return Decoded(text, encoding, mark)
+
+
+def _as(encoding: str, data: bytes, partial: bool) -> str | None:
+    try:
+        text = codecs.getincrementaldecoder(encoding)().decode(data, final=not partial)
+    except UnicodeError:
+        return None
+    return None if "\0" in text else text
+
+
+def _detect(data: bytes) -> str | None:
+    import chardet
+
+    return chardet.detect(
+        data,
+        max_bytes=len(data),
+        include_encodings=USUAL_ENCODINGS,
+        prefer_superset=True,
+        compat_names=False,
+    )["encoding"]

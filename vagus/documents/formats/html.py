@@ -1,0 +1,148 @@
+"""Web pages as Markdown, decoded as a browser does."""
+
+import codecs
+import contextlib
+import re
+import warnings
+from email.message import Message
+from urllib.parse import urljoin
+
+import webencodings
+from bs4 import BeautifulSoup, Tag
+from bs4.dammit import EncodingDetector
+from markdownify import MarkdownConverter
+
+from vagus.documents.encoding import NotTextError, decode
+from vagus.documents.formats.tables import as_markdown
+from vagus.documents.types import Document, Part, Request
+
+# On a page with more text than this, the content comes first and the menus after it.
+LONG_PAGE = 3_000
+MAX_SPAN = 50
+
+_UNSEEN = ["script", "style", "template", "svg", "title"]
+_AROUND = "nav, aside, [role=navigation], [role=banner], [role=contentinfo], [role=complementary]"
+_ROWS, _CELLS = ["tr", "row"], ["td", "th", "cell"]
+
+
+def read(request: Request) -> Document:
+    header = Message()
+    header["Content-Type"] = request.media_type or "text/html"
+    source = as_a_browser(request.data(), header.get_content_charset(), is_html=True)
+    title, text = to_markdown(source, request.url)
+    return Document("html", (Part("", text),), title=title)
+
+
+def as_a_browser(data: bytes, label: str | None, is_html: bool = False) -> str:
+    """By the mark, else the label, else the page's own word. A stray byte spoils only itself."""
+    encoding = webencodings.lookup(label or "")
+    if not encoding and is_html:
+        declared = EncodingDetector.find_declared_encoding(data, is_html=True) or ""
+        # A page that could be read this far as ASCII is not UTF-16, whatever it says.
+        encoding = webencodings.lookup("utf-8" if declared.startswith("utf-16") else declared)
+    if not encoding:
+        with contextlib.suppress(NotTextError):
+            return decode(data).text
+    elif encoding.name == "gbk":
+        encoding = webencodings.Encoding("gbk", codecs.lookup("gb18030"))
+    return str(webencodings.decode(data, encoding or "utf-8", errors="replace")[0])
+
+
+def to_markdown(source: str, url: str | None = None) -> tuple[str, str]:
+    """The title and the text."""
+    with warnings.catch_warnings(action="ignore"):
+        page = BeautifulSoup(source.replace("\0", ""), "lxml")
+    title = " ".join(page.title.get_text().split()) if page.title else ""
+    for unseen in page(_UNSEEN):
+        unseen.extract()
+    _resolve_links(page, url)
+    pieces = _content_first(page) if url else [page]
+    try:
+        texts = [_Converter().convert_soup(piece).strip() for piece in pieces]
+    except RecursionError:
+        # Tags that are never closed nest without end.
+        texts = [piece.get_text("\n", strip=True) for piece in pieces]
+    text = "\n\n[Menus and margins]\n".join(filter(None, texts))
+    if title and title not in text[:1_000] and text:
+        text = f"{title}\n\n{text}"
+    return title, re.sub(r"\n{3,}", "\n\n", text)
+
+
+def _resolve_links(page: BeautifulSoup, url: str | None) -> None:
+    base = url or ""
+    if tag := page.find("base", href=True):
+        with contextlib.suppress(ValueError):
+            base = urljoin(base, str(tag["href"]))
+    for link in page.find_all("a", href=True):
+        target = str(link.attrs.pop("href")).strip()
+        link.attrs.pop("title", None)
+        with contextlib.suppress(ValueError):
+            absolute = urljoin(base, target)
+            if not target.startswith("#") and absolute.startswith(("http", "mailto:", "tel:")):
+                link["href"] = absolute
+
+
+def _content_first(page: BeautifulSoup) -> list[Tag]:
+    if _length(page) < LONG_PAGE:
+        return [page]
+    around = page.new_tag("div")
+    for tag in page.select(_AROUND):
+        if not tag.find_parent("article"):
+            around.append(tag.extract())
+    for selector in ("main, [role=main]", "article"):
+        found = page.select(selector)
+        if len(found) == 1 and _length(found[0]) > _length(page) / 3:
+            content = found[0].extract()
+            page.append(around)
+            return [content, page]
+    return [page, around]
+
+
+def _length(tag: Tag) -> int:
+    return sum(map(len, tag.stripped_strings))
+
+
+class _Converter(MarkdownConverter):
+    def __init__(self) -> None:
+        super().__init__(
+            heading_style="atx",
+            strip=["img", "b", "strong", "i", "em"],
+            escape_asterisks=False,
+            escape_underscores=False,
+        )
+
+    def process_tag(self, node: Tag, parent_tags: set[str] | None = None) -> str:
+        if node.name == "table":
+            return f"\n\n{self._table(node)}\n\n"
+        return str(super().process_tag(node, parent_tags))  # type: ignore[misc]
+
+    def _table(self, table: Tag) -> str:
+        """markdownify's own tables shift cells under a `rowspan`, and flatten a page's layout."""
+        rows = [row for row in table.find_all(_ROWS) if row.find_parent("table") is table]
+        cells = [list(row.find_all(_CELLS, recursive=False)) for row in rows]
+        is_layout = table.get("role") == "presentation" or table.find(["table", "h1", "h2", "pre"])
+        if is_layout or all(len(row) < 2 for row in cells):
+            for tag in [table, *rows, *(cell for row in cells for cell in row)]:
+                tag.name = "div"
+            return self.process_tag(table)
+        caption = table.caption.get_text(" ", strip=True) if table.caption else ""
+        return f"{caption}\n{as_markdown(self._grid(cells))}".strip()
+
+    def _grid(self, cells: list[list[Tag]]) -> list[list[str]]:
+        grid: list[dict[int, str]] = [{} for _ in cells]
+        for number, row in enumerate(cells):
+            column = 0
+            for cell in row:
+                cell.name = "div"
+                text = re.sub(r"\s*\n\s*", "\n", self.process_tag(cell).strip())
+                while column in grid[number]:
+                    column += 1
+                for covered in grid[number : number + _span(cell, "rowspan")]:
+                    covered |= dict.fromkeys(range(column, column + _span(cell, "colspan")), "")
+                    covered[column] = text
+        return [[row.get(at, "") for at in range(max(row, default=-1) + 1)] for row in grid]
+
+
+def _span(cell: Tag, name: str) -> int:
+    span = str(cell.get(name, "1")).strip()
+    return min(max(int(span), 1), MAX_SPAN) if span.isdecimal() else 1

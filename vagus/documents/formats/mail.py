@@ -1,0 +1,160 @@
+"""Mail: a message, a mailbox or Outlook's file, with the text of what is attached."""
+
+import email
+import email.policy
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from email.message import EmailMessage
+
+from vagus.documents.formats import parse
+from vagus.documents.formats.html import as_a_browser, to_markdown
+from vagus.documents.kinds import kind_of
+from vagus.documents.types import Document, Part, Picture, Request
+from vagus.errors import VagusError
+
+HEADERS = ("From", "To", "Cc", "Date", "Subject")
+_NEXT_MESSAGE = re.compile(rb"^From \S+ +.*\d\d:\d\d.*\n(?=[\w-]+:)", re.MULTILINE)
+
+
+@dataclass
+class Attached:
+    name: str
+    media_type: str | None
+    data: bytes
+
+
+@dataclass
+class Mail:
+    headers: dict[str, str]
+    body: str
+    attached: list[Attached]
+
+
+def read(request: Request) -> Document:
+    parts: list[Part] = []
+    pictures: list[Picture] = []
+    problems: list[str] = []
+    title, visible = "", 0
+    for place, mail in _messages(request):
+        lines = [f"{name}: {value}" for name, value in mail.headers.items() if value]
+        if mail.attached:
+            lines.append(f"Attached: {', '.join(file.name for file in mail.attached)}")
+        parts.append(Part(place, "\n".join([*lines, "", mail.body]).strip()))
+        title = "" if place else mail.headers["Subject"]
+        for file in mail.attached:
+            within = _joined(place, f"attachment {file.name}")
+            # Pictures are numbered through all attachments, and `from_page` counts them.
+            first = max(1, request.from_page - visible)
+            try:
+                document, count = _attachment(
+                    file, request, first, request.pictures - len(pictures)
+                )
+            except VagusError as error:
+                problems.append(f"{place}: {error}" if place else str(error))
+                continue
+            visible += count
+            parts += [replace(p, place=_joined(within, p.place)) for p in document.parts]
+            pictures += [replace(p, place=_joined(within, p.place)) for p in document.pictures]
+            problems += [f"{within}: {problem}" for problem in document.problems]
+    after = max(request.from_page, 1) + len(pictures)
+    next_page = after if after <= visible else None
+    return Document(
+        request.kind, tuple(parts), tuple(pictures), tuple(problems), (), next_page, title
+    )
+
+
+def _attachment(file: Attached, outer: Request, first: int, room: int) -> tuple[Document, int]:
+    """It with at most `room` pictures from its `first` on, and how many it has in all."""
+    kind = kind_of(file.data, file.name, file.media_type)
+    request = Request(file.data, file.name, kind, file.media_type, None, 0, 1, False, outer.rows)
+    document = parse(request)
+    pages = document.scans or ((1,) if kind == "picture" else ())
+    if room and first <= len(pages):
+        document = parse(replace(request, pictures=room, from_page=pages[first - 1]))
+    return document, len(pages)
+
+
+def _joined(*places: str) -> str:
+    return ", ".join(filter(None, places))
+
+
+def _messages(request: Request) -> Iterator[tuple[str, Mail]]:
+    data = request.data().removeprefix(b"\xef\xbb\xbf")
+    if request.kind == "outlook":
+        yield "", _outlook(data)
+    elif request.kind == "mail":
+        yield "", _internet(data)
+    else:
+        # The standard library's mailbox reads only from a path.
+        for number, message in enumerate(filter(bytes.strip, _NEXT_MESSAGE.split(data)), 1):
+            yield f"message {number}", _internet(re.sub(rb"(?m)^>(>*From )", rb"\1", message))
+
+
+def _internet(data: bytes) -> Mail:
+    message = email.message_from_bytes(data, policy=email.policy.default)
+    headers = {name: _header(message, name) for name in HEADERS}
+    mail = Mail(headers, "", [])
+    mail.body = "\n\n".join(filter(None, _texts(message, mail.attached)))
+    return mail
+
+
+def _header(message: EmailMessage, name: str) -> str:
+    source = next((v for key, v in message.raw_items() if key.lower() == name.lower()), "")
+    # Read as plain words: the parser of addresses drops what it finds malformed.
+    text = as_a_browser(str(source).encode("utf-8", "surrogateescape"), None)
+    return " ".join(str(email.policy.default.header_fetch_parse("Subject", text)).split())
+
+
+def _texts(part: EmailMessage, attached: list[Attached]) -> Iterator[str]:
+    """The texts to read. Files are added to `attached`."""
+    media_type, name = part.get_content_type(), part.get_filename()
+    children = (
+        [child for child in part.get_payload() if isinstance(child, EmailMessage)]
+        if part.is_multipart()
+        else []
+    )
+    if media_type == "message/rfc822" and children:
+        attached.append(Attached(name or "message.eml", media_type, children[0].as_bytes()))
+    elif media_type == "multipart/alternative":
+        # The plain one is often only "view this in a browser", so the richest comes first.
+        for child in sorted(children[::-1], key=lambda c: c.get_content_subtype() == "calendar"):
+            if texts := list(filter(None, _texts(child, attached))):
+                yield from texts
+                break
+    elif children:
+        for child in children:
+            yield from _texts(child, attached)
+    elif isinstance(data := part.get_payload(decode=True), bytes):
+        if media_type in ("text/plain", "text/html") and not (name or part.is_attachment()):
+            is_html = media_type == "text/html"
+            label = part.get_content_charset()
+            text = as_a_browser(data, None if label == "us-ascii" else label, is_html)
+            yield to_markdown(text)[1] if is_html else text.replace("\r\n", "\n").strip()
+        elif "signature" not in media_type and not _is_decoration(part, data):
+            attached.append(Attached(name or media_type, str(part["Content-Type"] or ""), data))
+
+
+def _is_decoration(part: EmailMessage, data: bytes) -> bool:
+    """A logo or an icon within the text."""
+    is_inline = "Content-ID" in part and not part.is_attachment()
+    return is_inline and part.get_content_maintype() == "image" and len(data) < 20_000
+
+
+def _outlook(data: bytes) -> Mail:
+    from oxmsg import Message
+
+    message = Message.load(io.BytesIO(data))
+    headers = {
+        "From": message.sender or "",
+        "To": ", ".join(f"{each.name} <{each.email_address}>" for each in message.recipients),
+        "Date": str(message.sent_date or ""),
+        "Subject": message.subject,
+    }
+    body = message.body or to_markdown(message.html_body or "")[1]
+    attached = [
+        Attached(each.file_name or "attachment", each.mime_type, each.file_bytes or b"\0")
+        for each in message.attachments
+    ]
+    return Mail(headers, body.replace("\r\n", "\n"), attached)

@@ -1,0 +1,121 @@
+"""Workbooks. openpyxl streams an .xlsx with its formats and formulas; calamine reads the rest."""
+
+import contextlib
+import io
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from python_calamine import CalamineWorkbook, CellError, PasswordError, SheetVisibleEnum
+
+from vagus.documents.formats.cells import shown
+from vagus.documents.formats.packages import LOCKED, open_package
+from vagus.documents.formats.tables import table_part
+from vagus.documents.types import Document, Request, UnreadableError
+
+Cells = dict[int, dict[int, str]]
+"""The cells that hold something, by row and column."""
+
+
+@dataclass
+class Sheet:
+    name: str
+    hidden: bool
+    cells: Cells
+    uncalculated: int = 0
+
+
+def read(request: Request) -> Document:
+    data = request.data()
+    archive = open_package(data)
+    sheets: list[Sheet] = []
+    if archive and "xl/workbook.xml" in archive.namelist():
+        # openpyxl refuses the styles that some exporters write, and finds no sheet in strict files.
+        with contextlib.suppress(TypeError, ValueError, KeyError, IndexError, AttributeError):
+            sheets = _by_openpyxl(data, archive)
+    parts, problems = [], []
+    for sheet in sheets or _by_calamine(data):
+        place = f"sheet {sheet.name}" + (" (hidden)" if sheet.hidden else "")
+        parts.append(table_part(place, list(_rows(sheet.cells)), request.rows))
+        if sheet.uncalculated:
+            problems.append(
+                f"{place}: Formulas that were saved without a result are shown as formulas."
+            )
+    return Document("sheet", tuple(parts), problems=tuple(problems))
+
+
+def _rows(cells: Cells) -> Iterator[list[str]]:
+    """Without empty columns, and with one empty row for many: a stray far cell costs nothing."""
+    columns = sorted({column for row in cells.values() for column in row})
+    previous = None
+    for number in list(cells):
+        row = cells.pop(number)
+        if previous not in (None, number - 1):
+            yield []
+        previous = number
+        yield [row.get(column, "") for column in columns]
+
+
+def _by_openpyxl(data: bytes, archive: zipfile.ZipFile) -> list[Sheet]:
+    from openpyxl import load_workbook
+
+    def load(data_only: bool) -> Any:
+        return load_workbook(io.BytesIO(data), True, data_only=data_only, keep_links=False)
+
+    # Programs that cannot calculate save 0 for each result, and ask Excel to do it on opening.
+    zero_is_unknown = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+    sheets, results = [], None
+    for worksheet in load(data_only=False).worksheets:
+        sheet = Sheet(worksheet.title, worksheet.sheet_state != "visible", {})
+        formulas = set()
+        for cell in _filled(worksheet):
+            if cell.data_type == "f":
+                formulas.add((cell.row, cell.column))
+                text = getattr(cell.value, "text", cell.value)
+                text = text if isinstance(text, str) else "=TABLE()"
+            else:
+                text = _shown(cell)
+            if text:
+                sheet.cells.setdefault(cell.row, {})[cell.column] = text
+        if formulas:
+            results = results or load(data_only=True)
+            for cell in _filled(results[sheet.name]):
+                if (cell.row, cell.column) in formulas and not (zero_is_unknown and not cell.value):
+                    formulas.remove((cell.row, cell.column))
+                    sheet.cells[cell.row][cell.column] = _shown(cell)
+        sheet.uncalculated = len(formulas)
+        sheets.append(sheet)
+    return sheets
+
+
+def _filled(worksheet: Any) -> Iterable[Any]:
+    # The size that a sheet states is often wrong, and would cut it short.
+    worksheet.reset_dimensions()
+    # A formula whose result is an empty text has the type "str" and no value.
+    return (c for row in worksheet.rows for c in row if c.value is not None or c.data_type == "str")
+
+
+def _shown(cell: Any) -> str:
+    if isinstance(value := cell.value, str):
+        if "_x" not in value:
+            return value
+        from openpyxl.utils.escape import unescape
+
+        return str(unescape(value))
+    return shown(value, cell.number_format or "General")
+
+
+def _by_calamine(data: bytes) -> Iterator[Sheet]:
+    try:
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    except PasswordError:
+        raise UnreadableError(LOCKED) from None
+    for about in workbook.sheets_metadata:
+        rows: Any = workbook.get_sheet_by_name(about.name).to_python(preserve_errors=True)
+        cells: Cells = {}
+        for number, row in enumerate(rows):
+            for column, value in enumerate(row):
+                if text := value.value if isinstance(value, CellError) else shown(value):
+                    cells.setdefault(number, {})[column] = text
+        yield Sheet(about.name, about.visible != SheetVisibleEnum.Visible, cells)

@@ -1,0 +1,67 @@
+"""What is asked of the reader, and what it gives."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+Kind = Literal[
+    "text", "csv", "html", "mail", "mbox", "rtf",
+    "pdf", "word", "sheet", "slides", "outlook", "epub", "picture", "binary",
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Part:
+    place: str
+    """Such as "page 3" or "sheet Costs". Empty in a document that is all one part."""
+    text: str
+    rows: list[list[str]] = field(default_factory=list)
+    """The cells of a sheet or a CSV file, if they were asked for."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    place: str
+    jpeg: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Document:
+    kind: Kind
+    parts: tuple[Part, ...] = ()
+    pictures: tuple[Picture, ...] = ()
+    problems: tuple[str, ...] = ()
+    """What was left out or may mislead, each as a sentence."""
+    scans: tuple[int, ...] = ()
+    """The pages that have to be seen to be read."""
+    next_page: int | None = None
+    """The `from_page` that gives the pictures which did not fit."""
+    title: str = ""
+
+    @cached_property
+    def text(self) -> str:
+        return "\n\n".join(
+            f"[{part.place}]\n{part.text}".rstrip("\n") if part.place else part.text
+            for part in self.parts
+        )
+
+
+@dataclass(frozen=True)
+class Request:
+    source: Path | bytes
+    name: str
+    kind: Kind
+    media_type: str | None
+    url: str | None
+    pictures: int
+    from_page: int
+    every_page: bool
+    rows: bool
+
+    def data(self) -> bytes:
+        return self.source if isinstance(self.source, bytes) else self.source.read_bytes()
+
+
+class UnreadableError(Exception):
+    """The rest of a sentence that starts with the file's name: "is locked. Save a copy."."""
