@@ -119,7 +119,9 @@ def _texts(part: EmailMessage, attached: list[Attached]) -> Iterator[str]:
         attached.append(Attached(name or "message.eml", media_type, children[0].as_bytes()))
     elif media_type == "multipart/alternative":
         # The plain one is often only "view this in a browser", so the richest comes first.
-        for child in sorted(children[::-1], key=lambda c: c.get_content_subtype() == "calendar"):
+        for child in reversed(children):
+            if child.get_content_subtype() == "calendar" and len(children) > 1:
+                continue
             if texts := list(filter(None, _texts(child, attached))):
                 yield from texts
                 break
