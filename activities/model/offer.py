@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from activities.model.compaction import unlocked
 from activities.model.context import subject
+from activities.model.small.wishes import may_instruct
 from activities.tools.builtins.offer import Situation, on_offer
 from activities.tools.builtins.triggers import with_likely_events
 from activities.tools.toolbox import Toolbox
@@ -50,6 +51,11 @@ def _needed(context: PromptContext, chain: Sequence[Row], told: Sequence[Told]) 
     uses = {
         "steer_task": bool(context.stack) or has_started,
         "load_artifact": any(ARTIFACT_ID.search(each.text) for each in told),
+        "standing_instruction": any(
+            may_instruct(each.text, bool(context.standing_instructions))
+            for each in told
+            if each.role == "words"
+        ),
         "note": is_long and bool(context.goal),
     }
     return [name for name, has_use in uses.items() if has_use]

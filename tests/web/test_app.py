@@ -544,6 +544,34 @@ def test_a_memory_is_found_corrected_and_forgotten(page, site):
     assert site.api("GET", "memory/search?q=bicycle") == []
 
 
+def test_a_standing_instruction_is_added_edited_seen_by_the_model_and_removed(page, site, model):
+    go(page, "Mind")
+    page.get_by_role("link", name="Instructions").click()
+    page.get_by_label("New instruction").fill("x" * 2_001)
+    press(page, "Add")
+    expect(page.get_by_text("the limit is 2,000")).to_be_visible()
+    expect(page.get_by_label("New instruction")).to_have_value("x" * 2_001)
+    page.get_by_label("New instruction").fill(MARKUP)
+    press(page, "Add")
+    listed = page.locator(".memory")
+    expect(listed).to_contain_text([MARKUP])
+
+    press(page, "Edit")
+    page.get_by_label("The edited instruction").fill("Use metric units.")
+    press(page, "Save")
+    expect(listed).to_contain_text(["Use metric units."])
+    go(page, "Chat")
+    say(page, "How far is it?")
+    expect(page.get_by_text("I have nothing to add.").first).to_be_visible()
+    assert "Use metric units." in model.asked("start_task")[-1].text
+
+    page.go_back()
+    press(page, "Remove")
+    press(page.get_by_role("dialog"), "Remove")
+    expect(page.get_by_text("No standing instructions yet")).to_be_visible()
+    assert site.api("GET", "instructions") == []
+
+
 def test_an_open_chat_loses_what_is_forgotten_and_can_be_deleted(page, site, model):
     chatting(model)(lambda *_: "A fine animal.")
     say(page, "I fear wombats")
@@ -654,6 +682,7 @@ def test_axe_finds_no_serious_fault_and_nothing_overflows(
     site.api(
         "POST", "schedules", text="Water the plants", cron="0 9 1 1 *", allow=["web"], budget=1
     )
+    site.api("POST", "instructions", text=f"Keep to {'long' * 30} lines.")
     say(page, "Show me")
     expect(page.locator(".hljs-comment")).to_be_visible()
     expect(page.get_by_role("button", name="Allow")).to_be_visible()
@@ -674,6 +703,7 @@ def test_axe_finds_no_serious_fault_and_nothing_overflows(
         ("/later/events", ".section", ".page-head .primary"),
         ("/devices", ".device", ".page-head .primary"),
         ("/mind/memories", ".memory", None),
+        ("/mind/instructions", ".memory", None),
         ("/mind/goals", ".vision", None),
         ("/mind/people", ".card", None),
         ("/mind/skills", ".fold", None),

@@ -357,6 +357,15 @@ export const chinese = {
   "A skill tells Vagus how to do something. It loads one when a task calls for it.":
     "技能告诉 Vagus 某件事该怎么做。任务需要时，它会自行加载。",
   "Add a SKILL.md": "添加 SKILL.md",
+  Instructions: "长期指令",
+  "New instruction": "新指令",
+  "Vagus keeps to these in every chat, task and schedule of yours.":
+    "Vagus 在你的每次对话、每个任务和日程中都会遵守这些指令。",
+  "Use metric units.": "使用公制单位。",
+  "No standing instructions yet": "还没有长期指令",
+  "Add one here, or say “from now on…” in the chat.": "在这里添加，或在对话中说“从现在起……”。",
+  "The edited instruction": "修改后的指令",
+  "Remove this instruction?": "移除这条指令？",
   Fact: "事实",
   "Said in chat": "对话",
   Document: "文档",

@@ -572,6 +572,45 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/instructions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Instructions */
+        get: operations["list_instructions_api_instructions_get"];
+        put?: never;
+        /**
+         * Add Instruction
+         * @description The same words twice are one instruction.
+         */
+        post: operations["add_instruction_api_instructions_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/instructions/{instruction}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Edit Instruction */
+        post: operations["edit_instruction_api_instructions__instruction__post"];
+        /** Remove Instruction */
+        delete: operations["remove_instruction_api_instructions__instruction__delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/live": {
         parameters: {
             query?: never;
@@ -2452,6 +2491,25 @@ export interface components {
             answer: components["schemas"]["ChatMessage"] | null;
             message: components["schemas"]["ChatMessage"];
         };
+        /** Instruction */
+        Instruction: {
+            /** Agent */
+            agent: string;
+            /**
+             * Created
+             * Format: date-time
+             */
+            created: string;
+            /** Id */
+            id: string;
+            /**
+             * Said In
+             * @default []
+             */
+            said_in: string[];
+            /** Text */
+            text: string;
+        };
         JsonValue: unknown;
         /**
          * Kept
@@ -2735,6 +2793,16 @@ export interface components {
              */
             replace_models?: boolean;
         };
+        /** NewInstruction */
+        NewInstruction: {
+            /**
+             * Agent
+             * @default vagus
+             */
+            agent?: string;
+            /** Text */
+            text: string;
+        };
         /**
          * NewMemory
          * @description One memory read from a file.
@@ -2925,6 +2993,11 @@ export interface components {
             budget?: number | null;
             /** Chat */
             chat?: string | null;
+            /**
+             * Continues
+             * @description An ended task that this one follows up
+             */
+            continues?: string | null;
             /** Folder */
             folder?: string | null;
             /** Id */
@@ -3121,6 +3194,8 @@ export interface components {
              * @default false
              */
             accepted?: boolean;
+            /** Chat Row */
+            chat_row?: string | null;
             /**
              * Confined
              * @default false
@@ -3904,6 +3979,8 @@ export interface components {
              * @default false
              */
             sends: boolean;
+            /** Skill */
+            skill: string | null;
             /**
              * Timeout
              * @default 300
@@ -4134,6 +4211,11 @@ export interface components {
             token: string | null;
             /** Url */
             url: string;
+        };
+        /** Wording */
+        Wording: {
+            /** Text */
+            text: string;
         };
         /**
          * Words
@@ -5405,6 +5487,142 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["EventKind"][];
                 };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    list_instructions_api_instructions_get: {
+        parameters: {
+            query?: {
+                agent?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Instruction"][];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    add_instruction_api_instructions_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewInstruction"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Instruction"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    edit_instruction_api_instructions__instruction__post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                instruction: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Wording"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Instruction"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    remove_instruction_api_instructions__instruction__delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                instruction: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description A refusal */
             default: {

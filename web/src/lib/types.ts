@@ -60,6 +60,7 @@ export type Memory = Got<"memory">[number];
 export type Erasure = Got<"conversations/{conversation}/erasure">;
 export type MemoryKind = Memory["kind"];
 export type MindInfo = Got<"agents/{agent}/mind">;
+export type Instruction = Got<"instructions">[number];
 export type Skill = Got<"skills">[number];
 
 export type Session = Got<"session">;

@@ -3,6 +3,7 @@ import { useGet } from "../lib/api";
 import { t } from "../lib/i18n";
 import type { Got } from "../lib/types";
 import { Page, Tabs } from "../ui/layout";
+import { Instructions } from "./Instructions";
 import { Memories } from "./Memories";
 import { Goals, People } from "./Self";
 import { Skills } from "./Skills";
@@ -33,13 +34,16 @@ export function MindPage({ tab = "memories" }: { tab?: string }) {
         current={tab}
         tabs={[
           ["memories", t("Memories")],
+          ["instructions", t("Instructions")],
           ["goals", t("Goals")],
           ["people", t("People")],
           ["lessons", t("Lessons")],
           ["skills", t("Skills")],
         ]}
       />
-      {tab === "goals" ? (
+      {tab === "instructions" ? (
+        <Instructions agent={agent} />
+      ) : tab === "goals" ? (
         <Goals agent={agent} />
       ) : tab === "people" ? (
         <People agent={agent} />
