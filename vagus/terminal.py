@@ -51,7 +51,8 @@ def as_json_text(data: object) -> str:
 def arguments_text(arguments: JsonObject) -> str:
     """A call's arguments, whole, for whoever must approve it. JSON, unless they hold a long text,
     which is then shown as it reads. A bar keeps its lines from passing for anything else."""
-    if not any(map(_is_long, strings_in(arguments))):
+    # In a command each space and line ending counts, and JSON spells them out.
+    if not any(map(_is_long, strings_in(arguments | {"command": ""}))):
         return as_json_text(arguments)
     return "\n".join(line for name, value in arguments.items() for line in _lines(name, value))
 

@@ -4,11 +4,13 @@ import re
 import unicodedata
 from typing import Literal
 
+from bodies.wechat.pieces import MAX_UNITS, pieces
 from bodies.wechat.records import Records
 from vagus import Body, VagusError
-from vagus.sdk import ApprovalInfo, as_json_text, safe, safe_line
+from vagus.sdk import ApprovalInfo, arguments_text, safe, safe_line
 
-MAX_ARGUMENTS = 2_500
+MAX_ARGUMENTS = 10_000
+MAX_RULE = 2_500
 MAX_REASON = 2_000
 
 _COMMAND = re.compile(r"\s*/(approve|deny)(?![a-z])\s*#?(\d{1,9}(?!\d))?\s*(.*)", re.I | re.S)
@@ -25,14 +27,14 @@ _ELSEWHERE = "Approve it in the web app, or see `vagus approvals`."
 
 def request_text(approval: ApprovalInfo, number: int) -> tuple[str, bool]:
     """The request, and whether that is all of it."""
-    calls = [(call, safe(as_json_text(call.arguments))) for call in (approval, *approval.also)]
+    calls = [(call, safe(arguments_text(call.arguments))) for call in (approval, *approval.also)]
     is_whole = all(len(arguments) <= MAX_ARGUMENTS for _, arguments in calls)
     allowing = [
         f"/approve {number}",
         f"/approve {number} task: this tool, for this task",
-        f"/approve {number} always: {safe_line(approval.like, MAX_ARGUMENTS)}",
+        f"/approve {number} always: {safe_line(approval.like, MAX_RULE)}",
         *(
-            f"/approve {number} always {safe_line(start, 100)}: {safe_line(like, MAX_ARGUMENTS)}"
+            f"/approve {number} always {safe_line(start, 100)}: {safe_line(like, MAX_RULE)}"
             for start, like in list(approval.starts.items())[:2]
         ),
     ]
@@ -44,15 +46,21 @@ def request_text(approval: ApprovalInfo, number: int) -> tuple[str, bool]:
         lines += [
             f"Device: {safe_line(call.device, 100)}",
             f"Tool: `{safe_line(call.tool)}`",
-            # As code, so that no Markdown in them can hide a part.
-            f"```\n{arguments[:MAX_ARGUMENTS]}\n```",
-            f"Why: {safe_line(call.reason, 600)}",
+            *_as_code(arguments[:MAX_ARGUMENTS]),
+            f"Why: {safe_line(call.reason, 1_000)}",
         ]
     lines += [
         *(allowing if is_whole else [f"This is only the start of its arguments. {_ELSEWHERE}"]),
         f"/deny {number}, with a reason if you like",
     ]
     return "\n\n".join(lines), is_whole
+
+
+def _as_code(text: str) -> list[str]:
+    """So that no Markdown in it can hide a part. The blocks are short enough for each message to
+    end between two, and none begins with what would close it."""
+    blocks = (re.sub(r"\A(?=\s*`)", "│ ", block) for block in pieces(text, MAX_UNITS // 2 - 20))
+    return [f"```\n{block}\n```" for block in blocks]
 
 
 async def obey(body: Body, records: Records, words: str) -> str | None:

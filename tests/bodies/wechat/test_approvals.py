@@ -6,13 +6,13 @@ from tests.bodies.wechat.fake import GUEST, OWNER
 from tests.vagus.sdk.brain import until
 
 
-async def ask(bot, id="call.0", command="rm -r build", **fields):
+async def ask(bot, id="call.0", command="rm -r build", arguments=None, **fields):
     approval = {
         "id": id,
         "task": "t1",
         "goal": "Clean up",
         "tool": "desktop__shell",
-        "arguments": {"command": command},
+        "arguments": arguments or {"command": command},
         "device": "Study PC",
         "reason": "The tool is risky.",
         "like": "exactly this",
@@ -88,12 +88,21 @@ async def test_an_answer_that_comes_too_late_is_told_so(bot, wechat):
     await until(lambda: wechat.texts()[-1] == "It may have been answered already.")
 
 
+async def test_a_long_text_is_shown_as_it_reads_and_stays_code_in_every_message(bot, wechat):
+    lines = [f'{n}. Say "hello" <!-- and more -->' for n in range(200)]
+    await ask(bot, "skill.0", arguments={"instructions": "\n".join([*lines, "```"])})
+
+    whole = "\n".join(texts := wechat.texts())
+    assert all(f"│ {line}\n" in whole for line in lines) and "/approve 1" in whole
+    assert len(texts) > 1 and all(text.split("\n").count("```") % 2 == 0 for text in texts)
+
+
 async def test_what_the_owner_has_not_seen_whole_can_only_be_denied(bot, wechat):
-    await ask(bot, "long.0", command="echo " * 1_000 + "; rm -r ~")
+    await ask(bot, "long.0", command="echo " * 2_500 + "; rm -r ~")
     wechat.refuse(OWNER)
     await ask(bot, "unseen.0")
 
-    assert "/approve" not in wechat.texts()[0]
+    assert "/approve" not in "".join(wechat.texts())
     for number in (1, 2):
         assert "not been shown here in full" in await reply_to(wechat, f"/approve {number}")
     assert (await bot.hears("/deny 1")).answer.answer == "deny"
