@@ -6,6 +6,7 @@ from pathlib import Path
 
 from vagus.core.base import parse
 from vagus.core.skills import MAX_FILES, MAX_SKILL_BYTES, MAX_TEXT_BYTES, SkillPackage
+from vagus.documents import decode
 from vagus.errors import VagusError
 from vagus.sdk.results import whole_characters
 
@@ -38,6 +39,22 @@ def find_skills(path: Path) -> list[Path]:
             f"{path} holds no skill: no SKILL.md, and no Markdown file with front matter."
         )
     return sorted(found)
+
+
+def find_in_repository(path: Path) -> list[Path]:
+    """Where there are skill folders, other Markdown with front matter is documentation. They may
+    be in hidden folders, as in .claude/skills, which often repeat the others."""
+    if not path.is_dir():
+        return [path]
+    found = []
+    for folder, folders, files in os.walk(path):
+        is_skill = MAIN_FILE in map(str.lower, files)
+        folders[:] = [] if is_skill else [name for name in folders if name not in _CLUTTER]
+        found += [Path(folder)] if is_skill else []
+    shown = [each for each in found if "/." not in f"/{each.relative_to(path).as_posix()}"]
+    names = {each.name for each in shown}
+    others = {each.name: each for each in sorted(found) if each.name not in names}
+    return sorted([*shown, *others.values()]) or find_skills(path)
 
 
 def pack(path: Path) -> SkillPackage:
@@ -88,11 +105,7 @@ def _read_text(path: Path) -> str:
         raise VagusError(
             f"{path} is over {MAX_TEXT_BYTES:,} bytes. Move the detail to other files beside it."
         )
-    try:
-        return path.read_bytes().decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise VagusError(f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from None
+    return decode(path.read_bytes(), str(path)).text
 
 
 def _other_files(main: Path) -> dict[str, bytes]:

@@ -105,13 +105,27 @@ def test_a_folder_of_skills_gives_each_with_its_own_files_and_nothing_hidden_or_
         (lambda: {f"f{n}": "" for n in range(MAX_FILES + 1)}, "at most 500 other files"),
         (lambda: {"video": bytes(MAX_SKILL_BYTES)}, "10,485,760 bytes"),
         (lambda: {"SKILL.md": "x" * 300_000}, "over 262,144 bytes"),
-        (lambda: {"SKILL.md": "---\nname: café".encode("latin-1")}, "line 2: this is not UTF-8"),
+        (lambda: {"SKILL.md": b"\x89PNG\r\n\x1a\n" + bytes(range(256))}, "SKILL.md is not text"),
     ],
 )
-def test_a_skill_that_is_too_big_or_not_utf8_is_refused(tmp_path, files, problem):
+def test_a_skill_that_is_too_big_or_not_text_is_refused(tmp_path, files, problem):
     put(tmp_path, {"SKILL.md": CLEAN} | files())
     with pytest.raises(VagusError, match=problem):
         pack(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("utf-16", "Grüße an Müller, 房租"),
+        ("cp1252", "Schöne Grüße an Frau Müller: 12 € für das Café."),
+        ("gbk", "每个月的第一天提醒我交房租，并且把收据保存到文件夹里。"),
+    ],
+)
+def test_a_skill_in_any_usual_encoding_reads_the_same(tmp_path, encoding, text):
+    put(tmp_path, {"SKILL.md": CLEAN.replace("签证, ", "").replace("Pack.", text).encode(encoding)})
+
+    assert load(pack(tmp_path), "user").skill.text == text
 
 
 def test_a_search_of_a_huge_folder_stops(tmp_path, monkeypatch):
