@@ -9,6 +9,9 @@ from vagus.core.scope import Scope
 from vagus.core.tools import ToolSpec, full_name
 
 EVERYTHING = "all"
+# The group of the built-in tools that write what later work follows. No leave given ahead covers
+# them, or outside text could use it to stay for good.
+INSTRUCTIONS = "instructions"
 
 
 class Risk(Value):
@@ -95,6 +98,8 @@ def permit(scope: Scope, call: Attempt, rules: Collection[str]) -> Permit:
 
 
 def _granted(scope: Scope, call: Attempt) -> bool:
+    if call.body is None and call.spec.group == INSTRUCTIONS:
+        return False
     if call.risk and call.risk.secret:
         return EVERYTHING in scope.grants
     tool = full_name(call.body, call.spec.name) if call.body else call.spec.name

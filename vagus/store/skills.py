@@ -69,13 +69,13 @@ class Skills:
 
     async def replace_all(self, source: str, given: Sequence[tuple[Skill, Files]]) -> None:
         stored = await self._db.rows(select(skills.c.digest).where(skills.c.source == source))
-        if {row.digest for row in stored} != {_digest(*each) for each in given}:
+        if {row.digest for row in stored} != {digest_of(*each) for each in given}:
             inserts = [statement for each in given for statement in self._insertion(*each)]
             await self._db.write(*_removal(source), *inserts)
 
     def _insertion(self, skill: Skill, files: Files) -> list[Executable]:
         place = {"source": skill.source, "key": skill.key}
-        row = place | {"digest": _digest(skill, files), "content": skill.model_dump_json()}
+        row = place | {"digest": digest_of(skill, files), "content": skill.model_dump_json()}
         rows = [place | {"path": path, "data": data} for path, data in files.items()]
         # Two who add the same skill at once both succeed.
         return [
@@ -100,6 +100,6 @@ def _removal(source: str, key: str | None = None) -> list[Executable]:
     ]
 
 
-def _digest(skill: Skill, files: Files) -> str:
+def digest_of(skill: Skill, files: Files) -> str:
     contents = {path: hashlib.sha256(data).hexdigest() for path, data in files.items()}
     return digest(skill.model_dump_json(), contents)

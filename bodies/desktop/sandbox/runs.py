@@ -13,7 +13,7 @@ from pathlib import Path
 from bodies.desktop import git, shell
 from bodies.desktop.disk import real
 from bodies.desktop.place import Place
-from bodies.desktop.sandbox import hidden, layer, view
+from bodies.desktop.sandbox import hidden, layer, skill, view
 from bodies.desktop.sandbox.bubblewrap import SCRATCH_KEPT, Sandbox
 from bodies.desktop.shell import TIMEOUT, Ending
 from bodies.desktop.wording import cause, some
@@ -27,6 +27,7 @@ _VARIABLES = {
     "GIT_CONFIG_GLOBAL": f"{view.OWN}/.gitconfig",
     "GIT_DISCOVERY_ACROSS_FILESYSTEM": "1",
     "GIT_OPTIONAL_LOCKS": "0",
+    "SKILL_DIR": view.SKILL,
 }
 # It would be ended with the command, and leave its locks in the repository.
 _NO_BACKGROUND_GIT = b"[gc]\nauto = 0\n[maintenance]\nauto = false\n"
@@ -107,6 +108,8 @@ def make_sandbox(settings: Settings, place: Place, command: str, with_secrets: b
     scratch = shell.new_place_in(view.scratch_root(settings), SCRATCH_KEPT, _prefix(place.call))
     sight = view.Sight(tuple(shown), (*near, *far), is_confined, tuple(closed))
     sandbox = Sandbox.make(real(scratch), outermost, sight)
+    if place.call.skill:
+        skill.unpack(place.call.skill, view.skill_folder(sandbox.folder))
     own = b"" if is_confined else git.harmless_settings(place.folder)
     own += _NO_BACKGROUND_GIT + _ignoring(near, sandbox, place)
     (sandbox.folder / "tmp" / ".gitconfig").write_bytes(own)
@@ -179,6 +182,8 @@ def _with_hints(ending: Ending, command: str, sandbox: Sandbox, network: bool) -
     hints = [hint for sign, hint in _HINTS.items() if sign in ending.output]
     if not network and any(sign in ending.output for sign in _NO_NETWORK):
         hints.append("It has the network only with network=true.")
+    if view.SKILL in ending.output and not view.skill_folder(sandbox.folder).is_dir():
+        hints.append("$SKILL_DIR is there only with skill=NAME.")
     hints *= bool(ending.code)
     near = [p for p in sandbox.sight.hidden if any(map(p.is_relative_to, sandbox.layers))]
     far = [path for path in sandbox.sight.hidden if path not in near]

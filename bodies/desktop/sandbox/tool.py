@@ -7,6 +7,9 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
 
 from bodies.desktop import access, git
 from bodies.desktop.access import Intent
@@ -36,6 +39,8 @@ DESCRIPTION = (
     "has the network, or the folder's secrets such as .env, only if you ask, which asks the owner."
 )
 
+Skill = Annotated[str, Field(description="A skill's name. Its files are then in $SKILL_DIR")]
+
 _SENT = Bulk(verb="sent", what="whatever a command sent, as it had the network")
 
 log = logging.getLogger(__name__)
@@ -53,6 +58,7 @@ def add_tools(body: Body, settings: Settings) -> None:
             group="shell",
             timeout=TIMEOUT + TIME_TO_APPLY,
             command="command",
+            skill="skill",
             confines=True,
             check=shell.check,
             **UNDOABLE | {"recover": shell.recover},
@@ -80,36 +86,51 @@ class _SandboxedShell:
         self.program: Path | None = None
 
     def check(
-        self, command: str, network: bool = False, secrets: bool = False, *, call: CallContext
+        self,
+        command: str,
+        network: bool = False,
+        secrets: bool = False,
+        skill: Skill = "",
+        *,
+        call: CallContext,
     ) -> NeedsApproval | None:
         place, needs = Place(self._settings, call), []
+        exactly = f"exactly {command}" + (f", with the skill {skill}" if skill else "")
         if secrets:
             folder = runs.start_of(place, command)
             reason = f"It can read the passwords and keys in {folder}, such as those in .env."
-            like = f"the credentials in {folder} for exactly {command}"
+            like = f"the credentials in {folder} for {exactly}"
             needs.append(NeedsApproval(reason, like=like, secret=True))
         if network:
             reason = (
                 "It has the network, so it can send out whatever it can read, for good, and change "
                 f"anything in {place.folder}, Git's settings included."
             )
-            like = f"the network in {place.folder} for exactly {command}"
+            like = f"the network in {place.folder} for {exactly}"
             needs.append(NeedsApproval(reason, like=like))
         if place.is_out_of_reach(place.folder):
             reason = (
                 f"Nothing proves that you gave this order, and it runs in {place.folder}, where it "
                 "can read your files beyond the workspace."
             )
-            like = f"unproven orders running exactly {command} in {place.folder}"
+            like = f"unproven orders running {exactly} in {place.folder}"
             needs.append(NeedsApproval(reason, like=like))
         return access.together(*needs)
 
     async def sandboxed_shell(
-        self, command: str, network: bool = False, secrets: bool = False, *, call: CallContext
+        self,
+        command: str,
+        network: bool = False,
+        secrets: bool = False,
+        skill: Skill = "",
+        *,
+        call: CallContext,
     ) -> str | NeedsApproval:
         require_usable(command, call)
         place, held = Place(self._settings, call), runs.held_run(self._settings, call, command)
-        asked_first = self.check(command, network, secrets, call=replace(call, approved=False))
+        asked_first = self.check(
+            command, network, secrets, skill, call=replace(call, approved=False)
+        )
         try:
             ran = held or await self._run(command, network, secrets, place)
             # A cancel waits for it, as its changes are made wholly or not at all.

@@ -25,6 +25,8 @@ SYSTEM = re.compile(r"usr|s?bin|lib\w*|etc|opt|nix|gnu|snap|sys|dev|proc")
 
 # The sandbox's own `/tmp` again, for when the real one is the order's folder.
 OWN = "/run/sandbox"
+# Where a command finds the skill that its call names.
+SKILL = "/run/skill"
 
 _EMPTY, _SHOWN = ("--tmpfs",), "--ro-bind"
 
@@ -48,6 +50,8 @@ def mounts(layers: Mapping[Path, Path], sight: Sight, scratch: Path) -> list[str
     for name in ("/tmp", "/var/tmp", OWN):
         view.put(real(Path(name)), "--bind", str(scratch / "tmp"))
     view.put(Path("/run"), *_EMPTY)
+    if (skill := skill_folder(scratch)).is_dir():
+        view.put(Path(SKILL), _SHOWN, str(skill))
     for home in homes():
         (view.hide if sight.is_confined else view.show)(home)
         # Where a link leads out of the home, hiding its end could hide the system.
@@ -72,6 +76,10 @@ def secrets(settings: Settings, credentials: Credentials) -> list[Path]:
 
 def scratch_root(settings: Settings) -> Path:
     return settings.cache / "sandbox"
+
+
+def skill_folder(scratch: Path) -> Path:
+    return scratch / "skill"
 
 
 def _programs() -> Iterator[Path]:
