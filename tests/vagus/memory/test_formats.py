@@ -1,8 +1,12 @@
 import io
 import json
-import zipfile
+import textwrap
 from datetime import UTC, datetime
+from email.message import EmailMessage
 
+import docx
+import openpyxl
+import pptx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -35,14 +39,21 @@ def pdf(*pages, password=None):
 
 
 def word(heading, text):
-    body = (
-        f'<w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>{heading}</w:t></w:r></w:p>'
-        f"<w:tbl><w:tr><w:tc><w:p><w:r><w:t>{text}</w:t></w:r></w:p></w:tc></w:tr></w:tbl>"
-    )
-    schema = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-    with zipfile.ZipFile(written := io.BytesIO(), "w") as archive:
-        document = f'<w:document xmlns:w="{schema}"><w:body>{body}</w:body></w:document>'
-        archive.writestr("word/document.xml", document)
+    document = docx.Document()
+    document.add_heading(heading)
+    document.add_table(1, 1).cell(0, 0).text = text
+    document.save(written := io.BytesIO())
+    return written.getvalue()
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(written := io.BytesIO())
     return written.getvalue()
 
 
@@ -76,16 +87,89 @@ def test_each_format_names_the_place(read):
     assert places(read("a.html", page.encode("gbk"))) == {"Menu, part 1": "## Menu\n\n饺子 & tea"}
 
 
+def test_slides_and_mail_with_its_attachment_are_placed(read):
+    slides = pptx.Presentation()
+    for title in ("Plan", "Budget"):
+        slides.slides.add_slide(slides.slide_layouts[0]).shapes.title.text = title
+    slides.save(written := io.BytesIO())
+    mail = EmailMessage()
+    mail["Subject"] = "Lease"
+    mail.set_content('<p>See <a href="https://example.org/t?id=1">the terms</a>.', "html")
+    mail.add_attachment(pdf("Rent 740"), "application", "pdf", filename="lease.pdf")
+
+    assert places(read("a.pptx", written.getvalue())) == {
+        "slide 1": "# Plan",
+        "slide 2": "# Budget",
+    }
+    body, attached = places(read("a.eml", mail.as_bytes())).items()
+    assert "Subject: Lease" in body[1] and body[1].endswith("See the terms.")
+    assert attached == ("attachment lease.pdf, page 1, part 1", "Rent 740")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "encoding", "found"),
+    [
+        ("a.txt", "Frau Müller zahlt die Miete.", "utf-16", "Müller"),
+        ("a.csv", "Name;Betrag\r\nMüller;12,50\r\n", "cp1252", "Name: Müller | Betrag: 12,50"),
+        ("a.md", "这个月的房租是七百四十元，已经交给房东了。", "gbk", "房租"),
+        ("log.txt", '{"text": "Grüße von Müller"}', "utf-16", "Grüße von Müller"),
+    ],
+)
+def test_text_in_any_usual_encoding(read, name, text, encoding, found):
+    [entry] = read(name, text.encode(encoding)).entries
+    assert found in entry.text and "{" not in entry.text
+
+
+def test_every_row_keeps_the_names_of_its_columns(read):
+    plants = "".join(f"Fern {n},every {n} days,\n" for n in range(200))
+    reading = read("plants.csv", f"My plants,,\n\nplant,water,note\n{plants}")
+    lines = [line for entry in reading.entries for line in entry.text.split("\n")]
+    assert len(reading.entries) > 5 and lines[:2] == ["My plants", "plant | water | note"]
+    assert lines[2:] == [f"plant: Fern {n} | water: every {n} days" for n in range(200)]
+
+    costs = [["Item", 2024], ["Rent", 740], [], ["Total", 740], [], ["Who", "Share"], ["Bo", 0.5]]
+    sheets = places(read("costs.xlsx", workbook(Costs=costs, Bare=[["Gas", 31], ["Water", 12]])))
+    assert sheets == {
+        "sheet Costs, part 1": "Item | 2024\nItem: Rent | 2024: 740\nItem: Total | 2024: 740\n"
+        "Who | Share\nWho: Bo | Share: 0.5",
+        "sheet Bare, part 1": "Gas | 31\nWater | 12",
+    }
+
+
+@pytest.mark.parametrize("width", [10**6, 76])
+def test_a_picture_embedded_in_a_note_makes_no_passages(read, width):
+    picture = "\n".join(textwrap.wrap("iVBORw0KGgo/+A" * 11_000, width))
+    note = f"The meter is in the cellar.\n\n![meter](data:image/png;base64,{picture})\nRead it."
+    entries = read("note.md", note).entries
+    assert len(entries) <= 2 and sum(len(entry.text.split()) for entry in entries) < 15
+    assert "in the cellar" in entries[0].text and entries[-1].text.endswith("Read it.")
+
+
+@pytest.mark.parametrize(
+    ("times", "days"),
+    [
+        (["08.05.2024", "23.05.2024 10:00"], ["05-08", "05-23"]),
+        (["08.05.2024"], ["05-08"]),
+        (["08/05/24, 9:15", "2024/03/04", "23/05/24"], ["05-08", "03-04", "05-23"]),
+        (["08/05/2024", "05/23/2024", "3 May 2024"], ["08-05", "05-23", "05-03"]),
+        (["08/05/2024", "05/23/2024", "23/05/2024"], ["05-23", "05-23"]),
+    ],
+)
+def test_the_whole_log_decides_whether_the_day_comes_first(read, times, days):
+    reading = read("a.jsonl", "\n".join(json.dumps({"text": "Hi", "time": t}) for t in times))
+    assert [f"{entry.time:%m-%d}" for entry in reading.entries] == days
+    assert len(reading.problems) == len(times) - len(days)
+
+
 @pytest.mark.parametrize(
     ("name", "content", "reason"),
     [
         ("locked.pdf", lambda: pdf("Secret", password="x"), "locked with a password"),
         ("scan.pdf", lambda: pdf(""), "may be a scan"),
-        ("cut.pdf", lambda: pdf("One")[:200], "cannot be read as PDF"),
-        ("cut.docx", lambda: word("A", "B")[:60], "cannot be read as Word"),
-        ("old.doc", lambda: b"\xd0\xcf\x11\xe0", "old format"),
-        ("wide.txt", lambda: "wide".encode("utf-16"), "Save it as UTF-8"),
-        ("deep.html", lambda: "<div>" * 3_000, "nested too deeply"),
+        ("cut.pdf", lambda: pdf("One")[:200], "cannot be read as a PDF"),
+        ("cut.docx", lambda: word("A", "B")[:60], "cannot be read as a Word"),
+        ("error.pdf", lambda: "Please sign in.", "not a PDF"),
+        ("program.txt", lambda: bytes(range(256)) * 9, "^It is not text"),
         ("array.jsonl", lambda: '[{"text": "a"}]', "one object a line"),
     ],
 )

@@ -38,8 +38,9 @@ class Documents:
 def import_(paths: tuple[Path, ...], no_wait: bool, agent: str | None, as_json: bool) -> None:
     """Add documents and chat logs to memory, or move an agent in.
 
-    It reads Markdown, text, PDF, Word (.docx), HTML, and logs in JSON Lines: {id, conversation,
-    speaker, text, time}. Importing again updates what changed and adds nothing twice.
+    It reads Markdown, text, PDF, Word, Excel, CSV, PowerPoint, HTML, mail, ChatGPT's export (the
+    .zip or conversations.json), and logs in JSON Lines: {id, conversation, speaker, text, time}.
+    Importing again updates what changed and adds nothing twice.
 
     What cannot be read is named, and the rest loads. The exit code is 1 if nothing could be read.
     """
@@ -85,7 +86,7 @@ def _take_documents(
             faults = [f"{path}: {error}"]
         else:
             importer.send(path, reading)
-            faults = [f"{path}, {problem}" for problem in reading.problems]
+            faults = [_placed(path, problem) for problem in reading.problems]
             documents.loaded += bool(reading.entries or not faults)
         progress.clear()
         _report(path, faults)
@@ -97,6 +98,11 @@ def _take_documents(
         note(f"Keywords find it all, but embedding must wait. {trouble}")
     progress.clear()
     documents.tally = importer.tally
+
+
+def _placed(path: Path, problem: str) -> str:
+    """A problem starts with its place, such as `line 3`, or with a sentence about the whole."""
+    return f"{path}{':' if problem[:1].isupper() else ','} {problem}"
 
 
 def _conclude(documents: Documents, reports: list[ImportReport], as_json: bool) -> None:

@@ -4,14 +4,17 @@ The other fields that `vagus memory export` writes are read too.
 """
 
 import json
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
 from vagus.core.base import digest, explain
 from vagus.errors import VagusError
-from vagus.memory.importing.reading import Reading, read_text
-from vagus.memory.importing.times import read_time
+from vagus.memory.importing.reading import Reading, read_text, storable
+from vagus.memory.importing.times import is_day_first, read_time
 from vagus.memory.types import NewMemory
 
 LABELS = ("id", "conversation", "speaker")
@@ -22,13 +25,15 @@ def read_chat_log(path: Path) -> Reading:
     reading, text = Reading(), read_text(path)
     if text.lstrip().startswith("[") and _is_json(text):
         raise VagusError("It is one JSON array. Write one object a line, as `jq -c '.[]'` does.")
+    # Logs that were joined end to end keep their byte order marks.
+    lines = [line.strip().removeprefix("\ufeff") for line in text.split("\n")]
+    day_first = is_day_first(_times(lines))
     seen: dict[tuple[str | None, str], tuple[int, NewMemory]] = {}
-    for number, line in enumerate(text.split("\n"), 1):
-        # Logs that were joined end to end keep their byte order marks.
-        if not (line := line.strip().removeprefix("\ufeff")):
+    for number, line in enumerate(lines, 1):
+        if not line:
             continue
         try:
-            entry = _entry(line, f"{path.name}, line {number}")
+            entry = _entry(_fields(line), f"{path.name}, line {number}", day_first)
         except VagusError as error:
             reading.problems.append(f"line {number}: {error}")
             continue
@@ -48,14 +53,23 @@ def _is_json(text: str) -> bool:
     return True
 
 
-def _entry(line: str, place: str) -> NewMemory:
+def _times(lines: Iterable[str]) -> Iterator[object]:
+    for line in lines:
+        with suppress(VagusError):
+            yield _fields(line).get("time")
+
+
+def _fields(line: str) -> dict[str, Any]:
     try:
         data = json.loads(line, strict=False)
     except (ValueError, RecursionError) as error:
         raise VagusError(f"It is not JSON ({getattr(error, 'msg', 'too big')}).") from None
     if not isinstance(data, dict):
         raise VagusError("It is not an object with id, conversation, speaker, text and time.")
-    given = {key.strip().lower(): value for key, value in data.items() if value not in (None, "")}
+    return {key.strip().lower(): value for key, value in data.items() if value not in (None, "")}
+
+
+def _entry(given: dict[str, Any], place: str, day_first: bool | None) -> NewMemory:
     if "text" not in given:
         raise VagusError("It has no text.")
     fields = {name: _as_text(given[name]) for name in (*LABELS, "text") if name in given}
@@ -64,7 +78,7 @@ def _entry(line: str, place: str) -> NewMemory:
     if "kind" in given and "agent" in given:
         fields |= {"source": None} | {n: given[n] for n in ("kind", *EXPORTED) if n in given}
     if "time" in given:
-        fields["time"] = read_time(given["time"])
+        fields["time"] = read_time(given["time"], day_first)
     try:
         return NewMemory.model_validate(fields)
     except ValidationError as error:
@@ -73,6 +87,5 @@ def _entry(line: str, place: str) -> NewMemory:
 
 def _as_text(value: object) -> object:
     if isinstance(value, str):
-        # A client that cuts a message short can leave half of an emoji.
-        return value.encode(errors="replace").decode()
+        return storable(value)
     return str(value) if type(value) in (int, float) else value

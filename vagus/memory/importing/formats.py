@@ -1,14 +1,15 @@
 """Which files can be imported, and which reader each needs. A new format is one more entry."""
 
+import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from vagus.errors import VagusError
-from vagus.memory.importing import documents
+from vagus.memory.importing import chatgpt, documents
 from vagus.memory.importing.chat_log import read_chat_log
-from vagus.memory.importing.reading import Reading
+from vagus.memory.importing.reading import Reading, start_of
 from vagus.memory.types import MAX_FILE_MEMORIES
 
 MAX_FILE_BYTES = 200_000_000
@@ -21,6 +22,7 @@ class Format:
     """It is asked about folders too. One that it claims is read whole, and not looked into."""
     read: Callable[[Path], Reading]
     """Raises VagusError, with a reason that does not name the file."""
+    max_bytes: float = MAX_FILE_BYTES
 
 
 def _ending(*suffixes: str) -> Callable[[Path], bool]:
@@ -31,21 +33,26 @@ def _is_json_lines(path: Path) -> bool:
     """A log under another name, such as .json or .txt, shows by its first line."""
     if not _ending(".json", ".txt", ".log", "")(path):
         return False
-    with path.open("rb") as file:
-        line = file.readline(1_000_000).removeprefix(b"\xef\xbb\xbf").strip().lower()
-    return line.startswith(b"{") and line.endswith(b"}") and b'"text"' in line
+    line = start_of(path, "{").partition("\n")[0].strip().lower()
+    return line.endswith("}") and '"text"' in line
 
 
+_DOCUMENTS = (
+    *(".pdf", ".docx", ".docm", ".doc", ".odt", ".rtf", ".epub", ".html", ".htm", ".xhtml"),
+    *(".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    *(".pptx", ".pptm", ".ppsx", ".ppt", ".odp", ".eml", ".mbox", ".msg"),
+)
 FORMATS = (
+    Format(chatgpt.is_export, chatgpt.read_export, max_bytes=math.inf),
     Format(_ending(".jsonl", ".ndjson"), read_chat_log),
     Format(_is_json_lines, read_chat_log),
     Format(_ending(".md", ".markdown"), documents.read_markdown),
     Format(_ending(".txt", ".text", ".rst"), documents.read_plain),
-    Format(_ending(".html", ".htm", ".xhtml"), documents.read_html),
-    Format(_ending(".docx", ".doc"), documents.read_word),
-    Format(_ending(".pdf"), documents.read_pdf),
+    Format(_ending(*_DOCUMENTS), documents.read_other),
 )
-KNOWN = "Markdown, text, PDF, Word, HTML and JSON Lines"
+KNOWN = (
+    "Markdown, text, PDF, Word, Excel, CSV, PowerPoint, HTML, mail, JSON Lines and ChatGPT's export"
+)
 
 
 @dataclass
@@ -63,6 +70,7 @@ class Found:
             elif path.is_dir():
                 for inner in sorted(path.iterdir()):
                     skipped = inner.name.startswith((".", "~$")) or inner.name in SKIPPED_FOLDERS
+                    skipped = skipped or chatgpt.is_viewer(inner)
                     if not skipped and not (inner.is_symlink() and os.path.isdir(inner)):  # noqa: PTH112
                         self.look_at(inner)
             else:
@@ -73,7 +81,7 @@ class Found:
 
 def read(path: Path, format: Format) -> Reading:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
+        if path.stat().st_size > format.max_bytes:
             raise VagusError(f"It is over {MAX_FILE_BYTES // 10**6} MB. Split it.")
         reading = format.read(path)
     except OSError as error:

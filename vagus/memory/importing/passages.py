@@ -7,13 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vagus.core.base import digest, one_line
-from vagus.memory.importing.reading import Reading
+from vagus.memory.importing.reading import Reading, storable
 from vagus.memory.types import NewMemory, fingerprint
 
 # In UTF-8, so that a passage says about as much in Chinese as in English.
 PASSAGE_BYTES = 900
+PLACE_CHARACTERS = 800
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;] )|(?<=[。！？；])")
+_DATA_URI = re.compile(
+    r"data:[\w.+-]+/[\w.+-]+(?:;[\w=.-]+){0,4},[^\s)\"'>]{40,}(?:\n[A-Za-z0-9+/=]{60,})*"
+)
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})\s*")
 
@@ -47,7 +51,7 @@ def _pieces(line: Line) -> Iterator[Line]:
                 yield Line(line.number, piece)
 
 
-def _packed(lines: Iterable[Line]) -> Iterator[tuple[str, int, int]]:
+def packed(lines: Iterable[Line]) -> Iterator[tuple[str, int, int]]:
     """Each passage, with its first and last line. It ends at a paragraph's end where it can."""
     held: list[Line] = []
     size = 0
@@ -69,6 +73,8 @@ def _joined(held: list[Line]) -> tuple[str, int, int]:
 
 
 def _lines(text: str) -> list[Line]:
+    """A file that is embedded in the text holds no words. Its line ends stay, for the numbers."""
+    text = _DATA_URI.sub(lambda found: "data:…" + "\n" * found[0].count("\n"), text)
     return [Line(number, line.rstrip()) for number, line in enumerate(text.split("\n"), 1)]
 
 
@@ -77,14 +83,14 @@ def _span(first: int, last: int) -> str:
 
 
 def plain_passages(text: str, place: str | None = None) -> list[Passage]:
-    return [Passage(words, place or _span(*ends)) for words, *ends in _packed(_lines(text))]
+    return [Passage(words, place or _span(*ends)) for words, *ends in packed(_lines(text))]
 
 
 def markdown_passages(text: str, *, numbered: bool) -> list[Passage]:
     """`numbered`: the lines are the file's own, so a reader can find them."""
     passages: list[Passage] = []
     for headings, lines in _sections(_lines(text)):
-        for words, first, last in _packed(lines):
+        for words, first, last in packed(lines):
             where = _span(first, last) if numbered else f"part {len(passages) + 1}"
             passages.append(Passage(words, ", ".join(filter(None, [headings, where]))))
     return passages
@@ -128,8 +134,8 @@ def as_reading(path: Path, passages: Iterable[Passage]) -> Reading:
     """A passage's id comes from its words, so one that has only moved is not embedded again."""
     entries: dict[str, NewMemory] = {}
     for passage in passages:
-        text = passage.text.encode(errors="replace").decode()
+        text = storable(passage.text)
         id = f"doc-{digest(str(path), fingerprint(text))[:12]}"
-        source = f"{path}, {passage.place}".encode(errors="replace").decode()
+        source = storable(f"{path}, {passage.place[-PLACE_CHARACTERS:]}")
         entries.setdefault(id, NewMemory(id=id, text=text, kind="document", source=source))
     return Reading(list(entries.values()), whole=True)

@@ -1,10 +1,13 @@
 """What reading one file gives."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vagus.errors import VagusError
+from vagus.documents import NotTextError, decode
 from vagus.memory.types import NewMemory
+
+START_BYTES = 1_000_000
 
 
 @dataclass
@@ -17,10 +20,24 @@ class Reading:
 
 
 def read_text(path: Path) -> str:
-    try:
-        text = path.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise VagusError("It is not UTF-8 text. Save it as UTF-8.")
-    return text
+    return with_plain_line_ends(decode(path.read_bytes()).text)
+
+
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def start_of(path: Path, openings: str) -> str:
+    """Empty unless it is text that begins with one of these characters."""
+    with path.open("rb") as file, suppress(NotTextError):
+        # Finding the encoding of every text in a folder would be slow.
+        first = file.read(200).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
+        if first and first in openings.encode():
+            file.seek(0)
+            return decode(file.read(START_BYTES), partial=True).text.lstrip()
+    return ""
+
+
+def storable(text: str) -> str:
+    """A client that cuts a message short can leave half of an emoji."""
+    return text.encode(errors="replace").decode()
