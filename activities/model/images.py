@@ -3,37 +3,43 @@
 import asyncio
 import base64
 import io
+import math
 from collections.abc import Sequence
-from pathlib import Path
 
 from cachetools import LRUCache
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image
 
 from activities.model.dialects import Json
+from activities.model.messages import caption
 from vagus.artifacts.service import Artifacts
-from vagus.core.artifacts import Artifact
-from vagus.core.base import one_line
+from vagus.core.artifacts import DETAILED_TYPE, Artifact
+from vagus.documents import read_document_async
 from vagus.errors import VagusError
 from vagus.models.profile import MOST_PICTURES
 
 LONGEST_SIDE = 1_024
-QUALITY = 75
-MAX_PIXELS = 80_000_000
-FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
+# The same tokens as a square of that side, but a page or a till receipt keeps more of its height.
+DETAILED_PIXELS = LONGEST_SIDE**2
+NARROW = 2.5
+# The first that fits is used, so that a request full of pictures is not too large.
+QUALITIES = (75, 60, 45, 30, 15)
+MOST_BYTES = 220_000
 CANNOT_SEE = "[You cannot see images, so {} is not shown. Do not guess what it shows; say so.]"
 
-# Pillow's own limit goes by the stored size, though a JPEG is decoded at as little as an eighth.
-Image.MAX_IMAGE_PIXELS = None
-
 # Each later turn sends the same image again.
-_prepared: LRUCache[str, bytes] = LRUCache(32 * 2**20, getsizeof=len)
+_prepared: LRUCache[tuple[str, bool], bytes] = LRUCache(64 * 2**20, getsizeof=len)
 
 
 async def prepare(artifacts: Artifacts, artifact: Artifact) -> bytes:
     """The image as an upright JPEG. Raises a VagusError that names a corrupt one."""
-    if (jpeg := _prepared.get(artifact.blob)) is None:
+    is_detailed = artifact.media_type == DETAILED_TYPE
+    if (jpeg := _prepared.get((artifact.blob, is_detailed))) is None:
         async with artifacts.file(artifact) as path:
-            jpeg = _prepared[artifact.blob] = await asyncio.to_thread(_prepare, path, artifact.name)
+            document = await read_document_async(path, artifact.name, pictures=1)
+        if document.kind != "picture":
+            raise VagusError(f"{artifact.name} cannot be read as an image. Ask for it as a JPEG.")
+        jpeg = await asyncio.to_thread(_fitted, document.pictures[0].jpeg, is_detailed)
+        _prepared[artifact.blob, is_detailed] = jpeg
     return jpeg
 
 
@@ -49,7 +55,7 @@ async def with_images(
         rest = message["content"]
         for wanted in message.get("images", ()):
             # A picture follows the line that names it, so that it is not taken for another.
-            before, rest = _split_after(rest, wanted)
+            before, rest = _split_after(rest, caption(wanted))
             parts += [before, await _picture(artifacts, wanted, sees, has_room=surplus <= 0)]
             surplus -= 1
         sent.append(
@@ -58,8 +64,8 @@ async def with_images(
     return sent
 
 
-def _split_after(text: str, id: str) -> tuple[str, str]:
-    end = text.find("\n", text.index(id)) if id in text else -1
+def _split_after(text: str, line: str) -> tuple[str, str]:
+    end = text.find("\n", text.index(line)) if line in text else -1
     return (text, "") if end < 0 else (text[:end], text[end + 1 :])
 
 
@@ -90,36 +96,14 @@ def _content(parts: Sequence[str | bytes]) -> str | list[Json]:
     return content if any(isinstance(part, bytes) for part in parts) else content[0]["text"]
 
 
-def _prepare(path: Path, name: str) -> bytes:
-    try:
-        with Image.open(path, formats=FORMATS) as image:
-            image.draft("RGB", (LONGEST_SIDE, LONGEST_SIDE))
-            if image.width * image.height > MAX_PIXELS:
-                raise ValueError(f"it has over {MAX_PIXELS:,} pixels")
-            small = ImageOps.exif_transpose(_shrunk(image))
-        jpeg = io.BytesIO()
-        _on_white(small).save(jpeg, "JPEG", quality=QUALITY)
-    except UnidentifiedImageError:
-        cause = f"it is corrupt, or none of {', '.join(FORMATS)}"
-    except Exception as error:  # noqa: BLE001 - Pillow's decoders raise all kinds on a bad file
-        cause = one_line(str(error) or type(error).__name__)
-    else:
-        return jpeg.getvalue()
-    raise VagusError(f"{name} cannot be read as an image: {cause}. Ask for it again, as a JPEG.")
-
-
-def _shrunk(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I"):
-        # Sixteen-bit grey would otherwise be clipped to white.
-        image = image.convert("I").point(lambda level: level * (1 / 256)).convert("L")
-    if image.has_transparency_data or image.mode in ("P", "1"):
-        image = image.convert("RGBA")
-    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.LANCZOS)
-    return image
-
-
-def _on_white(image: Image.Image) -> Image.Image:
-    """A new image, so it carries no metadata, such as where a photo was taken."""
-    page, layer = Image.new("RGB", image.size, "white"), image.convert("RGBA")
-    page.paste(layer, mask=layer)
-    return page
+def _fitted(jpeg: bytes, is_detailed: bool) -> bytes:
+    image = Image.open(io.BytesIO(jpeg), formats=["JPEG"])
+    side = LONGEST_SIDE
+    if is_detailed or image.height >= image.width * NARROW:
+        side = int(max(image.size) * math.sqrt(DETAILED_PIXELS / (image.width * image.height)))
+    image.thumbnail((side, side), Image.Resampling.LANCZOS, reducing_gap=None)
+    for quality in QUALITIES:
+        image.save(fitted := io.BytesIO(), "JPEG", quality=quality)
+        if fitted.tell() <= MOST_BYTES:
+            break
+    return fitted.getvalue()

@@ -33,8 +33,8 @@ def messages_of(rows: Sequence[Row]) -> list[Json]:
         match row.content:
             case StepOpened(text=text):
                 messages.append({"role": "user", "content": text})
-            case Told(text=text, images=images) if text:
-                messages.append(message("user", text, images))
+            case Told(text=text, attached=attached, images=images) if text:
+                messages.append(message("user", "\n".join(filter(None, [text, attached])), images))
             case Said() as said if said.text or said.calls:
                 for position, call in enumerate(said.calls):
                     ours = call_id(row.id, position)
@@ -57,9 +57,13 @@ def messages_of(rows: Sequence[Row]) -> list[Json]:
     return messages
 
 
+def caption(id: str, label: str = "") -> str:
+    """A picture is put right after this line."""
+    return f"Loaded: {id} {label}".rstrip()
+
+
 def _pictures(loaded: Sequence[tuple[str, str]]) -> Json:
-    """A line for each picture."""
-    lines = (f"Loaded: {id} {label}".rstrip() for id, label in loaded)
+    lines = (caption(id, label) for id, label in loaded)
     return message("user", "\n".join(lines), [id for id, _ in loaded])
 
 

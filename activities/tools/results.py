@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from activities.model.asking import ModelProfiles
 from vagus.artifacts.service import Artifacts
 from vagus.core import stubs
-from vagus.core.artifacts import Artifact
+from vagus.core.artifacts import RESULT_TYPE, Artifact
 from vagus.core.base import one_line
 from vagus.core.transcript import Answered, Row
 from vagus.core.weight import start_within, weight
@@ -55,7 +55,7 @@ class Results:
             return text, None
         room -= GAP_WEIGHT
         try:
-            artifact = await self.keep(request, text.encode(), LONG_RESULT, "text/plain")
+            artifact = await self.keep(request, text.encode(), LONG_RESULT, RESULT_TYPE)
         except VagusError as error:
             return (
                 f"{start_within(text, room)}\n[The rest was lost. {one_line(str(error), 350)}]",

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 from activities.model.images import CANNOT_SEE
 from activities.tools.results import Results
+from vagus.artifacts.reading import LABEL_CHARACTERS
 from vagus.core import stubs
 from vagus.core.artifacts import Artifact
 from vagus.core.base import one_line
 from vagus.core.transcript import Answered
 from vagus.errors import VagusError
 from vagus.sdk.protocol import File, Result
-
-LABEL_CHARACTERS = 300
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,5 @@
 import io
+import random
 
 import pytest
 from PIL import Image
@@ -7,11 +8,12 @@ from activities.model.images import prepare, with_images
 from activities.model.messages import messages_of
 from vagus.artifacts.blobs import Folder
 from vagus.artifacts.service import Artifacts
+from vagus.core.artifacts import DETAILED_TYPE
 from vagus.core.transcript import Answered, Row, Said, Told, ToolCall
 from vagus.core.window import IMAGE_TOKENS, size
 from vagus.errors import VagusError
 from vagus.models.choice import ModelChoice
-from vagus.models.profile import profile_of
+from vagus.models.profile import MOST_PICTURES, profile_of
 from vagus.settings import Settings
 from vagus.store.database import Database, database_url
 
@@ -58,9 +60,35 @@ async def test_other_kinds_of_image_keep_their_look_and_a_corrupt_one_is_named(a
         assert image.size == (9, 9) and abs(image.getpixel((4, 4))[0] - grey) < 4, mode
 
     whole = encoded(Image.effect_noise((99, 99), 50), "PNG")
-    for data in (b"", b"<html>", whole[:2_000], encoded(Image.new("1", (9_000, 9_000)), "PNG")):
+    for data in (b"", b"<html>", whole[:2_000]):
         with pytest.raises(VagusError, match=r"^door\.png cannot be read as an image"):
             await seen(artifacts, data)
+
+
+async def test_a_page_or_a_till_receipt_keeps_more_pixels_for_the_same_tokens(artifacts):
+    noisy = Image.frombytes("RGB", (1240, 1754), random.Random(1).randbytes(1240 * 1754 * 3))
+    page = await artifacts.save(
+        encoded(noisy, "BMP"), name="scan", source="pc", media_type=DETAILED_TYPE
+    )
+    jpeg = await prepare(artifacts, page)
+    width, height = Image.open(io.BytesIO(jpeg)).size
+
+    assert height > 1_200 and width * height / 750 <= IMAGE_TOKENS
+    assert len(jpeg) * 4 / 3 * MOST_PICTURES < 20_000_000
+    assert (await seen(artifacts, encoded(Image.new("L", (600, 2400)), "PNG"))).size == (392, 1568)
+
+
+async def test_a_fallback_that_takes_fewer_pictures_gets_the_latest(artifacts):
+    dot = encoded(Image.new("L", (9, 9)), "PNG")
+    ids = [(await artifacts.save(dot, name=f"{n}.png", source="pi")).id for n in range(3)]
+    answer = Answered(call="0-0", status="done", text="3", images=ids, labels=("a", "b", "c"))
+    rows = [Row(id="0", content=Said(calls=(ToolCall(tool="look"),))), Row(id="1", content=answer)]
+
+    *_, shown = await with_images(artifacts, messages_of(rows), sees=True, most=2)
+
+    texts = [part.get("text", "picture") for part in shown["content"]]
+    assert "0.png is not shown" in texts[0] and texts[0].endswith(f"{ids[1]} b")
+    assert texts[1:] == ["picture", f"Loaded: {ids[2]} c", "picture"]
 
 
 async def test_an_image_follows_all_of_a_turns_results_and_a_blind_model_is_told(artifacts):

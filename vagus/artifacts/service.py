@@ -19,7 +19,9 @@ from vagus.store.database import Database
 __all__ = ["Artifact", "Artifacts"]
 
 # Python knows these only in later versions, or where the system lists them.
-_TYPES = {".webp": "image/webp", ".md": "text/markdown", ".log": "text/plain"}
+_TYPES = {".md": "text/markdown", ".log": "text/plain"} | {
+    f".{ending}": f"image/{ending}" for ending in ("webp", "avif", "heic", "heif")
+}
 
 log = logging.getLogger(__name__)
 

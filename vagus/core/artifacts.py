@@ -11,6 +11,10 @@ Kind = Literal["image", "audio", "video", "text", "file"]
 
 ARTIFACT_ID = re.compile(r"art_[0-9a-f]{16}")
 UNKNOWN_TYPE = "application/octet-stream"
+# A result that was too long to show. It is UTF-8, and is read as it is, whatever it looks like.
+RESULT_TYPE = "text/x-result"
+# A picture that is there to be read, such as a scanned page. A model gets more of its pixels.
+DETAILED_TYPE = "image/x-detailed"
 
 _TEXT_TYPES = re.compile(r"^text/|[/+](json|xml|yaml|toml|javascript|x-sh)$")
 _MEDIA: dict[str, Kind] = {"image": "image", "audio": "audio", "video": "video"}

@@ -35,6 +35,8 @@ class Told(Value):
     A `warning` says that a cut is near. `conventions` are those of the work's folder."""
     sub_task: str | None = None
     """The sub-task whose end this reports."""
+    attached: str = ""
+    """What the files that came with the words say. It is outside text, shown after `text`."""
     images: tuple[str, ...] = ()
     """Artifacts that the model is shown with it."""
     recalled: tuple[str, ...] | None = None
@@ -116,7 +118,8 @@ class Row(Value):
             thought = str(content.carried.get("reasoning_content") or "")
             return ROW_WEIGHT + sum(weight(text) for text in (content.text, thought, *calls))
         text = content.summary if isinstance(content, Cut) else content.text
-        return ROW_WEIGHT + weight(text)
+        attached = content.attached if isinstance(content, Told) else ""
+        return ROW_WEIGHT + weight(text) + weight(attached)
 
 
 Cut.model_rebuild()

@@ -13,6 +13,7 @@ from typing import Literal
 
 from pydantic_core import to_json, to_jsonable_python
 
+from vagus.core.artifacts import DETAILED_TYPE
 from vagus.core.files import MAX_BULK, MAX_FILE_CHANGES, Bulk, FileChange, counted
 from vagus.core.tools import CallStatus, ToolSpec
 from vagus.errors import VagusError
@@ -109,11 +110,11 @@ async def result_of_pictures(id: str, value: Illustrated, upload: Upload | None)
     files: list[File] = []
     notes: list[str] = []
     for picture in value.pictures[:MAX_PICTURES]:
-        file = File(name=_storable(picture.name)[-255:])
+        file = File(name=_storable(picture.name)[-255:], media_type=DETAILED_TYPE)
         data = picture.data
         try:
             if upload:
-                file = file.but(artifact_id=await upload(data, picture.name, picture.media_type))
+                file = file.but(artifact_id=await upload(data, _file_name(picture), DETAILED_TYPE))
             else:
                 data = await asyncio.to_thread(data.read_bytes) if isinstance(data, Path) else data
                 file = file.but(base64=base64.b64encode(data).decode())
@@ -129,6 +130,13 @@ async def result_of_pictures(id: str, value: Illustrated, upload: Upload | None)
     room = ROOM - sum(len(to_json(file.name)) + 200 for file in files)
     text = _fitted("\n".join([*notes, value.text]), room)
     return Result(id=id, status="done", text=text, pictures=tuple(files))
+
+
+def _file_name(picture: Attachment) -> str:
+    """A page of scan.pdf must not be saved or sent on as if it were that file."""
+    ending = mimetypes.guess_extension(picture.media_type or "")
+    is_right = mimetypes.guess_type(picture.name)[0] == picture.media_type
+    return picture.name + ending if ending and not is_right else picture.name
 
 
 def with_changes(
