@@ -24,7 +24,7 @@ class ForgetCommand:
             unwanted = parse(Unwanted, {"ids": ids}, "The id")
             return (await self.forgetting.forget(agent, unwanted, asker=asker)).outcome()
         if not await self.memory.get(agent, id := argument):
-            found = await self.memory.search(agent, asker, argument, 1)
+            found = await self.memory.search(agent, asker, argument, 1, asked_in=None)
             if not found:
                 return "Nothing in memory matches. Try other words."
             id = found[0].id

@@ -7,9 +7,9 @@ from typing import Protocol
 
 import numpy as np
 from cachetools import TTLCache
-from numpy.typing import NDArray
 
 from vagus.errors import VagusError
+from vagus.memory.index import Floats
 
 TEXTS_EXPECTED, EXPECTED_SECONDS = 16, 60
 
@@ -23,6 +23,11 @@ PROBES = (
     ("下周去哪里出差？", "已经订好了周一飞往深圳的机票。"),
     ("How did the backup fail?", "Copying the archive stopped because the disk was full."),
     ("Do I take any medicine?", "The doctor prescribed tablets for blood pressure."),
+)
+# Models find all short or empty texts alike. What these have in common is that likeness.
+NONSENSE = (
+    *("brzk vlomp", "qqq jjj", "snerf", "hjkl uiop", "gwib zorn plix", "xkcv 93hf"),
+    *("mlorb tazzle", "wug", "sdfsdf lkjlkj", "r5t6y7 pqowie"),
 )
 
 
@@ -48,7 +53,7 @@ class Embedder(Protocol):
     @property
     def doing(self) -> str | None: ...
 
-    async def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+    async def embed(self, texts: Sequence[str]) -> Floats:
         """Raises EmbeddingError."""
 
     async def close(self) -> None: ...
@@ -64,19 +69,43 @@ class Space:
     related: float
     """The usual similarity of a question to what has nothing to do with it, and to its answer."""
 
-    def closeness(self, similarities: NDArray[np.float32]) -> NDArray[np.float32]:
+    def closeness(self, similarities: Floats) -> Floats:
         """About 0 for what is unrelated, and 1 for an answer."""
         return (similarities - self.unrelated) / max(self.related - self.unrelated, 0.01)
+
+
+@dataclass(frozen=True)
+class Nonsense:
+    """Where a model puts text that means nothing."""
+
+    centre: Floats
+    ceiling: float
+    """The most similar that other nonsense, `without` that centre, is to a text."""
+
+    @classmethod
+    def measured(cls, nonsense: Floats, texts: Floats) -> "Nonsense":
+        total = nonsense.sum(0)
+        left = np.array([without(each, total - each) for each in nonsense])
+        alike = left @ texts.T
+        return cls(total, float(alike.mean() + 2.5 * alike.std()))
+
+
+def without(vector: Floats, direction: Floats) -> Floats:
+    along = vector @ direction / (direction @ direction)
+    return np.asarray(vector - along * direction, np.float32)
 
 
 class Model:
     """An embedder whose vectors are checked and of unit length."""
 
+    nonsense: Nonsense
+    """Measured along with its space."""
+
     def __init__(self, embedder: Embedder) -> None:
         self.embedder = embedder
         self._space: Space | None = None
         self._measuring = asyncio.Lock()
-        self._expected: TTLCache[str, asyncio.Task[NDArray[np.float32] | None]] = TTLCache(
+        self._expected: TTLCache[str, asyncio.Task[Floats | None]] = TTLCache(
             TEXTS_EXPECTED, EXPECTED_SECONDS
         )
 
@@ -85,7 +114,7 @@ class Model:
         if self.embedder.awake and text not in self._expected:
             self._expected[text] = asyncio.create_task(self._ahead(text))
 
-    async def _ahead(self, text: str) -> NDArray[np.float32] | None:
+    async def _ahead(self, text: str) -> Floats | None:
         try:
             return await self._unit([text])
         except EmbeddingError:
@@ -95,8 +124,9 @@ class Model:
     async def space(self) -> Space:
         async with self._measuring:
             if self._space is None:
-                vectors = await self._unit([text for pair in PROBES for text in pair])
-                alike = vectors[0::2] @ vectors[1::2].T
+                vectors = await self._unit([*(text for pair in PROBES for text in pair), *NONSENSE])
+                probes, nonsense = np.split(vectors, [2 * len(PROBES)])
+                alike = probes[0::2] @ probes[1::2].T
                 matched = np.eye(len(PROBES), dtype=bool)
                 self._space = Space(
                     name=f"{self.embedder.identity}/{vectors.shape[1]}",
@@ -104,9 +134,10 @@ class Model:
                     unrelated=float(alike[~matched].mean()),
                     related=float(alike[matched].mean()),
                 )
+                self.nonsense = Nonsense.measured(nonsense, probes)
             return self._space
 
-    async def embed(self, texts: Sequence[str]) -> tuple[Space, NDArray[np.float32]]:
+    async def embed(self, texts: Sequence[str]) -> tuple[Space, Floats]:
         space = await self.space()
         begun = self._expected.get(texts[0]) if len(texts) == 1 else None
         if not begun or (vectors := await asyncio.shield(begun)) is None:
@@ -122,7 +153,7 @@ class Model:
             begun.cancel()
         await self.embedder.close()
 
-    async def _unit(self, texts: Sequence[str]) -> NDArray[np.float32]:
+    async def _unit(self, texts: Sequence[str]) -> Floats:
         vectors = await self.embedder.embed(texts)
         whole = vectors.ndim == 2 and len(vectors) == len(texts) and vectors.size
         if not whole or not np.isfinite(vectors).all():
@@ -130,5 +161,5 @@ class Model:
                 f"{self.embedder.name} did not give a vector for each text. "
                 "Set VAGUS_EMBEDDING_MODEL to an embedding model."
             )
-        unit: NDArray[np.float32] = vectors / np.linalg.norm(vectors, axis=1)[:, None].clip(1e-12)
+        unit: Floats = vectors / np.linalg.norm(vectors, axis=1)[:, None].clip(1e-12)
         return unit

@@ -18,6 +18,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 ALONE = -1
 DAY_SECONDS = 86_400
 
+Flags = NDArray[np.bool_]
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
 

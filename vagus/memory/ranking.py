@@ -4,7 +4,7 @@ from datetime import date
 
 import numpy as np
 
-from vagus.memory.index import Floats, View
+from vagus.memory.index import Flags, Floats, View
 from vagus.memory.query import Query
 from vagus.memory.signals import signals
 
@@ -37,6 +37,7 @@ def rank(
     view: View,
     query: Query,
     closeness: Floats | None,
+    echoes: Flags,
     today: date,
     *,
     limit: int,
@@ -48,7 +49,7 @@ def rank(
     known = ~np.isnan(closeness)
     closeness = np.nan_to_num(closeness)
     usual = float(closeness[known].mean()) if known.sum() > 100 else 0
-    found = signals(view, query, (closeness - usual) * known, today)
+    found = signals(view, query, (closeness - usual) * known, echoes, today)
     words = found["own_words"]
     if relevant_only:
         bar = np.where(known, RELEVANT, RELEVANT_BY_WORDS_ALONE)
@@ -56,7 +57,7 @@ def rank(
     else:
         passes = (found["near_words"] > 0) | (closeness > FAINTLY_CLOSE) | (found["timely"] > 0.9)
         passes |= found["theirs"] > 0
-    places = np.flatnonzero(passes)
+    places = np.flatnonzero(passes & ~echoes)
     scores = np.zeros(len(places), np.float32)
     for name, weight in WEIGHTS.items():
         scores += weight * found[name][places]

@@ -5,13 +5,17 @@ import logging
 from collections import defaultdict
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
 
 from vagus.core.base import first_of_each
-from vagus.memory.embedding import EmbeddingError, Model
-from vagus.memory.index import Audience, Floats, Index, View
+from vagus.memory.echoes import Echoes
+from vagus.memory.embedding import EmbeddingError, Model, without
+from vagus.memory.index import Audience, Flags, Floats, Index, View
 from vagus.memory.indexer import Indexer
 from vagus.memory.query import Query, understand
-from vagus.memory.ranking import rank
+from vagus.memory.ranking import FAINTLY_CLOSE, rank
 from vagus.memory.store import Memories
 from vagus.memory.types import MAX_QUERY_CHARACTERS, Kind, Memory, fingerprint
 from vagus.memory.vectors import Vectors
@@ -47,6 +51,7 @@ class Recall:
         limit: int,
         kinds: Collection[Kind],
         relevant_only: bool,
+        asked_in: str | None = "",
     ) -> list[Memory]:
         if limit < 1 or not text.strip() or not await self._store.has_any(agent, kinds):
             return []
@@ -55,10 +60,12 @@ class Recall:
         if not len(view):
             return []
         query = understand(_trimmed(text), view.speakers)
-        closeness = await self._closeness(agent, view, query, patient=not relevant_only)
-        numbers = await asyncio.to_thread(
-            rank, view, query, closeness, now().date(), limit=2 * limit, relevant_only=relevant_only
-        )
+        echoes = await self._echoes(view, query, asked_in)
+        holders = (view.places(term) for term in (*query.words, *query.pairs))
+        is_alone = not relevant_only and all(echoes[places].all() for places in holders)
+        closeness = await self._closeness(agent, view, query, not relevant_only, is_alone)
+        ranking = partial(rank, limit=2 * limit, relevant_only=relevant_only)
+        numbers = await asyncio.to_thread(ranking, view, query, closeness, echoes, now().date())
         found = await self._store.numbered(numbers)
         ranked = (found[number] for number in numbers if number in found)
         return first_of_each(ranked, _identity)[:limit]
@@ -79,9 +86,17 @@ class Recall:
                 await asyncio.to_thread(index.update, rows)
             return index.view(audience, kinds)
 
+    async def _echoes(self, view: View, query: Query, asked_in: str | None) -> Flags:
+        if asked_in is None:
+            return np.zeros(len(view), np.bool_)
+        echoes = Echoes(query.text, asked_in)
+        numbers = await asyncio.to_thread(echoes.candidates, view)
+        return echoes.among(await self._store.numbered(numbers) if numbers else {}, view)
+
     async def _closeness(
-        self, agent: str, view: View, query: Query, patient: bool
+        self, agent: str, view: View, query: Query, patient: bool, is_alone: bool
     ) -> Floats | None:
+        """`is_alone` if no memory has any of the query's words, so that meaning must decide."""
         if self._meanings is None:
             return None
         embedder, failing = self._meanings.model.embedder, self._meanings.indexer.trouble
@@ -89,7 +104,7 @@ class Recall:
         if not waits and (self._embedding or failing):
             return None
         # It goes on if the search gives up on it, so that the model is awake for the next.
-        task = asyncio.create_task(self._compare(self._meanings, agent, view, query))
+        task = asyncio.create_task(self._compare(self._meanings, agent, view, query, is_alone))
         self._embedding.add(task)
         task.add_done_callback(self._embedding.discard)
         if waits:
@@ -97,7 +112,7 @@ class Recall:
         return task.result() if task.done() else None
 
     async def _compare(
-        self, meanings: Meanings, agent: str, view: View, query: Query
+        self, meanings: Meanings, agent: str, view: View, query: Query, is_alone: bool
     ) -> Floats | None:
         try:
             space, vectors = await meanings.model.embed(sorted({query.text, query.as_said}))
@@ -105,10 +120,14 @@ class Recall:
             meanings.indexer.complain(error)
             return None
         await meanings.indexer.enter(space.name)
-        alike = await meanings.vectors.similarities(
-            agent, space.name, vectors.mean(0), view.numbers
-        )
-        return space.closeness(alike)
+        asked, nonsense = vectors.mean(0), meanings.model.nonsense
+        compare = partial(meanings.vectors.similarities, agent, space.name, numbers=view.numbers)
+        closeness = space.closeness(await compare(asked))
+        if not is_alone:
+            return closeness
+        # It must be close in more than what the query shares with nonsense.
+        beyond = await compare(without(asked, nonsense.centre)) - nonsense.ceiling
+        return closeness.clip(max=FAINTLY_CLOSE + space.closeness(space.unrelated + beyond))
 
 
 def _trimmed(text: str) -> str:

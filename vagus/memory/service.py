@@ -54,11 +54,14 @@ class LongTermMemory:
         limit: int,
         kinds: Kinds = None,
         relevant_only: bool = False,
+        asked_in: str | None = "",
     ) -> list[Memory]:
-        """Best first. `relevant_only` leaves out weak matches, and waits for no model to start."""
+        """Best first. `relevant_only` leaves out weak matches, and waits for no model to start.
+        Turns that only ask the query, or repeat the message that it was `asked_in`, are left out
+        too, unless that is None."""
         guest = (requester.speaker, requester.bodies) if requester.speaker else None
         return await self._recall.search(
-            agent, Audience(guest), query, limit, kinds or KINDS, relevant_only
+            agent, Audience(guest), query, limit, kinds or KINDS, relevant_only, asked_in
         )
 
     def expect(self, query: str) -> None:

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from vagus.memory.index import Floats, Integers, View
+from vagus.memory.index import Flags, Floats, Integers, View
 from vagus.memory.query import Query
 from vagus.memory.terms import ASKS, TELLS_WHEN
 
@@ -31,7 +31,7 @@ class Keywords:
     """BM25 with its neighbours, and with its wider surroundings. Both are at most 1."""
 
 
-def keywords(view: View, query: Query) -> Keywords:
+def keywords(view: View, query: Query, muted: Flags) -> Keywords:
     size = len(view)
     own, near, around = np.zeros((3, size), np.float32)
     if view not in _dampings:
@@ -39,7 +39,7 @@ def keywords(view: View, query: Query) -> Keywords:
     near_damping, around_damping = _dampings[view]
     total = 0.0
     for term in (*query.words, *query.pairs):
-        counts = np.bincount(view.places(term), minlength=size)
+        counts = np.bincount(view.places(term), minlength=size) * ~muted
         holders = np.flatnonzero(counts)
         spread = max(len(holders), 1)
         rarity = float(np.log1p((size - spread + 0.5) / (spread + 0.5)))
@@ -106,9 +106,14 @@ def is_timely(view: View, query: Query, today: date) -> Floats:
     return timely
 
 
-def signals(view: View, query: Query, closeness: Floats, today: date) -> dict[str, Floats]:
+def signals(
+    view: View, query: Query, closeness: Floats, echoes: Flags, today: date
+) -> dict[str, Floats]:
     """`closeness` is in meaning, and zero where that is not known."""
-    words = keywords(view, query)
+    # An earlier asking leads to its answer, but only if someone else spoke next.
+    is_answered = view.joined(1) & (view.beside(view.speaker, 1) != view.speaker)
+    muted = echoes & ~is_answered
+    words, closeness = keywords(view, query, muted), closeness * ~muted
     asks, tells_when = view.has(ASKS) & view.is_turn, view.has(TELLS_WHEN)
     found = {
         "own_words": words.own,

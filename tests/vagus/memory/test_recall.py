@@ -1,9 +1,11 @@
 from datetime import UTC, date, datetime
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.harness.meanings import TopicEmbedder, vector_of
 from tests.harness.rig import on_both_backends
 from vagus.core.orders import Requester
 from vagus.memory.query import understand
@@ -128,3 +130,34 @@ async def test_a_change_made_by_one_process_shows_in_another(mind):
             assert len(await mind.find("parcel")) == number + 1
         await other.erase("vagus", [await other.get("vagus", "3")])
     assert sorted(await mind.find("parcel")) == ["0", "1", "2", "4"]
+
+
+async def test_a_question_finds_its_answer_and_not_itself_however_often_it_was_asked(mind):
+    askings = [turn(f"again{n}", None, "where did you park the van", chat="e") for n in range(30)]
+    await mind.memory.add(
+        [
+            turn("asked", "Ana", "Where did you park the van?"),
+            turn("answer", "Bo", "Behind the bakery."),
+            *askings,
+            turn("beside", None, "Lovely weather today.", chat="e"),
+        ]
+    )
+    assert await mind.find("Where did you park the van?", limit=3) == ["answer"]
+
+
+class ShortTextsAlike(TopicEmbedder):
+    """As real models do, it finds all short texts alike."""
+
+    async def embed(self, texts):
+        short = np.outer([len(text) < 20 for text in texts], vector_of("short", self.width))
+        return (await super().embed(texts) + short).astype(np.float32)
+
+
+@pytest.mark.parametrize("embedder", [None, ShortTextsAlike])
+async def test_nonsense_finds_nothing(mind, embedder):
+    await mind.restart(embedder and embedder())
+    await mind.add({"ok": "ok", "hi": "hello", "dog": "We took the puppy to the beach"})
+    await mind.embedded()
+
+    assert await mind.find("xqzzy blorp") == []
+    assert await mind.find("dog") == (["dog"] if embedder else [])
