@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from activities.earlier_runs import EarlierRuns, earlier_runs
+from activities.inheriting import Inherited, Inheriting
 from activities.model.context import TASK_MEMORIES, ContextBuilder, taint_of
+from activities.model.conventions import Shown
 from vagus.core import stubs
-from vagus.core.chat import ANSWER_STEP
 from vagus.core.task import TaskView
 from vagus.core.transcript import Cursor, Told
 from vagus.mind.agents import Agents
@@ -25,16 +27,27 @@ class Beginning:
         if is_order and (scope.body or scope.folder) and not scope.trigger:
             await self.store.bodies.mark_used(scope.given_at)
         context, _ = await self.builder.gather(scope)
-        if not begin.steps or any(isinstance(step, str) for step in begin.steps):
+        shown, runs, before = Shown(), EarlierRuns(), Inherited()
+        needs_model = not begin.steps or any(isinstance(step, str) for step in begin.steps)
+        if needs_model:
             context = await self.builder.recollect(scope, context, begin.goal, TASK_MEMORIES)
+            shown = await self.builder.new_conventions(scope, None)
         if begin.parent is None:
             await self.agents.interrupt_reflection(scope.agent)
-        text = self.builder.render("mid/order", context)
-        if ANSWER_STEP in begin.steps:
-            words = await self.store.conversations.message(scope.message or "")
-            text += f"\n\n{self.builder.note(scope, 'their_message', words.text)}" if words else ""
+            before = await Inheriting(self.store, self.builder, scope).gather(begin.goal)
+            runs = await earlier_runs(self.builder, scope) if needs_model else runs
+        text = self.builder.render("mid/order", context) + runs.text
+        text += f"\n\n{self.builder.note(scope, 'earlier_begins')}" if before.turns else ""
         order = Told(text=text, role="order")
-        (row,) = await self.builder.write(scope, Cursor(), order)
+        rows = await self.builder.write(scope, Cursor(), order, *shown.told, *before.turns)
         transcripts = self.store.transcripts
-        plan = await transcripts.save_plan(scope.id, begin.steps) if begin.steps else None
-        return stubs.Begun(head=row.id, plan=plan, tainted_by=taint_of(context))
+        return stubs.Begun(
+            head=rows[-1].id,
+            plan=await transcripts.save_plan(scope.id, begin.steps) if begin.steps else None,
+            tainted_by=taint_of(context)
+            or before.tainted_by
+            or runs.tainted_by
+            or shown.tainted_by,
+            has_private=before.has_private or runs.has_private,
+            unknown_outcomes=before.unknown_outcomes,
+        )

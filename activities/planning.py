@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from activities.checking import missing_work
+from activities.earlier_runs import note_for_check, note_for_planner
 from activities.mind.experience import record_refusal
 from activities.model.asking import (
     AnswerT,
@@ -13,6 +14,7 @@ from activities.model.asking import (
     one_shot,
 )
 from activities.model.context import TASK_MEMORIES, ContextBuilder
+from activities.model.conventions import shown_in
 from activities.model.messages import message
 from activities.model.small import sums
 from activities.model.small.planning import (
@@ -22,7 +24,7 @@ from activities.model.small.planning import (
     within_order,
 )
 from activities.model.turn import CONTROLS
-from activities.model.work_log import whole_work, work_done
+from activities.model.work_log import background, whole_work, work_done
 from activities.tools.builtins.offer import Situation, on_offer
 from activities.tools.toolbox import Toolbox
 from vagus.configuration.live import LiveSettings
@@ -32,10 +34,12 @@ from vagus.core.expectations import Promise
 from vagus.core.loop import Plan
 from vagus.core.model_tools import Decide, JudgeOrder, MakePlan, MakeShortPlan, Verdict
 from vagus.core.scope import Scope
-from vagus.core.transcript import Cursor, Cut, Row, Told, calls_in, in_view, step_results
+from vagus.core.transcript import Cursor, Cut, Earlier, Row, Told, calls_in, in_view, step_results
 from vagus.core.waits import ForBudget, ForFix
+from vagus.core.window import estimate_tokens, pictures_in
 from vagus.devices.router import Router
 from vagus.mind.context import PromptContext, StackedTask, ToolSummary
+from vagus.past.question import only_asks_what_was_done
 from vagus.sdk.protocol import Message
 from vagus.store.store import Store
 from vagus.tasks.claims import claims_in
@@ -44,6 +48,7 @@ from vagus.tasks.learning import order_key
 TRIES = 3
 HELP_WORK_CHARACTERS = 2_000
 MOST_CHECKED_TOKENS = 30_000
+BACKGROUND_CHARACTERS = 24_000
 
 
 @dataclass(frozen=True)
@@ -61,10 +66,13 @@ class Planning:
         scope: Scope,
         prompt: str,
         context: PromptContext,
+        before: str = "",
         tries: int = TRIES,
     ) -> AnswerT:
         render = self.builder.render
-        messages = one_shot(render("high/system", context), render(f"high/{prompt}", context))
+        lead = f"{self.builder.note(scope, 'background', before)}\n\n" if before else ""
+        question = lead + render(f"high/{prompt}", context)
+        messages = one_shot(render("high/system", context), question)
         for _ in range(tries - 1):
             try:
                 return await self.models.ask_for(answer, scope, "high", messages)
@@ -84,15 +92,22 @@ class Planning:
         )
         told = (row.content for row in in_view(chain) if isinstance(row.content, Told))
         corrections = [note.text for note in told if note.role == "correction"]
-        return context.but(goal="\n".join([context.goal, *corrections])), toolbox, chain
+        goal = "\n".join([context.goal, *corrections])
+        return context.but(goal=goal, conventions=shown_in(chain, at.scope)), toolbox, chain
+
+    async def _before(self, scope: Scope, chain: list[Row]) -> str:
+        """The chat or the task that came before, in at most a third of the window."""
+        window = (await self.profiles.of(scope, "high")).window
+        return background(_earlier(scope, in_view(chain)), min(window, BACKGROUND_CHARACTERS))
 
     async def judge(self, at: stubs.Position) -> stubs.Judged:
         scope = at.scope
-        context, _, _ = await self._gather(at)
+        context, _, chain = await self._gather(at)
         context = await self.builder.recollect(scope, context, context.goal, ["fact"])
         context = context.but(stack=await self._at_hand(scope))
+        before = await self._before(scope, chain)
         try:
-            judged = await self._ask(JudgeOrder, scope, "judge", context)
+            judged = await self._ask(JudgeOrder, scope, "judge", context, before)
         except BlockedError as error:
             if isinstance(error.wait, ForBudget):
                 return stubs.Judged(problem=self.builder.note(scope, "no_budget"))
@@ -127,9 +142,10 @@ class Planning:
 
     async def plan(self, at: stubs.Position) -> stubs.Planned:
         is_small = (await self.profiles.of(at.scope, "high")).small
-        context, toolbox, _ = await self._gather(at, glance=not is_small)
+        context, toolbox, chain = await self._gather(at, glance=not is_small)
         key = order_key(at.scope.agent, at.scope.requester, context.goal)
-        if not at.scope.confined and (routine := await self.store.routines.find(key)):
+        stands_alone = not (at.scope.confined or at.scope.continues)
+        if stands_alone and (routine := await self.store.routines.find(key)):
             return stubs.Planned(
                 plan=await self.store.transcripts.save_plan(at.scope.id, routine.steps)
             )
@@ -141,12 +157,16 @@ class Planning:
             ToolSummary(name=spec.name, description=spec.description)
             for spec in on_offer(Situation(toolbox, at.scope), context.goal)
         )
-        context = context.but(tools=context.tools + own)
+        goal = context.goal + note_for_planner(self.builder, at.scope)
+        context = context.but(tools=context.tools + own, goal=goal)
+        before = await self._before(at.scope, chain)
         try:
             if is_small:
-                made = await self._ask(MakeShortPlan, at.scope, "plan", for_planning(context))
+                made = await self._ask(
+                    MakeShortPlan, at.scope, "plan", for_planning(context), before
+                )
             else:
-                made = await self._ask(MakePlan, at.scope, "plan", context)
+                made = await self._ask(MakePlan, at.scope, "plan", context, before)
         except BlockedError as error:
             return stubs.Planned(wait=error.wait)
         except UnusableError as error:
@@ -184,8 +204,9 @@ class Planning:
             stack=await self._stack(scope, question.stack),
             work=_latest_work(chain),
         )
+        before = await self._before(scope, chain)
         try:
-            decided = await self._ask(Decide, scope, "decide", context)
+            decided = await self._ask(Decide, scope, "decide", context, before)
         except BlockedError as error:
             if not isinstance(error.wait, ForFix):
                 return stubs.Decided(wait=error.wait)
@@ -209,14 +230,19 @@ class Planning:
     async def check(self, at: stubs.Position) -> stubs.Judged:
         """By code, and then by the model where it can tell. Only its clear "no" counts."""
         context, toolbox, chain = await self._gather(at)
+        if only_asks_what_was_done(context.goal) and not await self._is_to_act(at):
+            # Its answer tells of changes that were rightly made by other work.
+            return stubs.Judged()
         is_cut = isinstance(chain[0].content, Cut)
         rows = await self.store.transcripts.whole(chain[-1].id) if is_cut else chain
         if missing := await missing_work(self.store, self.router, at, toolbox, rows):
             return stubs.Judged(problem=one_line(missing, 600))
         if not (work := await self._work_to_check(at, context, toolbox, rows)):
             return stubs.Judged()
+        work += await note_for_check(self.builder, at.scope, rows)
+        context, before = context.but(work=work), background(_earlier(at.scope, rows))
         try:
-            verdict = await self._ask(Verdict, at.scope, "check", context.but(work=work), tries=1)
+            verdict = await self._ask(Verdict, at.scope, "check", context, before, tries=1)
         except BlockedError as error:
             return stubs.Judged(wait=None if isinstance(error.wait, ForFix) else error.wait)
         except UnusableError:
@@ -224,6 +250,10 @@ class Planning:
         if toolbox.profile.small:
             verdict = sums.checked(verdict, context.goal, calls_in(rows))
         return stubs.Judged(problem=None if verdict.achieved else one_line(verdict.reason, 600))
+
+    async def _is_to_act(self, at: stubs.Position) -> bool:
+        promise = await self.store.transcripts.promise(at.plan or "")
+        return bool(promise and promise.expected)
 
     async def _work_to_check(
         self, at: stubs.Position, context: PromptContext, toolbox: Toolbox, rows: list[Row]
@@ -244,7 +274,17 @@ class Planning:
         # A small model believes what step_done says over what the calls did.
         claims = is_an_answer or not toolbox.profile.small
         window = (await self.profiles.of(at.scope, "high")).window
-        return whole_work(rows, min(window // 2, MOST_CHECKED_TOKENS), claims)
+        # What it wrote may rest on what came before, so that must be seen whole too.
+        earlier = _earlier(at.scope, rows)
+        if pictures_in(earlier):
+            return None
+        room = min(window // 2, MOST_CHECKED_TOKENS) - estimate_tokens(background(earlier))
+        return whole_work(rows, room, claims)
+
+
+def _earlier(scope: Scope, rows: list[Row]) -> list[Row]:
+    """Without the task's own notes around it."""
+    return [r for r in rows if isinstance(r.content, Earlier) and r.content.source != scope.id]
 
 
 def _latest_work(chain: list[Row]) -> str:

@@ -135,6 +135,11 @@ def _whence(memory: Memory) -> str:
     return f"{said}, {memory.time:%Y-%m-%d}"
 
 
+def past_work(context: PromptContext) -> str:
+    """Ended tasks and earlier changes that bear on the order or the message."""
+    return "\n".join(context.past_work)
+
+
 def learned_experience(context: PromptContext) -> str:
     """Lessons from earlier orders like this one."""
     return "\n".join(f"- {memory.text}" for memory in context.memories if memory.kind == "lesson")

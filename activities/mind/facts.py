@@ -77,7 +77,9 @@ class Facts:
             work="\n".join(f"- {one_line(words.text, room)}" for words in said),
         )
         render = self.builder.render
-        messages = one_shot(render("high/system", context), render("mid/facts", context))
+        # A wish that was kept as an instruction is no fact. In the system text it would be obeyed.
+        kept = context.but(standing_instructions=await self.builder.standing_instructions(scope))
+        messages = one_shot(render("high/system", context), render("mid/facts", kept))
         try:
             facts = (await self.models.ask_for(KeepFacts, scope, "mid", messages)).facts
         except UnusableError:

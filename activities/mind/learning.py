@@ -18,7 +18,7 @@ async def keep_routine(
     # Then its own calls are not the whole of the work, or not what the order's words ask for.
     if any(each.sub_task or each.role == "correction" for each in told):
         return
-    if isinstance(rows[0].content, Cut) or scope.tainted_by or not view.plan:
+    if isinstance(rows[0].content, Cut) or scope.tainted_by or scope.continues or not view.plan:
         return
     # An imported task took up its plan midway.
     if next(row.content.step for row in rows if isinstance(row.content, StepOpened)) > 1:

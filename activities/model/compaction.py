@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from activities.model.asking import BlockedError, Models
 from activities.model.context import ContextBuilder
 from activities.model.messages import message
-from activities.model.work_log import talk, work_done
+from activities.model.work_log import background, talk, work_done
 from vagus.core import window as windows
 from vagus.core.base import one_line
 from vagus.core.model_tools import StepDone
 from vagus.core.scope import Scope
-from vagus.core.transcript import Answered, Cut, Row, Told, calls_in, in_view, role_of
+from vagus.core.transcript import Answered, Cut, Row, Told, calls_in, in_view, role_of, unfolded
 from vagus.mind.context import PromptContext
 
 CUT_ROW = "cut"
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 def unlocked(chain: Sequence[Row]) -> list[str]:
     """Tools that results have brought into play, in order."""
-    found = (row.content for row in chain if isinstance(row.content, Answered | Cut))
+    found = (row.content for row in unfolded(chain) if isinstance(row.content, Answered | Cut))
     return list(dict.fromkeys(name for content in found for name in content.unlocks))
 
 
@@ -70,6 +70,7 @@ class Cutter:
     ) -> str:
         before = earlier.summary if earlier else ""
         told = talk(dropped, window) if scope.kind == "chat" else ""
+        told = background(dropped, window // 2) or told
         work = f"{before}\n{told}\n{work_done(dropped, window)}".strip()
         question = self._builder.render(f"mid/summarise_{scope.kind}", context.but(work=work))
         try:

@@ -134,6 +134,7 @@ class ContextBuilder:
             skills=await self.instructions(scope, skills),
             skill_list=listing(await self.library.available(requester), words, profile),
             relationship=known,
+            past_work=await self.store.past.reminders(scope, words, context.now, profile.small),
         )
 
     async def instructions(self, scope: Scope, skills: Sequence[Skill]) -> tuple[str, ...]:

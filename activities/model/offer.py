@@ -12,7 +12,7 @@ from vagus.core.artifacts import ARTIFACT_ID
 from vagus.core.scope import Scope
 from vagus.core.tool_search import words_of
 from vagus.core.tools import ToolSpec
-from vagus.core.transcript import Cut, Row, Told, calls_in, in_view, is_warned
+from vagus.core.transcript import Cut, Row, Told, calls_in, in_view, is_warned, unfolded
 from vagus.mind.context import PromptContext
 
 ADDED_FOR_A_MESSAGE = 3
@@ -29,7 +29,7 @@ def tools_on_offer(
     added = unlocked(chain)
     if toolbox.is_crowded:
         added += [name for text in (*later, *corrections) for name in _named(toolbox, text)]
-    needed = [*added, *_needed(context, chain, told)] if toolbox.profile.small else []
+    needed = [*added, *_needed(context, chain)] if toolbox.profile.small else []
     built_in = on_offer(Situation(toolbox, scope), words, needed)
     return (
         toolbox.offered(first, words)
@@ -44,9 +44,10 @@ def _named(toolbox: Toolbox, text: str) -> list[str]:
     return [name for name in found if words_of(name) & words_of(text)]
 
 
-def _needed(context: PromptContext, chain: Sequence[Row], told: Sequence[Told]) -> list[str]:
+def _needed(context: PromptContext, chain: Sequence[Row]) -> list[str]:
     """The built-in tools that a small model has come to have a use for."""
     has_started = any(made.call.tool == "start_task" for made in calls_in(chain))
+    told = [row.content for row in unfolded(in_view(chain)) if isinstance(row.content, Told)]
     is_long = is_warned(chain) or isinstance(chain[0].content, Cut)
     uses = {
         "steer_task": bool(context.stack) or has_started,

@@ -24,7 +24,17 @@ from vagus.core.model_tools import STEP_TOOLS, AskPerson, ModelTool
 from vagus.core.orders import describe_call
 from vagus.core.scope import Scope
 from vagus.core.tools import ToolSpec
-from vagus.core.transcript import Cursor, Row, Said, ToolCall, call_id, in_view, is_warned, role_of
+from vagus.core.transcript import (
+    Cursor,
+    Row,
+    Said,
+    ToolCall,
+    call_id,
+    in_view,
+    is_warned,
+    role_of,
+    unfolded,
+)
 from vagus.mind.context import PromptContext
 from vagus.store.store import Store
 
@@ -114,7 +124,7 @@ class ModelTurn:
         return cut is not None
 
     async def _send(self, scope: Scope, occasion: Occasion, chain: list[Row]) -> Said:
-        messages = [message("system", occasion.system), *messages_of(in_view(chain))]
+        messages = [message("system", occasion.system), *messages_of(unfolded(in_view(chain)))]
         tools = _tools(scope, occasion, chain)
         return await self.models.ask(scope, "mid", occasion.name, messages, tools, occasion.on_text)
 

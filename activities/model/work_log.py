@@ -6,8 +6,10 @@ from collections.abc import Sequence
 
 from vagus.core.base import one_line
 from vagus.core.model_tools import STEP_TOOLS
-from vagus.core.transcript import MadeCall, Row, Said, Told, calls_in, role_of
+from vagus.core.transcript import Earlier, MadeCall, Row, Said, Told, calls_in, role_of
 from vagus.core.window import estimate_tokens
+
+LEAST_SHARE = 150
 
 _OWN = {tool.tool for tool in STEP_TOOLS}
 
@@ -15,7 +17,7 @@ _OWN = {tool.tool for tool in STEP_TOOLS}
 def work_done(rows: Sequence[Row], characters: int) -> str:
     """The calls in these rows and their results, clipped; the latest, if not all fit."""
     made = calls_in(rows)
-    text = _listed(rows, made, share=max(characters // (2 * len(made) or 1), 150))
+    text = _listed(rows, made, share=max(characters // (2 * len(made) or 1), LEAST_SHARE))
     return text if len(text) <= characters else "(earlier calls left out)\n" + text[-characters:]
 
 
@@ -49,8 +51,28 @@ def talk(rows: Sequence[Row], characters: int) -> str:
         for row in rows
         if role_of(row) in ("words", "said") and isinstance(row.content, Told | Said)
     ]
-    share = max(characters // (len(said) or 1), 150)
+    share = max(characters // (len(said) or 1), LEAST_SHARE)
     return "\n".join(f"{who}: {_ends(text, share)}" for who, text in said if text)[-characters:]
+
+
+def background(rows: Sequence[Row], characters: int = sys.maxsize) -> str:
+    """What came before a task, in its order. Words are the last to be clipped."""
+    turns = [row.content.kept for row in rows if isinstance(row.content, Earlier)]
+
+    def written(share: int) -> str:
+        lines = []
+        for turn in turns:
+            for row in turn:
+                if isinstance(row.content, Told | Said) and row.content.text:
+                    who = {"words": "They said: ", "said": "You said: "}.get(role_of(row), "")
+                    lines.append(who + _ends(row.content.text, 4 * share))
+            lines.append(_listed((), calls_in(turn), share))
+        return "\n".join(filter(None, lines))
+
+    share = characters
+    while len(text := written(share)) > characters and share > LEAST_SHARE:
+        share = max(share // 2, LEAST_SHARE)
+    return _ends(text, characters)
 
 
 def _ends(text: str, limit: int) -> str:

@@ -13,7 +13,7 @@ from vagus.core.model_tools import AskPerson
 from vagus.core.recipients import strangers, texts_in
 from vagus.core.scope import Scope, source_in_words, tainting_call
 from vagus.core.tools import ToolSpec
-from vagus.core.transcript import MadeCall, Row, Told, call_place, calls_in, in_view
+from vagus.core.transcript import MadeCall, Row, Told, call_place, calls_in, in_view, unfolded
 from vagus.instructions.types import apply_to
 from vagus.store.store import Store
 from vagus.tasks.effects import BRAIN
@@ -100,7 +100,7 @@ class Exposure:
             rows = in_view(await self.store.transcripts.since_cut(self.head))
             specs = all_specs(await self.toolboxes.of(self.scope))
             words = OwnersWords("\n".join(await self._owners_words(rows)))
-            self._seen = Seen(rows, specs, words, self.scope.has_private)
+            self._seen = Seen(unfolded(rows), specs, words, self.scope.has_private)
         return self._seen
 
     async def _owners_words(self, rows: list[Row]) -> list[str]:
@@ -119,6 +119,8 @@ class Exposure:
             words.append(trigger.wish.text)
         if scope.kind == "task" and scope.trusted_goal:
             words.append(await store.tasks.goal(scope.family))
+            earlier = await store.tasks.get(scope.continues) if scope.continues else None
+            words += [earlier.goal] if earlier and earlier.view.scope.trusted_goal else []
             told = (row.content for row in rows if isinstance(row.content, Told))
             words += [each.text for each in told if each.role == "correction"]
             asked = (made for made in calls_in(rows) if made.call.tool == AskPerson.tool)

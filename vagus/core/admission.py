@@ -15,7 +15,7 @@ from vagus.errors import VagusError
 
 # They bring no words and grant nothing.
 NEED_NO_PROOF = ("pause", "resume", "cancel", "wake", "stop", "archive", "settings_changed")
-GRANTS = ("allow", "budget", "origin", "body", "player", "chat")
+GRANTS = ("allow", "budget", "origin", "body", "player", "chat", "continues")
 # A task with the id of a chat or a contemplation would share its files, effects and spending.
 _OTHER_FAMILIES = ("chat-", "reflection-", "own-")
 HOW_TO_PROVE = "Send it with `vagus temporal`, or from the Web UI that the app links to."

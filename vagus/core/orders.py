@@ -10,6 +10,7 @@ from vagus.core.base import Input, JsonObject, Value, one_line
 DEFAULT_AGENT = "vagus"
 DEFAULT_STACK = "main"
 LOCAL_DESKTOP = "desktop"
+LAST_TASK = "last"
 OWN_VOICE = "(own goals)"
 MAX_TEXT = 20_000
 MAX_STEPS = 5_000
@@ -72,6 +73,8 @@ class Provenance(Input):
     """Set when the agent chose the goal itself: all that it may reach."""
     message: str | None = None
     """The message in chat that led to it."""
+    handed: tuple[str, ...] = ()
+    """The calls of that chat which its steps are."""
     chat_row: str | None = None
     """Where that chat's transcript stood."""
     done: Annotated[int, Field(ge=0)] = 0
@@ -97,7 +100,7 @@ class Order(Worded):
     steps: Steps = ()
     stack: Name | None = None
     after: Name | None = None
-    continues: Name | None = Field(None, description="An ended task that this one follows up")
+    continues: Name | None = Field(None, description="An ended task to follow up, or `last`")
     body: Name | None = Field(None, description="The body it was given on; the result goes there")
     chat: Annotated[str, Field(max_length=200)] | None = None
     player: Annotated[str, Field(min_length=1, max_length=200)] | None = None

@@ -101,7 +101,19 @@ class Cut(Value):
     unlocks: tuple[str, ...] = ()
 
 
-Content = Annotated[Told | StepOpened | Said | Answered | Cut, Field(discriminator="kind")]
+class Earlier(Value):
+    """A copy of one turn of a chat, or of an ended task. The model sees it, and nothing else
+    counts it as this task's."""
+
+    kind: Literal["earlier"] = "earlier"
+    source: str
+    """Whose transcript it is from."""
+    kept: tuple["Row", ...]
+
+
+Content = Annotated[
+    Told | StepOpened | Said | Answered | Cut | Earlier, Field(discriminator="kind")
+]
 
 
 class Row(Value):
@@ -112,6 +124,8 @@ class Row(Value):
     def weight(self) -> int:
         """Every step measures the whole transcript, so each row is measured once."""
         content = self.content
+        if isinstance(content, Earlier):
+            return sum(row.weight for row in content.kept)
         if isinstance(content, Said):
             # Signatures are long, and take no room in the window.
             calls = (f"{call.tool}{call.arguments}" for call in content.calls)
@@ -123,6 +137,7 @@ class Row(Value):
 
 
 Cut.model_rebuild()
+Earlier.model_rebuild()
 
 
 class Note(Value):
@@ -162,6 +177,15 @@ def in_view(rows: Sequence[Row]) -> list[Row]:
     alone = [at for at, aside in enumerate(asides.values()) if aside.in_full is None]
     stale = set(list(asides)[: max(alone, default=0)])
     return [row for row in rows if row.id not in stale]
+
+
+def unfolded(rows: Iterable[Row]) -> list[Row]:
+    """With the rows that each `Earlier` holds in its place."""
+    return [
+        each
+        for row in rows
+        for each in (row.content.kept if isinstance(row.content, Earlier) else [row])
+    ]
 
 
 def asides_in(rows: Iterable[Row]) -> dict[str, Told]:

@@ -39,6 +39,7 @@ class TaskInfo(Value):
     waits_for: WaitKind | None = None
     needs_owner: bool = False
     replaced_by: str | None = None
+    continues: str | None = None
     created: datetime
     updated: datetime
 

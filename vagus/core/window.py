@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from vagus.core.transcript import Answered, Row, Told, asides_in, role_of
+from vagus.core.transcript import Answered, Row, Told, asides_in, role_of, unfolded
 from vagus.core.weight import weight
 
 # Fewer than English needs and as many as Chinese does, so the estimate errs on the safe side.
@@ -28,6 +28,7 @@ def estimate_tokens(text: str) -> int:
 
 
 def pictures_in(rows: Sequence[Row]) -> int:
+    rows = unfolded(rows)
     return sum(len(row.content.images) for row in rows if isinstance(row.content, _PICTURED))
 
 

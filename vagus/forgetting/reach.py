@@ -43,6 +43,8 @@ class Reach:
     clean_prompts: set[tuple[int, Terms]] = field(default_factory=set)
     """Those that need not be read again for these rare terms."""
     _saw: defaultdict[str, Terms] = field(default_factory=lambda: defaultdict(Terms))
+    _copies: set[tuple[str, str]] = field(default_factory=set)
+    """A chat or task, and a task that holds copies of its rows."""
 
     def __contains__(self, owner: str) -> bool:
         return owner in self.chats or owner in self.tasks
@@ -65,6 +67,8 @@ class Reach:
         self._load(reader, agent)
         query = select(transcript).where(self.narrowing(transcript.c.owner))
         for row in reader.paged(query, transcript.c.id):
+            if row.kind == "earlier" and row.owner in self:
+                self._copies.add((json.loads(row.content)["source"], row.owner))
             if row.owner in self and self.copied.may_be_in(row.content):
                 content = json.loads(row.content)
                 self._note(row.owner, self.stated, strings_in(content))
@@ -107,3 +111,6 @@ class Reach:
                 for giver, taker in ((id, other), (other, id)):
                     if giver in self._saw and taker in self:
                         self.seen[taker] |= self._saw[giver]
+        for giver, taker in self._copies:
+            if giver in self.seen:
+                self.seen[taker] |= self.seen[giver]

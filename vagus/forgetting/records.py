@@ -18,6 +18,7 @@ _PROSE = {"text", "goal", "summary", "title", "words", "quoted", "detail"}
 _PROSE |= {"corrections", "notes", "in_full", "reason", "guidance", "writes", "removes", "exists"}
 _ADDRESSES = {"folder", "chat", "player", "name", "requester", "stack", "carried"}
 _ADDRESSES |= {"id", "task", "family", "parent", "after", "agent", "body", "tool", "conversation"}
+_ADDRESSES |= {"continues"}
 _SEVERAL_WORDS = re.compile(r"[\s(]|[^\x00-\x7f]")
 
 
@@ -92,6 +93,8 @@ class Transcript:
     """Every branch of one chat's or task's. Rows are by id, each with its parent."""
 
     rows: Mapping[str, tuple[str | None, dict[str, Any]]]
+    deleted: str | None = None
+    """A chat that goes altogether, and with it what was copied from it."""
     erased_files: set[str] = field(default_factory=set)
 
     def unanswered(self, head: str | None) -> list[Any]:
@@ -110,9 +113,8 @@ class Transcript:
         """What the person said, by row."""
         return {id: c["text"] for id, (_, c) in self.rows.items() if c.get("role") == "words"}
 
-    def without(self, traces: Traces, turns: Collection[str]) -> dict[str, dict[str, Any]]:
-        """The rows that change. The turns that begin at these rows go whole."""
-        whole = self._within(turns)
+    def without(self, traces: Traces, whole: Collection[str]) -> dict[str, dict[str, Any]]:
+        """The rows that change. Those in `whole` go whatever they hold, as do their copies."""
         clean = {
             id: self._cleaned(id, content, traces, whole) for id, (_, content) in self.rows.items()
         }
@@ -122,7 +124,8 @@ class Transcript:
         clean = {id: _without_reasoning(content) for id, content in clean.items()}
         return {id: content for id, content in clean.items() if content != self.rows[id][1]}
 
-    def _within(self, turns: Collection[str]) -> set[str]:
+    def within(self, turns: Collection[str]) -> set[str]:
+        """All the rows of the turns that begin at these."""
         children = defaultdict(list)
         for id, (parent, _) in self.rows.items():
             children[parent].append(id)
@@ -135,7 +138,9 @@ class Transcript:
         self, id: str, content: dict[str, Any], traces: Traces, whole: Collection[str]
     ) -> dict[str, Any]:
         match content["kind"]:
-            case "cut":
+            case "earlier" if content["source"] == self.deleted:
+                return content | {"kept": []}
+            case "cut" | "earlier":
                 kept = [
                     row | {"content": self._cleaned(row["id"], row["content"], traces, whole)}
                     for row in content["kept"]
@@ -143,7 +148,13 @@ class Transcript:
                 return dict(scrubbed(content | {"kept": []}, traces)) | {"kept": kept}
             case "answered" if id in whole or traces.found_in(content["text"]):
                 self.erased_files.update(filter(None, [content.get("artifact")]))
-                return content | {"text": ERASED_RESULT, "artifact": None, "images": []}
+                self.erased_files.update(content.get("images", ()))
+                return content | {
+                    "text": ERASED_RESULT,
+                    "artifact": None,
+                    "images": [],
+                    "labels": [],
+                }
             case "said" if id in whole:
                 calls = [call | {"arguments": {}, "problem": None} for call in content["calls"]]
                 return content | {"text": "" if calls else FORGOTTEN, "calls": calls}
@@ -153,7 +164,7 @@ class Transcript:
 
 
 def _without_reasoning(content: dict[str, Any]) -> dict[str, Any]:
-    if content["kind"] == "cut":
+    if "kept" in content:
         kept = [row | {"content": _without_reasoning(row["content"])} for row in content["kept"]]
         return content | {"kept": kept}
     return content | {"carried": {}} if content.get("carried") else content

@@ -23,6 +23,9 @@ from vagus.forgetting.reach import Reach, person_behind
 from vagus.forgetting.reader import Reader
 from vagus.forgetting.sweep import Sweep
 from vagus.forgetting.types import Copies, Erasure, Unwanted
+from vagus.instructions.memories import giving_away
+from vagus.instructions.store import deleting
+from vagus.instructions.types import Instruction
 from vagus.memory.keeper import no_such_memory
 from vagus.memory.lineage import Lineage, Person, people_of
 from vagus.memory.service import LongTermMemory
@@ -59,6 +62,7 @@ class _Job:
     """What the agent had made of it in its goals and traits."""
     notes: list[str] = field(default_factory=list)
     """And in its notes on people."""
+    instructions: list[Instruction] = field(default_factory=list)
 
     @cached_property
     def rare(self) -> Terms:
@@ -68,6 +72,7 @@ class _Job:
     def reach(self) -> Reach:
         lineage = self.lineage
         copies = [*(each.text for each in lineage.gone.values()), *self.thoughts, *self.notes]
+        copies += [each.text for each in self.instructions]
         return Reach(lineage.traces(lineage.stated), lineage.traces(copies), self.rare, self.people)
 
     def telling_of_it(self, thoughts: object) -> list[str]:
@@ -137,6 +142,9 @@ class Forgetting:
         people = {person_behind(asker)} if asker and is_guests else lineage.people
         job = _Job(agent, lineage, people, is_guests, passages, doer=within.id if within else None)
         job.keep_to_own()
+        if not is_guests and (None, None) in people:
+            standing = await self.store.instructions.of(agent)
+            job.instructions = giving_away(standing, lineage.traces(lineage.stated), ids)
         return job
 
     async def delete_chat(self, chat: ConversationInfo, dry_run: bool = False) -> Erasure:
@@ -193,9 +201,8 @@ class Forgetting:
         await self.artifacts.erase(await self._files(job, sweep))
         await self._delete_histories(job, sweep)
         gone = list(job.lineage.gone.values())
-        await self.memory.erase(
-            job.agent, gone, job.droppable, [tick(job.is_guests), *sweep.statements]
-        )
+        along = [tick(job.is_guests), *sweep.statements, deleting(job.instructions)]
+        await self.memory.erase(job.agent, gone, job.droppable, along)
         deleted, job.deleted = job.deleted, None
         for _ in range(MOST_SWEEPS - 1):
             if not (statements := (await self._sweep(job)).statements):
@@ -261,6 +268,14 @@ class Forgetting:
         return erasure.but(
             copies=Copies.model_validate(counts),
             thoughts=tuple(job.thoughts),
+            instructions=tuple(each.text for each in job.instructions),
+            staying_instructions=tuple(
+                each.id
+                for each in await self.store.instructions.of(job.agent)
+                if each not in job.instructions
+                if traces.found_in(each.text)
+                or not job.lineage.gone.keys().isdisjoint(each.said_in)
+            ),
             similar=tuple(similar[:MAX_BATCH]),
             triggers=tuple(t.id for t in made if any(map(traces.found_in, strings_in(t.content)))),
             backups=tuple(map(str, sorted(self.live.settings.home.glob("before-*/")))),

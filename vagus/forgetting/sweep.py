@@ -56,12 +56,18 @@ class Sweep:
     cancels: set[str] = field(default_factory=set)
     lessons: set[str] = field(default_factory=set)
     files: set[str] = field(default_factory=set)
+    _deleted: str | None = None
+    _whole_rows: set[str] = field(default_factory=set)
+    _copiers: set[str] = field(default_factory=set)
+    """Tasks whose copies of a chat or of another task lose words. All their prompts held those."""
     _traces: dict[str, Traces] = field(default_factory=dict)
     _messages: dict[str, str] = field(default_factory=dict)
 
     def everywhere(self, agent: str, deleted: str | None, is_guests: bool) -> None:
         """`deleted` is a chat that goes altogether."""
-        for owner in list(self.reach.seen):
+        self._deleted = deleted
+        # Chats come first, since tasks hold copies of their rows.
+        for owner in sorted(self.reach.seen, key=lambda owner: owner not in self.reach.chats):
             if owner == deleted:
                 continue
             self._transcript(owner)
@@ -96,7 +102,8 @@ class Sweep:
 
     def _transcript(self, owner: str, keeps_going: bool = False) -> None:
         found = {row.id: row for row in self.reader.of(rows, rows.c.owner == owner)}
-        whole = Transcript({id: (row.parent, json.loads(row.content)) for id, row in found.items()})
+        contents = {id: (row.parent, json.loads(row.content)) for id, row in found.items()}
+        whole = Transcript(contents, self._deleted)
         needed, view = [], self.reach.tasks.get(owner)
         if view and not view.outcome:
             needed = self._needed_by(view, whole)
@@ -112,10 +119,13 @@ class Sweep:
         self._traces[owner] = traces
         created = {id: row.created for id, row in found.items()}
         turns = [] if keeps_going else self._openings(owner, whole, created)
-        for id, content in whole.without(traces, turns).items():
+        self._whole_rows |= whole.within(turns)
+        for id, content in whole.without(traces, self._whole_rows).items():
             self._set(rows, found[id], "transcript_entries", content=as_text(content))
             if content.get("role") not in ("order", "aside"):
                 self.changed.add(owner)
+            if content["kind"] == "earlier":
+                self._copiers.add(owner)
         self.files |= whole.erased_files
 
     def _own_order(self, view: TaskView | None) -> list[str]:
@@ -289,7 +299,8 @@ class Sweep:
             # Words with no key word, and what was said in answer, are found by their turn.
             exact = turns if row.task in self.changed else set()
             texts = (row.summary, *strings_in(unpack(row.packed)))
-            if row.task == deleted or any(t in exact or traces.found_in(t) for t in texts):
+            is_whole = row.task == deleted or row.task in self._copiers
+            if is_whole or any(t in exact or traces.found_in(t) for t in texts):
                 found.append(row.id)
             else:
                 self.reach.clean_prompts.add((row.id, traces.rare))

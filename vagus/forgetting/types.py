@@ -46,6 +46,8 @@ class Erasure(Value):
     memory_count: int = 0
     thoughts: tuple[str, ...] = ()
     """The agent's goals, milestones and traits that go."""
+    instructions: tuple[str, ...] = ()
+    """The words of the standing instructions that go."""
     copies: Copies = Copies()
     cancels: tuple[str, ...] = ()
     """Open tasks that cannot go on without the words."""
@@ -53,6 +55,8 @@ class Erasure(Value):
     """They share words with it and stay, as they were imported or say something else."""
     triggers: tuple[str, ...] = ()
     """Schedules and event rules that have its words, and stay."""
+    staying_instructions: tuple[str, ...] = ()
+    """The ids of those that have its words or were given in its messages, and stay."""
     backups: tuple[str, ...] = ()
     """Folders in the home with copies of the database, which stay."""
 
@@ -63,6 +67,8 @@ class Erasure(Value):
         """It has none of the words, so it may be kept."""
         count = self.memory_count
         lines = [f"Forgot {count:,} {'memory' if count == 1 else 'memories'}."]
+        if self.instructions:
+            lines.append(f"Standing instructions erased with it: {len(self.instructions)}")
         if self.cancels:
             lines.append(f"Cancelled the tasks that held the words: {', '.join(self.cancels)}")
         if self.similar:
@@ -73,6 +79,7 @@ class Erasure(Value):
     def _lines(self, most: int) -> Iterator[str]:
         yield from _listed(self.memories, self.memory_count, most)
         yield from (f"- goal or trait: {one_line(each, 300)}" for each in self.thoughts)
+        yield from (f"- standing instruction: {one_line(each, 300)}" for each in self.instructions)
         names = {"others": "other records"}
         if counts := [f"{names.get(k, k).replace('_', ' ')}: {n:,}" for k, n in self.copies if n]:
             yield f"- words in {', '.join(counts)}"
@@ -86,6 +93,8 @@ class Erasure(Value):
     def _remainders(self) -> Iterator[str]:
         if self.triggers:
             yield f"These schedules or rules have the words, and stay: {', '.join(self.triggers)}"
+        if ids := ", ".join(self.staying_instructions):
+            yield f"These standing instructions have the words, and stay: {ids}"
         if self.backups:
             yield f"These backups stay until you delete them: {', '.join(self.backups)}"
 

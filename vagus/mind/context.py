@@ -54,6 +54,7 @@ class PromptContext(Value):
     relationship: Relationship | None = None
     memories: tuple[Memory, ...] = ()
     """Those that bear on the order or the message."""
+    past_work: tuple[str, ...] = ()
     skills: tuple[str, ...] = ()
     """The instructions of the skills in play."""
     skill_list: str = ""

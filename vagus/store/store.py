@@ -9,6 +9,7 @@ from vagus.devices.store import Bodies
 from vagus.instructions.store import Instructions
 from vagus.mind.store import Minds
 from vagus.models.ledger import Ledger
+from vagus.past.service import PastWork
 from vagus.store.database import Database
 from vagus.store.erasures import Erasures
 from vagus.store.skills import Skills
@@ -38,6 +39,7 @@ class Store:
         self.events = Events(database)
         self.ledger = Ledger(database, zone)
         self.outbox = Outbox(database)
+        self.past = PastWork(database)
         self.reflexes = Reflexes(database)
         self.routines = Routines(database)
         self.rules = Rules(database)

@@ -149,11 +149,14 @@ class Effects:
         return [c for each in found if body in (None, each.body) for c in each.changes or ()]
 
     async def of_tasks(self, members: Collection[str]) -> list[Effect]:
-        """Oldest first, and undone or not, as with the next two."""
+        """Oldest first, and undone or not, as with the next three."""
         return await self._find(effects.c.task.in_(members), _HAPPENED)
 
     async def of_turn(self, message: str) -> list[Effect]:
         return await self._find(effects.c.message == message, _HAPPENED)
+
+    async def of_turns(self, messages: Collection[str]) -> list[Effect]:
+        return await self._find(effects.c.message.in_(messages), _HAPPENED)
 
     async def of_undo(self, batch: str) -> list[Effect]:
         return await self._find(effects.c.batch == batch, _HAPPENED)

@@ -9,7 +9,8 @@ from typing import get_args
 from vagus.core import status
 from vagus.core.agent import AgentState
 from vagus.core.base import Value, parse
-from vagus.core.orders import DEFAULT_AGENT, Order, Remark
+from vagus.core.orders import DEFAULT_AGENT, LAST_TASK, Order, Remark
+from vagus.core.scope import scope_of
 from vagus.core.stubs import Steer
 from vagus.core.task import task_for
 from vagus.core.views import Accepted, StepInfo, StepStatus, TaskInfo
@@ -38,6 +39,8 @@ class TaskService:
             return Accepted(id=task, repeated=True)
         if order.after:
             await self.require(order.after)
+        if order.continues:
+            order = await self._as_follow_up(order, order.continues)
         agent = order.agent or await self.agents.agent_at(order.body)
         if agent != DEFAULT_AGENT:
             await self.agents.require(agent)
@@ -51,6 +54,37 @@ class TaskService:
             async with asyncio.timeout(SIGNAL_SECONDS):
                 await self.recovery.signal(AgentState(name=agent), "order", order)
         return Accepted(id=task, repeated=False)
+
+    async def _as_follow_up(self, order: Order, task: str) -> Order:
+        """It takes the earlier order's agent, and its folder if that is on the same body."""
+        asker = scope_of(order, task, order.agent or DEFAULT_AGENT)
+        if (stored := await self.store.tasks.get(task)) is None and task == LAST_TASK:
+            if (latest := await self.store.past.latest_task(asker)) is None:
+                raise NotFoundError("No task has ended yet, so there is none to continue.")
+            stored = latest.tasks[0]
+        earlier = stored.view.scope if stored else None
+        if earlier is None or (
+            asker.requester.kind != "owner" and earlier.requester != asker.requester
+        ):
+            raise NotFoundError(
+                f"There is no task {task} to continue. `vagus tasks` lists the ids."
+            )
+        if earlier.handed:
+            raise ConflictError(f"Task {task} only ran a chat's approved calls. Give a new order.")
+        if earlier.requester != asker.requester or order.agent not in (None, earlier.agent):
+            raise ConflictError(
+                f"Task {task} was done by {earlier.agent} for {earlier.requester.name}, "
+                "and only they can continue it. Give a new order."
+            )
+        for member in await self.store.tasks.family_of(earlier.id):
+            if not member.view.outcome:
+                id = member.view.scope.id
+                raise ConflictError(
+                    f"Task {id} has not ended, so it cannot be continued. "
+                    f"To add to it: vagus correct {id} TEXT"
+                )
+        folder = order.folder or (earlier.folder if earlier.given_at == asker.given_at else None)
+        return order.but(continues=earlier.family, agent=earlier.agent, folder=folder)
 
     async def require(self, task: str) -> StoredTask:
         stored = await self.store.tasks.get(task)
@@ -148,6 +182,7 @@ def describe(stored: StoredTask) -> TaskInfo:
         agent=scope.agent,
         stack=scope.stack,
         parent=view.parent,
+        continues=scope.continues,
         requester=scope.requester.name,
         steps=[
             StepInfo(

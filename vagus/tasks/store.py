@@ -123,6 +123,9 @@ class Tasks:
     async def family_of(self, task: str) -> list[StoredTask]:
         return await self._find(_in_family_of(task))
 
+    async def of_families(self, families: Collection[str]) -> list[StoredTask]:
+        return await self._find(tasks.c.family.in_(families))
+
     async def awaiting_approval(self, call: str | None = None) -> list[StoredTask]:
         return await self._find(tasks.c.approval == call if call else tasks.c.approval.isnot(None))
 

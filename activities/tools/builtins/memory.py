@@ -6,6 +6,7 @@ from pydantic import Field
 
 from activities.tools.builtins.context import BrainContext
 from activities.tools.builtins.offer import built_in, in_chat
+from activities.tools.builtins.past import found_work
 from vagus.core.base import digest, one_line
 from vagus.core.weight import weight
 from vagus.errors import VagusError
@@ -13,6 +14,7 @@ from vagus.memory.lineage import stating
 from vagus.memory.types import Memory
 
 RECALLED = 8
+WORK_RECALLED = 3
 # "Remember that" points at an earlier message.
 LOOKED_BACK = 8
 MEMORY_CHARACTERS = 1_200
@@ -20,11 +22,12 @@ MEMORY_CHARACTERS = 1_200
 
 @built_in(effect="read")
 async def recall(query: str, context: BrainContext) -> str:
-    """Search your memory of past chats, facts and the owner's documents."""
+    """Search your memory of past chats, your work, facts and the owner's documents."""
     scope = context.scope
-    lines: list[str] = []
+    words = await context.services.store.conversations.message(scope.message or "")
+    lines = await found_work(query, context, WORK_RECALLED, is_asked=False)
     for memory in await context.services.memory.search(
-        scope.agent, scope.requester, query, RECALLED
+        scope.agent, scope.requester, query, RECALLED, asked_in=words.text if words else ""
     ):
         line = f"[{_whence(memory)}] {one_line(memory.text, MEMORY_CHARACTERS)}"
         line += f" (id {one_line(memory.id)})" if scope.kind == "chat" else ""

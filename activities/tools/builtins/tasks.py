@@ -1,7 +1,8 @@
 """A chat's hold on tasks: starting them and steering them."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
+from pydantic import Field
 from pydantic_core import to_jsonable_python
 
 from activities.tools.builtins.context import BrainContext
@@ -9,6 +10,7 @@ from activities.tools.builtins.offer import built_in, in_chat
 from vagus.core.base import digest, one_line, parse
 from vagus.core.orders import Order, Provenance, Steps
 from vagus.core.scope import Scope
+from vagus.core.transcript import call_place
 from vagus.errors import VagusError
 from vagus.mind.agents import Agents
 from vagus.store.store import Store
@@ -33,10 +35,15 @@ async def order_from_chat(
     when: When,
     steps: Steps = (),
     after: str | None = None,
+    handed: tuple[str, ...] = (),
+    chat_row: str | None = None,
+    continues: str | None = None,
 ) -> str:
     """The same request twice for one message is one task, whether by a retry or by the model."""
     _require_chat(scope)
-    task = digest(scope.message, goal, to_jsonable_python(steps))[:8]
+    task = digest(
+        scope.message, goal, to_jsonable_python(steps), *handed, *filter(None, [continues])
+    )[:8]
     if when == "afterwards":
         after = await _last_to_end(store, agents, scope, task)
     order = {
@@ -50,9 +57,13 @@ async def order_from_chat(
         "folder": scope.folder,
         "stack": f"beside-{task}" if when == "alongside" else None,
         "after": None if after == task else after,
+        "allow": scope.grants if handed else (),
+        "continues": continues,
         "origin": Provenance(
             conversation=scope.conversation,
             message=scope.message,
+            handed=handed,
+            chat_row=chat_row,
             tainted_by=scope.tainted_by,
             has_private=scope.has_private,
             unknown_outcomes=scope.unknown_outcomes,
@@ -77,7 +88,12 @@ def _require_chat(scope: Scope) -> None:
 
 
 @built_in(effect="write", resumable=True, steers=True, offered=in_chat)
-async def start_task(goal: str, context: BrainContext, when: When = "now") -> str:
+async def start_task(
+    goal: str,
+    context: BrainContext,
+    when: When = "now",
+    continues: Annotated[str, Field(description="Id of an ended task that it follows up")] = "",
+) -> str:
     """Start a job of several steps. The goal must stand alone, with every name and detail."""
     task = await order_from_chat(
         context.services.store,
@@ -86,6 +102,8 @@ async def start_task(goal: str, context: BrainContext, when: When = "now") -> st
         context.scope,
         goal,
         when,
+        chat_row=call_place(context.id)[0],
+        continues=continues.strip() or None,
     )
     when = "now" if context.scope.requester.kind == "guest" else when
     return f"Task {task} is accepted. {_RUNS[when]}. Its result will be reported here."

@@ -1,5 +1,6 @@
 """`vagus do` and `vagus follow`."""
 
+import re
 import secrets
 import sys
 from pathlib import Path
@@ -11,8 +12,8 @@ from vagus.cli.plans import example_names, read_plan
 from vagus.cli.setup.first_run import offer_setup
 from vagus.cli.tree import Board
 from vagus.client import Client, UnreachableError, insist
-from vagus.core.base import parse
-from vagus.core.orders import LOCAL_DESKTOP, LiteralCall, Order
+from vagus.core.base import one_line, parse
+from vagus.core.orders import LAST_TASK, LOCAL_DESKTOP, LiteralCall, Order
 from vagus.core.views import ENDED, Accepted, BrainInfo
 from vagus.devices.types import RevokedBody
 from vagus.errors import VagusError
@@ -22,6 +23,7 @@ from vagus.terminal import INTERRUPTED, json_option, note, show, show_json
 
 # No vowels, so it spells nothing, and no look-alikes.
 ID_LETTERS = "23456789bcdfghjkmnpqrstvwxz"
+_ID = re.compile(r"[\w.:@+-]+", re.ASCII)
 
 
 @click.command()
@@ -35,6 +37,14 @@ ID_LETTERS = "23456789bcdfghjkmnpqrstvwxz"
 @click.option("--id", "task_id", metavar="ID", help="The task's id. If taken, follow that task.")
 @click.option("--stack", metavar="NAME", help="Run on this stack, beside the others.")
 @click.option("--after", metavar="ID", help="Wait until that task has ended, however it ends.")
+@click.option(
+    "--continue",
+    "continues",
+    is_flag=False,
+    flag_value=LAST_TASK,
+    metavar="[ID]",
+    help="Follow up that ended task, or else the last one, with its transcript and its folder.",
+)
 @click.option("--detach", is_flag=True, help="Print the id once accepted, and leave it running.")
 @click.option("--allow", multiple=True, metavar="A,B", help="Approve up front, as in shell,web.")
 @click.option("--budget", type=float, metavar="USD", help="The most that the task may spend.")
@@ -47,6 +57,7 @@ def do(
     task_id: str | None,
     stack: str | None,
     after: str | None,
+    continues: str | None,
     detach: bool,
     allow: tuple[str, ...],
     budget: float | None,
@@ -63,6 +74,9 @@ def do(
     """
     if plan is not None and steps:
         raise click.UsageError("Give --plan or --step, not both.")
+    if continues and not text and not _ID.fullmatch(continues):
+        # In `--continue "Add a test"` the option has taken the order for its value.
+        text, continues = (continues,), LAST_TASK
     if plan is None and not text:
         raise click.UsageError('Say what should be done, as in: vagus do "Tidy this folder".')
     fields: dict[str, object] = {"steps": steps} if plan is None else read_plan(plan)
@@ -74,10 +88,11 @@ def do(
         "id": task_id,
         "stack": stack,
         "after": after,
+        "continues": continues,
         "allow": [word for words in allow for word in words.replace(",", " ").split()],
         "budget": budget,
         "agent": agent,
-        "folder": str(Path.cwd()) if is_here(load_settings()) else None,
+        "folder": str(Path.cwd()) if is_here(load_settings()) and not continues else None,
     }
     order = parse(Order, fields, "The order")
     is_routine = bool(order.steps) and all(isinstance(step, LiteralCall) for step in order.steps)
@@ -92,6 +107,8 @@ def do(
         accepted = _place(current.client, order)
         if accepted.repeated:
             note(f"The id {task_id} is taken, so the order was not given again.")
+        elif continues and (earlier := current.client.task(task_id).continues):
+            note(f"Following up task {earlier}: {one_line(current.client.task(earlier).goal, 80)}")
         if detach:
             current.keep_brain()
             show_json(accepted) if as_json else show(accepted.id)
