@@ -48,7 +48,7 @@ async def test_a_follow_up_sees_the_transcript_and_has_its_own_calls_and_undo(va
     assert (task["continues"], task["result"]) == ("one", "Finished: do b")
     assert "did a" in model.asked("plan")[-1].text
     seen = model.asked("step_done")[-1]
-    assert [m["content"] for m in seen.messages if m["role"] == "tool"][0] == "did a"
+    assert next(m["content"] for m in seen.messages if m["role"] == "tool") == "did a"
     assert re.findall(r"(?m)^Step .*", seen.text) == ["Step 1: do b"]
     scope = await scope_of(vagus, "two")
     assert (scope.folder, scope.grants, scope.trusted_goal) == ("/work", (), True)

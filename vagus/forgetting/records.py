@@ -14,7 +14,7 @@ from vagus.memory.traces import FORGOTTEN, Traces
 ERASED_RESULT = "[This result held something forgotten, and was erased. Call again if you need it.]"
 
 # Elsewhere a single word is a name or an id, which must stay.
-_PROSE = {"text", "goal", "summary", "title", "words", "quoted", "detail"}
+_PROSE = {"text", "goal", "summary", "title", "words", "quoted", "detail", "attached"}
 _PROSE |= {"corrections", "notes", "in_full", "reason", "guidance", "writes", "removes", "exists"}
 _ADDRESSES = {"folder", "chat", "player", "name", "requester", "stack", "carried"}
 _ADDRESSES |= {"id", "task", "family", "parent", "after", "agent", "body", "tool", "conversation"}
@@ -159,7 +159,7 @@ class Transcript:
                 calls = [call | {"arguments": {}, "problem": None} for call in content["calls"]]
                 return content | {"text": "" if calls else FORGOTTEN, "calls": calls}
             case "told" if id in whole and content.get("role") == "words":
-                return content | {"text": FORGOTTEN, "images": []}
+                return content | {"text": FORGOTTEN, "attached": "", "images": []}
         return dict(scrubbed(content, traces))
 
 

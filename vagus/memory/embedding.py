@@ -87,7 +87,7 @@ class Nonsense:
         total = nonsense.sum(0)
         left = np.array([without(each, total - each) for each in nonsense])
         alike = left @ texts.T
-        return cls(total, float(alike.mean() + 2.5 * alike.std()))
+        return cls(total, float(alike.mean() + 2.8 * alike.std()))
 
 
 def without(vector: Floats, direction: Floats) -> Floats:

@@ -42,7 +42,7 @@ async def recall(query: str, context: BrainContext) -> str:
 def _whence(memory: Memory) -> str:
     if memory.kind == "document" and memory.source:
         return one_line(memory.source, 400)
-    who = memory.speaker if memory.kind == "turn" and memory.speaker else memory.kind
+    who = (memory.speaker or "the owner") if memory.kind == "turn" else memory.kind
     return one_line(", ".join(filter(None, [who, f"{memory.time:%Y-%m-%d}", memory.source])), 400)
 
 
