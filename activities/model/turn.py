@@ -102,16 +102,18 @@ class ModelTurn:
     async def _fit(self, scope: Scope, occasion: Occasion, chain: list[Row], window: int) -> None:
         used = windows.size(in_view(chain))
         # A provider may take fewer pictures in a request than the window has room for.
-        if windows.pictures_in(in_view(chain)) > occasion.toolbox.profile.pictures:
-            await self._cut(scope, occasion, chain, window)
-            return
+        pictured = windows.pictures_in(in_view(chain)) / occasion.toolbox.profile.pictures
+        filled = 0.0
         # Where the fixed part fills most of the window, a cut would gain next to nothing.
-        if used < window * windows.LEAST_KEPT:
-            return
-        filled = (used + _fixed_size(scope, occasion, chain)) / window
-        if filled > windows.CUT_AT and used > window * windows.LEAST_KEPT * 1.5:
+        if used >= window * windows.LEAST_KEPT:
+            filled = (used + _fixed_size(scope, occasion, chain)) / window
+        if pictured > 1 or (filled > windows.CUT_AT and used > window * windows.LEAST_KEPT * 1.5):
             await self._cut(scope, occasion, chain, window)
-        elif filled > windows.WARN_AT and not is_warned(chain) and role_of(chain[-1]) != "words":
+            # What is left may call for the next cut at once, as a few pictures can.
+            pictured = windows.pictures_in(in_view(chain)) / occasion.toolbox.profile.pictures
+            filled = 0
+        is_near = max(filled, pictured) > windows.WARN_AT
+        if is_near and not is_warned(chain) and role_of(chain[-1]) != "words":
             warning = self.builder.warning(scope)
             chain += await self.store.transcripts.append(scope.id, chain[-1].id, warning)
 
