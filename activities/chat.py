@@ -1,19 +1,21 @@
 """A chat's side of the tool loop: opening a message, asking the model, and sending the answer."""
 
 import asyncio
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
 from activities.model.asking import ModelProfiles
 from activities.model.context import ContextBuilder, taint_of
 from activities.model.turn import ModelTurn, Occasion, thought_of
+from activities.tools.handing_over import HandingOver
 from skills.library import Library, Skill
 from vagus.artifacts.service import Artifacts
 from vagus.chat.service import ChatService
 from vagus.chat.store import answer_id
 from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
-from vagus.core.base import one_line
+from vagus.core.base import digest, one_line
 from vagus.core.chat import (
     FAILED_CALL,
     Answering,
@@ -21,6 +23,7 @@ from vagus.core.chat import (
     ConversationInfo,
     Draft,
     Saved,
+    resumed_by,
     scope_for,
 )
 from vagus.core.loop import Loop, Thought
@@ -69,11 +72,16 @@ class Chat:
     profiles: ModelProfiles
     turn: ModelTurn
     builder: ContextBuilder
+    handing_over: HandingOver
 
     async def open_message(self, request: stubs.OpenMessage) -> stubs.Opened:
+        if await self.store.conversations.message(answer_id(request.message)):
+            return stubs.Opened()
+        if task := resumed_by(request.message):
+            work = await self.handing_over.resume(request.conversation, task)
+            return stubs.Opened(answering=work and work.but(resumption=request.message))
         words = await self.store.conversations.message(request.message)
-        is_ours = words and words.kind == "words" and words.conversation == request.conversation
-        if not words or not is_ours or await self.store.conversations.message(answer_id(words.id)):
+        if not words or words.kind != "words" or words.conversation != request.conversation:
             return stubs.Opened()
         chat, saved = await self.store.conversations.resume(request.conversation)
         scope = scope_for(chat.id, chat.place).but(
@@ -103,7 +111,7 @@ class Chat:
         quote = ["", *(f"> {line}" for line in words.quoted.splitlines())] if words.quoted else []
         head = await self.builder.flush(
             scope,
-            Cursor(head=saved.head).note(*map(_as_note, heard)),
+            (await self.handing_over.moving_on(saved.head)).note(*map(_as_note, heard)),
             *await self._background(scope, context, saved.head),
             Told(text="\n".join([words.text, *quote, *files]), role="words"),
         )
@@ -193,7 +201,9 @@ class Chat:
     async def send_answer(self, request: stubs.SendAnswer) -> stubs.Nothing:
         scope, text = request.scope, request.text
         assert scope.conversation and scope.message
-        if request.kind == "reply":
+        if request.handed_to:
+            text = self.builder.note(scope, "asking")
+        elif request.kind == "reply":
             (row,) = await self.store.transcripts.since_said(request.cursor.head)
             assert isinstance(row.content, Said)
             text = self.live.redact(row.content.text)
@@ -209,18 +219,42 @@ class Chat:
             news_seen=request.news_seen,
         )
         answer = ChatMessage(
-            id=answer_id(scope.message),
+            id=answer_id(request.resumption or scope.message),
             conversation=scope.conversation,
             kind=request.kind,
             text=text,
             answers=scope.message,
+            task=request.handed_to,
+            asks=request.handed_to is not None,
         )
         chat = await self.chats.require(scope.conversation)
-        await self.chats.post(chat.place, answer, saved)
+        task = resumed_by(request.resumption or "")
+        if task and chat.archived:
+            chat = await self._answer_elsewhere(chat, answer, saved, task)
+        else:
+            await self.chats.post(chat.place, answer, saved)
         if scope.requester.kind == "owner":
-            await self._send_receipt(chat, scope.id, scope.message)
+            await self._send_receipt(chat, (scope.id, task), scope.message)
         self.memory.embed_soon()
         return stubs.Nothing()
+
+    async def _answer_elsewhere(
+        self, chat: ConversationInfo, answer: ChatMessage, saved: Saved, task: str
+    ) -> ConversationInfo:
+        """They have said /new since they were asked, so it comes as news to where they now are."""
+        current = await self.store.conversations.current(chat.place)
+        news = ChatMessage(
+            id=digest("news", answer.id),
+            conversation=current.id,
+            kind="news",
+            text=answer.text,
+            task=task,
+            source=saved.tainted_by,
+            private=saved.has_private,
+        )
+        await self.chats.post(current.place, news)
+        await self.store.conversations.add(answer, saved)
+        return current
 
     async def _last_failure(self, head: str | None) -> str:
         for made in reversed(calls_in(await self.store.transcripts.since_cut(head))):
@@ -229,11 +263,13 @@ class Chat:
                 return f"{call}: {one_line(made.answer.text, 300).removesuffix('.')}"
         return "its calls failed"
 
-    async def _send_receipt(self, chat: ConversationInfo, itself: str, turn: str) -> None:
-        """A task that the turn has started sends its own when it ends."""
-        has_acted = any(each.task == itself for each in await self.store.effects.of_turn(turn))
-        if has_acted and (text := await self.undos.receipt_for_chat(turn)):
-            await self.chats.post_receipt(chat, turn, text, after=turn)
+    async def _send_receipt(
+        self, chat: ConversationInfo, makers: Collection[str | None], turn: str
+    ) -> None:
+        """Any other task that the turn has started sends its own when it ends."""
+        made = [each.call for each in await self.store.effects.of_turn(turn) if each.task in makers]
+        if made and (text := await self.undos.receipt_for_chat(turn)):
+            await self.chats.post_receipt(chat, turn, text, after=made[-1])
 
 
 def _having_seen(

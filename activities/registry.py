@@ -88,7 +88,9 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         builder,
         dispatch,
     )
-    handing_over = HandingOver(store, live, brain.agents, brain.tasks, toolboxes, builder, calls)
+    handing_over = HandingOver(
+        store, live, brain.artifacts, brain.agents, brain.tasks, builder, calls
+    )
     beginning = Beginning(store, brain.agents, builder)
     chat = Chat(
         store,
@@ -102,6 +104,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         profiles,
         turn,
         builder,
+        handing_over,
     )
     facts = Facts(store, brain.memory, brain.chats, profiles, models, builder)
     contemplation = Contemplation(

@@ -70,7 +70,7 @@ def model_called(call: Exchange, outcome: Literal["answered", "unavailable", "re
 
 def activity_ended(request: Value, result: Value, seconds: float) -> None:
     match request, result:
-        case RunCall(call=call), CallEnd(wait=None, handed_over=False, status=status):
+        case RunCall(call=call), CallEnd(wait=None, handed_to=None, status=status):
             instruments().tool_seconds.record(seconds, {"status": status})
             tool = tool_name(call.tool)
             _log("tool_call", call=call.id, tool=tool, status=status, seconds=round(seconds, 3))

@@ -76,12 +76,22 @@ class Conversation(Stateful[ChatState]):
         assert self._ending
         kind, text = self._ending
         ended = loops.drop_pending(self.loop)
-        cursor = ended.cursor.note(Note(prompt="stopped")) if kind == "stopped" else ended.cursor
+        work, cursor = self._work, ended.cursor
+        if work.handed_to:
+            kind, text = "reply", ""
+        elif kind == "stopped":
+            cursor = cursor.note(Note(prompt="stopped"))
         answer = stubs.SendAnswer(
-            scope=ended.scope, cursor=cursor, news_seen=self._work.news_seen, kind=kind, text=text
+            scope=ended.scope,
+            cursor=cursor,
+            news_seen=work.news_seen,
+            kind=kind,
+            text=text,
+            resumption=work.resumption,
+            handed_to=work.handed_to,
         )
         await calling.run_local(stubs.SEND_ANSWER, answer)
-        return self._work.limits.quiet_seconds
+        return work.limits.quiet_seconds
 
     @property
     def _work(self) -> Answering:
@@ -133,7 +143,11 @@ class Conversation(Stateful[ChatState]):
             call, self._looks = self.loop.pending[0], 0
             request = stubs.HandOver(**dict(self.position()), call=call, wait=wait)
             end = await calling.start(stubs.HAND_OVER, request, f"Hand over {call.summary}")
-            self.take_results([end, *(end.but(call=later) for later in end.with_it)])
+            if end.handed_to:
+                rest = self._work.but(loop=loops.hand_over(self.loop, end), handed_to=end.handed_to)
+                self.state = self.state.but(answering=rest)
+            else:
+                self.take_results([end])
         self._ending = self._ending or self._reason_to_stop()
         return self._ending is None
 
@@ -141,6 +155,8 @@ class Conversation(Stateful[ChatState]):
         done, limits = self.loop, self._work.limits
         if self.is_interrupted():
             return "stopped", ""
+        if self._work.handed_to and not done.pending:
+            return "reply", ""
         if done.streak[1] >= limits.max_identical_calls or done.calls >= limits.max_calls_per_turn:
             cause = (
                 FAILED_CALL if done.last_error else f"it made {done.calls} tries without replying"
@@ -180,7 +196,7 @@ class Conversation(Stateful[ChatState]):
                 return
             await calling.wait(self._has_words, seconds, "Until the model can be asked again")
 
-    @workflow.signal(description="Sent by the gateway: the id of a stored message")
+    @workflow.signal(description="Sent by Vagus: the id of a stored message, or a task's end")
     def hear(self, *payload: Any) -> None:
         self._hear("hear", payload)
 

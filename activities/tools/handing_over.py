@@ -1,26 +1,39 @@
-"""A chat's calls that cannot run now."""
+"""A chat's calls that need approval become a task, so that the chat stays free. When the task
+ends, their results go into the chat's transcript, and its model goes on."""
 
 from dataclasses import dataclass
 from itertools import dropwhile
 
 from activities.model.context import ContextBuilder
-from activities.tools.builtins import all_specs
+from activities.tools.builtins import BUILT_IN
 from activities.tools.builtins.tasks import order_from_chat
 from activities.tools.calls import ToolCalls, body_of
 from activities.tools.dispatch import Dispatched
-from activities.tools.toolbox import Toolboxes
+from vagus.artifacts.service import Artifacts
 from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
-from vagus.core.chat import ANSWER_STEP
-from vagus.core.loop import CallEnd
-from vagus.core.orders import LiteralCall, Steps, describe_call
+from vagus.core.artifacts import ARTIFACT_ID
+from vagus.core.base import digest, first_of_each, one_line
+from vagus.core.chat import Answering, Saved, scope_for
+from vagus.core.loop import CallEnd, Loop
+from vagus.core.orders import LiteralCall, describe_call
 from vagus.core.scope import Scope
-from vagus.core.transcript import Note, calls_in
+from vagus.core.task import TaskView
+from vagus.core.transcript import (
+    Answered,
+    Cursor,
+    MadeCall,
+    Note,
+    Said,
+    ToolCall,
+    call_id,
+    calls_in,
+    role_of,
+)
 from vagus.core.waits import ForApproval
 from vagus.mind.agents import Agents
 from vagus.sdk.protocol import Result
 from vagus.store.store import Store
-from vagus.tasks import standing
 from vagus.tasks.service import TaskService
 
 
@@ -28,14 +41,14 @@ from vagus.tasks.service import TaskService
 class HandingOver:
     store: Store
     live: LiveSettings
+    artifacts: Artifacts
     agents: Agents
     tasks: TaskService
-    toolboxes: Toolboxes
     builder: ContextBuilder
     calls: ToolCalls
 
     async def hand_over(self, request: stubs.HandOver) -> CallEnd:
-        """A chat must stay free to answer, so the calls that need approval become a task."""
+        """The calls get no result yet, so that the true one can still be theirs."""
         scope, call = request.scope, request.call
         closing = stubs.SomeCalls(scope=scope, cursor=request.cursor, calls=(call,))
         if ends := (await self.calls.close(closing)).ends:
@@ -44,23 +57,16 @@ class HandingOver:
             text = self.builder.note(scope, "offline", f"{body_of(call)} is offline")
             failure = Result(id=call.id, status="failed", text=text)
             return await self.calls.record(request, Dispatched(failure))
-        asked = request.wait.request
-        toolbox = await self.toolboxes.of(scope)
-        changing = {name for name, spec in toolbox.tools.items() if spec.effect != "read"}
-        asking = {call.id, *(each.call for each in asked.also)}
-        # A later change may count on the one that asks, so it must not go first.
-        turn = calls_in(await self.store.transcripts.since_said(request.cursor.head))
-        rest = dropwhile(lambda made: made.id != call.id, turn)
+        head = await self.builder.flush(scope, request.cursor)
+        asking = {call.id, *(each.call for each in request.wait.request.also)}
+        # A later call may count on the one that asks, so it must not go first.
+        rest = dropwhile(lambda made: made.id != call.id, await self._open_calls(head))
         handed = {
             made.id: made.call
             for made in rest
-            if made.id in asking or (made.call.tool in changing and not made.call.problem)
+            if made.id in asking or not (made.call.tool in BUILT_IN or made.call.problem)
         }
         first, later = handed[call.id], tuple(handed)[1:]
-        steps: Steps = tuple(
-            LiteralCall(tool=c.tool, arguments=c.arguments) for c in handed.values()
-        )
-        spec = all_specs(toolbox).get(first.tool)
         goal = self.live.redact(describe_call(first.tool, first.arguments))
         task = await order_from_chat(
             self.store,
@@ -69,15 +75,88 @@ class HandingOver:
             scope,
             f"{goal} and {len(later)} more" if later else goal,
             "alongside",
-            (*steps, ANSWER_STEP) if spec and spec.effect == "read" else steps,
-            await self._asking_before(scope) if asked.grants else None,
+            tuple(LiteralCall(tool=c.tool, arguments=c.arguments) for c in handed.values()),
+            handed=tuple(handed),
         )
-        notes = (Note(prompt="handed_over", detail=task, call=each) for each in (call.id, *later))
-        head = await self.builder.flush(scope, request.cursor.note(*notes))
-        return CallEnd(call=call.id, head=head, handed_over=True, with_it=later)
+        return CallEnd(call=call.id, head=head, handed_to=task, with_it=later)
 
-    async def _asking_before(self, scope: Scope) -> str | None:
-        """The message's latest open task, whose approval may open the same folder."""
-        found = await standing.open_tasks(self.store, scope.agent, scope.requester)
-        theirs = (task.view.scope for task in found)
-        return next((task.id for task in theirs if task.job == scope.job), None)
+    async def moving_on(self, head: str | None) -> Cursor:
+        """No message may follow a call that has no result, so each is said to be waiting."""
+        notes = (
+            Note(prompt="handed_over", call=made.id, status="cancelled")
+            for made in await self._open_calls(head)
+        )
+        return Cursor(head=head).note(*notes)
+
+    async def resume(self, conversation: str, task: str) -> Answering | None:
+        stored = await self.store.tasks.get(task)
+        if stored is None or stored.view.scope.conversation != conversation:
+            return None
+        view = stored.view
+        ran = calls_in(await self.store.transcripts.whole(view.head))
+        chat, saved = await self.store.conversations.resume(conversation)
+        scope = _after(scope_for(chat.id, chat.place), saved, view.scope, ran)
+        head = await self._with_results(scope, saved.head, view, ran)
+        # The limit on a turn's calls holds across its approvals.
+        chain = await self.store.transcripts.since_cut(head)
+        began = max((at for at, row in enumerate(chain) if role_of(row) == "words"), default=0)
+        return Answering(
+            loop=Loop(scope=scope, cursor=Cursor(head=head), calls=len(calls_in(chain[began:]))),
+            limits=self.live.settings.limits,
+            news_seen=saved.news_seen,
+        )
+
+    async def _with_results(
+        self, scope: Scope, head: str | None, task: TaskView, ran: list[MadeCall]
+    ) -> str | None:
+        """If the chat has moved on meanwhile, the calls are written again before them."""
+        handed, cursor = task.scope.handed, await self.moving_on(head)
+        if set(handed) <= {note.call for note in cursor.notes}:
+            cursor = cursor.but(notes=tuple(n for n in cursor.notes if n.call not in handed))
+        else:
+            words = await self.store.conversations.message(scope.message or "")
+            cursor = cursor.note(
+                Note(prompt="resumed", detail=one_line(words.text) if words else "")
+            )
+            steps = await self.store.transcripts.plan(task.plan or "")
+            calls = (
+                ToolCall(tool=step.tool, arguments=step.arguments)
+                for step in steps
+                if isinstance(step, LiteralCall)
+            )
+            again = Said(calls=tuple(calls), literal=True)
+            row = (await self.builder.write(scope, cursor, again))[-1].id
+            handed, cursor = tuple(call_id(row, at) for at in range(len(steps))), Cursor(head=row)
+        answers = {handed[made.step - 1]: made.answer for made in ran if made.answer}
+        not_run = (
+            Note(prompt="not_run", call=call, status="cancelled")
+            for call in handed
+            if call not in answers
+        )
+        for answer in answers.values():
+            await self._keep_files(scope, answer)
+        results = (answer.but(call=call) for call, answer in answers.items())
+        return await self.builder.flush(scope, cursor.note(*not_run), *results)
+
+    async def _keep_files(self, scope: Scope, answer: Answered) -> None:
+        """For as long as the chat lasts, which may be longer than the task."""
+        for artifact in {*answer.images, *ARTIFACT_ID.findall(answer.text)}:
+            if await self.artifacts.visible_to(scope, artifact):
+                await self.artifacts.attach(scope, artifact)
+
+    async def _open_calls(self, head: str | None) -> list[MadeCall]:
+        turn = await self.store.transcripts.since_said(head) if head else []
+        return [made for made in calls_in(turn) if made.answer is None]
+
+
+def _after(chat: Scope, saved: Saved, task: Scope, ran: list[MadeCall]) -> Scope:
+    """With what the task has read, been allowed, and left in doubt."""
+    settled = {digest(made.call.tool, made.call.arguments) for made in ran if made.is_done}
+    unknown = first_of_each((*saved.unknown_outcomes, *task.unknown_outcomes), str)
+    return chat.but(
+        message=task.message,
+        grants=task.grants,
+        tainted_by=task.tainted_by or saved.tainted_by,
+        has_private=task.has_private or saved.has_private,
+        unknown_outcomes=tuple(each for each in unknown if each not in settled),
+    )

@@ -155,7 +155,7 @@ class Permission:
 
     async def _coming(self) -> list[MadeCall]:
         """The calls of a chat's turn that were handed over together are a task's steps."""
-        if not (self.said.literal and self._scope.message):
+        if not (self.said.literal and self._scope.handed):
             return self._later
         view = await self.store.tasks.get(self._scope.id)
         if not (view and (plan := view.view.plan)):

@@ -74,12 +74,13 @@ class ChatService:
 
     async def resume(self, view: TaskView, event: str) -> bool:
         """Has a chat go on with the results of the calls that it handed to this ended task. False
-        if the task must report by itself: it was called off, or a model took it over."""
+        if the task must report by itself: it was called off, or someone else took it over."""
         scope, outcome, chats = view.scope, view.outcome, self.store.conversations
         if not (scope.handed and outcome) or (outcome.status == "cancelled" and not outcome.call):
             return False
         turns = (row.content for row in await self.store.transcripts.whole(view.head))
-        if view.replaces or any(isinstance(turn, Said) and not turn.literal for turn in turns):
+        has_thought = any(isinstance(turn, Said) and not turn.literal for turn in turns)
+        if has_thought or view.replaces or scope.confined:
             return False
         if chat := await chats.get(scope.conversation or ""):
             await self.signal(chat.id, chat.place, "hear", resumption(scope.id, event))

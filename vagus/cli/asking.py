@@ -1,22 +1,26 @@
 """Asking the owner for an approval in the terminal."""
 
+import shlex
 import sys
 from collections.abc import Callable
+from typing import Literal
 
 import click
 
 from vagus.client import Client, UnreachableError
+from vagus.core.orders import Answer
 from vagus.core.views import ApprovalInfo, AskedCall
 from vagus.errors import ConflictError, NotFoundError
-from vagus.terminal import as_json_text, note, safe_line
+from vagus.terminal import arguments_text, note, safe_line
 
-ANSWERS = {
+ANSWERS: dict[str, Literal["allow", "task", "always", "deny"]] = {
     **dict.fromkeys(["y", "yes", "allow"], "allow"),
     **dict.fromkeys(["t", "task"], "task"),
     # It has no letter, since "a" could as well mean "allow".
     "always": "always",
-    **dict.fromkeys(["n", "no", "deny"], "deny"),
+    **dict.fromkeys(["no", "deny"], "deny"),
 }
+PROMPT = "Allow? [y/t/always/n]"
 MAX_REASON = 2_000
 
 
@@ -26,7 +30,7 @@ def describe(approval: ApprovalInfo) -> str:
 
 
 def _call(call: AskedCall) -> str:
-    arguments = as_json_text(call.arguments).replace("\n", "\n             ")
+    arguments = arguments_text(call.arguments).replace("\n", "\n             ")
     return (
         f"  Device     {safe_line(call.device)}\n"
         f"  Tool       {safe_line(call.tool)}\n"
@@ -44,6 +48,44 @@ def suggested_start(approval: ApprovalInfo) -> tuple[str, str] | None:
     return safe_line(start), safe_line(approval.starts[start], 1_000)
 
 
+def choices(approval: ApprovalInfo) -> str:
+    calls = f"these {len(approval.also) + 1} calls" if approval.also else "this call"
+    lines = [
+        f"  y       allow {calls}",
+        f"  t       allow {safe_line(approval.tool)} for this task",
+        f"  always  always allow: {safe_line(approval.like, 1_000)}",
+    ]
+    if start := suggested_start(approval):
+        lines.append(f"  always {start[0]}  always allow: {start[1]} (or name another start)")
+    return "\n".join([*lines, "  n       deny; `n REASON` tells the model why"])
+
+
+def answer_in(line: str, approval: ApprovalInfo) -> Answer | None:
+    word, _, rest = line.partition(" ")
+    word, rest = word.lower(), rest.strip()
+    if word == "always" and rest in approval.starts:
+        return Answer(call=approval.id, answer="always", starting=rest)
+    if word == "n":
+        return Answer(call=approval.id, answer="deny", reason=rest[:MAX_REASON])
+    answer = ANSWERS.get(line.lower())
+    return Answer(call=approval.id, answer=answer) if answer else None
+
+
+def give(client: Client, given: Answer) -> bool:
+    """False if it had been answered already."""
+    try:
+        client.send("approvals", given.call, body=given.model_dump(exclude={"call"}))
+    except (ConflictError, NotFoundError):
+        return False
+    return True
+
+
+def note_how_to_answer(approval: ApprovalInfo) -> None:
+    name = shlex.quote(approval.id)
+    note(describe(approval))
+    note(f"Answer with `vagus approve {name}` or `vagus deny {name}`.")
+
+
 def ask(client: Client, approval: ApprovalInfo) -> None:
     """Return once it is answered, here or elsewhere. EOFError if the terminal's input ends."""
 
@@ -54,29 +96,17 @@ def ask(client: Client, approval: ApprovalInfo) -> None:
             return True
 
     note(describe(approval), "yellow")
-    calls = f"these {len(approval.also) + 1} calls" if approval.also else "this call"
-    note(f"  y       allow {calls}\n  t       allow {safe_line(approval.tool)} for this task")
-    note(f"  always  always allow: {safe_line(approval.like, 1_000)}")
-    if start := suggested_start(approval):
-        note(f"  always {start[0]}  always allow: {start[1]} (or name another start)")
-    note("  n       deny")
+    note(choices(approval))
     _forget_typing()
-    answer = reason = starting = None
-    while not answer and (line := _read_line("Allow? [y/t/always/n] ", is_open)) is not None:
-        word, _, rest = line.partition(" ")
-        starting = (
-            rest.strip() if word.lower() == "always" and rest.strip() in approval.starts else None
-        )
-        answer = "always" if starting else ANSWERS.get(line.lower())
-    if answer:
-        reason = _read_line("Why not? (for the model) ", is_open) if answer == "deny" else ""
-    if reason is None:
+    given = None
+    while not given and (line := _read_line(f"{PROMPT} ", is_open)) is not None:
+        given = answer_in(line, approval)
+    if given and given.answer == "deny" and not given.reason:
+        reason = _read_line("Why not? (for the model) ", is_open)
+        given = None if reason is None else given.but(reason=reason[:MAX_REASON])
+    if given is None:
         note("\nIt was answered elsewhere, or is no longer needed.")
-        return
-    try:
-        given = {"answer": answer, "reason": reason[:MAX_REASON], "starting": starting}
-        client.send("approvals", approval.id, body=given)
-    except (ConflictError, NotFoundError):
+    elif not give(client, given):
         note("It had already been answered elsewhere.")
 
 

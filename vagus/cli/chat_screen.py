@@ -1,6 +1,7 @@
 """`vagus chat` in a terminal. The prompt stays live while replies and news appear above it."""
 
 import threading
+from contextlib import suppress
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
@@ -11,8 +12,12 @@ from rich.console import Console, RenderableType
 from rich.markdown import Markdown
 from rich.text import Text
 
+from vagus.cli.asking import PROMPT, choices, describe
+from vagus.cli.chat_questions import Questions
 from vagus.cli.talk import Talk
+from vagus.client import UnreachableError
 from vagus.core.chat import ChatMessage, Draft
+from vagus.core.orders import describe_call
 from vagus.errors import VagusError
 from vagus.terminal import safe, safe_line
 
@@ -29,6 +34,7 @@ COMMANDS = {
     "/quit": "leave (or Ctrl-D)",
 }
 HISTORY_SHOWN = 8
+HISTORY_READ = 200
 DRAFT_LINES = 12
 
 
@@ -37,7 +43,12 @@ class ChatScreen:
         self._talk = talk
         self._console = Console(force_terminal=True)
         self._unanswered: set[str] = set()
-        self._answered: dict[str, object] = {}
+        self._answered: set[str] = set()
+        # The messages whose answer goes on after an approval.
+        self._held: set[str] = set()
+        self._shown: dict[str, object] = {}
+        self._questions = Questions(talk.client)
+        self._typed_early = False
         self._draft: Draft | None = None
         self._listener: threading.Thread | None = None
         home = talk.client.settings.home
@@ -66,16 +77,20 @@ class ChatScreen:
         try:
             return self._prompt.prompt().strip()
         except KeyboardInterrupt:
-            return "/stop" if self._unanswered - self._answered.keys() else ""
+            return "/stop" if self._unanswered - self._answered else ""
         except EOFError:
             return "/quit"
 
     def _take(self, line: str) -> None:
         command, _, argument = line.partition(" ")
+        typed_early, self._typed_early = self._typed_early, False
         if not line:
             return
         self._print(Text(f"› {safe(line)}", "bold cyan"))
-        if command.lower() == "/help":
+        if self._questions.is_answer(line):
+            again = "You began that before the question came. To answer it, type it again."
+            self._print(Text(f"{again if typed_early else self._questions.answer(line)}\n", "dim"))
+        elif command.lower() == "/help":
             self._print(Text("".join(f"{name} {use}\n" for name, use in COMMANDS.items()), "dim"))
         elif command.lower() == "/image":
             name = safe_line(self._talk.attach(argument).name)
@@ -94,8 +109,11 @@ class ChatScreen:
         self._unanswered.add(heard.message.id)
 
     def _open(self) -> None:
-        earlier = self._talk.history(HISTORY_SHOWN)
+        earlier = self._talk.history(HISTORY_READ)
         for message in earlier:
+            if message.asks and message.task:
+                self._questions.expect(message.task)
+        for message in earlier[-HISTORY_SHOWN:]:
             if message.kind == "words":
                 self._print(Text(f"› {safe(message.text)}", "cyan"))
             else:
@@ -108,22 +126,45 @@ class ChatScreen:
 
     def _listen(self, conversation: str, after: int) -> None:
         try:
+            self._ask()
             for event in self._talk.events(conversation, after):
                 if threading.current_thread() is not self._listener:
                     return
                 if isinstance(event, Draft):
-                    self._draft = event
-                elif event and event.kind != "words":
-                    self._show(event)
+                    self._take_draft(event)
+                else:
+                    if event and event.kind != "words":
+                        self._show(event)
+                    self._ask()
                 self._prompt.app.invalidate()
         except VagusError as error:
             self._print(Text(safe(str(error)), "red"))
 
+    def _take_draft(self, draft: Draft) -> None:
+        self._draft = draft
+        if draft.answers in self._held:
+            self._answered.discard(draft.answers)
+            self._unanswered.add(draft.answers)
+
+    def _ask(self) -> None:
+        with suppress(UnreachableError):
+            if approval := self._questions.next():
+                self._typed_early = bool(self._prompt.default_buffer.text)
+                self._print(Text(safe(describe(approval)), "yellow"), Text(choices(approval)))
+                self._print(Text("Or say something else; the question stays open.\n", "dim"))
+                self._questions.shown(approval)
+
     def _show(self, message: ChatMessage) -> None:
         # A command's answer comes both with its request and in the stream.
-        mark, key = object(), message.answers or message.id
-        if self._answered.setdefault(key, mark) is not mark:
+        if self._shown.setdefault(message.id, mark := object()) is not mark:
             return
+        if message.answers:
+            self._answered.add(message.answers)
+            (self._held.add if message.asks else self._held.discard)(message.answers)
+        if message.asks and message.task:
+            self._questions.expect(message.task)
+            return
+        self._questions.is_last_said &= message.kind not in ("reply", "news")
         text = safe(message.text)
         if message.kind == "news":
             self._print(Text(f"Task {safe_line(message.task or '')}:", "yellow"))
@@ -133,7 +174,7 @@ class ChatScreen:
             self._print(Text(text + "\n", "red" if message.kind == "error" else "dim"))
 
     def _above_and_prompt(self) -> StyleAndTextTuples:
-        waiting, draft = self._unanswered - self._answered.keys(), self._draft
+        waiting, draft = self._unanswered - self._answered, self._draft
         parts: StyleAndTextTuples = []
         if draft and draft.answers in waiting and draft.text:
             lines = Text(safe(draft.text[-4_000:])).wrap(self._console, self._console.width - 1)
@@ -141,6 +182,9 @@ class ChatScreen:
         elif waiting:
             doing = draft.doing if draft and draft.answers in waiting else ""
             parts.append(("fg:ansibrightblack", f"{safe_line(doing) or 'Thinking'}…\n"))
+        if asked := self._questions.current:
+            call = safe_line(describe_call(asked.tool, asked.arguments), 60)
+            parts.append(("fg:ansiyellow", f"{call}  {PROMPT}\n"))
         return [*parts, ("bold fg:ansicyan", "› ")]
 
     def _print(self, *parts: RenderableType) -> None:

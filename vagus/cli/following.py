@@ -1,9 +1,8 @@
 """Following a task to its end."""
 
-import shlex
 import time
 
-from vagus.cli.asking import ask, describe
+from vagus.cli.asking import ask, note_how_to_answer
 from vagus.cli.screens import choose_screen
 from vagus.cli.tree import Board
 from vagus.client import PATIENCE_SECONDS, Client, UnreachableError
@@ -80,9 +79,7 @@ class Follower:
 
 def _explain(stuck: list[TaskInfo], approvals: list[ApprovalInfo]) -> None:
     for approval in approvals:
-        name = shlex.quote(approval.id)
-        note(describe(approval))
-        note(f"Answer with `vagus approve {name}` or `vagus deny {name}`.")
+        note_how_to_answer(approval)
     for task in stuck:
         if task.waits_for != "approval":
             note(f"Task {task.id} needs you. {safe_line(task.doing, 2_000)}")

@@ -14,8 +14,6 @@ from vagus.core.scope import Scope
 
 # In an error's text. The call and its result are filled in from the transcript.
 FAILED_CALL = "{the call that failed}"
-# The last step of a read that a chat has handed over, since the chat has gone on without it.
-ANSWER_STEP = "Answer the person's message with what was read"
 
 Quoted = Annotated[str, Field(max_length=MAX_TEXT)]
 
@@ -81,7 +79,8 @@ class ChatMessage(Value):
     private: bool = False
     """It may carry data that a task has read of the owner's."""
     asks: bool = False
-    """It is a request for approval, which is for the person and not for the model."""
+    """It is a request for approval, which is for the person and not for the model. A `reply` that
+    asks is followed by another answer once its `task` has run."""
     serial: int = 0
     time: datetime | None = None
 
@@ -117,6 +116,14 @@ class Answering(Value):
     loop: Loop
     limits: Limits
     news_seen: int
+    resumption: str | None = None
+    """Its entry in the inbox, if it goes on after an approval."""
+    handed_to: str | None = None
+    """The task that has taken over some of its calls, which ends the work for now."""
+
+    @property
+    def entry(self) -> str | None:
+        return self.resumption or self.loop.scope.message
 
 
 class ChatState(Versioned):

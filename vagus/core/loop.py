@@ -62,8 +62,8 @@ class CallEnd(Value):
     digest: str = ""
     outside: bool = False
     private: bool = False
-    handed_over: bool = False
-    """It has not run, but become a task."""
+    handed_to: str | None = None
+    """It has not run, but become this task."""
     with_it: tuple[str, ...] = ()
     """The later calls that went into the same task."""
     by_reflex: bool = False
@@ -157,7 +157,7 @@ def _take_result(loop: Loop, call: CallRef, end: CallEnd) -> Loop:
     others = tuple(digest for digest in scope.unknown_outcomes if digest != call.digest)
     if end.status == "unknown":
         scope = scope.but(unknown_outcomes=(*others, call.digest))
-    elif end.status == "done" and not end.handed_over:
+    elif end.status == "done":
         scope = scope.but(unknown_outcomes=others)
     if end.outside:
         scope = scope.but(tainted_by=taint_by(call.tool, call.id))
@@ -178,6 +178,12 @@ def _without(loop: Loop, call: CallRef) -> Loop:
         ahead.remove(used)
     approved = None if is_spent else loop.approved
     return loop.but(pending=pending, approved=approved, approved_ahead=tuple(ahead))
+
+
+def hand_over(loop: Loop, end: CallEnd) -> Loop:
+    gone = (end.call, *end.with_it)
+    pending = tuple(call for call in loop.pending if call.id not in gone)
+    return loop.but(cursor=Cursor(head=end.head), pending=pending)
 
 
 def approve(loop: Loop, request: ApprovalRequest, answer: Answer) -> Loop:

@@ -85,6 +85,7 @@ def scope_of(order: Order, task: str, agent: str) -> Scope:
             conversation=origin.conversation,
             message=origin.message,
             chat_row=origin.chat_row,
+            handed=origin.handed,
             trigger=origin.trigger,
             tainted_by=origin.tainted_by,
             trusted_goal=origin.tainted_by is None,

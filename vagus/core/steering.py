@@ -71,10 +71,10 @@ def _take_answer(task: TaskState, answer: Answer) -> TaskState:
         loop = loops.answer_call(loop, "denied", answer.reason, "failed").but(last_error=error)
         # The model's later calls may count on the one that was denied.
         loop = loops.count(loops.drop_pending(loop), call.digest)
-        is_handed_over = task.scope.message and isinstance(task.at, Working) and task.at.literal
-        if is_handed_over and task.plan and task.plan.length > 1:
-            # Its steps are one turn's calls.
-            denied = Outcome(status="cancelled", text=f"Denied. {answer.reason}".strip())
+        if task.scope.handed and isinstance(task.at, Working) and task.at.literal:
+            # The chat's model hears of it.
+            text = f"Denied. {answer.reason}".strip()
+            denied = Outcome(status="cancelled", text=text, call=call.id)
             return steps.end(task.but(loop=loop), denied)
         return steps.within_limits(task.but(loop=loop, phase=Working()), call.summary)
     return task.but(loop=loops.approve(loop, request, answer), phase=task.at)

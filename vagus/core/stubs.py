@@ -253,6 +253,8 @@ class SendAnswer(Value):
     kind: Literal["reply", "error", "stopped"]
     text: str = ""
     """An error's. A reply's is in the transcript."""
+    resumption: str | None = None
+    handed_to: str | None = None
 
 
 class Drawn(Value):

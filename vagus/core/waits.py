@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar, Protocol, Self
 
 from pydantic import BeforeValidator, SerializeAsAny, computed_field
 
-from vagus.core.base import Value, digest, one_line
+from vagus.core.base import Value, one_line
 from vagus.core.orders import Retry
 from vagus.core.scope import Scope
 from vagus.core.views import WaitKind
@@ -127,8 +127,7 @@ class ForApproval(Wait):
         """Only what a chat needs to hand the calls over, as its history must hold no words."""
 
         def bare(of: ApprovalRequest) -> ApprovalRequest:
-            kept = of.model_dump(include={"call", "body", "tool"})
-            return ApprovalRequest(**kept, reason="", like="", grants=tuple(map(digest, of.grants)))
+            return ApprovalRequest(call=of.call, body=of.body, tool=of.tool, reason="", like="")
 
         also = tuple(map(bare, self.request.also))
         return ForApproval(text="Waiting for approval", request=bare(self.request).but(also=also))

@@ -148,7 +148,7 @@ class Recovery:
     async def _chat(self, chat: ChatState, is_stopped: bool) -> ChatState:
         messages = self.store.conversations
         inbox = tuple([each for each in chat.inbox if not await messages.message(answer_id(each))])
-        is_open = chat.answering and inbox[:1] == (chat.answering.loop.scope.message,)
+        is_open = chat.answering and inbox[:1] == (chat.answering.entry,)
         return chat.but(
             inbox=inbox,
             answering=chat.answering if is_open else None,

@@ -1,18 +1,22 @@
 """`vagus chat` and `vagus chats`."""
 
 import sys
+from contextlib import suppress
+from itertools import chain
 
 import click
 
+from vagus.cli.asking import ask, note_how_to_answer
 from vagus.cli.commands.mind import agent_option
 from vagus.cli.effects import note_receipt
 from vagus.cli.erasing import erasure_options, may_erase
-from vagus.cli.job import brain
+from vagus.cli.job import Job, brain, job
 from vagus.cli.setup.first_run import offer_setup
 from vagus.cli.talk import Talk
 from vagus.client import Client
 from vagus.core.base import parse
-from vagus.core.chat import ChatMessage, ConversationInfo, Words
+from vagus.core.chat import ChatMessage, ConversationInfo, Draft, Words
+from vagus.core.views import ApprovalInfo
 from vagus.errors import VagusError
 from vagus.forgetting.types import Erasure
 from vagus.terminal import (
@@ -42,8 +46,8 @@ def chat(text: tuple[str, ...], files: tuple[str, ...], agent: str) -> None:
     if text:
         parse(Words, {"text": " ".join(text)}, "The message")
     offer_setup()
-    with brain() as client:
-        talk = Talk(client, agent)
+    with job("", new=True) as current:
+        talk = Talk(current.client, agent)
         for path in files:
             talk.attach(path)
         if not text and can_ask():
@@ -54,10 +58,43 @@ def chat(text: tuple[str, ...], files: tuple[str, ...], agent: str) -> None:
         lines = (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
         try:
             for line in [" ".join(text)] if text else filter(str.strip, lines):
-                _print(client, talk.turn(line))
+                _print(current.client, _seen_through(current, talk, talk.turn(line)))
         except KeyboardInterrupt:
             talk.stop()
             sys.exit(INTERRUPTED)
+
+
+def _seen_through(current: Job, talk: Talk, answer: ChatMessage) -> ChatMessage:
+    """The last answer, after the approvals that the message needs. With no terminal to ask in,
+    it is the one that says so."""
+    if not answer.asks:
+        return answer
+    # The question may have been stored before this answer was.
+    for event in chain([None], talk.events(answer.conversation, answer.serial)):
+        if isinstance(event, Draft):
+            continue
+        if event and event.answers == answer.answers:
+            answer = event
+        if not answer.asks:
+            break
+        if event and event.task == answer.task and event.kind == "news" and not event.asks:
+            return event
+        listed = current.client.get(list[ApprovalInfo], "approvals")
+        approval = next((each for each in listed if each.task == answer.task), None)
+        if approval and not _has_asked(current.client, approval):
+            note_how_to_answer(approval)
+            note("The reply will then be in the chat.")
+            current.keep_brain()
+            break
+    return answer
+
+
+def _has_asked(client: Client, approval: ApprovalInfo) -> bool:
+    with suppress(EOFError):
+        if can_ask():
+            ask(client, approval)
+            return True
+    return False
 
 
 def _print(client: Client, answer: ChatMessage) -> None:
