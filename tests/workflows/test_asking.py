@@ -215,7 +215,7 @@ async def test_the_calls_of_one_turn_are_one_question_in_a_task_and_in_a_chat(va
     handed = await vagus.approval()
     assert [each["arguments"] for each in handed["also"]] == [{"what": "park"}]
     await vagus.post(f"approvals/{handed['id']}", answer="allow")
-    assert (await vagus.done(handed["task"]))["result"].startswith("blasted a\n")
+    assert (await vagus.done(handed["task"]))["status"] == "done"
     assert lab.effects[3:] == ["blast a", "garden", "park"]
 
 
@@ -227,13 +227,12 @@ async def test_reads_that_ask_in_a_chat_run_once_and_are_answered_by_a_model(
     )
     chat = await vagus.chat()
 
-    assert await chat.say("When do boats go?") == "OK, zebra"
+    await chat.say("When do boats go?")
     asked = await vagus.approval()
     await vagus.post(f"approvals/{asked['id']}", answer="allow")
-    await vagus.done(asked["task"])
 
+    assert (await until(lambda: chat.texts("reply", 2)))[1] == "OK, zebra"
     assert len(lab.effects) == len(set(lab.effects)) == 17
-    assert "When do boats go?" in model.asked("step_done")[0].text
 
 
 async def test_a_secret_in_memory_is_not_spelt_out(vagus, lab, model, web):

@@ -228,7 +228,7 @@ async def test_a_quick_call_runs_in_the_chat_and_a_risky_one_waits_as_a_task(vag
     assert (approval["arguments"], lab.effects) == ({"what": "b"}, ["a"])
     await vagus.post(f"approvals/{approval['id']}", answer="allow")
 
-    assert (await until(lambda: chat.texts("news", 2)))[1] == "blasted b"
+    assert (await until(lambda: chat.texts("reply", 4)))[3] == "blasted b"
     assert lab.effects == ["a", "blast b"]
 
 

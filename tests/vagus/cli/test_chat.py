@@ -5,7 +5,8 @@ import json
 
 import pytest
 
-from tests.harness.scripted_model import error
+from tests.harness.rig import until
+from tests.harness.scripted_model import call, error
 from vagus.cli.talk import Talk
 from vagus.client import Client, UnreachableError
 
@@ -61,3 +62,44 @@ async def test_a_message_outlasts_a_restart_that_begins_as_it_is_sent(vagus, mon
     answer = await asyncio.to_thread(lambda: Talk(client, "vagus").turn("Hello"))
 
     assert answer.text == "Still here."
+
+
+def low_on_disk(request):
+    last = request.messages[-1]
+    if last["role"] == "tool":
+        return f"The verdict: {last['content']}"
+    return call("lab__blast", what="disk") if "disk" in last["content"] else "Still here."
+
+
+@pytest.mark.slow
+async def test_one_turn_asks_in_the_terminal_and_prints_the_models_answer(shell, vagus, lab, model):
+    model.script = low_on_disk
+
+    asking = shell.start("chat", "Am I low on disk?", terminal=True)
+    await asking.says("Allow?")
+    asking.type("y")
+    assert "The verdict: blasted disk" in (await asking.ends()).err
+
+    piped = await shell.run("chat", "And the disk now?")
+    assert "needs approval" in piped.out
+    assert f"vagus approve {(await vagus.approval())['id']}" in piped.err
+
+
+@pytest.mark.slow
+async def test_the_terminals_chat_asks_in_place_and_stays_free(shell, lab, model):
+    model.script = low_on_disk
+    chat = shell.start("chat", terminal=True)
+    await chat.says("›")
+
+    chat.type("Am I low on disk?")
+    await chat.says("the question stays open")
+    chat.type("Are you there?")
+    await chat.says("Still here.")
+    chat.type("yes")
+    await until(lambda: model.requests[-1].messages[-1]["content"] == "yes")
+    assert lab.effects == [], "that may have been meant for the model"
+    chat.type("y")
+
+    await chat.says("The verdict: blasted disk")
+    chat.type("/quit")
+    await chat.ends()

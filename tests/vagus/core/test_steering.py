@@ -55,11 +55,10 @@ def test_a_call_of_unknown_outcome_stays_so_when_it_is_only_handed_over():
     call = CallRef(id="r-0", tool="a__b", summary="", digest="d")
     loop = loop.but(pending=(call,), scope=loop.scope.but(unknown_outcomes=("d",)))
 
-    def unknown_after(**end):
-        return loops.take_results(loop, [CallEnd(call="r-0", head="h", **end)])[0].scope
+    end = CallEnd(call="r-0", head="h")
 
-    assert unknown_after(handed_over=True).unknown_outcomes == ("d",)
-    assert unknown_after().unknown_outcomes == ()
+    assert loops.hand_over(loop, end).scope.unknown_outcomes == ("d",)
+    assert loops.take_results(loop, [end])[0].scope.unknown_outcomes == ()
 
 
 def test_thinking_about_a_guest_is_not_charged_to_them():
