@@ -10,6 +10,7 @@ from activities.model.context import ContextBuilder, taint_of
 from activities.model.turn import ModelTurn, Occasion, thought_of
 from activities.tools.handing_over import HandingOver
 from skills.library import Library, Skill
+from skills.listing import unseen
 from vagus.artifacts.service import Artifacts
 from vagus.chat.service import ChatService
 from vagus.chat.store import answer_id
@@ -88,18 +89,20 @@ class Chat:
             message=words.id, unknown_outcomes=saved.unknown_outcomes
         )
         # Recall waits for the embedding model, so the rest is done meanwhile.
-        context, newest, tasks, news, _ = await asyncio.gather(
+        context, newest, tasks, news, conventions, _ = await asyncio.gather(
             self._recall(scope, words),
             # A fact can matter to words unlike it, as a diet does to "what's for dinner?"
             self.memory.latest_of(scope.agent, scope.requester, ["fact"], NEWEST_FACTS),
             standing.open_tasks(self.store, scope.agent, scope.requester),
             self.store.conversations.after(chat.id, saved.news_seen, NEWS_HEARD, "news", "undone"),
+            self.builder.new_conventions(scope, saved.head),
             self._attend(scope),
         )
         recalled = {memory.id: memory for memory in (*context.memories, *newest)}
         context = context.but(memories=tuple(recalled.values()), folder=words.folder)
         heard = [each for each in news if not each.asks]
         scope = _having_seen(scope, saved, context, heard, words)
+        scope = scope.but(tainted_by=conventions.tainted_by or scope.tainted_by)
         context = context.but(stack=_summaries(tasks, scope))
         # It is embedded once the reply has gone, so that the two do not share the CPU.
         await self.memory.add([_as_memory(words, scope)], embed=False)
@@ -112,6 +115,7 @@ class Chat:
         head = await self.builder.flush(
             scope,
             (await self.handing_over.moving_on(saved.head)).note(*map(_as_note, heard)),
+            *conventions.told,
             *await self._background(scope, context, saved.head),
             Told(text="\n".join([words.text, *quote, *files]), role="words"),
         )
@@ -137,7 +141,8 @@ class Chat:
         is_forgotten = shown and await self.memory.withdrawn(scope.agent, shown)
         if earlier and not is_forgotten and all(each.recalled is not None for each in earlier):
             new = tuple(memory for memory in context.memories if memory.id not in shown)
-            added = self.builder.render("mid/turn", context.but(memories=new))
+            listed = unseen(context.skill_list, (each.text for each in earlier))
+            added = self.builder.render("mid/turn", context.but(memories=new, skill_list=listed))
             aside = aside.but(text=added, in_full=aside.text)
         profile = await self.profiles.of(scope, "mid")
         is_filling = size(in_view(chain)) > min(profile.window, CHAT_WINDOW) * WARN_AT

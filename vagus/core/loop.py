@@ -52,6 +52,8 @@ class Thought(Value):
     calls: tuple[CallRef, ...] = ()
     text: str = ""
     wait: AnyWait | None = None
+    tainted_by: str | None = None
+    """Outside text that came into view with this turn, and by no call."""
 
 
 class CallEnd(Value):
@@ -126,7 +128,8 @@ def tell(loop: Loop, note: Note) -> Loop:
 
 
 def take_thought(loop: Loop, thought: Thought) -> Loop:
-    return loop.but(cursor=Cursor(head=thought.head), pending=thought.calls)
+    scope = loop.scope.but(tainted_by=thought.tainted_by or loop.scope.tainted_by)
+    return loop.but(scope=scope, cursor=Cursor(head=thought.head), pending=thought.calls)
 
 
 def take_results(loop: Loop, ends: Sequence[CallEnd]) -> tuple[Loop, Wait | None]:
