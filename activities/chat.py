@@ -5,6 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
+from activities.attachments import with_files
 from activities.model.asking import ModelProfiles
 from activities.model.context import ContextBuilder, taint_of
 from activities.model.turn import ModelTurn, Occasion, thought_of
@@ -106,18 +107,13 @@ class Chat:
         context = context.but(stack=_summaries(tasks, scope))
         # It is embedded once the reply has gone, so that the two do not share the CPU.
         await self.memory.add([_as_memory(words, scope)], embed=False)
-        files = [
-            found.reference()
-            for each in words.artifacts
-            if (found := await self.artifacts.get(each))
-        ]
-        quote = ["", *(f"> {line}" for line in words.quoted.splitlines())] if words.quoted else []
+        told, scope = await self._as_told(words, scope)
         head = await self.builder.flush(
             scope,
             (await self.handing_over.moving_on(saved.head)).note(*map(_as_note, heard)),
             *conventions.told,
             *await self._background(scope, context, saved.head),
-            Told(text="\n".join([words.text, *quote, *files]), role="words"),
+            told,
         )
         answering = Answering(
             loop=Loop(scope=scope, cursor=Cursor(head=head)),
@@ -125,6 +121,19 @@ class Chat:
             news_seen=news[-1].serial if news else saved.news_seen,
         )
         return stubs.Opened(answering=answering)
+
+    async def _as_told(self, words: ChatMessage, scope: Scope) -> tuple[Told, Scope]:
+        """The message with what it quotes and its files, and the scope that has seen those."""
+        files = [found for each in words.artifacts if (found := await self.artifacts.get(each))]
+        quote = ["", *(f"> {line}" for line in words.quoted.splitlines())] if words.quoted else []
+        text = "\n".join([words.text, *quote, *(file.reference() for file in files)])
+        told = Told(text=text, role="words")
+        if not files:
+            return told, scope
+        profile = await self.profiles.of(scope, "mid")
+        profile = profile.but(window=min(profile.window, CHAT_WINDOW))
+        mask = self.live.redact.mask_keys
+        return await with_files(told, files, scope, self.artifacts, profile, mask)
 
     async def _background(
         self, scope: Scope, context: PromptContext, head: str | None

@@ -362,15 +362,14 @@ async def test_a_photo_said_on_one_body_is_seen_by_id_and_sent_on_in_a_reply(vag
     phone, photo = await vagus.lab("phone", role="owner"), io.BytesIO()
     Image.new("RGB", (40, 20), "red").save(photo, "PNG")
     artifact = await phone.body.upload(photo.getvalue(), name="cat.png")
-    answers = [call("load_artifact", artifact_id=artifact), f"A cat: {artifact}"]
-    model.script = lambda request: answers.pop(0)
+    model.script = lambda request: f"A cat: {artifact}"
 
     await reply_on(phone, "What is this?", artifacts=[artifact])
 
-    first, second = model.requests
-    reference = json.loads(words(first).split("\n")[1])
+    (request,) = model.requests
+    reference = json.loads(words(request)[0]["text"].split("\n")[1])
     assert (reference["artifact_id"], reference["kind"]) == (artifact, "image")
-    assert "image_url" not in str(first.body) and "data:image/jpeg" in str(second.body)
+    assert "data:image/jpeg" in str(request.body)
     assert phone.messages[0].artifacts == (artifact,)
 
 
