@@ -135,6 +135,7 @@ async def test_a_cancelled_call_asks_no_model_and_the_answer_follows_a_new_chat(
     assert len(model.asked("start_task")) == 1
 
     await chat.say("go")
+    await until(lambda: chat.texts("news", 3))
     await chat.say("/new")
     await answer_approval(vagus)
     current = await vagus.chat()
