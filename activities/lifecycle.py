@@ -8,6 +8,7 @@ from activities.mind.experience import record_end
 from activities.model.context import ContextBuilder
 from activities.tools.toolbox import Toolboxes
 from vagus.chat.service import ChatService
+from vagus.chat.whereabouts import owners_place
 from vagus.configuration.live import LiveSettings
 from vagus.core import status, steps, stubs
 from vagus.core.base import digest, one_line
@@ -109,6 +110,7 @@ class Lifecycle:
             )
         if outcome.quiet:
             return
+        scope = await self.addressed(scope, event)
         text = outcome.text
         if outcome.status == "failed":
             # The cause is about the owner's set-up, which is not a guest's to know.
@@ -116,6 +118,23 @@ class Lifecycle:
         is_heard = scope.requester.kind == "owner" and (scope.conversation or scope.body)
         receipt = await self.undos.receipt_for_chat(scope.family) if is_heard else ""
         await self.tell_requester(scope, Message(id=event, text=text, receipt=receipt))
+
+    async def addressed(self, scope: Scope, message: str) -> Scope:
+        """A run of a schedule or a rule is heard where the owner is now, unless it is pinned."""
+        trigger = await self.store.triggers.get(scope.trigger) if scope.trigger else None
+        if trigger is None or scope.requester.kind != "owner":
+            return scope
+        chats, maker = self.store.conversations, trigger.maker
+        # As it is now, since it may have been edited during the run.
+        place = Place(agent=scope.agent, body=trigger.wish.body, chat=maker.chat)
+        if not trigger.follows_owner:
+            return scope.but(conversation=maker.conversation, body=place.body, chat=place.chat)
+        # A repeat goes where the first went, and is dropped there.
+        sent = await chats.message(message)
+        chat = await chats.get(sent.conversation) if sent else None
+        if chat is None:
+            chat = await chats.current(await owners_place(self.store, self.triggers.agents, place))
+        return scope.but(conversation=chat.id, body=chat.place.body, chat=chat.place.chat)
 
     async def tell_requester(self, scope: Scope, message: Message) -> None:
         """In the conversation that gave the order, or else at the body that did."""
@@ -145,7 +164,7 @@ class Lifecycle:
             await self.chats.tell(scope.body, addressed)
 
     async def _call_the_owner(self, view: TaskView, wait: Wait, event: str) -> None:
-        scope = view.scope
+        scope = await self.addressed(view.scope, event)
         goal = one_line(await self.store.tasks.goal(scope.id), 100)
         message = Message(id=event, text=f"{goal}: {view.doing}", task=scope.id)
         if isinstance(wait, ForApproval):

@@ -57,7 +57,7 @@ class Triggers:
         else:
             await self.tasks.give_order(order)
             progress = progress.but(last_task=order.id, last_run=moment, note="")
-        await self.store.triggers.advance(trigger.id, progress, next_run)
+        await self.store.triggers.advance(trigger, progress, next_run)
         return next_run
 
     async def _rule(self, trigger: Trigger) -> datetime | None:
@@ -151,7 +151,10 @@ class Triggers:
         task = trigger.progress.last_task or trigger.id
         text = f"The {trigger.kind} “{one_line(trigger.wish.text, 80)}”: {note}"
         scope = scope_of(rules.order_for(trigger, task), task, trigger.wish.agent)
-        await self.lifecycle.tell_requester(scope, Message(id=digest(task, note), text=text))
+        message = Message(id=digest(task, note), text=text)
+        await self.lifecycle.tell_requester(
+            await self.lifecycle.addressed(scope, message.id), message
+        )
 
 
 def _nap(until: datetime | None) -> stubs.Nap:

@@ -81,6 +81,9 @@ class Client:
     ) -> None:
         self._request("POST", path, query=_encoded(query), body=body, timeout=timeout)
 
+    def patch(self, kind: type[T], *path: str, body: object) -> T:
+        return self._read(kind, self._request("PATCH", path, body=body))
+
     def delete(self, *path: str, timeout: float | None = TIMEOUT_SECONDS) -> None:
         self._request("DELETE", path, timeout=timeout)
 

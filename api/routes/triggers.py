@@ -1,12 +1,21 @@
 """Schedules and event rules, which are steered alike."""
 
-from typing import Literal
+from typing import Annotated, Literal, TypeVar
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Header
 
 from api.dependencies import TheStore, TheTriggerService
+from vagus.core.base import digest
 from vagus.core.views import Accepted
+from vagus.triggers.editing import RuleEdit, ScheduleEdit
 from vagus.triggers.types import NewRule, NewSchedule, TriggerInfo, TriggerKind, describe
+
+Key = Annotated[str | None, Header(alias="Idempotency-Key", max_length=500)]
+New = TypeVar("New", NewSchedule, NewRule)
+
+
+def _keyed(new: New, key: str | None) -> New:
+    return new.but(id=digest(type(new).__name__, key)[:8]) if key and not new.id else new
 
 
 def _steering(kind: TriggerKind, prefix: str) -> APIRouter:
@@ -41,10 +50,22 @@ router.include_router(_steering("rule", "/event-rules"))
 
 
 @router.post("/schedules", status_code=201)
-async def add_schedule(new: NewSchedule, triggers: TheTriggerService) -> TriggerInfo:
-    return describe(await triggers.add_schedule(new))
+async def add_schedule(
+    new: NewSchedule, triggers: TheTriggerService, key: Key = None
+) -> TriggerInfo:
+    return describe(await triggers.add_schedule(_keyed(new, key)))
 
 
 @router.post("/event-rules", status_code=201)
-async def add_rule(new: NewRule, triggers: TheTriggerService) -> TriggerInfo:
-    return describe(await triggers.add_rule(new))
+async def add_rule(new: NewRule, triggers: TheTriggerService, key: Key = None) -> TriggerInfo:
+    return describe(await triggers.add_rule(_keyed(new, key)))
+
+
+@router.patch("/schedules/{id}")
+async def edit_schedule(id: str, edit: ScheduleEdit, triggers: TheTriggerService) -> TriggerInfo:
+    return describe(await triggers.edit(await triggers.require("schedule", id), edit))
+
+
+@router.patch("/event-rules/{id}")
+async def edit_rule(id: str, edit: RuleEdit, triggers: TheTriggerService) -> TriggerInfo:
+    return describe(await triggers.edit(await triggers.require("rule", id), edit))

@@ -58,7 +58,7 @@ async def test_missed_times_make_one_late_run_and_the_next_is_tomorrows(vagus, m
 
     trigger = await vagus.brain.store.triggers.get(made["id"])
     await vagus.brain.store.triggers.advance(
-        trigger.id, trigger.progress, next_run - timedelta(days=3)
+        trigger, trigger.progress, next_run - timedelta(days=3)
     )
     await vagus.restart()
     (run,) = await runs_of(vagus, made, 1)

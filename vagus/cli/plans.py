@@ -19,7 +19,7 @@ def example_names() -> list[str]:
     return sorted(path.stem for path in EXAMPLES.glob("*.json"))
 
 
-def read_plan(name: str) -> dict[str, object]:
+def read_plan(name: str, needs_text: bool = True) -> dict[str, object]:
     """The fields of an order that a plan file gives, not yet checked."""
     path = _find(name)
     with path.open("rb") as file:
@@ -41,7 +41,7 @@ def read_plan(name: str) -> dict[str, object]:
     # A file from elsewhere must not grant itself anything, as `allow` or `folder` would.
     if unknown := sorted(fields.keys() - {"text", "steps"}):
         raise VagusError(f"{path} has a field that plans do not have, {unknown[0]}. {SHAPE}")
-    return {"text": f"Run the plan {path.name}"} | fields
+    return {"text": f"Run the plan {path.name}"} | fields if needs_text else fields
 
 
 def _find(name: str) -> Path:

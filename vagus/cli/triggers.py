@@ -1,30 +1,39 @@
 """What `vagus schedule` and `vagus when` share."""
 
-from collections.abc import Callable
+import secrets
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import click
 
 from vagus.cli.plans import read_plan
-from vagus.client import Client
+from vagus.client import Client, insist
+from vagus.core.base import parse
 from vagus.core.views import Accepted
 from vagus.terminal import json_option, show, show_json, show_table
-from vagus.triggers.types import TriggerInfo, Wish
+from vagus.triggers.editing import WishEdit
+from vagus.triggers.types import NewRule, NewSchedule, TriggerInfo
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
 _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True)
 _WISH_OPTIONS = (
-    click.option("--remind", is_flag=True, help="Only say TEXT to you, with no model."),
+    click.option("--remind/--no-remind", default=None, help="Only say TEXT to you, with no model."),
     click.option("--step", "steps", multiple=True, help="A step of the plan; repeat it for each."),
     click.option("--plan", metavar="FILE", help="Steps from a JSON file, as for `vagus do`."),
     click.option("--allow", multiple=True, metavar="A,B", help="Approve these for every run."),
     click.option("--budget", type=float, metavar="USD", help="The most that a run may spend."),
     click.option("--folder", type=_FOLDER, help="Let its runs change this folder unasked."),
-    click.option("--to", metavar="BODY", help="Send results there, not to your chat."),
+    click.option("--to", metavar="BODY", help="Send results there, not to where you are."),
     click.option("--agent", metavar="NAME", help="Give its orders to this agent."),
     json_option,
 )
+# The field that each option of an edit sets.
+_WISH_FIELDS = {"steps": "steps", "step": "steps", "plan": "steps", "to": "body"} | {
+    name: name for name in ("remind", "allow", "budget", "folder", "agent")
+}
+
+id_option = click.option("--id", metavar="ID", help="Its id. Adding it again then makes no second.")
 
 
 def wish_options(command: Command) -> Command:
@@ -33,7 +42,21 @@ def wish_options(command: Command) -> Command:
     return command
 
 
-def wish_fields(
+def clear_option(**own: str) -> Callable[[Command], Command]:
+    """`own` are further options that can be cleared, with their fields."""
+    fields = _WISH_FIELDS | own
+    return click.option(
+        "--clear",
+        multiple=True,
+        type=click.Choice(sorted(fields)),
+        metavar="OPTION",
+        callback=lambda _context, _option, names: [fields[name] for name in names],
+        help=f"Take an option away: {', '.join(sorted(fields.keys() - {'steps'}))}.",
+    )
+
+
+def _fields(
+    is_new: bool,
     text: tuple[str, ...],
     steps: tuple[str, ...],
     plan: str | None,
@@ -45,24 +68,52 @@ def wish_fields(
         raise click.UsageError("Give --plan or --step, not both.")
     if to and others["folder"]:
         raise click.UsageError("--folder is on this computer, so it cannot go with --to.")
-    if plan is None and not text:
-        raise click.UsageError("Say what should be done, or give --plan.")
-    fields: dict[str, object] = {"steps": steps} if plan is None else read_plan(plan)
+    fields: dict[str, object] = {} if plan is None else read_plan(plan, needs_text=is_new)
     given = others | {
         "text": " ".join(text) if text else None,
-        "allow": [word for words in allow for word in words.replace(",", " ").split()],
+        "steps": steps or None,
+        "allow": " ".join(allow).replace(",", " ").split() if allow else None,
         "body": to,
     }
-    return fields | {name: value for name, value in given.items() if value is not None}
+    return fields | {name: value for name, value in given.items() if value not in (None, ())}
 
 
-def add(route: str, new: Wish, as_json: bool) -> None:
-    made = Client().post(TriggerInfo, route, body=new)
+def add(
+    route: str, kind: type[NewSchedule | NewRule], options: Mapping[str, Any], as_json: bool
+) -> None:
+    fields = _fields(True, **options)
+    if "text" not in fields:
+        raise click.UsageError("Say what should be done, or give --plan.")
+    what = "The schedule" if kind is NewSchedule else "The rule"
+    new, client = parse(kind, {"id": secrets.token_hex(4), **fields}, what), Client()
+    _confirm("Added", insist(lambda: client.post(TriggerInfo, route, body=new)), as_json)
+
+
+def edit(
+    route: str,
+    id: str,
+    kind: type[WishEdit],
+    options: Mapping[str, Any],
+    clear: list[str],
+    as_json: bool,
+) -> None:
+    fields = _fields(False, **options)
+    if not (fields or clear):
+        raise click.UsageError("Say what should change: a new TEXT, an option, or --clear OPTION.")
+    if fields.keys() & clear:
+        raise click.UsageError("Give an option or clear it, not both.")
+    changes = parse(kind, {**dict.fromkeys(clear), **fields}, "The edit")
+    body, client = changes.model_dump(mode="json", exclude_unset=True), Client()
+    _confirm("Edited", insist(lambda: client.patch(TriggerInfo, route, id, body=body)), as_json)
+
+
+def _confirm(done: str, made: TriggerInfo, as_json: bool) -> None:
     if as_json:
         return show_json(made)
-    where = made.body or "your chat, in the web app and `vagus chat`"
-    folder = "" if new.remind else f"\nIt works in {new.folder or 'the workspace'}."
-    return show(f"Added {made.id}: {made}.\nResults go to {where}.{folder}")
+    state = {"active": "", "paused": " It is paused.", "ended": " It has no run to come."}
+    where = made.body or "where you last spoke: a device, or the web app and `vagus chat`"
+    folder = "" if made.remind else f"\nIt works in {made.folder or 'the workspace'}."
+    return show(f"{done} {made.id}: {made}.{state[made.status]}\nResults go to {where}.{folder}")
 
 
 def add_steering(group: click.Group, route: str, noun: str) -> None:

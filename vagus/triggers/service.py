@@ -2,16 +2,17 @@
 
 import secrets
 from dataclasses import dataclass
-from zoneinfo import ZoneInfo
+from datetime import tzinfo
 
 from temporalio.client import Client
 from tzlocal import get_localzone_name
 
 from vagus.configuration.live import LiveSettings
-from vagus.core.base import one_line
+from vagus.core.base import digest, one_line
 from vagus.core.chat import Place
 from vagus.core.events import WEBHOOK, EventKind, EventPattern
 from vagus.core.views import Accepted
+from vagus.core.zones import zone_named
 from vagus.errors import ConflictError, NotFoundError, VagusError
 from vagus.mind.agents import Agents
 from vagus.settings import Settings
@@ -19,6 +20,7 @@ from vagus.store.store import Store
 from vagus.store.tables import now
 from vagus.tasks.service import TaskService
 from vagus.temporal import start_run
+from vagus.triggers.editing import WishEdit, edited
 from vagus.triggers.timing import read_timing
 from vagus.triggers.types import (
     Maker,
@@ -39,8 +41,12 @@ GUEST_RUNS_A_DAY = 24
 LISTED_BY = {"schedule": "vagus schedule list", "rule": "vagus when list"}
 
 
-def owners_zone(settings: Settings) -> ZoneInfo:
-    return ZoneInfo(settings.zone or get_localzone_name() or "UTC")
+def owners_zone(settings: Settings) -> tzinfo:
+    return zone_named(settings.zone or get_localzone_name() or "UTC")
+
+
+def _digest(new: NewSchedule | NewRule) -> str:
+    return digest(new.model_dump(mode="json", exclude={"id"}, exclude_defaults=True))
 
 
 @dataclass(frozen=True)
@@ -51,44 +57,118 @@ class TriggerService:
     agents: Agents
     tasks: TaskService
 
-    async def add_schedule(
-        self, new: NewSchedule, maker: Maker | None = None, id: str | None = None
-    ) -> Trigger:
-        zone, moment = new.zone or owners_zone(self.live.settings).key, now()
+    async def add_schedule(self, new: NewSchedule, maker: Maker | None = None) -> Trigger:
+        if made := await self._made_by(new):
+            return made
+        zone, moment = new.zone or self._usual_zone, now()
         timing = read_timing(moment, zone, new.cron, new.every, new.at)
-        trigger = await self._trigger(new, maker, id)
-        return await self.add(trigger.but(timing=timing, next_run=timing.next_after(moment)))
+        trigger = await self._trigger(new, maker)
+        return await self._make(new, trigger.but(timing=timing, next_run=timing.next_after(moment)))
 
-    async def add_rule(
-        self, new: NewRule, maker: Maker | None = None, id: str | None = None
-    ) -> Trigger:
-        pattern = await self.known(
-            EventPattern(source=new.source, event=new.event, where=new.where)
-        )
-        trigger = await self._trigger(new, maker, id)
-        return await self.add(trigger.but(pattern=pattern, quiet=new.quiet))
+    async def add_rule(self, new: NewRule, maker: Maker | None = None) -> Trigger:
+        if made := await self._made_by(new):
+            return made
+        pattern, trigger = await self.known(new.pattern), await self._trigger(new, maker)
+        return await self._make(new, trigger.but(pattern=pattern, quiet=new.quiet))
 
-    async def _trigger(self, new: Wish, maker: Maker | None, id: str | None) -> Trigger:
+    @property
+    def _usual_zone(self) -> str:
+        return str(owners_zone(self.live.settings))
+
+    async def _made_by(self, new: NewSchedule | NewRule) -> Trigger | None:
+        """What the same request has made already, and may have failed to start."""
+        if (made := await self.store.triggers.get(new.id) if new.id else None) is None:
+            return None
+        if made.request != _digest(new):
+            raise ConflictError(
+                f"The {made.kind} {made.id} was made by another request with this id or key. "
+                "Edit it, or use another."
+            )
+        await self.wake(made)
+        return made
+
+    async def _make(self, new: NewSchedule | NewRule, trigger: Trigger) -> Trigger:
+        # A model that tries again may put the same time in other words.
+        for other in await self.store.triggers.all() if trigger.maker.job else []:
+            if other.is_live and other.is_like(trigger):
+                return other
+        await self._check(trigger)
+        await self.store.triggers.add(trigger)
+        # Of two requests that come at once, one has been stored.
+        made = await self._made_by(new.but(id=trigger.id))
+        return made or trigger
+
+    async def _trigger(self, new: NewSchedule | NewRule, maker: Maker | None) -> Trigger:
         wish = Wish(**{name: getattr(new, name) for name in Wish.model_fields})
         await self.agents.require(wish.agent)
-        if maker is None and wish.body is None:
-            chat = await self.store.conversations.current(Place(agent=wish.agent))
-            maker = Maker(conversation=chat.id)
-        elif maker is None and wish.body:
-            body = await self.store.bodies.get(wish.body)
-            if body is None or body.role != "owner":
-                raise NotFoundError(
-                    f"Results cannot go to {wish.body}: choose a body with the role owner. "
-                    "`vagus bodies` lists them."
-                )
-        return Trigger(id=id or secrets.token_hex(4), wish=wish, maker=maker or Maker())
+        maker = maker or await self._addressed(wish, Maker())
+        id = new.id or secrets.token_hex(4)
+        return Trigger(id=id, wish=wish, maker=maker, request=_digest(new))
 
-    async def add(self, trigger: Trigger) -> Trigger:
+    async def _addressed(self, wish: Wish, maker: Maker) -> Maker:
+        if wish.body is None:
+            chat = await self.store.conversations.current(Place(agent=wish.agent))
+            return maker.but(conversation=chat.id)
+        body = await self.store.bodies.get(wish.body)
+        if body is None or body.role != "owner":
+            raise NotFoundError(
+                f"Results cannot go to {wish.body}: choose a body with the role owner. "
+                "`vagus bodies` lists them."
+            )
+        return maker
+
+    async def edit(self, old: Trigger, edit: WishEdit) -> Trigger:
+        """For the owner's own hand. What they word themselves carries no outside text."""
+        while True:
+            new = await self.edited(old, edit)
+            if new.wish.text != old.wish.text:
+                new = new.but(maker=new.maker.but(tainted_by=None))
+            if stored := await self.replace(old, new):
+                return stored
+            old = await self.require(old.kind, old.id)
+
+    async def edited(self, old: Trigger, edit: WishEdit) -> Trigger:
+        """What the edit would make of it."""
+        new = edited(old, edit, now(), self._usual_zone)
+        wish, maker = new.wish, new.maker
+        if wish.agent != old.wish.agent:
+            await self.agents.require(wish.agent)
+        is_moved = (wish.body, maker) != (old.wish.body, old.maker)
+        if is_moved or (wish.body is None and wish.agent != old.wish.agent):
+            new = new.but(maker=await self._addressed(wish, maker))
+        if new.pattern and new.pattern != old.pattern:
+            new = new.but(pattern=await self.known(new.pattern))
+        return new
+
+    async def replace(self, old: Trigger, new: Trigger) -> Trigger | None:
+        """It keeps its pause and its progress. None if `old` is out of date."""
+        store = self.store.triggers
+        if new.timing and new.timing != old.timing:
+            new = new.but(next_run=new.timing.next_after(now()))
+        await self._check(new, is_counted=old.is_live or old.paused or not new.next_run)
+        if not await store.replace(old, new):
+            return None
+        if new.pattern and new.pattern != old.pattern:
+            waiting = await self.store.events.hits_of(new.id)
+            stale = [serial for serial, event in waiting.items() if not new.pattern.matches(event)]
+            await store.drop_hits(new.id, stale)
+        stored = await self.require(new.kind, new.id)
+        await self.wake(stored)
+        return stored
+
+    async def add(self, trigger: Trigger) -> None:
+        await self._check(trigger)
+        await self.store.triggers.add(trigger)
+        await self.wake(trigger)
+
+    async def _check(self, trigger: Trigger, is_counted: bool = False) -> None:
         store, body, player = self.store.triggers, trigger.wish.body, trigger.maker.player
         # What can be wrong with its orders shows now, not when nobody is looking.
         order_for(trigger, trigger.id)
         if player and trigger.timing and trigger.timing.exceeds(GUEST_RUNS_A_DAY):
             raise VagusError(f"A guest's schedule runs at most {GUEST_RUNS_A_DAY} times a day.")
+        if is_counted:
+            return
         others = [e for e in await store.all() if e.id != trigger.id and (e.is_live or e.paused)]
         # Guests share an allowance of their own, so that they cannot use up the owner's.
         alike = [other for other in others if bool(other.maker.player) == bool(player)]
@@ -100,9 +180,6 @@ class TriggerService:
                 f"The limit is {MOST_TRIGGERS:,} schedules and rules, and {MOST_FOR_A_GUEST} for a "
                 "guest. Remove one first."
             )
-        await store.add(trigger)
-        await self.wake(trigger)
-        return trigger
 
     async def event_kinds(self) -> list[EventKind]:
         hooks = [EventKind(source=WEBHOOK, name=name) for name in await self.store.webhooks.names()]

@@ -1,4 +1,4 @@
-"""Schedules and event rules. The owner changes `paused`; their workflows, the progress."""
+"""Schedules and event rules. People change `content` and `paused`; workflows, the progress."""
 
 from datetime import datetime
 from typing import Any
@@ -48,11 +48,20 @@ runs = Table(
     Column("ending", Words, primary_key=True),
     Column("task", Words, nullable=False),
 )
-_CHANGING = {"paused", "next_run", "progress"}
+_CHANGING = {"paused", "next_run", "progress", "edits"}
 
 
 def _progress(progress: LastRun) -> dict[str, Any]:
     return {"progress": progress.model_dump(mode="json"), "last_run": progress.last_run}
+
+
+def _definition(trigger: Trigger) -> dict[str, Any]:
+    return {
+        "source": trigger.pattern and trigger.pattern.source,
+        "event": trigger.pattern and trigger.pattern.event,
+        "body": trigger.wish.body,
+        "content": trigger.model_dump(mode="json", exclude=_CHANGING),
+    }
 
 
 class Triggers:
@@ -63,16 +72,25 @@ class Triggers:
         statement = self._db.insert(triggers).values(
             id=trigger.id,
             kind=trigger.kind,
-            source=trigger.pattern and trigger.pattern.source,
-            event=trigger.pattern and trigger.pattern.event,
-            body=trigger.wish.body,
             player=trigger.maker.player,
-            content=trigger.model_dump(mode="json", exclude=_CHANGING),
+            **_definition(trigger),
             paused=trigger.paused,
             next_run=trigger.next_run,
             **_progress(trigger.progress),
         )
         await self._db.write(statement.on_conflict_do_nothing())
+
+    async def replace(self, old: Trigger, new: Trigger) -> bool:
+        """False if it has been edited or removed since `old` was read."""
+        values = _definition(new) | {"edits": old.edits + 1}
+        if new.timing != old.timing:
+            values["next_run"] = new.next_run
+        unchanged = (triggers.c.id == old.id, triggers.c.edits == old.edits)
+        return bool(await self._db.write(update(triggers).where(*unchanged).values(values)))
+
+    async def drop_hits(self, trigger: str, serials: list[int]) -> None:
+        waiting = (hits.c.rule == trigger, hits.c.task.is_(None), hits.c.event.in_(serials))
+        await self._db.write(delete(hits).where(*waiting))
 
     async def get(self, trigger: str) -> Trigger | None:
         return next(iter(await self._find(triggers.c.id == trigger)), None)
@@ -101,10 +119,13 @@ class Triggers:
             entry.on_conflict_do_update(index_elements=["trigger", "ending"], set_={"task": task})
         )
 
-    async def advance(
-        self, trigger: str, progress: LastRun, next_run: datetime | None = None
-    ) -> None:
-        await self._change(trigger, next_run=next_run, **_progress(progress))
+    async def advance(self, due: Trigger, progress: LastRun, next_run: datetime | None) -> None:
+        """If an edit has set another next run since `due` was read, that one stands."""
+        this = update(triggers).where(triggers.c.id == due.id)
+        await self._db.write(
+            this.values(_progress(progress)),
+            this.where(triggers.c.next_run == due.next_run).values(next_run=next_run),
+        )
 
     async def note(self, trigger: str, progress: LastRun) -> None:
         await self._change(trigger, **_progress(progress))

@@ -1,31 +1,19 @@
 """When a schedule falls due: once, at an interval, or by cron, in a named zone."""
 
-import re
-from collections.abc import Iterator
-from datetime import UTC, datetime, time, timedelta
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime, timedelta
 from itertools import takewhile
-from zoneinfo import ZoneInfo
 
-from cronsim import CronSim, CronSimError
+from cronsim import CronSim
 
-from vagus.core.base import Value, one_line
+from vagus.core.base import Value
+from vagus.core.zones import zone_named
 from vagus.errors import VagusError
+from vagus.triggers.cron import read_cron
+from vagus.triggers.moments import read_moment, time_of_day
+from vagus.triggers.spans import read_span, spell_span
 
-LONGEST_SPAN = timedelta(days=3_660)
-CRON_FORM = 'Give five fields: minute, hour, day, month and weekday, as in "30 8 * * 1-5".'
-
-_SHORTHANDS = {
-    "@hourly": "0 * * * *",
-    "@daily": "0 0 * * *",
-    "@midnight": "0 0 * * *",
-    "@weekly": "0 0 * * 0",
-    "@monthly": "0 0 1 * *",
-    "@yearly": "0 0 1 1 *",
-    "@annually": "0 0 1 1 *",
-}
-_UNITS = {"weeks": 604_800, "days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
-_AMOUNT = re.compile(r"\s*(\d{1,9}(?:\.\d+)?)\s*([a-z]+)\s*")
-_ABBREVIATED = {"hr": "h", "hrs": "h", "mins": "m", "secs": "s"}
+BY_THE_CALENDAR = ' For weekdays, months or a time of day, give a cron line, as in "0 9 * * MON".'
 
 
 class Timing(Value):
@@ -34,14 +22,26 @@ class Timing(Value):
     """The only time; or the first, at an interval; or with cron, when it was made."""
     cron: str | None = None
     every: timedelta | None = None
+    is_anchored: bool = False
+    """An interval's first time was given, and is not just one interval after it was made."""
 
     def __str__(self) -> str:
         if self.cron:
             return CronSim(self.cron, self.start).explain()
         return f"Every {spell_span(self.every)}" if self.every else "Once"
 
+    @property
+    def essence(self) -> tuple[object, ...]:
+        """Without the moment at which it was made."""
+        return self.zone, self.cron, self.every, self.has_start and self.start
+
+    @property
+    def has_start(self) -> bool:
+        """Whether a time was given: the only one, or the first."""
+        return self.is_anchored or not (self.cron or self.every)
+
     def local(self, moment: datetime) -> datetime:
-        return moment.astimezone(ZoneInfo(self.zone))
+        return moment.astimezone(zone_named(self.zone))
 
     def next_after(self, moment: datetime) -> datetime | None:
         return next(self._times_after(moment), None)
@@ -86,67 +86,39 @@ def read_timing(
         raise VagusError("Say when, in one way: by cron, every so often, or at a time.")
     now = now.astimezone(UTC).replace(microsecond=0)
     if cron:
-        return Timing(zone=zone, start=now, cron=_read_cron(cron, now))
-    span = read_span(every) if every else timedelta()
-    start = _read_moment(at, now, ZoneInfo(zone)) if at else now + span
-    return Timing(zone=zone, start=start, every=span or None)
+        return Timing(zone=zone, start=now, cron=read_cron(cron, now))
+    span = read_span(every, BY_THE_CALENDAR) if every else timedelta()
+    start = read_moment(at, now, zone_named(zone)) if at else now + span
+    return Timing(zone=zone, start=start, every=span or None, is_anchored=bool(at and span))
 
 
-def _read_cron(text: str, now: datetime) -> str:
-    line = _SHORTHANDS.get(text.strip().lower(), " ".join(text.split()))
-    wrong = f"The cron line {one_line(text, 80)!r}"
-    # A sixth field is the second to some programs and the year to others.
-    if (fields := len(line.split())) != 5:
-        raise VagusError(f"{wrong} has {fields} fields. {CRON_FORM}")
-    try:
-        next(CronSim(line, now))
-    except CronSimError as error:
-        raise VagusError(f"{wrong} has a {str(error).lower()}. {CRON_FORM}") from None
-    except StopIteration:
-        raise VagusError(f"{wrong} names a day that never comes. Choose another.") from None
-    return line
+def retimed(old: Timing, now: datetime, zone: str, given: Mapping[str, str | None]) -> Timing:
+    """`given` has any of `cron`, `every` and `at`, and None for one that is cleared. What it lacks
+    stays, unless it cannot go with the rest."""
+    cron, every, at = given.get("cron"), given.get("every"), given.get("at")
+    if old.cron and "cron" not in given and not every:
+        cron = _at_another_time(old.cron, at) if at else old.cron
+        at = None if cron else at
+    elif old.every and "every" not in given and not cron:
+        every = spell_span(old.every)
+    if cron or "at" in given or not (old.has_start or (old.every and every)):
+        return read_timing(now, zone, cron, every, at)
+    span = read_span(every, BY_THE_CALENDAR) if every else None
+    if (span, zone) == (old.every, old.zone) or (span == old.every and not old.has_start):
+        return old.but(zone=zone)
+    if not old.has_start:
+        return read_timing(now, zone, None, every, None)
+    # The time that was given stays what it is on the clock.
+    start = old.next_after(now) or old.start
+    if zone != old.zone:
+        start = old.local(start).replace(tzinfo=zone_named(zone)).astimezone(UTC)
+        if not span and start <= now:
+            raise VagusError(f"In {zone}, that time has passed. Give another with the zone.")
+    return Timing(zone=zone, start=start, every=span, is_anchored=bool(span))
 
 
-def read_span(text: str) -> timedelta:
-    words, seconds = text.lower(), 0.0
-    for amount, unit in _AMOUNT.findall(words):
-        names = [name for name in _UNITS if name.startswith(_ABBREVIATED.get(unit, unit))]
-        seconds += float(amount) * _UNITS[names[0]] if names else float("nan")
-    if _AMOUNT.sub("", words) or not 1 <= seconds <= LONGEST_SPAN.total_seconds():
-        raise VagusError(
-            f"{one_line(text, 80)!r} is not a length of time from a second to ten years. "
-            "Write one like 90s, 15m, 1h30m or 2d."
-        )
-    return timedelta(seconds=round(seconds))
-
-
-def spell_span(span: timedelta) -> str:
-    left, parts = int(span.total_seconds()), []
-    for name, seconds in _UNITS.items():
-        count, left = divmod(left, seconds)
-        parts += [f"{count} {name if count > 1 else name[:-1]}"] if count else []
-    return " ".join(parts)
-
-
-def _read_moment(text: str, now: datetime, zone: ZoneInfo) -> datetime:
-    words = re.sub(r"\b(\d:\d\d)", r"0\1", text.strip().upper(), count=1)
-    if words.startswith("IN "):
-        return now + read_span(words[3:])
-    try:
-        if re.fullmatch(r"\d\d:\d\d(:\d\d)?", words):
-            moment = datetime.combine(now.astimezone(zone), time.fromisoformat(words), zone)
-            moment += timedelta(days=moment <= now)
-        else:
-            moment = datetime.fromisoformat(words)
-        moment = moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC)
-    except (ValueError, OverflowError):
-        raise VagusError(
-            f"{one_line(text, 80)!r} is not a time. "
-            'Write one like "08:30", "2030-05-01 08:30" or "in 20m".'
-        ) from None
-    if not now < moment <= now + LONGEST_SPAN:
-        raise VagusError(
-            f"{one_line(text, 80)} is not within the next ten years: in {zone} it is now "
-            f"{now.astimezone(zone):%Y-%m-%d %H:%M}. Choose another time."
-        )
-    return moment
+def _at_another_time(cron: str, at: str) -> str | None:
+    """ "Make it 9" leaves a line that runs once a day on its days."""
+    minute, hour, days = cron.split(maxsplit=2)
+    clock = time_of_day(at) if minute.isdigit() and hour.isdigit() else None
+    return f"{clock.minute} {clock.hour} {days}" if clock else None

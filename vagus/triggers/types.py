@@ -1,11 +1,10 @@
 """A trigger is an order to be given later: by a schedule, or by a rule when an event comes."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from typing import Annotated, Literal, Self
-from zoneinfo import ZoneInfo
 
-from pydantic import Field, model_validator
+from pydantic import Field, StringConstraints, model_validator
 
 from vagus.core.base import Input, Value, parse
 from vagus.core.events import Event, EventPattern
@@ -13,11 +12,16 @@ from vagus.core.orders import DEFAULT_AGENT, LiteralCall, Name, Order, Provenanc
 from vagus.core.stubs import Tend
 from vagus.core.views import TaskStatus
 from vagus.core.zones import Zone
+from vagus.triggers.spans import spell_span
 from vagus.triggers.timing import Timing
 
 TriggerKind = Literal["schedule", "rule"]
 Ending = Literal["reported", "quiet", "failed"]
 Phrase = Annotated[str, Field(max_length=200)]
+TriggerId = Annotated[
+    Annotated[Name, StringConstraints(max_length=64, to_lower=True)] | None,
+    Field(description="Chosen by the sender, so that sending it again makes no second one"),
+]
 
 REMIND = "remind"
 LATE_AFTER = timedelta(minutes=1)
@@ -35,7 +39,7 @@ class Wish(Input):
     budget: Annotated[float, Field(gt=0)] | None = Field(None, description="US dollars a run")
     folder: Annotated[str, Field(max_length=4_096)] | None = None
     agent: Name = DEFAULT_AGENT
-    body: Name | None = Field(None, description="Where results go; by default the owner's chat")
+    body: Name | None = Field(None, description="Where results go; by default where the owner is")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -50,6 +54,7 @@ class Wish(Input):
 
 
 class NewSchedule(Wish):
+    id: TriggerId = None
     cron: Phrase | None = None
     every: Phrase | None = None
     at: Phrase | None = None
@@ -57,9 +62,14 @@ class NewSchedule(Wish):
 
 
 class NewRule(Wish, EventPattern):
+    id: TriggerId = None
     quiet: Annotated[float, Field(ge=0, le=86_400)] = Field(
         2, description="Seconds after a run in which further events are folded"
     )
+
+    @property
+    def pattern(self) -> EventPattern:
+        return EventPattern(source=self.source, event=self.event, where=self.where)
 
 
 class Maker(Value):
@@ -70,6 +80,10 @@ class Maker(Value):
     player: str | None = None
     tainted_by: str | None = None
     """Outside text that a model had read when it made the trigger, unseen by the owner."""
+    pinned: bool | None = None
+    """Its results stay where it was made. None if that depends on whether it names a body."""
+    job: str | None = None
+    """The message or the task for which a model made it."""
 
 
 class LastRun(Value):
@@ -93,6 +107,9 @@ class Trigger(Value):
     paused: bool = False
     next_run: datetime | None = None
     progress: LastRun = LastRun()
+    request: str = ""
+    """A digest of what it was made from, by which a repeat is known."""
+    edits: int = 0
 
     @property
     def kind(self) -> TriggerKind:
@@ -101,6 +118,18 @@ class Trigger(Value):
     @property
     def is_live(self) -> bool:
         return not self.paused and bool(self.pattern or self.next_run)
+
+    @property
+    def follows_owner(self) -> bool:
+        pinned = self.wish.body is not None if self.maker.pinned is None else self.maker.pinned
+        return not (pinned or self.maker.player)
+
+    def is_like(self, other: "Trigger") -> bool:
+        """Whether they do the same, at the same times or events."""
+        return self._essence() == other._essence()
+
+    def _essence(self) -> tuple[object, ...]:
+        return self.wish, self.maker, self.timing and self.timing.essence, self.pattern, self.quiet
 
 
 class TriggerInfo(Value):
@@ -116,6 +145,11 @@ class TriggerInfo(Value):
     budget: float | None
     requester: str
     body: str | None
+    """None if its results go to where the owner is."""
+    folder: str | None = None
+    cron: str | None = None
+    every: str | None = None
+    pattern: EventPattern | None = None
     last_task: str | None
     last_status: TaskStatus | None = None
 
@@ -144,7 +178,11 @@ def describe(trigger: Trigger, last_status: TaskStatus | None = None) -> Trigger
         requester=trigger.maker.player or "owner",
         last_task=trigger.progress.last_task,
         last_status=last_status,
-        **trigger.wish.model_dump(include={"text", "remind", "allow", "budget", "body"}),
+        body=None if trigger.follows_owner else trigger.wish.body,
+        cron=timing.cron if timing else None,
+        every=spell_span(timing.every) if timing and timing.every else None,
+        pattern=trigger.pattern,
+        **trigger.wish.model_dump(include={"text", "remind", "allow", "budget", "folder"}),
     )
 
 
@@ -188,7 +226,7 @@ def fold(events: Sequence[Event], last: Event | None, quiet: float) -> list[Even
     return kept
 
 
-def account_of(events: Sequence[Event], zone: ZoneInfo) -> tuple[str, bool]:
+def account_of(events: Sequence[Event], zone: tzinfo) -> tuple[str, bool]:
     """The events in words, and whether that is the whole of them."""
     shown = events[-EVENTS_SHOWN:]
     room = EVENT_CHARACTERS // len(shown)

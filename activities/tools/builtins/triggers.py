@@ -1,4 +1,4 @@
-"""Tools for what is to be done later: schedules, event rules, and waiting for an event."""
+"""Tools for what is to be done later: schedules and event rules."""
 
 from typing import Annotated, Literal
 
@@ -6,21 +6,22 @@ from pydantic import Field
 
 from activities.tools.builtins.context import BrainContext
 from activities.tools.builtins.offer import Situation, built_in, in_chat, never
+from activities.tools.builtins.waiting import Where, wait_for_event
 from activities.tools.toolbox import Toolbox
 from vagus.core.base import digest, one_line, parse
-from vagus.core.events import EventPattern
+from vagus.core.scope import Scope
 from vagus.core.tools import ToolSpec
-from vagus.core.waits import ForEvent
 from vagus.errors import VagusError
-from vagus.store.tables import now
-from vagus.triggers.event_store import EventWait
-from vagus.triggers.service import owners_zone
-from vagus.triggers.timing import read_span
+from vagus.sdk.context import NeedsApproval
+from vagus.triggers.editing import RuleEdit, ScheduleEdit
+from vagus.triggers.moments import span_from_now
+from vagus.triggers.spans import spell_span
 from vagus.triggers.types import Maker, NewRule, NewSchedule, Trigger, describe
 
-Where = Annotated[tuple[str, ...], Field(description="On its data, as in to=on or celsius>30")]
+Here = Annotated[bool, Field(description="Only if they ask for it in this very chat or group")]
 
 EVENTS_NAMED = 12
+LISTED_CHARACTERS = 10_000
 
 
 def _may_schedule(asked: Situation) -> bool:
@@ -41,19 +42,39 @@ def with_likely_events(spec: ToolSpec, subject: str, toolbox: Toolbox) -> ToolSp
     return spec.but(description=listed)
 
 
-def _inherited(context: BrainContext, *asked: object) -> tuple[dict[str, object], Maker, str]:
-    """The same request twice for one message or task is one trigger."""
+def _taint(context: BrainContext) -> str | None:
+    return context.scope.tainted_by if context.tainted and not context.approved else None
+
+
+def _inherited(context: BrainContext, asked: object, here: bool) -> tuple[dict[str, object], Maker]:
+    """The same request twice for one message or task has one id, and so is one trigger."""
     scope, kind = context.scope, context.scope.requester.kind
     if kind == "agent":
         raise VagusError("Only people can set a schedule or a rule.")
+    job = scope.message or scope.family
     maker = Maker(
         conversation=scope.conversation,
         chat=scope.chat,
         player=scope.requester.name if kind == "guest" else None,
-        tainted_by=scope.tainted_by if context.tainted and not context.approved else None,
+        tainted_by=_taint(context),
+        pinned=here and bool(scope.conversation or scope.body),
+        job=job,
     )
-    place: dict[str, object] = {"agent": scope.agent, "body": scope.body, "folder": scope.folder}
-    return place, maker, digest(scope.message or scope.family, *asked)[:8]
+    place = {"agent": scope.agent, "body": scope.body, "folder": scope.folder}
+    return {"id": digest(job, asked)[:8], **place}, maker
+
+
+def _confirmation(trigger: Trigger, context: BrainContext, done: str) -> str:
+    context.unlocks.append(edit_schedule.__name__)
+    info = describe(trigger)
+    state = "" if info.status == "active" else f" It is {info.status}."
+    is_here = trigger.maker.conversation == context.scope.conversation
+    pinned = "here" if is_here else f"on {info.body or 'the web app and the terminal'}"
+    where = "wherever they last spoke" if trigger.follows_owner else pinned
+    return (
+        f"{trigger.kind.capitalize()} {trigger.id} is {done}: {info}.{state} "
+        f"Its results will be reported {where}."
+    )
 
 
 async def _take_back(swap: tuple[Trigger, bool], context: BrainContext) -> str:
@@ -73,19 +94,23 @@ async def schedule(
     text: str,
     context: BrainContext,
     remind: Annotated[bool, Field(description="Only say the text to them")] = False,
-    at: Annotated[str, Field(description="Once: 08:30, 2030-05-01 08:30 or in 20m")] = "",
+    at: Annotated[str, Field(description="Once: 8pm, friday 9:00, 2030-05-01 08:30, in 20m")] = "",
     cron: Annotated[str, Field(description="Weekdays at 8 is 0 8 * * 1-5")] = "",
     every: Annotated[str, Field(description="As in 2h")] = "",
     zone: Annotated[str, Field(description="Only if they name one")] = "",
+    here: Here = False,
 ) -> str:
-    """Set a reminder, or an order for later or again and again. Tell them its zone and next run."""
+    """Set a reminder, or an order for later or again and again. Tell them its zone and next run.
+    A run sees the last one's result and can stay quiet, as for "only if it changed"."""
+    # In one spelling, so that a later try is known as the same although it means a later time.
+    at = f"in {spell_span(span)}" if (span := span_from_now(at)) else at
     asked = {"text": text, "remind": remind, "at": at, "cron": cron, "every": every, "zone": zone}
-    place, maker, id = _inherited(context, asked)
+    place, maker = _inherited(context, asked, here)
     given = {name: value for name, value in asked.items() if value}
     new = parse(NewSchedule, place | given, "The schedule")
-    made = await context.services.triggers.add_schedule(new, maker, id)
+    made = await context.services.triggers.add_schedule(new, maker)
     context.undo_data = made, True
-    return f"Schedule {made.id} is set: {describe(made)}. Its results will be reported here."
+    return _confirmation(made, context, "set")
 
 
 @built_in(
@@ -98,25 +123,114 @@ async def on_event(
     context: BrainContext,
     where: Where = (),
     remind: Annotated[bool, Field(description="Only say the text to them")] = False,
+    here: Here = False,
 ) -> str:
     """Make a rule: each time this event comes, the text is given as an order."""
     asked = {"source": source, "event": event, "text": text, "where": where, "remind": remind}
-    place, maker, id = _inherited(context, asked)
+    place, maker = _inherited(context, asked, here)
     new = parse(NewRule, place | asked, "The rule")
-    made = await context.services.triggers.add_rule(new, maker, id)
+    made = await context.services.triggers.add_rule(new, maker)
     context.undo_data = made, True
-    return f"Rule {made.id} is set: {describe(made)}. Its results will be reported here."
+    return _confirmation(made, context, "set")
 
 
 @built_in(effect="read", offered=in_chat)
 async def list_schedules(context: BrainContext) -> str:
-    """List their schedules, reminders and event rules. You can then pause or remove one."""
-    theirs = await _theirs(context)
+    """List their schedules, reminders and event rules. You can then edit, pause or remove one."""
+    theirs = [each for each in await _theirs(context) if each.is_live or each.paused]
     context.outside = any(each.maker.tainted_by for each in theirs)
-    context.unlocks.append(steer_schedule.__name__)
-    infos = map(describe, theirs)
-    lines = (f"{info.id} ({info.status}): {one_line(info.text, 150)}. {info}" for info in infos)
+    context.unlocks += [steer_schedule.__name__, edit_schedule.__name__]
+    room = max(LISTED_CHARACTERS // (len(theirs) or 1), 150)
+    lines = (
+        f"{info.id} ({info.status}): {one_line(info.text, room)}. {info}"
+        for info in map(describe, theirs)
+    )
     return "\n".join(lines) or "There are none."
+
+
+async def _check_edit(
+    id: str, text: str, remind: bool | None, where: tuple[str, ...] | None, context: BrainContext
+) -> NeedsApproval | None:
+    """What the owner allowed was for the words and the events that they saw."""
+    trigger = await _their(id, context)
+    wish, pattern = trigger.wish, trigger.pattern
+    is_reworded = text.strip() not in ("", wish.text)
+    is_other_work = (
+        is_reworded
+        or (wish.remind and remind is False)
+        or (pattern and where not in (None, pattern.where))
+    )
+    usual_budget = context.services.live.settings.limits.max_task_cost
+    leave = [f"use {', '.join(wish.allow)} unasked"] if wish.allow else []
+    if wish.folder not in (None, context.scope.folder):
+        leave.append(f"change {wish.folder} unasked")
+    if wish.budget and wish.budget > usual_budget:
+        leave.append(f"spend ${wish.budget:g} a run")
+    reasons = [f"It may {' and '.join(leave)}, and would keep that."] if leave else []
+    if wish.steps and is_reworded:
+        reasons.append("The new words would replace its steps.")
+    if not (is_other_work and reasons):
+        return None
+    change = f"It changes what the {trigger.kind} “{one_line(wish.text, 80)}” does."
+    return NeedsApproval(" ".join([change, *reasons]))
+
+
+async def _take_edit_back(swap: tuple[Trigger, Trigger], context: BrainContext) -> str:
+    before, after = swap
+    triggers = context.services.triggers
+    current = await triggers.require(after.kind, after.id)
+    # A repeat finds it taken back already.
+    is_unchanged = current.is_like(after) or current.is_like(before)
+    if not (is_unchanged and (restored := await triggers.replace(current, before))):
+        raise VagusError(f"The {after.kind} {after.id} has been edited since, so it stays.")
+    context.undo_data = current, restored
+    passed = "" if restored.is_live or restored.paused else " Its time has passed."
+    return f"The {after.kind} {after.id} is as it was: {describe(restored)}.{passed}"
+
+
+@built_in(effect="write", sends=True, check=_check_edit, undo=_take_edit_back, offered=in_chat)
+async def edit_schedule(
+    id: str,
+    context: BrainContext,
+    text: str = "",
+    remind: bool | None = None,
+    at: str = "",
+    cron: str = "",
+    every: str = "",
+    zone: str = "",
+    where: tuple[str, ...] | None = None,
+    here: bool | None = None,
+) -> str:
+    """Change a schedule, a reminder or an event rule, by its id. Give only what changes."""
+    if context.scope.trigger:
+        raise VagusError("A run of a schedule or a rule cannot edit one.")
+    old, triggers = await _their(id, context), context.services.triggers
+    asked = {"text": text, "at": at, "cron": cron, "every": every, "zone": zone, "where": where}
+    given: dict[str, object] = {name: value for name, value in asked.items() if value}
+    given |= {} if remind is None else {"remind": remind}
+    given |= {"where": ()} if old.pattern and where == () else {}
+    is_reworded = text.strip() not in ("", old.wish.text)
+    given |= {"steps": ()} if is_reworded else {}
+    if not given and here is None:
+        raise VagusError("Give what should change.")
+    edit = parse(ScheduleEdit if old.timing else RuleEdit, given, f"The edit of a {old.kind}")
+    new = await triggers.edited(old, edit)
+    tainted_by = _taint(context) or (None if is_reworded else old.maker.tainted_by)
+    new = new.but(maker=new.maker.but(tainted_by=tainted_by))
+    if here is not None and not old.maker.player:
+        new = _pinned(new, context.scope) if here else new.but(maker=new.maker.but(pinned=False))
+    if (stored := await triggers.replace(old, new)) is None:
+        raise VagusError("It was changed just now. List them again.")
+    context.undo_data = old, stored
+    return _confirmation(stored, context, "changed")
+
+
+def _pinned(trigger: Trigger, scope: Scope) -> Trigger:
+    wish = trigger.wish
+    if wish.folder and wish.body != scope.body:
+        raise VagusError("It works in another device's folder, so it cannot be tied to this one.")
+    maker = trigger.maker.but(conversation=scope.conversation, chat=scope.chat, pinned=True)
+    return trigger.but(wish=wish.but(body=scope.body), maker=maker)
 
 
 @built_in(effect="write", sends=True, offered=in_chat)
@@ -124,13 +238,17 @@ async def steer_schedule(
     id: str, action: Literal["pause", "resume", "remove"], context: BrainContext
 ) -> str:
     """Steer a schedule, a reminder or an event rule, by its id."""
-    trigger = next((each for each in await _theirs(context) if each.id == id.strip()), None)
-    if trigger is None:
-        raise VagusError(f"There is none with the id {one_line(id, 40)}. List them first.")
-    triggers = context.services.triggers
+    trigger, triggers = await _their(id, context), context.services.triggers
     steer = {"pause": triggers.pause, "resume": triggers.resume, "remove": triggers.remove}[action]
     await steer(trigger)
     return f"Done: {action} {trigger.kind} {trigger.id}."
+
+
+async def _their(id: str, context: BrainContext) -> Trigger:
+    for trigger in await _theirs(context):
+        if trigger.id == id.strip().lower():
+            return trigger
+    raise VagusError(f"There is none with the id {one_line(id, 40)}. List them first.")
 
 
 async def _theirs(context: BrainContext) -> list[Trigger]:
@@ -139,50 +257,10 @@ async def _theirs(context: BrainContext) -> list[Trigger]:
         return []
     found = await (store.of_guest(who.bodies[0], who.name) if who.kind == "guest" else store.all())
     # A guest's words would make all that follows in the owner's chat need approval.
-    own = (each for each in found if who.kind == "guest" or not each.maker.player)
-    return [each for each in own if each.is_live or each.paused]
+    return [each for each in found if who.kind == "guest" or not each.maker.player]
 
 
 @built_in(effect="read", confines=True, offered=never)
 async def remind(text: str) -> str:
     """The one step of a reminder, whose result is its text."""
     return text
-
-
-@built_in(effect="read", resumable=True, offered=lambda asked: not asked.in_chat)
-async def wait_for_event(
-    source: str, event: str, context: BrainContext, where: Where = (), at_most: str = "7d"
-) -> str:
-    """Wait, at no cost, until this event comes. It is then the result."""
-    services, scope, store = context.services, context.scope, context.services.store.events
-    if scope.kind != "task":
-        raise VagusError("Only a task can wait. Start one.")
-    if scope.requester.kind != "owner" and source not in scope.requester.bodies:
-        raise VagusError(f"Only the events of {scope.requester.bodies[0]} can be waited for.")
-    if (wait := await store.wait(context.id)) is None:
-        asked = parse(EventPattern, {"source": source, "event": event, "where": where}, "The event")
-        pattern = await services.triggers.known(asked) if scope.requester.kind == "owner" else asked
-        deadline = now() + read_span(at_most)
-        wait = EventWait(call=context.id, task=scope.id, pattern=pattern, deadline=deadline)
-        await store.start_waiting(wait)
-    if not wait.event:
-        await _look_back(context, wait)
-        wait = await store.wait(context.id) or wait
-    if came := wait.event:
-        context.outside = bool(came.data)
-        local = came.time.astimezone(owners_zone(services.live.settings))
-        return f"{came.label} came at {local:%Y-%m-%d %H:%M:%S.%f}"[:-3] + f". {came.data_text}"
-    if wait.deadline <= now():
-        raise VagusError(f"No event {wait.pattern} came within {at_most}.")
-    context.wait = ForEvent(text=f"Waiting for {wait.pattern}", call=context.id)
-    return ""
-
-
-async def _look_back(context: BrainContext, wait: EventWait) -> None:
-    store = context.services.store
-    since = await context.services.events.heard_from(wait.task)
-    had = [each.event for each in await store.events.waits_of(wait.task)]
-    for event in await store.events.since(wait.pattern, since):
-        if event not in had and event.received <= wait.deadline:
-            return await store.events.end_wait(wait.call, event)
-    return None

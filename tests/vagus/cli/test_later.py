@@ -1,5 +1,6 @@
 """`vagus schedule`, `when`, `events` and `webhook`, on a running brain."""
 
+import asyncio
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -7,6 +8,8 @@ import httpx
 import pytest
 
 from tests.harness.rig import act
+from vagus.cli.commands.schedule import schedule
+from vagus.client import Client, UnreachableError
 
 
 @pytest.mark.slow
@@ -40,3 +43,39 @@ async def test_a_webhook_sets_off_a_rule(shell, lab):
 
     await lab.reached("alarm")
     assert '{"status": "failed"}' in (await shell.run("events")).out
+
+
+@pytest.mark.slow
+async def test_a_schedule_and_a_rule_are_edited_and_an_option_is_cleared(shell, vagus):
+    add = ("schedule", "add", "Tea", "--at", "8pm", "--zone", "GMT+8", "--allow", "web", "--id=tea")
+    for _ in range(2):
+        assert "20:00" in (await shell.run(*add, "--remind")).out
+    await shell.run("schedule", "edit", "tea", "Coffee", "--cron", "0 9 * * SAT-SUN")
+    await shell.run("schedule", "edit", "tea", "--clear", "allow", "--no-remind")
+    await shell.start("schedule", "edit", "tea").refuses("Say what should change", code=2)
+
+    (tea,) = await vagus.get("schedules")
+    assert (tea["text"], tea["allow"], tea["remind"]) == ("Coffee", [], False)
+    assert tea["next_run"].endswith("T09:00:00+08:00")
+
+    await vagus.post("webhooks", name="door")
+    rule = await vagus.post("event-rules", source="webhook", event="door", text="x", where=["a=1"])
+    assert "[a=1]" in (await shell.run("when", "edit", rule["id"], "--quiet", "1m")).out
+    assert "a=1" not in (await shell.run("when", "edit", rule["id"], "--clear", "if")).out
+
+
+@pytest.mark.slow
+async def test_the_command_tries_again_when_its_answer_is_lost(vagus, monkeypatch):
+    send, lost = Client._request, [UnreachableError("No answer.")]
+
+    def losing(client, *arguments, **options):
+        answer = send(client, *arguments, **options)
+        if lost:
+            raise lost.pop()
+        return answer
+
+    monkeypatch.setattr(Client, "_request", losing)
+    monkeypatch.setattr("vagus.client.load_settings", lambda: vagus.settings)
+    await asyncio.to_thread(schedule, ["add", "Tea", "--at", "in 40m"], standalone_mode=False)
+
+    assert len(await vagus.get("schedules")) == 1 and not lost

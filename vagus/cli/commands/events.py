@@ -10,8 +10,21 @@ from vagus.client import Client
 from vagus.core.base import parse
 from vagus.core.events import WEBHOOK, Event, EventKind, NewWebhook, Webhook
 from vagus.terminal import json_option, local_time, show, show_json, show_table
-from vagus.triggers.timing import read_span
+from vagus.triggers.editing import RuleEdit
+from vagus.triggers.spans import read_span
 from vagus.triggers.types import NewRule
+
+_if_option = click.option(
+    "--if", "where", multiple=True, metavar="CONDITION", help="As in to=on, celsius>30."
+)
+_quiet_option = click.option(
+    "--quiet",
+    metavar="SPAN",
+    callback=lambda _context, _option, span: (
+        None if span is None else read_span(span).total_seconds()
+    ),
+    help="Leave this long between runs. By default 2s.",
+)
 
 
 @click.group()
@@ -23,14 +36,27 @@ def when() -> None:
 @click.argument("source")
 @click.argument("event")
 @click.argument("text", nargs=-1, metavar="TEXT")
-@click.option("--if", "where", multiple=True, metavar="CONDITION", help="As in to=on, celsius>30.")
-@click.option("--quiet", metavar="SPAN", help="Leave this long between runs. By default 2s.")
+@_if_option
+@_quiet_option
 @triggers.wish_options
-def add_rule(as_json: bool, quiet: str | None, **options: Any) -> None:
+@triggers.id_option
+def add_rule(as_json: bool, **options: Any) -> None:
     """Add an event rule. `vagus events --kinds` lists each SOURCE and EVENT."""
-    seconds = None if quiet is None else read_span(quiet).total_seconds()
-    new = parse(NewRule, triggers.wish_fields(quiet=seconds, **options), "The rule")
-    triggers.add("event-rules", new, as_json)
+    triggers.add("event-rules", NewRule, options, as_json)
+
+
+@when.command("edit")
+@click.argument("id")
+@click.argument("text", nargs=-1, metavar="[TEXT]")
+@click.option("--source", help="Listen to this body, or to webhook.")
+@click.option("--event", help="Listen for this event.")
+@_if_option
+@_quiet_option
+@triggers.wish_options
+@triggers.clear_option(quiet="quiet", **{"if": "where"})
+def edit_rule(id: str, clear: list[str], as_json: bool, **options: Any) -> None:
+    """Change an event rule. What is not given stays as it is."""
+    triggers.edit("event-rules", id, RuleEdit, options, clear, as_json)
 
 
 triggers.add_steering(when, "event-rules", "rule")
