@@ -6,6 +6,7 @@ from temporalio import activity
 
 from activities.mind.experience import record_end
 from activities.model.context import ContextBuilder
+from activities.tools.builtins import BUILT_IN
 from activities.tools.toolbox import Toolboxes
 from vagus.chat.service import ChatService
 from vagus.chat.whereabouts import owners_place
@@ -15,15 +16,18 @@ from vagus.core.base import digest, one_line
 from vagus.core.chat import ChatMessage, Place
 from vagus.core.limits import Limits
 from vagus.core.model_tools import StepDone
+from vagus.core.permission import INSTRUCTIONS
 from vagus.core.scope import Scope
 from vagus.core.task import Outcome, TaskState, TaskView
 from vagus.core.transcript import calls_in, is_quiet, step_results
+from vagus.core.views import ApprovalInfo
 from vagus.core.waits import ForApproval, ForReply, Look, Wait
 from vagus.devices.router import Router
 from vagus.sdk.protocol import Message
 from vagus.store.store import Store
 from vagus.store.tables import now
 from vagus.tasks.approvals import Approvals
+from vagus.terminal import arguments_text, safe
 from vagus.triggers.service import TriggerService
 from vagus.triggers.types import Ending
 from vagus.undo.service import Undos
@@ -168,7 +172,8 @@ class Lifecycle:
         goal = one_line(await self.store.tasks.goal(scope.id), 100)
         message = Message(id=event, text=f"{goal}: {view.doing}", task=scope.id)
         if isinstance(wait, ForApproval):
-            message = message.but(approval=await self.approvals.describe(view))
+            approval = await self.approvals.describe(view)
+            message = message.but(approval=approval, text=_to_read(approval) + message.text)
         is_owners = scope.requester.kind == "owner"
         if not isinstance(wait, ForReply) or not (scope.body or scope.conversation):
             for body in await self.store.bodies.all():
@@ -200,3 +205,10 @@ class Lifecycle:
             return stubs.Found(exists=stored is not None)
         short = outcome.but(text=outcome.text[:2_000])
         return stubs.Found(exists=True, ended=stored.view.but(outcome=short))
+
+
+def _to_read(approval: ApprovalInfo) -> str:
+    """Nobody should agree to instructions from their summary, and some bodies show only text."""
+    if (tool := BUILT_IN.get(approval.tool)) and tool.spec.group == INSTRUCTIONS:
+        return f"```\n{safe(arguments_text(approval.arguments))}\n```\n\n"
+    return ""
