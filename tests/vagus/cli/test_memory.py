@@ -1,11 +1,14 @@
 """`vagus import`, `vagus memory`, the REST search and the tools, on a running brain."""
 
 import json
+import zipfile
 
 import pytest
 
 from tests.harness.rig import working
 from tests.harness.scripted_model import call
+from tests.vagus.memory.test_chatgpt import conversation
+from tests.vagus.memory.test_formats import workbook
 from vagus.memory.types import Memory
 
 LOG = [
@@ -54,6 +57,22 @@ async def test_a_folder_is_imported_updated_corrected_exported_and_forgotten(she
     assert "a quokka" in (await shell.run("chats", "delete", chat.id, "--dry-run")).out
     await shell.run("chats", "delete", chat.id)
     await shell.start("chats", "delete", chat.id).refuses("There is no conversation")
+
+
+@pytest.mark.slow
+async def test_tables_and_chatgpts_export_become_searchable_and_are_added_once(shell, vagus):
+    export = json.dumps([conversation("k1")])
+    (shell.cwd / "conversations.json").write_text(export)
+    (shell.cwd / "plants.csv").write_text("Plant,Bed\nRhubarb,North\n")
+    (shell.cwd / "costs.xlsx").write_bytes(workbook(Costs=[["rent", 740]]))
+    assert (await shell.run("import", ".")).out.startswith("Read 3 files: 5 added.")
+
+    with zipfile.ZipFile(shell.cwd / "later.zip", "w") as archive:
+        archive.writestr("conversations-000.json", export)
+    assert (await shell.run("import", ".", "--json")).json()["added"] == 0
+    for words, found in {"rhubarb": "Bed: North", "rent": "740", "sourdough": "blue jar"}.items():
+        [memory] = await vagus.get("memory/search", q=words, limit=1)
+        assert found in memory["text"]
 
 
 async def test_mistakes_get_one_line_and_a_guest_is_marked(shell, vagus):

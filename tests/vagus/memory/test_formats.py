@@ -136,6 +136,22 @@ def test_every_row_keeps_the_names_of_its_columns(read):
     }
 
 
+@pytest.mark.parametrize(
+    ("table", "last"),
+    [
+        ("Konto;Giro\nInhaber;Ana\n\nTag;Text;Betrag\nMo;Brot;-2,50", "Tag: Mo | Text: Brot"),
+        ("Owner,Ana\n\nItem,Cost\nRent,740", "Item: Rent | Cost: 740"),
+        (",Mon,Tue\nAna,early,late", "Ana | Mon: early | Tue: late"),
+        ("Item,2024-01-01\nRent,740", "Item: Rent | 2024-01-01: 740"),
+        ("2024-05-08,Rent,paid\n2024-05-09,Gas,open", "2024-05-09 | Gas | open"),
+        ("Rent,740.50 EUR\nGas,31 EUR", "Gas | 31 EUR"),
+    ],
+)
+def test_values_are_not_taken_for_the_names_of_columns(read, table, last):
+    [entry] = read("a.csv", table).entries
+    assert entry.text.split("\n")[-1].startswith(last)
+
+
 @pytest.mark.parametrize("width", [10**6, 76])
 def test_a_picture_embedded_in_a_note_makes_no_passages(read, width):
     picture = "\n".join(textwrap.wrap("iVBORw0KGgo/+A" * 11_000, width))
