@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from activities.model.asking import ModelProfiles
-from activities.model.small.offer import wants_body_tool
+from activities.model.small.offer import simplified, wants_body_tool
 from activities.tools.catalogue import Catalogue, catalogue_for
 from vagus.core.scope import Scope
 from vagus.core.tools import ToolSpec
@@ -57,6 +57,7 @@ class Toolbox:
         likeliest = self.catalogue.tool_ranking.likeliest(query, count, self.at_hand)
         if self.profile.small:
             likeliest = [n for n in likeliest if wants_body_tool(self.tools[n], words or query)]
+            return {name: simplified(self.tools[name]) for name in likeliest}
         return {name: self.tools[name] for name in likeliest}
 
 

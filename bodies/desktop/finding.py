@@ -1,27 +1,27 @@
 """list_files, search_files, save_list and the glance."""
 
 import json
-import os
 import re
-from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
 
 from bodies.desktop import access
 from bodies.desktop.access import Intent
 from bodies.desktop.ages import ages
-from bodies.desktop.listing import MOST_FOR_A_PROGRAM, can_list, listing
-from bodies.desktop.matching import SCAN_SECONDS, Scan, expand, filter_for
+from bodies.desktop.conventions import conventions_of
+from bodies.desktop.hits import Query
+from bodies.desktop.listing import can_list, listing, most_listed
+from bodies.desktop.matching import expand
 from bodies.desktop.place import Place
-from bodies.desktop.text import NotTextError, plain, read_exactly
-from bodies.desktop.wording import count, some
+from bodies.desktop.searching import Search, is_named
 from bodies.desktop.writing import changes_files, file_to_write, write
-from vagus import Body, CallContext, NeedsApproval, VagusError
-from vagus.sdk import Settings, is_private_key, keys_in
+from vagus import Body, CallContext, NeedsApproval
+from vagus.sdk import Settings
 
-MAX_SEARCHED_BYTES = 64 * 2**20
-MAX_LINES = 200_000
-SHOWN_CHARACTERS = 300
+MOST_SAVED = 200_000
+MOST_CONTEXT = 50
 GLANCED_NAMES = 40
 GLANCED_FOLDERS = 6
 
@@ -43,12 +43,25 @@ def add_tools(body: Body, settings: Settings) -> None:
         return listing(place, path, pattern)
 
     @body.tool(effect="read", outside=True, group="files", confines=True, check=check_search)
-    def search_files(text: str, path: str = ".", *, call: CallContext) -> str:
-        """Find the lines that contain text, in all files under path."""
-        place = Place(settings, call)
+    def search_files(
+        text: str,
+        path: str = ".",
+        pattern: str = "",
+        regex: bool = False,
+        context: Annotated[int, Field(ge=0, le=MOST_CONTEXT)] = 0,
+        include_ignored: bool = False,
+        *,
+        call: CallContext,
+    ) -> str:
+        """Find the lines that contain text, in all files and documents under path.
+
+        pattern picks files, such as *.py. Only a regex minds letter case. context is lines around
+        each. What .gitignore names is passed over."""
+        place, path = Place(settings, call), path.strip() or "."
         access.require(place, _to_search(place, path))
-        found = _search(place, text, path)
-        if found.startswith("0 lines") and _FILE_PATTERN.fullmatch(text.strip()):
+        found = Search(place, Query(text, regex, context), path).run(pattern, include_ignored)
+        is_for_names = _FILE_PATTERN.fullmatch(text.strip()) and not (regex or pattern)
+        if is_for_names and found.startswith("0 lines") and ".*" not in text.rstrip("*"):
             # Whoever searches for *.pdf wants names, and would take "0 lines" for none.
             return listing(place, path, text.strip())
         return found
@@ -63,17 +76,18 @@ def add_tools(body: Body, settings: Settings) -> None:
         place = Place(settings, call)
         access.require(place, _to_save_a_list(place, to))
         itself = file_to_write(place, to)
-        found = (
-            _search(place, text, ".", pattern, itself)
-            if text
-            else listing(place, ".", pattern, MAX_LINES)
-        )
+        if text:
+            found = Search(place, Query(text), ".", MOST_SAVED).run(pattern, skip=itself)
+        else:
+            found = listing(place, ".", pattern, MOST_SAVED)
         summary = found.partition("\n")[0].removesuffix(":").removesuffix(".")
         return write(place, to, found + "\n", done=f"{summary}. Saved to {place.show(itself)}.")
 
     @body.glance
-    def glance(call: CallContext, paths: tuple[str, ...] = ()) -> str:
+    def glance(call: CallContext, paths: tuple[str, ...] = (), conventions: bool = False) -> str:
         place = Place(settings, call)
+        if conventions:
+            return conventions_of(place)
         if paths:
             return json.dumps(ages(place, paths))
         folder = place.target(place.folder)
@@ -90,7 +104,7 @@ def add_tools(body: Body, settings: Settings) -> None:
 
 def _to_list(place: Place, path: str) -> Intent:
     root = place.target(place.locate(path := path.strip() or "."))
-    found = [] if root.is_dir() else expand(place, [path], MOST_FOR_A_PROGRAM + 1)
+    found = [] if root.is_dir() else expand(place, [path], most_listed(place) + 1)
     return Intent(read={each.parent for each in found} or [root])
 
 
@@ -98,105 +112,9 @@ def _to_search(place: Place, path: str) -> Intent:
     """Credentials that a pattern takes in are passed over, so only those that are named ask."""
     path = path.strip() or "."
     roots = [place.target(root) for root in expand(place, [path])]
-    return Intent(read=roots if _is_named(place, path) else ())
-
-
-def _is_named(place: Place, path: str) -> bool:
-    return os.path.lexists(place.locate(path))
+    return Intent(read=roots if is_named(place, path) else ())
 
 
 def _to_save_a_list(place: Place, to: str) -> Intent:
     writing = Intent.to_write(file_to_write(place, to))
     return replace(writing, read=[*writing.read, place.target(place.folder)])
-
-
-def _search(place: Place, text: str, path: str, pattern: str = "", skip: Path | None = None) -> str:
-    sought = plain(text).strip("\n")
-    if not sought.strip() or "\n" in sought:
-        raise VagusError("text must be some words from one line. To see names, use list_files.")
-    scan, wanted = Scan(place), re.compile(re.escape(sought), re.IGNORECASE)
-    path = path.strip() or "."
-    roots = [place.target(root) for root in expand(place, [path])]
-    was_allowed = _is_named(place, path) and place.is_secret(roots[0])
-    secret: list[str] = []
-    lines: list[str] = []
-    named: list[str] = []
-    unread: list[str] = []
-    searched = holding = 0
-    for file in _files_under(place, scan, roots, pattern):
-        if not scan.has_time() or len(lines) >= MAX_LINES:
-            break
-        if file == skip:
-            continue
-        shown = place.show(file)
-        named += [shown] if wanted.search(file.name) else []
-        is_secret = place.is_known_secret(place.target(file) if file.is_symlink() else file)
-        content = _searchable(file) if was_allowed or not is_secret else None
-        if not was_allowed and (is_secret or is_private_key(content or "")):
-            secret.append(shown)
-            continue
-        if content is None:
-            unread.append(shown)
-            continue
-        searched += 1
-        content = content if was_allowed else _without_private_keys(content)
-        if wanted.search(content):
-            holding += 1
-            lines += _matching_lines(shown, content, wanted)
-    summary = f"{count(len(lines), 'line')} with {sought!r}, in {holding:,} of "
-    summary += f"{count(searched, 'file')} searched{_if_cut_short(scan, len(lines) >= MAX_LINES)}"
-    notes = [
-        "" if lines else "The text is matched as written, in any case. Try one short word.",
-        f"File names with it: {some(named)}." if named else "",
-        f"Not searched (not UTF-8 text, too big or closed): {some(unread, 5)}." if unread else "",
-        f"Passed over, as they hold credentials: {some(secret, 5)}." if secret else "",
-    ]
-    return "\n".join([summary + (":" if lines else "."), *lines, *filter(None, notes)])
-
-
-def _files_under(place: Place, scan: Scan, roots: list[Path], pattern: str) -> Iterator[Path]:
-    seen: set[Path] = set()
-    for root in roots:
-        for path in (
-            map(Path, filter(filter_for(pattern or "*", root), scan.below(root)))
-            if root.is_dir()
-            else [root]
-        ):
-            is_file = os.path.isfile(path)  # noqa: PTH113 - Path's may raise
-            if path not in seen and (is_file or place.credentials.is_in_a_store(path)):
-                seen.add(path)
-                if not path.is_symlink() or place.may_follow(path):
-                    yield path
-
-
-def _searchable(file: Path) -> str | None:
-    try:
-        if file.stat().st_size > MAX_SEARCHED_BYTES:
-            return None
-        return plain(read_exactly(file, MAX_SEARCHED_BYTES))
-    except (NotTextError, OSError):
-        return None
-
-
-def _without_private_keys(content: str) -> str:
-    """One line of such a key, shown by itself, could not be known and masked."""
-    spans = keys_in(content, None) if "PRIVATE KEY" in content else []
-    for start, end in reversed(spans):
-        if lines := content.count("\n", start, end):
-            content = content[:start] + "\n" * lines + content[end:]
-    return content
-
-
-def _matching_lines(shown: str, content: str, wanted: re.Pattern[str]) -> Iterator[str]:
-    for number, line in enumerate(content.split("\n"), 1):
-        if found := wanted.search(line):
-            if len(line) > SHOWN_CHARACTERS:
-                start = max(found.start() - SHOWN_CHARACTERS // 3, 0)
-                line = f"…{line[start : start + SHOWN_CHARACTERS]}…"
-            yield f"{shown}:{number}: {line.strip()}"
-
-
-def _if_cut_short(scan: Scan, full: bool = False) -> str:
-    if full:
-        return " (stopped there, so there may be more)"
-    return f" (stopped after {SCAN_SECONDS:g} s, so there may be more)" if scan.cut_short else ""

@@ -2,12 +2,15 @@
 
 import os
 import stat
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import accumulate
 from pathlib import Path
 
 from bodies.desktop.matching import Scan, expand, filter_for
+from bodies.desktop.paging import Room
 from bodies.desktop.place import Entry, Place, leads_to_a_folder
 from bodies.desktop.wording import count, some
 from vagus import VagusError
@@ -20,9 +23,14 @@ def can_list(path: Path) -> bool:
     return os.access(path, os.R_OK | os.X_OK) and path.is_dir()
 
 
-def listing(place: Place, path: str, pattern: str = "", most: int = MOST_FOR_A_PROGRAM) -> str:
+def most_listed(place: Place) -> int:
+    return MOST_FOR_A_PROGRAM if place.call.room is None else MOST_FOR_A_MODEL
+
+
+def listing(place: Place, path: str, pattern: str = "", most: int | None = None) -> str:
     """All are counted, but only the `most` that are shown cost a look at the disk."""
     scan, path = Scan(place), path.strip() or "."
+    most = most or most_listed(place)
     root = place.target(place.locate(path))
     found: Sequence[Entry | Path]
     if not root.is_dir():
@@ -47,6 +55,9 @@ def listing(place: Place, path: str, pattern: str = "", most: int = MOST_FOR_A_P
         return f"{summary}." + (f"\nThe folder holds: {place.contents(root)}." if pattern else "")
     lines = [f"{place.show(Path(each))}/" for each in folders[:most]]
     lines += [_described(place, Path(each)) for each in files[: most - len(lines)]]
+    room = Room.of(place.call)
+    left = room.size - room.taken_by(summary + _left_out(most)) - 10
+    lines = lines[: bisect_right(list(accumulate(room.taken_by(f"{n}\n") for n in lines)), left)]
     rest = [_left_out(len(lines))] if len(lines) < len(found) else []
     return "\n".join([f"{summary}:", *sorted(lines), *rest])
 

@@ -94,12 +94,8 @@ class Scan:
         self._deadline = time.monotonic() + (seconds or SCAN_SECONDS)
         self._folders: dict[Path, list[Path]] = {}
 
-    @property
-    def seconds_left(self) -> float:
-        return self._deadline - time.monotonic()
-
     def has_time(self) -> bool:
-        self.cut_short = self.seconds_left < 0
+        self.cut_short = time.monotonic() > self._deadline
         return not self.cut_short
 
     def if_cut_short(self) -> str:

@@ -25,8 +25,9 @@ async def diff_for(store: Store, router: Router, view: TaskView) -> Diff | None:
     request = view.wait.request
     call, _ = await store.transcripts.call(request.of_call)
     match call.tool.partition("__")[2], call.arguments:
-        case "edit_file", {"path": str(path), "old": str(old), "new": str(new), **rest} if not rest:
-            return Diff(path=path, kind="edit", lines=await _compare(old, new, whole=True))
+        case "edit_file", {"path": str(path), "old": str(old), "new": str(new), **rest}:
+            if rest in ({}, {"all": False}):
+                return Diff(path=path, kind="edit", lines=await _compare(old, new, whole=True))
         case "write_file", {"path": str(path), "content": str(new), **rest}:
             if rest == {"append": True}:
                 return Diff(path=path, kind="append", lines=await _compare("", new, whole=True))

@@ -27,16 +27,32 @@ _CUES = {
     "recall": f"{_FORGET} {_CORRECT}",
     "save_list": "inventory 清单",
     "rename_files": "rename renumber 重命名 改名",
+    "past_work": "did yesterday earlier ago previous 做了 改了 昨天 刚才",
+    "save_skill": "skill 技能",
     "save_artifact": "art",
     "upload_file": "upload send show give attach phone 发给 上传",
 }
 _CUE_WORDS = {name: words_of(cues) for name, cues in _CUES.items()}
 _ALWAYS = ("start_task", "find_tools")
+# It fills in whatever it is offered, so these have only the parameters that it needs.
+_PARAMETERS = {"read_files": ("paths", "start_line", "column"), "search_files": ("text", "path")}
 
 
 def wants_body_tool(spec: ToolSpec, words: str) -> bool:
     cues = _cues(spec)
     return cues is None or names(words, spec.name) or bool(cues & words_of(words))
+
+
+def simplified(spec: ToolSpec) -> ToolSpec:
+    """Only the first paragraph of such a tool's description holds for it."""
+    fields = spec.parameters.get("properties")
+    kept = _PARAMETERS.get(spec.name) if spec.group == "files" else None
+    if not kept or not isinstance(fields, dict) or not fields.keys() >= set(kept):
+        return spec
+    return spec.but(
+        description=spec.description.partition("\n\n")[0],
+        parameters=spec.parameters | {"properties": {name: fields[name] for name in kept}},
+    )
 
 
 def wants_built_in(spec: ToolSpec, words: str, needed: Collection[str]) -> bool:

@@ -10,6 +10,7 @@ from vagus.core.transcript import MadeCall, ToolCall
 _COUNTS = re.compile(r"(?i)\bhow many\b|\bcount\b(?!\.\w| (?:to|up|down)\b)")
 _QUALIFIES = re.compile(r"(?i)\b(?:not|or|than|except|other|without|different|unique|\d+)\b|n't\b")
 _FUNCTION_WORDS = {"a", "and", "in", "is", "it", "me", "of", "on", "the", "to", "us"}
+_IN_PART = re.compile(r"(?m)^== .* \((as text, )?lines \d+ to .*\) ==$|^The result is full")
 # The whole order: any further word might ask for another sequence.
 _PLAIN_SORT = re.compile(
     r"(?i)(?:please )?(?:sort|put) (?:the \w+ in )?\S+\.txt "
@@ -82,6 +83,6 @@ def _lines_read(made: Sequence[MadeCall]) -> list[str]:
     answers = (each.answer for each in made if each.call.tool.endswith("__read_files"))
     texts = {(each.text, each.artifact) for each in answers if each and each.status == "done"}
     match list(texts):
-        case [(text, None)]:
+        case [(text, None)] if not _IN_PART.search(text):
             return text.splitlines()
     return []

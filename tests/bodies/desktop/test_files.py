@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from bodies.desktop import disk, matching, reading
+from bodies.desktop import disk, matching
 
 
 @pytest.mark.parametrize(
@@ -28,16 +28,6 @@ async def test_a_real_name_is_never_taken_for_a_pattern(desktop, name):
 async def test_a_wrong_name_is_answered_with_what_is_there(desktop, paths):
     desktop.put({"notes.txt": "", "old/a.txt": ""})
     assert "holds: notes.txt, old/." in await desktop.failed("read_files", paths=paths)
-
-
-async def test_what_cannot_be_read_whole_is_said(desktop, monkeypatch):
-    desktop.put({"a.txt": "café".encode("utf-16"), "b.txt": "x" * 50, "c.txt": "late"})
-    assert "save it as UTF-8" in await desktop.failed("read_files", paths="a.txt")
-    monkeypatch.setattr(reading, "ROOM", 10)
-    text = await desktop.done("read_files", paths="*")
-    assert all(
-        n in text for n in ("a.txt is not UTF-8", "start of its 50 bytes", "1 of 3 files not read")
-    )
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a named pipe")
@@ -166,7 +156,7 @@ async def test_a_search_gives_lines_counts_and_what_it_passed_over(desktop):
         "2 lines with 'pay (rent)', in 2 of 3 files searched:",
         "a.txt:2: Pay (rent)",
         "old/b.md:1: pay (RENT)",
-        "Not searched (not UTF-8 text, too big or closed): c.bin.",
+        "Not searched (not text, damaged or closed): c.bin.",
     ]
     assert "File names with it: old/b.md" in await desktop.done("search_files", text="b.md")
 
