@@ -26,6 +26,7 @@ from pydantic import (
 from vagus.core.base import JsonObject
 from vagus.core.limits import Limits
 from vagus.core.zones import Zone
+from vagus.documents.encoding import decode
 from vagus.env_file import join_environment, own_environment, read_env_file
 from vagus.errors import VagusError
 
@@ -244,11 +245,11 @@ def _left_behind(saved: Mapping[str, Any], given: Mapping[str, str]) -> set[str]
 def read_toml(home: Path) -> dict[str, Any]:
     path = home / "vagus.toml"
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        table = tomllib.loads(decode(path.read_bytes(), str(path)).text)
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (ValueError, OSError) as error:
-        raise VagusError(f"{path} cannot be read: {error}. It must be TOML, in UTF-8.") from None
+        raise VagusError(f"{path} cannot be read: {error}. It must be TOML.") from None
     values = {
         name.lower().replace("-", "_").removeprefix("vagus_"): value
         for name, value in table.items()

@@ -2,91 +2,120 @@
 
 import asyncio
 import contextlib
-import re
 from collections.abc import Callable
-from urllib.parse import urljoin
+from dataclasses import dataclass
+from email.message import Message
+from pathlib import PurePosixPath
 
 import httpx
-from bs4 import BeautifulSoup
-from markdownify import MarkdownConverter
 
 from bodies.desktop.addresses import CheckedTransport, is_public
-from vagus import Body, VagusError
+from vagus import Attachment, Body, Illustrated, VagusError, sdk
 from vagus.sdk import Settings
 
+# A longer page or text is cut. A document cannot be, so a larger one is refused.
 MAX_BYTES = 3 * 2**20
+MAX_DOCUMENT_BYTES = 50 * 2**20
 MAX_REDIRECTS = 10
-TIMEOUT_SECONDS = 45
+DOWNLOAD_SECONDS = 45
+TIMEOUT_SECONDS = 120
 
 _HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Vagus)", "Accept-Encoding": "gzip"}
-_TEXT_TYPES = re.compile(r"^text/|json|xml$|javascript|yaml|^$")
+
+
+@dataclass(frozen=True)
+class Download:
+    url: str
+    name: str
+    media_type: str
+    data: bytes
+    cut: bool
 
 
 def add_tools(body: Body, settings: Settings) -> None:
     @body.tool(
         effect="read", outside=True, sends=True, link="url", group="web", timeout=TIMEOUT_SECONDS
     )
-    async def fetch_page(url: str) -> str:
-        """Get a web page as text."""
-        return await fetch(url, lambda address: settings.allow_private_fetch or is_public(address))
+    async def fetch_page(url: str, from_page: int = 1) -> Illustrated:
+        """Get a web page, PDF, Office file or picture. `from_page` is for a long scan."""
+        return await fetch(
+            url, lambda address: settings.allow_private_fetch or is_public(address), from_page
+        )
 
 
-async def fetch(url: str, allowed: Callable[[str], bool]) -> str:
+async def fetch(url: str, allowed: Callable[[str], bool], from_page: int = 1) -> Illustrated:
     url = url.strip()
-    timeout = httpx.Timeout(TIMEOUT_SECONDS, connect=8)
     try:
-        async with httpx.AsyncClient(
-            transport=CheckedTransport(allowed), headers=_HEADERS, timeout=timeout
-        ) as client:
-            request = client.build_request("GET", url if "://" in url else f"https://{url}")
-            # Followed here, as httpx would read a redirect's body with no limit.
-            for _ in range(MAX_REDIRECTS + 1):
-                async with contextlib.aclosing(await client.send(request, stream=True)) as response:
-                    if response.next_request is None:
-                        return await _as_text(response)
-                    request = response.next_request
+        async with asyncio.timeout(DOWNLOAD_SECONDS):
+            got = await _download(url, allowed)
+    except TimeoutError:
+        raise VagusError(f"{url} took over {DOWNLOAD_SECONDS} seconds to arrive.") from None
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise VagusError(f"{url} was not fetched: {str(error) or type(error).__name__}") from None
+    document = await sdk.read_document_async(
+        got.data, got.name, got.media_type, url=got.url, from_page=from_page
+    )
+    notes = list(document.problems)
+    if document.scans:
+        notes.append(f"{len(document.scans)} of its pages are scans, given as pictures.")
+    if document.next_page:
+        notes.append(f"For more of its pictures, ask with from_page={document.next_page}.")
+    if got.cut:
+        notes.append(f"Cut: only the page's first {MAX_BYTES:,} bytes were read.")
+    pictures = [
+        Attachment(", ".join(filter(None, [got.name, each.place])), each.jpeg, "image/jpeg")
+        for each in document.pictures
+    ]
+    text = document.text.strip() or (
+        "A picture." if pictures else "The page has no text; it may need JavaScript."
+    )
+    # First, since only the start of a long result is shown.
+    return Illustrated("".join(f"[{note}]\n" for note in notes) + text, pictures)
+
+
+async def _download(url: str, allowed: Callable[[str], bool]) -> Download:
+    timeout = httpx.Timeout(DOWNLOAD_SECONDS, connect=8)
+    async with httpx.AsyncClient(
+        transport=CheckedTransport(allowed), headers=_HEADERS, timeout=timeout
+    ) as client:
+        request = client.build_request("GET", url if "://" in url else f"https://{url}")
+        # Followed here, as httpx would read a redirect's body with no limit.
+        for _ in range(MAX_REDIRECTS + 1):
+            async with contextlib.aclosing(await client.send(request, stream=True)) as response:
+                if response.next_request is None:
+                    return await _receive(response)
+                request = response.next_request
     raise VagusError(f"{url} redirects more than {MAX_REDIRECTS} times.")
 
 
-async def _as_text(response: httpx.Response) -> str:
+async def _receive(response: httpx.Response) -> Download:
+    url, headers = str(response.url), response.headers
     if not response.is_success:
-        raise VagusError(
-            f"{response.url} answered {response.status_code} {response.reason_phrase}."
-        )
-    kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
-    if not _TEXT_TYPES.search(kind):
-        raise VagusError(f"{response.url} is {kind}, not text.")
+        raise VagusError(f"{url} answered {response.status_code} {response.reason_phrase}.")
+    media_type = headers.get("content-type", "")
+    if media_type.lower().startswith(("audio/", "video/")):
+        raise VagusError(f"{url} is {media_type}, not text, a document or a picture.")
     # Packed twice, a few bytes could unpack to gigabytes at once.
-    if response.headers.get("content-encoding", "").lower() not in ("", "identity", "gzip"):
-        raise VagusError(f"{response.url} came in an encoding that was not asked for.")
-    data, note = bytearray(), ""
+    if headers.get("content-encoding", "").lower() not in ("", "identity", "gzip"):
+        raise VagusError(f"{url} came in an encoding that was not asked for.")
+    name, stated = _name(response), headers.get("content-length", "")
+    data, is_document = bytearray(), False
     async for chunk in response.aiter_bytes():
         data += chunk
-        if len(data) > MAX_BYTES:
-            del data[MAX_BYTES:]
-            note = f"\n[Cut: only the page's first {MAX_BYTES:,} bytes were read.]"
-            break
-    if "html" in kind:
-        text = await asyncio.to_thread(_markdown, bytes(data), response)
-    else:
-        text = data.decode(response.encoding or "utf-8", errors="replace").removeprefix("\ufeff")
-    return (text.strip() or "The page has no text; it may need JavaScript.") + note
+        if len(data) > MAX_BYTES and not is_document:
+            start = bytes(data[:MAX_BYTES])
+            if sdk.kind_of(start, name, media_type) in ("text", "csv", "html"):
+                return Download(url, name, media_type, start, cut=True)
+            is_document = True
+        if is_document and max(len(data), int(stated or 0)) > MAX_DOCUMENT_BYTES:
+            raise VagusError(
+                f"{url} is over {MAX_DOCUMENT_BYTES // 2**20} MB. Download it, and read the file."
+            )
+    return Download(url, name, media_type, bytes(data), cut=False)
 
 
-def _markdown(html: bytes, response: httpx.Response) -> str:
-    page = BeautifulSoup(html, "html.parser", from_encoding=response.charset_encoding)
-    for unseen in page(["script", "style", "template", "svg"]):
-        unseen.decompose()
-    for link in page.find_all("a", href=True):
-        with contextlib.suppress(ValueError):
-            link["href"] = urljoin(str(response.url), str(link["href"]))
-    converter = MarkdownConverter(
-        heading_style="atx", strip=["img"], escape_underscores=False, escape_asterisks=False
-    )
-    try:
-        return re.sub(r"\n{3,}", "\n\n", converter.convert_soup(page))
-    except RecursionError:
-        # Tags that are never closed nest without end.
-        return page.get_text("\n", strip=True)
+def _name(response: httpx.Response) -> str:
+    header = Message()
+    header["Content-Disposition"] = response.headers.get("content-disposition", "")
+    name = header.get_filename() or PurePosixPath(response.url.path).name
+    return sdk.one_line(name, 200) or "The page"

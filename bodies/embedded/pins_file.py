@@ -13,7 +13,7 @@ from pydantic import Field, ValidationError
 from bodies.embedded.parts import Button, Gauge, Light, Output, Part, PinSensor, Relay, Servo
 from bodies.embedded.rules import Condition, Reflex
 from vagus import VagusError
-from vagus.sdk import Input, explain, one_line
+from vagus.sdk import Input, decode, explain, one_line
 
 MAX_BYTES = 100_000
 MAX_ENTRIES = 100
@@ -47,12 +47,12 @@ def read_wiring(path: Path) -> Wiring:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise VagusError(f"It is over {MAX_BYTES:,} bytes. Name the pins file with --pins.")
-        return _wiring(_plain_keys(tomllib.loads(data.decode("utf-8-sig"))))
+        return _wiring(_plain_keys(tomllib.loads(decode(data).text)))
     except OSError as error:
         fix = "Name the pins file with --pins; docs/embedded.md shows one."
         raise VagusError(f"{path}: {error.strerror}. {fix}") from None
     except (ValueError, RecursionError) as error:
-        raise VagusError(f"{path} cannot be read: {error}. It must be TOML, in UTF-8.") from None
+        raise VagusError(f"{path} cannot be read: {error}. It must be TOML.") from None
     except VagusError as error:
         raise VagusError(f"{path}: {one_line(str(error), 600)}") from None
 

@@ -10,7 +10,7 @@ import pyjson5
 
 from bodies.mcp.server import Definition
 from vagus import VagusError
-from vagus.sdk import MAX_NESTING, one_line, parse
+from vagus.sdk import MAX_NESTING, decode, one_line, parse
 
 MAX_FILE_BYTES = 8 * 2**20
 MAX_SERVERS = 100
@@ -59,11 +59,9 @@ def _decode(path: Path) -> object:
         content = file.read(MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES:
         raise VagusError(f"{path} is larger than {MAX_FILE_BYTES:,} bytes. Keep only its servers.")
+    text = decode(content, str(path)).text
     try:
-        text = content.decode("utf-8-sig")
         return pyjson5.decode(text, maxdepth=MAX_NESTING)
-    except UnicodeDecodeError:
-        raise VagusError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except pyjson5.Json5Exception as error:
         # Its own message may quote a secret.
         near = re.search(r"near (\d+)", str(error.message))

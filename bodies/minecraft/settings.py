@@ -8,7 +8,7 @@ import pyjson5
 from pydantic import Field, field_validator, model_validator
 
 from vagus import VagusError
-from vagus.sdk import Input, body_folder, make_private_folder, one_line, parse
+from vagus.sdk import Input, body_folder, decode, make_private_folder, one_line, parse
 
 DEFAULT_BODY = "minecraft"
 FILE = "minecraft.json"
@@ -96,7 +96,7 @@ def body_name(username: str) -> str:
 def load_game(home: Path, body: str) -> GameSettings:
     path = body_folder(home, body) / FILE
     try:
-        data = pyjson5.decode(path.read_text(encoding="utf-8-sig"))
+        data = pyjson5.decode(decode(path.read_bytes(), str(path)).text)
     except FileNotFoundError:
         return GameSettings(username="Vagus" if body == DEFAULT_BODY else body[:16])
     except (OSError, ValueError, pyjson5.Json5Exception) as error:

@@ -7,6 +7,7 @@ import pyjson5
 
 from vagus.core.base import MAX_NESTING
 from vagus.core.orders import MAX_ORDER_BYTES
+from vagus.documents import decode
 from vagus.errors import VagusError
 from vagus.running.shipped import EXAMPLES
 
@@ -26,11 +27,9 @@ def read_plan(name: str, needs_text: bool = True) -> dict[str, object]:
         content = file.read(MAX_PLAN_BYTES + 1)
     if len(content) > MAX_PLAN_BYTES:
         raise VagusError(f"{path} is larger than {MAX_PLAN_BYTES:,} bytes. Split the plan.")
+    text = decode(content, str(path)).text
     try:
-        text = content.decode("utf-8-sig")
         plan = pyjson5.decode(text, maxdepth=2 * MAX_NESTING)
-    except UnicodeDecodeError:
-        raise VagusError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except pyjson5.Json5DecoderException as error:
         raise VagusError(
             f"{path} is not JSON: {_located(str(error.message), text)}. {SHAPE}"

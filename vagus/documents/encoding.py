@@ -1,16 +1,24 @@
 """Bytes as text, and changed text as the same kind of bytes again."""
 
 import codecs
+import re
 from dataclasses import dataclass
+from itertools import islice
 
 from vagus.errors import VagusError
 
 # What people's programs save today. With DOS and Mac code pages too, short texts are misread.
 USUAL_ENCODINGS = (
-    "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
+    "utf-16-le", "utf-16-be",
     "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874",
     "koi8-r", "gb18030", "big5hkscs", "cp932", "euc-jp", "cp949",
 )  # fmt: skip
+# A lone "£" tells chardet next to nothing, and is far more often that than a Polish "Ł".
+WESTERN_LEAD = 0.01
+
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x19\x1c-\x1f]")
+_NOT_ASCII = re.compile(rb"[\x80-\xff][0-9\x40-\xff]*")
+_LAST_LETTERS = re.compile(rb"[A-Za-z]*\Z")
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -30,8 +38,15 @@ class Decoded:
     """Without the byte order mark, and with the line endings as they are."""
     encoding: str = "utf-8"
     mark: bytes = b""
+    strays: int = 0
+    """How many times U+FFFD stands in the text for bytes that are no character."""
 
     def encode(self, text: str, name: str = "It") -> bytes:
+        if self.strays and "\ufffd" in text:
+            raise VagusError(
+                f"{name} has bytes that are not {self.encoding}, shown as \ufffd, which saving "
+                "would lose. Replace them too, or write the text to a new file."
+            )
         try:
             return self.mark + text.encode(self.encoding)
         except UnicodeEncodeError as error:
@@ -44,30 +59,59 @@ class Decoded:
 def decode(data: bytes, name: str = "It", *, partial: bool = False) -> Decoded:
     """`partial` says that the data is only a file's start, so it may end within a character."""
     mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
+    encoding: str | None
     encoding = _MARKS.get(mark, "utf-8")
-    text = _as(encoding, data[len(mark) :], partial)
-    if text is None and not mark and (detected := _detect(data)):
-        encoding, text = detected, _as(detected, data, partial)
-    if text is None:
+    decoded = _as(encoding, data, mark, partial)
+    if not mark and not _is_utf8(decoded) and (encoding := _detect(data, partial)):
+        decoded = _as(encoding, data, mark, partial)
+    if not encoding or "\0" in decoded.text:
         raise NotTextError(f"{name} is not text in a usual encoding. If it is, save it as UTF-8.")
-    return Decoded(text, encoding, mark)
+    return decoded
 
 
-def _as(encoding: str, data: bytes, partial: bool) -> str | None:
-    try:
-        text = codecs.getincrementaldecoder(encoding)().decode(data, final=not partial)
-    except UnicodeError:
-        return None
-    return None if "\0" in text else text
+def _as(encoding: str, data: bytes, mark: bytes, partial: bool) -> Decoded:
+    data = data[len(mark) :]
+    text = codecs.getincrementaldecoder(encoding)("replace").decode(data, final=not partial)
+    strays = text.count("\ufffd")
+    if strays and encoding.startswith("utf"):
+        strays -= data.count("\ufffd".encode(encoding))
+    return Decoded(text, encoding, mark, max(strays, 0))
 
 
-def _detect(data: bytes) -> str | None:
+def _is_utf8(decoded: Decoded) -> bool:
+    """Also with a stray byte, as in a log. In other encodings few bytes pass for UTF-8."""
+    if "\0" in (text := decoded.text):
+        return False
+    return (
+        not decoded.strays or len(text) - len(text.encode("ascii", "ignore")) > 5 * decoded.strays
+    )
+
+
+def _detect(data: bytes, partial: bool) -> str | None:
     import chardet
 
-    return chardet.detect(
+    if not _CONTROL.search(data, 0, 65_536):
+        # Without the space, chardet takes the last byte for the start of a character.
+        data = _telling_words(data) + (b"" if partial else b" ")
+    guesses = chardet.detect_all(
         data,
-        max_bytes=len(data),
+        ignore_threshold=True,
         include_encodings=USUAL_ENCODINGS,
         prefer_superset=True,
         compat_names=False,
-    )["encoding"]
+    )
+    best = max(guesses, key=lambda g: g["confidence"] + WESTERN_LEAD * (g["encoding"] == "cp1252"))
+    encoding = best["encoding"]
+    # "Müller" is the same in several, and the choice decides which letters an edit can add.
+    if encoding and data.decode(encoding, "replace") == data.decode("cp1252", "replace"):
+        return "cp1252"
+    return encoding
+
+
+def _telling_words(data: bytes) -> bytes:
+    """The words that are not ASCII. The rest of a table or a program would drown them out."""
+    words = (
+        _LAST_LETTERS.findall(data, max(found.start() - 20, 0), found.start())[0] + found[0]
+        for found in islice(_NOT_ASCII.finditer(data), 2_000)
+    )
+    return b" " + b" ".join(dict.fromkeys(words))

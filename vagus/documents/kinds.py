@@ -75,8 +75,7 @@ def kind_of(source: Path | bytes, name: str = "", media_type: str | None = None)
         if source.exists() and not source.is_file():
             return "binary"
         name = name or source.name
-    media_type = (media_type or "").partition(";")[0].strip().lower()
-    named = _BY_MEDIA_TYPE.get(media_type) or _BY_SUFFIX.get(PurePath(name).suffix.lower())
+    named = named_kind(name, media_type)
     with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
         start = file.read(_START_BYTES)
         if _PDF.match(start) or (named == "pdf" and b"%PDF-" in start[:1024]):
@@ -93,6 +92,11 @@ def kind_of(source: Path | bytes, name: str = "", media_type: str | None = None)
         # A page or a message may say what its encoding is, and may hold stray bytes.
         return named if named in ("html", "mail", "mbox") else _damaged(named)
     return _of_text(text, named, has_suffix=bool(PurePath(name).suffix))
+
+
+def named_kind(name: str, media_type: str | None = None) -> Kind | None:
+    media_type = (media_type or "").partition(";")[0].strip().lower()
+    return _BY_MEDIA_TYPE.get(media_type) or _BY_SUFFIX.get(PurePath(name).suffix.lower())
 
 
 def _damaged(named: Kind | None) -> Kind:

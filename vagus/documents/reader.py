@@ -2,15 +2,20 @@
 
 import asyncio
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from vagus.documents.formats import parse
-from vagus.documents.kinds import kind_of
+from vagus.documents.kinds import kind_of, named_kind
 from vagus.documents.types import Document, Request
 from vagus.errors import TooLargeError, VagusError
 
 MAX_DOCUMENT_BYTES = 200_000_000
 PICTURES = 8
+
+# Not the loop's own threads: files that wait for a child would leave none for other work.
+_threads = ThreadPoolExecutor(8, "documents")
 
 
 def read_document(
@@ -34,8 +39,15 @@ def read_document(
     try:
         size = source.stat().st_size if isinstance(source, Path) else len(source)
         kind = kind_of(source, name, media_type)
+        # A browser shows the source of a page that is served as plain text.
+        if url and kind == "html" and (media_type or "").lower().startswith("text/plain"):
+            kind = "text"
         if size > MAX_DOCUMENT_BYTES and kind != "binary":
             raise TooLargeError(f"{name} is over {MAX_DOCUMENT_BYTES // 10**6} MB. Split it.")
+        if kind in ("text", "html") and named_kind(name) in ("pdf", "picture") and not url:
+            # Such as a login page that was saved in place of a download.
+            found = "empty" if not size else "a web page" if kind == "html" else "plain text"
+            raise VagusError(f"{name} is {found}, not what its name says. Get the file again.")
         if isinstance(source, Path):
             source = source.absolute()
         request = Request(
@@ -64,7 +76,7 @@ async def read_document_async(
     """As `read_document`. Cancelling it ends the child process."""
     stop = threading.Event()
     try:
-        return await asyncio.to_thread(
+        read = partial(
             read_document,
             source,
             name,
@@ -76,5 +88,6 @@ async def read_document_async(
             rows=rows,
             stop=stop,
         )
+        return await asyncio.get_running_loop().run_in_executor(_threads, read)
     finally:
         stop.set()

@@ -1,5 +1,6 @@
 """What is asked of the reader, and what it gives."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -58,6 +59,11 @@ class Request:
     from_page: int
     every_page: bool
     rows: bool
+
+    @property
+    def charset(self) -> str | None:
+        found = re.search(r"charset=[\"' ]*([\w:-]+)", self.media_type or "", re.IGNORECASE)
+        return found[1] if found else None
 
     def data(self) -> bytes:
         return self.source if isinstance(self.source, bytes) else self.source.read_bytes()

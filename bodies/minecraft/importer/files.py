@@ -11,7 +11,7 @@ import pyjson5
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
 
 from vagus import VagusError
-from vagus.sdk import MAX_NESTING, explain, one_line
+from vagus.sdk import MAX_NESTING, decode, explain, one_line
 
 MAX_BYTES = 20_000_000
 RESTORE = "Restore it from a copy, and import again."
@@ -96,12 +96,10 @@ def read_source(path: Path) -> str:
             raise VagusError(f"It is over {MAX_BYTES // 10**6} MB, which no such file is.")
         if not path.is_file():
             raise VagusError("It is not a file.")
-        return path.read_text("utf-8-sig")
+        # A file that was cut within a character is then found to be cut short by its parser.
+        return decode(path.read_bytes(), partial=True).text.replace("\r\n", "\n")
     except OSError as error:
         raise VagusError(f"{error.strerror}.") from None
-    except UnicodeDecodeError as error:
-        is_cut = error.reason == "unexpected end of data"
-        raise VagusError(CUT_SHORT if is_cut else "It is not UTF-8. Save it as UTF-8.") from None
 
 
 def read_json(path: Path) -> Any:

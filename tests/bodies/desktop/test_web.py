@@ -7,6 +7,7 @@ import pytest
 
 from bodies.desktop import web
 from bodies.desktop.addresses import is_public
+from tests.harness.documents import pdf, picture, scan, word, workbook
 from vagus import VagusError
 
 PAGE = '<script>hidden()</script><h1>菜单</h1><p>See <a href="/more">more</a></p>'
@@ -16,7 +17,18 @@ PAGES = {
     "/moved": (302, {"Location": "/"}, b""),
     "/loop": (302, {"Location": "/loop"}, b""),
     "/to-file": (302, {"Location": "file:///nothing"}, b""),
-    "/photo": (200, {"Content-Type": "image/png"}, b"\x89PNG"),
+    "/stray": (200, {"Content-Type": "text/html"}, "<p>这个月的房租".encode() + b"\xff"),
+    "/latin": (200, {"Content-Type": "text/plain; charset=iso-8859-1"}, b"740 \x80"),
+    "/source.html": (200, {"Content-Type": "text/plain"}, PAGE.encode()),
+    "/lease": (200, {"Content-Type": "text/html"}, pdf([(72, 700, "Rent: 740")])),
+    "/lease.docx": (200, {"Content-Type": "application/octet-stream"}, word("Rent: 740")),
+    "/costs": (200, {}, workbook(Costs=[["rent", 740]])),
+    "/long.pdf": (200, {}, pdf([(72, 700, "Rent: 740")], b" " * web.MAX_BYTES)),
+    "/photo": (200, {"Content-Disposition": "inline; filename=cat.png"}, picture()),
+    "/scan.pdf": (200, {}, scan(9)),
+    "/film": (200, {"Content-Type": "video/mp4"}, b""),
+    "/program": (200, {}, bytes(99)),
+    "/too-large": (200, {"Content-Length": str(2**30)}, b"%PDF-1.7" + bytes(web.MAX_BYTES)),
     "/huge": (200, {"Content-Encoding": "gzip"}, gzip.compress(b"x" * 2 * web.MAX_BYTES)),
     "/gone": (404, {}, b""),
 }
@@ -57,8 +69,35 @@ async def test_a_page_comes_as_text_with_whole_links(desktop, site):
 
 
 @private_allowed
+async def test_text_reads_as_in_a_browser(desktop, site):
+    for path, text in {
+        "stray": "这个月的房租\ufffd",
+        "latin": "740 €",
+        "source.html": PAGE,
+    }.items():
+        assert await desktop.done("fetch_page", url=f"{site.url}/{path}") == text
+
+
+@private_allowed
+async def test_a_document_behind_a_link_gives_its_text_whatever_the_server_calls_it(desktop, site):
+    for path in ("lease", "lease.docx", "costs", "long.pdf"):
+        assert "740" in await desktop.done("fetch_page", url=f"{site.url}/{path}")
+
+
+async def test_a_picture_or_a_scan_is_given_in_the_same_call(site):
+    async def fetch(path, from_page=1):
+        return await web.fetch(f"{site.url}/{path}", lambda _: True, from_page)
+
+    assert [each.name for each in (await fetch("photo")).pictures] == ["cat.png"]
+    first = await fetch("scan.pdf")
+    assert len(first.pictures) == 8 and "from_page=9" in first.text
+    assert [each.name for each in (await fetch("scan.pdf", 9)).pictures] == ["scan.pdf, page 9"]
+
+
+@private_allowed
 async def test_a_page_that_cannot_be_had_says_why(desktop, site):
-    causes = {"gone": "404", "loop": "redirects", "photo": "not text", "to-file": "Only http"}
+    causes = {"gone": "404", "loop": "redirects", "to-file": "Only http"}
+    causes |= {"film": "not text", "program": "not text", "too-large": "over 50 MB"}
     for path, cause in causes.items():
         assert cause in await desktop.failed("fetch_page", url=f"{site.url}/{path}")
     assert "Only http" in await desktop.failed("fetch_page", url="file:///nothing")

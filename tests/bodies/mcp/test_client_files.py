@@ -95,13 +95,19 @@ def test_a_wrong_entry_is_named_and_the_others_are_kept(read, entry, cause):
         ("", "not JSON"),
         ('{\n"a": {\n"command": hunter2}}', "line 3"),
         ("[" * 10_000, "not JSON"),
-        ('{"a": {"command": "é"}}'.encode("latin-1"), "Save it as UTF-8"),
+        (bytes(9), "not text"),
         ({"mcpServers": {}}, "lists no MCP servers"),
         ({"name": "a-package", "scripts": {}}, "lists no MCP servers"),
     ],
-    ids=["empty", "syntax", "deep", "latin-1", "no-servers", "other-json"],
+    ids=["empty", "syntax", "deep", "binary", "no-servers", "other-json"],
 )
 def test_a_wrong_file_is_refused_without_quoting_it(read, content, cause):
     with pytest.raises(VagusError, match=cause) as refusal:
         read(content)
     assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_file_as_windows_saves_it_is_read(read, encoding):
+    [server] = read('{"Büro": {"command": "a"}}'.encode(encoding)).servers
+    assert server.title == "Büro"

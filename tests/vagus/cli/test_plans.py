@@ -23,6 +23,7 @@ def read(tmp_path):
     [
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.encode("utf-16"),
         "// mine\n" + CLEAN.replace('"steps"', '/* two */ "steps"') + " // end",
         CLEAN.replace("}}]", "},},],"),
     ],
@@ -44,7 +45,7 @@ def test_a_bare_list_is_named_after_its_file(read):
         ("[]", "no steps"),
         ('"tidy"', "no steps"),
         ('{"steps": ["a"], "allow": ["shell"]}', "allow"),
-        (CLEAN.encode("utf-16"), "UTF-8"),
+        (bytes(9), "not text"),
         pytest.param("[" * 100_000, "nest", id="deep"),
         pytest.param(" " * (MAX_PLAN_BYTES + 1), "larger than", id="large"),
     ],

@@ -2,11 +2,12 @@
 
 from importlib import import_module
 
-from vagus.documents.encoding import NotTextError, decode
-from vagus.documents.types import Document, Kind, Part, Request, UnreadableError
+from vagus.documents.encoding import NotTextError
+from vagus.documents.types import Document, Kind, Request, UnreadableError
 from vagus.errors import VagusError
 
 _FORMATS: dict[Kind, tuple[str, str]] = {
+    "text": ("text", "text"),
     "csv": ("delimited", "a table"),
     "html": ("html", "a web page"),
     "mail": ("mail", "mail"),
@@ -28,8 +29,6 @@ def parse(request: Request) -> Document:
         raise NotTextError(
             f"{name} is not text, a picture or a known kind of document. Save it as PDF or text."
         )
-    if request.kind == "text":
-        return Document("text", (Part("", decode(request.data(), name).text),))
     module, what = _FORMATS[request.kind]
     try:
         document: Document = import_module(f"{__name__}.{module}").read(request)

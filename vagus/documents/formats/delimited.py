@@ -6,8 +6,8 @@ import re
 from collections import Counter
 from itertools import islice
 
-from vagus.documents.encoding import decode
 from vagus.documents.formats.tables import table_part
+from vagus.documents.formats.text import text_of
 from vagus.documents.types import Document, Part, Request
 
 # In order of preference: where semicolons and commas both fit, the commas are decimal ones.
@@ -20,7 +20,7 @@ csv.field_size_limit(2**31 - 1)
 
 
 def read(request: Request) -> Document:
-    text = decode(request.data(), request.name).text
+    text, problems = text_of(request)
     if hint := _EXCELS_HINT.match(text):
         delimiter, text = hint[1], text[hint.end() :]
     else:
@@ -30,8 +30,8 @@ def read(request: Request) -> Document:
         rows = list(reader)
     except csv.Error:
         problem = f"Its quotes do not pair up by line {reader.line_num}, so it is given as it is."
-        return Document("csv", (Part("", text),), problems=(problem,))
-    return Document("csv", (table_part("", rows, request.rows),))
+        return Document("csv", (Part("", text),), problems=(*problems, problem))
+    return Document("csv", (table_part("", rows, request.rows),), problems=problems)
 
 
 def _fit(sample: str, delimiter: str) -> int:

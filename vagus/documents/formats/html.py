@@ -1,10 +1,8 @@
 """Web pages as Markdown, decoded as a browser does."""
 
-import codecs
 import contextlib
 import re
 import warnings
-from email.message import Message
 from urllib.parse import urljoin
 
 import webencodings
@@ -12,8 +10,8 @@ from bs4 import BeautifulSoup, Tag
 from bs4.dammit import EncodingDetector
 from markdownify import MarkdownConverter
 
-from vagus.documents.encoding import NotTextError, decode
 from vagus.documents.formats.tables import as_markdown
+from vagus.documents.formats.text import as_a_browser
 from vagus.documents.types import Document, Part, Request
 
 # On a page with more text than this, the content comes first and the menus after it.
@@ -21,31 +19,25 @@ LONG_PAGE = 3_000
 MAX_SPAN = 50
 
 _UNSEEN = ["script", "style", "template", "svg", "title"]
-_AROUND = "nav, aside, [role=navigation], [role=banner], [role=contentinfo], [role=complementary]"
+_AROUND = (
+    "nav, aside, [role=navigation], [role=banner], [role=contentinfo], [role=complementary], "
+    "[role=menu], header:has(nav) ul"
+)
 _ROWS, _CELLS = ["tr", "row"], ["td", "th", "cell"]
 
 
 def read(request: Request) -> Document:
-    header = Message()
-    header["Content-Type"] = request.media_type or "text/html"
-    source = as_a_browser(request.data(), header.get_content_charset(), is_html=True)
-    title, text = to_markdown(source, request.url)
+    title, text = to_markdown(decode_page(request.data(), request.charset), request.url)
     return Document("html", (Part("", text),), title=title)
 
 
-def as_a_browser(data: bytes, label: str | None, is_html: bool = False) -> str:
-    """By the mark, else the label, else the page's own word. A stray byte spoils only itself."""
-    encoding = webencodings.lookup(label or "")
-    if not encoding and is_html:
-        declared = EncodingDetector.find_declared_encoding(data, is_html=True) or ""
+def decode_page(data: bytes, label: str | None) -> str:
+    """The server's label counts before the page's own."""
+    if not webencodings.lookup(label or ""):
+        label = EncodingDetector.find_declared_encoding(data, is_html=True) or ""
         # A page that could be read this far as ASCII is not UTF-16, whatever it says.
-        encoding = webencodings.lookup("utf-8" if declared.startswith("utf-16") else declared)
-    if not encoding:
-        with contextlib.suppress(NotTextError):
-            return decode(data).text
-    elif encoding.name == "gbk":
-        encoding = webencodings.Encoding("gbk", codecs.lookup("gb18030"))
-    return str(webencodings.decode(data, encoding or "utf-8", errors="replace")[0])
+        label = "utf-8" if label.startswith("utf-16") else label
+    return as_a_browser(data, label)
 
 
 def to_markdown(source: str, url: str | None = None) -> tuple[str, str]:
@@ -56,7 +48,7 @@ def to_markdown(source: str, url: str | None = None) -> tuple[str, str]:
     for unseen in page(_UNSEEN):
         unseen.extract()
     _resolve_links(page, url)
-    pieces = _content_first(page) if url else [page]
+    pieces = _content_first(page)
     try:
         texts = [_Converter().convert_soup(piece).strip() for piece in pieces]
     except RecursionError:
@@ -87,7 +79,7 @@ def _content_first(page: BeautifulSoup) -> list[Tag]:
         return [page]
     around = page.new_tag("div")
     for tag in page.select(_AROUND):
-        if not tag.find_parent("article"):
+        if tag.name == "nav" or not tag.find_parent("article"):
             around.append(tag.extract())
     for selector in ("main, [role=main]", "article"):
         found = page.select(selector)
@@ -135,6 +127,8 @@ class _Converter(MarkdownConverter):
             for cell in row:
                 cell.name = "div"
                 text = re.sub(r"\s*\n\s*", "\n", self.process_tag(cell).strip())
+                # Excel's XML, which banks export as .xls, skips empty cells.
+                column = max(column, _span(cell, "ss:index") - 1)
                 while column in grid[number]:
                     column += 1
                 for covered in grid[number : number + _span(cell, "rowspan")]:

@@ -5,6 +5,7 @@ under "Debit" or under "Credit".
 """
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from statistics import median
 
 # As shares of a line's height: a gap that is more than a space, and one that ends a paragraph.
@@ -27,6 +28,8 @@ class Run:
     height: float
     turns: int = 0
     """Quarter turns from upright. Each direction is laid out by itself."""
+    order: int = 0
+    """When it was drawn."""
 
 
 Line = list[Run]
@@ -53,7 +56,7 @@ def _joined(words: list[Run]) -> list[Run]:
             last.text += f" {word.text}"
             last.right = word.right
         else:
-            runs.append(replace(word))
+            runs.append(replace(word, order=len(runs)))
     return runs
 
 
@@ -77,7 +80,7 @@ def _blocks(lines: list[Line]) -> list[list[Line]]:
             runs = [run for line in lines[start:end] for run in line]
             left = _lines([run for run in runs if run.left < gutter])
             right = _lines([run for run in runs if run.left >= gutter])
-            if _is_prose(left) and _is_prose(right):
+            if _is_prose(left) and _is_prose(right) and not _is_table(runs, gutter):
                 pieces = (lines[:start], left, right, lines[end:])
                 return [block for piece in pieces if piece for block in _blocks(piece)]
             start = end + 1
@@ -101,6 +104,16 @@ def _is_prose(lines: list[Line]) -> bool:
     """Most lines are wide runs alone. A table's rows have dates or amounts beside theirs."""
     full = sum(all(map(_is_wide, line)) for line in lines)
     return full >= COLUMN_LINES and full > 0.55 * len(lines)
+
+
+def _is_table(runs: list[Run], gutter: float) -> bool:
+    """Long cells look like prose, but are drawn row by row and do not fill their column."""
+    sides = [run.left < gutter for run in sorted(runs, key=lambda run: run.order)]
+    if sum(one != other for one, other in pairwise(sides)) < len(runs) / 4:
+        return False
+    widths = [run.right - run.left for run in runs if run.left < gutter]
+    full = 0.9 * max(widths)
+    return sum(width > full for width in widths) < 0.7 * len(widths)
 
 
 def _as_text(lines: list[Line]) -> str:

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from email.message import EmailMessage
 
 from vagus.documents.formats import parse
-from vagus.documents.formats.html import as_a_browser, to_markdown
+from vagus.documents.formats.html import decode_page, to_markdown
+from vagus.documents.formats.text import as_a_browser
 from vagus.documents.kinds import kind_of
 from vagus.documents.types import Document, Part, Picture, Request
 from vagus.errors import VagusError
@@ -102,9 +103,12 @@ def _internet(data: bytes) -> Mail:
 
 def _header(message: EmailMessage, name: str) -> str:
     source = next((v for key, v in message.raw_items() if key.lower() == name.lower()), "")
-    # Read as plain words: the parser of addresses drops what it finds malformed.
-    text = as_a_browser(str(source).encode("utf-8", "surrogateescape"), None)
-    return " ".join(str(email.policy.default.header_fetch_parse("Subject", text)).split())
+    return _words(as_a_browser(str(source).encode("utf-8", "surrogateescape"), None))
+
+
+def _words(header: str) -> str:
+    """Read as a subject is: the parser of addresses drops what it finds malformed."""
+    return " ".join(str(email.policy.default.header_fetch_parse("Subject", header)).split())
 
 
 def _texts(part: EmailMessage, attached: list[Attached]) -> Iterator[str]:
@@ -130,10 +134,12 @@ def _texts(part: EmailMessage, attached: list[Attached]) -> Iterator[str]:
             yield from _texts(child, attached)
     elif isinstance(data := part.get_payload(decode=True), bytes):
         if media_type in ("text/plain", "text/html") and not (name or part.is_attachment()):
-            is_html = media_type == "text/html"
-            label = part.get_content_charset()
-            text = as_a_browser(data, None if label == "us-ascii" else label, is_html)
-            yield to_markdown(text)[1] if is_html else text.replace("\r\n", "\n").strip()
+            # Programs write this label whatever they send.
+            label = None if part.get_content_charset() == "us-ascii" else part.get_content_charset()
+            if media_type == "text/html":
+                yield to_markdown(decode_page(data, label))[1]
+            else:
+                yield as_a_browser(data, label).replace("\r\n", "\n").strip()
         elif "signature" not in media_type and not _is_decoration(part, data):
             attached.append(Attached(name or media_type, str(part["Content-Type"] or ""), data))
 
@@ -149,8 +155,8 @@ def _outlook(data: bytes) -> Mail:
 
     message = Message.load(io.BytesIO(data))
     headers = {
-        "From": message.sender or "",
-        "To": ", ".join(f"{each.name} <{each.email_address}>" for each in message.recipients),
+        "From": _words(message.sender or ""),
+        "To": ", ".join(f"{r.name} <{r.email_address}>" for r in message.recipients if r.name),
         "Date": str(message.sent_date or ""),
         "Subject": message.subject,
     }

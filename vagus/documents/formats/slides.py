@@ -1,10 +1,12 @@
 """PowerPoint, slide by slide. Its old format and OpenDocument's are read as running text."""
 
+import contextlib
 import io
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pptx import Presentation
+from pptx.exc import PythonPptxError
 from pptx.shapes.group import GroupShape
 from pptx.shapes.picture import Picture
 
@@ -19,13 +21,14 @@ from vagus.documents.types import Document, Part, Request
 def read(request: Request) -> Document:
     data = request.data()
     archive = open_package(data)
-    # python-pptx opens presentations only, not shows or templates.
-    if not (
-        archive
-        and "ppt/presentation.xml" in archive.namelist()
-        and b"presentation.main" in archive.read("[Content_Types].xml")
-    ):
-        return word.read(request)
+    if archive and "ppt/presentation.xml" in archive.namelist():
+        # python-pptx opens no show or template, and trips over parts that PowerPoint does without.
+        with contextlib.suppress(ValueError, KeyError, PythonPptxError):
+            return _by_slide(data, request)
+    return word.read(request)
+
+
+def _by_slide(data: bytes, request: Request) -> Document:
     parts, pictures = [], []
     for number, slide in enumerate(Presentation(io.BytesIO(data)).slides, 1):
         title, texts = slide.shapes.title, []

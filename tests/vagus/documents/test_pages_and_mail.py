@@ -1,0 +1,92 @@
+from email.message import EmailMessage
+
+import pytest
+
+from tests.harness.documents import pdf, picture, scan
+from vagus.documents import read_document
+
+URL = "https://site.test/a/"
+
+
+def page(data, media_type="text/html"):
+    return read_document(data, "", media_type, url=URL).text
+
+
+@pytest.mark.parametrize(
+    ("data", "label", "text"),
+    [
+        ("<p>这个月的房租".encode() + b"\xff", "; charset=utf-8", "这个月的房租\ufffd"),
+        ("<meta charset=utf-8>房租".encode() + b"\xff", "", "房租\ufffd"),
+        ("<p>这个月的房租".encode() + b"\xff", "", "这个月的房租\ufffd"),
+        (b"<p>740 \x80", "; charset=iso-8859-1", "740 €"),
+        (b"<meta charset=iso-8859-1>740 \x80", "; charset=nonsense", "740 €"),
+        ("<meta charset=utf-8>喆€".encode("gb18030"), '; charset="GB2312"', "喆€"),
+        ("<p>Müller".encode("utf-8-sig"), "; charset=iso-8859-1", "Müller"),
+        ("<meta charset=utf-16>Müller".encode(), "", "Müller"),
+    ],
+)
+def test_a_page_is_decoded_as_a_browser_does(data, label, text):
+    assert page(data, f"text/html{label}") == text
+
+
+def test_a_long_pages_content_comes_before_its_menus():
+    text = page(
+        b"<title>Rents</title><style>p{}</style><nav><a href=../all>All</a></nav><div>Cookies</div>"
+        b"<main><h1>Rents</h1><p>%b<script>x()</script></main>" % (b"They rose. " * 400)
+    )
+
+    assert text.startswith("# Rents\n\nThey rose.")
+    assert text.endswith("rose.\n\n[Menus and margins]\nCookies\n\n[All](https://site.test/all)")
+
+
+def test_a_table_keeps_its_columns_within_a_table_that_lays_the_page_out():
+    inner = b"<table><tr><td rowspan=2>May<td>rent<td>740<tr><td colspan=2>none</table>"
+
+    assert page(b"<table><tr><td>Hello<td>%b</table>" % inner) == (
+        "Hello\n\n| May | rent | 740 |\n| May | none |  |"
+    )
+
+
+def test_tags_that_are_never_closed_lose_no_text():
+    assert page(b"<div><font>word " * 1_000).count("word") == 1_000
+
+
+def message(subject="Miete für Mai"):
+    mail = EmailMessage()
+    mail["From"], mail["Subject"] = "Büro <office@site.test>", subject
+    mail.set_content("See this in a browser.")
+    mail.add_alternative("<p>It is 740 €.</p>", subtype="html", charset="cp1252")
+    return mail
+
+
+def test_mail_gives_its_headers_body_and_what_is_attached():
+    mail = message()
+    files = {"a.pdf": pdf([(72, 700, "Paid")]), "b.bin": bytes(9), "c.png": picture()}
+    for name, data in {**files, "d.pdf": scan(2)}.items():
+        mail.add_attachment(data, "application", "octet-stream", filename=name)
+    mail.add_attachment(message("Earlier"))
+
+    document = read_document(mail.as_bytes(), pictures=2)
+    rest = read_document(mail.as_bytes(), from_page=document.next_page)
+
+    assert document.parts[0].text == (
+        "From: Büro <office@site.test>\nSubject: Miete für Mai\n"
+        "Attached: a.pdf, b.bin, c.png, d.pdf, message.eml\n\nIt is 740 €."
+    )
+    assert "[attachment a.pdf, page 1]\nPaid" in document.text and "Earlier" in document.text
+    assert len(document.problems) == 1 and "b.bin is not text" in document.problems[0]
+    assert [each.place for each in document.pictures + rest.pictures] == [
+        "attachment c.png",
+        "attachment d.pdf, page 1",
+        "attachment d.pdf, page 2",
+    ]
+
+
+def test_a_mailbox_is_read_message_by_message():
+    start = b"From office@site.test Thu Feb  1 09:30:00 2024\n"
+    plain = "Subject: Grüße\n\nFrom now on: 740\n>From me\n".encode()
+
+    first, second = read_document(start + message().as_bytes() + start + plain, "a.mbox").parts
+
+    assert first.place == "message 1" and first.text.endswith("It is 740 €.")
+    assert second.text == "Subject: Grüße\n\nFrom now on: 740\nFrom me"
