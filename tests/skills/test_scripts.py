@@ -3,14 +3,21 @@
 import ast
 import base64
 import re
+from types import SimpleNamespace
 
 import pytest
 
+from activities.tools.skill_archives import hand_skill
 from bodies.desktop import build
+from skills.library import Library
 from tests.harness.rig import working
 from tests.harness.scripted_model import call
 from tests.harness.servers import shared_cache
 from tests.skills.test_library import markdown
+from vagus.core.orders import Requester
+from vagus.core.scope import Scope
+from vagus.core.tools import ToolSpec
+from vagus.errors import VagusError
 from vagus.settings import Settings
 
 GREET = """\
@@ -92,3 +99,14 @@ async def test_a_rule_for_one_skills_script_does_not_cover_anothers(vagus, folde
     await vagus.post(f"approvals/{first['id']}", answer="always")
 
     assert (await vagus.approval(other_than=first["id"]))["arguments"]["skill"] == "web-research"
+
+
+async def test_a_call_gets_no_skill_that_its_requester_may_not_see(vagus):
+    await add(vagus)
+    services = SimpleNamespace(library=Library(vagus.brain.store.skills, vagus.brain.bus))
+    owners, spec = Scope(id="t", family="t"), ToolSpec(name="run", skill="skill")
+    guests = owners.but(requester=Requester(kind="guest", name="Alex", bodies=("game",)))
+
+    for scope, cause in ((guests, "There is no skill greeter"), (owners.confine(), "no skills")):
+        with pytest.raises(VagusError, match=cause):
+            await hand_skill(services, scope, "game", spec, {"skill": "greeter"})
