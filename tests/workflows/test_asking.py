@@ -319,7 +319,9 @@ async def test_a_chats_words_are_in_no_history(vagus, lab, model, web):
     chatting(model, {"zebra": calls})
     chat = await vagus.chat()
 
-    assert await chat.say("My word is zebra") == "OK, zebra"
+    await chat.say("My word is zebra")
+    await vagus.post(f"approvals/{(await vagus.approval())['id']}", answer="allow")
+    assert (await until(lambda: chat.texts("reply", 2)))[1] == "OK, zebra"
 
     history = await vagus.workflow(f"chat-{chat.id}").fetch_history()
     stored = b"".join(event.SerializeToString() for event in history.events)

@@ -19,7 +19,8 @@ def answering(**turns):
     def script(request):
         if request.occasion != "start_task":
             return "Nothing."
-        messages = request.messages
+        # Some providers are sent that after calls that their model did not sign.
+        messages = [m for m in request.messages if m.get("content") != "Go on."]
         said = [at for at, m in enumerate(messages) if m["role"] == "user"][-1]
         wanted = next((turns[w] for w in turns if str(messages[said]["content"]).endswith(w)), [])
         taken = sum(m["role"] == "assistant" for m in messages[said:])
