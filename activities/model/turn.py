@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from activities.model.asking import BlockedError, ModelProfiles, Models
 from activities.model.compaction import Cutter
 from activities.model.context import ContextBuilder
+from activities.model.conventions import last_shown
 from activities.model.messages import declaration, message, messages_of, model_tool
 from activities.model.offer import tools_on_offer
 from activities.model.provider import Json, OnText
@@ -70,18 +71,27 @@ class ModelTurn:
     async def take(self, scope: Scope, cursor: Cursor, occasion: Occasion) -> Row | Thought:
         """The row of what the model said, or a Thought that says what to wait for."""
         chain = await self.store.transcripts.since_cut(await self.builder.flush(scope, cursor))
+        seen = await self._catch_up_on_conventions(scope, chain)
         try:
             said = await self._ask(scope, occasion, chain)
         except BlockedError as error:
-            return Thought(head=chain[-1].id, wait=error.wait)
+            return Thought(head=chain[-1].id, wait=error.wait, tainted_by=seen)
         calls = tuple(map(_verified, said.calls[:MAX_CALLS_IN_A_TURN]))
-        said = said.but(calls=calls, clean=scope.tainted_by is None)
+        said = said.but(calls=calls, clean=not (scope.tainted_by or seen), tainted_by=seen)
         if occasion.toolbox.profile.small and scope.kind == "task":
             own = made_by(await self.store.effects.changes(scope.family))
             note = partial(self.builder.note, scope)
             said = screened(said, occasion.context.goal, chain, own, occasion.toolbox, note)
         (row,) = await self.store.transcripts.append(scope.id, chain[-1].id, said)
         return row
+
+    async def _catch_up_on_conventions(self, scope: Scope, chain: list[Row]) -> str | None:
+        """For a task whose device was away when it began. Gives the taint that they bring."""
+        if scope.kind != "task" or not (scope.folder or scope.message) or last_shown(chain):
+            return None
+        shown = await self.builder.new_conventions(scope, chain[-1].id)
+        chain += await self.store.transcripts.append(scope.id, chain[-1].id, *shown.told)
+        return shown.tainted_by
 
     async def _ask(self, scope: Scope, occasion: Occasion, chain: list[Row]) -> Said:
         """A warning or a cut is stored, and `chain` then ends with it."""
@@ -151,7 +161,8 @@ def thought_of(row: Row, toolbox: Toolbox, redact: Callable[[str], str]) -> Thou
         elif call.tool in BUILT_IN:
             ref = _with_sort(ref, call, BUILT_IN[call.tool].spec)
         calls.append(ref)
-    return Thought(head=row.id, calls=tuple(calls), text=one_line(said.text))
+    text = one_line(said.text)
+    return Thought(head=row.id, calls=tuple(calls), text=text, tainted_by=said.tainted_by)
 
 
 def _with_sort(ref: CallRef, call: ToolCall, spec: ToolSpec) -> CallRef:

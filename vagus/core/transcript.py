@@ -69,6 +69,8 @@ class Said(Value):
     literal: bool = False
     clean: bool = False
     """No outside text had been read when it was written."""
+    tainted_by: str | None = None
+    """Outside text that came into view just before it, and by no call."""
     carried: dict[str, JsonValue] = {}
     """Opaque reasoning that some providers must be sent back. Never shown."""
 
