@@ -19,7 +19,9 @@ async def desktop(vagus, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(user))
     (user / ".gitconfig").write_text("[user]\nname = Owner\nemail = owner@example.com\n")
     await vagus.pair("desktop")
-    settings = vagus.settings.but(home=tmp_path / "bodies", workspace=tmp_path / "work", screen=False)
+    settings = vagus.settings.but(
+        home=tmp_path / "bodies", workspace=tmp_path / "work", screen=False
+    )
     return lambda: build(settings, url=settings.local_url, token=vagus.tokens["desktop"])
 
 

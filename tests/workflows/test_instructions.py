@@ -91,7 +91,7 @@ async def test_a_change_reaches_an_open_chat_and_an_open_task(vagus, lab, model)
     assert all(GERMAN in r.text and FRENCH not in r.text for r in model.requests[seen:])
 
 
-async def test_guests_unproven_orders_and_other_agents_neither_see_nor_set_them(vagus, model):
+async def test_no_work_but_the_owners_with_this_agent_sees_or_sets_them(vagus, model):
     await vagus.post("instructions", text=METRIC)
     await vagus.post("agents", name="other")
     game = await vagus.lab("game", role="guests")
@@ -112,6 +112,9 @@ async def test_guests_unproven_orders_and_other_agents_neither_see_nor_set_them(
     order = {"id": "plain", "text": "Work", "steps": ["Work"]}
     await (await vagus.stranger()).get_workflow_handle("agent-vagus").signal("order", order)
     await vagus.done("plain")
+    seen = len(model.requests)
+    await vagus.post("agents/vagus/reflect")
+    assert len(model.requests) > seen
 
     assert not any(METRIC in r.text or "standing_instruction" in r.tools for r in model.requests)
     assert (await texts(vagus), await texts(vagus, agent="other")) == ([METRIC], [])
@@ -164,6 +167,22 @@ async def test_a_chat_adds_replaces_and_removes_one_and_each_can_be_undone(vagus
     ]:
         await chat.say(words)
         assert await texts(vagus) == left
+
+
+async def test_an_undo_that_has_no_room_or_would_lose_an_edit_changes_nothing(vagus, model):
+    await vagus.post("instructions", text=(long := "a" * 2_000))
+    chatting(model, {"Shorter": wish(add=FRENCH, remove=long)})
+    chat = await vagus.chat()
+    await chat.say("Shorter")
+    (kept,) = await vagus.get("instructions")
+    for letter in "bcdef":
+        await vagus.post("instructions", text=letter * 1_990)
+
+    assert "limit is 10,000" in await chat.say("/undo")
+    assert (await texts(vagus))[0] == FRENCH
+    await vagus.post(f"instructions/{kept['id']}", text=GERMAN)
+    assert "edited since" in await chat.say("/undo")
+    assert (await texts(vagus))[0] == GERMAN
 
 
 async def test_after_outside_text_a_change_shows_its_words_and_waits(vagus, lab, model):

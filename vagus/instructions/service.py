@@ -35,32 +35,33 @@ class InstructionService:
                 require_room(text, others)
                 id = secrets.token_hex(4)
                 kept = Instruction(id=id, agent=agent, text=text, created=now(), said_in=said)
-            await self.store.instructions.swap([], [kept])
+            await self.store.instructions.save(kept)
         return kept
 
     async def reword(self, id: str, text: str, said_in: str | None = None) -> Instruction:
         old = await self.require(id)
         new = old.but(text=tidy(text))
-        if is_same(old.text, new.text):
-            return await self.put(new)
-        new = await self.put(new.but(said_in=(said_in,) if said_in else ()))
-        await self._stop_recalling(old)
-        return new
+        if not is_same(old.text, new.text):
+            new = new.but(said_in=(said_in,) if said_in else ())
+        return await self.put(new)
 
     async def put(self, new: Instruction) -> Instruction:
         """In the place of the one with its id, if there is one."""
         async with self.store.database.alone():
-            others = [e for e in await self.store.instructions.of(new.agent) if e.id != new.id]
+            old = await self.store.instructions.get(new.id)
+            others = [each for each in await self.store.instructions.of(new.agent) if each != old]
             if same := next((each for each in others if is_same(each.text, new.text)), None):
                 raise ConflictError(f"The instruction {same.id} says that already.")
             require_room(new.text, others)
-            await self.store.instructions.swap([], [new])
+            await self.store.instructions.save(new)
+        if old and not is_same(old.text, new.text):
+            await self._stop_recalling(old)
         return new
 
     async def remove(self, old: Instruction) -> None:
         # First, so that the same call finishes the job after a crash.
         await self._stop_recalling(old)
-        await self.store.instructions.swap([old], [])
+        await self.store.instructions.remove(old)
 
     async def _stop_recalling(self, old: Instruction) -> None:
         """Memory would go on saying that they want it."""

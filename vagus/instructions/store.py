@@ -1,6 +1,6 @@
 """The table of standing instructions."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from sqlalchemy import JSON, Column, Executable, Table, bindparam, delete, insert, select
 
@@ -43,6 +43,8 @@ class Instructions:
         row = await self._db.row(_BY_ID, id=id)
         return Instruction.model_validate(row._asdict()) if row else None
 
-    async def swap(self, gone: Sequence[Instruction], new: Sequence[Instruction]) -> None:
-        inserts = (insert(instructions).values(each.model_dump()) for each in new)
-        await self._db.write(deleting([*gone, *new]), *inserts)
+    async def save(self, new: Instruction) -> None:
+        await self._db.write(deleting([new]), insert(instructions).values(new.model_dump()))
+
+    async def remove(self, old: Instruction) -> None:
+        await self._db.write(deleting([old]))

@@ -35,8 +35,8 @@ class NewInstruction(Wording):
 
 
 def apply_to(scope: Scope) -> bool:
-    """They are the owner's words, for the owner's work."""
-    return scope.requester.kind == "owner" and not scope.confined
+    """They are the owner's words, for the owner's work. What contemplation writes, guests meet."""
+    return scope.requester.kind == "owner" and scope.kind != "reflection" and not scope.confined
 
 
 def is_same(one: str, other: str) -> bool:

@@ -35,10 +35,10 @@ async def _take_back(change: Change, context: BrainContext) -> str:
     current = await context.services.store.instructions.get(after.id) if after else None
     if after and current and current.text != after.text:
         raise VagusError(f"The instruction {after.id} has been edited since, so it stays.")
-    if current:
-        await _service(context).remove(current)
-    if before and not await _find(before.text, context):
+    if before and await _find(before.text, context) in (None, current):
         await _service(context).put(before)
+    elif current:
+        await _service(context).remove(current)
     context.undo_data = after, before
     return "The standing instructions are as before."
 
