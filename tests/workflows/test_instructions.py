@@ -244,6 +244,25 @@ async def test_a_removed_wish_is_not_recalled_but_what_was_said_with_it_is(vagus
     assert [memory["text"] for memory in await vagus.get("memory")] == facts[:1]
 
 
+@pytest.mark.slow
+async def test_one_goes_with_a_forgotten_fact_that_it_tells_and_outlasts_its_chat(vagus, model):
+    await vagus.brain.memory.add([Memory(id="fact", text="The owner has diabetes.")])
+    await vagus.post("instructions", text=(telling := "I have diabetes. Suggest no sweets."))
+    chatting(model, {"From now on use metric units": wish(add=METRIC)})
+    chat = await vagus.chat()
+    await chat.say("From now on use metric units")
+
+    assert (await vagus.post("memory/erasure", id="fact"))["instructions"] == [telling]
+    await vagus.post("memory/forget", id="fact")
+    (kept,) = await vagus.get("instructions")
+    erasure = await vagus.get(f"conversations/{chat.id}/erasure")
+    await vagus.http.delete(f"/api/conversations/{chat.id}")
+
+    assert erasure["staying_instructions"] == [kept["id"]] and await texts(vagus) == [METRIC]
+    for file in vagus.settings.home.glob("vagus.db*"):
+        assert b"diabetes" not in file.read_bytes()
+
+
 @pytest.mark.settings(model_small=True)
 async def test_a_small_model_sees_them_and_gets_the_tool_only_for_a_wish(vagus, model):
     await vagus.post("instructions", text=METRIC)

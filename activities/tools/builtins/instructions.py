@@ -7,6 +7,7 @@ from pydantic import Field
 
 from activities.tools.builtins.context import BrainContext
 from activities.tools.builtins.offer import Situation, built_in
+from vagus.core.permission import INSTRUCTIONS
 from vagus.errors import VagusError
 from vagus.instructions.service import InstructionService
 from vagus.instructions.types import Instruction, apply_to, is_same
@@ -54,7 +55,12 @@ async def _require_sense(add: str, remove: str, context: BrainContext) -> None:
 
 
 @built_in(
-    effect="write", sends=True, check=_require_sense, undo=_take_back, offered=_in_owners_chat
+    effect="write",
+    sends=True,
+    group=INSTRUCTIONS,
+    check=_require_sense,
+    undo=_take_back,
+    offered=_in_owners_chat,
 )
 async def standing_instruction(
     context: BrainContext,

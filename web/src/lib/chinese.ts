@@ -398,6 +398,8 @@ export const chinese = {
   "These goals and traits go too:": "以下目标和特质也会删除：",
   "These open tasks hold the words, and are cancelled:": "以下未完成的任务含有这些内容，将被取消：",
   "These schedules or rules have the words, and stay:": "以下日程或规则含有这些内容，将会保留：",
+  "These standing instructions go too:": "以下长期指令也会删除：",
+  "These standing instructions have the words, and stay:": "以下长期指令含有这些内容，将会保留：",
   "These backups stay until you delete them:": "以下备份会保留，需要你自己删除：",
   "These share words with it, and stay unless you forget them too:":
     "以下记忆与它有相同的词语，除非一并忘记，否则会保留：",

@@ -2346,6 +2346,11 @@ export interface components {
              */
             copies: components["schemas"]["Copies"];
             /**
+             * Instructions
+             * @default []
+             */
+            instructions: string[];
+            /**
              * Memories
              * @default []
              */
@@ -2360,6 +2365,11 @@ export interface components {
              * @default []
              */
             similar: components["schemas"]["Memory"][];
+            /**
+             * Staying Instructions
+             * @default []
+             */
+            staying_instructions: string[];
             /**
              * Thoughts
              * @default []
@@ -2995,7 +3005,7 @@ export interface components {
             chat?: string | null;
             /**
              * Continues
-             * @description An ended task that this one follows up
+             * @description An ended task to follow up, or `last`
              */
             continues?: string | null;
             /** Folder */
@@ -3208,6 +3218,11 @@ export interface components {
              * @default 0
              */
             done?: number;
+            /**
+             * Handed
+             * @default []
+             */
+            handed?: string[];
             /**
              * Has Private
              * @default false
@@ -3803,6 +3818,8 @@ export interface components {
         TaskInfo: {
             /** Agent */
             agent: string;
+            /** Continues */
+            continues: string | null;
             /**
              * Created
              * Format: date-time

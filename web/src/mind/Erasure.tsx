@@ -70,9 +70,11 @@ function Account({ erasure }: { erasure: Erasure }) {
   const held = counts.filter(([, count]) => count).map(([name, count]) => `${name} ${count}`);
   const remarks: [string, string[]][] = [
     [t("These goals and traits go too:"), thoughts],
+    [t("These standing instructions go too:"), erasure.instructions],
     [t("The words are also erased from:"), held],
     [t("These open tasks hold the words, and are cancelled:"), cancels],
     [t("These schedules or rules have the words, and stay:"), triggers],
+    [t("These standing instructions have the words, and stay:"), erasure.staying_instructions],
     [t("These backups stay until you delete them:"), backups],
   ];
   return (
