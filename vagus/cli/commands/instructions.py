@@ -18,7 +18,7 @@ text_argument = click.argument("words", nargs=-1, required=True, metavar="TEXT")
 @json_option
 @click.pass_context
 def instructions(context: click.Context, agent: str | None, as_json: bool) -> None:
-    """Say what Vagus should keep to in every chat, task and schedule."""
+    """Say what to keep to in every chat, task and schedule."""
     if context.invoked_subcommand:
         context.default_map = {context.invoked_subcommand: {"agent": agent, "as_json": as_json}}
     else:

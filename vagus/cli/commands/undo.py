@@ -65,7 +65,7 @@ def _ask(plan: UndoPlan, pauses: bool) -> None:
 @id_argument
 @json_option
 def receipt(id: str | None, as_json: bool) -> None:
-    """List all that a task or a chat's turn did, and that still stands."""
+    """List all that a task or a chat's turn did that still stands."""
     with brain() as client:
         found = client.get(Receipt, "receipt", id=id)
     show_json(found) if as_json else show(receipt_text(found, "terminal", whole=True))
