@@ -8,6 +8,7 @@ from pathlib import Path
 from prompts import template
 from prompts.registry import BUILT_IN, Variable, blame, load_variables
 from vagus.core.views import PromptsInfo, TemplateInfo, VariableInfo
+from vagus.documents import decode
 from vagus.errors import VagusError
 from vagus.mind.context import PromptContext
 
@@ -89,9 +90,9 @@ class Prompts:
 
     def _read(self, path: Path) -> str:
         try:
-            text = path.read_text(encoding="utf-8-sig")
-        except (OSError, UnicodeDecodeError) as error:
-            raise VagusError(f"{path} cannot be read ({error}). Save it as UTF-8.") from None
+            text = decode(path.read_bytes(), str(path)).text.replace("\r\n", "\n")
+        except OSError as error:
+            raise VagusError(f"{path} cannot be read: {error.strerror}.") from None
         template.verify(text, str(path), self._variables)
         return text
 

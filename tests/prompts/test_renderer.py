@@ -43,8 +43,9 @@ def test_an_override_and_its_edits_take_effect_on_the_next_call(prompts, write):
     assert prompts.render("mid/system", CONTEXT) == shipped
 
 
-def test_a_prompt_as_windows_saves_it_reads_like_a_clean_one(prompts, write):
-    write("Mid/System.MD", "A\r\n\r\n$errors\r\n\r\n$Name\r\n", "utf-8-sig")
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_prompt_as_windows_saves_it_reads_like_a_clean_one(prompts, write, encoding):
+    write("Mid/System.MD", "A\r\n\r\n$errors\r\n\r\n$Name\r\n", encoding)
 
     assert prompts.render("mid/system", CONTEXT) == "A\n\nVagus"
 
@@ -128,3 +129,14 @@ async def test_the_log_shows_what_was_sent_and_answered_with_tokens_and_cost(vag
     assert whole["sent"]["messages"] == model.requests[0].messages
     assert whole["sent"]["messages"][0]["content"] == "Be brief, Vagus."
     assert whole["answered"]["calls"][0]["arguments"] == {"result": "Finished: Think"}
+
+
+def test_an_edited_template_shows_instructions_and_conventions_once_wherever_it_likes(
+    prompts, write
+):
+    context = CONTEXT.but(standing_instructions=("Pay in $NAME\nonly",), conventions="Use tabs")
+    write("high/plan.md", "Plan: $GOAL")
+    write("mid/system.md", "Rules: ${standing_instructions}\n\nGo")
+
+    assert prompts.render("high/plan", context) == "Plan: Buy $NAME a hat\n\nUse tabs"
+    assert prompts.render("mid/system", context) == "Rules: - Pay in $NAME\n  only\n\nGo"

@@ -74,6 +74,7 @@ async def test_a_task_sees_them_once_from_its_plan_on_and_then_a_send_asks(
         assert KEY not in request.text
 
 
+@pytest.mark.slow
 async def test_they_come_into_view_when_the_device_is_back(
     vagus, model, folder, desktop, post_office
 ):

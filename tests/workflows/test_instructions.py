@@ -169,6 +169,7 @@ async def test_a_chat_adds_replaces_and_removes_one_and_each_can_be_undone(vagus
         assert await texts(vagus) == left
 
 
+@pytest.mark.slow
 async def test_an_undo_that_has_no_room_or_would_lose_an_edit_changes_nothing(vagus, model):
     await vagus.post("instructions", text=(long := "a" * 2_000))
     chatting(model, {"Shorter": wish(add=FRENCH, remove=long)})
@@ -207,8 +208,15 @@ async def test_after_outside_text_a_change_shows_its_words_and_waits(vagus, lab,
         return await texts(vagus) == [GERMAN]
 
     await until(is_replaced)
+    await vagus.done(asked["task"])
+    (kept,) = await vagus.get("instructions")
+    await vagus.http.delete(f"/api/instructions/{kept['id']}")
+    await vagus.post("conversations")
+    await (await vagus.chat()).say("Do you answer in German?")
+    assert model.asked("start_task")[-1].text.count("German") == 1
 
 
+@pytest.mark.slow
 async def test_an_address_in_one_is_named_by_the_owner(vagus, lab, model):
     sent = []
 
@@ -242,6 +250,9 @@ async def test_a_removed_wish_is_not_recalled_but_what_was_said_with_it_is(vagus
     await vagus.http.delete(f"/api/instructions/{kept['id']}")
 
     assert [memory["text"] for memory in await vagus.get("memory")] == facts[:1]
+    await vagus.post("conversations")
+    await (await vagus.chat()).say("Do you always answer in French?")
+    assert model.asked("start_task")[-1].text.count("French") == 1
 
 
 @pytest.mark.slow
