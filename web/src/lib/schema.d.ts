@@ -501,7 +501,8 @@ export interface paths {
         delete: operations["remove_api_event_rules__id__delete"];
         options?: never;
         head?: never;
-        patch?: never;
+        /** Edit Rule */
+        patch: operations["edit_rule_api_event_rules__id__patch"];
         trace?: never;
     };
     "/api/event-rules/{id}/{action}": {
@@ -1161,7 +1162,8 @@ export interface paths {
         delete: operations["remove_api_schedules__id__delete"];
         options?: never;
         head?: never;
-        patch?: never;
+        /** Edit Schedule */
+        patch: operations["edit_schedule_api_schedules__id__patch"];
         trace?: never;
     };
     "/api/schedules/{id}/{action}": {
@@ -2419,6 +2421,18 @@ export interface components {
             /** Source */
             source: string;
         };
+        /** EventPattern */
+        EventPattern: {
+            /** Event */
+            event: string;
+            /** Source */
+            source: string;
+            /**
+             * Where
+             * @default []
+             */
+            where: string[];
+        };
         /**
          * Exchange
          * @description One model call in the prompt log. A listing leaves out `sent` and `answered`.
@@ -2867,7 +2881,7 @@ export interface components {
             allow?: string[];
             /**
              * Body
-             * @description Where results go; by default the owner's chat
+             * @description Where results go; by default where the owner is
              */
             body?: string | null;
             /**
@@ -2879,6 +2893,11 @@ export interface components {
             event: string;
             /** Folder */
             folder?: string | null;
+            /**
+             * Id
+             * @description Chosen by the sender, so that sending it again makes no second one
+             */
+            id?: string | null;
             /**
              * Quiet
              * @description Seconds after a run in which further events are folded
@@ -2922,7 +2941,7 @@ export interface components {
             at?: string | null;
             /**
              * Body
-             * @description Where results go; by default the owner's chat
+             * @description Where results go; by default where the owner is
              */
             body?: string | null;
             /**
@@ -2936,6 +2955,11 @@ export interface components {
             every?: string | null;
             /** Folder */
             folder?: string | null;
+            /**
+             * Id
+             * @description Chosen by the sender, so that sending it again makes no second one
+             */
+            id?: string | null;
             /**
              * Remind
              * @description Only say the text, with no model
@@ -3559,6 +3583,33 @@ export interface components {
             /** Steps */
             steps: (string | components["schemas"]["LiteralCall-Output"])[];
         };
+        /** RuleEdit */
+        RuleEdit: {
+            /** Agent */
+            agent?: string | null;
+            /** Allow */
+            allow?: string[] | null;
+            /** Body */
+            body?: string | null;
+            /** Budget */
+            budget?: number | null;
+            /** Event */
+            event?: string | null;
+            /** Folder */
+            folder?: string | null;
+            /** Quiet */
+            quiet?: number | null;
+            /** Remind */
+            remind?: boolean | null;
+            /** Source */
+            source?: string | null;
+            /** Steps */
+            steps?: (string | components["schemas"]["LiteralCall-Input"])[] | null;
+            /** Text */
+            text?: string | null;
+            /** Where */
+            where?: string[] | null;
+        };
         /** RuleInfo */
         RuleInfo: {
             /**
@@ -3572,6 +3623,33 @@ export interface components {
             like: string;
             /** Tool */
             tool: string;
+        };
+        /** ScheduleEdit */
+        ScheduleEdit: {
+            /** Agent */
+            agent?: string | null;
+            /** Allow */
+            allow?: string[] | null;
+            /** At */
+            at?: string | null;
+            /** Body */
+            body?: string | null;
+            /** Budget */
+            budget?: number | null;
+            /** Cron */
+            cron?: string | null;
+            /** Every */
+            every?: string | null;
+            /** Folder */
+            folder?: string | null;
+            /** Remind */
+            remind?: boolean | null;
+            /** Steps */
+            steps?: (string | components["schemas"]["LiteralCall-Input"])[] | null;
+            /** Text */
+            text?: string | null;
+            /** Zone */
+            zone?: string | null;
         };
         /** Script */
         Script: {
@@ -4042,6 +4120,12 @@ export interface components {
             body: string | null;
             /** Budget */
             budget: number | null;
+            /** Cron */
+            cron: string | null;
+            /** Every */
+            every: string | null;
+            /** Folder */
+            folder: string | null;
             /** Id */
             id: string;
             /** Last Status */
@@ -4055,6 +4139,7 @@ export interface components {
              * @default
              */
             note: string;
+            pattern: components["schemas"]["EventPattern"] | null;
             /** Remind */
             remind: boolean;
             /** Requester */
@@ -5323,7 +5408,9 @@ export interface operations {
     add_rule_api_event_rules_post: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                "Idempotency-Key"?: string | null;
+            };
             path?: never;
             cookie?: never;
         };
@@ -5372,6 +5459,43 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    edit_rule_api_event_rules__id__patch: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RuleEdit"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TriggerInfo"];
+                };
             };
             /** @description A refusal */
             default: {
@@ -6697,7 +6821,9 @@ export interface operations {
     add_schedule_api_schedules_post: {
         parameters: {
             query?: never;
-            header?: never;
+            header?: {
+                "Idempotency-Key"?: string | null;
+            };
             path?: never;
             cookie?: never;
         };
@@ -6746,6 +6872,43 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    edit_schedule_api_schedules__id__patch: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ScheduleEdit"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TriggerInfo"];
+                };
             };
             /** @description A refusal */
             default: {
