@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
-import { post, refresh, useGet } from "../lib/api";
+import { newId, post, refresh, useGet } from "../lib/api";
 import { linesOf } from "../lib/format";
 import { t } from "../lib/i18n";
 import type { Body, EventKind, Sent } from "../lib/types";
@@ -26,12 +26,14 @@ function NewTrigger({ title, route, when, children, onClose }: Props) {
     [kind, setKind] = useState("order"),
     [allow, setAllow] = useState(""),
     [budget, setBudget] = useState(""),
-    [body, setBody] = useState("");
+    [body, setBody] = useState(""),
+    [id] = useState(newId);
   const places = useGet<Body[]>("bodies").data?.filter(({ role }) => role === "owner") ?? [];
   const add = useMutation({
     mutationFn: () =>
       post(route, {
         ...when,
+        id,
         text,
         remind: kind === "remind",
         allow: allow.split(/[\s,]+/).filter(Boolean),
@@ -84,7 +86,7 @@ function NewTrigger({ title, route, when, children, onClose }: Props) {
             <Field label={t("Results go to")}>
               {(link) => (
                 <select {...link} value={body} onChange={(event) => setBody(event.target.value)}>
-                  <option value="">{t("The chat here")}</option>
+                  <option value="">{t("Where I last spoke")}</option>
                   {places.map(({ name, display_name }) => (
                     <option key={name} value={name}>
                       {display_name}

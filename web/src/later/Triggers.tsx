@@ -1,4 +1,4 @@
-import { Pause, Play, Trash2 } from "lucide-react";
+import { Pause, Pencil, Play, Trash2 } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { path, post, remove, useAction, useGet } from "../lib/api";
@@ -9,6 +9,7 @@ import { StatusBadge } from "../tasks/Status";
 import { Badge, Button, IconButton } from "../ui/controls";
 import { Confirm } from "../ui/Dialog";
 import { Loaded, Notice } from "../ui/layout";
+import { EditTrigger } from "./EditTrigger";
 
 export type TriggerRoute = "schedules" | "event-rules";
 
@@ -33,7 +34,8 @@ export function Triggers({ route, children }: { route: TriggerRoute; children: R
 }
 
 function TriggerRow({ route, trigger }: { route: TriggerRoute; trigger: Trigger }) {
-  const [removing, setRemoving] = useState(false);
+  const [removing, setRemoving] = useState(false),
+    [editing, setEditing] = useState(false);
   const own = path`${route}/${trigger.id}`;
   const steer = useAction((action: string) => post(`${own}/${action}`), route),
     withdraw = useAction(() => remove(own), route);
@@ -75,8 +77,10 @@ function TriggerRow({ route, trigger }: { route: TriggerRoute; trigger: Trigger 
             onClick={() => steer.mutate(status === "paused" ? "resume" : "pause")}
           />
         )}
+        <IconButton icon={Pencil} label={t("Edit")} onClick={() => setEditing(true)} />
         <IconButton icon={Trash2} label={t("Remove")} onClick={() => setRemoving(true)} />
       </span>
+      {editing && <EditTrigger route={route} trigger={trigger} onClose={() => setEditing(false)} />}
       {removing && (
         <Confirm
           title={t("Remove it?")}

@@ -607,7 +607,7 @@ export const chinese = {
   "Tools or groups of them, such as shell or web.": "工具或工具组，例如 shell 或 web。",
   "Budget for each run, in US dollars": "每次运行的预算（美元）",
   "Results go to": "结果发往",
-  "The chat here": "这里的对话",
+  "Where I last spoke": "我最近说话的地方",
   Add: "添加",
   "Date and time": "日期和时间",
   Time: "时间",
