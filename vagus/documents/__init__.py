@@ -1,7 +1,4 @@
-"""The one reader of people's files; see docs/documents.md.
-
-Its names load on first use. The light wheel has only `decode` of them.
-"""
+"""The one reader of people's files; see docs/documents.md. Its names load on first use."""
 
 from vagus import _lazy_names
 

@@ -17,6 +17,7 @@ USUAL_ENCODINGS = (
 WESTERN_LEAD = 0.01
 
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x19\x1c-\x1f]")
+_CONTROL_BUT_NULL = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]")
 _NOT_ASCII = re.compile(rb"[\x80-\xff][0-9\x40-\xff]*")
 _LAST_LETTERS = re.compile(rb"[A-Za-z]*\Z")
 _MARKS = {
@@ -44,7 +45,7 @@ class Decoded:
     def encode(self, text: str, name: str = "It") -> bytes:
         if self.strays and "\ufffd" in text:
             raise VagusError(
-                f"{name} has bytes that are not {self.encoding}, shown as \ufffd, which saving "
+                f"{name} has bytes that are no text, shown as \ufffd, which saving "
                 "would lose. Replace them too, or write the text to a new file."
             )
         try:
@@ -62,7 +63,7 @@ def decode(data: bytes, name: str = "It", *, partial: bool = False) -> Decoded:
     encoding: str | None
     encoding = _MARKS.get(mark, "utf-8")
     decoded = _as(encoding, data, mark, partial)
-    if not mark and not _is_utf8(decoded) and (encoding := _detect(data, partial)):
+    if not mark and not _is_utf8(decoded, data) and (encoding := _detect(data, partial)):
         decoded = _as(encoding, data, mark, partial)
     if not encoding or "\0" in decoded.text:
         raise NotTextError(f"{name} is not text in a usual encoding. If it is, save it as UTF-8.")
@@ -75,16 +76,20 @@ def _as(encoding: str, data: bytes, mark: bytes, partial: bool) -> Decoded:
     strays = text.count("\ufffd")
     if strays and encoding.startswith("utf"):
         strays -= data.count("\ufffd".encode(encoding))
+    # Binary data and UTF-16 have many. A few are what a crash or an export left in a text.
+    if 0 < (nulls := text.count("\0")) < len(text) / 50 and not _CONTROL_BUT_NULL.search(text):
+        text, strays = text.replace("\0", "\ufffd"), strays + nulls
     return Decoded(text, encoding, mark, max(strays, 0))
 
 
-def _is_utf8(decoded: Decoded) -> bool:
+def _is_utf8(decoded: Decoded, data: bytes) -> bool:
     """Also with a stray byte, as in a log. In other encodings few bytes pass for UTF-8."""
     if "\0" in (text := decoded.text):
         return False
-    return (
-        not decoded.strays or len(text) - len(text.encode("ascii", "ignore")) > 5 * decoded.strays
-    )
+    invalid = decoded.strays and decoded.strays - data.count(0)
+    if not invalid:
+        return True
+    return len(text) - len(text.encode("ascii", "ignore")) - decoded.strays > 3 * invalid
 
 
 def _detect(data: bytes, partial: bool) -> str | None:

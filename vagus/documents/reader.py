@@ -13,6 +13,7 @@ from vagus.errors import TooLargeError, VagusError
 
 MAX_DOCUMENT_BYTES = 200_000_000
 PICTURES = 8
+SMALL_TABLE_BYTES = 10_000_000
 
 # Not the loop's own threads: files that wait for a child would leave none for other work.
 _threads = ThreadPoolExecutor(8, "documents")
@@ -53,12 +54,16 @@ def read_document(
         request = Request(
             source, name, kind, media_type, url, pictures, from_page, every_page, rows
         )
-        if kind in ("text", "csv", "binary"):
+        if kind in ("text", "binary") or (kind == "csv" and size < SMALL_TABLE_BYTES):
             return parse(request)
     except OSError as error:
         raise VagusError(f"{name} cannot be opened: {error.strerror or error}.") from None
-    from vagus.documents.pool import pool
-
+    try:
+        from vagus.documents.pool import pool
+    except ModuleNotFoundError:
+        raise VagusError(
+            f"{name} needs libraries that vagus-body lacks. Upload it, or install all of Vagus."
+        ) from None
     return pool.parse(request, stop or threading.Event())
 
 

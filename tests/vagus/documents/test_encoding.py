@@ -61,6 +61,10 @@ def test_a_files_start_may_end_within_a_character(encoding):
     assert decode(start, partial=True).text == "这个月的房租已经交"
 
 
+def test_one_null_byte_does_not_make_a_text_binary():
+    assert decode(LEDGER.format("\0").encode()).text == LEDGER.format("\ufffd")
+
+
 def test_a_character_that_the_encoding_lacks_is_named():
     with pytest.raises(VagusError, match="rent is saved as cp1252, which has no '房'"):
         decode("Müller".encode("cp1252")).encode("房", "rent")

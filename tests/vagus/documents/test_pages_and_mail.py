@@ -47,6 +47,14 @@ def test_a_table_keeps_its_columns_within_a_table_that_lays_the_page_out():
     )
 
 
+def test_sloppy_tables_lists_and_powers_keep_their_meaning():
+    table = b"<table>Rents<tr><form><td>a<td>10<sup>2</sup></td></form><tr><td>b<td>3</table>"
+
+    assert page(table + b"<ol start=4><li>x<ul><li>y</ul><li>z</ol>") == (
+        "Rents\n| a | 10^2 |\n| b | 3 |\n\n4. x\n  - y\n5. z"
+    )
+
+
 def test_tags_that_are_never_closed_lose_no_text():
     assert page(b"<div><font>word " * 1_000).count("word") == 1_000
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import psutil
 import pytest
@@ -131,6 +132,14 @@ def test_a_photo_is_upright_small_and_without_metadata():
     shown = Image.open(io.BytesIO(photo.jpeg))
     assert shown.width == 928 < shown.height and b"At home" not in photo.jpeg
     assert Image.open(io.BytesIO(read_document(photo.jpeg).pictures[0].jpeg)).size == shown.size
+
+
+def test_a_phones_heic_is_shown_upright():
+    # Made with pillow-heif: 64 by 32, red on the left, and marked as turned by a quarter.
+    [photo] = read_document(Path(__file__).with_name("turned.heic")).pictures
+
+    shown = Image.open(io.BytesIO(photo.jpeg))
+    assert shown.size == (32, 64) and shown.getpixel((16, 8))[1] < 20
 
 
 def test_a_fax_has_pages():

@@ -98,6 +98,10 @@ def test_decimal_commas_are_no_delimiters():
     assert rows(b"rent;740,50\ngas;60,00\n", "a.csv") == [["rent", "740,50"], ["gas", "60,00"]]
 
 
+def test_a_space_before_a_quoted_value_does_not_split_it():
+    assert rows(b'item, sum\n740, "rent, May"\n', "a.csv")[1] == ["740", "rent, May"]
+
+
 def test_an_open_quote_swallows_no_rows():
     document = read_document(b'item,sum\n"rent,740\ngas,60\n', "a.csv")
 

@@ -25,13 +25,16 @@ def read(request: Request) -> Document:
         delimiter, text = hint[1], text[hint.end() :]
     else:
         delimiter = max(DELIMITERS, key=lambda each: _fit(text[:_SAMPLE_CHARACTERS], each))
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
+    # Typed by hand, a space may come between the delimiter and a quoted value.
+    spaced = f'{delimiter} "' in text
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=spaced, strict=True
+    )
     try:
-        rows = list(reader)
+        return Document("csv", (table_part("", reader, request.rows),), problems=problems)
     except csv.Error:
         problem = f"Its quotes do not pair up by line {reader.line_num}, so it is given as it is."
         return Document("csv", (Part("", text),), problems=(*problems, problem))
-    return Document("csv", (table_part("", rows, request.rows),), problems=problems)
 
 
 def _fit(sample: str, delimiter: str) -> int:

@@ -3,6 +3,7 @@
 import contextlib
 import re
 import warnings
+from collections.abc import Iterator
 from urllib.parse import urljoin
 
 import webencodings
@@ -23,7 +24,7 @@ _AROUND = (
     "nav, aside, [role=navigation], [role=banner], [role=contentinfo], [role=complementary], "
     "[role=menu], header:has(nav) ul"
 )
-_ROWS, _CELLS = ["tr", "row"], ["td", "th", "cell"]
+_CELLS = ("td", "th", "cell")
 
 
 def read(request: Request) -> Document:
@@ -108,24 +109,44 @@ class _Converter(MarkdownConverter):
             return f"\n\n{self._table(node)}\n\n"
         return str(super().process_tag(node, parent_tags))  # type: ignore[misc]
 
+    def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """Ten squared is not 102."""
+        return f"^{text}" if text.lstrip("-−").isdecimal() else text
+
+    def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """markdownify counts the earlier items anew for each, which is slow in a long list."""
+        label = "-"
+        if el.parent and el.parent.name == "ol":
+            start = str(el.parent.get("start", ""))
+            number = int(start) if start.isdecimal() and len(start) < 10 else 1
+            el.parent["start"], label = str(number + 1), f"{number}."
+        return f"{label} " + re.sub(r"\n(?=.)", "\n  ", text.strip()) + "\n" if text.strip() else ""
+
     def _table(self, table: Tag) -> str:
         """markdownify's own tables shift cells under a `rowspan`, and flatten a page's layout."""
-        rows = [row for row in table.find_all(_ROWS) if row.find_parent("table") is table]
-        cells = [list(row.find_all(_CELLS, recursive=False)) for row in rows]
+        rows: dict[int, list[Tag]] = {}
+        own = list(_cells(table))
+        for cell in own:
+            rows.setdefault(id(cell.parent), []).append(cell)
         is_layout = table.get("role") == "presentation" or table.find(["table", "h1", "h2", "pre"])
-        if is_layout or all(len(row) < 2 for row in cells):
-            for tag in [table, *rows, *(cell for row in cells for cell in row)]:
-                tag.name = "div"
+        for tag in (table, *own):
+            tag.name = "div"
+        if is_layout or len(rows) == len(own):
             return self.process_tag(table)
-        caption = table.caption.get_text(" ", strip=True) if table.caption else ""
-        return f"{caption}\n{as_markdown(self._grid(cells))}".strip()
+        grid = as_markdown(self._grid(list(rows.values())))
+        for cell in own:
+            cell.clear()
+        # What is left is the caption, and stray text, which a browser too shows above the table.
+        return f"{table.get_text(' ', strip=True)}\n{grid}".strip()
+
+    def convert_tr(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return text
 
     def _grid(self, cells: list[list[Tag]]) -> list[list[str]]:
         grid: list[dict[int, str]] = [{} for _ in cells]
         for number, row in enumerate(cells):
             column = 0
             for cell in row:
-                cell.name = "div"
                 text = re.sub(r"\s*\n\s*", "\n", self.process_tag(cell).strip())
                 # Excel's XML, which banks export as .xls, skips empty cells.
                 column = max(column, _span(cell, "ss:index") - 1)
@@ -137,6 +158,12 @@ class _Converter(MarkdownConverter):
         return [[row.get(at, "") for at in range(max(row, default=-1) + 1)] for row in grid]
 
 
+def _cells(within: Tag) -> Iterator[Tag]:
+    for child in within.children:
+        if isinstance(child, Tag) and child.name != "table":
+            yield from [child] if child.name in _CELLS else _cells(child)
+
+
 def _span(cell: Tag, name: str) -> int:
     span = str(cell.get(name, "1")).strip()
-    return min(max(int(span), 1), MAX_SPAN) if span.isdecimal() else 1
+    return min(max(int(span), 1), MAX_SPAN) if span.isdecimal() and len(span) < 10 else 1

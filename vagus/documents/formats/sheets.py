@@ -14,6 +14,9 @@ from vagus.documents.formats.packages import LOCKED, open_package
 from vagus.documents.formats.tables import table_part
 from vagus.documents.types import Document, Request, UnreadableError
 
+# openpyxl reads about 3 MB of a sheet's XML a second, and calamine ten times that.
+MAX_STREAMED_BYTES = 40_000_000
+
 Cells = dict[int, dict[int, str]]
 """The cells that hold something, by row and column."""
 
@@ -30,19 +33,26 @@ def read(request: Request) -> Document:
     data = request.data()
     archive = open_package(data)
     sheets: list[Sheet] = []
-    if archive and "xl/workbook.xml" in archive.namelist():
+    is_xlsx = archive is not None and "xl/workbook.xml" in archive.namelist()
+    if archive and is_xlsx and _size_of_sheets(archive) <= MAX_STREAMED_BYTES:
         # openpyxl refuses the styles that some exporters write, and finds no sheet in strict files.
         with contextlib.suppress(TypeError, ValueError, KeyError, IndexError, AttributeError):
             sheets = _by_openpyxl(data, archive)
     parts, problems = [], []
+    if is_xlsx and not sheets:
+        problems.append("Number formats are left out, and so are formulas that have no result.")
     for sheet in sheets or _by_calamine(data):
         place = f"sheet {sheet.name}" + (" (hidden)" if sheet.hidden else "")
-        parts.append(table_part(place, list(_rows(sheet.cells)), request.rows))
+        parts.append(table_part(place, _rows(sheet.cells), request.rows))
         if sheet.uncalculated:
             problems.append(
                 f"{place}: Formulas that were saved without a result are shown as formulas."
             )
     return Document("sheet", tuple(parts), problems=tuple(problems))
+
+
+def _size_of_sheets(archive: zipfile.ZipFile) -> int:
+    return sum(each.file_size for each in archive.infolist() if "/worksheets/" in each.filename)
 
 
 def _rows(cells: Cells) -> Iterator[list[str]]:
@@ -112,9 +122,11 @@ def _by_calamine(data: bytes) -> Iterator[Sheet]:
     except PasswordError:
         raise UnreadableError(LOCKED) from None
     for about in workbook.sheets_metadata:
-        rows: Any = workbook.get_sheet_by_name(about.name).to_python(preserve_errors=True)
+        rows: Any = workbook.get_sheet_by_name(about.name).iter_rows(preserve_errors=True)
         cells: Cells = {}
         for number, row in enumerate(rows):
+            if row.count("") == len(row):
+                continue
             for column, value in enumerate(row):
                 if text := value.value if isinstance(value, CellError) else shown(value):
                     cells.setdefault(number, {})[column] = text

@@ -19,8 +19,11 @@ def as_markdown(rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(lines).rstrip("\n")
 
 
-def table_part(place: str, rows: list[list[str]], keep_rows: bool) -> Part:
-    return Part(place, as_markdown(rows), [row for row in rows if any(row)] if keep_rows else [])
+def table_part(place: str, rows: Iterable[list[str]], keep_rows: bool) -> Part:
+    if not keep_rows:
+        return Part(place, as_markdown(rows))
+    kept = list(rows)
+    return Part(place, as_markdown(kept), [row for row in kept if any(row)])
 
 
 def _cell(text: str) -> str:

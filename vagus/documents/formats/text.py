@@ -18,7 +18,7 @@ def text_of(request: Request) -> tuple[str, tuple[str, ...]]:
     if request.url and request.charset:
         return as_a_browser(request.data(), request.charset), ()
     decoded = decode(request.data(), request.name)
-    problem = f"Bytes that are not {decoded.encoding} are shown as \ufffd."
+    problem = "Bytes that are no text are shown as \ufffd."
     return decoded.text, (problem,) if decoded.strays else ()
 
 
