@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
 
 from bodies.desktop.matching import Scan
 from bodies.desktop.place import Place
@@ -12,8 +11,6 @@ from vagus import VagusError
 
 # Within a glance's time.
 LOOK_SECONDS = 4
-# A pattern that fits so many files says nothing about one task's work.
-MOST = 2_000
 
 
 def ages(place: Place, paths: Iterable[str]) -> dict[str, float | None]:
@@ -24,11 +21,11 @@ def ages(place: Place, paths: Iterable[str]) -> dict[str, float | None]:
         with suppress(VagusError, OSError):
             place.beyond_reach.clear()
             place.target(place.locate(path))
-            found = map(place.entry, scan.glob(*place.start_of(path)))
-            # A move keeps a file's time of modification, but not that of its status.
-            times = [max(at.st_mtime, at.st_ctime) for at in map(os.lstat, islice(found, MOST))]
-            if place.beyond_reach or len(times) == MOST:
+            found = [place.entry(each) for each in scan.glob(*place.start_of(path))]
+            if place.beyond_reach:
                 continue
+            # A move keeps a file's time of modification, but not that of its status.
+            times = [max(at.st_mtime, at.st_ctime) for at in map(os.lstat, found)]
             if times or not scan.cut_short:
                 changed[path] = max(times, default=None)
     return {path: at and time.time() - at for path, at in changed.items()}

@@ -59,7 +59,7 @@ def stretches_of(file: Path, name: str) -> Iterator[Stretch]:
     """At least one. Every line ends in a line feed."""
     with file.open("rb") as data:
         if os.fstat(data.fileno()).st_size <= DECODED_WHOLE_BYTES:
-            yield Stretch.whole(plain(sdk.decode(data.read(DECODED_WHOLE_BYTES), name).text))
+            yield Stretch.whole(plain(sdk.decode(data.read(), name).text))
             return
         start = sdk.decode(data.read(STRETCH_CHARACTERS), name, partial=True)
         data.seek(len(start.mark))

@@ -40,8 +40,7 @@ def listing(place: Place, path: str, pattern: str = "", most: int | None = None)
     elif pattern.strip() in ("", "*"):
         found, pattern = scan.children(root), ""
     else:
-        is_wanted = filter_for(pattern, root)
-        found = [entry for entry in scan.below(root) if is_wanted(entry)]
+        found = [*scan.below(root, filter_for(pattern, root))]
     folders: list[Entry | Path] = []
     files: list[Entry | Path] = []
     for each in found:

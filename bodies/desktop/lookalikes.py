@@ -29,6 +29,10 @@ def look_of(name: str) -> str:
     return name if name.isascii() else unicodedata.normalize("NFC", name.translate(_TO_PLAIN))
 
 
+def has_a_double(name: str) -> bool:
+    return bool(_HAS_A_DOUBLE.search(name))
+
+
 def spelt_out(name: str) -> str:
     """With each sign that has a double as its escape, such as \\u202f."""
     return "".join(
@@ -46,7 +50,7 @@ class Lookalikes:
     def of(self, name: str, folder: Path) -> list[str]:
         """The names in the folder that look like this one."""
         look = look_of(name)
-        key = folder, None if _HAS_A_DOUBLE.search(name) else NAMES_TRIED_FOR_A_PLAIN_NAME
+        key = folder, None if has_a_double(name) else NAMES_TRIED_FOR_A_PLAIN_NAME
         if key not in self._listed:
             self._listed[key] = _unusual_names(*key)
         found = set(self._listed[key].get(look, ()))

@@ -14,7 +14,7 @@ from typing import Annotated
 from pydantic import BeforeValidator
 
 from bodies.desktop.disk import real
-from bodies.desktop.lookalikes import look_of
+from bodies.desktop.lookalikes import has_a_double, look_of
 from bodies.desktop.place import Entry, Place, is_a_folder
 from bodies.desktop.wording import some
 from vagus import VagusError
@@ -33,6 +33,7 @@ def _as_list(paths: object) -> object:
         return [paths]
 
 
+Filter = Callable[[Entry], bool]
 Paths = Annotated[list[str], BeforeValidator(_as_list)]
 
 
@@ -46,7 +47,7 @@ def fitting(patterns: Iterable[str]) -> Callable[[str], bool]:
     return lambda name: bool(any_of.match(look_of(name).casefold()))
 
 
-def filter_for(pattern: str, root: Path) -> Callable[[Entry], bool]:
+def filter_for(pattern: str, root: Path) -> Filter:
     """For what is below `root`, from a pattern however a model writes it."""
     if "\\." in pattern or pattern.endswith("$"):
         pattern = _glob_from_expression(pattern)
@@ -101,20 +102,22 @@ class Scan:
     def if_cut_short(self) -> str:
         return f" (stopped after {SCAN_SECONDS:g} s, so there may be more)" * self.cut_short
 
-    def children(self, folder: Path) -> list[Entry]:
+    def children(self, folder: Path, wanted: Filter | None = None) -> list[Entry]:
         self._place.reach(inside := real(folder))
         try:
             with os.scandir(folder) as entries:
-                return self._place.open_among(inside, entries) if self.has_time() else []
+                found = filter(wanted, entries) if self.has_time() else ()
+                return self._place.open_among(inside, found)
         except OSError:
             return []
 
-    def below(self, folder: Path, enters: Callable[[Entry], bool] = is_entered) -> Iterator[Entry]:
-        """Everything under a folder, nearest first. Links and credentials are never entered."""
+    def below(self, folder: Path, wanted: Filter, enters: Filter = is_entered) -> Iterator[Entry]:
+        """What is wanted under a folder, nearest first. Links and credentials are never entered."""
         pending = deque([folder])
         while pending and self.has_time():
-            for entry in self.children(pending.popleft()):
-                yield entry
+            for entry in self.children(pending.popleft(), lambda e: is_a_folder(e) or wanted(e)):
+                if not is_a_folder(entry) or wanted(entry):
+                    yield entry
                 if is_a_folder(entry) and self._may_enter(entry) and enters(entry):
                     pending.append(Path(entry))
 
@@ -140,18 +143,17 @@ class Scan:
     def _fitting(self, path: Path, part: str) -> Iterable[Path]:
         if part == "**":
             if path not in self._folders:
-                self._folders[path] = [path, *map(Path, filter(is_entered, self.below(path)))]
+                self._folders[path] = [path, *map(Path, self.below(path, is_entered))]
             return self._folders[path]
         if os.path.lexists(path / part):
             return [path / part]
+        if not (is_pattern(part) or has_a_double(part)):
+            return []
         if not is_pattern(part):
             return filter(os.path.lexists, [self._place.spelt(path / part)])
         fits = fitting([part])
-        return (
-            Path(child)
-            for child in self.children(path)
-            if (part[0] == "." or child.name[0] != ".") and fits(child.name)
-        )
+        found = self.children(path, lambda child: fits(child.name))
+        return (Path(child) for child in found if part[0] == "." or child.name[0] != ".")
 
 
 def expand(place: Place, texts: list[str], limit: int | None = None) -> list[Path]:

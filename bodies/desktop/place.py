@@ -25,6 +25,7 @@ MAX_LINKS = 40
 SAMPLED_NAMES = 1_000
 
 # A process's entries there show its environment, and so its keys.
+_PROCESSES = Path("/proc")
 _PROCESS_FILES = re.compile(r"/proc/\d+(/|$)")
 
 Entry = os.DirEntry[str]
@@ -155,8 +156,11 @@ class Place:
             )
 
     def show(self, path: Path) -> str:
-        start = self.shown_from
-        return path.relative_to(start).as_posix() if path.is_relative_to(start) else str(path)
+        # Far quicker than Path.relative_to, which a search would call for every file.
+        start, whole = str(self.shown_from).rstrip(os.sep) + os.sep, str(path)
+        if whole.startswith(start) and whole != start:
+            return whole.removeprefix(start).replace(os.sep, "/")
+        return "." if path == self.shown_from else whole
 
     def contents(self, folder: Path, limit: int = 20) -> str:
         if self.is_out_of_reach(folder) or self.credentials.is_in_a_store(folder):
@@ -181,11 +185,14 @@ class Place:
         """In order, less the closed ones. The folder has no links above it."""
         if self.is_closed(folder):
             return []
-        # In an open folder only a folder can be closed, so a file costs no look at the disk.
-        return sorted(
-            (e for e in entries if not (is_a_folder(e) and self.is_closed(folder / e.name))),
-            key=attrgetter("name"),
-        )
+        # Only these can be closed in an open folder, so the others cost no look at the disk.
+        name, number, is_of_processes = self._home.name, self._home_stat.st_ino, folder == _PROCESSES
+
+        def is_open(entry: Entry) -> bool:
+            is_doubtful = is_of_processes or entry.name == name or entry.inode() == number
+            return not (is_doubtful and self.is_closed(folder / entry.name))
+
+        return sorted(filter(is_open, entries), key=attrgetter("name"))
 
     def missing(self, path: Path) -> VagusError:
         folder = next(above for above in self.target(path).parents if above.is_dir())
@@ -247,7 +254,10 @@ class Place:
 
 
 def is_a_folder(entry: Entry) -> bool:
-    return not entry.is_symlink() and leads_to_a_folder(entry)
+    try:
+        return entry.is_dir(follow_symlinks=False)
+    except OSError:
+        return False
 
 
 def leads_to_a_folder(entry: Entry) -> bool:

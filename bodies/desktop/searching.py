@@ -94,12 +94,10 @@ class Search:
                 return False
             return True
 
-        for entry in self._scan.below(root, enters):
+        for entry in self._scan.below(root, lambda e: is_a_folder(e) or is_wanted(e), enters):
             if is_a_folder(entry):
                 if place.credentials.is_in_a_store(Path(entry)):
                     self._noted[_SECRET].append(place.show(Path(entry)))
-            elif not is_wanted(entry):
-                continue
             elif ignored and ignored.holds(entry.path, False):
                 self._noted[_IGNORED].append(place.show(Path(entry)))
             elif not entry.is_symlink() or place.may_follow(Path(entry)):
