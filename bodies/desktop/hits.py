@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,6 +21,8 @@ MATCH_SECONDS = 5.0
 # The library writes a counted repeat out in full, and its timeout does not cover that.
 MOST_REPEATS = 100_000
 
+_TYPESET = {" ": "[ \xa0\u202f]", "'": "['\u2018\u2019]", '"': '["\u201c\u201d]'}
+
 
 class Query:
     def __init__(self, text: str, is_regex: bool = False, context: int = 0) -> None:
@@ -31,7 +34,7 @@ class Query:
         if is_regex:
             self._pattern = _compiled(self.text)
         else:
-            self._pattern = regex.compile(regex.escape(self.text), regex.IGNORECASE)
+            self._pattern = regex.compile(_as_written(self.text), regex.IGNORECASE)
 
     def first_in(self, text: str, start: int = 0, end: int | None = None) -> Span | None:
         """Raises TimeoutError."""
@@ -111,6 +114,17 @@ def without_private_keys(stretch: Stretch) -> Stretch:
         if "\n" in (key := text[start:end]):
             text = text[:start] + re.sub(".", " ", key) + text[end:]
     return stretch._replace(text=text)
+
+
+def _as_written(text: str) -> str:
+    """As a browser finds it: an accent may be a character of its own, and a quote curly."""
+
+    def spellings(sign: str) -> str:
+        parted = unicodedata.normalize("NFD", sign)
+        return _TYPESET.get(sign) or (f"(?:{sign}|{parted})" if parted[1:] else regex.escape(sign))
+
+    either = "".join(map(spellings, unicodedata.normalize("NFC", text)))
+    return either if unicodedata.is_normalized("NFC", text) else f"{regex.escape(text)}|{either}"
 
 
 def _compiled(expression: str) -> "regex.Pattern[str]":

@@ -92,7 +92,8 @@ class Scan:
     def __init__(self, place: Place, seconds: float | None = None) -> None:
         self.cut_short = False
         self._place = place
-        self._deadline = time.monotonic() + (seconds or SCAN_SECONDS)
+        self._seconds = seconds or SCAN_SECONDS
+        self._deadline = time.monotonic() + self._seconds
         self._folders: dict[Path, list[Path]] = {}
 
     def has_time(self) -> bool:
@@ -100,7 +101,7 @@ class Scan:
         return not self.cut_short
 
     def if_cut_short(self) -> str:
-        return f" (stopped after {SCAN_SECONDS:g} s, so there may be more)" * self.cut_short
+        return f" (stopped after {self._seconds:g} s, so there may be more)" * self.cut_short
 
     def children(self, folder: Path, wanted: Filter | None = None) -> list[Entry]:
         self._place.reach(inside := real(folder))

@@ -8,7 +8,7 @@ from bodies.desktop.contents import Stretch
 from bodies.desktop.excerpts import Span, edge_near, excerpts
 from bodies.desktop.wording import count
 from vagus import CallContext, VagusError
-from vagus.sdk import ROOM, start_within, weight
+from vagus.sdk import ROOM, start_within, weight, whole_characters
 
 # Among other lines. Alone, a line may fill the result.
 LONGEST_LINE = 5_000
@@ -28,7 +28,7 @@ class Room:
         return cls(ROOM, False) if call.room is None else cls(call.room, True)
 
     def taken_by(self, text: str) -> int:
-        return weight(text) if self.of_a_model else len(text)
+        return weight(whole_characters(text)) if self.of_a_model else len(text)
 
     def holds(self, text: str) -> bool:
         return len(text) <= self.size and self.taken_by(text) <= self.size

@@ -186,7 +186,11 @@ class Place:
         if self.is_closed(folder):
             return []
         # Only these can be closed in an open folder, so the others cost no look at the disk.
-        name, number, is_of_processes = self._home.name, self._home_stat.st_ino, folder == _PROCESSES
+        name, number, is_of_processes = (
+            self._home.name,
+            self._home_stat.st_ino,
+            folder == _PROCESSES,
+        )
 
         def is_open(entry: Entry) -> bool:
             is_doubtful = is_of_processes or entry.name == name or entry.inode() == number

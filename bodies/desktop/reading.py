@@ -11,7 +11,7 @@ from bodies.desktop.listing import listing
 from bodies.desktop.matching import Paths, expand
 from bodies.desktop.paging import Range, Room
 from bodies.desktop.place import Place
-from bodies.desktop.sections import Request, Section, View, illustrated, section_of
+from bodies.desktop.sections import Request, Section, View, illustrated, pages_from, section_of
 from bodies.desktop.wording import cause, count, some
 from vagus import Attachment, Body, CallContext, Illustrated, NeedsApproval, VagusError
 from vagus.sdk import Settings
@@ -43,7 +43,7 @@ def add_tools(body: Body, settings: Settings) -> None:
         """Read text, PDF, Office and mail files, and see pictures and scans. Paths may be globs.
 
         A range of lines comes with numbers, which are not part of the text; start_line=-20 is the
-        last 20. pages is like "3-9". view: HTML as text or source, PDF pages as pictures."""
+        last 20. pages is like "3-9". view: HTML as text or source, a document as pictures."""
         place = Place(settings, call)
         targets, is_all = _targets(place, paths)
         access.require(place, Intent(read=targets))
@@ -53,13 +53,13 @@ def add_tools(body: Body, settings: Settings) -> None:
             return Illustrated("\n".join(listing(place, str(folder)) for folder in folders))
         lines = Range(start_line or 1, end_line or -1, column or 1)
         is_ranged = start_line or end_line or lines.column > 1
-        request = Request(lines if is_ranged else None, pages, view, place.cache)
+        request = Request(lines if is_ranged else None, pages_from(pages), view, place.cache)
         reading = _Reading(place, request, [path for path in targets if path not in folders])
         if folders:
             names = some([f"{place.show(folder)}/" for folder in folders], 10)
             reading.notes.append(f"Not read, as they are folders: {names}.")
         if not is_all:
-            reading.notes.append(f"Only the first {len(targets):,} files that match were taken.")
+            reading.notes.append(f"Only the first {len(targets):,} were taken. Narrow the pattern.")
         return reading.result()
 
 
@@ -128,7 +128,7 @@ class _Reading:
 
     def _add(self, section: Section) -> None:
         most = self._picture_room - sum(map(len, self._pictures.values()))
-        if section.pictures_wanted and self._picture_room and most <= 0:
+        if section.pictured and self._picture_room and most <= 0:
             return
         most = min(most, MOST_PICTURED_PAGES) if len(self._names) > 1 else most
         text, self._pictures[section.file] = illustrated(section, self._request.view, most)

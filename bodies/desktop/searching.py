@@ -18,6 +18,7 @@ from bodies.desktop.wording import count, some
 from vagus import VagusError
 from vagus.sdk import is_private_key
 
+SEARCH_SECONDS = 30.0
 MOST_FOR_A_MODEL, MOST_FOR_A_PROGRAM = 200, 10_000
 MOST_COUNTED = 200_000
 # Of each further file once there are enough, so that one file does not hide the others.
@@ -45,7 +46,7 @@ def _rough_text(page: str) -> str:
 
 class Search:
     def __init__(self, place: Place, query: Query, path: str, most: int | None = None) -> None:
-        self._place, self._query, self._scan = place, query, Scan(place)
+        self._place, self._query, self._scan = place, query, Scan(place, SEARCH_SECONDS)
         self._roots = [place.target(root) for root in expand(place, [path])]
         self._is_named = is_named(place, path)
         self._is_allowed = self._is_named and place.is_secret(self._roots[0])
@@ -145,6 +146,8 @@ class Search:
         document = document_of(file, name)
         if document.scans:
             self._noted[_PICTURED].append(f"{count(len(document.scans), 'page')} of {name}")
+        elif document.next_page:
+            self._noted[_PICTURED].append(f"the pictures in {name}")
         is_html = document.kind == "html" and is_source(file, "html")
         place_at = (lambda _: 'view="text"') if is_html else Places(document.text).at
         self._collect(Hits(name), Stretch.whole(document.text), place_at)

@@ -68,7 +68,14 @@ def test_a_count_is_compared_with_the_rows_that_the_order_picks(order, written, 
     assert tallies.disputed(order, write(written), [read(RSVP), read(RSVP)]) == tally
 
 
-@pytest.mark.parametrize("made", [[read(RSVP, artifact="a1")], [read(RSVP), read("Mo,yes,1")]])
+@pytest.mark.parametrize(
+    "made",
+    [
+        [read(RSVP, artifact="a1")],
+        [read(RSVP), read("Mo,yes,1")],
+        [read(f"== a.csv (lines 1 to 7 of 900) ==\n{RSVP}")],
+    ],
+)
 def test_no_count_is_made_from_a_part(made):
     assert not tallies.disputed("How many said yes?", write("9"), made)
 

@@ -1,11 +1,15 @@
 """read_files: by lines, through the document reader, and many files in one result."""
 
 import re
+import sys
+from email.message import EmailMessage
 
 import pytest
+from PIL import Image
 
 from bodies.desktop import contents
-from tests.bodies.desktop.samples import pdf, photo, word, workbook
+from tests.harness import documents
+from tests.harness.documents import picture, word, workbook
 from tests.harness.servers import shared_cache
 from vagus.configuration.secrets import Redactor
 from vagus.core.weight import weight
@@ -24,6 +28,12 @@ def uploads(monkeypatch):
         return "art_" + "0" * 16
 
     monkeypatch.setattr(Transfers, "upload", upload)
+
+
+def pdf(*pages):
+    """A page that is None is a scan."""
+    scan = b"595 0 0 842 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 ID \x80 EI"
+    return documents.pdf(*([(50, 700, text)] if text else scan for text in pages))
 
 
 def as_a_model(desktop, room=4_000, pictures=25):
@@ -96,7 +106,7 @@ async def test_a_very_long_line_is_read_in_columns_and_hides_no_other(desktop):
     [
         ("lease.pdf", lambda: pdf("The rent is 740 a month."), "740"),
         ("lease.docx", lambda: word("The rent is 740 a month."), "740"),
-        ("costs.xlsx", lambda: workbook("Costs", ["rent", 740]), "740"),
+        ("costs.xlsx", lambda: workbook(Costs=[["rent", 740]]), "740"),
         ("a.eml", lambda: "Subject: =?utf-8?q?M=C3=BCller?=\nFrom: a@example.com\n\nHi", "Müller"),
         ("utf16.txt", lambda: "Herr Müller zahlt 740.".encode("utf-16"), "Müller"),
         ("cp1252.csv", lambda: "name;rent\r\nMüller;740 €\r\n".encode("cp1252"), "Müller;740 €"),
@@ -145,9 +155,24 @@ async def test_pages_are_chosen_and_scans_are_shown(desktop):
     assert "cannot see" in result.text and not result.pictures
 
 
+async def test_a_faxs_pages_and_a_mails_photos_are_shown_in_turn(desktop):
+    mail, page = EmailMessage(), Image.new("L", (40, 60))
+    mail["Subject"] = "Receipts"
+    for name in "abc":
+        mail.add_attachment(picture(), "image", "png", filename=f"{name}.png")
+    fax = documents.saved(page, "TIFF", save_all=True, append_images=[page] * 2)
+    desktop.put({"a.eml": mail.as_bytes(), "fax.tif": fax})
+    as_a_model(desktop, pictures=2)
+    for name, last in [("a.eml", "a.eml, attachment c.png"), ("fax.tif", "fax.tif, page 3")]:
+        first = await desktop.call("read_files", paths=name)
+        assert len(first.pictures) == 2 and 'Go on with pages="3-"' in first.text
+        rest = await desktop.call("read_files", paths=name, pages="3-")
+        assert [each.name for each in rest.pictures] == [last] and "Go on" not in rest.text
+
+
 async def test_forty_receipts_a_damaged_one_and_a_long_text_take_two_calls(desktop):
     desktop.put({f"r/{n:02}.pdf": pdf(f"Receipt with the total {n}.50") for n in range(20)})
-    desktop.put({f"r/{n}.jpg": photo() for n in range(20, 40)})
+    desktop.put({f"r/{n}.jpg": picture((40, 60), "JPEG") for n in range(20, 40)})
     desktop.put({"r/0.log": CODE * 20, "r/05x.pdf": b"%PDF-1.4 torn", "r/old/a.txt": ""})
     as_a_model(desktop, room=20_000, pictures=15)
     first = await desktop.call("read_files", paths="r/*")
@@ -166,6 +191,15 @@ async def test_files_come_whole_or_are_named(desktop):
     text = await desktop.done("read_files", paths="*")
     assert re.findall(r"== (\S+) \(1 line", text) == ["a.txt", "b.txt", "z.txt"]
     assert "4 of 7 files are not in it. Read these in another call: c.txt, d.txt, e.txt, f" in text
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="others refuse such a name")
+async def test_a_name_that_is_not_utf8_stops_nothing(desktop):
+    desktop.put({"a\udcfc.txt": "rent", "b\udcfc.pdf": pdf("The rent is 740 a month.")})
+    as_a_model(desktop)
+    assert "740" in await desktop.done("read_files", paths="*")
+    assert (await desktop.done("search_files", text="rent")).startswith("2 lines")
+    assert (await desktop.done("list_files")).startswith("2 files")
 
 
 async def test_no_part_of_a_file_gives_a_secret_away(desktop):

@@ -7,8 +7,9 @@ import subprocess
 import pytest
 
 from bodies.desktop import contents, hits, place
-from tests.bodies.desktop.samples import pdf, photo, workbook
+from tests.bodies.desktop.test_reading import pdf
 from tests.bodies.desktop.trees import bash
+from tests.harness.documents import picture, workbook
 from vagus.core.weight import weight
 
 
@@ -32,6 +33,12 @@ async def test_an_expression_is_matched_line_by_line_with_context(desktop):
     assert "a.py:8: def" in await desktop.done("search_files", text=r"def\npay", regex=True)
     assert (await desktop.done("search_files", text="Pay", regex=True)).startswith("1 line")
     assert "regex=true" in await desktop.done("search_files", text="def|pay")
+
+
+async def test_text_is_found_as_it_looks(desktop):
+    desktop.put({"a.txt": "Mu\u0308ller\u2019s\xa0rent\nMüller's rent\nMuller's rent"})
+    assert (await desktop.done("search_files", text="MÜLLER's rent")).startswith("2 lines")
+    assert (await desktop.done("search_files", text="\xa0rent")).startswith("1 line")
 
 
 async def test_a_bad_or_endless_expression_is_answered(desktop, monkeypatch):
@@ -75,8 +82,10 @@ async def test_including_what_is_ignored_opens_no_credentials(desktop):
 
 
 async def test_documents_are_searched_and_the_page_or_sheet_is_named(desktop):
-    desktop.put({"a.pdf": pdf("Nothing on this page.", "The rent is 740.", None), "c.jpg": photo()})
-    desktop.put({"b.xlsx": workbook("Costs", ["rent", 740]), "d.pdf": b"%PDF-1.4 torn"})
+    desktop.put(
+        {"a.pdf": pdf("Nothing on this page.", "The rent is 740.", None), "c.jpg": picture()}
+    )
+    desktop.put({"b.xlsx": workbook(Costs=[["rent", 740]]), "d.pdf": b"%PDF-1.4 torn"})
     found = await desktop.done("search_files", text="rent")
     line = re.search(r"a.pdf:(\d+) \(page 2\): The rent is 740", found)[1]
     assert re.search(r"b.xlsx:\d+ \(sheet Costs\): .*rent", found)
