@@ -178,7 +178,8 @@ def test_an_image_reaches_the_model_and_the_reply_streams_in_with_its_call(page,
 
     @chatting(model)
     def _(words, results):
-        if "image_url" not in words:
+        assert "image_url" in words
+        if not model.asked("start_task")[1:]:
             return call("load_artifact", artifact_id=re.search(r"art_\w{16}", words)[0])
         model.after_chunk = lambda: chunks.append(1) or len(chunks) < 2 or go_on.wait(90)
         return "It is **teal**, all over.\n\n```python\nprint('teal')\n```\n" + "And more. " * 30

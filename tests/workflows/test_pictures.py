@@ -10,8 +10,9 @@ from PIL import Image
 
 from activities.model import dialects
 from tests.api.test_artifacts import script, upload
+from tests.harness.documents import workbook
 from tests.harness.scripted_model import call
-from tests.vagus.memory.test_formats import pdf, word, workbook
+from tests.vagus.memory.test_formats import pdf, word
 from vagus import Attachment, CallContext, Illustrated
 from vagus.artifacts import reading
 from vagus.core.artifacts import ARTIFACT_ID

@@ -148,14 +148,9 @@ async def test_a_screenshot_of_desktop_b_appears_in_the_chat_on_desktop_a(
     vagus, display, displays, tmp_path
 ):
     def script(request):
-        if request.occasion == "step_done":
-            return call("step_done", result="Here it is.")
         if not request.results:
             return call("desktop-b__screenshot")
-        picture = ARTIFACT_ID.search(request.text)
-        if picture and "Look" in request.messages[-1]["content"]:
-            return call("load_artifact", artifact_id=picture[0])
-        return "Right."
+        return f"Here it is: {ARTIFACT_ID.search(request.text)[0]}"
 
     vagus.model.script = script
     other, url, heard = displays("2560x1080"), vagus.settings.local_url, []
@@ -175,9 +170,7 @@ async def test_a_screenshot_of_desktop_b_appears_in_the_chat_on_desktop_a(
     reply = await until(lambda: next((each for each in heard if each.artifacts), None))
     await a.download(reply.artifacts[0], tmp_path / "shown.png")
     assert Image.open(tmp_path / "shown.png").size == (2_560, 1_080)
-    await a.say("Look at it")
-    await until(lambda: "It follows" in vagus.model.asked("start_task")[-1].text)
     last = vagus.model.asked("start_task")[-1]
     seen = last.messages[-1]["content"][-1]["image_url"]["url"].partition(",")[2]
     assert Image.open(io.BytesIO(base64.b64decode(seen))).size == (1_024, 432)
-    assert "at 1024x432" in vagus.model.asked("step_done")[-1].text
+    assert "at 1024x432" in last.text

@@ -5,10 +5,10 @@ import zipfile
 
 import pytest
 
+from tests.harness.documents import workbook
 from tests.harness.rig import working
 from tests.harness.scripted_model import call
 from tests.vagus.memory.test_chatgpt import conversation
-from tests.vagus.memory.test_formats import workbook
 from vagus.memory.types import Memory
 
 LOG = [

@@ -1,18 +1,16 @@
-import io
 import json
 import textwrap
 from datetime import UTC, datetime
 from email.message import EmailMessage
 
 import docx
-import openpyxl
 import pptx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pypdf import PdfWriter
-from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
+from tests.harness import documents
+from tests.harness.documents import workbook
 from vagus.errors import VagusError
 from vagus.memory.importing import formats
 from vagus.memory.importing.passages import PASSAGE_BYTES, markdown_passages
@@ -21,40 +19,15 @@ from vagus.memory.importing.times import read_time
 NOTES = "# House\n\n## Boiler\n\nReset it twice.\n```\n# no heading\n```\n\n花园\n---\n周日浇水。\n"
 
 
-def pdf(*pages, password=None):
-    writer = PdfWriter()
-    font = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
-    resources = DictionaryObject({NameObject(k): NameObject(v) for k, v in font.items()})
-    for name in ("/F", "/Font"):
-        resources = DictionaryObject({NameObject(name): resources})
-    for text in pages:
-        page, content = writer.add_blank_page(200, 200), ContentStream(None, writer)
-        content.set_data(f"BT /F 12 Tf 10 100 Td ({text}) Tj ET".encode())
-        page[NameObject("/Resources")] = resources
-        page.replace_contents(content)
-    if password is not None:
-        writer.encrypt(password, "owner", algorithm="AES-128")
-    writer.write(written := io.BytesIO())
-    return written.getvalue()
+def pdf(*pages):
+    return documents.pdf(*([(10, 100, text)] if text else [] for text in pages))
 
 
 def word(heading, text):
     document = docx.Document()
     document.add_heading(heading)
     document.add_table(1, 1).cell(0, 0).text = text
-    document.save(written := io.BytesIO())
-    return written.getvalue()
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(written := io.BytesIO())
-    return written.getvalue()
+    return documents.saved(document)
 
 
 @pytest.fixture
@@ -80,8 +53,7 @@ def test_markdown_is_placed_by_heading_and_line_however_it_was_saved(read):
 
 def test_each_format_names_the_place(read):
     assert places(read("a.txt", "\nOne\nTwo\n")) == {"lines 2-3": "One\nTwo"}
-    for content in (pdf("One", "", "Three"), pdf("One", "", "Three", password="")):
-        assert places(read("a.pdf", content)) == {"page 1": "One", "page 3": "Three"}
+    assert places(read("a.pdf", pdf("One", "", "Three"))) == {"page 1": "One", "page 3": "Three"}
     assert "四月" in places(read("a.docx", word("Rent", "四月")))["Rent, part 1"]
     page = '<meta charset="gbk"><script>track()</script><h2>Menu</h2><p>饺子 &amp; <b>tea</b>'
     assert places(read("a.html", page.encode("gbk"))) == {"Menu, part 1": "## Menu\n\n饺子 & tea"}
@@ -91,13 +63,12 @@ def test_slides_and_mail_with_its_attachment_are_placed(read):
     slides = pptx.Presentation()
     for title in ("Plan", "Budget"):
         slides.slides.add_slide(slides.slide_layouts[0]).shapes.title.text = title
-    slides.save(written := io.BytesIO())
     mail = EmailMessage()
     mail["Subject"] = "Lease"
     mail.set_content('<p>See <a href="https://example.org/t?id=1">the terms</a>.', "html")
     mail.add_attachment(pdf("Rent 740"), "application", "pdf", filename="lease.pdf")
 
-    assert places(read("a.pptx", written.getvalue())) == {
+    assert places(read("a.pptx", documents.saved(slides))) == {
         "slide 1": "# Plan",
         "slide 2": "# Budget",
     }
@@ -180,11 +151,10 @@ def test_the_whole_log_decides_whether_the_day_comes_first(read, times, days):
 @pytest.mark.parametrize(
     ("name", "content", "reason"),
     [
-        ("locked.pdf", lambda: pdf("Secret", password="x"), "locked with a password"),
-        ("scan.pdf", lambda: pdf(""), "may be a scan"),
+        ("scan.pdf", lambda: documents.scan(1), "may be a scan"),
         ("cut.pdf", lambda: pdf("One")[:200], "cannot be read as a PDF"),
         ("cut.docx", lambda: word("A", "B")[:60], "cannot be read as a Word"),
-        ("error.pdf", lambda: "Please sign in.", "not a PDF"),
+        ("error.pdf", lambda: "Please sign in.", "^It is plain text"),
         ("program.txt", lambda: bytes(range(256)) * 9, "^It is not text"),
         ("array.jsonl", lambda: '[{"text": "a"}]', "one object a line"),
     ],

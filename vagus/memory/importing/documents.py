@@ -28,8 +28,6 @@ def read_other(path: Path) -> Reading:
         document = read_document(path, pictures=0, rows=True)
     except VagusError as error:
         raise VagusError(str(error).replace(path.name, "It", 1)) from None
-    if path.suffix.lower() == ".pdf" and document.kind == "text":
-        raise VagusError("It is not a PDF. Download it again, or give it its right ending.")
     passages = [passage for part in document.parts for passage in _passages(part, document)]
     is_damaged = document.kind == "pdf" and bool(document.problems)
     if not passages and not is_damaged and (document.kind == "pdf" or document.next_page):
