@@ -85,13 +85,15 @@ class Owner:
             await asyncio.sleep(0.1)
 
     async def say(self, conversation: str, text: str, artifacts: Sequence[str] = ()) -> str:
+        """Gives the model's reply, after allowing whatever asks."""
         path = f"conversations/{conversation}/messages"
         sent = (await self.post(path, text=text, artifacts=artifacts))["message"]["id"]
 
         async def answer() -> Any:
-            return next(
-                (m for m in await self.get(f"{path}?limit=5") if m["answers"] == sent), None
-            )
+            for asked in await self.get("approvals"):
+                await self.post(f"approvals/{asked['id']}", answer="allow")
+            replies = (m for m in await self.get(f"{path}?limit=5") if m["answers"] == sent)
+            return next((reply for reply in replies if not reply["asks"]), None)
 
         return str((await self.until(answer, f"an answer to {text!r}"))["text"])
 
