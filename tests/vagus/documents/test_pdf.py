@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -64,6 +65,11 @@ def test_scanned_pages_come_as_pictures_a_few_at_a_time():
     assert 1_200 < Image.open(io.BytesIO(first.pictures[0].jpeg)).height <= 1_568
     assert read_document(scan(3), pictures=0).pictures == ()
     assert len(read_document(pdf([(72, 700, "A chart")]), every_page=True).pictures) == 1
+
+
+def test_a_file_with_only_an_owners_password_opens():
+    # Made with ReportLab, encrypted, and with copying forbidden.
+    assert "Rent 740" in read_document(Path(__file__).with_name("no-copying.pdf")).text
 
 
 def test_a_bad_pdf_is_refused_with_the_cause():
