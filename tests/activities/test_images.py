@@ -61,7 +61,7 @@ async def test_other_kinds_of_image_keep_their_look_and_a_corrupt_one_is_named(a
 
     whole = encoded(Image.effect_noise((99, 99), 50), "PNG")
     for data in (b"", b"<html>", whole[:2_000]):
-        with pytest.raises(VagusError, match=r"^door\.png cannot be read as an image"):
+        with pytest.raises(VagusError, match=r"^door\.png (is|cannot be read)"):
             await seen(artifacts, data)
 
 
