@@ -5,8 +5,10 @@ import re
 import unicodedata
 from collections import defaultdict
 from contextlib import suppress
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
+
+from bodies.desktop.names import names_in
 
 # A name with no sign that has a double can differ only by an unseen mark, which is too rare to
 # list a huge folder for.
@@ -62,7 +64,7 @@ class Lookalikes:
 def _unusual_names(folder: Path, limit: int | None) -> dict[str, list[str]]:
     by_look = defaultdict(list)
     with suppress(OSError), os.scandir(folder) as entries:
-        for entry in islice(entries, limit):
-            if not entry.name.isascii():
-                by_look[look_of(entry.name)].append(entry.name)
+        names = (entry.name for entry in islice(entries, limit)) if limit else names_in(folder)
+        for name in filterfalse(str.isascii, names):
+            by_look[look_of(name)].append(name)
     return by_look

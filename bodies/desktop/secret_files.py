@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from bodies.desktop.names import changed_at, is_settled
 from vagus.sdk import ENV_FILE, Credentials, may_be_credentials, start_of
 
 LOOK_SECONDS = 15.0
@@ -19,7 +20,6 @@ MAX_REMEMBERED_FOLDERS = 500_000
 _PACKAGES = {".git", "node_modules", "site-packages", "dist-packages", "__pycache__"}
 _GO_PACKAGES = "/go/pkg"
 _SWITCHES = re.compile(r"(?i)(\s*+(export )?\w+=(\d{0,5}|true|false)(?=\s|\Z))*\s*")
-_SETTLED_NS, _SETTLED_ON_A_COARSE_DISK_NS = 50_000_000, 2_000_000_000
 
 
 class _Listing(NamedTuple):
@@ -54,13 +54,10 @@ def found_in(
 
 def _listing(folder: str) -> _Listing | None:
     with suppress(OSError):
-        status = os.lstat(folder)
-        changed = max(status.st_ctime_ns, status.st_mtime_ns)
+        changed = changed_at(os.lstat(folder))
         if (known := _listings.get(folder)) and known.changed_ns == changed:
             return known
-        # A second change within one tick of the disk's clock would go unseen.
-        tick = _SETTLED_NS if changed % 10**9 else _SETTLED_ON_A_COARSE_DISK_NS
-        is_settled = abs(time.time_ns() - changed) > tick
+        may_keep = is_settled(changed)
         with os.scandir(folder) as scan:
             entries = [entry for entry in scan if entry.name not in _PACKAGES]
         if folder.endswith(_GO_PACKAGES) or any(entry.name == "conda-meta" for entry in entries):
@@ -68,7 +65,7 @@ def _listing(folder: str) -> _Listing | None:
         folders = tuple(entry.path for entry in entries if entry.is_dir(follow_symlinks=False))
         candidates = tuple(entry.path for entry in entries if may_be_credentials(entry.name))
         listing = _Listing(changed, folders, candidates)
-        if is_settled:
+        if may_keep:
             _listings[folder] = listing
         return listing
     return None

@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 
 from bodies.desktop import git
 from bodies.desktop.disk import real
+from bodies.desktop.names import names_in
 from vagus.sdk import ENV_FILE, homes, plain_spelling, start_of
 
 # Wherever they are, with all that is in them.
@@ -138,6 +140,7 @@ class SelfRunning:
 
 
 def _children(folder: Path) -> Iterator[Path]:
-    with suppress(OSError), os.scandir(folder) as entries:
-        hidden_first = sorted((entry.name for entry in entries), key=lambda name: name[0] != ".")
-        yield from (folder / name for name in hidden_first[:LINKS_TRIED_IN_A_FOLDER])
+    with suppress(OSError):
+        names = names_in(folder)
+        hidden_first = chain((n for n in names if n[0] == "."), (n for n in names if n[0] != "."))
+        yield from (folder / name for name in islice(hidden_first, LINKS_TRIED_IN_A_FOLDER))

@@ -149,7 +149,7 @@ async def test_one_tool_call_costs_three_model_calls(vagus, folder, model):
 @pytest.mark.parametrize(("lines", "checks"), [(2_000, 1), (50_000, 0)])
 async def test_the_model_checks_whole_results_or_none(vagus, folder, model, lines, checks):
     (folder / "long.txt").write_text("line\n" * lines + "needle\n" + "line\n" * 200)
-    plays(model, call("desktop__read_files", paths=["long.txt"]), write("n.txt"), done())
+    plays(model, call("desktop__sandboxed_shell", command="cat long.txt"), write("n.txt"), done())
 
     await vagus.order("t")
 

@@ -1,8 +1,11 @@
 """A name is found as it looks, whichever of several like signs it is spelt with."""
 
+import asyncio
 import unicodedata
 
 import pytest
+
+from bodies.desktop import names
 
 SHOT, TYPED = "Screenshot at 9.41.07\u202fPM.txt", "Screenshot at 9.41.07 PM.txt"
 
@@ -39,6 +42,15 @@ async def test_a_new_file_goes_into_the_folder_that_looks_the_same(desktop):
     desktop.put({"Ana\u2019s/a.txt": ""})
     await desktop.done("write_file", path="Ana's/new/b\u2013c.txt", content="")
     assert desktop.files().keys() == {"Ana\u2019s/a.txt", "Ana\u2019s/new/b\u2013c.txt"}
+
+
+async def test_a_big_folder_is_listed_again_once_it_has_changed(desktop, monkeypatch):
+    monkeypatch.setattr(names, "KEPT_FROM_NAMES", 0)
+    desktop.put({"a.txt": ""})
+    await asyncio.sleep(0.1)
+    await desktop.failed("read_files", paths=TYPED)
+    desktop.put({SHOT: "late"})
+    assert "late" in await desktop.done("read_files", paths=TYPED)
 
 
 async def test_two_that_look_the_same_are_told_apart_and_neither_is_guessed(desktop):
