@@ -150,6 +150,7 @@ async def test_a_fix_with_a_sandboxed_commit_asks_nothing(vagus, model, folder):
     assert bash(folder, "git log --format=%s") == "fixed\n"
 
 
+@pytest.mark.slow
 async def test_an_unproven_order_and_a_body_that_lacks_them_have_none(vagus, model, folder):
     old = await vagus.pair("old", role="owner")
     old.glance(lambda: "A desk")

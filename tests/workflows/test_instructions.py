@@ -91,6 +91,7 @@ async def test_a_change_reaches_an_open_chat_and_an_open_task(vagus, lab, model)
     assert all(GERMAN in r.text and FRENCH not in r.text for r in model.requests[seen:])
 
 
+@pytest.mark.slow
 async def test_no_work_but_the_owners_with_this_agent_sees_or_sets_them(vagus, model):
     await vagus.post("instructions", text=METRIC)
     await vagus.post("agents", name="other")
