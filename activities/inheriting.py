@@ -134,13 +134,25 @@ def _turns(rows: Iterable[Row]) -> list[tuple[Row, ...]]:
 
 
 def _latest(turns: list[tuple[Row, ...]], room: int) -> list[tuple[Row, ...]]:
-    """The last message whatever its size, then the talk before it, then the calls, as they fit."""
+    """The last message whatever its size. Then, as they fit and latest first: the person's words,
+    the replies, and the calls and the content of files."""
     starts = [at for at, turn in enumerate(turns) if role_of(turn[0]) == "words"][-CHAT_TURNS:]
     if not starts:
         return []
-    keep = {starts[-1]}
-    for at in sorted(range(starts[0], len(turns)), key=lambda at: (len(turns[at]) > 1, -at)):
-        if at not in keep and (size := windows.size(turns[at])) <= room:
-            keep.add(at)
-            room -= size
-    return [turns[at] for at in sorted(keep)]
+    latest_first = range(len(turns) - 1, starts[0] - 1, -1)
+    wanted = [(at, _without_files(turns[at])) for at in reversed(starts)]
+    wanted += [(at, turns[at]) for at in latest_first if len(turns[at]) == 1 and at not in starts]
+    wanted += [(at, turns[at]) for at in latest_first]
+    kept = {starts[-1]: turns[starts[-1]]}
+    for at, turn in wanted:
+        more = windows.size(turn) - windows.size(kept.get(at, ()))
+        if 0 < more <= room:
+            kept[at], room = turn, room - more
+    return [kept[at] for at in sorted(kept)]
+
+
+def _without_files(turn: tuple[Row, ...]) -> tuple[Row, ...]:
+    """The words still name them, so the task can load them."""
+    (row,) = turn
+    assert isinstance(row.content, Told)
+    return (row.but(content=row.content.but(attached="", images=())),)

@@ -11,7 +11,6 @@ from activities.model.asking import (
     ModelProfiles,
     Models,
     UnusableError,
-    one_shot,
 )
 from activities.model.context import TASK_MEMORIES, ContextBuilder
 from activities.model.conventions import shown_in
@@ -34,7 +33,17 @@ from vagus.core.expectations import Promise
 from vagus.core.loop import Plan
 from vagus.core.model_tools import Decide, JudgeOrder, MakePlan, MakeShortPlan, Verdict
 from vagus.core.scope import Scope
-from vagus.core.transcript import Cursor, Cut, Earlier, Row, Told, calls_in, in_view, step_results
+from vagus.core.transcript import (
+    Cursor,
+    Cut,
+    Earlier,
+    Row,
+    Told,
+    calls_in,
+    in_view,
+    step_results,
+    unfolded,
+)
 from vagus.core.waits import ForBudget, ForFix
 from vagus.core.window import estimate_tokens, pictures_in
 from vagus.devices.router import Router
@@ -48,7 +57,7 @@ from vagus.tasks.learning import order_key
 TRIES = 3
 HELP_WORK_CHARACTERS = 2_000
 MOST_CHECKED_TOKENS = 30_000
-BACKGROUND_CHARACTERS = 24_000
+BACKGROUND_CHARACTERS, BACKGROUND_PICTURES = 24_000, 4
 
 
 @dataclass(frozen=True)
@@ -66,13 +75,17 @@ class Planning:
         scope: Scope,
         prompt: str,
         context: PromptContext,
-        before: str = "",
+        before: Told | None = None,
         tries: int = TRIES,
     ) -> AnswerT:
         render = self.builder.render
-        lead = f"{self.builder.note(scope, 'background', before)}\n\n" if before else ""
-        question = lead + render(f"high/{prompt}", context)
-        messages = one_shot(render("high/system", context), question)
+        question = render(f"high/{prompt}", context)
+        if before and before.text:
+            question = f"{self.builder.note(scope, 'background', before.text)}\n\n{question}"
+        messages = [
+            message("system", render("high/system", context)),
+            message("user", question, before.images if before else ()),
+        ]
         for _ in range(tries - 1):
             try:
                 return await self.models.ask_for(answer, scope, "high", messages)
@@ -95,10 +108,16 @@ class Planning:
         goal = "\n".join([context.goal, *corrections])
         return context.but(goal=goal, conventions=shown_in(chain, at.scope)), toolbox, chain
 
-    async def _before(self, scope: Scope, chain: list[Row]) -> str:
-        """The chat or the task that came before, in at most a third of the window."""
-        window = (await self.profiles.of(scope, "high")).window
-        return background(_earlier(scope, in_view(chain)), min(window, BACKGROUND_CHARACTERS))
+    async def _before(self, scope: Scope, chain: list[Row]) -> Told:
+        """The chat or the task that came before, in about a third of the window at most, with the
+        latest pictures that the person sent."""
+        profile, rows = await self.profiles.of(scope, "high"), _earlier(scope, in_view(chain))
+        told = (row.content for row in unfolded(rows) if isinstance(row.content, Told))
+        sent = [id for each in told for id in each.images][::-1] if profile.vision else []
+        return Told(
+            text=background(rows, min(profile.window, BACKGROUND_CHARACTERS)),
+            images=tuple(sent[: min(BACKGROUND_PICTURES, profile.pictures)][::-1]),
+        )
 
     async def judge(self, at: stubs.Position) -> stubs.Judged:
         scope = at.scope
@@ -240,7 +259,7 @@ class Planning:
         if not (work := await self._work_to_check(at, context, toolbox, rows)):
             return stubs.Judged()
         work += await note_for_check(self.builder, at.scope, rows)
-        context, before = context.but(work=work), background(_earlier(at.scope, rows))
+        context, before = context.but(work=work), Told(text=background(_earlier(at.scope, rows)))
         try:
             verdict = await self._ask(Verdict, at.scope, "check", context, before, tries=1)
         except BlockedError as error:

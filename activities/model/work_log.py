@@ -66,6 +66,8 @@ def background(rows: Sequence[Row], characters: int = sys.maxsize) -> str:
                 if isinstance(row.content, Told | Said) and row.content.text:
                     who = {"words": "They said: ", "said": "You said: "}.get(role_of(row), "")
                     lines.append(who + _ends(row.content.text, 4 * share))
+                if isinstance(row.content, Told) and row.content.attached:
+                    lines.append(_ends(row.content.attached, share))
             lines.append(_listed((), calls_in(turn), share))
         return "\n".join(filter(None, lines))
 

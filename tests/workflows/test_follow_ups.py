@@ -16,12 +16,17 @@ from vagus.store.expiry import prune_tasks
 from vagus.store.tables import exchanges, now, transcript
 
 
+def last_words(request):
+    content = request.messages[-1]["content"]
+    return (content if isinstance(content, str) else content[0]["text"]).partition("\n")[0]
+
+
 def script_with(chat=None, steps=("do b",), work=lambda request: None):
     def script(request):
         if request.occasion == "plan":
             return call("plan", steps=list(steps))
         if request.occasion == "start_task":
-            return (chat or {}).get(str(request.messages[-1]["content"]).split("\n")[0], "Right.")
+            return (chat or {}).get(last_words(request), "Right.")
         return (request.occasion == "step_done" and work(request)) or obedient(request)
 
     return script
@@ -65,6 +70,7 @@ async def test_a_follow_up_sees_the_transcript_and_has_its_own_calls_and_undo(va
     assert places == sorted(places) and "since undone" in text
 
 
+@pytest.mark.slow
 async def test_an_open_or_unknown_or_anothers_task_cannot_be_continued(vagus, lab):
     async def refusal(**order):
         answer = await vagus.http.post("/api/orders", json={"text": "More", **order})
@@ -129,7 +135,8 @@ async def test_a_chats_task_gets_its_turns_and_files_until_the_chat_is_deleted(v
     step = model.asked("step_done")[-1]
     for request in (model.asked("plan")[-1], step):
         assert all(each in request.text for each in ("teal", "knocker", "did peek", id, "/house"))
-    assert "image_url" in json.dumps(step.messages) and "start_task" not in str(step.messages)
+        assert "image_url" in json.dumps(request.messages)
+    assert "door.png" in step.results[0] and "start_task" not in str(step.messages)
     assert (await scope_of(vagus, task["id"])).folder is None
     await vagus.order("next", "Again", continues=task["id"])
     await vagus.done("next")
@@ -162,6 +169,44 @@ async def test_only_the_latest_turns_are_copied_and_a_forgotten_one_goes_whole(v
 
     after = model.asked("step_done")[-1].text
     assert "Item 0" in after and "lithium" not in after and "dusk" not in after
+
+
+@pytest.mark.slow
+async def test_long_files_crowd_out_neither_the_words_nor_the_files_ids(vagus, lab, model):
+    model.script = script_with({"Go": call("start_task", goal="Work")})
+    chat, ids = await vagus.chat(), []
+    for name in ("first", "second"):
+        sent = await vagus.http.post(f"/api/artifacts?name={name}.txt", content=f"{name} " * 3_000)
+        ids.append(sent.json()["artifact_id"])
+        heard = await vagus.post(
+            f"conversations/{chat.id}/messages", text="See", artifacts=ids[-1:]
+        )
+        await chat.answer(heard["message"]["id"])
+    await chat.say("Go")
+    await started(vagus)
+
+    seen = model.asked("step_done")[-1].text
+    assert all(id in seen for id in ids) and "second second" in seen and "first first" not in seen
+
+
+@pytest.mark.slow
+async def test_a_guests_task_and_its_judge_get_only_that_guests_chat(vagus, model):
+    game = await vagus.lab("game", role="guests")
+    rest = script_with({"Build it": call("start_task", goal="Build")}, ["Build"])
+    model.script = lambda r: (
+        call("judge_order", accept=True, reply="") if r.occasion == "judge_order" else rest(r)
+    )
+    await (await vagus.chat()).say("The owner's walnut")
+    for at, (player, words) in enumerate(
+        [("one", "My pecan"), ("two", "My hazel"), ("two", "Build it")]
+    ):
+        await game.body.say(words, player=player)
+        await until(lambda at=at: len(game.messages) > at)
+    await started(vagus)
+
+    for occasion in ("judge_order", "plan", "step_done"):
+        seen = model.asked(occasion)[-1].text
+        assert "hazel" in seen and "pecan" not in seen and "walnut" not in seen
 
 
 @pytest.mark.slow

@@ -90,6 +90,7 @@ async def test_a_task_is_recalled_without_its_taint_and_looked_into_with_it(vagu
     assert "No past work" in await result_of(chat, model, call("past_work", query="billing.py"))
 
 
+@pytest.mark.slow
 async def test_a_turn_that_changed_something_is_found_until_its_chat_is_deleted(
     vagus, model, folder
 ):
@@ -108,6 +109,22 @@ async def test_a_turn_that_changed_something_is_found_until_its_chat_is_deleted(
     (await vagus.http.delete(f"/api/conversations/{first.id}")).raise_for_status()
     assert "No past work" in await result_of(chat, model, call("past_work", query="plums.txt"))
     assert "orchard" not in model.asked("start_task")[-1].text
+
+
+@pytest.mark.slow
+async def test_an_approved_call_is_found_once_as_its_turn(vagus, lab, model):
+    model.script = lambda r: "Boom." if r.results else call("lab__blast", what="the stump")
+    chat = await vagus.chat()
+    await chat.send("Clear the garden")
+    await vagus.post(f"approvals/{(await vagus.approval())['id']}", answer="allow")
+    await until(lambda: chat.texts("receipt", 1))
+    chat = await new_chat(vagus)
+
+    found = await result_of(chat, model, call("past_work"))
+    (id,) = re.findall(r"\[(?:chat turn|task) (\w+)", found)
+    assert "Clear the garden" in found and "Boom." in found and "the stump" in found
+    calls = await result_of(chat, model, call("past_work", id=id, show="calls"))
+    assert "blasted the stump" in calls
 
 
 @pytest.mark.slow
@@ -197,4 +214,4 @@ async def test_recall_gives_neither_the_question_nor_what_was_said_around_it(vag
         nothing = await result_of(chat, model, call("recall", query=words), words)
         assert nothing == "Nothing in memory matches."
     assert await vagus.get("memory/search", q="What is a fnord?") == []
-    assert "What is a fnord?" in await until(lambda: chat.say("/forget fnord"))
+    assert "What is a fnord?" in await chat.say("/forget fnord")

@@ -34,18 +34,15 @@ async def order_from_chat(
     goal: str,
     when: When,
     steps: Steps = (),
-    after: str | None = None,
     handed: tuple[str, ...] = (),
     chat_row: str | None = None,
     continues: str | None = None,
 ) -> str:
     """The same request twice for one message is one task, whether by a retry or by the model."""
     _require_chat(scope)
-    task = digest(
-        scope.message, goal, to_jsonable_python(steps), *handed, *filter(None, [continues])
-    )[:8]
-    if when == "afterwards":
-        after = await _last_to_end(store, agents, scope, task)
+    about = (*handed, continues) if continues else handed
+    task = digest(scope.message, goal, to_jsonable_python(steps), *about)[:8]
+    after = await _last_to_end(store, agents, scope, task) if when == "afterwards" else None
     order = {
         "text": goal,
         "id": task,
@@ -56,7 +53,7 @@ async def order_from_chat(
         "player": scope.requester.name if scope.requester.kind == "guest" else None,
         "folder": scope.folder,
         "stack": f"beside-{task}" if when == "alongside" else None,
-        "after": None if after == task else after,
+        "after": after,
         "allow": scope.grants if handed else (),
         "continues": continues,
         "origin": Provenance(
