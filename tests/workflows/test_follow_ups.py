@@ -172,11 +172,12 @@ async def test_only_the_latest_turns_are_copied_and_a_forgotten_one_goes_whole(v
 
 
 @pytest.mark.slow
+@pytest.mark.settings(model_window=128_000)
 async def test_long_files_crowd_out_neither_the_words_nor_the_files_ids(vagus, lab, model):
     model.script = script_with({"Go": call("start_task", goal="Work")})
     chat, ids = await vagus.chat(), []
     for name in ("first", "second"):
-        sent = await vagus.http.post(f"/api/artifacts?name={name}.txt", content=f"{name} " * 3_000)
+        sent = await vagus.http.post(f"/api/artifacts?name={name}.txt", content=f"{name} " * 2_200)
         ids.append(sent.json()["artifact_id"])
         heard = await vagus.post(
             f"conversations/{chat.id}/messages", text="See", artifacts=ids[-1:]

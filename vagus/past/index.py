@@ -1,6 +1,7 @@
 """A keyword index of past work, held in this process and kept up with the database."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -72,6 +73,8 @@ class Index:
         """When each had last changed."""
         self._finished: set[str] = set()
         """Turns that need not be read again."""
+        self._open: defaultdict[str, set[str]] = defaultdict(set)
+        """By chat: turns whose answer is yet to come."""
 
     def drop(self, id: str) -> None:
         self._entries.pop(id, None)
@@ -115,6 +118,7 @@ class Index:
                 effects.c.task.in_(some), effects.c.message > ""
             )
             turns = {row.message for row in await self._db.rows(acted.distinct())}
+            turns.update(*(self._open.pop(chat, ()) for chat in some))
             await self._add_turns(list(turns - self._finished))
             self._chats |= {chat: changed[chat] for chat in some}
 
@@ -122,7 +126,9 @@ class Index:
         for at in range(0, len(ids), AT_ONCE):
             works = await self._records.turns(ids[at : at + AT_ONCE])
             await self._add(works)
-            self._finished.update(work.id for work in works if work.status != "open")
+            for work in works:
+                is_open = work.status == "open"
+                (self._open[work.scope.id] if is_open else self._finished).add(work.id)
 
     async def _add(self, works: Sequence[Work]) -> None:
         if works:

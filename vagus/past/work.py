@@ -16,6 +16,8 @@ from vagus.store.database import Database
 from vagus.tasks.effects import BRAIN, Effect, Effects
 from vagus.tasks.store import StoredTask, Tasks
 
+_TURN_STATUS = {"reply": "done", "error": "failed"}
+
 
 @dataclass(frozen=True)
 class Work:
@@ -106,6 +108,8 @@ class Records:
             if all(effect.body == BRAIN for effect in own):
                 continue
             saved, answer = Saved.model_validate_json(chat.saved), said.get(answer_id(id))
+            if answer and answer.asks:
+                answer = await self._last_answer(answer)
             scope = scope_for(chat.id, Place.model_validate_json(chat.place)).but(
                 message=id, tainted_by=saved.tainted_by, has_private=saved.has_private
             )
@@ -114,11 +118,7 @@ class Records:
                 scope=_merged(scope, list(handed.values())),
                 order=words.text,
                 is_trusted=True,
-                status="open"
-                if answer is None
-                else "done"
-                if answer.kind == "reply"
-                else "cut short",
+                status=_TURN_STATUS.get(answer.kind, "cut short") if answer else "open",
                 result=answer.text if answer else "",
                 time=words.time or own[0].created,
                 effects=own,
@@ -126,6 +126,18 @@ class Records:
             )
             works.append(work)
         return works
+
+    async def _last_answer(self, first: ChatMessage) -> ChatMessage | None:
+        """The first only said that it waits for approval. None if it still does."""
+        query = select(messages.c.content).where(
+            messages.c.conversation == first.conversation,
+            messages.c.kind.in_(("reply", "error", "stopped")),
+            messages.c.content.contains(first.answers, autoescape=True),
+        )
+        found = await self._db.rows(query.order_by(messages.c.serial.desc()))
+        answers = (ChatMessage.model_validate_json(row.content) for row in found)
+        last = next((each for each in answers if each.answers == first.answers), first)
+        return None if last.asks else last
 
 
 def _order(id: str, tasks: list[StoredTask], effects: list[Effect]) -> Work:

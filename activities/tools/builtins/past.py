@@ -81,16 +81,22 @@ async def _look_into(work: Work, show: str, context: BrainContext) -> str:
 
 async def _calls(work: Work, context: BrainContext) -> list[MadeCall]:
     store = context.services.store
+    ran = [(task, calls_in(await store.transcripts.whole(task.view.head))) for task in work.tasks]
     if work.scope.kind == "task":
-        chains = [await store.transcripts.whole(task.view.head) for task in work.tasks]
-        return [made for rows in chains for made in calls_in(rows)]
+        return [made for _, calls in ran for made in calls]
+    # The chat may have moved on before the calls that needed approval had their results.
+    handed = {
+        call: made
+        for task, calls in ran
+        for call, made in zip(task.view.scope.handed, calls, strict=False)
+    }
+    own = {call_place(call)[0] for call in (*handed, *(each.first_call for each in work.effects))}
     _, saved = await store.conversations.resume(work.scope.conversation or "")
     rows = await store.transcripts.whole(saved.head)
-    handed = (call for task in work.tasks for call in task.view.scope.handed)
-    own = {call_place(call)[0] for call in (*handed, *(each.first_call for each in work.effects))}
     starts = [at for at, row in enumerate(rows) if role_of(row) == "words"]
     turns = (rows[start:end] for start, end in zip(starts, [*starts[1:], None], strict=False))
-    return [made for turn in turns if own & {row.id for row in turn} for made in calls_in(turn)]
+    calls = (made for turn in turns if own & {row.id for row in turn} for made in calls_in(turn))
+    return [handed.get(made.id, made) for made in calls]
 
 
 def _call_text(made: MadeCall) -> str:
