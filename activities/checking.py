@@ -15,7 +15,7 @@ from vagus.core import stubs
 from vagus.core.base import one_line
 from vagus.core.expectations import Expected, Promise
 from vagus.core.scope import Scope
-from vagus.core.transcript import MadeCall, Row, Told, calls_in, role_of, step_results
+from vagus.core.transcript import MadeCall, Row, Told, calls_in, is_quiet, role_of, step_results
 from vagus.devices import avatars
 from vagus.devices.router import Router
 from vagus.store.store import Store
@@ -40,7 +40,8 @@ async def missing_work(
     order, is_small = await store.tasks.goal(at.scope.id), toolbox.profile.small
     expected = promise.expected
     missing: dict[str, str] = {}
-    if any(role_of(row) == "correction" for row in rows):
+    # A quiet run has found that there was nothing to do.
+    if any(role_of(row) == "correction" for row in rows) or (at.scope.trigger and is_quiet(calls)):
         expected = Expected()
     elif promise.revised_at is None and (not expected or is_small):
         expected |= ordered_in(order)

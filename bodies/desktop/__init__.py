@@ -10,14 +10,24 @@ if TYPE_CHECKING:
 def build(
     settings: "Settings", name: str | None = None, url: str | None = None, token: str | None = None
 ) -> "Body":
-    from bodies.desktop import artifacts, finding, moving, reading, shell, waiting, web, writing
+    from bodies.desktop import (
+        artifacts,
+        finding,
+        moving,
+        reading,
+        renaming,
+        shell,
+        waiting,
+        web,
+        writing,
+    )
     from bodies.desktop.sandbox import tool as sandbox
     from bodies.desktop.screen import tools as screen
     from vagus import Body
     from vagus.sdk import LOCAL_DESKTOP
 
     body = Body(name or LOCAL_DESKTOP, url=url, token=token, home=settings.home)
-    files = (reading, writing, moving, finding)
+    files = (reading, writing, moving, renaming, finding)
     for capability in (*files, sandbox, shell, web, waiting, artifacts, screen):
         capability.add_tools(body, settings)
     return body

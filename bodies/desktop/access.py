@@ -10,6 +10,7 @@ from cachetools import LRUCache
 
 from bodies.desktop import git
 from bodies.desktop.disk import is_folder
+from bodies.desktop.hard_links import other_names
 from bodies.desktop.place import FOLDER_GRANT, Place
 from bodies.desktop.self_running import SelfRunning
 from bodies.desktop.wording import some
@@ -37,10 +38,13 @@ class Intent:
     destroyed: Collection[Path] = ()
     """Their contents are lost, and kept for an undo."""
     verb: str = "overwrites"
+    written: Collection[Path] = ()
+    """Changed under all the names that they have."""
 
     @classmethod
     def to_write(cls, file: Path, append: bool = False) -> "Intent":
-        return cls(read=[file] * file.exists(), changed=[file], destroyed=[] if append else [file])
+        destroyed = [] if append else [file]
+        return cls(read=[file] * file.exists(), changed=[file], destroyed=destroyed, written=[file])
 
 
 def check(
@@ -80,6 +84,7 @@ def _approval_for(place: Place, intent: Intent, secrets: list[Path]) -> NeedsApp
         _to_reveal(intent, secrets),
         to_set_running(place, intent),
         to_change(place, changed),
+        to_change_other_names(place, [path for path in intent.written if path not in secrets]),
         _to_look_beyond(place),
         to_destroy(place, intent, sum(map(size_of, intent.destroyed))),
     )
@@ -170,6 +175,22 @@ def to_change(place: Place, changed: Iterable[Path]) -> NeedsApproval | None:
         f"It changes {what}, outside the workspace{lasting * bool(folders)}.",
         like=like,
         grants=tuple(f"{FOLDER_GRANT}{folder}" for folder in folders),
+    )
+
+
+def to_change_other_names(place: Place, files: Iterable[Path]) -> NeedsApproval | None:
+    """A hard link leads out of a folder as a symbolic one does, but does not say where to."""
+    names = other_names(place, files)
+    found = [path for each in names.values() for path in each.found]
+    unknown = [file for file, each in names.items() if each.unfound]
+    reason = (
+        f"It changes {_some(unknown)} under another name too (a hard link), which was not found "
+        "in this job's folders."
+    )
+    return together(
+        to_set_running(place, Intent(changed=found)),
+        to_change(place, found),
+        NeedsApproval(reason, like=f"changes to all names of {_all(unknown)}") if unknown else None,
     )
 
 

@@ -7,8 +7,9 @@ from bodies.desktop import access
 from bodies.desktop.access import Intent
 from bodies.desktop.changes.planning import Changes
 from bodies.desktop.place import Place
+from bodies.desktop.saving import all_or_none, file_to_write
 from bodies.desktop.wording import count
-from bodies.desktop.writing import all_or_none, changes_files, file_to_write
+from bodies.desktop.writing import changes_files
 from vagus import ArtifactFile, Attachment, Body, CallContext, NeedsApproval, VagusError
 from vagus.sdk import Settings
 

@@ -12,10 +12,12 @@ from bodies.desktop.access import Intent
 from bodies.desktop.changes.plan import Wording
 from bodies.desktop.changes.planning import Changes
 from bodies.desktop.disk import is_respelling
+from bodies.desktop.formats import misnaming
 from bodies.desktop.matching import Paths, expand, is_pattern
 from bodies.desktop.place import Place
+from bodies.desktop.saving import require_room_for
 from bodies.desktop.wording import count, some
-from bodies.desktop.writing import changes_files, require_room_for
+from bodies.desktop.writing import changes_files
 from vagus import Body, CallContext, NeedsApproval, VagusError
 from vagus.sdk import Settings
 
@@ -27,7 +29,7 @@ def add_tools(body: Body, settings: Settings) -> None:
         )
 
     def check_move(paths: Paths, to: str, call: CallContext) -> NeedsApproval | None:
-        return access.check(settings, call, lambda p: _to_move(_plan(p, paths, to, copying=False)))
+        return access.check(settings, call, lambda p: to_move(_plan(p, paths, to, copying=False)))
 
     def check_delete(paths: Paths, call: CallContext) -> NeedsApproval | None:
         return access.check(settings, call, lambda p: _to_delete(_outermost(p, expand(p, paths))))
@@ -45,7 +47,7 @@ def add_tools(body: Body, settings: Settings) -> None:
         """Rename a file, or move files or globs into a folder (made if missing)."""
         place = Place(settings, call)
         plan = _plan(place, paths, to, copying=False)
-        access.require(place, _to_move(plan))
+        access.require(place, to_move(plan))
         return _for_each(place, "Moved", plan, lambda c, source: c.move(source, plan[source]))
 
     @changes_files(body, check_delete)
@@ -62,7 +64,7 @@ def _to_copy(place: Place, plan: dict[Path, Path]) -> Intent:
     return Intent(taken=sources.values(), changed=sources.keys(), sources=sources)
 
 
-def _to_move(plan: dict[Path, Path]) -> Intent:
+def to_move(plan: dict[Path, Path]) -> Intent:
     sources = {target: source for source, target in plan.items()}
     return Intent(taken=plan.keys(), changed=[*plan, *sources], sources=sources)
 
@@ -95,13 +97,23 @@ def _plan(place: Place, paths: list[str], to: str, copying: bool) -> dict[Path, 
     for source in sources if copying else ():
         place.require_no_home_inside(place.target(source))
     if _is_new_name(sources, to, destination, by_pattern):
-        plan = {sources[0]: place.entry(place.locate(to))}
+        target = place.entry(place.locate(to)) if copying else new_name(place, sources[0], to)
+        if problem := misnaming(place, sources[0], target):
+            raise VagusError(f"Nothing was done: {problem}.")
+        plan = {sources[0]: target}
     else:
         require_room_for(place, destination / "file")
-        plan = {source: place.entry(destination / source.name) for source in sources}
+        plan = {source: place.entry(place.spelt(destination / source.name)) for source in sources}
     plan = {s: t for s, t in plan.items() if s != t and not (copying and _same_contents(s, t))}
     _require_clear(place, plan, copying)
     return plan
+
+
+def new_name(place: Place, source: Path, written: str) -> Path:
+    """One that only looks like the name that the file has now is meant as it is written."""
+    target = place.entry(place.locate(written))
+    is_respelt = target == source and (name := place.as_written(written).name) not in ("", "..")
+    return target.with_name(name) if is_respelt else target
 
 
 def _have_all_moved(place: Place, paths: list[str], destination: Path) -> bool:

@@ -1,133 +1,123 @@
 """write_file and edit_file."""
 
-import difflib
 import filecmp
 import itertools
 import os
-import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from bodies.desktop import access
+from bodies.desktop import access, csv_formulas
 from bodies.desktop.access import Intent
 from bodies.desktop.changes.diffs import diff
-from bodies.desktop.changes.plan import Wording
 from bodies.desktop.changes.planning import Changes
 from bodies.desktop.changes.preview import preview
 from bodies.desktop.changes.running import changing, recover, undo
+from bodies.desktop.editing import edit
+from bodies.desktop.formats import Format, format_of, kind_held, require_rich_text_kept
+from bodies.desktop.hard_links import is_from_a_store
 from bodies.desktop.place import Place
-from bodies.desktop.text import (
-    BOM,
-    LINE_END,
-    NotTextError,
-    line_count,
-    plain,
-    read_exactly,
-    with_endings_of,
+from bodies.desktop.saving import (
+    all_or_none,
+    encoded_like,
+    read_start,
+    read_whole,
+    save,
 )
-from bodies.desktop.unmasking import Unmasking, holds_a_mask, in_sight
-from bodies.desktop.wording import count
+from bodies.desktop.saving import file_to_write as file_to_write
+from bodies.desktop.text import BOM, line_count, with_endings_of
+from bodies.desktop.unmasking import Unmasking, holds_a_mask
+from bodies.desktop.wording import some
 from vagus import Body, CallContext, NeedsApproval, VagusError
-from vagus.sdk import BARE_MASK, MASK, Check, Settings, one_line
+from vagus.sdk import Check, Decoded, NotTextError, Settings, read_document
 
-MAX_EDITED_CHARACTERS = 64 * 2**20
-STYLE_SAMPLE_CHARACTERS = 65_536
+STYLE_SAMPLE_BYTES = 65_536
 NEIGHBOURS_COMPARED = 200
-SHORTEST_UNIQUE_SECRET = 17
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 UNDOABLE: dict[str, Any] = {"undo": undo, "preview": preview, "diff": diff, "recover": recover}
 
 
-def changes_files(
-    body: Body, check: Check, resource: str | None = None, unmasks: bool = False
-) -> Callable[[Function], Function]:
+def changes_files(body: Body, check: Check, **traits: Any) -> Callable[[Function], Function]:
     """One that names no resource takes turns with all, so none acts on what is half done."""
-    return body.tool(
+    declare: Callable[[Function], Function] = body.tool(
         effect="write",
         group="files",
-        resource=resource,
         timeout=1_800,
         check=check,
         confines=True,
-        unmasks=unmasks,
-        **UNDOABLE,
+        **UNDOABLE | traits,
     )
+    return declare
 
 
 def add_tools(body: Body, settings: Settings) -> None:
     def check_write(path: str, append: bool = False, *, call: CallContext) -> NeedsApproval | None:
-        return access.check(
-            settings, call, lambda place: Intent.to_write(file_to_write(place, path), append)
-        )
+        return access.check(settings, call, lambda place: _to_write(place, path, append))
 
     def check_edit(path: str, call: CallContext) -> NeedsApproval | None:
-        return check_write(path, call=call)
+        return access.check(settings, call, lambda place: _to_write(place, path, editing=True))
 
     @changes_files(body, check_write, resource="path", unmasks=True)
     def write_file(path: str, content: str, append: bool = False, *, call: CallContext) -> str:
-        """Create or replace a text file, or append lines to it."""
+        """Create, replace or append to a text file. A .docx is made from Markdown, and an .xlsx
+        from CSV or Markdown tables, each sheet under "## Name" (values only, no formulas)."""
         with changing:
             return write(Place(settings, call), path, content, append)
 
-    @changes_files(body, check_edit, resource="path", unmasks=True)
-    def edit_file(path: str, old: str, new: str, call: CallContext) -> str:
-        """Replace each exact occurrence of old with new in a file."""
+    # Its result shows lines of the file.
+    @changes_files(body, check_edit, resource="path", unmasks=True, outside=True)
+    def edit_file(path: str, old: str, new: str, all: bool = False, *, call: CallContext) -> str:
+        """Replace old with new in a text file, .docx or .xlsx. old must match once, unless all."""
         with changing:
-            return _edit(Place(settings, call), path, old, new)
+            return edit(Place(settings, call), path, old, new, all)
 
 
-def file_to_write(place: Place, written: str) -> Path:
-    path = place.target(place.locate(written))
-    shown = place.show(path)
-    if path.is_dir() or (written.endswith(("/", os.sep)) and not path.suffix):
-        raise VagusError(f"{shown} is a folder. Name a file; its folders are made as needed.")
-    if not os.path.lexists(path):
-        require_room_for(place, path)
-    elif not path.is_file():
-        raise VagusError(f"{shown} is not an ordinary file.")
-    elif not os.access(path, os.W_OK):
-        raise VagusError(f"{shown} is read-only.")
-    return path
-
-
-def require_room_for(place: Place, new: Path) -> None:
-    if "*" in place.show(new):
-        raise VagusError(f"A new name cannot hold *, as {place.show(new)} does. Give it in full.")
-    nearest = next(above for above in new.parents if os.path.lexists(above))
-    if not nearest.is_dir():
-        raise VagusError(f"{place.show(nearest)} is a file, not a folder. Choose another name.")
+def _to_write(place: Place, written: str, append: bool = False, editing: bool = False) -> Intent:
+    file = file_to_write(place, written)
+    format_of(place, file, editing)
+    return Intent.to_write(file, append)
 
 
 def write(place: Place, written: str, content: str, append: bool = False, done: str = "") -> str:
+    """With `done`, it is a tool's own text that is saved, and not a model's."""
+    place.call.untouched = True
     path = file_to_write(place, written)
     access.require(place, Intent.to_write(path, append))
     shown, existed = place.show(path), path.exists()
+    if (format := format_of(place, path)) != "text":
+        if done:
+            raise VagusError(f"A list is text, and cannot become {shown}. Name a .txt or .md file.")
+        return _write_document(place, path, format, content, append)
+    held = _held(place, path, content)
+    require_rich_text_kept(shown, path, held.text, content, append)
     if not done and holds_a_mask(content):
-        content = _unmasked(place, path, content, append)
-    changes = Changes(place.call)
+        content = _unmasked(Unmasking(place, shown, held.text), content, append)
+    if content.startswith(BOM):
+        content = content[1:]
+        held = replace(held, mark=BOM.encode()) if held.encoding == "utf-8" else held
+    content, note = csv_formulas.as_text(path, with_endings_of(held.text, content), held.text)
     if existed and append:
-        start = read_exactly(path, STYLE_SAMPLE_CHARACTERS)
-        if plain(start) and content[:1] not in "\r\n" and not _ends_a_line(path):
-            content = "\n" + content
-        changes.append(path, with_endings_of(start, content).encode())
-        return changes.apply(all_or_none(place, f"Appended to {shown}."))
-    changes.write(path, (_in_style_of(path, content) if existed else content).encode())
-    wrote = f"Wrote {shown}{', replacing what it held' if existed else ''}."
-    wrote = changes.apply(all_or_none(place, done or wrote))
+        return _append(place, path, held, content, f"Appended to {shown}.{note}")
+    wrote = done or f"Wrote {shown}{', replacing what it held' if existed else ''}."
+    wrote = save(place, path, encoded_like(held, content, shown), wrote + note)
     if not done and line_count(content) > 1 and (twin := _twin_of(place, path)):
         return f"{wrote} It is an unchanged copy of {place.show(twin)}."
     return wrote
 
 
-def _unmasked(place: Place, path: Path, content: str, append: bool) -> str:
-    held = ""
-    with suppress(NotTextError):
-        held = read_exactly(path, MAX_EDITED_CHARACTERS)
-    unmasking = Unmasking(place, place.show(path), held)
+def _held(place: Place, path: Path, content: str) -> Decoded:
+    """Its start is enough for mere ASCII. Otherwise its encoding may show only further on."""
+    if not content.isascii() or holds_a_mask(content) or path.suffix.lower() in (".csv", ".tsv"):
+        with suppress(NotTextError):
+            return read_start(place, path)
+    return read_start(place, path, STYLE_SAMPLE_BYTES)
+
+
+def _unmasked(unmasking: Unmasking, content: str, append: bool) -> str:
     content = unmasking.of_tags(content)
     if not append:
         content = unmasking.of_bare_masks(content)
@@ -135,81 +125,73 @@ def _unmasked(place: Place, path: Path, content: str, append: bool) -> str:
     return content
 
 
-def all_or_none(place: Place, done: str) -> Wording:
-    return Wording(done, start=str(place.shown_from))
+def _append(place: Place, path: Path, held: Decoded, content: str, done: str) -> str:
+    if held.text and content[:1] not in "\r\n" and not _ends_a_line(path, held.encoding):
+        content = with_endings_of(held.text, "\n") + content
+    data = encoded_like(replace(held, mark=b""), content, place.show(path))
+    if is_from_a_store(path):
+        return save(place, path, read_whole(place, path) + data, done)
+    changes = Changes(place.call)
+    changes.append(path, data)
+    place.call.untouched = False
+    return changes.apply(all_or_none(place, done))
+
+
+def _write_document(place: Place, path: Path, format: Format, content: str, append: bool) -> str:
+    from bodies.desktop.office import package
+
+    shown, held = place.show(path), kind_held(path)
+    if append and held == "text":
+        raise VagusError(f"{shown} is really text. Write all of it anew, without append.")
+    if holds_a_mask(content):
+        text = read_document(path, pictures=0).text if held else ""
+        content = _unmasked(Unmasking(place, shown, text), content, append)
+    package.require_fit_for_xml(content)
+    if format == "word":
+        from bodies.desktop.office.word import append as add
+        from bodies.desktop.office.word import make
+    else:
+        from bodies.desktop.office.workbook import make
+        from bodies.desktop.office.workbook_edits import append as add
+    if append and held:
+        with package.unless_damaged(shown):
+            data, holds = add(read_whole(place, path), content)
+        return save(place, path, data, f"Appended to {shown}: {holds}.")
+    lost = ""
+    if held == format:
+        with package.unless_damaged(shown):
+            lost = _lost_by_replacing(shown, format, read_whole(place, path))
+    data, holds = make(content)
+    return save(place, path, data, f"Wrote {shown}: {holds}.{lost}")
+
+
+def _lost_by_replacing(shown: str, format: Format, data: bytes) -> str:
+    """What a model has read it can write again. It is not let lose what text cannot carry."""
+    from bodies.desktop.office.package import Package
+    from bodies.desktop.office.workbook_parts import Book
+
+    if beyond := Package(data).beyond_text():
+        raise VagusError(
+            f"Nothing was written: {shown} has {some(beyond)}, which writing it anew would lose. "
+            "Change it with edit_file, add to it with append, or choose another name. To discard "
+            "it, delete it first."
+        )
+    what = f"earlier sheets ({some(Book(data).names)})" if format == "sheet" else "earlier text"
+    return f" That replaces all of its {what} and their formatting."
 
 
 def _twin_of(place: Place, path: Path) -> Path | None:
     """A model that was to rework a file sometimes writes it out as it was, and does not notice."""
     with suppress(OSError), os.scandir(path.parent) as entries:
         for entry in itertools.islice(entries, NEIGHBOURS_COMPARED):
-            is_other = entry.name != path.name and entry.is_file(follow_symlinks=False)
+            is_other = entry.is_file(follow_symlinks=False) and not path.samefile(entry.path)
             if is_other and filecmp.cmp(entry.path, path, shallow=False):
                 return None if place.is_secret(Path(entry.path)) else Path(entry.path)
     return None
 
 
-def _ends_a_line(path: Path) -> bool:
+def _ends_a_line(path: Path, encoding: str) -> bool:
+    endings = [ending.encode(encoding) for ending in "\n\r"]
     with path.open("rb") as file:
-        file.seek(-1, os.SEEK_END)
-        return file.read() in (b"\n", b"\r")
-
-
-def _in_style_of(path: Path, content: str) -> str:
-    try:
-        start = read_exactly(path, STYLE_SAMPLE_CHARACTERS)
-    except NotTextError:
-        return content
-    mark = BOM if start.startswith(BOM) and not content.startswith(BOM) else ""
-    return mark + with_endings_of(start, content)
-
-
-def _edit(place: Place, written: str, old: str, new: str) -> str:
-    path = file_to_write(place, written)
-    access.require(place, Intent.to_write(path))
-    if not path.exists():
-        raise place.missing(path)
-    if not plain(old):
-        raise VagusError("old is empty. To add text, use write_file with append.")
-    text = read_exactly(path, MAX_EDITED_CHARACTERS + 1)
-    if len(text) > MAX_EDITED_CHARACTERS:
-        raise VagusError(f"Only files of up to {MAX_EDITED_CHARACTERS:,} characters are edited.")
-    unmasking = Unmasking(place, place.show(path), text)
-    sought, new = unmasking.of_tags(plain(old)), unmasking.of_tags(new)
-    if BARE_MASK in sought and sought not in plain(text):
-        sought, new = unmasking.of_bare_masks(sought), unmasking.of_bare_masks(new)
-    replacement = with_endings_of(text, new)
-    found = list(_pattern_for(sought, text).finditer(text))
-    if not found:
-        raise VagusError(f"{place.show(path)} does not hold that text. {_nearest(text, old)}")
-    meant = in_sight(found, place, holds_a_mask(old))
-    if not meant:
-        raise VagusError("That text is only part of a secret. Give all of it, or its mask, as old.")
-    if len(meant) > 1 and MASK.fullmatch(old.strip()) and len(sought) < SHORTEST_UNIQUE_SECRET:
-        raise VagusError("That secret is a common text in the file. Give its whole line as old.")
-    edges = [0, *(edge for each in meant for edge in each.span()), len(text)]
-    edited = replacement.join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
-    unmasking.require_none_lost(edited)
-    changes = Changes(place.call)
-    changes.write(path, edited.encode())
-    done = f"Replaced {count(len(meant), 'occurrence')} in {place.show(path)}."
-    done += " Its secrets are left as they were." * (len(meant) < len(found))
-    return changes.apply(all_or_none(place, done))
-
-
-def _pattern_for(old: str, text: str) -> re.Pattern[str]:
-    """`old` with any line endings; failing that, with any spaces before them, which go unseen."""
-    # Atomic, so that one CRLF is never taken for two line endings.
-    line_end = f"(?>{LINE_END.pattern})"
-    exact = re.compile(line_end.join(map(re.escape, old.split("\n"))))
-    if exact.search(text) or not old.partition("\n")[0].strip():
-        return exact
-    return re.compile(f"[ \t]*{line_end}".join(map(re.escape, re.split(r"[ \t]*\n", old))))
-
-
-def _nearest(text: str, old: str) -> str:
-    lines = [line[:300] for line in plain(text[:200_000]).split("\n")]
-    sought = plain(old).strip().split("\n")[0][:300]
-    near = [line for line in lines if sought.casefold() in line.casefold()]
-    near = near or difflib.get_close_matches(sought, lines, n=1)
-    return f"Its nearest line is: {one_line(near[0])}" if near else "Read it, and copy old exactly."
+        file.seek(-len(endings[0]), os.SEEK_END)
+        return file.read() in endings

@@ -47,6 +47,8 @@ def _inverse(made: Change) -> Change:
         is_folder=made.is_folder,
         folded_into=made.folded_into,
         optional=made.optional,
+        in_place=made.in_place,
+        ring=made.ring[::-1],
     )
     match made.kind:
         case "created":

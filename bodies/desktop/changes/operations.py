@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import assert_never
 
 from bodies.desktop import disk
+from bodies.desktop.changes import in_place, rings
 from bodies.desktop.changes.plan import Change, Store
 from bodies.desktop.git import history_stamp, stamp_in_git
+from bodies.desktop.wording import cause
 from vagus import VagusError
 from vagus.sdk import digest
 
 CHANGED = "changed since"
 GONE = "moved or deleted since"
+TRADED = "it, or a file that it traded names with, has changed since"
 MOVED_ON = "the repository has moved on since, so all of this command's changes stay"
 
 
@@ -22,6 +25,8 @@ def stamp_of(change: Change) -> str:
     path = Path(change.path)
     if change.kind == "repository":
         return history_stamp(path)
+    if change.ring:
+        return ",".join(stamp_of(Change("moved", name)) for name in sorted(change.ring))
     return _stamp(path) if os.path.lexists(path) else ""
 
 
@@ -49,12 +54,15 @@ class Operation:
         """The stamp of what it has left, or None if there was nothing to do."""
         change, path = self.change, self._path
         folders = {path.parent, self._origin.parent if change.kind == "moved" else path.parent}
+        folders.update(Path(name).parent for name in change.ring)
         if any(disk.real(folder) != folder for folder in folders):
             raise VagusError("its folder has become a link")
         match change.kind:
             case "created":
                 if not self._has_come(self._source):
                     self._bring()
+            case "replaced" if change.in_place:
+                self._overwrite()
             case "replaced":
                 if not (self._has_come(self._source) and os.path.lexists(self._origin)):
                     self._require_expected(path)
@@ -66,6 +74,8 @@ class Operation:
                 if not self._has_come(self._origin):
                     self._require_expected(self._origin)
                     self._carry(self._origin, path)
+            case "rotated":
+                self._rotate()
             case "appended":
                 self._append()
             case "truncated":
@@ -142,6 +152,40 @@ class Operation:
             os.link(self._path, self._origin, follow_symlinks=False)
         except (OSError, NotImplementedError):
             disk.duplicate(self._path, self._origin, self._tag)
+
+    def _overwrite(self) -> None:
+        """The old contents are whole in the undo folder before the first byte is written."""
+        path, old, new = self._path, self._origin, self._source
+        if not (self.resumed and old.exists()):
+            self._require_expected(path)
+            old.parent.mkdir(parents=True, exist_ok=True)
+            disk.duplicate(path, old, self._tag, overwrite=True)
+        elif not new.exists():
+            return
+        elif path.is_symlink() or not in_place.is_part_way(path, old, new):
+            raise VagusError(f"{CHANGED}; what it held before is in {old}")
+        try:
+            in_place.overwrite(path, new)
+        except OSError as error:
+            if disk.shared_ends(path, old)[0] == path.stat().st_size == old.stat().st_size:
+                raise
+            try:
+                in_place.overwrite(path, old)
+            except OSError:
+                raise VagusError(f"{cause(error)}; it is half written, and was {old}") from None
+            raise
+        if not self.change.copies:
+            new.unlink()
+
+    def _rotate(self) -> None:
+        ring = [Path(name) for name in self.change.ring]
+        aside, begun = disk.draft_of(ring[-1], self._tag), self.store.own / f"begun-{self.number}"
+        if not (self.resumed and (os.path.lexists(aside) or begun.exists())):
+            if not all(map(os.path.lexists, ring)):
+                raise VagusError(GONE)
+            if self.change.expects not in ("", stamp_of(self.change)):
+                raise VagusError(TRADED)
+        rings.turn(ring, aside, begun)
 
     def _delete(self) -> str | None:
         if self.resumed:

@@ -16,6 +16,7 @@ Kind = Literal[
     "replaced",
     "deleted",
     "moved",
+    "rotated",
     "appended",
     "truncated",
     "folder",
@@ -60,10 +61,15 @@ class Change:
     """The repository or the ignored path whose line stands for it on a receipt."""
     optional: bool = False
     """It is to a cache: made whatever has changed since, and skipped if it cannot be."""
+    in_place: bool = False
+    """The file is written over and not exchanged, so that its other names see the change."""
+    ring: tuple[str, ...] = ()
+    """Of `rotated`: each of these files takes the next one's name, and the last the first's."""
 
     @property
-    def counts(self) -> bool:
-        return self.kind not in ("folder", "emptied", "repository")
+    def counts(self) -> int:
+        """As how many changes."""
+        return len(self.ring) or int(self.kind not in ("folder", "emptied", "repository"))
 
 
 _DEFAULTS = {each.name: each.default for each in fields(Change) if each.default is not MISSING}

@@ -26,12 +26,13 @@ class Changes:
         self._folders: set[Path] = set()
         self.planned: list[Change] = []
 
-    def write(self, path: Path, data: bytes) -> None:
+    def write(self, path: Path, data: bytes, in_place: bool = False) -> None:
         staged = self._stage(data)
         if path.exists():
             shutil.copymode(path, staged)
             disk.copy_owner(path, staged)
-            self.planned.append(replace(replacement(path, staged), copies=True))
+            change = replace(replacement(path, staged), copies=True)
+            self.planned.append(replace(change, in_place=True, ends=(0, 0)) if in_place else change)
         else:
             self._share_new_folders(path)
             self.copy(staged, path)
@@ -48,6 +49,9 @@ class Changes:
         self._make_folder(target.parent)
         is_folder = disk.is_folder(source)
         self.planned.append(Change("moved", str(target), origin=str(source), is_folder=is_folder))
+
+    def rotate(self, ring: list[Path]) -> None:
+        self.planned.append(Change("rotated", str(ring[0]), ring=tuple(map(str, ring))))
 
     def delete(self, path: Path) -> None:
         self.planned.append(Change("deleted", str(path), is_folder=disk.is_folder(path)))

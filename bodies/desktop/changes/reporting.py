@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bodies.desktop.changes.plan import Change, Kind
+from bodies.desktop.disk import is_folder
 from vagus import CallContext, FileChange
 from vagus.sdk import MAX_PLACES, Bulk, ChangeKind
 
@@ -31,6 +32,11 @@ def report(made: Sequence[Change], planned: Sequence[Change], call: CallContext)
         path = change.path
         if change.folded_into:
             folded.add(change.folded_into)
+        elif change.ring:
+            call.changes += [
+                FileChange(kind="changed", path=name, folder=is_folder(Path(name)))
+                for name in change.ring
+            ]
         elif change.kind != "mode" and (change.counts or path not in holders):
             folder = change.is_folder or not change.counts
             if change.kind == "moved":

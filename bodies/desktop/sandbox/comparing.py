@@ -15,6 +15,7 @@ from bodies.desktop import disk, git
 from bodies.desktop.changes.operations import stamp_of
 from bodies.desktop.changes.plan import Change
 from bodies.desktop.changes.planning import appending, replacement
+from bodies.desktop.hard_links import is_from_a_store
 from bodies.desktop.sandbox.layer import Entry
 
 CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".coverage"}
@@ -176,7 +177,7 @@ def _as_append(path: Path, entry: Entry) -> Change | None:
         return None
     if git.repository_of(path) or _cache_of(path) or not os.access(path, os.W_OK):
         return None
-    if disk.shared_ends(path, entry.file)[0] < size:
+    if is_from_a_store(path) or disk.shared_ends(path, entry.file)[0] < size:
         return None
     with tempfile.NamedTemporaryFile(dir=entry.file.parent, delete=False) as tail:
         tail.writelines(disk.pieces(entry.file, size, end))

@@ -64,7 +64,7 @@ def _in_plain_sight() -> Iterator[Path]:
 def named_in(command: str, place: Place) -> Iterator[Path]:
     for word in list(dict.fromkeys(re.findall(r"[\w.~/@+-]+", command)))[:WORDS_TRIED]:
         with suppress(VagusError, OSError):
-            path = real(place.locate(word))
+            path = real(place.as_written(word))
             is_system = path.parts[1:2] in (("proc",), ("dev",), ("sys",))
             if not is_system and path.is_file():
                 yield from [path] * (

@@ -123,7 +123,7 @@ def make_sandbox(settings: Settings, place: Place, command: str, with_secrets: b
 def start_of(place: Place, command: str) -> Path:
     """The folder that it works in. A chat has no folder, so its commands begin with a `cd`."""
     if found := _FIRST_CD.match(command):
-        folder = real(place.locate(found[1].strip("\"'").replace("$HOME", "~", 1)))
+        folder = real(place.as_written(found[1].strip("\"'").replace("$HOME", "~", 1)))
         is_inside = folder.is_relative_to(place.folder) and place.folder in place.free_folders
         if not is_inside and os.path.isdir(folder):  # noqa: PTH112 - Path's may raise
             return folder

@@ -17,6 +17,7 @@ from bodies.desktop.changes import running
 from bodies.desktop.changes.plan import Change, Store, Wording
 from bodies.desktop.changes.planning import Changes
 from bodies.desktop.disk import write_durably
+from bodies.desktop.hard_links import other_names
 from bodies.desktop.place import Place
 from bodies.desktop.sandbox import bubblewrap, runs
 from bodies.desktop.sandbox.comparing import Comparison, is_to_a_setting
@@ -187,11 +188,23 @@ def _apply(
             afterwards.pop_all()
             return need
         if changes.planned:
-            return changes.apply(wording, may_discard=was_held)
+            done = wording.done + _parted(changes, place)
+            return changes.apply(replace(wording, done=done), may_discard=was_held)
     call.changes = []
     if wording.fails:
         raise VagusError(wording.done)
     return wording.done
+
+
+def _parted(changes: Changes, place: Place) -> str:
+    """An overlay does not say whether a command wrote over a file or put another in its place."""
+    replaced = (Path(c.path) for c in changes.planned if c.kind == "replaced" and not c.folded_into)
+    if not (names := [place.show(path) for path in other_names(place, replaced)]):
+        return ""
+    return (
+        f"\n(The other names, or hard links, of {some(names, 5)} keep the old contents. "
+        "edit_file and write_file change a file under all its names.)"
+    )
 
 
 def _plan(ran: Run, place: Place) -> Changes:
@@ -230,6 +243,9 @@ def _approval_for(changes: Changes, place: Place, network: bool) -> NeedsApprova
     return access.together(
         access.to_set_running(place, replace(intent, changed=set(intent.changed) - folders)),
         access.to_change(place, guarded),
+        access.to_change_other_names(
+            place, (Path(c.path) for c in planned if c.kind == "appended")
+        ),
         None if network else access.to_destroy(place, intent, changes.bytes_to_keep),
     )
 

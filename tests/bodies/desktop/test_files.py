@@ -50,8 +50,8 @@ async def test_changes_keep_a_files_mark_and_line_endings(desktop, mark, end):
 
     desktop.put(saved("one\ntwo\none\ntwo"))
     await desktop.failed("edit_file", path="a.txt", old="one\n\ntwo", new="")
-    edited = await desktop.done("edit_file", path="a.txt", old="one\ntwo", new="\\1\n2")
-    assert edited == "Replaced 2 occurrences in a.txt."
+    edited = await desktop.done("edit_file", path="a.txt", old="one\ntwo", new="\\1\n2", all=True)
+    assert edited.startswith("Replaced 2 occurrences in a.txt.")
     await desktop.done("write_file", path="a.txt", content="3\n", append=True)
     assert desktop.files() == saved("\\1\n2\n\\1\n2\n3\n")
     await desktop.done("write_file", path="a.txt", content="new\n")

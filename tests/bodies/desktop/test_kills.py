@@ -54,6 +54,7 @@ def random_call(chance, there):
             ("edit_file", {"path": "big", "old": f"\n{chance.randrange(10**5)}\n", "new": text}),
             ("copy_files", {"paths": paths, "to": to}),
             ("move_files", {"paths": paths, "to": to}),
+            ("rename_files", {"renames": [[path, to], [to, chance.choice([path, "new/name"])]]}),
             ("delete_files", {"paths": [path]}),
         ]
     )

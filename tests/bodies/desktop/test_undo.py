@@ -23,7 +23,7 @@ async def test_undoing_in_reverse_restores_everything(desktop, other_disk, acros
     results = [
         await desktop.call("write_file", path="new/inner/c.txt", content="c"),
         await desktop.call("write_file", path="a.txt", content="replaced"),
-        await desktop.call("edit_file", path="big.log", old="line", new="row"),
+        await desktop.call("edit_file", path="big.log", old="line", new="row", all=True),
         await desktop.call("write_file", path="big.log", content="more", append=True),
         await desktop.call("copy_files", paths=["old", "big.log"], to="backup"),
         await desktop.call("move_files", paths="*.txt, *.log", to="old"),
