@@ -7,8 +7,8 @@ from bodies.desktop import access, csv_formulas, edit_results
 from bodies.desktop.access import Intent
 from bodies.desktop.formats import format_of
 from bodies.desktop.place import Place
-from bodies.desktop.saving import encoded_like, file_to_write, read_whole, save
-from bodies.desktop.text import LINE_END, plain, with_endings_of
+from bodies.desktop.saving import file_to_write, read_whole, save
+from bodies.desktop.text import LINE_END, encoded_like, plain, with_endings_of
 from bodies.desktop.unmasking import Unmasking, holds_a_mask, in_sight
 from bodies.desktop.wording import count, some
 from vagus import VagusError

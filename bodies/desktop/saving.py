@@ -1,8 +1,6 @@
 """What write_file and edit_file share: finding the file, reading it, and saving it as it was."""
 
 import os
-from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from bodies.desktop.changes.in_place import would_lose_something
@@ -59,22 +57,6 @@ def read_start(place: Place, file: Path, limit: int = MAX_EDITED_BYTES) -> Decod
     if not data.strip(b"\0"):
         return Decoded("")
     return decode(data, place.show(file), partial=len(data) == limit)
-
-
-def encoded_like(held: Decoded, text: str, name: str, data: bytes = b"") -> bytes:
-    """`data` is what `held` was read from: its lines that `text` still has keep their bytes."""
-    if held.encoding == "gb18030":
-        # Programs that saved it as GBK cannot read the rest of GB 18030.
-        with suppress(UnicodeError):
-            held.text.encode("gbk")
-            held = replace(held, encoding="gbk")
-    whole = held.encode(text, name)
-    if not data or held.encode(held.text, name) == data:
-        return whole
-    # Some encodings have two codes for one character.
-    saved = dict(zip(held.text.split("\n"), data[len(held.mark) :].split(b"\n"), strict=False))
-    lines = (saved.get(line) or line.encode(held.encoding) for line in text.split("\n"))
-    return held.mark + b"\n".join(lines)
 
 
 def save(place: Place, file: Path, data: bytes, done: str, shown: str = "") -> str:

@@ -119,6 +119,13 @@ async def test_bytes_that_an_edit_does_not_touch_stay(desktop):
     assert (held(desktop, "b"), held(desktop, "c")) == (b"a\r\nB\nC\nd\r", late + b"f\xfcr")
 
 
+async def test_stray_bytes_outlast_an_edit(desktop):
+    text = CHINESE.encode().replace(b"740", b"\xff740\xe4\xb8") + b"\xfe\n\xfd\n"
+    desktop.put({"a": text})
+    await desktop.done("edit_file", path="a", old="740", new="760")
+    assert held(desktop, "a") == text.replace(b"740", b"760")
+
+
 async def test_cells_of_a_csv_do_not_become_formulas(desktop):
     harmless = '-5,+4.5,-1e+5,+49 (30) 123/45,@ana,- milk,-,"a,=b",=\n'
     desktop.put({"a.csv": "=SUM(A1:A2),x\n"})
