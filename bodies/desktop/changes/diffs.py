@@ -21,6 +21,7 @@ MAX_CHARACTERS = 2**20
 # Comparing takes quadratic time at worst.
 MAX_COMPARED_BYTES, MAX_COMPARED_LINES = 256 * 1024, 5_000
 MAX_DECODED_BYTES = 2 * 2**20
+LONGEST_LINE = 20_000
 CONTEXT_BYTES, CONTEXT_LINES = 2_048, 3
 
 _DOCUMENTS = (".docx", ".docm", ".dotx", ".xlsx", ".xlsm", ".xltx")
@@ -103,6 +104,9 @@ def _of_other_encodings(old: Path | None, new: Path | None, appends: bool) -> st
     before, after = (side.read_bytes() if side else b"" for side in (old, new))
     after = before + after if appends else after
     was, now = decode(before), decode(after)
+    # Some code page fits almost any bytes.
+    if any(len(line) > LONGEST_LINE for each in (was, now) for line in each.text.splitlines()):
+        return "(Not text)\n"
     # A guess at the same file may come out otherwise after a change.
     is_guessed = not any(each.encoding.startswith("utf") for each in (was, now))
     return _compared(was.text, after.decode(was.encoding, "replace") if is_guessed else now.text)
