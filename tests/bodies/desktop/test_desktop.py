@@ -13,6 +13,7 @@ async def test_each_tool_declares_what_it_can_do(desktop):
         return {tool.name for tool in desktop.link.hello.tools if flag(tool)}
 
     assert named(lambda t: t.outside) == {
+        "edit_file",
         "read_files",
         "search_files",
         "sandboxed_shell",
