@@ -148,6 +148,20 @@ async def test_a_chats_new_words_get_the_owners_grants_only_by_asking(vagus, mod
     await until(is_edited)
 
 
+async def test_a_chat_changes_only_what_it_fills_in(vagus, model):
+    await vagus.post("webhooks", name="door")
+    rule = {"source": "webhook", "event": "door", "where": ["a=1"], "remind": True}
+    made, chat = await vagus.post("event-rules", text="Ring", **rule), await vagus.chat()
+    calling(model, call("edit_schedule", id=made["id"], text="Knock", at="", where=[]))
+    await chat.say("Say knock")
+    assert await vagus.get("event-rules") == [made | {"text": "Knock"}]
+
+    calling(model, call("edit_schedule", id=made["id"], where=["none"], does="order"))
+    await chat.say("Do it, and always")
+    (edited,) = await vagus.get("event-rules")
+    assert (edited["when"], edited["remind"]) == ("webhook door", False)
+
+
 async def test_after_outside_text_an_edit_asks_or_else_is_not_trusted(vagus, lab, model):
     @lab.body.tool(effect="read", outside=True)
     def page() -> str:

@@ -233,8 +233,18 @@ async def test_one_made_in_a_chat_follows_the_owner_unless_it_is_wanted_there(va
     await run(vagus, free)
     await run(vagus, here)
 
-    await until(lambda: heard(phone, "Here") and heard(tablet, "Free"))
-    assert heard(phone, "Free") == [("family", None), (None, None)]
+    calls += [
+        call("edit_schedule", id=free["id"], reports="here"),
+        call("edit_schedule", id=here["id"], reports="wherever they are"),
+    ]
+    await speak(phone, chat="club")
+    await speak(tablet)
+    await run(vagus, free)
+    await run(vagus, here)
+
+    await until(lambda: heard(tablet, "Here") and len(heard(phone, "Free")) == 3)
+    assert heard(tablet, "Free") == [(None, None)]
+    assert heard(phone, "Free") == [("family", None), (None, None), ("club", None)]
     assert heard(phone, "Here") == [("family", None)]
 
 

@@ -19,6 +19,8 @@ from vagus.triggers.spans import spell_span
 from vagus.triggers.types import Maker, NewRule, NewSchedule, Trigger, describe
 
 Here = Annotated[bool, Field(description="Only if they ask for it in this very chat or group")]
+# Not a boolean: models fill one that they do not need with false, which would be a change.
+Does = Literal["same", "remind", "order"]
 
 EVENTS_NAMED = 12
 LISTED_CHARACTERS = 10_000
@@ -149,7 +151,7 @@ async def list_schedules(context: BrainContext) -> str:
 
 
 async def _check_edit(
-    id: str, text: str, remind: bool | None, where: tuple[str, ...] | None, context: BrainContext
+    id: str, text: str, does: Does, where: tuple[str, ...], context: BrainContext
 ) -> NeedsApproval | None:
     """What the owner allowed was for the words and the events that they saw."""
     trigger = await _their(id, context)
@@ -157,8 +159,8 @@ async def _check_edit(
     is_reworded = text.strip() not in ("", wish.text)
     is_other_work = (
         is_reworded
-        or (wish.remind and remind is False)
-        or (pattern and where not in (None, pattern.where))
+        or (wish.remind and does == "order")
+        or (pattern and where not in ((), pattern.where))
     )
     usual_budget = context.services.live.settings.limits.max_task_cost
     leave = [f"use {', '.join(wish.allow)} unasked"] if wish.allow else []
@@ -193,13 +195,13 @@ async def edit_schedule(
     id: str,
     context: BrainContext,
     text: str = "",
-    remind: bool | None = None,
+    does: Does = "same",
     at: str = "",
     cron: str = "",
     every: str = "",
     zone: str = "",
-    where: tuple[str, ...] | None = None,
-    here: bool | None = None,
+    where: Annotated[tuple[str, ...], Field(description="A rule's conditions, or none")] = (),
+    reports: Literal["same", "here", "wherever they are"] = "same",
 ) -> str:
     """Change a schedule, a reminder or an event rule, by its id. Give only what changes."""
     if context.scope.trigger:
@@ -207,18 +209,23 @@ async def edit_schedule(
     old, triggers = await _their(id, context), context.services.triggers
     asked = {"text": text, "at": at, "cron": cron, "every": every, "zone": zone, "where": where}
     given: dict[str, object] = {name: value for name, value in asked.items() if value}
-    given |= {} if remind is None else {"remind": remind}
-    given |= {"where": ()} if old.pattern and where == () else {}
+    if does != "same":
+        given["remind"] = does == "remind"
+    if where == ("none",):
+        given["where"] = ()
     is_reworded = text.strip() not in ("", old.wish.text)
-    given |= {"steps": ()} if is_reworded else {}
-    if not given and here is None:
+    if is_reworded:
+        given["steps"] = ()
+    if not given and reports == "same":
         raise VagusError("Give what should change.")
     edit = parse(ScheduleEdit if old.timing else RuleEdit, given, f"The edit of a {old.kind}")
     new = await triggers.edited(old, edit)
     tainted_by = _taint(context) or (None if is_reworded else old.maker.tainted_by)
     new = new.but(maker=new.maker.but(tainted_by=tainted_by))
-    if here is not None and not old.maker.player:
-        new = _pinned(new, context.scope) if here else new.but(maker=new.maker.but(pinned=False))
+    if reports == "here":
+        new = _pinned(new, context.scope)
+    elif reports != "same":
+        new = new.but(maker=new.maker.but(pinned=False))
     if (stored := await triggers.replace(old, new)) is None:
         raise VagusError("It was changed just now. List them again.")
     context.undo_data = old, stored
