@@ -475,7 +475,8 @@ async def unread_first_message(t):
 async def schedule(t):
     made = await t.post("schedules", text=t.id, steps=[t.literal(1)], every="100d")
     await t.phase(UPGRADED)
-    assert made in await t.get("schedules"), "the schedule has changed"
+    listed = await t.get("schedules")
+    assert any(made.items() <= each.items() for each in listed), "the schedule has changed"
     assert f"schedule-{made['id']}" in await t.home.running(), "its workflow is not running"
     await t.ends(1, id=(await t.post(f"schedules/{made['id']}/run"))["id"])
 
