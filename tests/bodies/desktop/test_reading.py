@@ -223,6 +223,12 @@ async def test_no_part_of_a_file_gives_a_secret_away(desktop):
     assert re.search(r"9\tkey = \[secret:\w+\]$", seen)
 
 
+async def test_a_key_in_a_document_is_still_known_for_one(desktop):
+    desktop.put({"a.docx": word(KEY), "b.xlsx": workbook(A=[[KEY]]), "c.html": f"<p>{KEY}</p>"})
+    mask = Redactor(Settings(home=desktop.home, cache=shared_cache())).mask_keys
+    assert mask(await desktop.done("read_files", paths="*", view="text")).count("[secret:") == 3
+
+
 async def test_a_private_key_in_another_encoding_asks_too(desktop):
     key = f"-----BEGIN PRIVATE KEY-----\n{'Ab1' * 20}\n-----END PRIVATE KEY-----\n"
     desktop.put({"kept": key.encode("utf-16")})
