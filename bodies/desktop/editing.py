@@ -12,7 +12,7 @@ from bodies.desktop.text import LINE_END, encoded_like, plain, with_endings_of
 from bodies.desktop.unmasking import Unmasking, holds_a_mask, in_sight
 from bodies.desktop.wording import count, some
 from vagus import VagusError
-from vagus.sdk import BARE_MASK, MASK, decode, read_document
+from vagus.sdk import BARE_MASK, MASK, decode, keys_in, read_document
 
 SHORTEST_UNIQUE_SECRET = 17
 CHANGES_SHOWN = 10
@@ -81,7 +81,10 @@ def _in_word(place: Place, path: Path, old: str, new: str, every: bool) -> tuple
     unmasking.require_none_lost(edited)
     if edited == story.text:
         raise VagusError(f"Nothing was changed: new is what {name} has there already.")
-    shown = edit_results.changes(meant, new, _replaced(meant, new), numbered=False)
+    expected = _replaced(meant, new)
+    if "".join(edited.split()) != "".join(expected.split()):
+        raise VagusError(f"Nothing was changed: {name} cannot be edited so. Change less at a time.")
+    shown = edit_results.changes(meant, new, expected, numbered=False)
     return file.to_bytes(), _done(name, meant, found), f"\n{readable(shown)}"
 
 
@@ -95,7 +98,9 @@ def _in_workbook(
     if holds_a_mask(old + new):
         text = read_document(path, pictures=0).text
         old, new = _unmasked(Unmasking(place, name, text), old, new, text)
-    if not (found := workbook_edits.matches(book, old, new)):
+    found = workbook_edits.matches(book, old, new)
+    found = [each for each in found if not any(_cuts_a_secret(old, c.old, c.new) for c in each)]
+    if not found:
         raise VagusError(
             f"No cell of {name} holds that. Give a whole number or date, some words of a cell, or "
             "cells side by side, as in `Rent | 740`. What a formula gives cannot be changed."
@@ -117,6 +122,11 @@ def _in_workbook(
         for c in changes[:CHANGES_SHOWN]
     ]
     return book.package.to_bytes(), done, "\n" + "\n".join(lines)
+
+
+def _cuts_a_secret(old: str, before: str, after: str) -> bool:
+    secrets = (before[start:end] for start, end in keys_in(before, None))
+    return any(secret not in after and secret not in old for secret in secrets)
 
 
 def _unmasked(unmasking: Unmasking, old: str, new: str, text: str) -> tuple[str, str]:

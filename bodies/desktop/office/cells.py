@@ -14,7 +14,7 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?", re.ASCII)
 # Spreadsheets disagree about the days before.
 _FIRST_DATE = datetime(1900, 3, 1)
 _AMOUNT = re.compile(
-    r"(?P<sign>[-+−]?)(?P<before>[$€£¥₹₩] ?)?(?P<digits>\d[\d.,]*)(?P<after>%|[ \xa0]?[€£])?",
+    r"(?P<sign>[-+−]?)(?P<before>[$€£¥₹₩] ?)?(?P<digits>\d[\d.,]*)(?P<after>%|[ \xa0]?[$€£¥₹₩])?",
     re.ASCII,
 )
 _WITH_POINT = re.compile(r"(0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.(\d+))?")

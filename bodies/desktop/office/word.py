@@ -1,6 +1,7 @@
 """Markdown as a new Word file, or at the end of one."""
 
 import io
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -22,7 +23,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 
 from bodies.desktop.office.package import Package
-from bodies.desktop.office.tables import pipe_cells
+from bodies.desktop.office.tables import is_rule, pipe_cells
 from bodies.desktop.text import plain
 from bodies.desktop.wording import count
 from vagus import VagusError
@@ -72,6 +73,17 @@ def parser() -> MarkdownIt:
     return MarkdownIt("commonmark", options).enable(["table", "strikethrough"])
 
 
+def _with_rules(lines: list[str]) -> Iterator[str]:
+    """A table is read with no rule under its header, and Markdown needs one."""
+    in_code = False
+    for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
+        yield line
+        in_code ^= line.startswith(("```", "~~~"))
+        is_first = line.startswith("| ") and line.endswith(" |") and "|" not in before
+        if is_first and not (in_code or is_rule(after)):
+            yield "|---" * len(pipe_cells(line)) + "|"
+
+
 def _xml(tag: str, attributes: str = "", inner: str = "") -> Any:
     return parse_xml(f"<w:{tag} {nsdecls('w', 'r')} {attributes}>{inner}</w:{tag}>")
 
@@ -81,11 +93,11 @@ class _Writer:
         self._document = document
         self._style_ids: dict[str, str] = {}
         self._lines: list[str] = []
-        self._pictures = 0
+        self._pictures = self._list_id = self._lists_at = 0
 
     def write(self, content: str) -> tuple[bytes, str]:
-        self._lines = plain(content).split("\n")
-        tokens = parser().parse(plain(content))
+        self._lines = list(_with_rules(plain(content).split("\n")))
+        tokens = parser().parse("\n".join(self._lines))
         if any(token.level >= MAX_NESTING - 1 for token in tokens):
             raise VagusError("Its lists or quotes are nested too deep. Flatten them.")
         for node in Node(tokens).children:
@@ -141,7 +153,11 @@ class _Writer:
     def _numbering(self, is_ordered: bool, level: int, start: int) -> int:
         """Each list has its own, so that it counts from its own start."""
         root = self._numbering_part.element
-        id = max(map(int, root.xpath("w:abstractNum/@w:abstractNumId")), default=0) + 1
+        if not self._list_id:
+            taken = root.xpath("w:abstractNum/@w:abstractNumId | w:num/@w:numId")
+            self._list_id = max(map(int, taken), default=0)
+            self._lists_at = len(root.xpath("w:numPicBullet | w:abstractNum"))
+        id = self._list_id = self._list_id + 1
         levels = "".join(
             f'<w:lvl w:ilvl="{at}"><w:start w:val="{start if at == level else 1}"/>'
             f'<w:numFmt w:val="{"decimal" if is_ordered else "bullet"}"/>'
@@ -150,9 +166,22 @@ class _Writer:
             "</w:pPr></w:lvl>"
             for at in range(level + 1)
         )
-        before = len(root.xpath("w:numPicBullet | w:abstractNum"))
-        root.insert(before, _xml("abstractNum", f'w:abstractNumId="{id}"', levels))
-        return int(root.add_num(id).numId)
+        # All definitions come before all uses.
+        root.insert(
+            self._lists_at, _xml("num", f'w:numId="{id}"', f'<w:abstractNumId w:val="{id}"/>')
+        )
+        root.insert(self._lists_at, _xml("abstractNum", f'w:abstractNumId="{id}"', levels))
+        self._lists_at += 1
+        return id
+
+    def _link(self, address: str) -> Any:
+        """The library's own way looks through all links for each one."""
+        relations = self._document.part.rels
+        id = next(
+            f"rId{n}" for n in itertools.count(len(relations) + 1) if f"rId{n}" not in relations
+        )
+        relations.add_relationship(RELATIONSHIP_TYPE.HYPERLINK, address, id, is_external=True)
+        return _xml("hyperlink", f'r:id="{id}"')
 
     @cached_property
     def _numbering_part(self) -> Any:
@@ -173,7 +202,7 @@ class _Writer:
             # Markdown would drop them.
             if any(pipe_cells(self._lines[at].lstrip("> "))[width:]):
                 raise VagusError(
-                    f"Line {at + 1} has more cells than its table has headings. "
+                    f"A row has more cells than its table has headings: {self._lines[at][:80]}. "
                     "Write a | inside a cell as \\|."
                 )
         if not self._document.sections:
@@ -199,8 +228,7 @@ class _Writer:
             if address or "code" in own:
                 run._r.style = self._style("Hyperlink" if address else "HTML Code")
             if address and address != linked_to:
-                id = self._document.part.relate_to(address, RELATIONSHIP_TYPE.HYPERLINK, True)
-                paragraph._p.append(link := _xml("hyperlink", f'r:id="{id}"'))
+                paragraph._p.append(link := self._link(address))
             if address and link is not None:
                 link.append(run._r)
             linked_to = address

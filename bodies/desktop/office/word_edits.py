@@ -44,10 +44,16 @@ class Story:
 
     def __init__(self, paragraphs: list[Element]) -> None:
         self._pieces = [piece for paragraph in paragraphs for piece in _pieces(paragraph)]
+        self._blank = set(paragraphs).difference(piece.element for piece in self._pieces)
         self._starts = [0, *accumulate(len(piece.text) for piece in self._pieces)]
         self.text = "".join(piece.text for piece in self._pieces)
 
     def replace(self, found: list[re.Match[str]], old: str, new: str) -> None:
+        # What is added after a paragraph must not go into the next, which may be a table's.
+        if old.endswith("\n") and new.startswith(old) and not new.endswith("\n"):
+            new += "\n"
+        if old.endswith("\n") and new.endswith("\n"):
+            old, new = old[:-1], new[:-1]
         differences, written = list(_differences(old, new)), []
         # From the end, so that the places before stay true.
         for at in (each.start() for each in reversed(found)):
@@ -58,6 +64,8 @@ class Story:
 
     def _splice(self, start: int, end: int, text: str) -> list[Element]:
         """Gives the element that has taken `text`."""
+        if start == len(self.text):
+            start, end, text = start - 1, start - 1, f"\n{text}"
         first = bisect_right(self._starts, start) - 1
         covered = range(first, bisect_right(self._starts, end - 1) if end > start else first)
         holder, offset = self._holder(first, start, end) if text else (None, 0)
@@ -72,7 +80,7 @@ class Story:
             _set(holder, kept[:offset] + text + kept[offset:])
         for element in (self._pieces[at].element for at in reversed(covered)):
             if element.tag == f"{_W}p":
-                _join(element)
+                _join(element, self._blank)
         return [] if holder is None else [holder]
 
     def _holder(self, at: int, start: int, end: int) -> tuple[Element, int]:
@@ -140,6 +148,8 @@ def _unmarked(markdown: str) -> str:
         return "".join(token.content for token in tokens)
 
     for line in (line for line in markdown.split("\n") if not is_rule(line)):
+        if not line and text.endswith(CELL_END):
+            continue
         if re.search(r"^\||(?<!\\) \| ", line):
             text += CELL_END.join(map(words, pipe_cells(line))) + CELL_END
         else:
@@ -185,7 +195,8 @@ def _next_paragraph(paragraph: Element) -> Element | None:
 
 
 def _has_words(paragraph: Element) -> bool:
-    return any(each.text for each in paragraph.iter(f"{_W}t"))
+    has_a_tab = paragraph.find(f".//{_W}r/{_W}tab") is not None
+    return has_a_tab or any(each.text for each in paragraph.iter(f"{_W}t"))
 
 
 def _set(element: Element, text: str) -> None:
@@ -193,14 +204,14 @@ def _set(element: Element, text: str) -> None:
     element.set(SPACE, "preserve")
 
 
-def _join(paragraph: Element) -> None:
+def _join(paragraph: Element, blank: set[Element]) -> None:
     """Its end was deleted. If its words were too, the next keeps its own style."""
     following = _next_paragraph(paragraph)
     if not _has_words(paragraph):
         if following is not None and next(paragraph.iter(*_NOT_TEXT), None) is None:
             paragraph.getparent().remove(paragraph)
         return
-    while following is not None and following.tag == paragraph.tag and not _has_words(following):
+    while following in blank:
         following = _next_paragraph(following)
     if following is None:
         return

@@ -50,7 +50,7 @@ def summary(sheets: dict[str, Sheet]) -> str:
         for name, sheet in sheets.items()
     ]
     long = [f"row {n} of {name}" for name, sheet in sheets.items() if (n := sheet.first_long_row)]
-    warning = f". There are more cells than headings in {some(long, 3)}: is a separator not quoted"
+    warning = f". There are more cells than headings in {some(long, 3)}; a comma may need quotes"
     return f"sheet{'s' * (len(sizes) > 1)} {some(sizes)}" + warning * bool(long)
 
 

@@ -10,6 +10,8 @@ from python_calamine import CalamineWorkbook
 
 from bodies.desktop.office import workbook
 
+pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells")
+
 RENT = [["Item", "Cost"], ["Rent, May", 740], ["Tea", -2.5]]
 REPORT = """# 报告 Report
 
@@ -95,11 +97,7 @@ def test_only_what_has_one_reading_becomes_a_number_or_a_date():
     ]
     cells = [*read, *texts]
     data, _ = workbook.make("\t".join("h" * len(cells)) + "\n" + "\t".join(cells))
-    row = (
-        CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
-        .get_sheet_by_index(0)
-        .to_python()[1]
-    )
+    row = CalamineWorkbook.from_filelike(io.BytesIO(data)).get_sheet_by_index(0).to_python()[1]
     assert row[len(read) :] == texts
     assert sheets(data)["Sheet1"][1][: len(read)] == list(read.values())
     sheet = parts(io.BytesIO(data))["xl/worksheets/sheet1.xml"]
@@ -155,7 +153,7 @@ async def test_a_workbook_by_month_is_one_call_and_reads_back_as_it_was_written(
         ("a.xlsx", "a," * 20_000, "16,384"),
         ("a.xlsx", '{"a": 1}', "no table"),
         ("a.docx", "a\x07", "U+0007"),
-        ("a.docx", "| a |\n|---|\n| b | c |", "Line 3"),
+        ("a.docx", "| a |\n|---|\n| b | c |", "more cells"),
         ("a.docx", "> " * 200 + "a", "too deep"),
     ],
     ids=range(6),
@@ -239,7 +237,7 @@ async def test_paragraphs_cells_and_headers_are_edited_as_they_were_read(desktop
         ("Draft 1", "Final"),
         ("# Lease", "# Our lease"),
         ("No pets.\n\n", ""),
-        ("- No smoking.", "- No smoking.\n- No\tdrums."),
+        ("- No smoking.\n", "- No smoking.\n- No\tdrums.\n"),
         ("| Deposit | 1480 |  |", "| Deposit | 1520 | paid |"),
     ]:
         await desktop.done("edit_file", path=lease.name, old=old, new=new)
@@ -252,6 +250,16 @@ async def test_paragraphs_cells_and_headers_are_edited_as_they_were_read(desktop
     ]
     assert [cell.text for cell in document.tables[0].rows[0].cells] == ["Deposit", "1520", "paid"]
     assert document.sections[0].header.paragraphs[0].text == "Final"
+
+
+async def test_paragraphs_are_joined_and_split_and_no_other_is_touched(desktop):
+    await desktop.done(
+        "write_file", path="a.docx", content="a b\n\nc\n\nd e\n\n| f | g |\n| h | i |"
+    )
+    await desktop.done("edit_file", path="a.docx", old="b\n\nc", new="b")
+    await desktop.done("edit_file", path="a.docx", old="d e\n", new="d\n\ne\n\nnew\n")
+    assert texts(file := desktop.folder / "a.docx") == ["a b", "d", "e", "new", ""]
+    assert [cell.text for cell in docx.Document(file).tables[0].columns[0].cells] == ["f", "h"]
 
 
 async def test_what_cannot_be_done_to_a_word_file_leaves_it_alone(desktop, lease):
@@ -320,6 +328,13 @@ async def test_an_edit_of_a_workbook_changes_only_the_cells(desktop, costs):
     assert parts(costs)["xl/charts/chart1.xml"] == before["xl/charts/chart1.xml"]
 
 
+async def test_an_edit_of_a_workbook_passes_over_secrets(desktop):
+    token = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+    await desktop.done("write_file", path="a.xlsx", content=f"Key,Room\n{token},B2")
+    await desktop.done("edit_file", path="a.xlsx", old="B2", new="C3", all=True)
+    assert sheets(desktop.folder / "a.xlsx")["Sheet1"][1] == [token, "C3"]
+
+
 async def test_rows_and_sheets_are_appended_to_a_workbook(desktop, costs):
     async def append(content):
         return await desktop.call("write_file", path=costs.name, content=content, append=True)
@@ -342,7 +357,7 @@ async def test_rows_and_sheets_are_appended_to_a_workbook(desktop, costs):
     )
     assert sheets(costs)["Dates"] == [["Day", "Code"], [datetime(2024, 5, 1), "007"]]
     assert book["Dates"]["A1"].font.b and "xl/charts/chart1.xml" in parts(costs)
-    assert CalamineWorkbook.from_path(costs, load_merged_cells=False).sheet_names == [
+    assert CalamineWorkbook.from_path(costs).sheet_names == [
         "Costs",
         "Sum",
         "Dates",
