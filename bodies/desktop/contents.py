@@ -34,10 +34,12 @@ class Stretch(NamedTuple):
     end: int
     line: int
     """The number of the first."""
+    guess: str = ""
+    """Names the encoding, if it was guessed."""
 
     @classmethod
-    def whole(cls, text: str) -> "Stretch":
-        return cls(text, 0, len(text), 1)
+    def whole(cls, text: str, guess: str = "") -> "Stretch":
+        return cls(text, 0, len(text), 1, guess)
 
 
 def kind_of(file: Path) -> "Kind":
@@ -59,7 +61,8 @@ def stretches_of(file: Path, name: str) -> Iterator[Stretch]:
     """At least one. Every line ends in a line feed."""
     with file.open("rb") as data:
         if os.fstat(data.fileno()).st_size <= DECODED_WHOLE_BYTES:
-            yield Stretch.whole(plain(sdk.decode(data.read(), name).text))
+            whole = sdk.decode(data.read(), name)
+            yield Stretch.whole(plain(whole.text), whole.guess)
             return
         start = sdk.decode(data.read(STRETCH_CHARACTERS), name, partial=True)
         data.seek(len(start.mark))
@@ -71,7 +74,8 @@ def stretches_of(file: Path, name: str) -> Iterator[Stretch]:
         before, these, line = "", lines(), 1
         while these:
             after = lines()
-            yield Stretch(before + these + after, len(before), len(before) + len(these), line)
+            end = len(before) + len(these)
+            yield Stretch(before + these + after, len(before), end, line, start.guess)
             before, these, line = these[-MARGIN_CHARACTERS:], after, line + these.count("\n")
 
 

@@ -62,8 +62,9 @@ def page_of(
     """With no range, a text that fits is given as it is, with no numbers."""
     asked = wanted or Range()
     stretch, total = _find(text(), asked.first)
+    guess = f", {stretch.guess}" if stretch.guess else ""
     if not total or (not wanted and stretch.end == len(stretch.text) and room.holds(stretch.text)):
-        about = f"{count(total, 'line')}, {count(len(stretch.text.split()), 'word')}"
+        about = f"{count(total, 'line')}, {count(len(stretch.text.split()), 'word')}{guess}"
         return Page(about, stretch.text, (0, stretch.end))
     first, last = (n if n > 0 else total + 1 + n for n in (asked.first, asked.last))
     first, last = max(first, 1), min(last, total)
@@ -86,7 +87,7 @@ def page_of(
     reached = first + len(lines) - 1
     if lines[1:] or not go_on:
         go_on = f"start_line={reached + 1}" * (reached < last)
-    about = f"lines {first} to {reached} of {total}"
+    about = f"lines {first} to {reached} of {total}{guess}"
     return Page(about, "\n".join(lines), (spans[0][0], spans[-1][1]), go_on)
 
 

@@ -20,7 +20,7 @@ csv.field_size_limit(2**31 - 1)
 
 
 def read(request: Request) -> Document:
-    text, problems = text_of(request)
+    text = text_of(request)
     if hint := _EXCELS_HINT.match(text):
         delimiter, text = hint[1], text[hint.end() :]
     else:
@@ -31,10 +31,10 @@ def read(request: Request) -> Document:
         io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=spaced, strict=True
     )
     try:
-        return Document("csv", (table_part("", reader, request.rows),), problems=problems)
+        return Document("csv", (table_part("", reader, request.rows),))
     except csv.Error:
         problem = f"Its quotes do not pair up by line {reader.line_num}, so it is given as it is."
-        return Document("csv", (Part("", text),), problems=(*problems, problem))
+        return Document("csv", (Part("", text),), problems=(problem,))
 
 
 def _fit(sample: str, delimiter: str) -> int:
