@@ -173,7 +173,7 @@ class Planning:
             return stubs.Planned(plan=plan)
         context = await self.builder.recollect(at.scope, context, context.goal, TASK_MEMORIES)
         own = tuple(
-            ToolSummary(name=spec.name, description=spec.description)
+            ToolSummary(name=spec.name, description=one_line(spec.description))
             for spec in on_offer(Situation(toolbox, at.scope), context.goal)
         )
         goal = context.goal + note_for_planner(self.builder, at.scope)

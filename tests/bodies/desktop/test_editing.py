@@ -119,11 +119,10 @@ async def test_bytes_that_an_edit_does_not_touch_stay(desktop):
     assert (held(desktop, "b"), held(desktop, "c")) == (b"a\r\nB\nC\nd\r", late + b"f\xfcr")
 
 
-async def test_stray_bytes_outlast_an_edit(desktop):
-    text = CHINESE.encode().replace(b"740", b"\xff740\xe4\xb8") + b"\xfe\n\xfd\n"
-    desktop.put({"a": text})
-    await desktop.done("edit_file", path="a", old="740", new="760")
-    assert held(desktop, "a") == text.replace(b"740", b"760")
+async def test_a_text_that_fits_several_encodings_is_edited_in_the_commonest(desktop):
+    desktop.put({"a": "Name;Miete\r\nMüller;740,50 €\r\n".encode("cp1252")})
+    await desktop.done("edit_file", path="a", old="Müller", new="Peña")
+    assert held(desktop, "a") == "Name;Miete\r\nPeña;740,50 €\r\n".encode("cp1252")
 
 
 async def test_cells_of_a_csv_do_not_become_formulas(desktop):
