@@ -15,8 +15,9 @@ from bodies.desktop.hits import Query
 from bodies.desktop.listing import can_list, listing, most_listed
 from bodies.desktop.matching import expand
 from bodies.desktop.place import Place
+from bodies.desktop.saving import file_to_write
 from bodies.desktop.searching import Search, is_named
-from bodies.desktop.writing import changes_files, file_to_write, write
+from bodies.desktop.writing import changes_files, write
 from vagus import Body, CallContext, NeedsApproval
 from vagus.sdk import Settings
 

@@ -21,11 +21,11 @@ from bodies.desktop.hard_links import is_from_a_store
 from bodies.desktop.place import Place
 from bodies.desktop.saving import (
     all_or_none,
+    file_to_write,
     read_start,
     read_whole,
     save,
 )
-from bodies.desktop.saving import file_to_write as file_to_write
 from bodies.desktop.text import BOM, encoded_like, line_count, with_endings_of
 from bodies.desktop.unmasking import Unmasking, holds_a_mask
 from bodies.desktop.wording import some
