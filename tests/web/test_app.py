@@ -339,6 +339,26 @@ def test_an_approval_shows_the_command_or_the_diff_and_only_allow_runs_it(page, 
     assert not (site.workspace / "ran.txt").exists()
 
 
+def test_a_chat_asks_in_place_and_its_model_then_answers(page, site, model):
+    def script(request):
+        last = request.messages[-1]
+        if last["role"] == "tool":
+            return f"You have {last['content'].strip()} free."
+        return call("desktop__shell", command="echo 68G")
+
+    model.script = script
+    page.goto(f"/chat/{site.api('POST', 'conversations')['id']}")
+    say(page, "Am I low on disk?")
+    thread = page.get_by_role("region", name="Messages")
+
+    expect(thread.get_by_role("group", name="Approval")).to_contain_text("echo 68G")
+    expect(page.get_by_role("group", name="Approval")).to_have_count(1)
+    press(thread, "Allow")
+
+    expect(thread.locator(".reply")).to_have_text(re.compile("You have 68G free"))
+    expect(thread.locator(".call")).to_contain_text("echo 68G")
+
+
 def test_a_rewind_shows_what_it_will_undo_and_undoes_it(page, site, model):
     first, second = site.workspace / "first.txt", site.workspace / "second.txt"
     working(model)(

@@ -9,13 +9,15 @@ import { useStore } from "../lib/store";
 import { Stacks, TaskLink, useTasks } from "../tasks/Stacks";
 import { Dialog } from "../ui/Dialog";
 import { Empty } from "../ui/layout";
+import { askedHere } from "./AskedHere";
 
 const ENDED_SHOWN = 4;
 const OPEN_SHOWN = 30;
 
 /** What is going on beside the chat: approvals first, then the stacks. */
 export function Now() {
-  const asking = useStore(approvals),
+  const shown = useStore(askedHere);
+  const asking = useStore(approvals).filter(({ id }) => !shown.includes(id)),
     { open, ended, known } = useTasks();
   return (
     <div className="now">

@@ -4,7 +4,7 @@ import { Link } from "wouter";
 import { path } from "../lib/api";
 import { plainCall, when, withoutCommand } from "../lib/format";
 import { known, t } from "../lib/i18n";
-import { tasks } from "../lib/live";
+import { approvals, tasks } from "../lib/live";
 import { useStore } from "../lib/store";
 import type { Message } from "../lib/types";
 import { StatusBadge } from "../tasks/Status";
@@ -13,6 +13,7 @@ import { Diffs, holdsDiff } from "../ui/Diff";
 import { Files } from "../ui/Files";
 import { Notice } from "../ui/layout";
 import { Markdown } from "../ui/Markdown";
+import { AskedHere } from "./AskedHere";
 import { discard, type Outgoing } from "./outbox";
 import { ReceiptSaid } from "./ReceiptSaid";
 import { hush, speak, speaking, useVoice } from "./voice";
@@ -37,6 +38,7 @@ export const Said = memo(function Said({
         </div>
       );
     case "reply":
+      if (message.asks) return <p className="said aside">{known(text)}</p>;
       return (
         <div className="said reply">
           <span className="unseen">{t("Vagus said:")}</span>
@@ -84,8 +86,8 @@ function ReadAloud({ message }: { message: Message }) {
 /** Word from a task. Only its latest carries the task's status, which may have moved on. */
 function News({ message, isLatest }: { message: Message; isLatest: boolean }) {
   const task = useStore(tasks)?.get(message.task ?? "");
-  const text = withoutCommand(message.text);
-  const asked = text !== message.text && /: Waiting for approval of /.test(text);
+  const open = useStore(approvals).find((approval) => approval.task === message.task);
+  if (message.asks && isLatest && open) return <AskedHere approval={open} />;
   return (
     <div className="said news">
       <Link href={path`/tasks/${message.task ?? ""}`}>
@@ -95,10 +97,10 @@ function News({ message, isLatest }: { message: Message; isLatest: boolean }) {
         </span>
         {task && isLatest && <StatusBadge task={task} />}
       </Link>
-      {asked ? (
+      {message.asks ? (
         <p className="muted">{t("It asked for your approval.")}</p>
       ) : (
-        <Markdown text={text} />
+        <Markdown text={withoutCommand(message.text)} />
       )}
       <Files ids={message.artifacts} />
     </div>

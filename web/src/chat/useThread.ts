@@ -85,7 +85,9 @@ export function useThread(id: string, first: Message[], onArrival: (message: Mes
       refetchInterval: busy && 1_500,
     },
   );
-  const progress = `${open[0]?.id} ${draft?.doing}`;
+  // After an approval the model goes on with a message that has had its first answer.
+  const goesOn = messages.findLast((message) => message.answers === draft?.answers)?.asks;
+  const progress = `${open[0]?.id} ${draft?.doing} ${messages.at(-1)?.serial}`;
   useEffect(() => {
     if (since) void refetch();
   }, [since, progress, refetch]);
@@ -108,7 +110,7 @@ export function useThread(id: string, first: Message[], onArrival: (message: Mes
     earlier,
     hasEarlier,
     openSince: open[0]?.time,
-    draft: open.some((turn) => turn.id === draft?.answers) ? draft : undefined,
+    draft: goesOn || open.some((turn) => turn.id === draft?.answers) ? draft : undefined,
   };
 }
 

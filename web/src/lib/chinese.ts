@@ -70,6 +70,8 @@ export const chinese = {
   "You said:": "你说：",
   "Vagus said:": "Vagus 说：",
   "The reply was stopped.": "回复已停止。",
+  "That needs approval. I will go on once it has been answered.":
+    "这需要批准。得到答复后我会继续。",
   "It asked for your approval.": "它请求了你的批准。",
   Sending: "发送中",
   Messages: "消息记录",
