@@ -20,6 +20,7 @@ async def owners_place(store: Store, agents: Agents, origin: Place) -> Place:
         (body.last_used, body.name)
         for body in await store.bodies.all()
         if body.role == "owner" and body.last_used
+        if body.traits is None or body.traits.hears
         if not body.is_avatar or body.name == origin.body
     ]
     typed = await _last_words(store, None) if uses else None

@@ -36,6 +36,8 @@ class Traits(Value):
     events: Annotated[tuple[EventSpec, ...], Field(max_length=MAX_EVENT_KINDS)] = ()
     inspects: bool = False
     """It answers `inspect` frames."""
+    hears: bool = True
+    """It passes messages on to a person, so a report may follow the owner to it."""
 
 
 class Position(Value):
