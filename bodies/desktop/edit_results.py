@@ -93,7 +93,8 @@ def hint(text: str, old: str) -> str:
     else:
         return "Read it, and copy old exactly."
     line = _cut(lines[at], max(lines[at].find(missing.strip()[:10]), 0), LINE_CHARACTERS)
-    shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
+    # In brackets, as a key that ran on from the t of \t would not be known as one.
+    shown = "".join(each if each.isprintable() else f"<{ascii(each)[1:-1]}>" for each in line)
     return f"Line {at + 1} {how}:\n{shown}"
 
 

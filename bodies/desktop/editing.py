@@ -8,7 +8,7 @@ from bodies.desktop.access import Intent
 from bodies.desktop.formats import format_of
 from bodies.desktop.place import Place
 from bodies.desktop.saving import file_to_write, read_whole, save
-from bodies.desktop.text import LINE_END, encoded_like, plain, with_endings_of
+from bodies.desktop.text import LINE_END, encoded_like, guess_said, plain, with_endings_of
 from bodies.desktop.unmasking import Unmasking, holds_a_mask, in_sight
 from bodies.desktop.wording import count, some
 from vagus import VagusError
@@ -18,6 +18,7 @@ SHORTEST_UNIQUE_SECRET = 17
 CHANGES_SHOWN = 10
 
 _OR_ALL = "or set all=true to change every one"
+_UNFORMATTED = " Markdown's marks were left out: new words look like those around them."
 
 
 def edit(place: Place, written: str, old: str, new: str, every: bool) -> str:
@@ -59,16 +60,23 @@ def _in_text(place: Place, path: Path, old: str, new: str, every: bool) -> str:
     edited, note = csv_formulas.as_text(path, edited, text)
     if edited == text:
         raise VagusError(f"Nothing was changed: new is what {name} has there already.")
-    done = _done(name, meant, found) + note
+    done = _done(name, meant, found) + note + guess_said(held, new)
     return save(place, path, encoded_like(held, edited, name, data), done, f"\n{shown}")
 
 
 def _in_word(place: Place, path: Path, old: str, new: str, every: bool) -> tuple[bytes, str, str]:
-    from bodies.desktop.office.word_edits import WordFile, as_words, pattern_for, readable
+    from bodies.desktop.office.word_edits import (
+        WordFile,
+        adds_marks,
+        as_words,
+        pattern_for,
+        readable,
+    )
 
     name, file = place.show(path), WordFile(read_whole(place, path))
     story, echoes = file.story(), file.story(echoes=True)
     unmasking = Unmasking(place, name, story.text)
+    note = _UNFORMATTED if adds_marks(old, new) else ""
     sought, new = as_words(*_unmasked(unmasking, old, new, story.text), story.text)
     found = list(pattern_for(sought).finditer(story.text)) if sought else []
     meant = _meant(place, name, found, old, readable(story.text))
@@ -85,7 +93,7 @@ def _in_word(place: Place, path: Path, old: str, new: str, every: bool) -> tuple
     if "".join(edited.split()) != "".join(expected.split()):
         raise VagusError(f"Nothing was changed: {name} cannot be edited so. Change less at a time.")
     shown = edit_results.changes(meant, new, expected, numbered=False)
-    return file.to_bytes(), _done(name, meant, found), f"\n{readable(shown)}"
+    return file.to_bytes(), _done(name, meant, found) + note, f"\n{readable(shown)}"
 
 
 def _in_workbook(

@@ -26,6 +26,8 @@ MAX_NAME_BYTES = 255
 PROBLEMS_SHOWN = 100
 RENAMES_SHOWN = 5
 
+_SLASHES = ("/", os.sep)
+
 
 class Rename(Input):
     old: str
@@ -112,8 +114,9 @@ def _pair(place: Place, rename: Rename) -> tuple[Path, Path]:
     if any(len(os.fsencode(part)) > MAX_NAME_BYTES for part in Path(rename.new).parts):
         raise VagusError(f"A name takes at most {MAX_NAME_BYTES} bytes.")
     old = place.entry(place.locate(rename.old))
-    written = rename.new + old.name * (rename.new.endswith(("/", os.sep)) and not old.is_dir())
-    new = new_name(place, old, written)
+    # From "a/" to "b/", it is the folder itself that is renamed.
+    keeps_its_name = rename.new.endswith(_SLASHES) and not rename.old.endswith(_SLASHES)
+    new = new_name(place, old, rename.new + old.name if keeps_its_name else rename.new)
     if not os.path.lexists(old):
         is_done = os.path.lexists(new)
         raise VagusError("No such file" + "; the new name exists, so it may be done" * is_done)

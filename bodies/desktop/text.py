@@ -1,6 +1,8 @@
 """Text with any line ending, and changed text as the kind of bytes that it was read from."""
 
+import codecs
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -30,9 +32,30 @@ def encoded_like(held: Decoded, text: str, name: str, data: bytes = b"") -> byte
     whole = held.encode(text, name)
     if not (data and held.guess) or held.encode(held.text) == data:
         return whole
-    # Some characters have two codes, and lines that were not touched keep theirs.
+    # Some characters have two codes, and those that were not touched keep theirs.
     stored = dict(zip(held.text.split("\n"), data.split(b"\n"), strict=True))
-    return b"\n".join(stored.get(line) or held.encode(line) for line in text.split("\n"))
+    lines = text.split("\n")
+    touched = b"".join(stored[line] for line in sorted(stored.keys() - set(lines)))
+    codes = dict(_codes_in(touched, held.encoding))
+    return b"\n".join(
+        stored.get(line) or b"".join(codes.get(sign) or held.encode(sign) for sign in line)
+        for line in lines
+    )
+
+
+def guess_said(held: Decoded, added: str) -> str:
+    """A wrong guess harms only what is added, and only outside ASCII."""
+    if added.isascii() or not held.guess:
+        return ""
+    return f" It is saved as {_in_the_commonest(held).encoding}, which is what it seemed to be in."
+
+
+def _codes_in(data: bytes, encoding: str) -> Iterator[tuple[str, bytes]]:
+    decoder, start = codecs.getincrementaldecoder(encoding)(), 0
+    for end in range(1, len(data) + 1):
+        if sign := decoder.decode(data[end - 1 : end]):
+            yield sign, data[start:end]
+            start = end
 
 
 def _in_the_commonest(held: Decoded) -> Decoded:

@@ -26,7 +26,7 @@ from bodies.desktop.saving import (
     read_whole,
     save,
 )
-from bodies.desktop.text import BOM, encoded_like, line_count, with_endings_of
+from bodies.desktop.text import BOM, encoded_like, guess_said, line_count, with_endings_of
 from bodies.desktop.unmasking import Unmasking, holds_a_mask
 from bodies.desktop.wording import some
 from vagus import Body, CallContext, NeedsApproval, VagusError
@@ -99,6 +99,7 @@ def write(place: Place, written: str, content: str, append: bool = False, done: 
         content = content[1:]
         held = replace(held, mark=BOM.encode()) if held.encoding == "utf-8" else held
     content, note = csv_formulas.as_text(path, with_endings_of(held.text, content), held.text)
+    note += guess_said(held, content)
     if existed and append:
         return _append(place, path, held, content, f"Appended to {shown}.{note}")
     wrote = done or f"Wrote {shown}{', replacing what it held' if existed else ''}."
@@ -156,26 +157,31 @@ def _write_document(place: Place, path: Path, format: Format, content: str, appe
         with package.unless_damaged(shown):
             data, holds = add(read_whole(place, path), content)
         return save(place, path, data, f"Appended to {shown}: {holds}.")
+    data, holds = make(content)
     lost = ""
     if held == format:
         with package.unless_damaged(shown):
-            lost = _lost_by_replacing(shown, format, read_whole(place, path))
-    data, holds = make(content)
+            lost = _lost_by_replacing(shown, format, read_whole(place, path), data)
     return save(place, path, data, f"Wrote {shown}: {holds}.{lost}")
 
 
-def _lost_by_replacing(shown: str, format: Format, data: bytes) -> str:
-    """What a model has read it can write again. It is not let lose what text cannot carry."""
+def _lost_by_replacing(shown: str, format: Format, old: bytes, new: bytes) -> str:
+    """Raises if that is more than its formatting and the text that is written in its place."""
     from bodies.desktop.office.package import Package
     from bodies.desktop.office.workbook_parts import Book
 
-    if beyond := Package(data).beyond_text():
+    beyond, what = Package(old).beyond_text(), "earlier text"
+    if format == "sheet":
+        sheets, kept = Book(old).names, Book(new).names
+        what = f"earlier sheets ({some(sheets)})"
+        if len(sheets) > 1 and (left_out := [name for name in sheets if name not in kept]):
+            beyond.append(f"other sheets ({some(left_out)})")
+    if beyond:
         raise VagusError(
             f"Nothing was written: {shown} has {some(beyond)}, which writing it anew would lose. "
             "Change it with edit_file, add to it with append, or choose another name. To discard "
             "it, delete it first."
         )
-    what = f"earlier sheets ({some(Book(data).names)})" if format == "sheet" else "earlier text"
     return f" That replaces all of its {what} and their formatting."
 
 

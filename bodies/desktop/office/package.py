@@ -29,9 +29,14 @@ _PARTS = {
     "comments": r"/(threadedC|c)omments?\w*\.xml",
     "pivot tables": r"/pivotTables/",
     "embedded files": r"/embeddings/",
+    "diagrams": r"/diagrams/",
 }
 _CONTENTS = {
     "formulas": (r"worksheets/", rb"<(\w+:)?f[ >]"),
+    "links": (r"worksheets/", rb"<(\w+:)?hyperlink "),
+    "rules for its cells": (r"worksheets/", rb"<(\w+:)?(dataValidation|cfRule) "),
+    "shapes": (r"drawings/", rb"<(\w+:)?sp[ >]"),
+    "equations": (r"word/document", rb"<m:oMath[ >]"),
     "headers or footers": (r"word/(header|footer)", rb"<w:(t|instrText)[ >]"),
     "footnotes": (r"word/document", rb"<w:(foot|end)noteReference "),
     "tracked changes": (r"word/document", rb"<w:(ins|del) "),

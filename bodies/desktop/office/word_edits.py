@@ -20,10 +20,12 @@ CELL_END = "\x1f"
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _SIGNS = {f"{_W}tab": "\t", f"{_W}br": "\n", f"{_W}cr": "\n", f"{_W}noBreakHyphen": "-"}
-_NOT_TEXT = tuple(
-    f"{_W}{name}"
-    for name in ("drawing", "pict", "object", "sectPr", "fldChar", "footnoteReference", "br")
-)
+# A paragraph that holds one of these stays, though its words go.
+_NOT_WORDS = (
+    "{*}drawing", "{*}pict", "{*}object", "{*}sym", "{*}oMath", "{*}sectPr", "{*}br", "{*}fldChar",
+    "{*}footnoteReference", "{*}endnoteReference", "{*}del", "{*}moveFrom",
+    "{*}commentRangeStart", "{*}commentRangeEnd", "{*}commentReference",
+)  # fmt: skip
 _BLOCK_MARK = re.compile(r"^ *(> ?)*(#{1,6} |[-*+] |\d+[.)] )?")
 _FORMATTED = re.compile(r"\*\*\S.*\*\*|^#{1,6} |\]\(https?:|^\|.*\|$", re.MULTILINE)
 _WORDS = re.compile(r"[A-Za-z0-9À-ɏ]+|.", re.DOTALL)
@@ -122,14 +124,17 @@ class WordFile:
 def as_words(old: str, new: str, text: str) -> tuple[str, str]:
     """A model has read the file as Markdown, whose marks are not in `text`."""
     old, new = (re.sub(r"\n{2,}", "\n", each) for each in (old, new))
-    adds_marks = _FORMATTED.search(new) and not _FORMATTED.search(old)
-    if not adds_marks and pattern_for(old).search(text):
+    if not adds_marks(old, new) and pattern_for(old).search(text):
         return old, new
     addresses = [set(re.findall(r"\]\(([^)]*)\)", each)) for each in (old, new)]
     words = _unmarked(old), _unmarked(new)
     if addresses[1] - addresses[0] or words[0] == words[1]:
         raise VagusError(_ONLY_WORDS.format("their formatting or where links lead"))
     return words
+
+
+def adds_marks(old: str, new: str) -> bool:
+    return bool(_FORMATTED.search(new) and not _FORMATTED.search(old))
 
 
 def readable(text: str) -> str:
@@ -208,7 +213,7 @@ def _join(paragraph: Element, blank: set[Element]) -> None:
     """Its end was deleted. If its words were too, the next keeps its own style."""
     following = _next_paragraph(paragraph)
     if not _has_words(paragraph):
-        if following is not None and next(paragraph.iter(*_NOT_TEXT), None) is None:
+        if following is not None and next(paragraph.iter(*_NOT_WORDS), None) is None:
             paragraph.getparent().remove(paragraph)
         return
     while following in blank:

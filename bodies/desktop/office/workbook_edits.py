@@ -1,15 +1,14 @@
 """Changing cells of a saved workbook, and adding rows and sheets to it."""
 
-import math
 import re
-from collections.abc import Iterator
-from datetime import datetime
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from xlsxwriter.utility import xl_cell_to_rowcol, xl_rowcol_to_cell
 
-from bodies.desktop.office.cells import Cell, Column
+from bodies.desktop.office.cells import Column
 from bodies.desktop.office.package import Element, child
+from bodies.desktop.office.saved_cells import as_number, is_same, typed_like
 from bodies.desktop.office.tables import (
     MAX_CELL_CHARACTERS,
     MAX_ROWS,
@@ -25,9 +24,9 @@ from bodies.desktop.wording import some
 from vagus import VagusError
 
 RECALCULATED = "Its formulas show no results until a spreadsheet program opens it."
+HEADER_WITHIN_ROWS = 5
 
-# As a number's format may show it: with leading zeros, or a currency after it.
-_WITH_A_UNIT = re.compile(r"(-?\d+(?:\.\d+)?)( [^\d\s]{1,3})?", re.ASCII)
+Values = dict[int, str | float]
 
 
 class CellChange(NamedTuple):
@@ -46,6 +45,7 @@ def matches(book: Book, old: str, new: str) -> list[list[CellChange]]:
     """For each place that holds `old`, what would change. Several cells are given as `a | b`."""
     before, after = _grid(old), _grid(new)
     if "|" not in old:
+        old, new = old.replace("<br>", "\n"), new.replace("<br>", "\n")
         return [[each] for sheet in book.sheets for each in _in_one_cell(book, sheet, old, new)]
     if list(map(len, before)) != list(map(len, after)):
         raise VagusError(
@@ -64,18 +64,16 @@ def change(book: Book, changes: list[CellChange]) -> None:
             raise VagusError(f"{each.name} names a table's column, which only Excel can rename.")
         if len(each.new) > MAX_CELL_CHARACTERS:
             raise VagusError(f"A cell holds at most {MAX_CELL_CHARACTERS:,} characters.")
-        was = book.value(cell)
-        is_number = isinstance(was, float)
-        value = Column(str(was).isdigit(), holds_quantities=is_number).read(each.new)
-        old, new = (_WITH_A_UNIT.fullmatch(text) for text in (each.old, each.new))
-        if is_number and old and new and old[2] and old[2] == new[2]:
-            value = Cell(float(new[1]))
+        if not each.old and _is_merged_away(book, each):
+            raise VagusError(f"{each.name} is merged into another cell. Change that one.")
+        column = Column(holds_quantities=isinstance(book.value(cell), float))
+        value = typed_like(book, cell, each.new, column.read(each.new))
         book.put(each.sheet, each.row, each.place, value)
 
 
 def append(data: bytes, content: str) -> tuple[bytes, str]:
     """Rows go under those of the sheet of their name, which is made if there is none."""
-    book, added = Book(data), dict[str, Sheet]()
+    book, added, notes = Book(data), dict[str, Sheet](), list[str]()
     for sheet in sheets_in(content):
         if not sheet.name and len(book.sheets) > 1:
             raise VagusError(
@@ -87,9 +85,16 @@ def append(data: bytes, content: str) -> tuple[bytes, str]:
         if not (name := name if sheet.name else next(iter(book.sheets))):
             name, frozen = legal_name(sheet.name, book.names), sheet.headers == [0]
             book.add_sheet(name, widths(sheet), int(frozen))
-        added[name] = _add_rows(book, name, sheet)
-    note = f". {RECALCULATED[:-1]}" * book.forget_results()
-    return book.package.to_bytes(), summary(added) + note
+        filled = _filled(book, name)
+        added[name] = _add_rows(book, name, filled, sheet)
+        if filled and book.rows(name)[last := max(filled)].find("{*}c/{*}f") is not None:
+            notes.append(
+                f"The rows are under row {last + 1} of {name}, whose formulas were not copied and "
+                "may not count them."
+            )
+    if book.forget_results():
+        notes.append(RECALCULATED)
+    return book.package.to_bytes(), " ".join([f"{summary(added)}.", *notes]).removesuffix(".")
 
 
 def _grid(text: str) -> list[list[str]]:
@@ -98,7 +103,7 @@ def _grid(text: str) -> list[list[str]]:
 
 def _in_one_cell(book: Book, sheet: str, old: str, new: str) -> Iterator[CellChange]:
     """A number is matched whole, so that 740 is not found in 1740."""
-    number = _as_number(book, old.strip())
+    number = as_number(book, old.strip())
     for at, row in book.rows(sheet).items():
         for column, cell in book.cells(row).items():
             if isinstance(value := book.value(cell), str):
@@ -106,7 +111,7 @@ def _in_one_cell(book: Book, sheet: str, old: str, new: str) -> Iterator[CellCha
                 is_match = old in value
             else:
                 before, after = old.strip(), new.strip()
-                is_match = math.isclose(value, number, rel_tol=1e-12)
+                is_match = is_same(value, before, number)
             if is_match and cell.find("{*}f") is None:
                 yield CellChange(sheet, row, (at, column), before, after)
 
@@ -115,19 +120,17 @@ def _in_rows(
     book: Book, sheet: str, before: list[list[str]], after: list[list[str]]
 ) -> Iterator[list[CellChange]]:
     rows = book.rows(sheet)
-    values = {at: _values(book, row) for at, row in rows.items()}
-    filled = [at for at in rows if values[at]]
-    # As it is read: without the columns that are empty throughout.
-    columns = sorted({column for row in values.values() for column in row})
+    values = _filled(book, sheet)
+    filled, columns = list(values), _columns(values.values())
     wanted = [
-        (down, right, text, _as_number(book, text), new)
+        (down, right, text, as_number(book, text), new)
         for down, (olds, news) in enumerate(zip(before, after, strict=True))
         for right, (text, new) in enumerate(zip(olds, news, strict=True))
     ]
     for top in range(len(filled) - len(before) + 1) if wanted else ():
         for left in range(len(columns) - max(map(len, before)) + 1):
             if all(
-                _is_same(values[filled[top + down]].get(columns[left + right], ""), text, number)
+                is_same(values[filled[top + down]].get(columns[left + right], ""), text, number)
                 for down, right, text, number, _ in wanted
             ):
                 yield [
@@ -143,25 +146,22 @@ def _in_rows(
                 ]
 
 
-def _values(book: Book, row: Element) -> dict[int, str | float]:
+def _filled(book: Book, sheet: str) -> dict[int, Values]:
+    rows = book.rows(sheet).items()
+    return {at: values for at, row in rows if (values := _values(book, row))}
+
+
+def _columns(rows: Iterable[Values]) -> list[int]:
+    """As they are read: without those that are empty throughout."""
+    return sorted({column for row in rows for column in row})
+
+
+def _values(book: Book, row: Element) -> Values:
     """A formula with no result is "="."""
     found = ((at, book.value(cell), cell.find("{*}f")) for at, cell in book.cells(row).items())
     return {
         at: "=" if value == "" else value for at, value, f in found if value != "" or f is not None
     }
-
-
-def _is_same(value: str | float, text: str, number: float) -> bool:
-    if isinstance(value, str):
-        return value.split() == text.split() or value == text[:1] == "="
-    return math.isclose(value, number, rel_tol=1e-12)
-
-
-def _as_number(book: Book, text: str) -> float:
-    stored = book.stored(Column(holds_quantities=True, decimal_mark=".").read(text))
-    if isinstance(stored, float):
-        return stored
-    return float(found[1]) if (found := _WITH_A_UNIT.fullmatch(text)) else math.nan
 
 
 def _span(reference: str) -> tuple[tuple[int, int], tuple[int, int]]:
@@ -178,19 +178,25 @@ def _heads_a_table(book: Book, change: CellChange) -> bool:
     return False
 
 
-def _add_rows(book: Book, name: str, sheet: Sheet) -> Sheet:
+def _is_merged_away(book: Book, change: CellChange) -> bool:
+    row, column = change.place
+    merged = book.package.read(book.sheets[change.sheet]).iterfind("{*}mergeCells/{*}mergeCell")
+    return any(
+        top <= row <= bottom and left <= column <= right and (top, left) != change.place
+        for (top, left), (bottom, right) in (_span(each.get("ref")) for each in merged)
+    )
+
+
+def _add_rows(book: Book, name: str, filled: dict[int, Values], sheet: Sheet) -> Sheet:
     """Gives what was added: a header that the sheet has already is left out."""
     rows = book.rows(name)
-    filled = [n for n, row in rows.items() if _values(book, row)]
-    start, left, skipped, above = 0, 0, 0, dict[int, Element]()
+    start, skipped, above = 0, 0, dict[int, Element]()
+    columns = list(range(max(map(len, sheet.rows), default=0)))
     if filled and sheet.rows:
-        tops = [_values(book, rows[n]) for n in filled[:5]]
-        header = max(tops, key=len)
-        names = [str(header.get(at, "")).removesuffix(".0") for at in range(max([-1, *header]) + 1)]
-        left = min(header, default=0)
-        sheet, skipped = _under(names[left:], sheet, name), 1
-        start = filled[-1] + 1
-        above = book.cells(rows[filled[-1]]) if len(filled) > 1 else {}
+        names, columns = _layout(filled, sheet)
+        sheet, skipped = _under(names, sheet, name), 1
+        start = max(filled) + 1
+        above = book.cells(rows[start - 1]) if len(filled) > 1 else {}
     if start + len(sheet.rows) - skipped > MAX_ROWS:
         raise VagusError(f"{name} would have over {MAX_ROWS:,} rows, which is Excel's limit.")
     root = book.package.change(book.sheets[name])
@@ -198,19 +204,34 @@ def _add_rows(book: Book, name: str, sheet: Sheet) -> Sheet:
     for number, column, cell, bold in sheet.cells():
         if number < skipped:
             continue
-        at, like = start + number - skipped, above.get(left + column)
+        at, like = start + number - skipped, above.get(columns[column])
         if at not in rows:
             rows[at] = child(holder, "row", r=str(at + 1))
             if (following := next((n for n in later if n > at), None)) is not None:
                 rows[following].addprevious(rows[at])
-        element = book.cell_at(rows[at], (at, left + column))
+        element = book.cell_at(rows[at], (at, columns[column]))
         if like is not None and like.get("s") and not element.get("s"):
             element.set("s", like.get("s"))
-        if str(book.value(like)).isdigit() and not isinstance(cell.value, datetime):
-            cell = Cell(sheet.rows[number][column])
-        book.put(name, rows[at], (at, left + column), cell, bold)
+        cell = typed_like(book, like, sheet.rows[number][column], cell)
+        book.put(name, rows[at], (at, columns[column]), cell, bold)
     _extend(book, name, start - 1, start + len(sheet.rows) - skipped - 1)
     return sheet
+
+
+def _layout(filled: dict[int, Values], sheet: Sheet) -> tuple[list[str], list[int]]:
+    """The saved headings, and the column that each cell of a new row goes to."""
+    tops = list(filled)[:HEADER_WITHIN_ROWS]
+    widest = max(tops, key=lambda at: len(filled[at]))
+    # A row with a note beside it is wider than its header.
+    own = {text.strip().casefold() for text in sheet.rows[0] if text}
+    named = (at for at in tops if own <= {str(v).strip().casefold() for v in filled[at].values()})
+    top = min(next(named, widest), widest)
+    columns = _columns(row for at, row in filled.items() if at >= top)
+    # A title may stand further out than its table, and reading then shows that column too.
+    if (width := max(map(len, sheet.rows))) > len(columns):
+        columns = _columns(filled.values())
+    names = [str(filled[top].get(at, "")).removesuffix(".0") for at in columns]
+    return names, [*columns, *range(columns[-1] + 1, columns[-1] + 1 + width)]
 
 
 def _under(names: list[str], sheet: Sheet, name: str) -> Sheet:
@@ -219,6 +240,8 @@ def _under(names: list[str], sheet: Sheet, name: str) -> Sheet:
     known = [each.strip().casefold() for each in names]
     own = [each.strip().casefold() for each in sheet.rows[0]]
     rows, bold = sheet.rows, {(row + 1, column) for row, column in sheet.bold}
+    if 0 not in sheet.headers:
+        return Sheet(sheet.name, [names, *rows], [0], bold, sheet.delimiter)
     if own == known[: len(own)]:
         rows, bold = rows[1:], sheet.bold
     elif len(set(own)) == len(own) and set(own) <= set(known):

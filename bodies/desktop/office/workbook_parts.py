@@ -22,7 +22,9 @@ _PLAIN_STYLES = (
     '</cellXfs><cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/>'
     "</cellStyles></styleSheet>"
 )
-_BUILT_IN_DATES = {*range(14, 23), *range(27, 37), *range(45, 48), *range(50, 59)}
+_BUILT_IN_DATES = (*range(14, 23), *range(27, 37), *range(45, 48), *range(50, 59))
+# Only as far as it matters what kind each is.
+_BUILT_IN_FORMATS = {0: "General", 9: "0%", 10: "0%"} | dict.fromkeys(_BUILT_IN_DATES, "d")
 _BEFORE_CALCULATION = ("sheets", "functionGroups", "externalReferences", "definedNames")
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 
@@ -80,18 +82,34 @@ class Book:
         for inner in list(element):
             element.remove(inner)
         element.attrib.pop("t", None)
-        if isinstance(value := self.stored(cell), float):
+        if isinstance(value := self.stored(cell), bool):
+            element.set("t", "b")
+            child(element, "v").text = str(int(value))
+        elif isinstance(value, float):
             child(element, "v").text = repr(value).removesuffix(".0")
         elif value:
             element.set("t", "inlineStr")
             text = child(child(element, "is"), "t", **{SPACE: "preserve"})
             text.text = _ESCAPE.sub(r"_x005F\g<0>", value)
-        style = int(element.get("s", 0))
-        shows = self._shows(style)
-        wanted = "date" if isinstance(cell.value, datetime) else "number"
+        shows = self.shows(element)
+        wanted = "date" if isinstance(cell.value, datetime) or ":" in cell.format else "number"
         fits = isinstance(value, str) or shows == wanted or not (shows or cell.format)
         if bold or not fits:
-            element.set("s", str(self._style(style, "" if fits else cell.format or "0", bold)))
+            number_format = "" if fits else cell.format or "0"
+            element.set("s", str(self._style(int(element.get("s", 0)), number_format, bold)))
+
+    def number_format(self, cell: Element) -> str:
+        if not (style := int(cell.get("s", 0))):
+            return "General"
+        styles = self.package.read(self._styles_part)
+        number = int(styles.findall("{*}cellXfs")[0][style].get("numFmtId", 0))
+        own = styles.find(f"{{*}}numFmts/{{*}}numFmt[@numFmtId='{number}']")
+        return _BUILT_IN_FORMATS.get(number, "0") if own is None else own.get("formatCode", "")
+
+    def shows(self, cell: Element) -> str:
+        """Values as a "date" or a "number"; empty if it has no format."""
+        code = re.sub(r'"[^"]*"|\[(?!h+])[^]]*]|\\.', "", self.number_format(cell)).lower()
+        return "date" if re.search("[dyh]", code) else "" if code == "general" else "number"
 
     def cell_at(self, row: Element, place: tuple[int, int]) -> Element:
         name = xl_rowcol_to_cell(*place)
@@ -168,18 +186,6 @@ class Book:
         root = etree.fromstring(_PLAIN_STYLES.format(etree.QName(self._root).namespace))
         self.package.add("xl/styles.xml", root, "styles", _MEDIA_TYPE.format("styles"))
         return "xl/styles.xml"
-
-    def _shows(self, style: int) -> str:
-        """Values as a "date" or a "number"; empty if it has no format."""
-        if not style:
-            return ""
-        styles = self.package.read(self._styles_part)
-        number = int(styles.findall("{*}cellXfs")[0][style].get("numFmtId", 0))
-        own = styles.find(f"{{*}}numFmts/{{*}}numFmt[@numFmtId='{number}']")
-        code = "" if own is None else re.sub(r'"[^"]*"|\[[^]]*]|\\.', "", own.get("formatCode", ""))
-        if number in _BUILT_IN_DATES or re.search("(?i)[dyh]", code):
-            return "date"
-        return "number" if number and code.lower() != "general" else ""
 
     def _style(self, base: int, number_format: str, bold: bool) -> int:
         if (key := (base, number_format, bold)) in self._styled:

@@ -2,6 +2,9 @@ import codecs
 
 import pytest
 
+from tests.harness.servers import shared_cache
+from vagus.sdk import keys_in
+
 PEM = "-----BEGIN PRIVATE KEY-----\n{}-----END PRIVATE KEY-----\n".format(
     "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj\n" * 4
 )
@@ -55,7 +58,7 @@ async def test_what_an_edit_shows_is_short_and_has_no_part_of_a_secret(desktop):
         ("1\tdef f():\n2\t\treturn “a”", "Leave the line numbers out"),
         (
             'def f():\n    return "a"',
-            "Line 2 differs only in spaces, tabs, letter case or punctuation:\n\\treturn “a”",
+            "Line 2 differs only in spaces, tabs, letter case or punctuation:\n<\\t>return “a”",
         ),
         ("def g():", "Line 1 is the nearest:\ndef f():"),
         ("\treturn “a”\ndef f():", "not in that order"),
@@ -64,6 +67,13 @@ async def test_what_an_edit_shows_is_short_and_has_no_part_of_a_secret(desktop):
 async def test_a_miss_says_what_may_be_wrong(desktop, old, hint):
     desktop.put({"a.py": "def f():\n\treturn “a”\n"})
     assert hint in await desktop.failed("edit_file", path="a.py", old=old, new="x")
+
+
+async def test_a_key_after_a_tab_can_still_be_masked_in_a_hint(desktop):
+    key = "dapi" + "3f9a1c7e5b2d80463f9a1c7e5b2d8147"
+    desktop.put({"a.tsv": f"warehouse\t{key}\n"})
+    said = await desktop.failed("edit_file", path="a.tsv", old="Warehouse", new="x")
+    assert [said[start:end] for start, end in keys_in(said, shared_cache())] == [key]
 
 
 @pytest.mark.parametrize(
@@ -117,6 +127,17 @@ async def test_bytes_that_an_edit_does_not_touch_stay(desktop):
     await desktop.done("write_file", path="c", content="für", append=True)
     assert held(desktop, "a") == japanese + b"760\n"
     assert (held(desktop, "b"), held(desktop, "c")) == (b"a\r\nB\nC\nd\r", late + b"f\xfcr")
+
+
+async def test_a_touched_line_keeps_its_other_bytes_whatever_the_guess(desktop):
+    japanese = "これは日本語の文章です。".encode("cp932") + b"\xfb\xfc" + "橋,740\n".encode("cp932")
+    broken = "Größe für Müller 740\n".encode() + b"caf\xe9\n"
+    desktop.put(before := {"a": japanese, "b": broken, "c": "naïve,740".encode("cp1252")})
+    for name, data in before.items():
+        await desktop.done("edit_file", path=name, old="740", new="760")
+        assert held(desktop, name) == data.replace(b"740", b"760")
+    said = await desktop.done("write_file", path="b", content="für", append=True)
+    assert "It is saved as cp125" in said
 
 
 async def test_a_text_that_fits_several_encodings_is_edited_in_the_commonest(desktop):

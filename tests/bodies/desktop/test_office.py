@@ -1,11 +1,13 @@
 import io
 import zipfile
-from datetime import datetime
+from datetime import date, datetime, time, timedelta
 
 import docx
 import openpyxl
 import pytest
 import xlsxwriter
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 from python_calamine import CalamineWorkbook
 
 from bodies.desktop.office import workbook
@@ -262,6 +264,24 @@ async def test_paragraphs_are_joined_and_split_and_no_other_is_touched(desktop):
     assert [cell.text for cell in docx.Document(file).tables[0].columns[0].cells] == ["f", "h"]
 
 
+async def test_deleted_words_take_no_comment_tracked_change_or_equation_with_them(desktop):
+    document, spaces = docx.Document(), nsdecls("w", "m")
+    document.add_comment(document.add_paragraph("One.").runs, "Why?")
+    for words, xml in [
+        ("Two.", f"<w:del {spaces}><w:r><w:delText>struck</w:delText></w:r></w:del>"),
+        ("Three.", f"<m:oMath {spaces}><m:r><m:t>E=mc2</m:t></m:r></m:oMath>"),
+    ]:
+        document.add_paragraph(words)._p.append(parse_xml(xml))
+    document.add_paragraph("End.")
+    document.save(file := desktop.folder / "a.docx")
+    await desktop.done("edit_file", path="a.docx", old="One.\n\nTwo.\n\nThree.\n\n", new="")
+    body = parts(file)["word/document.xml"]
+    assert all(kept in body for kept in (b"commentReference", b"struck", b"E=mc2"))
+    assert "".join(texts(file)) == "End."
+    said = await desktop.done("edit_file", path="a.docx", old="End.", new="End.\n\n## More")
+    assert "marks were left out" in said
+
+
 async def test_what_cannot_be_done_to_a_word_file_leaves_it_alone(desktop, lease):
     data = lease.read_bytes()
     for old, new, cause in [
@@ -362,3 +382,69 @@ async def test_rows_and_sheets_are_appended_to_a_workbook(desktop, costs):
         "Sum",
         "Dates",
     ]
+
+
+def saved(desktop, rows, formats=()):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cell, number_format in zip(book.active[len(rows)], formats, strict=False):
+        cell.number_format = number_format
+    book.save(file := desktop.folder / "a.xlsx")
+    return file
+
+
+@pytest.mark.parametrize(
+    "rows, content, last",
+    [
+        ([[None, "Jan", "Feb"], ["Rent", 740]], "Gas,1,2", ["Gas", 1, 2]),
+        ([["Item", "Cost"], ["Rent", 740, "late"]], "Cost,Item\n3,Tea", ["Tea", 3, None]),
+        ([["Item", None, "Cost"], ["Rent", None, 740]], "| Tea | 3 |", ["Tea", None, 3]),
+        ([["Costs"], [None, "Item", "Cost"], [None, "a", 1]], "|  | b | 2 |", [None, "b", 2]),
+        ([["Tea", 3]], "Tea,3", ["Tea", 3]),
+    ],
+)
+async def test_an_appended_row_lands_in_the_columns_as_they_were_read(desktop, rows, content, last):
+    file = saved(desktop, rows)
+    await desktop.done("write_file", path=file.name, content=content, append=True)
+    assert sheets(file)["Sheet"][len(rows) :] == [last]
+
+
+async def test_an_append_says_when_it_goes_under_a_total(desktop):
+    file = saved(desktop, [["Item", "Cost"], ["Rent", 740], ["Total", "=SUM(B2:B2)"]])
+    said = await desktop.done("write_file", path=file.name, content="Tea,3", append=True)
+    assert "under row 3 of Sheet, whose formulas" in said
+
+
+async def test_cells_are_changed_as_they_were_read_and_keep_their_kind(desktop):
+    row = [0.07, 12.5, 123, date(2026, 1, 5), time(8, 30), timedelta(hours=30), True, 1e21, "a\nb"]
+    file = saved(desktop, [list("ABCDEFGHI"), row], ["0%", '0.00 "CHF"', "00000"])
+    read = (await desktop.done("read_files", paths=file.name)).splitlines()[-1]
+    for old, new, cause in [
+        ("7%", "8", "with a %"),
+        ("12.5", "1,300", "two ways"),
+        ("2026-01-05", "06/01/2026", "two ways"),
+    ]:
+        assert cause in await desktop.failed("edit_file", path=file.name, old=old, new=new)
+    new = "| 8% | 13.00 CHF | 00124 | 2026-01-06 | 09:00 | 31:00:00 | FALSE | 5 | c |"
+    await desktop.done("edit_file", path=file.name, old=read, new=new)
+    await desktop.done("write_file", path=file.name, content=new, append=True)
+    wanted = [0.08, 13, 124, datetime(2026, 1, 6), time(9), timedelta(hours=31), False, 5, "c"]
+    assert sheets(file)["Sheet"][1:] == [wanted, wanted]
+
+
+async def test_nothing_is_written_where_a_merged_cell_hides_it(desktop):
+    with xlsxwriter.Workbook(desktop.folder / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", ["a", "b"])
+        sheet.merge_range("A2:B2", "wide")
+    assert "merged" in await desktop.failed(
+        "edit_file", path="a.xlsx", old="| wide |  |", new="| wide | x |"
+    )
+
+
+async def test_writing_one_sheet_anew_does_not_drop_the_others(desktop):
+    await desktop.done("write_file", path="a.xlsx", content="## May\na,b\n\n## June\nc,d")
+    said = await desktop.failed("write_file", path="a.xlsx", content="## June\ne,f")
+    assert "other sheets (May)" in said
+    await desktop.done("write_file", path="a.xlsx", content="## May\na,b\n\n## June\ne,f")

@@ -129,3 +129,9 @@ async def test_2000_files_are_renumbered_in_one_call(desktop):
     assert desktop.files() == {names[name]: text for name, text in before.items()}
     await desktop.link.undo(result.id)
     assert desktop.files() == before
+
+
+async def test_a_folder_too_is_moved_into_what_ends_in_a_slash(desktop):
+    desktop.put({"a/1": "1", "b/2": "2", "old/3": "3"})
+    await desktop.done("rename_files", renames=[["a", "old/"], ["b/", "c/"]])
+    assert desktop.files() == {"old/a/1": "1", "c/2": "2", "old/3": "3"}
