@@ -108,7 +108,7 @@ async def test_a_built_in_write_runs_at_most_once(vagus, lab, model, monkeypatch
         return request.results[-1] if request.results else steer
 
     model.script = script
-    owner, name = (ToolCalls, "_record") if is_journalled else (vagus.brain.store.effects, "settle")
+    owner, name = (ToolCalls, "record") if is_journalled else (vagus.brain.store.effects, "settle")
 
     async def lost_once(*_, **__):
         monkeypatch.undo()
