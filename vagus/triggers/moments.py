@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from vagus.core.base import one_line
 from vagus.core.zones import known_zone, zone_named
 from vagus.errors import VagusError
+from vagus.triggers import chinese
 from vagus.triggers.spans import LONGEST_SPAN, span_in
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ FORMS = 'Write one like "8pm", "tomorrow 9:00", "2030-05-01 08:30" or "in 20m".'
 
 # The hour of each, where none is given. A day alone means its morning.
 _PARTS_OF_DAY = {"morning": 9, "midday": 12, "afternoon": 15, "evening": 18, "night": 20}
+_NIGHT_ENDS = 5
 _PART = re.compile(rf"(?:\bin the |\bat )?\b({'|'.join(_PARTS_OF_DAY)})\b")
 _CLOCK = re.compile(
     r"(?<![\d:./-])(?:\d\d?(?:[:.]\d\d){0,2} ?[ap]m\b|\d\d?(?::\d\d){1,2}(?![\d:]))"
@@ -31,34 +33,13 @@ _BARE_HOUR = re.compile(
 _ZONE = re.compile(r" \(?((?:utc|gmt)(?: ?[-+][\d:]+)?|[a-z]+/[a-z_/-]+|[-+]\d\d:\d\d)\)?$")
 _FROM_NOW = re.compile(r"(?:in|after) (.+)|(.+?)(?: from now| later|[以之]?后)")
 _UNIT = r" ?(?:day|week|month|year|天|周|个|年后)"
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = re.compile(rf"\b(?:{'|'.join(_MONTHS)})|\d[-/.]\d")
+_MONTH = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)|\d[-/.]\d")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _WEEKDAY = re.compile(rf"\b({'|'.join(_WEEKDAYS)})(?!th)")
 
-_CHINESE_DIGITS = "零一二三四五六七八九"
-_CHINESE_DAYS = dict(zip("一二三四五六日天", (*_WEEKDAYS, "sun"), strict=True))
-_CHINESE_NUMBER = re.compile(
-    r"([一二三四五六七八九]?十|零)?([一二三四五六七八九])?(?=[点分月日号天个小秒周])"
-)
-# Other ways to say the same, and the Chinese that dateparser does not know.
+# Other ways to say the same.
 _REWRITES = (
     (r"(?<=[\d ])([ap])\.m\b\.?", r"\1m"),
-    (r"(\d+)[点时]钟?半", r" \1:30 "),
-    (r"(\d+)[点时]1刻", r" \1:15 "),
-    (r"(\d+)[点时](\d)(?!\d)分?", r" \1:0\2 "),
-    (r"(\d+)[点时](\d\d)分?", r" \1:\2 "),
-    (r"(\d+)[点时][钟整]?", r" \1:00 "),
-    (r"([今明])(?=[早晚])", r"\1天"),
-    (r"大后天", "3天后"),
-    (r"早[上晨]?|上午|凌晨", " morning "),
-    (r"中午", " midday "),
-    (r"下午", " afternoon "),
-    (r"傍晚", " evening "),
-    (r"晚上?|夜里", " night "),
-    (r"(?<=\d)号", "日"),
-    (r"(\d{4})年(\d\d?)月(\d\d?)日?", r"\1-\2-\3"),
-    *((rf"(?<!\d)0?{n}月(\d+)日?", rf" {name} \1 ") for n, name in enumerate(_MONTHS, 1)),
     (r"\bthurs?\b", "thursday"),
     (r"\btonight\b", "today night"),
     (r"\bthis (?=morning|afternoon|evening)", "today "),
@@ -109,8 +90,16 @@ def _read(text: str, now: datetime, zone: tzinfo) -> datetime:
     if named := _ZONE.search(words):
         words, zone = words[: named.start()], zone_named(known_zone(named[1]))
     clock, rest, is_after_midnight = _split(words)
-    today = now.astimezone(zone).date()
-    days = [day + DAY * is_after_midnight for day in _days(rest, today)] if rest else []
+    if clock and "点" in text and 1 <= clock.hour <= 6 and not _PART.search(words):
+        raise _UnclearError(f"could be {clock.hour}am or {clock.hour}pm. Say which.")
+    local = now.astimezone(zone)
+    today = local.date()
+    days = _days(rest, today) if rest else []
+    if is_after_midnight:
+        days = [day + DAY for day in days]
+        # Said at half past midnight, "tonight at 1" is in half an hour.
+        if local.hour < _NIGHT_ENDS and days == [today + DAY] and rest in ("today", "今天"):
+            days.insert(0, today)
     if not (days or clock):
         raise _UnclearError
     clock = clock or time(_PARTS_OF_DAY["morning"])
@@ -119,22 +108,10 @@ def _read(text: str, now: datetime, zone: tzinfo) -> datetime:
 
 
 def _plain(text: str) -> str:
-    words = unicodedata.normalize("NFKC", text).lower().replace("’", "'").replace("两", "二")
-    words = re.sub(
-        r"(下)?[个这本]*(?:周|星期|礼拜)([一二三四五六日天])",
-        lambda found: f" {'next week ' * bool(found[1])}{_CHINESE_DAYS[found[2]]} ",
-        words,
-    )
-    words = _CHINESE_NUMBER.sub(_in_digits, re.sub(r"(?<=点)一刻", "1刻", words))
+    words = chinese.translated(unicodedata.normalize("NFKC", text).lower().replace("’", "'"))
     for pattern, plain in _REWRITES:
         words = re.sub(pattern, plain, words)
     return " ".join(words.split())
-
-
-def _in_digits(found: re.Match[str]) -> str:
-    lead, last = found[1] or "", found[2] or "零"
-    tens = _CHINESE_DIGITS.index(lead[:-1] or "一") if lead.endswith("十") else 0
-    return found[0] and str(10 * tens + _CHINESE_DIGITS.index(last))
 
 
 def _split(words: str) -> tuple[time | None, str, bool]:
@@ -159,13 +136,20 @@ def _split(words: str) -> tuple[time | None, str, bool]:
     if part and said[-1].isdigit() and 0 < clock.hour <= 12:
         clock = clock.replace(hour=_hour_in(part, clock.hour))
     rest = re.sub(r"\b(?:at|on)\b", " ", f"{words[: found.start()]} {words[found.end() :]}")
-    return clock, " ".join(rest.split()), said == "midnight" or (part == "night" and clock.hour < 5)
+    is_late = part in ("evening", "night") and clock.hour < _NIGHT_ENDS
+    return clock, " ".join(rest.split()), is_late or said == "midnight"
 
 
 def _hour_in(part: str, hour: int) -> int:
     hour %= 12
-    is_early = {"morning": True, "midday": hour > 9, "night": hour < 5}.get(part, False)
-    return hour if is_early else hour + 12
+    is_am = {
+        "morning": True,
+        "midday": hour > 9,
+        "afternoon": False,
+        "evening": hour == 0,
+        "night": hour < _NIGHT_ENDS,
+    }
+    return hour if is_am[part] else hour + 12
 
 
 def _days(words: str, today: date) -> list[date]:
@@ -184,10 +168,13 @@ def _days(words: str, today: date) -> list[date]:
         if not days:
             raise _UnclearError
         return days
-    before, day, after = (_day(words, today + DAY * shift) for shift in (-1, 0, 1))
-    # To dateparser, today's own name is sometimes today, and sometimes its next return.
-    names_today = before == today and after != day + DAY and "next" not in words
-    days = [today, after] if names_today else [day]
+    days = [_day(words, today)]
+    # dateparser takes today's own name, "friday" or "May 3", for today or for its next return. Read
+    # from yesterday it is today, and unlike "tomorrow" it does not move with the day it is read on.
+    after = _day(words, today + DAY)
+    if _day(words, today - DAY) == today and after != days[0] + DAY and "next" not in words:
+        # A date whose time has just passed is a slip, and not meant for next year.
+        days = [today, after] if after == today + 7 * DAY else [today]
     if fitting := [each for each in days if not weekday or _WEEKDAYS[each.weekday()] == weekday[1]]:
         return fitting
     raise _UnclearError(f"names two days: {days[0]} is a {days[0]:%A}. Say which.")

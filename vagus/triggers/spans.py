@@ -1,7 +1,7 @@
 """Lengths of time, read and spelt."""
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from vagus.core.base import one_line
 from vagus.errors import VagusError
@@ -11,20 +11,7 @@ LONGEST_SPAN = timedelta(days=3_660)
 _UNITS = {"weeks": 604_800, "days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
 _AMOUNT = re.compile(r"\s*(\d{1,9}(?:\.\d+)?)\s*([a-z]+)\s*")
 _ABBREVIATED = {"hr": "h", "hrs": "h", "mins": "m", "secs": "s", "wk": "w", "wks": "w"}
-_COUNTS = [
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-]
+_IN_WORDS = re.compile(r"(?<!\d )\b(?:[a-z-]+ ){1,2}?(?:second|minute|hour|day|week)s?")
 # In this order, they leave only amounts and units.
 _REWRITES = (
     (r"^(every |each |每隔?)", ""),
@@ -33,7 +20,6 @@ _REWRITES = (
     (r"^other ", "2 "),
     (r"^half (an? )?|^半", "0.5 "),
     (r"^an? ", "1 "),
-    *((rf"\b{word}\b", str(count)) for count, word in enumerate(_COUNTS, 1)),
     (r"个?小时", "h"),
     (r"分钟?", "m"),
     (r"秒钟?", "s"),
@@ -49,12 +35,27 @@ def span_in(text: str) -> timedelta | None:
     words, seconds = " ".join(text.lower().split()), 0.0
     for pattern, plain in _REWRITES:
         words = re.sub(pattern, plain, words)
+    words = _IN_WORDS.sub(lambda found: _in_seconds(found[0]), words)
     for amount, unit in _AMOUNT.findall(words):
         names = [name for name in _UNITS if name.startswith(_ABBREVIATED.get(unit, unit))]
         seconds += float(amount) * _UNITS[names[0]] if names else float("nan")
     if _AMOUNT.sub("", words) or not 1 <= seconds <= LONGEST_SPAN.total_seconds():
         return None
     return timedelta(seconds=round(seconds))
+
+
+def _in_seconds(words: str) -> str:
+    """For an amount that is spelt out. dateparser is not given the rest: it cannot read "1w2d", and
+    takes "2 days 3" for two days."""
+    import dateparser
+
+    base = datetime(2001, 1, 1)
+    end = dateparser.parse(
+        f"in {words}",
+        languages=["en"],
+        settings={"RELATIVE_BASE": base, "PARSERS": ["relative-time"], "TIMEZONE": "UTC"},
+    )
+    return f"{(end.replace(tzinfo=None) - base).total_seconds()}s" if end else words
 
 
 def read_span(text: str, or_else: str = "") -> timedelta:

@@ -149,6 +149,8 @@ def test_a_zone_is_read_in_any_case_and_a_wrong_one_gets_a_suggestion():
         ("tomorrow at 17", "10-24T17:00"),
         ("tonight at 8", "10-23T20:00"),
         ("tonight at 1", "10-24T01:00"),
+        ("this evening at 12", "10-24T00:00"),
+        ("in twenty-five minutes", "10-23T09:25"),
         ("friday 5pm", "10-23T17:00"),
         ("this Friday, 8am", "10-30T08:00"),
         ("next friday 5pm", "10-30T17:00"),
@@ -174,9 +176,17 @@ def test_a_time_is_read_as_people_say_it(at, moment):
     assert runs(2, "Europe/Berlin", at=at)[-1].startswith(f"2026-{moment}")
 
 
+@pytest.mark.parametrize(
+    ("at", "moment"),
+    [("tonight at 1", "23T01:00"), ("今晚两点", "23T02:00"), ("tonight at 11", "23T23:00")],
+)
+def test_after_midnight_it_is_still_tonight(at, moment):
+    assert runs(1, at=at, start=NOW.replace(hour=0, minute=30)) == [f"2026-10-{moment}+00:00"]
+
+
 def test_a_day_and_a_time_that_have_passed_this_year_are_next_years():
     assert runs(1, at="May 3 9am") == ["2027-05-03T09:00+00:00"]
-    assert runs(1, at="Oct 23 6am") == ["2027-10-23T06:00+00:00"]
+    assert runs(1, at="Oct 22 6am") == ["2027-10-22T06:00+00:00"]
     assert runs(1, "Pacific/Kiritimati", at="tomorrow 1am") == ["2026-10-24T01:00+14:00"]
     assert runs(1, "Pacific/Pago_Pago", at="tomorrow 1am") == ["2026-10-23T01:00-11:00"]
 
@@ -184,10 +194,10 @@ def test_a_day_and_a_time_that_have_passed_this_year_are_next_years():
 @pytest.mark.parametrize(
     ("said", "times"),
     [
-        ("am or .*pm", ["8", "at 8", "tomorrow at 9", "friday 9", "9 o'clock"]),
+        ("am or .*pm", ["8", "at 8", "tomorrow at 9", "friday 9", "9 o'clock", "明天3点"]),
         ("the day or the month first", ["01/02", "3.5.2027 9:00"]),
         ("is a Monday", ["Friday May 3"]),
-        ("it is now", ["yesterday 9am", "today 6am", "last friday"]),
+        ("it is now", ["yesterday 9am", "today 6am", "Oct 23 6am", "last friday"]),
         ("is not a time", ["soon", "may", "2030", "0830", "feb 30", "13pm", "tomorrow 25:00"]),
         ("is not a time", ["May 3 9", "9am 10am", "8pm PT", "every day 8am", "in 20", "at", " "]),
     ],
@@ -224,7 +234,7 @@ def test_hours_and_months_wrap_round_too():
 
 def test_a_span_is_read_as_people_say_it():
     spans = {"2 hours": 2, "every day": 24, "hourly": 1, "every other day": 48, "每天": 24}
-    spans |= {"an hour and 30 minutes": 1.5, "two weeks": 336}
+    spans |= {"an hour and 30 minutes": 1.5, "two weeks": 336, "two hours 30 minutes": 2.5}
 
     assert {text: read_span(text) / timedelta(hours=1) for text in spans} == spans
     with pytest.raises(VagusError, match="give a cron line"):
