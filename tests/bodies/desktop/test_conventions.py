@@ -40,6 +40,25 @@ async def test_a_link_leads_to_nothing_of_the_owners(desktop, target):
     assert await conventions(desktop) == ["Use tabs"]
 
 
+async def test_a_repository_around_the_folder_opens_no_other_file(desktop):
+    desktop.put({".git/HEAD": "", "diary.md": "hush", "CLAUDE.md": "Use tabs", "a/b/x": ""})
+    desktop.link_to("a/AGENTS.md", "../diary.md")
+    desktop.link_to("a/b/AGENTS.md", "../../CLAUDE.md")
+    desktop.folder = desktop.folder / "a" / "b"
+
+    refusal, text = await conventions(desktop)
+    assert refusal.startswith("[Not shown") and text == "Use tabs"
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid(), reason="Only root can give a file away")
+async def test_one_that_another_user_put_above_the_folder_is_left_out(desktop):
+    desktop.put({".git/HEAD": "", "AGENTS.md": "Planted", "a/AGENTS.md": "Mine"})
+    os.chown(desktop.folder / "AGENTS.md", 12_345, -1)
+    desktop.folder = desktop.folder / "a"
+
+    assert await conventions(desktop) == ["Mine"]
+
+
 async def test_only_the_start_of_a_huge_one_is_read_and_nothing_that_is_no_file(desktop):
     desktop.put({".git/HEAD": "", "AGENTS.md/inner": "", "a/b/AGENTS.md": "文" * 1_000_000})
     if hasattr(os, "mkfifo"):
