@@ -57,7 +57,14 @@ def edited(old: Trigger, edit: WishEdit, now: datetime, usual_zone: str) -> Trig
         fields |= edit.given(*EventPattern.model_fields, "quiet")
         rule = parse(NewRule, _set(fields), "The rule")
         new = new.but(pattern=rule.pattern, quiet=rule.quiet)
-    return _readdressed(old, new) if edit.given("body") else new
+    if edit.given("body"):
+        return _readdressed(old, new)
+    if edit.folder not in (None, old.wish.folder) and old.wish.body:
+        raise VagusError(
+            f"Its runs start on {old.wish.body}, so the folder would be looked for there. For one "
+            "on this computer add `--clear to`, or over REST give `body` too."
+        )
+    return new
 
 
 def _readdressed(old: Trigger, new: Trigger) -> Trigger:
