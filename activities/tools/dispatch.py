@@ -137,7 +137,8 @@ class Dispatch:
             undo_data = undo_data_of(spec, context.undo_data)
             untouched = result.untouched or spec.name in STEERING
             kept = result.but(undoable=undo_data is not None, untouched=untouched)
-            await self.store.effects.settle(kept, keep=True, undo_data=undo_data)
+            summary = self.services.live.redact(context.deed)
+            await self.store.effects.settle(kept, keep=True, undo_data=undo_data, summary=summary)
         return context.wait or Dispatched(
             result,
             outside=context.outside,

@@ -51,7 +51,7 @@ async def test_one_question_shows_the_whole_skill_and_an_undo_takes_it_back(vagu
     assert (saved.description, saved.text, saved.source) == (NEW["description"], STEPS, "user")
 
     (effect,) = (await vagus.post("undo", id="t"))["effects"]
-    assert "save_skill(name='expenses'" in effect["summary"] and effect["undo"] == "done"
+    assert effect["summary"] == "save the skill expenses" and effect["undo"] == "done"
     assert (await vagus.http.get("/api/skills/expenses")).status_code == 404
     await vagus.post("undo", redo=True)
     assert await library.files(saved) == {"scripts/add.py": SCRIPT.encode()}
@@ -138,6 +138,6 @@ async def test_a_chat_saves_a_skill_with_one_question_whose_text_a_chat_body_get
     (question,) = await until(lambda: [each for each in phone.messages if each.approval])
     assert all(line in question.text for line in STEPS.split("\n"))
     await phone.body.answer(question.approval.id, "allow")
-    await until(lambda: any("save_skill" in each.receipt for each in phone.messages))
+    await until(lambda: any("save the skill expenses" in each.receipt for each in phone.messages))
     assert (await vagus.get("skills/expenses"))["text"] == STEPS
     assert sum(bool(each.approval) for each in phone.messages) == 1

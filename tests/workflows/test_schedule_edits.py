@@ -87,6 +87,16 @@ async def test_neither_a_run_nor_another_edit_undoes_an_edit_made_meanwhile(vagu
     assert (now["text"], hour(now), now["last_task"]) == ("B", 9, "t")
 
 
+async def test_a_new_folder_is_not_taken_for_one_on_the_body_where_it_was_made(vagus):
+    new = NewSchedule(text="Tidy", body="phone", every="1d")
+    made = {"id": (await vagus.brain.triggers.add_schedule(new, Maker(pinned=False))).id}
+
+    refusal = await vagus.http.patch(f"/api/schedules/{made['id']}", json={"folder": "/notes"})
+    assert "--clear to" in refusal.json()["detail"]
+    assert (await edit(vagus, made, folder="/notes", body=None))["folder"] == "/notes"
+    assert (await vagus.brain.store.triggers.get(made["id"])).wish.body is None
+
+
 async def test_an_edited_rule_hears_its_new_events_and_not_those_of_the_old(vagus, lab):
     hooks = {name: await vagus.post("webhooks", name=name) for name in ("door", "gate")}
 
@@ -119,7 +129,9 @@ async def test_a_chats_edit_is_on_the_receipt_and_can_be_undone_and_redone(vagus
     calling(model, call("edit_schedule", id=made["id"], at="9am"))
 
     assert "At 09:00 on Monday through Friday" in await chat.say("Make it 9 instead")
-    assert "edit_schedule" in (await until(lambda: chat.texts("receipt", 1)))[0]
+    assert (
+        "edit the schedule “Brief”: At 09:00" in (await until(lambda: chat.texts("receipt", 1)))[0]
+    )
     (edited,) = await vagus.get("schedules")
     assert (hour(edited), edited["allow"]) == (9, ["shell"])
     await chat.say("/undo")

@@ -107,12 +107,14 @@ class Effects:
         return row[0] if row else None
 
     async def settle(
-        self, result: Result, keep: bool = False, undo_data: str | None = None
+        self, result: Result, keep: bool = False, undo_data: str | None = None, summary: str = ""
     ) -> None:
         if result.status == "needs_approval":
             await self._db.write(delete(effects).where(effects.c.call == result.id))
         else:
             kept = {"result": result.model_dump_json()} if keep else {}
+            if summary:
+                kept["summary"] = summary
             await self._db.write(_settled(result, undo_data).values(kept))
 
     async def begin_undo(self, effect: Effect, attempt: Effect) -> None:

@@ -55,5 +55,7 @@ class BrainContext(CallContext):
     """That text is public."""
     private: bool = False
     """Set it when this result holds the owner's data that is no outside text."""
+    deed: str = ""
+    """What the call did, for its receipt: words that follow "Did". By default the call is shown."""
     wait: Wait | None = None
     """Set it to park the task, which makes the same call again when the wait is over."""

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from activities.tools.builtins.context import BrainContext
 from activities.tools.builtins.offer import Situation, built_in
+from vagus.core.base import one_line
 from vagus.core.permission import INSTRUCTIONS
 from vagus.errors import VagusError
 from vagus.instructions.service import InstructionService
@@ -22,6 +23,10 @@ def _in_owners_chat(asked: Situation) -> bool:
 
 def _service(context: BrainContext) -> InstructionService:
     return InstructionService(context.services.store, context.services.memory)
+
+
+def _named(text: str) -> str:
+    return f"the standing instruction “{one_line(text, 200)}”"
 
 
 async def _find(text: str, context: BrainContext) -> Instruction | None:
@@ -75,9 +80,11 @@ async def standing_instruction(
     if old and (not add.strip() or same not in (None, old)):
         await service.remove(old)
         context.undo_data = old, None
+        context.deed = f"remove {_named(old.text)}"
         return "Removed. It holds no longer, whatever was said earlier."
     if old:
         context.undo_data = old, await service.reword(old.id, add, scope.message)
+        context.deed = f"change {_named(old.text)} to “{one_line(add, 200)}”"
         return "Replaced. Tell them what holds now."
     new = await service.add(scope.agent, add, scope.message)
     if same:
@@ -85,4 +92,5 @@ async def standing_instruction(
         context.untouched = True
         raise VagusError("That is a standing instruction already, and holds. Tell them so.")
     context.undo_data = None, new
+    context.deed = f"add {_named(new.text)}"
     return "Added. Tell them what holds from now on."

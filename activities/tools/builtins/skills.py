@@ -149,4 +149,5 @@ async def save_skill(
     change = draft.change()
     await revising.apply(context.services.library, change)
     context.undo_data = change
+    context.deed = f"{'improve' if draft.earlier else 'save'} the skill {draft.skill.name}"
     return f"The skill {draft.skill.name} is {'improved' if draft.earlier else 'saved'}."

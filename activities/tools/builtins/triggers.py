@@ -66,9 +66,15 @@ def _inherited(context: BrainContext, asked: object, here: bool) -> tuple[dict[s
     return {"id": digest(job, asked)[:8], **place}, maker
 
 
-def _confirmation(trigger: Trigger, context: BrainContext, done: str) -> str:
+def _named(trigger: Trigger) -> str:
+    kind = "reminder" if trigger.timing and trigger.wish.remind else trigger.kind
+    return f"the {kind} “{one_line(trigger.wish.text, 120)}”"
+
+
+def _confirmation(trigger: Trigger, context: BrainContext, done: Literal["set", "changed"]) -> str:
     context.unlocks.append(edit_schedule.__name__)
     info = describe(trigger)
+    context.deed = f"{'set' if done == 'set' else 'edit'} {_named(trigger)}: {one_line(str(info))}"
     state = "" if info.status == "active" else f" It is {info.status}."
     is_here = trigger.maker.conversation == context.scope.conversation
     pinned = "here" if is_here else f"on {info.body or 'the web app and the terminal'}"
@@ -248,6 +254,7 @@ async def steer_schedule(
     trigger, triggers = await _their(id, context), context.services.triggers
     steer = {"pause": triggers.pause, "resume": triggers.resume, "remove": triggers.remove}[action]
     await steer(trigger)
+    context.deed = f"{action} {_named(trigger)}"
     return f"Done: {action} {trigger.kind} {trigger.id}."
 
 
