@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from urllib.parse import parse_qs
 
 import httpx
-from bs4 import BeautifulSoup
 from pydantic import AliasChoices, Field, ValidationError
 
 from vagus.core.base import Value, one_line
@@ -114,6 +113,9 @@ def _ask_duckduckgo(url: str, _key: str, query: str) -> httpx.Request:
 
 
 def _read_duckduckgo(content: bytes) -> list[Hit]:
+    # It loads chardet and lxml, which the brain's start can do without.
+    from bs4 import BeautifulSoup
+
     page = BeautifulSoup(content.decode(errors="replace"), "html.parser")
     if page.select_one("#challenge-form"):
         raise VagusError(f"DuckDuckGo wants proof of a person. Try later, or {_OTHER_SERVICE}.")

@@ -55,7 +55,7 @@ async def fetch(url: str, allowed: Callable[[str], bool], from_page: int = 1) ->
     document = await sdk.read_document_async(
         got.data, got.name, got.media_type, url=got.url, from_page=from_page
     )
-    notes = list(document.problems)
+    notes = list(document.notes)
     if document.scans:
         notes.append(f"{len(document.scans)} of its pages are scans, given as pictures.")
     if document.next_page:

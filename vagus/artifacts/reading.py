@@ -29,7 +29,7 @@ from vagus.errors import VagusError
 WHOLE_TEXT_BYTES = 8 * 2**20
 KEPT_CHARACTERS = 32 * 2**20
 FOOTNOTE_WEIGHT = 250
-PROBLEMS_CHARACTERS = 400
+NOTES_CHARACTERS = 400
 AROUND_A_MATCH = 120
 LABEL_CHARACTERS = 300
 CANNOT_SEE = "You cannot see images, so its scans and pictures are not shown. Do not guess; say so."
@@ -47,7 +47,7 @@ class _Content:
     """Each scanned page's number, and where it starts in the text."""
     has_pictures: bool = False
     """Some of it has to be seen: scanned pages, pasted pictures, or those attached to mail."""
-    problems: str = ""
+    notes: str = ""
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Reader:
         """`pictures` is the room for those, or None for a model that cannot see. The text ends
         before the first scanned page that does not fit, so that going on misses none."""
         content = self._content
-        text, total = await self._text_at(offset, room - FOOTNOTE_WEIGHT - weight(content.problems))
+        text, total = await self._text_at(offset, room - FOOTNOTE_WEIGHT - weight(content.notes))
         if offset and not text:
             raise VagusError(f"{self.artifact.id} has only {total} characters.")
         scans = [scan for scan in content.scans if offset <= scan[1] < offset + len(text)]
@@ -103,7 +103,7 @@ class Reader:
         end = offset + len(text)
         rest = f"Go on at offset {end}." if end < total else "That is the end."
         span = f"Characters {offset} to {end} of {total}. {rest}" if total else "It has no text."
-        footnote = " ".join(filter(None, [span, content.problems, seen.text]))
+        footnote = " ".join(filter(None, [span, content.notes, seen.text]))
         return Page(f"{text}\n[{footnote}]" if text else f"[{footnote}]", seen.pictures)
 
     async def look(self, scope: Scope, first: int, pictures: int | None) -> Page:
@@ -122,17 +122,19 @@ class Reader:
 
     async def search(self, words: str, offset: int, room: int) -> str:
         lines: list[str] = []
-        room -= FOOTNOTE_WEIGHT
-        scans = " Its scans and pictures cannot be searched." if self._content.has_pictures else ""
+        notes = f" {self._content.notes}".rstrip()
+        room -= FOOTNOTE_WEIGHT + weight(notes)
+        if self._content.has_pictures:
+            notes += " Its scans and pictures cannot be searched."
         async for place, passage in _matches(self._pieces(), words, offset):
             line = f"At {place}: {one_line(passage, len(passage))}"
             room -= weight(line) + 1
             if room < 0:
-                return "\n".join([*lines, f"[There are more. Search on at offset {place}.]"])
+                return "\n".join([*lines, f"[There are more. Search on at offset {place}.{notes}]"])
             lines.append(line)
         if not lines:
-            return f"It does not have those words, in any letter case. Try one short word.{scans}"
-        end = f"[That is all. Give a place as `offset` to read on from it.{scans}]"
+            return f"It does not have those words, in any letter case. Try one short word.{notes}"
+        end = f"[That is all. Give a place as `offset` to read on from it.{notes}]"
         return "\n".join([*lines, end])
 
     async def _text_at(self, offset: int, room: int) -> tuple[str, int]:
@@ -204,7 +206,8 @@ async def _read(artifacts: Artifacts, artifact: Artifact, as_source: bool) -> _C
                 return await _read_text(artifacts, artifact)
             return _content_of(await read_document_async(path, name, media_type, pictures=0))
     except NotTextError:
-        small = f" of up to {MAX_DOCUMENT_BYTES // 10**6} MB" * (artifact.size > MAX_DOCUMENT_BYTES)
+        is_huge = artifact.size > MAX_DOCUMENT_BYTES
+        small = f" of up to {MAX_DOCUMENT_BYTES // 10**6} MB" if is_huge else ""
         raise NotTextError(
             f"{name} ({media_type}) is not text, nor a document or picture{small} that can be "
             "read. You can still give its artifact_id to a tool that takes a file."
@@ -213,12 +216,13 @@ async def _read(artifacts: Artifacts, artifact: Artifact, as_source: bool) -> _C
 
 async def _read_text(artifacts: Artifacts, artifact: Artifact) -> _Content:
     is_long = artifact.size > WHOLE_TEXT_BYTES
-    part = range(WHOLE_TEXT_BYTES // 8 if is_long else artifact.size)
+    part = range(min(artifact.size, WHOLE_TEXT_BYTES))
     data = b"".join([chunk async for chunk in artifacts.stream(artifact, part)])
     decoded = await asyncio.to_thread(decode, data, artifact.name, partial=is_long)
     if is_long:
-        return _Content("text", streamed_as=decoded.encoding, skipped=len(decoded.mark))
-    return _Content("text", decoded.text)
+        notes = f"It is read as {decoded.encoding}, going by its start. \ufffd marks what is not."
+        return _Content("text", "", decoded.encoding, len(decoded.mark), notes=notes)
+    return _Content("text", decoded.text, notes=" ".join(decoded.caveats))
 
 
 def _content_of(document: Document) -> _Content:
@@ -234,7 +238,7 @@ def _content_of(document: Document) -> _Content:
         document.text,
         scans=tuple(scans),
         has_pictures=document.next_page is not None,
-        problems=one_line(" ".join(document.problems), PROBLEMS_CHARACTERS),
+        notes=one_line(" ".join(document.notes), NOTES_CHARACTERS),
     )
 
 

@@ -15,6 +15,10 @@ from vagus.terminal import note, safe_line
 BATCH_BYTES = 1_000_000
 STALLED_SECONDS = 300
 LOGGED_EVERY_SECONDS = 5
+RECUT = (
+    "You forgot some of it, and it is now cut into other passages, which may hold those words. "
+    "Search for them, and forget them again."
+)
 
 
 class Progress:
@@ -78,13 +82,19 @@ class Importer:
         self._progress = progress
 
     def send(self, path: Path, reading: Reading) -> None:
-        file, total = name_of(path), len(reading.entries)
+        file, total, before = name_of(path), len(reading.entries), self.tally
         for batch in _batches(file, reading.entries):
             if batch.start:
                 self._progress.show(f"Storing {path.name}: {batch.start:,} of {total:,}")
             self._post("import", batch)
         if reading.whole:
             self._post("documents", Kept(file=file, ids=tuple(e.id for e in reading.entries)))
+        # The caveats of a file that adds nothing were told when it did.
+        if self.tally.added > before.added:
+            recut = [RECUT] if self.tally.unmatched > before.unmatched else []
+            for caveat in (*reading.caveats, *recut):
+                self._progress.clear()
+                note(safe_line(f"{file}: {caveat}", 1_000))
 
     def drop_deleted(self, folder: Path) -> None:
         """Of the documents that came from this folder, those that it no longer has."""

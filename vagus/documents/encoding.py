@@ -39,6 +39,10 @@ class Decoded:
         """A short text can be taken for another encoding, so its reader is told which it was."""
         return "" if self.encoding.startswith("utf") else f"read as {self.encoding}"
 
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        return (f"Its encoding is a guess: it was {self.guess}.",) if self.guess else ()
+
     def encode(self, text: str, name: str = "It") -> bytes:
         try:
             return self.mark + text.encode(self.encoding)

@@ -87,7 +87,7 @@ def kind_of(source: Path | bytes, name: str = "", media_type: str | None = None)
         if start.startswith(OLE_MAGIC):
             return _in_ole(file) or _damaged(named)
     try:
-        text = decode(start, partial=len(start) == _START_BYTES).text
+        text = decode(start, partial=True).text
     except NotTextError:
         # A page or a message may say what its encoding is, and may hold stray bytes.
         return named if named in ("html", "mail", "mbox") else _damaged(named)

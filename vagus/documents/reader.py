@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from vagus.documents.formats import parse
-from vagus.documents.kinds import kind_of, named_kind
-from vagus.documents.types import Document, Request
+from vagus.documents.kinds import TEXT_KINDS, kind_of, named_kind
+from vagus.documents.types import Document, Kind, Request
 from vagus.errors import TooLargeError, VagusError
 
 MAX_DOCUMENT_BYTES = 200_000_000
@@ -45,9 +45,7 @@ def read_document(
             kind = "text"
         if size > MAX_DOCUMENT_BYTES and kind != "binary":
             raise TooLargeError(f"{name} is over {MAX_DOCUMENT_BYTES // 10**6} MB. Split it.")
-        if kind in ("text", "html") and named_kind(name) in ("pdf", "picture") and not url:
-            # Such as a login page that was saved in place of a download.
-            found = "empty" if not size else "a web page" if kind == "html" else "plain text"
+        if not url and (found := _impostor(name, kind, size)):
             raise VagusError(f"{name} is {found}, not what its name says. Get the file again.")
         if isinstance(source, Path):
             source = source.absolute()
@@ -65,6 +63,16 @@ def read_document(
             f"{name} needs libraries that vagus-body lacks. Upload it, or install all of Vagus."
         ) from None
     return pool.parse(request, stop or threading.Event())
+
+
+def _impostor(name: str, kind: Kind, size: int) -> str | None:
+    """What a failed download has left in a document's place, such as a login page."""
+    named = named_kind(name)
+    if not size and kind != "binary" and named and named not in TEXT_KINDS:
+        return "empty"
+    if named in ("pdf", "picture"):
+        return {"html": "a web page", "text": "plain text"}.get(kind)
+    return None
 
 
 async def read_document_async(

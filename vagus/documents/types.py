@@ -33,12 +33,19 @@ class Document:
     parts: tuple[Part, ...] = ()
     pictures: tuple[Picture, ...] = ()
     problems: tuple[str, ...] = ()
-    """What was left out or may mislead, each as a sentence."""
+    """What was left out, each as a sentence."""
     scans: tuple[int, ...] = ()
     """The pages that have to be seen to be read."""
     next_page: int | None = None
     """The `from_page` that gives the pictures which did not fit."""
     title: str = ""
+    caveats: tuple[str, ...] = ()
+    """What may mislead although all was read, such as a guessed encoding."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What to tell whoever is shown the text."""
+        return (*self.problems, *self.caveats)
 
     @cached_property
     def text(self) -> str:

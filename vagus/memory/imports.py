@@ -58,11 +58,13 @@ class Imports:
     async def keep_only(self, agent: str, kept: Kept) -> Tally:
         async with self._store.change(agent) as change:
             gone = (await change.passages(kept.file)).difference(kept.ids)
+            unmatched: set[str] = set()
             if kept.ids:
+                unmatched = (await change.passages(kept.file, "forgotten")).difference(kept.ids)
                 # The owner's corrections last as long as the document does.
                 gone = {id for id in gone if not id.startswith(CORRECTION)}
             await self._keeper.retire(change, gone, "removed")
-        return Tally(removed=len(gone))
+        return Tally(removed=len(gone), unmatched=len(unmatched))
 
 
 def _longer_id(record: Record) -> str:

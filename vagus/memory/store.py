@@ -63,10 +63,10 @@ class Change:
     async def known(self, ids: Collection[str]) -> dict[str, Row[Any]]:
         return {row.id: row for some in _pieces(ids) for row in await self._rows(_c.id.in_(some))}
 
-    async def passages(self, file: str) -> set[str]:
+    async def passages(self, file: str, state: State = "live") -> set[str]:
         query = select(_c.id, _c.kind, _c.state).where(_c.agent == self._agent, _c.file == file)
         found = await self.connection.execute(query)
-        return {row.id for row in found if (row.kind, row.state) == ("document", "live")}
+        return {row.id for row in found if (row.kind, row.state) == ("document", state)}
 
     async def withdrawn_passages(self) -> set[str]:
         """The fingerprints of those that were forgotten or corrected."""

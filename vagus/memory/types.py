@@ -121,6 +121,8 @@ class Tally(Value):
     """Left out, having been forgotten or corrected."""
     renamed: int = 0
     """Of those added, how many got a longer id because another memory has theirs."""
+    unmatched: int = 0
+    """Forgotten passages that their document no longer has as such. Others may hold their words."""
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(**{name: count + getattr(other, name) for name, count in self})

@@ -19,6 +19,7 @@ PAGES = {
     "/to-file": (302, {"Location": "file:///nothing"}, b""),
     "/stray": (200, {"Content-Type": "text/html"}, "<p>这个月的房租".encode() + b"\xff"),
     "/latin": (200, {"Content-Type": "text/plain; charset=iso-8859-1"}, b"740 \x80"),
+    "/bank": (200, {}, "这个月的房租".encode("gbk")),
     "/source.html": (200, {"Content-Type": "text/plain"}, PAGE.encode()),
     "/lease": (200, {"Content-Type": "text/html"}, pdf([(72, 700, "Rent: 740")])),
     "/lease.docx": (200, {"Content-Type": "application/octet-stream"}, word("Rent: 740")),
@@ -73,6 +74,7 @@ async def test_text_reads_as_in_a_browser(desktop, site):
     for path, text in {
         "stray": "这个月的房租\ufffd",
         "latin": "740 €",
+        "bank": "[Its encoding is a guess: it was read as gb18030.]\n这个月的房租",
         "source.html": PAGE,
     }.items():
         assert await desktop.done("fetch_page", url=f"{site.url}/{path}") == text

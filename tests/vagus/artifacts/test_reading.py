@@ -77,3 +77,14 @@ async def test_a_long_result_keeps_its_offsets_whatever_it_looks_like(artifacts)
     assert (await reader.page(SCOPE, 9, 2_000, None)).text.startswith("is how it starts\n")
     empty = await opened(artifacts, "empty.txt", b"")
     assert (await empty.page(SCOPE, 0, 2_000, None)).text == "[It has no text.]"
+
+
+async def test_a_guessed_encoding_is_named_on_a_page_and_in_a_search(artifacts, monkeypatch):
+    data = b"Transfer;100\n" * 100 + "Bäckerei Müller;740 €".encode("cp1252")
+    whole = await opened(artifacts, "bank.csv", data)
+    monkeypatch.setattr(reading, "WHOLE_TEXT_BYTES", 1_000)
+    streamed = await opened(artifacts, "long.csv", data + b"\n")
+
+    for reader, note in ((whole, "read as cp1252"), (streamed, "utf-8, going by its start")):
+        assert note in (await reader.page(SCOPE, 0, 2_000, None)).text
+        assert note in await reader.search("Müller", 0, 2_000)

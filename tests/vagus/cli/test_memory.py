@@ -108,3 +108,19 @@ async def test_recall_names_its_source_and_a_document_cannot_plant_a_fact(vagus,
     assert (await vagus.approval())["tool"] == "remember"
     recalled = (await vagus.get("tasks/outside/calls"))[0]["result"]
     assert recalled == "[house.md, line 2] Reset the boiler"
+
+
+@pytest.mark.slow
+async def test_an_import_names_a_guessed_encoding_and_forgotten_words_that_may_be_back(
+    shell, vagus
+):
+    notes = shell.cwd / "notes.txt"
+    notes.write_text("Herr Müller zahlt 740 € für den Schlüssel.", "cp1252")
+    first = await shell.run("import", ".")
+    assert first.out == "Read 1 file: 1 added.\n" and "read as cp1252" in first.err
+    [passage] = await vagus.get("memory/search", q="740")
+    await shell.run("memory", "forget", passage["id"])
+    assert "You forgot" not in (await shell.run("import", ".")).err
+
+    notes.write_bytes(notes.read_bytes() + b" Mehr nicht.")
+    assert "notes.txt: You forgot some of it" in (await shell.run("import", ".")).err

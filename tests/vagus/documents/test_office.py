@@ -94,3 +94,9 @@ def test_a_damaged_file_and_a_zip_bomb_are_refused():
         archive.getinfo("word/more.xml").file_size = 10**9
     with pytest.raises(VagusError, match="unpacks to over 500 MB"):
         read_document(file.getvalue(), "a.docx")
+
+
+def test_a_tracked_deletion_in_rich_text_is_not_run_into_its_replacement():
+    data = rb"{\rtf1 Rent {\deleted\revauthdel1 740}{\revised 760}}"
+
+    assert read_document(data).text == "Rent ~~740~~760"

@@ -98,3 +98,39 @@ def test_a_mailbox_is_read_message_by_message():
 
     assert first.place == "message 1" and first.text.endswith("It is 740 €.")
     assert second.text == "Subject: Grüße\n\nFrom now on: 740\nFrom me"
+
+
+def test_a_table_within_a_cell_leaves_the_amounts_under_their_names():
+    text = page(b"<table><tr><th>Item<th>Out<th>In<tr><td><table><td>Rent</table><td><td>740")
+
+    assert text == "| Item | Out | In |\n| Rent |  | 740 |"
+
+
+def test_one_damaged_message_does_not_cost_a_mailbox():
+    start = b"From a@site.test Mon Jan  1 10:00:00 2024\nSubject: Rent\n\n"
+
+    document = read_document(start + b"\0\x81\x8d\xff\x01\n" + start + b"740\n", "a.mbox")
+
+    assert document.text.endswith("740") and document.problems[0].startswith("message 1: ")
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("a.txt", b""),
+        ("a.csv", b""),
+        ("a.html", b"<p>"),
+        ("a.eml", b"Subject: Rent\n\n"),
+        ("a.eml", b"Content-Disposition: attachment; filename=a.txt\n\n"),
+    ],
+)
+def test_a_guessed_encoding_is_named(name, start):
+    text = "这个月的房租已经交给房东了。"
+
+    [note] = read_document(start + text.encode("gbk"), name).notes
+
+    assert "read as gb18030" in note and not read_document(start + text.encode(), name).notes
+
+
+def test_a_download_may_be_cut_within_a_character():
+    assert page("Rent: 房租".encode()[:-1], "text/plain") == "Rent: 房"

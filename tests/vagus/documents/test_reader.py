@@ -155,3 +155,14 @@ def test_a_picture_that_unpacks_to_gigabytes_is_refused():
 
     with pytest.raises(VagusError, match="has over 120,000,000 pixels"):
         read_document(bytes(header))
+
+
+@pytest.mark.slow
+def test_neither_the_brain_nor_the_desktop_loads_a_parser_as_it_starts():
+    code = "import sys, api.app, activities.registry, bodies.desktop.reading; print(*sys.modules)"
+    parsers = """anydoc bs4 chardet docx lxml olefile openpyxl oxmsg pi_heif pptx pypdfium2
+        python_calamine xlrd xlsxwriter"""
+
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+    assert not set(parsers.split()).intersection(loaded)

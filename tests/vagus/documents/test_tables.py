@@ -1,11 +1,13 @@
 import io
 import zipfile
 from datetime import date, datetime
+from pathlib import Path
 
 import openpyxl
 import pytest
 
 from tests.harness.documents import saved, workbook
+from vagus import VagusError
 from vagus.documents import kind_of, read_document
 
 
@@ -40,6 +42,9 @@ def test_values_read_as_a_person_means_them():
         12345678901234: "12345678901234",
         (1234.5, '#,##0.00 "€"'): "1234.50 €",
         (-5, "[$£-809]0.00;[Red]0.00"): "-5.00 £",
+        (4, '"R$" 0.00'): "4.00 R$",
+        (4, '0.00 "kr"'): "4.00 kr",
+        (7000, '0,"K"'): "7000",
         (1234.567, "0"): "1234.567",
         (0.07, "0%"): "7%",
         (1067, "00000"): "01067",
@@ -79,6 +84,22 @@ def test_an_exporters_wrong_size_or_styles_lose_nothing():
     odd = changed(data, "xl/styles.xml", b'patternType="none"', b'patternType="odd"')
 
     assert rows(small) == rows(odd) == [["rent", "740"], ["gas", "60"]]
+    assert "15% reads as 0.15" in read_document(odd).caveats[0]
+
+
+def test_old_excel_keeps_its_formats():
+    # Saved by LibreOffice.
+    assert read_document(Path(__file__).with_name("costs.xls")).text == (
+        "[sheet Costs]\n| Müller 房租 | 1234.50 € | 15.5% | 01067 | 1234.567 |\n"
+        "| 2024-02-01 | 36:00:00 | 12:00 | TRUE | #DIV/0! |\n\n"
+        "[sheet Empty]\n\n[sheet Old (hidden)]\n| 740 |"
+    )
+
+
+@pytest.mark.parametrize("name", ["costs.xlsx", "lease.docx"])
+def test_a_file_of_no_bytes_is_not_taken_for_an_empty_document(name):
+    with pytest.raises(VagusError, match="is empty"):
+        read_document(b"", name)
 
 
 @pytest.mark.parametrize("delimiter", [",", ";", "\t", "|"])
@@ -96,6 +117,9 @@ def test_csv_keeps_every_value_whatever_its_delimiter(delimiter, start):
 
 def test_decimal_commas_are_no_delimiters():
     assert rows(b"rent;740,50\ngas;60,00\n", "a.csv") == [["rent", "740,50"], ["gas", "60,00"]]
+    assert rows(b"rent;740,50\ngas;60,00;May\n", "a.csv")[0] == ["rent", "740,50"]
+    assert rows(b"sum\r\n740,50\r\n", "a.csv") == [["sum"], ["740,50"]]
+    assert rows(b"x,y\n740,50\n", "a.csv") == [["x", "y"], ["740", "50"]]
 
 
 def test_a_space_before_a_quoted_value_does_not_split_it():

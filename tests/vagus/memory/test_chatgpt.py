@@ -83,3 +83,13 @@ def test_what_is_damaged_is_named_and_the_rest_loads(tmp_path):
     assert {entry.conversation for entry in reading.entries} == {"k1", "k2"}
     broken, cut = reading.problems
     assert broken.startswith("conversation 2: ") and cut.startswith("conversation 4: It is cut")
+
+
+def test_a_message_of_an_unknown_role_is_named(tmp_path):
+    chat = conversation("k1")
+    chat["mapping"]["reply"]["message"]["author"]["role"] = "critic"
+    (tmp_path / "conversations.json").write_text(json.dumps([chat]))
+
+    [problem] = read(tmp_path).problems
+
+    assert problem == "conversation 1: Messages of the unknown role 'critic' are left out."

@@ -27,7 +27,8 @@ def parse(request: Request) -> Document:
     name = request.name
     if request.kind == "binary":
         raise NotTextError(
-            f"{name} is not text, a picture or a known kind of document. Save it as PDF or text."
+            f"{name} is not text in a usual encoding, a picture or a known kind of document. "
+            "Save it as PDF, or as text in UTF-8."
         )
     module, what = _FORMATS[request.kind]
     try:

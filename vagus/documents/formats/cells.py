@@ -6,7 +6,11 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
 
-_CURRENCY = re.compile(r'\[\$([^-\]]+)|"\s*([A-Z]{3}|[^"\w\s]*[$€£¥₹₩₽₺][^"\s]*)\s*"|([$€£¥₹₩₽₺])')
+_SIGN = "[$€£¥￥₹₩₽₺]"
+# As in [$CHF-807], "HK$" or a bare €. Other quoted words may be a scale, such as "K".
+_CURRENCY = re.compile(
+    rf'\[\$([^-\]]+)|"\s*([A-Z]{{3}}|[^"\s]*{_SIGN}[^"\s]*|kr\.?|zł|Kč|元|%)\s*"|({_SIGN})'
+)
 _LITERALS = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
 _LOCALE = re.compile(r"\[\$-[^\]]*\]")
 

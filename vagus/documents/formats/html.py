@@ -12,7 +12,7 @@ from bs4.dammit import EncodingDetector
 from markdownify import MarkdownConverter
 
 from vagus.documents.formats.tables import as_markdown
-from vagus.documents.formats.text import as_a_browser
+from vagus.documents.formats.text import Caveats, as_a_browser
 from vagus.documents.types import Document, Part, Request
 
 # On a page with more text than this, the content comes first and the menus after it.
@@ -28,11 +28,12 @@ _CELLS = ("td", "th", "cell")
 
 
 def read(request: Request) -> Document:
-    title, text = to_markdown(decode_page(request.data(), request.charset), request.url)
-    return Document("html", (Part("", text),), title=title)
+    source, caveats = decode_page(request.data(), request.charset)
+    title, text = to_markdown(source, request.url)
+    return Document("html", (Part("", text),), title=title, caveats=caveats)
 
 
-def decode_page(data: bytes, label: str | None) -> str:
+def decode_page(data: bytes, label: str | None) -> tuple[str, Caveats]:
     """The server's label counts before the page's own."""
     if not webencodings.lookup(label or ""):
         label = EncodingDetector.find_declared_encoding(data, is_html=True) or ""
@@ -128,7 +129,9 @@ class _Converter(MarkdownConverter):
         own = list(_cells(table))
         for cell in own:
             rows.setdefault(id(cell.parent), []).append(cell)
-        is_layout = table.get("role") == "presentation" or table.find(["table", "h1", "h2", "pre"])
+        has_names = any(cell.name == "th" for cell in own)
+        holds_a_page = not has_names and table.find(["table", "h1", "h2", "pre"])
+        is_layout = table.get("role") == "presentation" or holds_a_page
         for tag in (table, *own):
             tag.name = "div"
         if is_layout or len(rows) == len(own):

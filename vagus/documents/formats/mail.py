@@ -5,10 +5,10 @@ import email.policy
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from email.message import EmailMessage
 
-from vagus.documents.formats import parse
+from vagus.documents.formats import cause, parse
 from vagus.documents.formats.html import decode_page, to_markdown
 from vagus.documents.formats.text import as_a_browser
 from vagus.documents.kinds import kind_of
@@ -28,17 +28,28 @@ class Attached:
 
 @dataclass
 class Mail:
-    headers: dict[str, str]
-    body: str
-    attached: list[Attached]
+    headers: dict[str, str] = field(default_factory=dict)
+    body: str = ""
+    attached: list[Attached] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
 
 
 def read(request: Request) -> Document:
     parts: list[Part] = []
     pictures: list[Picture] = []
     problems: list[str] = []
+    caveats: set[str] = set()
     title, visible = "", 0
-    for place, mail in _messages(request):
+    for place, data in _messages(request):
+        try:
+            mail = _outlook(data) if request.kind == "outlook" else _internet(data)
+        except Exception as error:
+            # One damaged message must not cost a whole mailbox.
+            if not place or isinstance(error, MemoryError):
+                raise
+            problems.append(f"{place}: It cannot be read ({cause(error)}).")
+            continue
+        caveats.update(mail.caveats)
         lines = [f"{name}: {value}" for name, value in mail.headers.items() if value]
         if mail.attached:
             lines.append(f"Attached: {', '.join(file.name for file in mail.attached)}")
@@ -59,10 +70,17 @@ def read(request: Request) -> Document:
             parts += [replace(p, place=_joined(within, p.place)) for p in document.parts]
             pictures += [replace(p, place=_joined(within, p.place)) for p in document.pictures]
             problems += [f"{within}: {problem}" for problem in document.problems]
+            caveats.update(f"{within}: {caveat}" for caveat in document.caveats)
     after = max(request.from_page, 1) + len(pictures)
     next_page = after if after <= visible else None
     return Document(
-        request.kind, tuple(parts), tuple(pictures), tuple(problems), (), next_page, title
+        request.kind,
+        tuple(parts),
+        tuple(pictures),
+        tuple(problems),
+        next_page=next_page,
+        title=title,
+        caveats=tuple(sorted(caveats)),
     )
 
 
@@ -81,29 +99,26 @@ def _joined(*places: str) -> str:
     return ", ".join(filter(None, places))
 
 
-def _messages(request: Request) -> Iterator[tuple[str, Mail]]:
+def _messages(request: Request) -> Iterator[tuple[str, bytes]]:
     data = request.data().removeprefix(b"\xef\xbb\xbf")
-    if request.kind == "outlook":
-        yield "", _outlook(data)
-    elif request.kind == "mail":
-        yield "", _internet(data)
+    if request.kind != "mbox":
+        yield "", data
     else:
         # The standard library's mailbox reads only from a path.
         for number, message in enumerate(filter(bytes.strip, _NEXT_MESSAGE.split(data)), 1):
-            yield f"message {number}", _internet(re.sub(rb"(?m)^>(>*From )", rb"\1", message))
+            yield f"message {number}", re.sub(rb"(?m)^>(>*From )", rb"\1", message)
 
 
 def _internet(data: bytes) -> Mail:
     message = email.message_from_bytes(data, policy=email.policy.default)
-    headers = {name: _header(message, name) for name in HEADERS}
-    mail = Mail(headers, "", [])
-    mail.body = "\n\n".join(filter(None, _texts(message, mail.attached)))
+    mail = Mail()
+    for name in HEADERS:
+        raw = next((v for key, v in message.raw_items() if key.lower() == name.lower()), "")
+        header, caveats = as_a_browser(str(raw).encode("utf-8", "surrogateescape"), None)
+        mail.headers[name] = _words(header)
+        mail.caveats += caveats
+    mail.body = "\n\n".join(filter(None, _texts(message, mail)))
     return mail
-
-
-def _header(message: EmailMessage, name: str) -> str:
-    source = next((v for key, v in message.raw_items() if key.lower() == name.lower()), "")
-    return _words(as_a_browser(str(source).encode("utf-8", "surrogateescape"), None))
 
 
 def _words(header: str) -> str:
@@ -111,8 +126,8 @@ def _words(header: str) -> str:
     return " ".join(str(email.policy.default.header_fetch_parse("Subject", header)).split())
 
 
-def _texts(part: EmailMessage, attached: list[Attached]) -> Iterator[str]:
-    """The texts to read. Files are added to `attached`."""
+def _texts(part: EmailMessage, mail: Mail) -> Iterator[str]:
+    """The texts to read. Files and caveats are added to `mail`."""
     media_type, name = part.get_content_type(), part.get_filename()
     children = (
         [child for child in part.get_payload() if isinstance(child, EmailMessage)]
@@ -120,28 +135,33 @@ def _texts(part: EmailMessage, attached: list[Attached]) -> Iterator[str]:
         else []
     )
     if media_type == "message/rfc822" and children:
-        attached.append(Attached(name or "message.eml", media_type, children[0].as_bytes()))
+        mail.attached.append(Attached(name or "message.eml", media_type, children[0].as_bytes()))
     elif media_type == "multipart/alternative":
         # The plain one is often only "view this in a browser", so the richest comes first.
         for child in reversed(children):
             if child.get_content_subtype() == "calendar" and len(children) > 1:
                 continue
-            if texts := list(filter(None, _texts(child, attached))):
+            if texts := list(filter(None, _texts(child, mail))):
                 yield from texts
                 break
     elif children:
         for child in children:
-            yield from _texts(child, attached)
+            yield from _texts(child, mail)
     elif isinstance(data := part.get_payload(decode=True), bytes):
         if media_type in ("text/plain", "text/html") and not (name or part.is_attachment()):
             # Programs write this label whatever they send.
             label = None if part.get_content_charset() == "us-ascii" else part.get_content_charset()
             if media_type == "text/html":
-                yield to_markdown(decode_page(data, label))[1]
+                source, caveats = decode_page(data, label)
+                text = to_markdown(source)[1]
             else:
-                yield as_a_browser(data, label).replace("\r\n", "\n").strip()
+                text, caveats = as_a_browser(data, label)
+            mail.caveats += caveats
+            yield text.replace("\r\n", "\n").strip()
         elif "signature" not in media_type and not _is_decoration(part, data):
-            attached.append(Attached(name or media_type, str(part["Content-Type"] or ""), data))
+            mail.attached.append(
+                Attached(name or media_type, str(part["Content-Type"] or ""), data)
+            )
 
 
 def _is_decoration(part: EmailMessage, data: bytes) -> bool:

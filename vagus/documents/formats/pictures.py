@@ -32,7 +32,8 @@ def read(request: Request) -> Document:
     # A scanner's or a fax's TIFF has pages. The frames of other formats are one picture.
     count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
     if count == 1:
-        return Document("picture", pictures=(Picture("", as_jpeg(image)),) * (request.pictures > 0))
+        picture = Picture("", as_jpeg(image))
+        return Document("picture", pictures=(picture,) if request.pictures else ())
     pages = range(1, count + 1)
     shown, next_page = chosen(pages, request)
     pictures = []

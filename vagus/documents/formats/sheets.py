@@ -1,4 +1,4 @@
-"""Workbooks. openpyxl streams an .xlsx with its formats and formulas; calamine reads the rest."""
+"""Workbooks. openpyxl and xlrd know number formats. calamine does not, but reads every kind."""
 
 import contextlib
 import io
@@ -16,6 +16,7 @@ from vagus.documents.types import Document, Request, UnreadableError
 
 # openpyxl reads about 3 MB of a sheet's XML a second, and calamine ten times that.
 MAX_STREAMED_BYTES = 40_000_000
+NO_FORMATS = "Number formats are left out, so 15% reads as 0.15, and a code such as 007 as 7."
 
 Cells = dict[int, dict[int, str]]
 """The cells that hold something, by row and column."""
@@ -38,9 +39,13 @@ def read(request: Request) -> Document:
         # openpyxl refuses the styles that some exporters write, and finds no sheet in strict files.
         with contextlib.suppress(TypeError, ValueError, KeyError, IndexError, AttributeError):
             sheets = _by_openpyxl(data, archive)
+    elif not archive:
+        # xlrd is stricter than calamine too, and a file that it refuses can raise anything.
+        with contextlib.suppress(Exception):
+            sheets = list(_by_xlrd(data))
     parts, problems = [], []
     if is_xlsx and not sheets:
-        problems.append("Number formats are left out, and so are formulas that have no result.")
+        problems.append("Formulas that have no result are left out.")
     for sheet in sheets or _by_calamine(data):
         place = f"sheet {sheet.name}" + (" (hidden)" if sheet.hidden else "")
         parts.append(table_part(place, _rows(sheet.cells), request.rows))
@@ -48,7 +53,8 @@ def read(request: Request) -> Document:
             problems.append(
                 f"{place}: Formulas that were saved without a result are shown as formulas."
             )
-    return Document("sheet", tuple(parts), problems=tuple(problems))
+    caveats = () if sheets else (NO_FORMATS,)
+    return Document("sheet", tuple(parts), problems=tuple(problems), caveats=caveats)
 
 
 def _size_of_sheets(archive: zipfile.ZipFile) -> int:
@@ -114,6 +120,35 @@ def _shown(cell: Any) -> str:
 
         return str(unescape(value))
     return shown(value, cell.number_format or "General")
+
+
+def _by_xlrd(data: bytes) -> Iterator[Sheet]:
+    import xlrd
+    from openpyxl.styles.numbers import is_timedelta_format
+    from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
+
+    book = xlrd.open_workbook(file_contents=data, formatting_info=True, ragged_rows=True)
+    epoch = MAC_EPOCH if book.datemode else WINDOWS_EPOCH
+
+    def text_of(cell: Any) -> str:
+        style = book.format_map[book.xf_list[cell.xf_index].format_key].format_str or "General"
+        match cell.ctype:
+            case xlrd.XL_CELL_ERROR:
+                return str(xlrd.error_text_from_code[cell.value])
+            case xlrd.XL_CELL_BOOLEAN:
+                return shown(bool(cell.value))
+            case xlrd.XL_CELL_DATE:
+                return shown(from_excel(cell.value, epoch, is_timedelta_format(style)))
+            case _:
+                return shown(cell.value, style)
+
+    for worksheet in book.sheets():
+        cells: Cells = {}
+        for number, row in enumerate(worksheet.get_rows()):
+            for column, cell in enumerate(row):
+                if cell.value != "":
+                    cells.setdefault(number, {})[column] = text_of(cell)
+        yield Sheet(worksheet.name, bool(worksheet.visibility), cells)
 
 
 def _by_calamine(data: bytes) -> Iterator[Sheet]:

@@ -15,6 +15,8 @@ from vagus.documents.formats.packages import LOCKED, open_package
 from vagus.documents.formats.tables import as_markdown
 from vagus.documents.types import Document, Part, Request, UnreadableError
 
+OLD_WORD = "Of a .doc, text boxes are left out, and words deleted as a tracked change are left in."
+
 # anydoc leaves these parts of a .docx out.
 _MARGINS = re.compile(r"word/(header|footer|comments)\d*\.xml")
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
@@ -24,6 +26,9 @@ _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 def read(request: Request) -> Document:
     data = request.data()
     archive = open_package(data)
+    if request.kind == "rtf":
+        # anydoc would run a tracked deletion into the words that replace it.
+        data = re.sub(rb"(?<!\\)\\deleted(?![a-z])", rb"\\strike", data)
     try:
         document = anydoc.to_document(data)
     except anydoc.EncryptedError:
@@ -33,7 +38,8 @@ def read(request: Request) -> Document:
     if archive:
         parts += _margins(archive)
     pictures = [asset.data for asset in document.assets if asset.media_type.startswith("image/")]
-    return with_embedded(Document(request.kind, tuple(parts)), pictures, request)
+    caveats = (OLD_WORD,) if request.kind == "word" and not archive else ()
+    return with_embedded(Document(request.kind, tuple(parts), caveats=caveats), pictures, request)
 
 
 def _margins(archive: zipfile.ZipFile) -> Iterator[Part]:

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from vagus.core.base import digest, explain
 from vagus.errors import VagusError
-from vagus.memory.importing.reading import Reading, read_text, storable
+from vagus.memory.importing.reading import Reading, storable, text_and_caveats
 from vagus.memory.importing.times import is_day_first, read_time
 from vagus.memory.types import NewMemory
 
@@ -22,7 +22,8 @@ EXPORTED = ("source", "origin", "accepted", "evidence", "sources")
 
 
 def read_chat_log(path: Path) -> Reading:
-    reading, text = Reading(), read_text(path)
+    text, caveats = text_and_caveats(path)
+    reading = Reading(caveats=caveats)
     if text.lstrip().startswith("[") and _is_json(text):
         raise VagusError("It is one JSON array. Write one object a line, as `jq -c '.[]'` does.")
     # Logs that were joined end to end keep their byte order marks.

@@ -26,6 +26,7 @@ MAX_CONVERSATION_CHARACTERS = 200_000_000
 WHOLE_MESSAGE_CHARACTERS = 2_000
 # A turn with no speaker is the owner's.
 SPEAKERS = {"user": None, "assistant": "ChatGPT"}
+MACHINERY = ("system", "developer", "tool")
 AGAIN = "Download the export again."
 
 _MEMBER = re.compile(r"(.*/)?conversations(-\d+)?\.json")
@@ -85,12 +86,15 @@ def read_export(path: Path) -> Reading:
         number = 0
         try:
             for number, data in enumerate(_objects(file), 1):
+                place = f"{name}conversation {number}"
                 try:
-                    turns = list(_turns(_Conversation.model_validate(data), path.name))
+                    chat = _Conversation.model_validate(data)
+                    entries |= {turn.id: turn for turn in _turns(chat, path.name)}
                 except ValidationError as error:
-                    problems.append(f"{name}conversation {number}: {explain(error)}.")
-                else:
-                    entries |= {turn.id: turn for turn in turns}
+                    problems.append(f"{place}: {explain(error)}.")
+                    continue
+                for role in _unknown_roles(chat):
+                    problems.append(f"{place}: Messages of the unknown role {role!r} are left out.")
         except (ValueError, RecursionError, EOFError, zipfile.BadZipFile, zlib.error):
             damage = f"It is cut short or damaged from here on. {AGAIN}"
             problems.append(f"{name}conversation {number + 1}: {damage}")
@@ -163,6 +167,11 @@ def _turns(chat: _Conversation, file: str) -> Iterator[NewMemory]:
                 source=source,
                 time=message.create_time or chat.create_time,
             )
+
+
+def _unknown_roles(chat: _Conversation) -> list[str]:
+    roles = {message.author.role for _, message in _shown_branch(chat) if _words(message)}
+    return sorted(one_line(role, 40) for role in roles.difference(SPEAKERS, MACHINERY))
 
 
 def _shown_branch(chat: _Conversation) -> list[tuple[str, _Message]]:

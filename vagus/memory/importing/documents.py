@@ -6,7 +6,7 @@ from pathlib import Path
 from vagus.documents import Document, Part, read_document
 from vagus.errors import VagusError
 from vagus.memory.importing.passages import Passage, as_reading, markdown_passages, plain_passages
-from vagus.memory.importing.reading import Reading, read_text, with_plain_line_ends
+from vagus.memory.importing.reading import Reading, text_and_caveats, with_plain_line_ends
 from vagus.memory.importing.tables import table_passages
 
 _PAGES_NAMED = 10
@@ -16,11 +16,13 @@ _PADDING = re.compile(r" {2,}")
 
 
 def read_plain(path: Path) -> Reading:
-    return as_reading(path, plain_passages(read_text(path)))
+    text, caveats = text_and_caveats(path)
+    return as_reading(path, plain_passages(text), caveats)
 
 
 def read_markdown(path: Path) -> Reading:
-    return as_reading(path, markdown_passages(read_text(path), numbered=True))
+    text, caveats = text_and_caveats(path)
+    return as_reading(path, markdown_passages(text, numbered=True), caveats)
 
 
 def read_other(path: Path) -> Reading:
@@ -32,11 +34,13 @@ def read_other(path: Path) -> Reading:
     is_damaged = document.kind == "pdf" and bool(document.problems)
     if not passages and not is_damaged and (document.kind == "pdf" or document.next_page):
         raise VagusError("It has no text, so it may be a scan. Run OCR on it first.")
-    reading = as_reading(path, passages)
+    reading = as_reading(path, passages, document.caveats)
     reading.problems, reading.whole = list(document.problems), not is_damaged
     worded = {part.place for part in document.parts if part.text.strip()}
     if scans := [number for number in document.scans if f"page {number}" not in worded]:
-        named = ", ".join(map(str, scans[:_PAGES_NAMED])) + "…" * (len(scans) > _PAGES_NAMED)
+        named = ", ".join(map(str, scans[:_PAGES_NAMED]))
+        if len(scans) > _PAGES_NAMED:
+            named += "…"
         reading.problems.append(f"page {named}: Only pictures, perhaps scans. Run OCR on it.")
     return reading
 

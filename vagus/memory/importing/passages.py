@@ -130,7 +130,7 @@ def _heading(line: str, following: str) -> tuple[int, str] | None:
     return None
 
 
-def as_reading(path: Path, passages: Iterable[Passage]) -> Reading:
+def as_reading(path: Path, passages: Iterable[Passage], caveats: tuple[str, ...] = ()) -> Reading:
     """A passage's id comes from its words, so one that has only moved is not embedded again."""
     entries: dict[str, NewMemory] = {}
     for passage in passages:
@@ -138,4 +138,4 @@ def as_reading(path: Path, passages: Iterable[Passage]) -> Reading:
         id = f"doc-{digest(str(path), fingerprint(text))[:12]}"
         source = storable(f"{path}, {passage.place[-PLACE_CHARACTERS:]}")
         entries.setdefault(id, NewMemory(id=id, text=text, kind="document", source=source))
-    return Reading(list(entries.values()), whole=True)
+    return Reading(list(entries.values()), caveats=caveats, whole=True)

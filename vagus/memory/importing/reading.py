@@ -15,12 +15,19 @@ class Reading:
     entries: list[NewMemory] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     """The parts that were left out, each with its reason."""
+    caveats: tuple[str, ...] = ()
+    """What may be wrong in the parts that were read."""
     whole: bool = False
     """The entries are all of a document, so passages that it had before and lacks now must go."""
 
 
 def read_text(path: Path) -> str:
-    return with_plain_line_ends(decode(path.read_bytes()).text)
+    return text_and_caveats(path)[0]
+
+
+def text_and_caveats(path: Path) -> tuple[str, tuple[str, ...]]:
+    decoded = decode(path.read_bytes())
+    return with_plain_line_ends(decoded.text), decoded.caveats
 
 
 def with_plain_line_ends(text: str) -> str:
