@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from datetime import UTC, datetime
 
 import pytest
 from alembic import command
@@ -22,6 +23,7 @@ from vagus.store import snapshot
 from vagus.store.database import Database, alembic_config, database_url
 from vagus.store.snapshot import newest_revision, snapshot_before_upgrade
 from vagus.tasks.effects import Effects
+from vagus.triggers.store import Triggers, triggers
 
 KILLED_AT_THE_LAST_STATEMENT = """
 import asyncio, os, signal, sys
@@ -168,3 +170,23 @@ async def test_a_chats_earlier_effects_are_given_their_turns(tmp_path, backend):
     turns = [[each.call for each in await Effects(database).of_turn(m)] for m in ("m1", "m2", "m3")]
     await database.close()
     assert turns == [["e3"], [], ["e4"]]
+
+
+@on_both_backends
+async def test_an_interval_keeps_the_first_time_that_it_was_given(tmp_path, backend):
+    settings = Settings(home=tmp_path / "home", database_url=backend.get("database_url"))
+    await migrate_to(settings, "0016")
+    for id, start in [("given", "08:00"), ("not", "15:30")]:
+        timing = {"zone": "UTC", "start": f"2026-10-24T{start}:00Z", "every": "P1D"}
+        content = {"id": id, "wish": {"text": "Tea"}, "timing": timing}
+        created = datetime(2026, 10, 23, 15, 30, 1, tzinfo=UTC)
+        row = triggers.insert().values(
+            id=id, kind="schedule", content=content, paused=False, progress={}, created=created
+        )
+        await on_database(settings, lambda connection, row=row: connection.execute(row))
+    await migrate_to(settings, "head")
+
+    database = Database(database_url(settings))
+    found = {each.id: each.timing.is_anchored for each in await Triggers(database).all()}
+    await database.close()
+    assert found == {"given": True, "not": False}
