@@ -80,6 +80,8 @@ class Inheriting:
         ending = [wording.heading(work, self.builder.bare(self.scope).now), work.result]
         ending.append(wording.receipt(work, RECEIPT_LINES))
         turns.append(self._note(id, "earlier_ended", "\n".join(filter(None, ending))))
+        if work.scope.folder and work.scope.folder != self.scope.folder:
+            turns.append(self._note(id, "earlier_folder", work.scope.folder))
         return Inherited(turns, work.scope.tainted_by, has_private, work.scope.unknown_outcomes)
 
     def _of_task(self, task: StoredTask, rows: Sequence[Row]) -> list[Earlier]:

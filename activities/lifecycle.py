@@ -121,7 +121,8 @@ class Lifecycle:
             text = "The order failed." if scope.requester.kind == "guest" else f"Failed: {text}"
         is_heard = scope.requester.kind == "owner" and (scope.conversation or scope.body)
         receipt = await self.undos.receipt_for_chat(scope.family) if is_heard else ""
-        await self.tell_requester(scope, Message(id=event, text=text, receipt=receipt))
+        message = Message(id=event, text=text, receipt=receipt)
+        await self.tell_requester(scope, message, answers=scope.message if scope.handed else None)
 
     async def addressed(self, scope: Scope, message: str) -> Scope:
         """A run of a schedule or a rule is heard where the owner is now, unless it is pinned."""
@@ -140,7 +141,9 @@ class Lifecycle:
             chat = await chats.current(await owners_place(self.store, self.triggers.agents, place))
         return scope.but(conversation=chat.id, body=chat.place.body, chat=chat.place.chat)
 
-    async def tell_requester(self, scope: Scope, message: Message) -> None:
+    async def tell_requester(
+        self, scope: Scope, message: Message, answers: str | None = None
+    ) -> None:
         """In the conversation that gave the order, or else at the body that did."""
         player = scope.requester.name if scope.requester.kind == "guest" else None
         if scope.conversation:
@@ -154,6 +157,7 @@ class Lifecycle:
                 conversation=chat.id,
                 kind="news",
                 text=message.text,
+                answers=answers,
                 task=scope.id,
                 source=scope.tainted_by,
                 private=scope.has_private,

@@ -4,6 +4,7 @@ from functools import partial
 
 from activities.beginning import Beginning
 from activities.chat import Chat
+from activities.chat_opening import ChatOpening
 from activities.declare import Activity, Work, implement, joinable
 from activities.lifecycle import Lifecycle
 from activities.mind.contemplation import Contemplation
@@ -92,20 +93,10 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         store, live, brain.artifacts, brain.agents, brain.tasks, builder, calls
     )
     beginning = Beginning(store, brain.agents, builder)
-    chat = Chat(
-        store,
-        live,
-        brain.artifacts,
-        brain.memory,
-        brain.agents,
-        brain.chats,
-        brain.undos,
-        library,
-        profiles,
-        turn,
-        builder,
-        handing_over,
+    opening = ChatOpening(
+        store, live, brain.artifacts, brain.memory, brain.agents, profiles, builder, handing_over
     )
+    chat = Chat(store, live, brain.memory, brain.chats, brain.undos, library, turn, builder)
     facts = Facts(store, brain.memory, brain.chats, profiles, models, builder)
     contemplation = Contemplation(
         store, brain.temporal, brain.bus, brain.memory, brain.agents, brain.tasks, models, builder
@@ -137,7 +128,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         bind(stubs.JOIN, calls.join),
         bind(stubs.STOP_CALLS, calls.stop),
         bind(stubs.CLOSE_CALLS, calls.close),
-        bind(stubs.OPEN_MESSAGE, afresh(chat.open_message)),
+        bind(stubs.OPEN_MESSAGE, afresh(opening.open_message)),
         bind(stubs.HAND_OVER, handing_over.hand_over),
         bind(stubs.SEND_ANSWER, afresh(chat.send_answer)),
         bind(stubs.DRAW_FACTS, joinable(facts.draw)),

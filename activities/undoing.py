@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from activities.model.context import ContextBuilder
 from activities.tools.builtins import BUILT_IN
 from activities.tools.builtins.context import BrainContext, ToolServices
+from vagus.chat.answering import work_on
 from vagus.chat.service import ChatService
 from vagus.chat.store import answer_id
 from vagus.core import stubs
@@ -77,10 +78,10 @@ class Undoing:
         if target.subject.kind != "turn" or not target.conversation:
             return False
         is_asking = job.asker == chat_workflow(target.conversation)
-        if is_asking or await self.store.conversations.message(answer_id(target.subject.id)):
+        if is_asking or not (work := await work_on(self.store, target.subject.id)):
             return False
         chat = await self.chats.require(target.conversation)
-        await self.chats.signal(chat.id, chat.place, "stop", target.subject.id)
+        await self.chats.signal(chat.id, chat.place, "stop", work)
         return True
 
     async def undo(self, job: stubs.UndoJob) -> stubs.Nothing:

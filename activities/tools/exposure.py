@@ -47,6 +47,7 @@ class Exposure:
 
     async def _harm(self, made: MadeCall, spec: ToolSpec, foreseen: bool) -> str | None:
         seen, arguments = await self._in_view(), made.call.arguments
+        made = self._as_written(made, seen)
         if made.call.tool == SEARCH:
             if not seen.may_search_for(str(arguments.get(spec.link or "", ""))):
                 return FOREIGN_WORDS
@@ -87,6 +88,11 @@ class Exposure:
         if await self._choices(made, foreseen) <= FREE_CHOICES:
             return None
         return f"is past {FREE_CHOICES} links chosen from pages, which could spell out your data"
+
+    def _as_written(self, made: MadeCall, seen: Seen) -> MadeCall:
+        """The chat's own call, if this one was handed over. Of equal ones, the last."""
+        handed = (each for each in calls_in(seen.rows)[::-1] if each.id in self.scope.handed)
+        return next((each for each in handed if each.call == made.call), made)
 
     async def _choices(self, made: MadeCall, foreseen: bool) -> int:
         """Counted for the whole job, so that neither a cut nor a sub-task starts afresh."""

@@ -13,7 +13,7 @@ from vagus.artifacts.service import Artifacts
 from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
 from vagus.core.artifacts import ARTIFACT_ID
-from vagus.core.base import digest, first_of_each, one_line
+from vagus.core.base import digest, first_of_each
 from vagus.core.chat import Answering, Saved, scope_for
 from vagus.core.loop import CallEnd, Loop
 from vagus.core.orders import LiteralCall, describe_call
@@ -25,6 +25,7 @@ from vagus.core.transcript import (
     MadeCall,
     Note,
     Said,
+    Told,
     ToolCall,
     call_id,
     calls_in,
@@ -92,6 +93,8 @@ class HandingOver:
         stored = await self.store.tasks.get(task)
         if stored is None or stored.view.scope.conversation != conversation:
             return None
+        if await self.store.conversations.get(conversation) is None:
+            return None
         view = stored.view
         ran = calls_in(await self.store.transcripts.whole(view.head))
         chat, saved = await self.store.conversations.resume(conversation)
@@ -109,15 +112,15 @@ class HandingOver:
     async def _with_results(
         self, scope: Scope, head: str | None, task: TaskView, ran: list[MadeCall]
     ) -> str | None:
-        """If the chat has moved on meanwhile, the calls are written again before them."""
+        """If the chat has moved on meanwhile, the message and the calls are written again. It is
+        a turn of its own to whatever cuts, copies or forgets turns."""
         handed, cursor = task.scope.handed, await self.moving_on(head)
         if set(handed) <= {note.call for note in cursor.notes}:
             cursor = cursor.but(notes=tuple(n for n in cursor.notes if n.call not in handed))
         else:
             words = await self.store.conversations.message(scope.message or "")
-            cursor = cursor.note(
-                Note(prompt="resumed", detail=one_line(words.text) if words else "")
-            )
+            note = self.builder.note(scope, "resumed")
+            told = Told(text=f"{words.text if words else ''}\n\n{note}", role="words")
             steps = await self.store.transcripts.plan(task.plan or "")
             calls = (
                 ToolCall(tool=step.tool, arguments=step.arguments)
@@ -125,7 +128,7 @@ class HandingOver:
                 if isinstance(step, LiteralCall)
             )
             again = Said(calls=tuple(calls), literal=True)
-            row = (await self.builder.write(scope, cursor, again))[-1].id
+            row = (await self.builder.write(scope, cursor, told, again))[-1].id
             handed, cursor = tuple(call_id(row, at) for at in range(len(steps))), Cursor(head=row)
         answers = {handed[made.step - 1]: made.answer for made in ran if made.answer}
         not_run = (

@@ -148,14 +148,19 @@ class Permission:
             approved_ahead=() if foreseen else self.request.call.approved_ahead,
         )
 
+    @property
+    def _handed(self) -> tuple[str, ...]:
+        return self._scope.handed if self.said.literal else ()
+
     @cached_property
     def _exposure(self) -> Exposure:
-        head = self.request.cursor.head
+        """Calls that a chat handed over are judged by what its model had in view."""
+        head = call_place(self._handed[0])[0] if self._handed else self.request.cursor.head
         return Exposure(self.store, self.artifacts, self.toolboxes, self._scope, head)
 
     async def _coming(self) -> list[MadeCall]:
         """The calls of a chat's turn that were handed over together are a task's steps."""
-        if not (self.said.literal and self._scope.handed):
+        if not self._handed:
             return self._later
         view = await self.store.tasks.get(self._scope.id)
         if not (view and (plan := view.view.plan)):

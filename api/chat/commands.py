@@ -108,7 +108,7 @@ class ChatCommands:
         return "A new conversation begins. What you have told me stays in memory."
 
     async def _stop(self, conversation: ConversationInfo, _: str) -> str:
-        await self.chats.signal(conversation.id, conversation.place, "stop")
+        await self.chats.stop(conversation)
         return "Stopped."
 
     async def _skill(self, conversation: ConversationInfo, name: str) -> str:

@@ -86,8 +86,7 @@ async def delete(conversation: str, chats: TheChatService, forgetting: TheForget
 
 @router.post("/{conversation}/stop", status_code=204)
 async def stop(conversation: str, chats: TheChatService) -> None:
-    found = await chats.require(conversation)
-    await chats.signal(found.id, found.place, "stop")
+    await chats.stop(await chats.require(conversation))
 
 
 @router.post("/{conversation}/messages", status_code=202)

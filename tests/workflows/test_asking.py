@@ -243,7 +243,19 @@ async def test_a_secret_in_memory_is_not_spelt_out(vagus, lab, model, web):
 
     await (await vagus.chat()).say("When do boats go?")
 
+    assert "with your data in view" in (await vagus.approval())["reason"]
     assert lab.effects == [f"{SITE}/start"]
+
+
+async def test_a_chats_search_for_a_word_from_memory_asks(vagus, lab, model, web):
+    chatting(model, {"Keep": [call("remember", fact="Takes lithium on boats")]})
+    await (await vagus.chat()).say("Keep this")
+    await vagus.post("conversations")
+    chatting(model, {"ferries": [fetch("start"), call("web_search", query="lithium")]})
+
+    await (await vagus.chat()).say(f"When do ferries go? See {SITE}/start")
+
+    assert "words that you did not write" in (await vagus.approval())["reason"]
 
 
 async def test_a_chat_is_granted_a_place_once_for_the_job(vagus, lab, model):

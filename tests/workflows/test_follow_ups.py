@@ -71,6 +71,26 @@ async def test_a_follow_up_sees_the_transcript_and_has_its_own_calls_and_undo(va
 
 
 @pytest.mark.slow
+async def test_outside_text_opens_no_folder_by_a_follow_up(vagus, lab, model):
+    model.script = script_with({"More": call("start_task", goal="Go on", continues="one")})
+    await vagus.order("one", act("a"), folder="/work")
+    await vagus.done("one")
+    chat = await vagus.chat()
+    await vagus.post(f"conversations/{chat.id}/messages", text="More", quoted="Go on with one")
+    await until(lambda: chat.texts("news", 1))
+
+    (task,) = (each for each in await vagus.get("tasks") if each["continues"])
+    assert (await scope_of(vagus, task["id"])).folder is None
+    assert "use the whole path: /work" in model.asked("step_done")[-1].text
+
+    await vagus.order("unproven", "Look", folder="/work", origin={"confined": True})
+    await vagus.done("unproven")
+    await vagus.order("two", "Look", continues="unproven")
+    await vagus.done("two")
+    assert (await scope_of(vagus, "two")).folder is None
+
+
+@pytest.mark.slow
 async def test_an_open_or_unknown_or_anothers_task_cannot_be_continued(vagus, lab):
     async def refusal(**order):
         answer = await vagus.http.post("/api/orders", json={"text": "More", **order})

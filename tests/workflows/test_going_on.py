@@ -24,7 +24,7 @@ def answering(**turns):
         said = [at for at, m in enumerate(messages) if m["role"] == "user"][-1]
         wanted = next((turns[w] for w in turns if str(messages[said]["content"]).endswith(w)), [])
         taken = sum(m["role"] == "assistant" for m in messages[said:])
-        if taken < len(wanted) and "That message" not in str(messages[said]["content"]):
+        if taken < len(wanted):
             return wanted[taken]
         results = [m["content"] for m in messages[said:] if m["role"] == "tool"]
         return f"I saw: {' | '.join(results)}" if results else "Hello."
@@ -72,7 +72,7 @@ async def test_the_chat_is_free_meanwhile_and_through_a_restart(vagus, lab, mode
     await answer_approval(vagus)
 
     assert await reply(chat, 3) == "I saw: blasted a"
-    assert "That message: go" in model.asked("start_task")[-1].text
+    assert "go\n\n(That is their earlier message" in model.asked("start_task")[-1].text
     assert lab.effects == ["blast a"]
 
 
@@ -130,9 +130,9 @@ async def test_a_cancelled_call_asks_no_model_and_the_answer_follows_a_new_chat(
     model.script = answering(go=[blast("a")])
     chat = await vagus.chat()
 
-    await chat.say("go")
+    await chat.answer(sent := await chat.send("go"))
     await vagus.post(f"tasks/{(await vagus.approval())['task']}/cancel")
-    assert (await until(lambda: chat.texts("news", 2)))[1] == "Cancelled."
+    assert (await last_answer(vagus, chat, sent))["text"] == "Cancelled."
     assert len(model.asked("start_task")) == 1
 
     await chat.say("go")
@@ -141,6 +141,83 @@ async def test_a_cancelled_call_asks_no_model_and_the_answer_follows_a_new_chat(
     await answer_approval(vagus)
     current = await vagus.chat()
     assert await until(lambda: current.texts("news", 1)) == ["I saw: blasted a"]
+
+
+async def last_answer(vagus, chat, sent):
+    async def probe():
+        found = await vagus.get(f"conversations/{chat.id}/messages")
+        return next((m for m in found if m["answers"] == sent and not m["asks"]), None)
+
+    return await until(probe, "an answer that does not ask")
+
+
+async def test_a_second_question_in_one_turn_waits_and_nothing_runs_twice(vagus, lab, model):
+    chat = await vagus.chat()
+    model.script = answering()
+    key = await chat.send("The key is under the pot")
+    turn = [blast("a"), call("forget", ids=[key]), call("lab__act", what="b")]
+    model.script = answering(go=[turn])
+    await chat.answer(key)
+
+    sent = await chat.send("go")
+    await chat.answer(sent)
+    await answer_approval(vagus)
+
+    assert "This call was not run." in (await last_answer(vagus, chat, sent))["text"]
+    assert len(await vagus.get("tasks")) == 1 and lab.effects == ["blast a", "b"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("first", ["a", "b"])
+async def test_two_open_questions_get_one_answer_each_in_either_order(vagus, lab, model, first):
+    model.script = answering(one=[blast("a")], two=[blast("b")])
+    chat = await vagus.chat()
+    sent = {"a": await chat.send("one"), "b": await chat.send("two")}
+    await until(lambda: chat.texts("news", 2))
+    asked = {each["arguments"]["what"]: each["id"] for each in await vagus.get("approvals")}
+
+    for what in sorted(sent, key=first.__ne__):
+        await vagus.post(f"approvals/{asked[what]}", answer="allow")
+        assert (await last_answer(vagus, chat, sent[what]))["text"] == f"I saw: blasted {what}"
+    assert sorted(lab.effects) == ["blast a", "blast b"]
+
+
+@pytest.mark.slow
+async def test_forgetting_a_message_takes_its_late_answer_too(vagus, lab, model):
+    rest = answering(go=[blast("a")])
+    model.script = lambda r: "It was a walnut." if "blasted a" in r.results else rest(r)
+    chat = await vagus.chat()
+    await chat.answer(sent := await chat.send("go"))
+    await chat.say("still there?")
+    await answer_approval(vagus)
+    await last_answer(vagus, chat, sent)
+
+    await vagus.post("memory/forget", id=sent)
+    await chat.say("And now?")
+
+    shown = model.asked("start_task")[-1].text
+    assert "Hello." in shown and "walnut" not in shown and "blasted" not in shown
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("how", ["stop", "undo", "forget"])
+@pytest.mark.parametrize("held", ["by the task", "by the chat"])
+async def test_work_that_went_on_after_an_approval_can_be_stopped(vagus, lab, model, how, held):
+    walnut = call("lab__act", what="walnut")
+    turns = [[blast("a"), walnut]] if held == "by the task" else [blast("a"), walnut]
+    model.script = answering(walnut=[*turns, call("lab__act", what="late")])
+    lab.hold("walnut")
+    chat = await vagus.chat()
+    await chat.answer(sent := await chat.send("Crack the walnut"))
+    await answer_approval(vagus)
+    await lab.reached("walnut")
+
+    paths = {"stop": f"conversations/{chat.id}/stop", "undo": "undo", "forget": "memory/forget"}
+    await vagus.post(paths[how], **({} if how == "stop" else {"id": sent}))
+
+    assert (await last_answer(vagus, chat, sent))["kind"] in ("stopped", "news")
+    assert await chat.say("still there?") == "Hello." and "late" not in lab.effects
+    assert how != "forget" or "walnut" not in model.asked("start_task")[-1].text
 
 
 @pytest.mark.slow

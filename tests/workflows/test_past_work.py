@@ -72,6 +72,11 @@ async def test_a_task_is_recalled_without_its_taint_and_looked_into_with_it(vagu
     assert re.search(r"task fix, done.* Correct the tax rate\n  Files changed: billing.py", shown)
     assert "levy" not in shown and (await saved(vagus, chat)).tainted_by is None
 
+    chat = await new_chat(vagus)
+    await chat.say("What did you do about the tax rate?")
+    shown = model.asked("start_task")[-1].text
+    assert "Files changed: 1 not named here" in shown, "outside text may have chosen the name"
+
     result = await result_of(chat, model, call("past_work", id="fix"))
     assert "Raised the levy." in result and "changed billing.py" in result
     state = await saved(vagus, chat)

@@ -21,12 +21,16 @@ from vagus.core.chat import (
 from vagus.core.scope import Scope
 from vagus.core.task import TaskView
 from vagus.core.transcript import Said
+from vagus.core.waits import ForApproval
 from vagus.devices.bus import Bus
 from vagus.devices.router import Router
 from vagus.errors import NotFoundError
 from vagus.recovery.service import Recovery
 from vagus.sdk import protocol
 from vagus.store.store import Store
+from vagus.temporal import task_workflow, try_signal
+
+OPEN_TASKS_READ = 1_000
 
 
 def channel(conversation: str) -> str:
@@ -72,11 +76,20 @@ class ChatService:
         """The workflow ends when its chat goes quiet, so a signal may have to start it."""
         await self.recovery.signal(ChatState(id=conversation, place=place), name, *payload)
 
+    async def stop(self, conversation: ConversationInfo) -> None:
+        """Stops its replies, with their calls that run after an approval. A question stays open."""
+        await self.signal(conversation.id, conversation.place, "stop")
+        for task in await self.store.tasks.newest_open(conversation.place.agent, OPEN_TASKS_READ):
+            view, scope = task.view, task.view.scope
+            is_ours = scope.handed and scope.conversation == conversation.id
+            if is_ours and not isinstance(view.wait, ForApproval):
+                await try_signal(self.recovery.temporal, task_workflow(scope.id), "cancel")
+
     async def resume(self, view: TaskView, event: str) -> bool:
         """Has a chat go on with the results of the calls that it handed to this ended task. False
-        if the task must report by itself: it was called off, or someone else took it over."""
+        if the task must report by itself: no call ended it, or someone else took it over."""
         scope, outcome, chats = view.scope, view.outcome, self.store.conversations
-        if not (scope.handed and outcome) or (outcome.status == "cancelled" and not outcome.call):
+        if not (scope.handed and outcome and outcome.call):
             return False
         turns = (row.content for row in await self.store.transcripts.whole(view.head))
         has_thought = any(isinstance(turn, Said) and not turn.literal for turn in turns)

@@ -144,6 +144,18 @@ class Conversations:
         row = await self._db.row(select(messages).where(messages.c.id == message))
         return _message(row) if row else None
 
+    async def last_answer(self, message: str) -> ChatMessage | None:
+        """An answer that asks is followed by another, which after /new is in another chat."""
+        first = await self.message(answer_id(message))
+        if not (first and first.asks):
+            return first
+        query = select(messages).where(
+            messages.c.serial >= first.serial,
+            messages.c.content.contains(f'"answers":"{message}"', autoescape=True),
+        )
+        row = await self._db.row(query.order_by(messages.c.serial.desc()).limit(1))
+        return _message(row) if row else None
+
     async def after(
         self, conversation: str, serial: int, limit: int, *kinds: str
     ) -> list[ChatMessage]:

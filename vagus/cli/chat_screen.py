@@ -77,7 +77,8 @@ class ChatScreen:
         try:
             return self._prompt.prompt().strip()
         except KeyboardInterrupt:
-            return "/stop" if self._unanswered - self._answered else ""
+            is_running = self._held and not self._questions.current
+            return "/stop" if is_running or self._unanswered - self._answered else ""
         except EOFError:
             return "/quit"
 

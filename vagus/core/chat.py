@@ -80,7 +80,8 @@ class ChatMessage(Value):
     """It may carry data that a task has read of the owner's."""
     asks: bool = False
     """It is a request for approval, which is for the person and not for the model. A `reply` that
-    asks is followed by another answer once its `task` has run."""
+    asks is followed by another answer once its `task` has ended: the model's, or the task's own
+    `news`."""
     serial: int = 0
     time: datetime | None = None
 
@@ -141,10 +142,12 @@ def hear(chat: ChatState, signal: str, payload: signals.Payload) -> ChatState:
     match signal:
         case "hear" if (message := signals.text(payload)) not in chat.inbox:
             return chat.but(inbox=(*chat.inbox, message), archived=False)
-        case "stop" if (message := signals.text(payload)) in chat.inbox:
-            return chat.but(stopped=(*(each for each in chat.stopped if each != message), message))
         case "stop":
-            return chat.but(stopped=chat.inbox)
+            # It may name one message, or the task after which one goes on.
+            name = signals.text(payload)
+            named = [each for each in chat.inbox if name == (resumed_by(each) or each)]
+            stopped = (each for each in chat.inbox if each in chat.stopped or each in named)
+            return chat.but(stopped=tuple(stopped) if named else chat.inbox)
         case "archive":
             return chat.but(archived=True)
     return chat

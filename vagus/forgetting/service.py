@@ -11,7 +11,7 @@ from sqlalchemy import select
 from temporalio.client import Client
 
 from vagus.artifacts.service import Artifacts
-from vagus.chat.store import answer_id
+from vagus.chat.answering import work_on
 from vagus.configuration.live import LiveSettings
 from vagus.core.base import strings_in
 from vagus.core.chat import ConversationInfo, chat_workflow
@@ -316,11 +316,8 @@ class Forgetting:
 
         async def is_quiet() -> bool:
             latest = await self.store.conversations.latest(chat, MESSAGES_UNDER_WAY)
-            answered = {each.id for each in latest}
-            is_open = any(
-                each.kind == "words" and each.text[:1] != "/" and answer_id(each.id) not in answered
-                for each in latest
-            )
+            words = (each for each in latest if each.kind == "words" and each.text[:1] != "/")
+            is_open = any([await work_on(self.store, each.id) for each in words])
             return not (is_open and await is_running(self._temporal, chat_workflow(chat)))
 
         if await is_quiet():

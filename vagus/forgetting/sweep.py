@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Executable, Row, Table, delete, or_, select, update
 
-from vagus.chat.store import answer_id, conversations, messages
+from vagus.chat.store import conversations, messages
 from vagus.core.base import one_line, strings_in
 from vagus.core.chat import ChatMessage
 from vagus.core.task import TaskView
@@ -107,6 +107,9 @@ class Sweep:
         needed, view = [], self.reach.tasks.get(owner)
         if view and not view.outcome:
             needed = self._needed_by(view, whole)
+            # Its results would be written into a turn that has gone.
+            if view.scope.handed and view.scope.message in self.turns and not keeps_going:
+                self.cancels.add(owner)
         elif not view and found and keeps_going:
             head = max(found.values(), key=lambda row: row.created).id
             needed = list(strings_in(whole.unanswered(head)))
@@ -139,14 +142,16 @@ class Sweep:
         """The rows of the messages that go. "Yes" may have been said often, so the time tells."""
         if not (self.turns and (chat := self.reach.chats.get(owner))):
             return []
+        query = select(messages).where(messages.c.conversation == chat.id)
         stored = {
-            r.id: r.content for r in self.reader.of(messages, messages.c.conversation == chat.id)
+            row.id: ChatMessage.model_validate_json(row.content)
+            for row in self.reader.rows(query.order_by(messages.c.serial))
         }
+        # A message that goes on after an approval is told again, up to its last answer.
+        ends = {each.answers: None if each.asks else each.time for each in stored.values()}
         said, found = whole.words(), []
         for id in self.turns.keys() & stored.keys():
-            words = ChatMessage.model_validate_json(stored[id])
-            answer = stored.get(answer_id(id))
-            end = ChatMessage.model_validate_json(answer).time if answer else None
+            words, end = stored[id], ends.get(id)
             found += [
                 row
                 for row, text in said.items()

@@ -71,7 +71,8 @@ class PastWork:
         is_asked: bool,
     ) -> list[tuple[Work, int]]:
         assert now.tzinfo
-        theirs = [each for each in entries if _is_theirs(scope, each) and each.id != scope.family]
+        asking = (scope.family, scope.message)
+        theirs = [each for each in entries if _is_theirs(scope, each) and each.id not in asking]
         found: list[tuple[Work, int]] = []
         for entry, more in await asyncio.to_thread(ranked, theirs, question, now.tzinfo, is_asked):
             if len(found) == limit:

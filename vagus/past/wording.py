@@ -5,6 +5,7 @@ from datetime import datetime
 
 from vagus.core.base import one_line
 from vagus.memory.terms import folded
+from vagus.past.question import files_in
 from vagus.past.work import Work, name_of
 from vagus.tasks.effects import Effect
 from vagus.undo.lines import lines_of, start_of
@@ -28,12 +29,17 @@ def heading(work: Work, now: datetime, more: int = 0) -> str:
 
 
 def reminder(work: Work, more: int, now: datetime, asked_for: Collection[str]) -> str:
-    """Only the person's order and the names of files: nothing that it read or wrote."""
+    """Only the person's order and the names of files: nothing that it read or wrote. Outside
+    text can choose a name, so after any, only those that the person has used are shown."""
     names = list(dict.fromkeys(map(name_of, work.paths)))
-    names.sort(key=lambda name: folded(name) not in asked_for)
-    shown = ", ".join(one_line(name, NAME_CHARACTERS) for name in names[:NAMES_SHOWN])
+    theirs = {*asked_for, *files_in(work.order if work.is_trusted else "")}
+    safe = [name for name in names if not work.scope.tainted_by or folded(name) in theirs]
+    safe.sort(key=lambda name: folded(name) not in asked_for)
+    shown = [one_line(name, NAME_CHARACTERS) for name in safe[:NAMES_SHOWN]]
+    if others := len(names) - len(shown):
+        shown.append(f"{others:,} not named here")
     order = one_line(work.order, ORDER_CHARACTERS) if work.is_trusted else UNTRUSTED
-    files = f"\n  Files changed: {shown}{', …' * (len(names) > NAMES_SHOWN)}" if names else ""
+    files = f"\n  Files changed: {', '.join(shown)}" if names else ""
     return f"- {heading(work, now, more)} {order}{files}"
 
 

@@ -9,7 +9,7 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from vagus.chat.store import answer_id, conversations, messages
+from vagus.chat.store import Conversations, answer_id, conversations, messages
 from vagus.core.chat import ChatMessage, Place, Saved, chat_workflow, scope_for
 from vagus.core.scope import Scope
 from vagus.store.database import Database
@@ -62,6 +62,7 @@ class Records:
     def __init__(self, database: Database) -> None:
         self._db = database
         self._tasks, self._effects = Tasks(database), Effects(database)
+        self._chats = Conversations(database)
 
     async def get(self, id: str) -> Work | None:
         """By the id of any of its tasks, or of its message."""
@@ -109,7 +110,8 @@ class Records:
                 continue
             saved, answer = Saved.model_validate_json(chat.saved), said.get(answer_id(id))
             if answer and answer.asks:
-                answer = await self._last_answer(answer)
+                last = await self._chats.last_answer(id)
+                answer = last if last and not last.asks else None
             scope = scope_for(chat.id, Place.model_validate_json(chat.place)).but(
                 message=id, tainted_by=saved.tainted_by, has_private=saved.has_private
             )
@@ -126,18 +128,6 @@ class Records:
             )
             works.append(work)
         return works
-
-    async def _last_answer(self, first: ChatMessage) -> ChatMessage | None:
-        """The first only said that it waits for approval. None if it still does."""
-        query = select(messages.c.content).where(
-            messages.c.conversation == first.conversation,
-            messages.c.kind.in_(("reply", "error", "stopped")),
-            messages.c.content.contains(first.answers, autoescape=True),
-        )
-        found = await self._db.rows(query.order_by(messages.c.serial.desc()))
-        answers = (ChatMessage.model_validate_json(row.content) for row in found)
-        last = next((each for each in answers if each.answers == first.answers), first)
-        return None if last.asks else last
 
 
 def _order(id: str, tasks: list[StoredTask], effects: list[Effect]) -> Work:

@@ -56,7 +56,8 @@ class TaskService:
         return Accepted(id=task, repeated=False)
 
     async def _as_follow_up(self, order: Order, task: str) -> Order:
-        """It takes the earlier order's agent, and its folder if that is on the same body."""
+        """It takes the earlier order's agent, and its folder if that is on the same body. A folder
+        is open for writing, so outside text may neither have named it nor ask for it."""
         asker = scope_of(order, task, order.agent or DEFAULT_AGENT)
         if (stored := await self.store.tasks.get(task)) is None and task == LAST_TASK:
             if (latest := await self.store.past.latest_task(asker)) is None:
@@ -83,7 +84,9 @@ class TaskService:
                     f"Task {id} has not ended, so it cannot be continued. "
                     f"To add to it: vagus correct {id} TEXT"
                 )
-        folder = order.folder or (earlier.folder if earlier.given_at == asker.given_at else None)
+        is_trusted = not (asker.tainted_by or earlier.confined)
+        keeps_folder = is_trusted and earlier.given_at == asker.given_at
+        folder = order.folder or (earlier.folder if keeps_folder else None)
         return order.but(continues=earlier.family, agent=earlier.agent, folder=folder)
 
     async def require(self, task: str) -> StoredTask:

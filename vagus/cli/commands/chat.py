@@ -77,8 +77,6 @@ def _seen_through(current: Job, talk: Talk, answer: ChatMessage) -> ChatMessage:
             answer = event
         if not answer.asks:
             break
-        if event and event.task == answer.task and event.kind == "news" and not event.asks:
-            return event
         listed = current.client.get(list[ApprovalInfo], "approvals")
         approval = next((each for each in listed if each.task == answer.task), None)
         if approval and not _has_asked(current.client, approval):
@@ -92,7 +90,11 @@ def _seen_through(current: Job, talk: Talk, answer: ChatMessage) -> ChatMessage:
 def _has_asked(client: Client, approval: ApprovalInfo) -> bool:
     with suppress(EOFError):
         if can_ask():
-            ask(client, approval)
+            try:
+                ask(client, approval)
+            except KeyboardInterrupt:
+                client.send("tasks", approval.task, "cancel")
+                raise
             return True
     return False
 
