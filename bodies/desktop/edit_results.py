@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from bodies.desktop.excerpts import Span
 from bodies.desktop.text import LINE_END, plain
 from bodies.desktop.wording import count
 from vagus.sdk import BARE_MASK, keys_in
@@ -52,7 +53,7 @@ def changes(found: list[re.Match[str]], new: str, edited: str, numbered: bool = 
             shift, at = shift + len(new) - len(found[at][0]), at + 1
         if at < len(found) and found[at].start() < end:
             end = max(_line_start(text, found[at].start(), 0), found[at - 1].end())
-        sides = _masked(text, start, end), _masked(edited, start + moved, end + shift)
+        sides = _masked_alike(text, (start, end), edited, (start + moved, end + shift))
         firsts = (1 + _lines_in(text[:start]), 1 + _lines_in(edited[: start + moved]))
         lines += _compared(sides[0], sides[1], firsts if numbered else None)
     if left := len(found) - at:
@@ -67,8 +68,10 @@ def around(found: re.Match[str]) -> str:
     return _cut(line, found.start() - start, LINE_CHARACTERS // 2)
 
 
-def short(text: str) -> str:
-    return _cut(" ".join(_masked(text, 0, len(text))), 0, LINE_CHARACTERS // 2) or "(empty)"
+def of_a_cell(old: str, new: str) -> str:
+    sides = _masked_alike(old, (0, len(old)), new, (0, len(new)))
+    cut = (_cut(" ".join(lines), 0, LINE_CHARACTERS // 2) or "(empty)" for lines in sides)
+    return " → ".join(cut)
 
 
 def hint(text: str, old: str) -> str:
@@ -120,15 +123,31 @@ def _line_end(text: str, at: int, lines_after: int) -> int:
     return at
 
 
-def _masked(text: str, start: int, end: int) -> list[str]:
-    """The lines between those places."""
-    base, parts, at = max(start - AROUND_A_SECRET, 0), [], start
+def _secrets(text: str, start: int, end: int) -> Iterator[Span]:
+    """As far as they are between those places."""
+    base = max(start - AROUND_A_SECRET, 0)
     for first, last in keys_in(text[base : end + AROUND_A_SECRET], None):
         if (first := max(base + first, start)) < (last := min(base + last, end)):
-            parts += [text[at:first], BARE_MASK, "\n" * _lines_in(text[first:last])]
-            at = last
+            yield first, last
+
+
+def _masked(text: str, start: int, end: int) -> list[str]:
+    """The lines between those places."""
+    parts, at = [], start
+    for first, last in _secrets(text, start, end):
+        parts += [text[at:first], BARE_MASK, "\n" * _lines_in(text[first:last])]
+        at = last
     whole = plain("".join([*parts, text[at:end]]))
     return whole.removesuffix("\n").split("\n") if whole else []
+
+
+def _masked_alike(text: str, old: Span, edited: str, new: Span) -> tuple[list[str], list[str]]:
+    """An edit may have changed the name by which a secret was known."""
+    before, after = _masked(text, *old), _masked(edited, *new)
+    for secret in (text[first:last] for first, last in _secrets(text, *old)):
+        if not any(secret in line for line in before):
+            after = [line.replace(secret, BARE_MASK) for line in after]
+    return before, after
 
 
 def _compared(old: list[str], new: list[str], firsts: tuple[int, int] | None) -> Iterator[str]:

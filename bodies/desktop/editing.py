@@ -125,10 +125,7 @@ def _in_workbook(
     workbook_edits.change(book, changes)
     done = f"Changed {count(len(changes), 'cell')} in {name}."
     done += f" {workbook_edits.RECALCULATED}" * book.forget_results()
-    lines = [
-        f"{c.name}: {edit_results.short(c.old)} → {edit_results.short(c.new)}"
-        for c in changes[:CHANGES_SHOWN]
-    ]
+    lines = [f"{c.name}: {edit_results.of_a_cell(c.old, c.new)}" for c in changes[:CHANGES_SHOWN]]
     return book.package.to_bytes(), done, "\n" + "\n".join(lines)
 
 

@@ -150,7 +150,7 @@ def _unmarked(markdown: str) -> str:
 
     def words(line: str) -> str:
         tokens = inline.parseInline(line)[0].children or []
-        return "".join(token.content for token in tokens)
+        return "".join("\n" if token.type == "softbreak" else token.content for token in tokens)
 
     for line in (line for line in markdown.split("\n") if not is_rule(line)):
         if not line and text.endswith(CELL_END):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from xlsxwriter.utility import xl_cell_to_rowcol, xl_rowcol_to_cell
+from xlsxwriter.utility import xl_rowcol_to_cell
 
 from bodies.desktop.office.cells import Column
 from bodies.desktop.office.package import Element, child
@@ -19,7 +19,7 @@ from bodies.desktop.office.tables import (
     sheets_in,
 )
 from bodies.desktop.office.workbook import summary, widths
-from bodies.desktop.office.workbook_parts import Book
+from bodies.desktop.office.workbook_parts import Area, Book
 from bodies.desktop.wording import some
 from vagus import VagusError
 
@@ -56,9 +56,11 @@ def matches(book: Book, old: str, new: str) -> list[list[CellChange]]:
 
 
 def change(book: Book, changes: list[CellChange]) -> None:
+    arrays = {sheet: book.arrays(sheet) for sheet in {each.sheet for each in changes}}
     for each in changes:
         cell = book.cell_at(each.row, each.place)
-        if cell.find("{*}f") is not None:
+        is_in_an_array = any(area.holds(*each.place) for area in arrays[each.sheet])
+        if is_in_an_array or cell.find("{*}f") is not None:
             raise VagusError(f"{each.name} is a formula. Change the cells that it is made from.")
         if _heads_a_table(book, each):
             raise VagusError(f"{each.name} names a table's column, which only Excel can rename.")
@@ -164,27 +166,16 @@ def _values(book: Book, row: Element) -> Values:
     }
 
 
-def _span(reference: str) -> tuple[tuple[int, int], tuple[int, int]]:
-    first, _, last = reference.partition(":")
-    return xl_cell_to_rowcol(first), xl_cell_to_rowcol(last or first)
-
-
 def _heads_a_table(book: Book, change: CellChange) -> bool:
-    for table in map(book.package.read, book.tables(change.sheet)):
-        (top, left), (_, right) = _span(table.get("ref"))
-        is_inside = change.place[0] == top and left <= change.place[1] <= right
-        if is_inside and table.get("headerRowCount") != "0":
-            return True
-    return False
+    tables = map(book.package.read, book.tables(change.sheet))
+    areas = (Area.of(table) for table in tables if table.get("headerRowCount") != "0")
+    return any(area.holds(*change.place) and area.top == change.place[0] for area in areas)
 
 
 def _is_merged_away(book: Book, change: CellChange) -> bool:
-    row, column = change.place
     merged = book.package.read(book.sheets[change.sheet]).iterfind("{*}mergeCells/{*}mergeCell")
-    return any(
-        top <= row <= bottom and left <= column <= right and (top, left) != change.place
-        for (top, left), (bottom, right) in (_span(each.get("ref")) for each in merged)
-    )
+    areas = map(Area.of, merged)
+    return any(a.holds(*change.place) and (a.top, a.left) != change.place for a in areas)
 
 
 def _add_rows(book: Book, name: str, filled: dict[int, Values], sheet: Sheet) -> Sheet:
@@ -195,8 +186,8 @@ def _add_rows(book: Book, name: str, filled: dict[int, Values], sheet: Sheet) ->
     if filled and sheet.rows:
         names, columns = _layout(filled, sheet)
         sheet, skipped = _under(names, sheet, name), 1
-        start = max(filled) + 1
-        above = book.cells(rows[start - 1]) if len(filled) > 1 else {}
+        start = max([*filled, *(area.bottom for area in book.arrays(name))]) + 1
+        above = book.cells(rows[max(filled)]) if len(filled) > 1 else {}
     if start + len(sheet.rows) - skipped > MAX_ROWS:
         raise VagusError(f"{name} would have over {MAX_ROWS:,} rows, which is Excel's limit.")
     root = book.package.change(book.sheets[name])
@@ -268,5 +259,5 @@ def _extend(book: Book, name: str, last: int, new_last: int) -> None:
         if table.get("totalsRowCount", "0") == "0":
             ranges += [table, *table.findall("{*}autoFilter")]
     for each in ranges:
-        if ":" in each.get("ref", "") and _span(each.get("ref"))[1][0] == last:
+        if ":" in each.get("ref", "") and Area.of(each).bottom == last:
             each.set("ref", re.sub(r"\d+$", str(new_last + 1), each.get("ref")))

@@ -4,6 +4,7 @@ import re
 from copy import deepcopy
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import NamedTuple
 
 from lxml import etree
 from xlsxwriter.utility import xl_cell_to_rowcol, xl_rowcol_to_cell
@@ -26,7 +27,23 @@ _BUILT_IN_DATES = (*range(14, 23), *range(27, 37), *range(45, 48), *range(50, 59
 # Only as far as it matters what kind each is.
 _BUILT_IN_FORMATS = {0: "General", 9: "0%", 10: "0%"} | dict.fromkeys(_BUILT_IN_DATES, "d")
 _BEFORE_CALCULATION = ("sheets", "functionGroups", "externalReferences", "definedNames")
+_FORMULAS = "{*}sheetData/{*}row/{*}c/{*}f"
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
+
+
+class Area(NamedTuple):
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+    @classmethod
+    def of(cls, element: Element) -> "Area":
+        first, _, last = element.get("ref", "").partition(":")
+        return cls(*xl_cell_to_rowcol(first), *xl_cell_to_rowcol(last or first))
+
+    def holds(self, row: int, column: int) -> bool:
+        return self.top <= row <= self.bottom and self.left <= column <= self.right
 
 
 class Book:
@@ -151,12 +168,17 @@ class Book:
     def tables(self, sheet: str) -> list[str]:
         return list(self.package.related(self.sheets[sheet], "table").values())
 
+    def arrays(self, sheet: str) -> list[Area]:
+        """Where one formula fills several cells. All but the first look like plain values."""
+        found = self.package.read(self.sheets[sheet]).iterfind(f"{_FORMULAS}[@t='array'][@ref]")
+        return [Area.of(each) for each in found if ":" in each.get("ref")]
+
     def forget_results(self) -> bool:
         """Of formulas, as an old result would be read as true. Gives whether there are any."""
         found = False
-        for part in self.sheets.values():
-            for formula in self.package.read(part).iterfind("{*}sheetData/{*}row/{*}c/{*}f"):
-                found, cell = True, formula.getparent()
+        for sheet, part in self.sheets.items():
+            for cell in self._calculated(sheet):
+                found = True
                 self.package.change(part)
                 cell.attrib.pop("t", None)
                 for result in cell.findall("{*}v"):
@@ -167,6 +189,16 @@ class Book:
                 before = [e for name in _BEFORE_CALCULATION for e in root.findall(f"{{*}}{name}")]
                 before[-1].addnext(settings := child(root, "calcPr"))
             settings.set("fullCalcOnLoad", "1")
+        return found
+
+    def _calculated(self, sheet: str) -> list[Element]:
+        root = self.package.read(self.sheets[sheet])
+        found = [formula.getparent() for formula in root.iterfind(_FORMULAS)]
+        rows = self.rows(sheet) if (arrays := self.arrays(sheet)) else {}
+        for area in arrays:
+            for number in rows.keys() & range(area.top, area.bottom + 1):
+                cells = self.cells(rows[number])
+                found += (cell for at, cell in cells.items() if area.holds(number, at))
         return found
 
     @cached_property

@@ -69,6 +69,12 @@ async def test_a_miss_says_what_may_be_wrong(desktop, old, hint):
     assert hint in await desktop.failed("edit_file", path="a.py", old=old, new="x")
 
 
+async def test_a_secret_stays_masked_in_the_edit_that_renames_it(desktop):
+    desktop.put({"a.py": "db_password = 'Xk9vTq2mWz7Lp4'\n"})
+    said = await desktop.done("edit_file", path="a.py", old="db_password", new="pw")
+    assert said.endswith("+1\tpw = '[secret]'")
+
+
 async def test_a_key_after_a_tab_can_still_be_masked_in_a_hint(desktop):
     key = "dapi" + "3f9a1c7e5b2d80463f9a1c7e5b2d8147"
     desktop.put({"a.tsv": f"warehouse\t{key}\n"})

@@ -448,3 +448,20 @@ async def test_writing_one_sheet_anew_does_not_drop_the_others(desktop):
     said = await desktop.failed("write_file", path="a.xlsx", content="## June\ne,f")
     assert "other sheets (May)" in said
     await desktop.done("write_file", path="a.xlsx", content="## May\na,b\n\n## June\ne,f")
+
+
+async def test_an_array_formula_keeps_its_cells_and_no_old_result(desktop):
+    with xlsxwriter.Workbook(file := desktop.folder / "a.xlsx") as book:
+        book.add_worksheet("In").write_column("A1", [1, 2])
+        (sheet := book.add_worksheet("Out")).write_array_formula("A1:A2", "=In!A1:A2*7", None, 7)
+        sheet.write("A2", 14)
+    assert "is a formula" in await desktop.failed("edit_file", path=file.name, old="14", new="1")
+    await desktop.done("edit_file", path=file.name, old="2", new="3")
+    await desktop.done("write_file", path=file.name, content="## Out\nEnd", append=True)
+    assert sheets(file)["Out"][1:] == [[None], ["End"]]
+
+
+async def test_a_word_cell_of_two_lines_is_edited_as_it_was_read(desktop):
+    await desktop.done("write_file", path="a.docx", content="| a | b |\n| c<br>d | e |")
+    await desktop.done("edit_file", path="a.docx", old="| c<br>d | e |", new="| c<br>d | f |")
+    assert (await desktop.done("read_files", paths="a.docx")).endswith("| c<br>d | f |")
