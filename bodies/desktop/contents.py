@@ -61,7 +61,8 @@ def stretches_of(file: Path, name: str) -> Iterator[Stretch]:
     """At least one. Every line ends in a line feed."""
     with file.open("rb") as data:
         if os.fstat(data.fileno()).st_size <= DECODED_WHOLE_BYTES:
-            whole = sdk.decode(data.read(), name)
+            # A log that is being written may end within a character.
+            whole = sdk.decode(data.read(), name, partial=True)
             yield Stretch.whole(plain(whole.text), whole.guess)
             return
         start = sdk.decode(data.read(STRETCH_CHARACTERS), name, partial=True)

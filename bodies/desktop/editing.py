@@ -49,7 +49,7 @@ def _in_text(place: Place, path: Path, old: str, new: str, every: bool) -> str:
     meant = _meant(place, name, found, old, text)
     if not every and len(rivals := _with_overlaps(meant)) > 1:
         lines = [str(number) for number in dict.fromkeys(edit_results.line_numbers(rivals))]
-        where = f"line{'s' * (len(lines) > 1)} {some(lines)}"
+        where = f"lines {some(lines)}" if len(lines) > 1 else f"line {lines[0]}"
         raise _several(name, f"{len(rivals):,} times, in {where}")
     # A file may have two kinds of line ending.
     ending = LINE_END.search(text, meant[0].start())
@@ -124,7 +124,8 @@ def _in_workbook(
         )
     workbook_edits.change(book, changes)
     done = f"Changed {count(len(changes), 'cell')} in {name}."
-    done += f" {workbook_edits.RECALCULATED}" * book.forget_results()
+    if book.forget_results():
+        done += f" {workbook_edits.RECALCULATED}"
     lines = [f"{c.name}: {edit_results.of_a_cell(c.old, c.new)}" for c in changes[:CHANGES_SHOWN]]
     return book.package.to_bytes(), done, "\n" + "\n".join(lines)
 
@@ -175,7 +176,7 @@ def _several(name: str, where: str) -> VagusError:
 
 def _done(name: str, meant: list[re.Match[str]], found: list[re.Match[str]]) -> str:
     done = f"Replaced {count(len(meant), 'occurrence')} in {name}."
-    return done + " Its secrets are left as they were." * (len(meant) < len(found))
+    return f"{done} Its secrets are left as they were." if len(meant) < len(found) else done
 
 
 def _pattern_for(old: str, text: str) -> re.Pattern[str]:

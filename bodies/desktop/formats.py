@@ -121,8 +121,9 @@ def misnaming(place: Place, source: Path, target: Path) -> str:
         return ""
     if held == wanted == "text":
         return ""
-    fix = f"Keep its ending{f' {source.suffix}' * bool(source.suffix)}"
-    fix += f", or make {target.name} with write_file" * (new in _WRITTEN or wanted == "text")
+    fix = f"Keep its ending {source.suffix}".rstrip()
+    if new in _WRITTEN or wanted == "text":
+        fix += f", or make {target.name} with write_file"
     return f"{place.show(source)} is {_NOUNS[held]}, and a new name does not make it a {new}. {fix}"
 
 

@@ -79,8 +79,8 @@ class Hits:
         spans = {n: _clipped(text, spans[n], found.get(n, 0)) for n in sorted(spans)}
         shown = excerpts(text, list(spans.values()), cache)
         for (number, (start, end)), line in zip(spans.items(), shown, strict=True):
-            before = "… " * (start > 0 and text[start - 1] != "\n")
-            after = " …" * (text[end : end + 1] not in ("", "\n"))
+            before = "… " if start > 0 and text[start - 1] != "\n" else ""
+            after = "" if text[end : end + 1] in ("", "\n") else " …"
             line = before + (line if context else line.strip()) + after
             if number in found:
                 place = f" ({at})" if (at := place_at(start)) else ""

@@ -45,7 +45,7 @@ def listing(place: Place, path: str, pattern: str = "", most: int | None = None)
     files: list[Entry | Path] = []
     for each in found:
         (folders if _is_a_folder(place, each) else files).append(each)
-    summary = "Over " * (len(found) > most and not root.is_dir())
+    summary = "Over " if len(found) > most and not root.is_dir() else ""
     summary += count(len(files), "file") + ("" if pattern else _kinds(files))
     summary += f" and {count(len(folders), 'folder')}" if folders else ""
     summary += f" matching {pattern}" if pattern else ""

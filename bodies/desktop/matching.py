@@ -101,7 +101,9 @@ class Scan:
         return not self.cut_short
 
     def if_cut_short(self) -> str:
-        return f" (stopped after {self._seconds:g} s, so there may be more)" * self.cut_short
+        return (
+            f" (stopped after {self._seconds:g} s, so there may be more)" if self.cut_short else ""
+        )
 
     def children(self, folder: Path, wanted: Filter | None = None) -> list[Entry]:
         self._place.reach(inside := real(folder))

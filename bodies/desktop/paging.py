@@ -79,14 +79,14 @@ def page_of(
     lines, go_on = [], ""
     for number, (line, (start, end)) in enumerate(zip(shown, spans, strict=True), first):
         begins = stretch.text.rfind("\n", 0, start) + 1
-        line = f"{number}\t{'… ' * (start > begins)}{line}"
+        line = f"{number}\t… {line}" if start > begins else f"{number}\t{line}"
         if stretch.text[end : end + 1] not in ("", "\n"):
             go_on = f"start_line={number}, column={end - begins + 1}"
             line += f" … [the line goes on at column={end - begins + 1}]"
         lines.append(line)
     reached = first + len(lines) - 1
     if lines[1:] or not go_on:
-        go_on = f"start_line={reached + 1}" * (reached < last)
+        go_on = f"start_line={reached + 1}" if reached < last else ""
     about = f"lines {first} to {reached} of {total}{guess}"
     return Page(about, "\n".join(lines), (spans[0][0], spans[-1][1]), go_on)
 

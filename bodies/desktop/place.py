@@ -175,7 +175,7 @@ class Place:
         with os.scandir(folder) as scan:
             entries = list(islice(scan, SAMPLED_NAMES + 1))
         names = [
-            entry.name + "/" * leads_to_a_folder(entry)
+            f"{entry.name}/" if leads_to_a_folder(entry) else entry.name
             for entry in self.open_among(folder, entries)
             if entry.name[0] != "."
         ]

@@ -118,8 +118,8 @@ def _pair(place: Place, rename: Rename) -> tuple[Path, Path]:
     keeps_its_name = rename.new.endswith(_SLASHES) and not rename.old.endswith(_SLASHES)
     new = new_name(place, old, rename.new + old.name if keeps_its_name else rename.new)
     if not os.path.lexists(old):
-        is_done = os.path.lexists(new)
-        raise VagusError("No such file" + "; the new name exists, so it may be done" * is_done)
+        advice = "; the new name exists, so it may be done" if os.path.lexists(new) else ""
+        raise VagusError(f"No such file{advice}")
     place.require_no_home_inside(old)
     if old != new:
         require_room_for(place, new)
@@ -141,7 +141,8 @@ def _clash(
     if news[new] > 1:
         return "Another file is to have that name too"
     if os.path.lexists(new) and new not in plan and not is_respelling(old, new):
-        return "That name is taken" + "; end it with / to move the file there" * new.is_dir()
+        advice = "; end it with / to move the file there" if new.is_dir() else ""
+        return f"That name is taken{advice}"
     for above in (*old.parents, *new.parents):
         if above in plan or (above in news and above not in olds):
             return f"{place.show(above)} is itself renamed here; do that in a call of its own"

@@ -66,9 +66,9 @@ def save(place: Place, file: Path, data: bytes, done: str, shown: str = "") -> s
     if is_parted:
         done += " It is this project's own copy now; the package store is as it was."
     elif names:
-        found = [place.show(name) for name in names.found] + ["a file elsewhere"] * bool(
-            names.unfound
-        )
+        found = [place.show(name) for name in names.found]
+        if names.unfound:
+            found.append("a file elsewhere")
         done += f" It is the same file as {some(found, 5)}."
     in_place = file.exists() and not is_parted and bool(names or would_lose_something(file))
     changes = Changes(place.call)

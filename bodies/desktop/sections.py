@@ -126,7 +126,7 @@ def _as_document(file: Path, name: str, request: Request, room: Room) -> Section
     page = page_of(name, lambda: [Stretch.whole(text)], lines, room, request.cache)
     start = page.span[0]
     within = "" if start in places.starts else places.at(start)
-    about = f"as text, {page.about}" + f", from within {within}" * bool(within)
+    about = f"as text, {page.about}" + (f", from within {within}" if within else "")
     pictured = _pictured(document, places, page.span, request)
     said += _way_on(page, "text" if is_web_page else request.view)
     text = f"== {name} ({about}) ==\n{page.text.rstrip()}{said}"

@@ -19,6 +19,7 @@ _AMOUNT = re.compile(
 )
 _WITH_POINT = re.compile(r"(0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.(\d+))?")
 _WITH_COMMA = re.compile(r"(0|[1-9]\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,(\d+))?")
+_POINT_GROUPED = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _SHOWS_POINT = re.compile(r"\d\.(\d\d?|\d{4,})(?![\d.,])|\d,\d{3}[.,]\d", re.ASCII)
 _SHOWS_COMMA = re.compile(r"\d,\d\d?(?![\d.,])", re.ASCII)
 _PADDED = re.compile(r"0\d+")
@@ -46,6 +47,7 @@ class Column:
     holds_quantities: bool = False
     decimal_mark: str = ""
     """Empty if nothing shows which it is."""
+    has_semicolons: bool = False
 
     @classmethod
     def of(cls, heading: str, texts: Sequence[str], delimiter: str) -> "Column":
@@ -57,7 +59,8 @@ class Column:
         point, comma = _SHOWS_POINT.search(joined), _SHOWS_COMMA.search(joined)
         # Elsewhere, 10,11 may as well be a list.
         is_comma = comma and not point and (is_quantity or delimiter == ";" or "€" in joined)
-        return cls(is_code, is_quantity, "," if is_comma else "." if point and not comma else "")
+        mark = "," if is_comma else "." if point and not comma else ""
+        return cls(is_code, is_quantity, mark, delimiter == ";")
 
     def read(self, text: str) -> Cell:
         if found := _DATE.fullmatch(text):
@@ -78,6 +81,9 @@ class Column:
         # 1,234 is a thousand times less in half of the world.
         if is_grouped and not (self.decimal_mark or decimals or before):
             return None
+        # Where semicolons part the cells, 1.234 is often a thousand times more.
+        if self.has_semicolons and not self.decimal_mark and _POINT_GROUPED.fullmatch(digits):
+            return None
         is_long = len((whole + decimals).strip("0")) > EXACT_DIGITS or len(whole) > EXACT_DIGITS
         if is_long and not (decimals and repr(number) == digits):
             return None
@@ -86,8 +92,10 @@ class Column:
             return None
         if is_bare and len(whole) >= SHORTEST_ID and not whole.endswith("0000"):
             return None
-        shown = ("#,##0" if is_grouped else "0") + f".{'0' * len(decimals[:15])}" * bool(decimals)
-        shown = f'"{before}"' * bool(before) + shown
+        shown = f'"{before}"' if before else ""
+        shown += "#,##0" if is_grouped else "0"
+        if decimals:
+            shown += "." + "0" * len(decimals[:EXACT_DIGITS])
         shown += after if after in ("", "%") else f'"{after}"'
         if after == "%":
             number = float(f"{whole}.{decimals}e-2")

@@ -144,7 +144,8 @@ def _is_above_a_pipe_table(lines: list[str], at: int) -> bool:
 
 def _add_pipe_row(sheet: Sheet, line: str, is_header: bool) -> None:
     sheet.delimiter = "|"
-    sheet.headers += [len(sheet.rows)] * is_header
+    if is_header:
+        sheet.headers.append(len(sheet.rows))
     _add_marked(sheet, pipe_cells(line))
 
 

@@ -20,6 +20,7 @@ from docx.parts.numbering import NumberingPart
 from docx.shared import Inches, Twips
 from docx.table import _Cell
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.tree import SyntaxTreeNode as Node
 
 from bodies.desktop.office.package import Package
@@ -35,6 +36,7 @@ _SAFE_LINK = re.compile(r"(?i)(https?://|mailto:|tel:)")
 _ADDRESS = re.compile(r"(https?://[!#-'*-;=?-~]*[\w/=#])", re.ASCII)
 # CommonMark takes no ** between Chinese punctuation and a letter for emphasis.
 _BOLD_IN_CJK = re.compile(r"\*\*((?=[^*]*[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef])[^*]+)\*\*")
+_TIMES = re.compile(r"(?<=\d)\*(?=\d)")
 _MARKS = {"strong": "bold", "em": "italic", "s": "strike"}
 _CODE_FONT = '<w:rFonts w:ascii="Consolas" w:hAnsi="Consolas" w:cs="Consolas"/>'
 # Those that the library's template lacks, or has in a form that ignores nesting.
@@ -70,7 +72,21 @@ def append(data: bytes, content: str) -> tuple[bytes, str]:
 
 def parser() -> MarkdownIt:
     options = {"html": False, "maxNesting": MAX_NESTING}
-    return MarkdownIt("commonmark", options).enable(["table", "strikethrough"])
+    markdown = MarkdownIt("commonmark", options).enable(["table", "strikethrough"])
+    # It would take "[^1]: Note" for a link's definition, and leave the line out.
+    markdown.disable("reference")
+    markdown.inline.ruler.before("emphasis", "product", _product)
+    return markdown
+
+
+def _product(state: StateInline, silent: bool) -> bool:
+    """As emphasis, 5*3*2 would become 532."""
+    if not _TIMES.match(state.src, state.pos):
+        return False
+    if not silent:
+        state.pending += "*"
+    state.pos += 1
+    return True
 
 
 def _with_rules(lines: list[str]) -> Iterator[str]:
@@ -106,7 +122,7 @@ class _Writer:
         kinds = [token.type for token in tokens]
         nouns = ("heading", "paragraph", "table")
         parts = [count(n, noun) for noun in nouns if (n := kinds.count(f"{noun}_open"))]
-        note = f". {count(self._pictures, 'picture')} got only a caption" * bool(self._pictures)
+        note = f". {count(self._pictures, 'picture')} got only a caption" if self._pictures else ""
         return file.getvalue(), (", ".join(parts) or "no paragraph") + note
 
     def _block(self, node: Node, depth: int, style: str) -> None:

@@ -50,8 +50,10 @@ def summary(sheets: dict[str, Sheet]) -> str:
         for name, sheet in sheets.items()
     ]
     long = [f"row {n} of {name}" for name, sheet in sheets.items() if (n := sheet.first_long_row)]
-    warning = f". There are more cells than headings in {some(long, 3)}; a comma may need quotes"
-    return f"sheet{'s' * (len(sizes) > 1)} {some(sizes)}" + warning * bool(long)
+    said = f"sheets {some(sizes)}" if len(sizes) > 1 else f"sheet {some(sizes)}"
+    if long:
+        said += f". There are more cells than headings in {some(long, 3)}; a comma may need quotes"
+    return said
 
 
 def widths(sheet: Sheet) -> dict[int, int]:

@@ -106,6 +106,10 @@ def test_only_what_has_one_reading_becomes_a_number_or_a_date():
     assert b"<f" not in sheet and b"hyperlink" not in sheet
 
 
+def test_a_point_that_may_group_digits_is_not_taken_for_the_decimal_one():
+    assert made("a;b;c\n1.234;1.234;0.125\n740;2.5;1")["Sheet1"][1] == ["1.234", 1.234, 0.125]
+
+
 def test_a_column_of_codes_stays_text_throughout():
     assert made("Zip,Ref,N\n10115,0042,1\n80331,1234,2")["Sheet1"][2] == ["80331", "1234", 2]
 
@@ -182,6 +186,12 @@ async def test_markdown_becomes_a_word_file(desktop):
         ("HTML Preformatted", "if a < b:\n\tpass"),
     ]
     assert [cell.text for cell in document.tables[0].rows[1].cells] == ["Rent | May", "740"]
+
+
+async def test_no_sign_or_line_is_lost_to_markdown(desktop):
+    lines = ["5*3*2 bags[^1]", "[^1]: Estimated", "[2]: https://example.com"]
+    await desktop.done("write_file", path="a.docx", content="\n\n".join(lines))
+    assert texts(desktop.folder / "a.docx") == lines
 
 
 async def test_text_never_takes_a_documents_place(desktop):

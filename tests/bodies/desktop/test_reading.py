@@ -234,3 +234,8 @@ async def test_a_private_key_in_another_encoding_asks_too(desktop):
     desktop.put({"kept": key.encode("utf-16")})
     assert (await desktop.asks("read_files", paths="kept")).secret
     assert "credentials: kept" in await desktop.done("search_files", text="begin")
+
+
+async def test_a_log_that_ends_within_a_character_is_read(desktop):
+    desktop.put({"a.log": ("房租已付\n" * 1_000).encode()[:-2]})
+    assert (await desktop.done("read_files", paths="a.log", start_line=-1)).endswith("\t房租已")
