@@ -116,7 +116,7 @@ def _as_source(file: Path, name: str, request: Request, room: Room) -> Section:
 
 def _as_document(file: Path, name: str, request: Request, room: Room) -> Section:
     document = document_of(file, name)
-    text, places, notes = document.text, Places(document.text), list(document.problems)
+    text, places, notes = document.text, Places(document.text), list(document.notes)
     is_web_page = document.kind == "html" and is_source(file, "html")
     if is_web_page:
         notes.append('This is the text of the page. For its HTML, give view="source".')
