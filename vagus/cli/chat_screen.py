@@ -106,6 +106,7 @@ class ChatScreen:
             self._show(heard.answer)
         if self._talk.conversation.id != before:
             self._unanswered.clear()
+            self._held.clear()
             self._open()
         self._unanswered.add(heard.message.id)
 

@@ -107,8 +107,9 @@ class Sweep:
         needed, view = [], self.reach.tasks.get(owner)
         if view and not view.outcome:
             needed = self._needed_by(view, whole)
-            # Its results would be written into a turn that has gone.
-            if view.scope.handed and view.scope.message in self.turns and not keeps_going:
+            # The chat would go on with its results, in a turn that has gone.
+            is_handed = view.scope.handed and view.scope.message in self.turns
+            if is_handed and not (keeps_going or self._deleted):
                 self.cancels.add(owner)
         elif not view and found and keeps_going:
             head = max(found.values(), key=lambda row: row.created).id

@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 
 from vagus.chat.store import conversations
 from vagus.core.chat import chat_workflow
-from vagus.core.orders import Requester
+from vagus.core.scope import Scope
 from vagus.memory.terms import TERM, folded, packed_terms, term_of
 from vagus.past.question import files_in
 from vagus.past.work import Records, Work, name_of
@@ -30,12 +30,16 @@ _NEVER = datetime(2000, 1, 1, tzinfo=UTC)
 @dataclass(frozen=True, slots=True)
 class Entry:
     id: str
-    agent: str
-    requester: Requester
+    owner: str
     trigger: str | None
     time: datetime
     files: frozenset[str]
     terms: bytes
+
+
+def owner_of(scope: Scope) -> str:
+    """The agent and the person, as text, since each search compares every entry's."""
+    return f"{scope.agent} {scope.requester.model_dump_json()}"
 
 
 def packed(terms: Sequence[int]) -> bytes:
@@ -50,8 +54,7 @@ def _entry(work: Work) -> Entry:
     text = " ".join([text, *files])
     return Entry(
         id=work.id,
-        agent=work.scope.agent,
-        requester=work.scope.requester,
+        owner=owner_of(work.scope),
         trigger=work.scope.trigger,
         time=work.time,
         files=files,

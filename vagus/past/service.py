@@ -5,7 +5,7 @@ from datetime import datetime
 
 from vagus.core.scope import Scope
 from vagus.memory.types import MAX_QUERY_CHARACTERS
-from vagus.past.index import Entry, Index
+from vagus.past.index import Entry, Index, owner_of
 from vagus.past.question import Question, question_in
 from vagus.past.ranking import ranked
 from vagus.past.wording import reminder
@@ -13,8 +13,8 @@ from vagus.past.work import Records, Work
 from vagus.store.database import Database
 
 REMINDERS = 3
-# A prompt does not wait longer for the index, which is loaded at the first search.
-UNASKED_SECONDS = 3.0
+# How long a prompt waits for the index to load, by whether its words ask about past work.
+ASKED_SECONDS, UNASKED_SECONDS = 3.0, 0.5
 
 
 class PastWork:
@@ -25,11 +25,11 @@ class PastWork:
 
     async def get(self, scope: Scope, id: str) -> Work | None:
         work = None if scope.confined else await self._records.get(id)
-        return work if work and _is_theirs(scope, work.scope) else None
+        return work if work and owner_of(work.scope) == owner_of(scope) else None
 
     async def latest_task(self, scope: Scope) -> Work | None:
         """The last to end of those that the person ordered."""
-        entries = [e for e in await self._index.entries() if _is_theirs(scope, e) and not e.trigger]
+        entries = [each for each in _theirs(scope, await self._index.entries()) if not each.trigger]
         for entry in sorted(entries, key=lambda each: each.time, reverse=True):
             work = await self._records.get(entry.id)
             if work and work.scope.kind == "task" and not work.scope.confined:
@@ -53,7 +53,8 @@ class PastWork:
         loading = asyncio.create_task(self._index.entries())
         self._loading.add(loading)
         loading.add_done_callback(self._loading.discard)
-        await asyncio.wait([loading], timeout=UNASKED_SECONDS)
+        patience = ASKED_SECONDS if question.is_of_its_work else UNASKED_SECONDS
+        await asyncio.wait([loading], timeout=patience)
         entries = loading.result() if loading.done() else []
         # A run is told of its own earlier runs, and a follow-up of the task that it continues.
         entries = [each for each in entries if not each.trigger or each.trigger != scope.trigger]
@@ -72,7 +73,7 @@ class PastWork:
     ) -> list[tuple[Work, int]]:
         assert now.tzinfo
         asking = (scope.family, scope.message)
-        theirs = [each for each in entries if _is_theirs(scope, each) and each.id not in asking]
+        theirs = [each for each in _theirs(scope, entries) if each.id not in asking]
         found: list[tuple[Work, int]] = []
         for entry, more in await asyncio.to_thread(ranked, theirs, question, now.tzinfo, is_asked):
             if len(found) == limit:
@@ -84,5 +85,6 @@ class PastWork:
         return found
 
 
-def _is_theirs(scope: Scope, work: Scope | Entry) -> bool:
-    return not scope.confined and (work.agent, work.requester) == (scope.agent, scope.requester)
+def _theirs(scope: Scope, entries: list[Entry]) -> list[Entry]:
+    owner = owner_of(scope)
+    return [] if scope.confined else [each for each in entries if each.owner == owner]

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import signal
 
 import pytest
 
@@ -79,6 +80,13 @@ async def test_one_turn_asks_in_the_terminal_and_prints_the_models_answer(shell,
     await asking.says("Allow?")
     asking.type("y")
     assert "The verdict: blasted disk" in (await asking.ends()).err
+
+    asking = shell.start("chat", "And the other disk?", terminal=True)
+    await asking.says("Allow?")
+    task = (await vagus.approval())["task"]
+    asking.process.send_signal(signal.SIGINT)
+    await asking.ends(130)
+    await vagus.becomes(task, "cancelled")
 
     piped = await shell.run("chat", "And the disk now?")
     assert "needs approval" in piped.out
