@@ -113,6 +113,26 @@ async def test_a_quiet_run_passes_the_checks_and_its_receipt_stays_with_it(vagus
 
 
 @slow
+async def test_a_rules_run_has_the_instructions_and_the_last_result_and_can_be_quiet(vagus, model):
+    await vagus.post("instructions", text="Use metric units.")
+    token = {"token": (await vagus.post("webhooks", name="scale"))["token"]}
+    rule = {"source": "webhook", "event": "scale", "quiet": 0}
+    await vagus.post("event-rules", text="Tell me if it changed", steps=["Look"], **rule)
+    working(model)(lambda r: call("step_done", result="70 kg", quiet="> 70 kg" in r.text))
+
+    for count in (1, 2):
+        await vagus.http.post(
+            "/hooks/scale", params=token, json={"n": count}, headers={"Authorization": ""}
+        )
+        await until(lambda count=count: len(model.asked("step_done")) == count)
+        for task in await vagus.get("tasks"):
+            await vagus.workflow(f"task-{task['id']}").result()
+
+    assert all("Use metric units." in each.text for each in model.asked("step_done"))
+    assert await news(vagus) == ["70 kg"]
+
+
+@slow
 async def test_quiet_does_not_swallow_the_answer_to_a_direct_order(vagus, model):
     phone = await vagus.lab("phone", role="owner")
     working(model)(lambda _: call("step_done", result="Here it is", quiet=True))
@@ -246,6 +266,19 @@ async def test_one_made_in_a_chat_follows_the_owner_unless_it_is_wanted_there(va
     assert heard(tablet, "Free") == [(None, None)]
     assert heard(phone, "Free") == [("family", None), (None, None), ("club", None)]
     assert heard(phone, "Here") == [("family", None)]
+
+
+@slow
+async def test_a_report_does_not_follow_the_owner_to_a_body_that_shows_none(vagus):
+    button = await vagus.pair("button", role="owner")
+    await vagus.connect(button)
+    await vagus.done(
+        await button.order("Lights", [{"tool": "remind", "arguments": {"text": "On"}}])
+    )
+
+    await run(vagus, await vagus.post("schedules", text="Tea", remind=True, cron=YEARLY))
+
+    assert await news(vagus) == ["Tea"]
 
 
 @slow

@@ -439,7 +439,11 @@ class Body:
     def _hello(self) -> Hello:
         events = tuple(self._events.values())
         traits = Traits(
-            avatar=self._avatar, reflexes=self._reflexes.specs, events=events, inspects=True
+            avatar=self._avatar,
+            reflexes=self._reflexes.specs,
+            events=events,
+            inspects=True,
+            hears=self._on_message is not None,
         )
         return Hello(tools=self._specs(), skills=tuple(self._skills.values()), traits=traits)
 
