@@ -50,7 +50,7 @@ async def answer_of(app):
 
 async def test_a_form_is_filled_and_its_button_pressed_by_name(screen, display):
     tools = {tool.name: tool for tool in screen.link.hello.tools if tool.name != "glance"}
-    assert len(tools) == 21
+    assert len(tools) == 22
     assert tools["screenshot"].outside
     assert tools["use_screen"].exclusive == tools["open_app"].exclusive == "mouse"
     (skill,) = screen.link.hello.skills

@@ -3874,6 +3874,11 @@ export interface components {
              * @default 0
              */
             unchanged: number;
+            /**
+             * Unmatched
+             * @default 0
+             */
+            unmatched: number;
         };
         /** TaskDetail */
         TaskDetail: {
