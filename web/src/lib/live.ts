@@ -38,7 +38,8 @@ function take(update: Update) {
   if (update.approvals) approvals.set(update.approvals);
   if (connection.get() === "lost") void queries.invalidateQueries();
   connection.set("live");
-  if (update.whole) return;
+  // A task that the page has fetched may have moved on before this first frame.
+  if (update.whole) return void refresh("tasks");
   update.changed.forEach((list) => void refresh(list));
   update.tasks.forEach((task) => void refresh(path`tasks/${task.id}/detail`));
   const stacked = (task?: TaskRow) => task && !hasEnded(task) && task.doing !== "Starting";
