@@ -130,6 +130,8 @@ def settle(task: TaskState, fresh_request: str) -> TaskState:
     if task.paused or not _needs_turn(task.phase):
         return task.but(turn=Turn()) if turn.request else task
     if turn.request is None or (turn.holds and turn.stood_by):
+        if turn.ahead and turn.ahead.request == fresh_request:
+            return task.but(turn=turn.ahead)
         return task.but(turn=Turn(request=fresh_request, stood_by=turn.stood_by))
     return task
 

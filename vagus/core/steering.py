@@ -40,10 +40,8 @@ def _hear(task: TaskState, signal: str, payload: signals.Payload) -> TaskState:
             return task.but(cancelled=CANCELLED)
         case "settings_changed":
             return task.but(settings_changed=True)
-        case "turn" if signals.text(payload) == task.turn.request:
-            return task.but(turn=Turn(request=task.turn.request, holds=True))
-        case "stand_by" if signals.text(payload) == task.turn.request:
-            return task.but(turn=task.turn.but(stood_by=True))
+        case "turn" | "stand_by":
+            return task.but(turn=_answered(task.turn, signal, signals.text(payload)))
         case "retry":
             return _take_retry(task, signals.read(Retry, signal, payload))
         case "decision":
@@ -58,6 +56,15 @@ def _hear(task: TaskState, signal: str, payload: signals.Payload) -> TaskState:
             correction = signals.read(Remark, signal, payload)
             return _heeding(task.but(corrections=(*task.corrections, correction.text)), correction)
     return task
+
+
+def _answered(turn: Turn, signal: str, request: str) -> Turn:
+    if request != turn.request:
+        ahead = turn.ahead if turn.ahead and turn.ahead.request == request else None
+        return turn.but(ahead=_answered(ahead or Turn(request=request), signal, request))
+    if signal == "turn":
+        return Turn(request=request, holds=True)
+    return turn.but(stood_by=True)
 
 
 def _take_answer(task: TaskState, answer: Answer) -> TaskState:

@@ -160,6 +160,9 @@ class Turn(Value):
     holds: bool = False
     stood_by: bool = False
     """The agent has said that another task comes first."""
+    ahead: "Turn | None" = None
+    """The agent's answer to a request that has yet to be made. A workflow task that timed out may
+    have stored that request, and its next attempt makes the same one after hearing the answer."""
 
 
 class TaskState(Versioned):

@@ -27,6 +27,14 @@ def test_a_correction_passed_on_after_outside_text_ends_the_tasks_grants():
     assert (scope.grants, scope.tainted_by, scope.trusted_goal) == ((), "a page", False)
 
 
+def test_a_turn_that_is_given_before_it_is_asked_for_again_is_not_lost():
+    early = steering.hear(task().but(phase=Working()), "turn", ["r"])
+
+    assert settle(early, "r").turn.holds
+    assert not settle(early, "another").turn.holds
+    assert settle(steering.hear(early, "stand_by", ["r"]), "r").turn.stood_by
+
+
 def test_a_guests_corrected_order_is_judged_again():
     accepted = task(player="player1", body="game").but(phase=Working())
 
