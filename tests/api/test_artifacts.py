@@ -151,7 +151,10 @@ async def test_a_big_file_streams_both_ways_and_is_stored_once(vagus, tmp_path):
     uploaded, returned, _, page = (made.answer.text for made in calls_in(rows))
     assert json.loads(uploaded)["size"] == json.loads(returned)["size"] == size
     assert sizes == [("film.log", size)] and (work / "copy.log").stat().st_size == size
-    assert page == f"xxxxx\n[Characters {size - 5} to {size} of {size}. That is the end.]"
+    assert page == (
+        f"xxxxx\n[Characters {size - 5} to {size} of {size}. That is the end. "
+        "It is read as utf-8, going by its start. \ufffd marks what is not.]"
+    )
     assert len(list((vagus.settings.home / "artifacts").iterdir())) == 1
     assert not list(tmp_path.glob("*/bodies/*/incoming/*"))
 

@@ -1,5 +1,6 @@
 """Real Temporal, PostgreSQL, Redis, S3 and Caddy on loopback: the system's, or else fetched."""
 
+import itertools
 import json
 import os
 import random
@@ -29,7 +30,9 @@ NO_SYSTEM_WORKERS = "--dynamic-config-value=worker.perNamespaceWorkerCount=0"
 
 # Below those that systems give to outgoing connections, which could take one before its server
 # has started, or while it is killed.
-_PORTS = iter(random.SystemRandom().sample(range(10_000, 32_768), 20_000))
+# Each of pytest's workers has its own, so that none takes the port of another's killed server.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")) % 4
+_PORTS = itertools.cycle(random.SystemRandom().sample(range(10_000 + _WORKER, 32_768, 4), 5_000))
 IS_ROOT = os.name == "posix" and os.geteuid() == 0
 POSTGRES = ("postgresql 17.*", "pgvector 0.8.*")
 ROOT = Path(__file__).parents[2]
@@ -37,7 +40,7 @@ S3_KEY_ID, S3_KEY = "vagus", "the-key-of-a-bucket-on-loopback"
 
 
 def free_port() -> int:
-    for port in _PORTS:
+    for port in itertools.islice(_PORTS, 1_000):
         with suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
     raise RuntimeError("No port is free.")
