@@ -1,11 +1,14 @@
 """A desktop body in a process of its own, called at its socket."""
 
+import argparse
 import asyncio
+import json
 import secrets
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -61,3 +64,21 @@ async def time_call(socket: ServerConnection, status: str = "done", **fields: An
     if result.status != status:
         sys.exit(f"{call.tool} ended as {result.status}: {result.text}")
     return time.perf_counter() - began
+
+
+Measure = Callable[[Path, int, int], Coroutine[Any, Any, Mapping[str, Mapping[str, float]]]]
+
+
+def main(benchmark: str, description: str | None, measure: Measure, runs: int) -> None:
+    parser = argparse.ArgumentParser(prog=f"scripts/bench {benchmark}", description=description)
+    parser.add_argument("--files", type=int, default=100_000)
+    parser.add_argument("--runs", type=int, default=runs)
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        figures = asyncio.run(measure(Path(folder), options.files, options.runs))
+    lines = (
+        f"{case}: {', '.join(f'{name} {value}' for name, value in its.items())}"
+        for case, its in figures.items()
+    )
+    print(json.dumps(figures) if options.json else "\n".join(lines))

@@ -1,14 +1,10 @@
 """What the desktop's calls cost in a huge folder, flat or deep, against one of 100 files."""
 
-import argparse
-import asyncio
-import json
-import tempfile
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from benchmarks.desktop import desktop, fill, time_call
+from benchmarks.desktop import desktop, fill, main, time_call
 from vagus.core.window import result_room
 
 ROOM = result_room(200_000)
@@ -52,20 +48,5 @@ async def measure(root: Path, files: int, runs: int) -> dict[str, dict[str, floa
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="scripts/bench folders", description=__doc__)
-    parser.add_argument("--files", type=int, default=100_000)
-    parser.add_argument("--runs", type=int, default=11)
-    parser.add_argument("--json", action="store_true")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        figures = asyncio.run(measure(Path(folder), options.files, options.runs))
-    lines = (
-        f"{case}: {', '.join(f'{name} {value}' for name, value in its.items())}"
-        for case, its in figures.items()
-    )
-    print(json.dumps(figures) if options.json else "\n".join(lines))
-
-
 if __name__ == "__main__":
-    main()
+    main("folders", __doc__, measure, runs=11)

@@ -1,17 +1,13 @@
 """What `sandboxed_shell` costs over `shell`, in an empty folder and in a big repository."""
 
-import argparse
-import asyncio
-import json
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 from statistics import median
 
 from websockets.asyncio.server import ServerConnection
 
-from benchmarks.desktop import desktop, fill, time_call
+from benchmarks.desktop import desktop, fill, main, time_call
 
 TOOLS = ("shell", "sandboxed_shell")
 COMMANDS = ("true", "echo x >> changed.txt")
@@ -49,20 +45,5 @@ async def measure(root: Path, files: int, runs: int) -> dict[str, dict[str, floa
         }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="scripts/bench sandbox", description=__doc__)
-    parser.add_argument("--files", type=int, default=100_000)
-    parser.add_argument("--runs", type=int, default=21)
-    parser.add_argument("--json", action="store_true")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        figures = asyncio.run(measure(Path(folder), options.files, options.runs))
-    lines = (
-        f"{case}: {', '.join(f'{name} {value}' for name, value in its.items())}"
-        for case, its in figures.items()
-    )
-    print(json.dumps(figures) if options.json else "\n".join(lines))
-
-
 if __name__ == "__main__":
-    main()
+    main("sandbox", __doc__, measure, runs=21)

@@ -56,12 +56,6 @@ class Artifact(Value):
         return self.info().model_dump_json()
 
 
-def returned_file(result: str) -> str | None:
-    """The id of the file that a call returned. Its reference opens the result."""
-    found = re.match(rf'{{"artifact_id":"({ARTIFACT_ID.pattern})"', result)
-    return found[1] if found else None
-
-
 def plain_name(name: str) -> str:
     """A name from anywhere, as one that is safe to give a file on any system."""
     last = re.split(r"[/\\]", name)[-1]

@@ -108,7 +108,7 @@ def _of_other_encodings(old: Path | None, new: Path | None, appends: bool) -> st
     if any(len(line) > LONGEST_LINE for each in (was, now) for line in each.text.splitlines()):
         return "(Not text)\n"
     # A guess at the same file may come out otherwise after a change.
-    is_guessed = not any(each.encoding.startswith("utf") for each in (was, now))
+    is_guessed = was.guess and now.guess
     return _compared(was.text, after.decode(was.encoding, "replace") if is_guessed else now.text)
 
 
