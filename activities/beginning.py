@@ -7,6 +7,7 @@ from activities.inheriting import Inherited, Inheriting
 from activities.model.context import TASK_MEMORIES, ContextBuilder, taint_of
 from activities.model.conventions import Shown
 from vagus.core import stubs
+from vagus.core.expectations import Promise
 from vagus.core.task import TaskView
 from vagus.core.transcript import Cursor, Told
 from vagus.mind.agents import Agents
@@ -41,9 +42,12 @@ class Beginning:
         order = Told(text=text, role="order")
         rows = await self.builder.write(scope, Cursor(), order, *shown.told, *before.turns)
         transcripts = self.store.transcripts
+        # A worker's goal is a step that its parent has planned.
+        promise = Promise() if scope.is_worker else None
+        plan = await transcripts.save_plan(scope.id, begin.steps, promise) if begin.steps else None
         return stubs.Begun(
             head=rows[-1].id,
-            plan=await transcripts.save_plan(scope.id, begin.steps) if begin.steps else None,
+            plan=plan,
             tainted_by=taint_of(context)
             or before.tainted_by
             or runs.tainted_by

@@ -1,6 +1,7 @@
 """Stores each task's state, and tells people what they must hear."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from temporalio import activity
 
@@ -202,6 +203,9 @@ class Lifecycle:
         wait = await self.store.events.wait(call)
         left = (wait.deadline - now()).total_seconds() if wait and not wait.event else 0
         return max(left, 0.001) if left > 0 else None
+
+    def now(self) -> datetime:
+        return now()
 
     async def find(self, task: stubs.Named) -> stubs.Found:
         stored = await self.store.tasks.get(task.name)

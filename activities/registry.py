@@ -22,9 +22,11 @@ from activities.tools.calls import ToolCalls
 from activities.tools.dispatch import Dispatch
 from activities.tools.handing_over import HandingOver
 from activities.tools.results import Results
+from activities.tools.scripts.stepping import Scripts
 from activities.tools.toolbox import Toolboxes
 from activities.triggers import Triggers
 from activities.undoing import Undoing
+from activities.workers import muster
 from prompts.renderer import Prompts
 from skills.library import Library
 from vagus.brain import Brain
@@ -62,6 +64,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         brain.forgetting,
         library,
         toolboxes,
+        models,
     )
     dispatch = partial(
         Dispatch, store, brain.router, brain.artifacts, profiles, toolboxes, results, services
@@ -92,6 +95,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
     handing_over = HandingOver(
         store, live, brain.artifacts, brain.agents, brain.tasks, builder, calls
     )
+    scripts = Scripts(store, live, toolboxes, builder, calls)
     beginning = Beginning(store, brain.agents, builder)
     opening = ChatOpening(
         store, live, brain.artifacts, brain.memory, brain.agents, profiles, builder, handing_over
@@ -128,6 +132,9 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         bind(stubs.JOIN, calls.join),
         bind(stubs.STOP_CALLS, calls.stop),
         bind(stubs.CLOSE_CALLS, calls.close),
+        bind(stubs.STEP_SCRIPT, afresh(scripts.step)),
+        bind(stubs.STOP_SCRIPT, afresh(scripts.stop)),
+        bind(stubs.MUSTER, partial(muster, store)),
         bind(stubs.OPEN_MESSAGE, afresh(opening.open_message)),
         bind(stubs.HAND_OVER, handing_over.hand_over),
         bind(stubs.SEND_ANSWER, afresh(chat.send_answer)),

@@ -48,7 +48,7 @@ class Thinking:
         context, toolbox = await self.builder.gather(at.scope, at.plan, at.step)
         # A small model asks where it should look, so it may only when someone is there to hear.
         has_listener = not toolbox.profile.small or at.scope.body or at.scope.conversation
-        may_ask = has_listener and at.scope.requester.kind != "agent"
+        may_ask = has_listener and at.scope.requester.kind != "agent" and not at.scope.is_worker
         controls = RUN_STEP_TOOLS if at.scope.trigger else STEP_TOOLS
         occasion = Occasion(
             name="step",

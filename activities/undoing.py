@@ -18,6 +18,7 @@ from vagus.core.chat import ChatMessage, chat_workflow
 from vagus.core.orders import LiteralCall, Remark
 from vagus.core.receipts import UndoReport, effects_text, remarks_on, report_text
 from vagus.core.scope import Scope
+from vagus.core.waits import Steer
 from vagus.devices.router import Router
 from vagus.errors import VagusError
 from vagus.sdk.protocol import Cancel, Result, Undo
@@ -47,7 +48,7 @@ class Undoing:
     builder: ContextBuilder
 
     async def stop(self, job: stubs.UndoJob) -> stubs.Nothing:
-        signal: stubs.Steer = "cancel" if job.calls is None else "pause"
+        signal: Steer = "cancel" if job.calls is None else "pause"
         first = await self.undos.targets.require(job.target)
         makers = {job.target, *(effect.task for effect in first.effects)}
 
@@ -65,7 +66,7 @@ class Undoing:
             raise VagusError(f"the work on {job.target} has not stopped")
         return stubs.Nothing()
 
-    async def halt(self, tasks: Iterable[StoredTask], signal: stubs.Steer) -> bool:
+    async def halt(self, tasks: Iterable[StoredTask], signal: Steer) -> bool:
         """Whether any had yet to obey."""
         views = [task.view for task in tasks if not task.view.outcome]
         moving = [view for view in views if signal == "cancel" or not view.paused]

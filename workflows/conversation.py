@@ -12,7 +12,7 @@ from vagus.core import loop as loops
 from vagus.core.chat import FAILED_CALL, Answering, ChatState
 from vagus.core.loop import CallEnd, CallRef, Loop, Thought
 from vagus.core.transcript import Note
-from vagus.core.waits import ForApproval, ForBody, ForModel, ForProvider, Wait
+from vagus.core.waits import ForApproval, ForBody, ForModel, ForProvider, ForTask, Wait
 from workflows import calling, loop
 from workflows.stateful import Stateful
 
@@ -139,7 +139,7 @@ class Conversation(Stateful[ChatState]):
         elif isinstance(wait, ForBody) and self._looks <= BODY_LOOKS:
             # After a restart a body needs a moment to come back with the call's true result.
             await calling.wait(self.is_interrupted, 1, wait.text)
-        elif isinstance(wait, ForApproval) and self._work.handed_to:
+        elif isinstance(wait, ForApproval | ForTask) and self._work.handed_to:
             # One question at a time. The model can make the call again when it goes on.
             self._keep(loops.answer_call(self.loop, "not_run", status="cancelled"))
         elif wait:

@@ -65,6 +65,8 @@ def task_details(task: TaskState, labels: tuple[str, ...]) -> str:
         links.append(_link("Parent task", task_workflow(task.parent)))
     if isinstance(task.at, Delegating):
         links.append(_link(task.at.goal, task_workflow(task.at.child)))
+    if task.workers:
+        links += [_link(f"Worker {id}", task_workflow(id)) for id in task.workers.running]
     return "\n".join([*lines, "", " · ".join(links), *_refusals(task.refused_signals)])
 
 
@@ -88,6 +90,8 @@ def _entry(slot: Slot, agent: AgentState) -> str:
         standing = "running"
     elif slot.parked:
         standing = "parked"
+    elif slot.workers:
+        standing = "waits for its workers"
     else:
         standing = "waits for its sub-task" if slot.child else "waits for its turn"
     return f"- {_link(slot.goal or slot.task, task_workflow(slot.task))}: {standing}"

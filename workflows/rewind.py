@@ -5,7 +5,7 @@ from typing import Any
 from temporalio import workflow
 
 from vagus.core import stubs
-from vagus.core.stubs import Steer
+from vagus.core.waits import Steer
 from workflows import calling
 
 

@@ -9,14 +9,14 @@ from typing import assert_never
 from temporalio import workflow
 from temporalio.exceptions import ActivityError
 
-from vagus.core import actions, delegation, status, steering, steps, stubs
+from vagus.core import actions, delegation, scripts, status, steering, steps, stubs, workers
 from vagus.core.actions import Action, Do, next_action
 from vagus.core.loop import CallEnd, CallRef, Loop, Plan, Thought
 from vagus.core.stack import Claim
 from vagus.core.stubs import Out, Stub
 from vagus.core.task import Delegating, Outcome, Queued, Starting, TaskState, Waiting, child_of
 from vagus.core.views import TaskStatus
-from vagus.core.waits import AfterFault, ForModel, Wait, backoff
+from vagus.core.waits import AfterFault, ForModel, ForWorkers, Wait, backoff
 from vagus.temporal import STEP, TASK_STATUS, agent_workflow, task_workflow
 from workflows import calling, display, loop
 from workflows.task_signals import TaskSignals
@@ -76,7 +76,8 @@ class Task(TaskSignals):
 
     def _must_report(self, action: Action) -> bool:
         """Otherwise the state rides on the next activity, which costs less."""
-        parks = action in (Do.REST, Do.FINISH) or isinstance(action, actions.Watch | actions.SitOut)
+        waits = isinstance(action, actions.Watch | actions.WatchWorkers | actions.SitOut)
+        parks = waits or action in (Do.REST, Do.FINISH)
         return (
             (parks and self.state is not self._reported)
             or self._standing() != self._shown
@@ -143,6 +144,16 @@ class Task(TaskSignals):
                 self.state = task.waiting(None)
                 ends = await loop.close(self)
                 self.state = steps.take_closing(self.state, ends)
+            case Do.STEP_SCRIPT:
+                step = scripts.step_from(task, self.position())
+                if stepped := await calling.run_until(
+                    lambda: self.is_interrupted(()), stubs.STEP_SCRIPT, step, "Run the script on"
+                ):
+                    self.state = scripts.take_step(self.state, stepped)
+            case Do.STOP_SCRIPT:
+                stop = scripts.stop_from(task, self.position())
+                end = await calling.start(stubs.STOP_SCRIPT, stop, "Stop the script")
+                self.state = scripts.take_stop(self.state, end)
             case Do.CHECK:
                 if judged := await self._ask(stubs.CHECK, "Check the result"):
                     self.state = steps.take_verdict(self.state, judged)
@@ -158,6 +169,16 @@ class Task(TaskSignals):
                 await calling.signal(
                     task_workflow(child.child), "pause" if task.paused else "resume"
                 )
+            case actions.StartWorkers(wait):
+                new = await asyncio.gather(*map(display.start_task, workers.to_start(task, wait)))
+                self.state = workers.take_start(self.state, all(new))
+            case actions.TellWorkers(wait, steer):
+                self.state = task.waiting(wait.but(told=steer))
+                await asyncio.gather(
+                    *(calling.signal(task_workflow(id), steer) for id in wait.running)
+                )
+            case actions.WatchWorkers(wait):
+                await self._watch_workers(wait)
             case actions.Watch(other):
                 await self._watch(other)
             case actions.SitOut(wait):
@@ -182,6 +203,16 @@ class Task(TaskSignals):
             self.state = steps.end(self.state, Outcome(status="failed", text=text))
         else:
             await self._sleep(task, backoff(self._looks), f"Waiting for task {other}")
+
+    async def _watch_workers(self, wait: ForWorkers) -> None:
+        task, self._woken = self.state, False
+        muster = stubs.Muster(wait=wait, may_start=workers.steer_for(task) == "resume")
+        mustered = await calling.run_local(stubs.MUSTER, muster)
+        if mustered.running and mustered.running == wait.running and not mustered.new:
+            await self._sleep(task, backoff(self._looks), wait.text)
+        else:
+            self._looks = 0
+            self.state = workers.take_muster(self.state, mustered)
 
     async def _sit_out(self, wait: Wait) -> None:
         task, self._woken = self.state, False
@@ -227,6 +258,7 @@ class Task(TaskSignals):
         self.state = steps.take_thought(self.state, thought)
 
     def take_results(self, ends: Sequence[CallEnd]) -> None:
+        self._looks = self._looks if any(end.wait for end in ends) else 0
         self.state = steps.take_results(self.state, ends)
 
     async def goes_on(self) -> bool:

@@ -145,7 +145,7 @@ def thought_of(row: Row, toolbox: Toolbox, redact: Callable[[str], str]) -> Thou
     """What a workflow is told of a row."""
     if not isinstance(said := row.content, Said):
         return Thought(head=row.id)
-    may_be_quick = not said.literal and len(said.calls) <= MAX_QUICK_CALLS
+    may_be_quick = not (said.literal or said.script) and len(said.calls) <= MAX_QUICK_CALLS
     calls = []
     for position, call in enumerate(said.calls):
         ref = CallRef(
@@ -154,6 +154,7 @@ def thought_of(row: Row, toolbox: Toolbox, redact: Callable[[str], str]) -> Thou
             summary=redact(describe_call(call.tool, call.arguments)),
             # The limit on identical calls then stops malformed ones, however they vary.
             digest="unusable" if call.problem else digest(call.tool, call.arguments),
+            scripted=said.script is not None,
         )
         if spec := toolbox.tools.get(call.tool):
             quick = may_be_quick and spec.effect == "read"

@@ -9,7 +9,9 @@ from activities.tools.builtins import BUILT_IN
 from activities.tools.dispatch import Dispatch, Dispatched
 from activities.tools.results import Results
 from activities.tools.returned import illustrated, receive
+from activities.tools.scripts.values import for_script, masked_json
 from activities.tools.toolbox import Toolboxes
+from activities.workers import reports_of
 from vagus.artifacts.service import Artifacts
 from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
@@ -17,10 +19,11 @@ from vagus.core.artifacts import ARTIFACT_ID
 from vagus.core.base import digest, one_line
 from vagus.core.loop import CallEnd, CallRef
 from vagus.core.tools import CallStatus, ToolSpec
-from vagus.core.transcript import Answered, Cursor, Said, ToolCall
+from vagus.core.transcript import Answered, Cursor, Said, ScriptBegun, ToolCall
 from vagus.core.waits import ForApproval, Wait
 from vagus.devices.router import Router
 from vagus.sdk.protocol import Cancel, Result
+from vagus.sdk.results import result_of_value
 from vagus.store.store import Store
 from vagus.tasks.effects import BRAIN, Effect
 
@@ -50,11 +53,15 @@ class ToolCalls:
             return stubs.Tried()
         return stubs.Tried(end=await self._end(request, ended))
 
-    async def _dispatch(self, request: stubs.RunCall) -> Dispatched | Wait:
+    async def _dispatch(self, request: stubs.RunCall) -> Dispatched | Wait | ScriptBegun:
         call, said = await self.store.transcripts.call(request.call.id)
         return await self.dispatch(request, call, said).run()
 
-    async def _end(self, request: stubs.RunCall, ended: Dispatched | Wait) -> CallEnd:
+    async def _end(self, request: stubs.RunCall, ended: Dispatched | Wait | ScriptBegun) -> CallEnd:
+        if isinstance(ended, ScriptBegun):
+            head = await self.builder.flush(request.scope, request.cursor)
+            (begun,) = await self.store.transcripts.append(request.scope.id, head, ended)
+            return CallEnd(call=request.call.id, head=head, script=begun.id)
         if isinstance(ended, Wait):
             if isinstance(ended, ForApproval) and request.scope.kind == "chat":
                 ended = ended.without_words()
@@ -75,6 +82,12 @@ class ToolCalls:
         sent = [call for call in request.calls if not await self._give_up(request, call)]
         tools = (await self.toolboxes.of(request.scope)).tools
         ends, cursor = [], request.cursor
+        for call in request.calls[:1]:
+            if (reports := await reports_of(self.store, call)) is not None:
+                result = result_of_value(call.id, reports.results)
+                closing = stubs.RunCall(scope=request.scope, cursor=cursor, call=call)
+                ends.append(await self.record(closing, Dispatched(result, workers=reports.scopes)))
+                cursor = Cursor(head=ends[-1].head)
         for call, result in zip(
             sent, await asyncio.gather(*map(self._last_word, sent)), strict=True
         ):
@@ -106,39 +119,59 @@ class ToolCalls:
     async def record(self, request: stubs.RunCall, ended: Dispatched) -> CallEnd:
         result = ended.result
         status = _status(result)
-        said = await asyncio.to_thread(self.live.redact.mask_keys, result.text)
-        text = said if status == "done" else self.builder.note(request.scope, status, said)
-        returned = await receive(self.results, request, result, ended.outside)
-        if returned.lines:
-            text = "\n".join([*returned.lines, text]).strip()
-        text, artifact = await self.results.fitted(request, text)
-        answer = Answered(
-            call=request.call.id,
-            status=status,
-            text=text or self.builder.note(request.scope, "noted"),
-            untouched=result.untouched,
-            from_web=ended.from_web,
-            artifact=artifact.id if artifact else None,
-            unlocks=ended.unlocks,
-        )
-        mask = self.live.redact.mask_keys
-        pictures = [(id, mask(label)) for id, label in (*ended.pictures, *returned.pictures)]
-        answer = await illustrated(self.results, request, answer, pictures)
-        if ARTIFACT_ID.search(answer.text):
-            answer = answer.but(unlocks=(*answer.unlocks, "load_artifact"))
+        answer, said = await self._answer(request, ended, status)
+        doubts = (doubt for worker in ended.workers for doubt in worker.unknown_outcomes)
         return CallEnd(
             call=request.call.id,
             head=await self.builder.flush(request.scope, request.cursor, answer),
             status=status,
             summary=status
-            if request.scope.kind == "chat"
+            if request.scope.kind == "chat" or request.call.scripted
             else one_line(said[:2_000] or status, 300),
             digest="" if request.call.digest == "unusable" else digest(status, said),
-            outside=ended.outside,
-            private=ended.private,
+            outside=ended.outside or any(worker.tainted_by for worker in ended.workers),
+            private=ended.private or any(worker.has_private for worker in ended.workers),
             verified=ended.verified,
             by_reflex=status == "cancelled" and result.reflex is not None,
+            unknown_outcomes=tuple(dict.fromkeys(doubts)),
+            confined=any(worker.confined for worker in ended.workers),
         )
+
+    async def _answer(
+        self, request: stubs.RunCall, ended: Dispatched, status: CallStatus
+    ) -> tuple[Answered, str]:
+        """With what the tool said, masked."""
+        result, mask = ended.result, self.live.redact.mask_keys
+        is_data = request.call.scripted and result.is_data and status == "done"
+        if is_data:
+            said = await asyncio.to_thread(masked_json, result.text, mask)
+        else:
+            said = await asyncio.to_thread(mask, result.text)
+        returned = await receive(self.results, request, result, ended.outside)
+        answer = Answered(
+            call=request.call.id,
+            status=status,
+            text=said,
+            untouched=result.untouched,
+            from_web=ended.from_web,
+            unlocks=ended.unlocks,
+            script=ended.script,
+        )
+        if request.call.scripted:
+            return for_script(answer.but(is_data=is_data), returned), said
+        text = said if status == "done" else self.builder.note(request.scope, status, said)
+        if returned.lines:
+            text = "\n".join([*returned.lines, text]).strip()
+        text, artifact = await self.results.fitted(request, text)
+        answer = answer.but(
+            text=text or self.builder.note(request.scope, "noted"),
+            artifact=artifact.id if artifact else None,
+        )
+        pictures = [(id, mask(label)) for id, label in (*ended.pictures, *returned.pictures)]
+        answer = await illustrated(self.results, request, answer, pictures)
+        if ARTIFACT_ID.search(answer.text):
+            answer = answer.but(unlocks=(*answer.unlocks, "load_artifact"))
+        return answer, said
 
 
 def _status(result: Result) -> CallStatus:

@@ -16,8 +16,9 @@ from vagus.core import masks, stubs
 from vagus.core.artifacts import Artifact, Reference, ids_in
 from vagus.core.orders import describe_call
 from vagus.core.permission import Attempt
+from vagus.core.scope import Scope
 from vagus.core.tools import CallStatus, ToolSpec
-from vagus.core.transcript import Said, ToolCall
+from vagus.core.transcript import Said, ScriptBegun, ToolCall
 from vagus.core.waits import ForBody, Wait
 from vagus.devices.router import Router, Silence
 from vagus.errors import VagusError
@@ -41,6 +42,9 @@ class Dispatched:
     unlocks: tuple[str, ...] = ()
     pictures: tuple[tuple[str, str], ...] = ()
     verified: bool = False
+    workers: tuple[Scope, ...] = ()
+    script: str | None = None
+    """The last row of the script whose output it is."""
 
     @classmethod
     def of(cls, result: Result, spec: ToolSpec) -> "Dispatched":
@@ -79,7 +83,7 @@ class Dispatch:
             self.said,
         )
 
-    async def run(self) -> Dispatched | Wait:
+    async def run(self) -> Dispatched | Wait | ScriptBegun:
         call = self.call
         if call.problem:
             return self._ended("failed", call.problem)
@@ -99,7 +103,7 @@ class Dispatch:
             return ForBody.named(name)
         return await self._no_such_tool()
 
-    async def _run_built_in(self, tool: Tool) -> Dispatched | Wait:
+    async def _run_built_in(self, tool: Tool) -> Dispatched | Wait | ScriptBegun:
         spec = tool.spec
         attempt = await self._permission.attempt(None, spec)
         room, picture_room = await self.results.rooms(self.request)
@@ -110,6 +114,8 @@ class Dispatch:
             confined=self._scope.confined,
             services=self.services,
             scope=self._scope,
+            scripted=self.request.call.scripted,
+            dictated=self._permission.is_dictated,
             room=room,
             picture_room=picture_room,
             outside=spec.outside,
@@ -139,6 +145,8 @@ class Dispatch:
             kept = result.but(undoable=undo_data is not None, untouched=untouched)
             summary = self.services.live.redact(context.deed)
             await self.store.effects.settle(kept, keep=True, undo_data=undo_data, summary=summary)
+        if result.status == "done" and context.script:
+            return context.script
         return context.wait or Dispatched(
             result,
             outside=context.outside,
@@ -146,6 +154,7 @@ class Dispatch:
             from_web=context.from_web,
             unlocks=tuple(context.unlocks),
             pictures=tuple(context.pictures),
+            workers=context.workers,
         )
 
     async def _begin(self, body: str, spec: ToolSpec) -> bool:
@@ -225,7 +234,7 @@ class Dispatch:
             await self.artifacts.hand_to(body, file.id)
         frame = await self._permission.frame(self._id, body, spec, self.call)
         frame = frame.but(approved=approved, sent_before=sent_before, skill=skill)
-        if not (is_effect or self.said.literal):
+        if not (is_effect or self.said.literal or self.said.script):
             room, picture_room = await self.results.rooms(self.request)
             frame = frame.but(room=room, picture_room=picture_room)
         result = await router.ask(body, frame, spec.timeout + DEADLINE_GRACE_SECONDS)

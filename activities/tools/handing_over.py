@@ -31,7 +31,7 @@ from vagus.core.transcript import (
     calls_in,
     role_of,
 )
-from vagus.core.waits import ForApproval
+from vagus.core.waits import ForApproval, ForTask
 from vagus.mind.agents import Agents
 from vagus.sdk.protocol import Result
 from vagus.store.store import Store
@@ -54,12 +54,13 @@ class HandingOver:
         closing = stubs.SomeCalls(scope=scope, cursor=request.cursor, calls=(call,))
         if ends := (await self.calls.close(closing)).ends:
             return ends[0]
-        if not isinstance(request.wait, ForApproval):
+        if not isinstance(wait := request.wait, ForApproval | ForTask):
             text = self.builder.note(scope, "offline", f"{body_of(call)} is offline")
             failure = Result(id=call.id, status="failed", text=text)
             return await self.calls.record(request, Dispatched(failure))
         head = await self.builder.flush(scope, request.cursor)
-        asking = {call.id, *(each.call for each in request.wait.request.also)}
+        also = wait.request.also if isinstance(wait, ForApproval) else ()
+        asking = {call.id, *(each.call for each in also)}
         # A later call may count on the one that asks, so it must not go first.
         rest = dropwhile(lambda made: made.id != call.id, await self._open_calls(head))
         handed = {

@@ -18,7 +18,7 @@ from vagus.core.files import made_by
 from vagus.core.orders import LiteralCall
 from vagus.core.permission import Attempt, Permit, Risk, permit
 from vagus.core.tools import ToolSpec
-from vagus.core.transcript import MadeCall, Said, ToolCall, call_id, call_place
+from vagus.core.transcript import MadeCall, Said, ScriptBegun, ToolCall, call_id, call_place
 from vagus.core.waits import ApprovalRequest, ForApproval
 from vagus.devices.router import Router
 from vagus.sdk.protocol import Call, Result
@@ -118,6 +118,7 @@ class Permission:
             granted=await self.store.grants.at(scope.job, body) if spec.checks else (),
             mask_key=self.live.redact.key if has_mask else "",
             artifacts=tuple(file.info() for file in named if file),
+            scripted=self.request.call.scripted,
             own_files=await self._own_files(body) if spec.effect != "read" else None,
         )
 
@@ -220,4 +221,8 @@ class Permission:
         scope = self._scope
         if self.is_dictated or not (await self.profiles.of(scope, "mid")).small:
             return None
+        if self.said.script:
+            begun = await self.store.transcripts.content(self.said.script.begun)
+            if isinstance(begun, ScriptBegun) and begun.dictated:
+                return None
         return tuple(made_by(await self.store.effects.changes(scope.family, body)))

@@ -20,13 +20,14 @@ class Returned:
     """What opens the result: the file's reference, and what was lost."""
     pictures: tuple[tuple[str, str], ...] = ()
     """Each one's artifact id and label."""
+    file: Artifact | None = None
 
 
 async def receive(
     results: Results, request: stubs.RunCall, result: Result, is_outside: bool
 ) -> Returned:
     """A returned image is shown unasked only if that taints nothing more than its result does."""
-    lines, pictures = [], []
+    lines, pictures, kept = [], [], None
     for file in (*([result.file] if result.file else ()), *result.pictures):
         try:
             artifact = await _artifact_of(results, request, file)
@@ -34,11 +35,12 @@ async def receive(
             lines.append(f"[{file.name} was lost. {error}]")
             continue
         if file is result.file:
+            kept = artifact
             lines.append(artifact.reference())
             if not (is_outside and artifact.kind == "image" and await results.sees(request)):
                 continue
         pictures.append((artifact.id, one_line(file.name, LABEL_CHARACTERS)))
-    return Returned(tuple(lines), tuple(pictures))
+    return Returned(tuple(lines), tuple(pictures), kept)
 
 
 async def _artifact_of(results: Results, request: stubs.RunCall, file: File) -> Artifact:

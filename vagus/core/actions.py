@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import assert_never
 
-from vagus.core import delegation, steps
+from vagus.core import delegation, scripts, steps, workers
 from vagus.core import loop as loops
 from vagus.core.orders import Steps
 from vagus.core.task import (
@@ -27,7 +27,7 @@ from vagus.core.task import (
     Working,
 )
 from vagus.core.transcript import Note
-from vagus.core.waits import Wait
+from vagus.core.waits import ForWorkers, Steer, Wait
 
 
 class Do(Enum):
@@ -37,6 +37,8 @@ class Do(Enum):
     OPEN_STEP = auto()
     TOOL_LOOP = auto()
     CLOSE_CALLS = auto()
+    STEP_SCRIPT = auto()
+    STOP_SCRIPT = auto()
     CHECK = auto()
     REST = auto()
     FINISH = auto()
@@ -65,6 +67,22 @@ class TellChild:
 
 
 @dataclass(frozen=True)
+class StartWorkers:
+    wait: ForWorkers
+
+
+@dataclass(frozen=True)
+class TellWorkers:
+    wait: ForWorkers
+    steer: Steer
+
+
+@dataclass(frozen=True)
+class WatchWorkers:
+    wait: ForWorkers
+
+
+@dataclass(frozen=True)
 class Watch:
     task: str
 
@@ -74,7 +92,8 @@ class SitOut:
     wait: Wait
 
 
-Action = Do | Begin | Revise | StartChild | TellChild | Watch | SitOut
+WithWorkers = StartWorkers | TellWorkers | WatchWorkers
+Action = Do | Begin | Revise | StartChild | TellChild | WithWorkers | Watch | SitOut
 
 
 def next_action(task: TaskState) -> Action:
@@ -82,8 +101,10 @@ def next_action(task: TaskState) -> Action:
     phase = task.phase
     if isinstance(phase, Starting | Ended) or (isinstance(phase, Delegating) and not phase.started):
         return _in(phase, task)
+    if task.workers and (action := _with_workers(task, task.workers)):
+        return action
     if task.cancelled or _must_hear_correction(task):
-        return Do.CLOSE_CALLS
+        return Do.STOP_SCRIPT if scripts.is_between_calls(task) else Do.CLOSE_CALLS
     if task.settings_changed:
         return Do.LOAD_LIMITS
     if isinstance(phase, Delegating) and phase.told_to_pause != task.paused:
@@ -91,6 +112,16 @@ def next_action(task: TaskState) -> Action:
     if task.paused or task.help or (_needs_turn(phase) and not task.turn.holds):
         return Do.REST
     return _in(phase, task)
+
+
+def _with_workers(task: TaskState, wait: ForWorkers) -> WithWorkers | None:
+    """They end before it does, so that it knows all that they did."""
+    steer = workers.steer_for(task)
+    if wait.starting:
+        return StartWorkers(wait)
+    if wait.told != steer:
+        return TellWorkers(wait, steer)
+    return WatchWorkers(wait) if steer == "cancel" else None
 
 
 def _in(phase: Phase, task: TaskState) -> Action:
@@ -105,6 +136,8 @@ def _in(phase: Phase, task: TaskState) -> Action:
             return Do.PLAN
         case Opening():
             return Do.OPEN_STEP
+        case Working() if scripts.is_between_calls(task):
+            return Do.STOP_SCRIPT if scripts.is_denied(task) else Do.STEP_SCRIPT
         case Working():
             return Do.TOOL_LOOP
         case Checking():
@@ -115,6 +148,8 @@ def _in(phase: Phase, task: TaskState) -> Action:
             return Revise(phase.decision.steps)
         case Delegating():
             return Watch(phase.child) if phase.started else StartChild(phase)
+        case Waiting(wait=ForWorkers() as wait):
+            return WatchWorkers(wait)
         case Waiting():
             return _in(phase.then, task) if phase.due else SitOut(phase.wait)
         case Ended():
@@ -141,7 +176,8 @@ def _needs_turn(phase: Phase) -> bool:
 
 
 def _move(task: TaskState) -> TaskState:
-    phase, may_have_sent = task.phase, any(not call.control for call in task.loop.pending)
+    phase, loop = task.phase, task.loop
+    may_have_sent = loop.caller is not None or any(not call.control for call in loop.pending)
     if task.cancelled and not isinstance(phase, Starting | Ended):
         return task if may_have_sent else _cancel(task, task.cancelled)
     if _must_hear_correction(task):

@@ -78,17 +78,17 @@ def push(agent: AgentState, task: TaskState) -> AgentState:
 
 
 def take_claims(agent: AgentState) -> tuple[AgentState, list[str]]:
-    """Also gives the sub-tasks that their tasks no longer claim."""
-    disowned = []
+    """Also gives the children that their tasks no longer claim."""
+    disowned: list[str] = []
     for claim in agent.claims:
         stack = agent.stacks.get(claim.stack, ())
         if not stacks.is_stale(stack, claim):
-            disowned.append(stacks.disowned(stack, claim))
+            disowned += stacks.disowned(stack, claim)
             helps = {task: asked for task, asked in agent.helps.items() if task != claim.task}
             agent = agent.but(helps=helps | {claim.task: claim.help} if claim.help else helps)
             agent = _with(agent, claim.stack, stacks.hear(stack, claim))
-    alive = agent.stamps if any(disowned) else {}
-    return agent.but(claims=()), [task for task in disowned if task and task in alive]
+    alive = agent.stamps if disowned else {}
+    return agent.but(claims=()), [task for task in disowned if task in alive]
 
 
 def lose_touch(agent: AgentState, tasks: Iterable[str]) -> AgentState:
@@ -106,7 +106,7 @@ def silent_owners(agent: AgentState) -> list[str]:
         slot.task
         for stack in agent.stacks.values()
         if (slot := stacks.rightful(stack)) and not slot.stamp
-        if not any(below.child == slot.task for below in stack)
+        if not any(slot.task in below.children for below in stack)
     ]
 
 

@@ -9,6 +9,7 @@ from vagus.core.scope import Scope
 from vagus.core.waits import ForBudget
 
 DAY_LOOK_SECONDS = 600
+SHARE = "share"
 WHOSE = {
     "guest_day": "This guest's",
     "body_guests_day": "The guests' shared",
@@ -26,6 +27,7 @@ def accounts(scope: Scope, day: str) -> dict[str, str]:
     charged = {"day": f"day:{day}"}
     if scope.kind == "task":
         charged["task"] = f"task:{scope.family}"
+        charged |= {each.worker: f"task:{each.worker}" for each in scope.shares}
     if scope.kind == "reflection":
         return charged | {"reflection_day": f"reflection:{day}:{scope.agent}"}
     if scope.requester.kind == "agent":
@@ -66,11 +68,14 @@ def over_budget(scope: Scope, limits: Limits, spent: Mapping[str, Spent]) -> For
         "guests": Spent(math.ceil(limits.max_day_tokens * share), limits.max_day_cost * share),
         "own_day": Spent(limits.max_own_day_tokens, limits.max_own_day_cost),
         "reflection_day": Spent(limits.max_reflection_day_tokens, limits.max_reflection_day_cost),
-        "task": Spent(
-            limits.max_task_tokens * scope.allowances,
-            (scope.budget or limits.max_task_cost) * scope.allowances,
-        ),
+        "task": _of_task(scope, limits),
     }
+    for each in scope.shares:
+        used = spent.get(each.worker, Spent())
+        if used.tokens >= each.tokens or used.cost >= each.cost:
+            amount = f"${each.cost:.3g} or {each.tokens:,} tokens"
+            text = f"The worker has spent its share of the budget: {amount}."
+            return ForBudget(text=text, account=SHARE)
     for account, limit in allowed.items():
         used = spent.get(account, Spent())
         if used.tokens >= limit.tokens:
@@ -78,6 +83,21 @@ def over_budget(scope: Scope, limits: Limits, spent: Mapping[str, Spent]) -> For
         if used.cost >= limit.cost:
             return _stop(scope, account, "cost", f"${limit.cost:g}")
     return None
+
+
+def left_for(scope: Scope, limits: Limits, spent: Mapping[str, Spent]) -> Spent:
+    """What a task has yet to spend of its own limit, or a worker of its share."""
+    account, limit = "task", _of_task(scope, limits)
+    if scope.shares:
+        own = scope.shares[-1]
+        account, limit = own.worker, Spent(own.tokens, own.cost)
+    used = spent.get(account, Spent())
+    return Spent(max(limit.tokens - used.tokens, 0), max(limit.cost - used.cost, 0))
+
+
+def _of_task(scope: Scope, limits: Limits) -> Spent:
+    cost = scope.budget or limits.max_task_cost
+    return Spent(limits.max_task_tokens * scope.allowances, cost * scope.allowances)
 
 
 def _stop(scope: Scope, account: str, measure: str, amount: str) -> ForBudget:

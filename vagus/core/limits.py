@@ -15,6 +15,10 @@ class Limits(Value):
     max_help_requests: NonNegativeInt = 3
     max_revisions: NonNegativeInt = 20
     max_depth: PositiveInt = 5
+    max_script_calls: PositiveInt = 10_000
+    max_workers: PositiveInt = 1_000
+    """Of one order, at all depths together."""
+    max_worker_depth: PositiveInt = 2
     max_stack_height: PositiveInt = 10_000
     max_task_tokens: PositiveInt = 50_000_000
     max_task_cost: PositiveFloat = 25.0

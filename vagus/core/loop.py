@@ -37,6 +37,8 @@ class CallRef(Value):
     """It is addressed to the workflow, as `step_done` is, and `text` is what it says."""
     text: str = ""
     plan: Plan | None = None
+    scripted: bool = False
+    """A script made it, and gets the whole of its result."""
     approved_ahead: tuple[str | None, ...] = ()
     """Set as it starts, if it was approved along with an earlier call: the risk that was shown."""
 
@@ -73,12 +75,28 @@ class CallEnd(Value):
     verified: bool = False
     """It is an avatar's act. If it failed, no word of the model's can make the step done."""
     wait: AnyWait | None = None
+    script: str | None = None
+    """It has no result yet, but has begun the script that opens with this row."""
+    unknown_outcomes: tuple[str, ...] = ()
+    """Of its workers, as is the next."""
+    confined: bool = False
+
+
+class Caller(Value):
+    """Where the model's turn stands while a script has the loop's cursor and pending calls."""
+
+    cursor: Cursor
+    pending: tuple[CallRef, ...]
+    """The script's own call comes first."""
+    denials: int = 0
+    """Of the script's calls."""
 
 
 class Loop(Value):
     scope: Scope
     cursor: Cursor = Cursor()
     pending: tuple[CallRef, ...] = ()
+    caller: Caller | None = None
     approved: Approved | None = None
     approved_ahead: tuple[ApprovalRequest, ...] = ()
     """Later calls that were shown in the same question, and approved with it."""
@@ -91,6 +109,11 @@ class Loop(Value):
     last_success: str = ""
     last_error: str | None = None
     """Set while the latest call is one that did not succeed."""
+
+    @property
+    def model_head(self) -> str | None:
+        """The end of the transcript that the model sees."""
+        return (self.caller or self).cursor.head
 
 
 def next_calls(loop: Loop) -> tuple[CallRef, ...]:
@@ -136,6 +159,9 @@ def take_results(loop: Loop, ends: Sequence[CallEnd]) -> tuple[Loop, Wait | None
     """A call that has to wait stays pending, and comes first."""
     if not ends:
         return loop, None
+    if script := ends[0].script:
+        caller = Caller(cursor=Cursor(head=ends[0].head), pending=loop.pending)
+        return loop.but(caller=caller, cursor=Cursor(head=script), pending=()), None
     loop, calls = loop.but(cursor=Cursor(head=ends[-1].head)), {c.id: c for c in loop.pending}
     for end in ends:
         if not end.wait:
@@ -166,6 +192,14 @@ def _take_result(loop: Loop, call: CallRef, end: CallEnd) -> Loop:
         scope = scope.but(tainted_by=taint_by(call.tool, call.id))
     if end.private:
         scope = scope.but(has_private=True)
+    if end.unknown_outcomes:
+        doubts = first_of_each((*scope.unknown_outcomes, *end.unknown_outcomes), str)
+        scope = scope.but(unknown_outcomes=tuple(doubts))
+    if end.confined:
+        scope = scope.confine()
+    if loop.caller:
+        # A script deals with its own failures, and has its own limit on calls.
+        return _without(loop, call).but(scope=scope)
     error = None if end.status == "done" else f"{call.summary}: {end.summary}"
     loop = _without(loop, call).but(scope=scope, last_error=error)
     if end.by_reflex:
@@ -181,6 +215,12 @@ def _without(loop: Loop, call: CallRef) -> Loop:
         ahead.remove(used)
     approved = None if is_spent else loop.approved
     return loop.but(pending=pending, approved=approved, approved_ahead=tuple(ahead))
+
+
+def leave_script(loop: Loop) -> Loop:
+    """Its own call is pending again, and must get its result next."""
+    assert loop.caller
+    return loop.but(cursor=loop.caller.cursor, pending=loop.caller.pending, caller=None)
 
 
 def hand_over(loop: Loop, end: CallEnd) -> Loop:

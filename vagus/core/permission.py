@@ -12,6 +12,8 @@ EVERYTHING = "all"
 # The group of the built-in tools that write what later work follows. No leave given ahead covers
 # them, or outside text could use it to stay for good.
 INSTRUCTIONS = "instructions"
+# The group of those that run scripts and workers.
+SCRIPTS = "scripts"
 
 
 class Risk(Value):
@@ -65,6 +67,8 @@ def reaches(requester: Requester, body: str | None, spec: ToolSpec) -> bool:
     """Whether a tool exists at all for this requester."""
     if requester.kind == "owner":
         return True
+    if body is None and spec.group == SCRIPTS:
+        return requester.kind != "guest"
     if body is None:
         # The brain's own tools keep to what the requester may see; these are the owner's.
         return spec.group not in ("web", "events")

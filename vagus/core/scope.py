@@ -10,6 +10,15 @@ UNPROVEN = "words that came by Temporal without the owner's proof"
 _CALL = re.compile(r", call ([0-9a-f]+-\d+)$")
 
 
+class Share(Value):
+    """What a worker may use up, together with its own workers."""
+
+    worker: str = ""
+    tokens: int
+    cost: float
+    workers: int
+
+
 class Scope(Value):
     """Sub-tasks and replacements inherit all of it but the id."""
 
@@ -38,6 +47,8 @@ class Scope(Value):
     budget: float | None = None
     allowances: int = 1
     """How many times over the owner has let it spend its limit."""
+    shares: tuple[Share, ...] = ()
+    """Of the workers that it works for, and last its own. Empty unless it is a worker."""
     tainted_by: str | None = None
     """The latest source of text written by others: a phrase, or a call as `taint_by` names it."""
     trusted_goal: bool = True
@@ -48,6 +59,10 @@ class Scope(Value):
     """A call has brought in the owner's own data, such as a file."""
     unknown_outcomes: tuple[str, ...] = ()
     """Digests of the calls whose outcome is unknown."""
+
+    @property
+    def is_worker(self) -> bool:
+        return bool(self.shares)
 
     @property
     def job(self) -> str:

@@ -18,6 +18,9 @@ class Claim(Value):
     holds: bool = False
     parked: bool = False
     child: str | None = None
+    workers: tuple[str, ...] = ()
+    team: str | None = None
+    """Set on workers and their parents, to the id of their order. A team shares the turn."""
     after: str | None = None
     help: HelpRequest | None = None
     ended: bool = False
@@ -38,6 +41,12 @@ class Slot(NamedTuple):
     """It has been told that the turn is not its own, for this request."""
     stamp: int = 0
     """That of its latest claim. 0 until it has made one."""
+    workers: tuple[str, ...] = ()
+    team: str | None = None
+
+    @property
+    def children(self) -> tuple[str, ...]:
+        return (self.child,) if self.child else self.workers
 
 
 class Instruction(NamedTuple):
@@ -54,10 +63,11 @@ def find(stack: Stack, task: str) -> int | None:
 
 
 def push(stack: Stack, slot: Slot) -> Stack:
-    """Put a new task on top, or directly above the task that claims it as a sub-task."""
+    """Put a new task on top, or directly above the task that claims it as a child."""
     if find(stack, slot.task) is not None:
         return stack
-    at = next((at + 1 for at, below in enumerate(stack) if below.child == slot.task), len(stack))
+    parents = (at for at, below in enumerate(stack) if slot.task in below.children)
+    at = next(parents, len(stack) - 1) + 1
     return (*stack[:at], slot, *stack[at:])
 
 
@@ -87,18 +97,22 @@ def hear(stack: Stack, claim: Claim) -> Stack:
         # A holder claims only in a new run, and its last one may have missed the signal.
         stood_by=same_request and known.stood_by and not claim.holds,
         stamp=claim.stamp,
+        workers=claim.workers,
+        team=claim.team,
     )
     stack = (*stack[:at], slot, *stack[at + 1 :])
-    if claim.child and claim.child != known.child:
-        return push(stack, Slot(claim.child))
+    for child in slot.children:
+        if child not in known.children:
+            stack = push(stack, Slot(child, team=claim.team))
     return stack
 
 
-def disowned(stack: Stack, claim: Claim) -> str | None:
-    """The live sub-task that this claim gives up, as after a reset to before it began."""
+def disowned(stack: Stack, claim: Claim) -> list[str]:
+    """The live children that this claim gives up, as after a reset to before they began."""
     at = find(stack, claim.task)
-    child = None if at is None else stack[at].child
-    return child if child and child != claim.child and find(stack, child) is not None else None
+    had = () if at is None else stack[at].children
+    given_up = (child for child in had if child not in (claim.child, *claim.workers))
+    return [child for child in given_up if find(stack, child) is not None]
 
 
 def is_stale(stack: Stack, claim: Claim) -> bool:
@@ -107,9 +121,9 @@ def is_stale(stack: Stack, claim: Claim) -> bool:
 
 
 def rightful(stack: Stack) -> Slot | None:
-    """The topmost task that is not parked and has no live sub-task."""
+    """The topmost task that is not parked and has no live child."""
     for slot in reversed(stack):
-        if not slot.parked and (slot.child is None or find(stack, slot.child) is None):
+        if not slot.parked and all(find(stack, child) is None for child in slot.children):
             return slot
     return None
 
@@ -117,16 +131,20 @@ def rightful(stack: Stack) -> Slot | None:
 def schedule(stack: Stack) -> tuple[Stack, list[Instruction]]:
     """Give the turn if it is free, and tell all others who want it to stand by."""
     owner = rightful(stack)
-    free = not any(slot.holds for slot in stack)
+
+    def shares_turn(slot: Slot) -> bool:
+        return owner is not None and (slot is owner or bool(slot.team and slot.team == owner.team))
+
+    free = all(shares_turn(slot) for slot in stack if slot.holds)
     slots = list(stack)
     instructions: list[Instruction] = []
     for at, slot in enumerate(stack):
-        if slot.request is None:
+        if slot.request is None or (slot.holds and shares_turn(slot)):
             continue
-        if slot is owner and free:
+        if free and shares_turn(slot):
             slots[at] = slot._replace(holds=True, stood_by=False)
             instructions.append(Instruction("turn", slot.task, slot.request))
-        elif not slot.stood_by and not (slot is owner and slot.holds):
+        elif not slot.stood_by:
             slots[at] = slot._replace(stood_by=True)
             instructions.append(Instruction("stand_by", slot.task, slot.request))
     return tuple(slots), instructions
@@ -134,4 +152,4 @@ def schedule(stack: Stack) -> tuple[Stack, list[Instruction]]:
 
 def waiting_on(stack: Stack, ended: Iterable[str]) -> list[str]:
     gone = set(ended)
-    return [slot.task for slot in stack if slot.child in gone or slot.after in gone]
+    return [slot.task for slot in stack if slot.after in gone or not gone.isdisjoint(slot.children)]

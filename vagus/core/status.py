@@ -28,14 +28,19 @@ from vagus.core.views import TaskStatus
 def claim_of(task: TaskState) -> Claim:
     phase = task.phase.then if isinstance(task.phase, Starting) else task.phase
     successor = task.outcome.replaced_by if task.outcome else None
+    workers = task.workers.running if task.workers else ()
+    # Between two workers it keeps its place, or a task below would get the turn.
+    is_waiting = isinstance(phase, Waiting | Queued | Judging) and not task.workers
     return Claim(
         task=task.id,
         stack=task.scope.stack,
         goal=one_line(task.goal, 80),
         request=task.turn.request,
         holds=task.turn.holds,
-        parked=task.paused or isinstance(phase, Waiting | Queued | Judging),
+        parked=task.paused or is_waiting,
         child=phase.child if isinstance(phase, Delegating) else successor,
+        workers=workers,
+        team=task.scope.family if workers or task.scope.is_worker else None,
         after=phase.after if isinstance(phase, Queued) else None,
         help=task.help,
         ended=task.outcome is not None,
@@ -50,7 +55,8 @@ def view_of(task: TaskState) -> TaskView:
         replaces=task.replaces,
         status=status,
         doing=doing,
-        head=task.loop.cursor.head,
+        head=task.loop.model_head,
+        script=task.loop.cursor.head if task.loop.caller else None,
         plan=task.plan.id if task.plan else None,
         step=task.step.index,
         errors=task.step.errors if task.outcome else (),
@@ -96,4 +102,6 @@ def _standing(task: TaskState, phase: Phase) -> tuple[TaskStatus, str]:
 def _work(task: TaskState) -> str:
     if calls := loops.next_calls(task.loop):
         return f"{calls[0].summary} and {len(calls) - 1} more" if calls[1:] else calls[0].summary
+    if task.loop.caller:
+        return "Running a script"
     return "Thinking" if task.step.attempt == 1 else f"Thinking (attempt {task.step.attempt})"

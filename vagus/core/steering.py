@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from vagus.core import loop as loops
-from vagus.core import signals, steps
+from vagus.core import scripts, signals, steps
 from vagus.core.base import digest
 from vagus.core.limits import Limits
 from vagus.core.orders import Answer, Decision, Remark, Retry
@@ -72,6 +72,8 @@ def _take_answer(task: TaskState, answer: Answer) -> TaskState:
     if not isinstance(task.wait, ForApproval) or task.wait.request.call != answer.call:
         return task
     request, loop = task.wait.request, task.loop
+    if answer.answer == "deny" and loop.caller:
+        return scripts.take_denial(task, answer.reason)
     if answer.answer == "deny":
         call = loop.pending[0]
         error = f"{call.summary}: denied by the owner. {answer.reason}".strip()
@@ -170,6 +172,8 @@ def after_reset(task: TaskState, epoch: str) -> TaskState:
         task = task.but(phase=task.phase.interrupted)
     if isinstance(task.phase, Delegating):
         return task.but(phase=task.phase.but(told_to_pause=None))
+    if task.workers:
+        return task.waiting(task.workers.but(told=None))
     if request := task.help:
         asking = AskingForHelp(request=request.but(id=steps.help_id(task)))
         return task.but(phase=asking).waiting(task.wait)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from vagus.core import loop as loops
 from vagus.core.base import digest, one_line
+from vagus.core.budget import SHARE
 from vagus.core.loop import CallEnd, Plan, Thought
 from vagus.core.model_tools import AskForHelp, AskPerson, ReviseSteps, StepDone, StepFailed
 from vagus.core.stubs import Begun, Judged, Planned
@@ -21,13 +22,15 @@ from vagus.core.task import (
     Working,
 )
 from vagus.core.transcript import Cursor, Note
-from vagus.core.waits import ForFix, ForReply, Wait
+from vagus.core.waits import ForBudget, ForFix, ForModel, ForReply, Wait
 
 ERRORS_KEPT = 5
 
 
 def block(task: TaskState, wait: Wait) -> TaskState:
     """Wait for a model. One that cannot work fails a task that has nothing yet to lose."""
+    if isinstance(wait, ForBudget) and wait.account == SHARE:
+        return end(task, Outcome(status="failed", text=wait.text))
     if not isinstance(wait, ForFix):
         return task.waiting(wait)
     if not task.tally.acted:
@@ -36,7 +39,8 @@ def block(task: TaskState, wait: Wait) -> TaskState:
 
 
 def end(task: TaskState, outcome: Outcome) -> TaskState:
-    return task.but(loop=loops.drop_pending(task.loop), phase=Ended(outcome=outcome))
+    loop = loops.leave_script(task.loop) if task.loop.caller else task.loop
+    return task.but(loop=loops.drop_pending(loop), phase=Ended(outcome=outcome))
 
 
 def afresh(task: TaskState) -> TaskState:
@@ -104,7 +108,9 @@ def take_results(task: TaskState, ends: Sequence[CallEnd]) -> TaskState:
             failure = None if each.status == "done" else f"{summaries[each.call]}: {each.summary}"
             task = task.but(step=task.step.but(verified_failure=failure))
     if wait:
-        return task.waiting(wait)
+        return block(task, wait) if isinstance(wait, ForModel) else task.waiting(wait)
+    if loop.caller:
+        return task.waiting(None)
     if isinstance(task.at, Working) and task.at.literal:
         if last.status == "done":
             return _finish_step(task, Outcome(status="done", text=last.summary, call=last.call))
@@ -150,6 +156,9 @@ def take_control(task: TaskState, work: Working) -> TaskState:
 
 def take_verdict(task: TaskState, judged: Judged) -> TaskState:
     assert isinstance(task.at, Checking)
+    if isinstance(judged.wait, ForBudget) and judged.wait.account == SHARE:
+        # The work is done, and its parent will look at it.
+        return end(task, task.at.result)
     if judged.wait:
         return task.waiting(judged.wait)
     if judged.problem is None:
@@ -171,6 +180,9 @@ def help_id(task: TaskState) -> str:
 
 def ask_for_help(task: TaskState) -> TaskState:
     assert task.plan
+    if task.scope.is_worker:
+        # Its parent is the one to decide.
+        return end(task, Outcome(status="failed", text=task.step.errors[-1]))
     helps = task.tally.helps
     used_up = helps >= task.limits.max_help_requests
     if used_up and task.scope.requester.kind == "agent":

@@ -14,10 +14,9 @@ from vagus.core.scope import Scope
 from vagus.core.stack import Claim
 from vagus.core.task import HelpRequest, TaskState, TaskView
 from vagus.core.transcript import Cursor
-from vagus.core.waits import AnyWait, Look
+from vagus.core.waits import AnyWait, ForWorkers, Look, NewWorker, Steer
 
 Contemplation = Literal["lessons", "people", "goals", "ideas", "personality"]
-Steer = Literal["pause", "resume", "cancel"]
 
 In = TypeVar("In", bound=Value)
 Out = TypeVar("Out", bound=Value)
@@ -119,6 +118,33 @@ class Ends(Value):
 
 class Join(Position):
     rows: tuple[str, ...]
+
+
+class StepScript(Position):
+    """`cursor` is the script's."""
+
+    call: CallRef
+    returns_to: Cursor
+
+
+class StopScript(StepScript):
+    why: Literal["cancelled", "corrected", "denied"]
+
+
+class Stepped(Value):
+    thought: Thought | None = None
+    """Its next calls, unless it has ended."""
+    end: CallEnd | None = None
+
+
+class Muster(Value):
+    wait: ForWorkers
+    may_start: bool
+
+
+class Mustered(Value):
+    running: tuple[str, ...]
+    new: tuple[NewWorker, ...]
 
 
 class LookAt(Value):
@@ -301,6 +327,9 @@ TRY_READ = Stub("try_read", RunCall, Tried)
 JOIN = Stub("join_results", Join, Cursor)
 STOP_CALLS = Stub("stop_calls", SomeCalls, Nothing)
 CLOSE_CALLS = Stub("close_calls", SomeCalls, Ends)
+STEP_SCRIPT = Stub("step_script", StepScript, Stepped)
+STOP_SCRIPT = Stub("stop_script", StopScript, CallEnd)
+MUSTER = Stub("muster_workers", Muster, Mustered)
 
 OPEN_MESSAGE = Stub("open_message", OpenMessage, Opened)
 HAND_OVER = Stub("hand_over", HandOver, CallEnd)

@@ -10,7 +10,7 @@ from vagus.core.loop import Loop, Plan
 from vagus.core.orders import Decision, Order, Provenance, Steps
 from vagus.core.scope import Scope, scope_of
 from vagus.core.views import TaskStatus
-from vagus.core.waits import AnyWait, ForBody, ForDecision, Wait
+from vagus.core.waits import AnyWait, ForBody, ForDecision, ForWorkers, Wait
 
 
 class Outcome(Value):
@@ -208,6 +208,10 @@ class TaskState(Versioned):
         return self.phase.wait if isinstance(self.phase, Waiting) else None
 
     @property
+    def workers(self) -> ForWorkers | None:
+        return self.wait if isinstance(self.wait, ForWorkers) else None
+
+    @property
     def help(self) -> HelpRequest | None:
         return self.at.request if isinstance(self.at, AskingForHelp) else None
 
@@ -235,6 +239,8 @@ class TaskView(Value):
     doing: str
     replaces: str | None = None
     head: str | None = None
+    script: str | None = None
+    """The last row of the script that it is running."""
     plan: str | None = None
     step: int = 0
     errors: tuple[str, ...] = ()

@@ -25,6 +25,8 @@ class ToolSpec(Value):
     description: Annotated[str, Field(max_length=4_000)] = ""
     parameters: JsonObject = {"type": "object", "properties": {}}
     """A JSON Schema of the arguments."""
+    returns: JsonObject | None = None
+    """A JSON Schema of what a script gets from it. None if that is not known."""
     effect: Effect = "risky"
     timeout: Annotated[float, Field(gt=0, le=7 * 86_400)] = 300
     """Seconds."""

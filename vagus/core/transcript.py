@@ -1,6 +1,7 @@
 """A transcript is a chain of immutable rows. These are what the rows hold."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from functools import cached_property
 from typing import Annotated, Literal
 
@@ -60,8 +61,38 @@ class StepOpened(Value):
         return bool(self.state or self.reset_point)
 
 
+class ScriptTool(Value):
+    tool: str
+    positional: tuple[str, ...] = ()
+    """The parameters that may be given without their names, in order."""
+
+
+class ScriptBegun(Value):
+    """Opens a branch that no model sees, on which a script's turns and their results follow.
+    Running the code over that branch again puts the script where it was."""
+
+    kind: Literal["script"] = "script"
+    text: str
+    """The code."""
+    functions: dict[str, ScriptTool] = {}
+    arguments: JsonObject = {}
+    """The variables that it starts with."""
+    zone: str = "UTC"
+    dictated: bool = False
+    """A person wrote or approved the code."""
+
+
+class ScriptTurn(Value):
+    """All that a script knew of the world as it ran up to these calls, besides results."""
+
+    begun: str
+    """The row that began it."""
+    time: datetime
+    clean: bool
+
+
 class Said(Value):
-    """The model's turn, or a literal step standing in for one."""
+    """The model's turn, or a literal step or a script standing in for one."""
 
     kind: Literal["said"] = "said"
     text: str = ""
@@ -73,6 +104,8 @@ class Said(Value):
     """Outside text that came into view just before it, and by no call."""
     carried: dict[str, JsonValue] = {}
     """Opaque reasoning that some providers must be sent back. Never shown."""
+    script: ScriptTurn | None = None
+    """A script made the calls, and `text` is what it printed."""
 
 
 class Answered(Value):
@@ -91,6 +124,10 @@ class Answered(Value):
     """Artifacts that the model is shown after it."""
     labels: tuple[str, ...] = ()
     """What each of them is of, such as a file and its page."""
+    is_data: bool = False
+    """It is for a script, and `text` is JSON."""
+    script: str | None = None
+    """The last row of the script that the call ran."""
 
 
 class Cut(Value):
@@ -114,7 +151,7 @@ class Earlier(Value):
 
 
 Content = Annotated[
-    Told | StepOpened | Said | Answered | Cut | Earlier, Field(discriminator="kind")
+    Told | StepOpened | Said | Answered | Cut | Earlier | ScriptBegun, Field(discriminator="kind")
 ]
 
 

@@ -13,7 +13,16 @@ from vagus.core.tools import BodyName, CallStatus, Role
 TaskStatus = Literal["active", "paused", "waiting", "done", "failed", "cancelled"]
 StepStatus = Literal["pending", "active", "done", "failed", "cancelled"]
 WaitKind = Literal[
-    "approval", "decision", "question", "mend", "budget", "body", "provider", "task", "event"
+    "approval",
+    "decision",
+    "question",
+    "mend",
+    "budget",
+    "body",
+    "provider",
+    "task",
+    "event",
+    "time",
 ]
 
 ENDED: tuple[TaskStatus, ...] = ("done", "failed", "cancelled")

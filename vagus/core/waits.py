@@ -1,15 +1,18 @@
 """What work can wait for. Each kind is one class, which says all about it."""
 
-from typing import Annotated, Any, ClassVar, Protocol, Self
+from datetime import datetime
+from typing import Annotated, Any, ClassVar, Literal, Protocol, Self
 
 from pydantic import BeforeValidator, SerializeAsAny, computed_field
 
 from vagus.core.base import Value, one_line
 from vagus.core.orders import Retry
-from vagus.core.scope import Scope
+from vagus.core.scope import Scope, Share
 from vagus.core.views import WaitKind
 
 FAULT_RETRY_SECONDS = 60
+
+Steer = Literal["pause", "resume", "cancel"]
 
 
 class World(Protocol):
@@ -19,6 +22,8 @@ class World(Protocol):
 
     async def seconds_left(self, call: str) -> float | None:
         """Of that call's wait for an event. None once the event has come, or the time is up."""
+
+    def now(self) -> datetime: ...
 
 
 class Look(Value):
@@ -183,6 +188,44 @@ class ForEvent(Wait):
     async def look(self, world: World, looks: int) -> Look:
         seconds = await world.seconds_left(self.call)
         return Look(over=seconds is None, seconds=seconds)
+
+
+class ForTime(Wait):
+    """A script sleeps."""
+
+    kind = "time"
+    until: datetime
+
+    async def look(self, world: World, looks: int) -> Look:
+        seconds = (self.until - world.now()).total_seconds()
+        return Look(over=seconds <= 0, seconds=max(seconds, 0.001))
+
+
+class ForTask(Wait):
+    """A chat's call that only a task can make. It is handed over, as one that asks is."""
+
+    kind = "task"
+
+
+class NewWorker(Value):
+    id: str
+    goal: str
+
+
+class ForWorkers(Wait):
+    """The workers of one `delegate`. They start in the order of their goals."""
+
+    kind = "task"
+    call: str
+    count: int
+    at_once: int
+    share: Share
+    started: int = 0
+    running: tuple[str, ...] = ()
+    starting: tuple[NewWorker, ...] = ()
+    """Those of `running` whose workflows are yet to be started."""
+    told: Steer | None = "resume"
+    """What the running ones last heard. None if that is not known."""
 
 
 class AfterFault(Wait):

@@ -18,9 +18,10 @@ from vagus.core.agent import AgentState
 from vagus.core.base import FORMAT, Value, one_line
 from vagus.core.chat import ChatState
 from vagus.core.loop import Loop, Plan
-from vagus.core.stubs import RewindJob, Steer, UndoJob
+from vagus.core.stubs import RewindJob, UndoJob
 from vagus.core.task import Outcome, Planning, StepState, TaskState, Turn
 from vagus.core.transcript import Cursor, StepOpened
+from vagus.core.waits import Steer
 from vagus.errors import VagusError
 from vagus.recovery import format1, history, migrations, states
 from vagus.recovery.history import REWOUND, UPGRADE, History

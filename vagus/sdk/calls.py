@@ -224,6 +224,7 @@ class Calls:
             granted=call.granted,
             mask_key=call.mask_key,
             own_files=call.own_files,
+            scripted=call.scripted,
             room=call.room,
             picture_room=call.picture_room,
             undo_folder=self._journal.undo_folder(call.id),

@@ -48,6 +48,8 @@ class CallContext:
     """Shared by the previews of one undo, so that each can know what those before it would do."""
     own_files: tuple[str, ...] | None = None
     """If given, deleting or overwriting any other file needs approval."""
+    scripted: bool = False
+    """A script made the call. Return data, whole, where a model would get prose or a part."""
     room: int | None = None
     """For a model's read: the `weight` of text that it is shown at once. It must page through
     the rest. None if a program made the call."""

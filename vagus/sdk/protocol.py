@@ -68,6 +68,8 @@ class Result(Value):
     id: Name
     status: CallStatus | Literal["needs_approval"]
     text: str = ""
+    is_data: bool = False
+    """`text` is the JSON of what the tool returned."""
     file: File | None = None
     pictures: Annotated[tuple[File, ...], Field(max_length=MAX_PICTURES)] = ()
     """Shown to the model after the text, each under its `name`."""
@@ -192,6 +194,8 @@ class Call(Value):
     """A zip file of the skill that the arguments name, which the body may now download."""
     own_files: tuple[str, ...] | None = None
     """If given, deleting or overwriting any other file needs approval."""
+    scripted: bool = False
+    """A script made it, and wants data."""
     room: int | None = None
     """For a model's read: the `weight` of text that it is shown at once."""
     picture_room: int | None = None

@@ -88,7 +88,8 @@ def result_of_value(id: str, value: object) -> Result:
     if value is None or isinstance(value, str):
         return result_with(id, "done", "Done." if value is None else value)
     try:
-        return result_with(id, "done", as_json(value))
+        result = result_with(id, "done", text := as_json(value))
+        return result.but(is_data=result.text == text)
     except (TypeError, ValueError):
         # The tool has acted, so a value that JSON cannot hold must not make it look failed.
         return result_with(id, "done", repr(value))

@@ -29,12 +29,13 @@ async def prune_tasks(database: Database, cutoff: datetime) -> None:
     expired = families.having(still_open == 0, func.max(tasks.c.updated) < cutoff)
     for row in await database.rows(expired):
         members = select(tasks.c.id).where(tasks.c.family == row.family)
+        accounts = select("task:" + tasks.c.id).where(tasks.c.family == row.family)
         await database.write(
             delete(transcript).where(transcript.c.owner.in_(members)),
             delete(plans).where(plans.c.task.in_(members)),
             delete(effects).where(effects.c.task.in_(members)),
             delete(approval_answers).where(approval_answers.c.task.in_(members)),
-            delete(totals).where(totals.c.account == f"task:{row.family}"),
+            delete(totals).where(totals.c.account.in_(accounts)),
             delete(tasks).where(tasks.c.family == row.family),
         )
 

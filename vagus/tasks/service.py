@@ -11,10 +11,9 @@ from vagus.core.agent import AgentState
 from vagus.core.base import Value, parse
 from vagus.core.orders import DEFAULT_AGENT, LAST_TASK, Order, Remark
 from vagus.core.scope import scope_of
-from vagus.core.stubs import Steer
 from vagus.core.task import task_for
 from vagus.core.views import Accepted, StepInfo, StepStatus, TaskInfo
-from vagus.core.waits import ForReply
+from vagus.core.waits import ForReply, Steer
 from vagus.errors import ConflictError, NotFoundError
 from vagus.mind.agents import Agents
 from vagus.recovery.service import Recovery
@@ -150,7 +149,9 @@ class TaskService:
         remark = parse(Remark, {"text": text, "tainted_by": tainted_by}, "The correction")
         await self.signal_task(task, "correct", remark)
         for member in (await self.lineage(task))[1:]:
-            await self.try_signal(member.view.scope.id, "correct", remark)
+            # Workers are stopped by it instead, or each of them would carry it out.
+            if not member.view.scope.is_worker:
+                await self.try_signal(member.view.scope.id, "correct", remark)
 
     async def lineage(self, task: str) -> list[StoredTask]:
         """The task, then all its sub-tasks."""

@@ -94,6 +94,10 @@ class Transcripts:
             return turn
         return await self._load(_chain(head, stop_at=("said",)))
 
+    async def of_script(self, head: str, since: str | None = None) -> list[Row]:
+        """A script's rows up to `head`: from the row `since` if that is one of them, or all."""
+        return await self._load(_chain(head, stop_at=("script",), first=since))
+
     async def whole(self, head: str | None) -> list[Row]:
         return await self._load(_chain(head, stop_at=()))
 
@@ -161,10 +165,10 @@ def _from_last(kind: str, rows: list[Row]) -> list[Row]:
     return rows[start:]
 
 
-def _chain(head: str | None, stop_at: tuple[str, ...]) -> CTE:
+def _chain(head: str | None, stop_at: tuple[str, ...], first: str | None = None) -> CTE:
     distance: Any = literal_column("0").label("distance")
     chain = select(transcript, distance).where(transcript.c.id == head).cte(recursive=True)
     earlier = select(transcript, chain.c.distance + 1).where(
         transcript.c.id == chain.c.parent, *(chain.c.kind != kind for kind in stop_at)
     )
-    return chain.union_all(earlier)
+    return chain.union_all(earlier.where(chain.c.id != first) if first else earlier)

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, field
 
+from activities.model.asking import Models
 from activities.tools.toolbox import Toolboxes
 from skills.library import Library
 from vagus.artifacts.service import Artifacts
 from vagus.chat.service import ChatService
 from vagus.configuration.live import LiveSettings
 from vagus.core.scope import Scope
+from vagus.core.transcript import ScriptBegun
 from vagus.core.waits import Wait
 from vagus.core.window import LEAST_RESULT_WEIGHT
 from vagus.forgetting.service import Forgetting
@@ -38,6 +40,7 @@ class ToolServices:
     forgetting: Forgetting
     library: Library
     toolboxes: Toolboxes
+    models: Models
 
 
 @dataclass(kw_only=True)
@@ -59,3 +62,9 @@ class BrainContext(CallContext):
     """What the call did, for its receipt: words that follow "Did". By default the call is shown."""
     wait: Wait | None = None
     """Set it to park the task, which makes the same call again when the wait is over."""
+    script: ScriptBegun | None = None
+    """Set it to run a script, whose output is then the call's result."""
+    dictated: bool = False
+    """A person wrote the call."""
+    workers: tuple[Scope, ...] = ()
+    """Set it to those of the workers whose results these are: what weighs on them is passed on."""

@@ -44,6 +44,10 @@ def in_chat(asked: Situation) -> bool:
     return asked.in_chat
 
 
+def for_strong_model(asked: Situation) -> bool:
+    return not asked.toolbox.profile.small
+
+
 def built_in(
     offered: Rule = always, steers: bool = False, **options: Any
 ) -> Callable[[Function], Function]:

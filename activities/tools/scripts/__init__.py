@@ -1,0 +1,1 @@
+"""Scripts: Python that a model writes, run on Monty, in which each tool is a function."""

@@ -1,0 +1,108 @@
+"""What passes between a script and the tools that it calls."""
+
+import json
+import math
+from collections.abc import Callable
+from datetime import date, time
+from decimal import Decimal
+from pathlib import PurePath
+
+from pydantic import JsonValue
+from pydantic_monty import ExternalSettledResult, MontyClassProxy
+
+from activities.tools.returned import Returned
+from vagus.core.artifacts import is_id
+from vagus.core.base import MAX_NESTING
+from vagus.core.transcript import Answered
+from vagus.sdk.results import as_json
+
+# A value that is no text counts as this many characters.
+ITEM_SIZE = 8
+
+_UNSURE = "It may have done part of its work, or all of it. Check before you go on."
+
+
+def masked_json(text: str, mask: Callable[[str], str]) -> str:
+    """Each string is masked as it reads, since escapes could hide a secret or be broken."""
+
+    def masked(value: JsonValue) -> JsonValue:
+        match value:
+            case str():
+                return mask(value)
+            case list():
+                return [masked(each) for each in value]
+            case dict():
+                return {mask(key): masked(each) for key, each in value.items()}
+        return value
+
+    try:
+        return as_json(masked(json.loads(text)))
+    except (ValueError, RecursionError):
+        return as_json(mask(text))
+
+
+def for_script(answer: Answered, returned: Returned) -> Answered:
+    """A file comes as its reference, with the words that went with it."""
+    if returned.file and answer.status == "done":
+        file = returned.file.info().model_dump() | {"text": answer.text}
+        return answer.but(text=as_json(file), is_data=True)
+    if returned.lines and not answer.is_data:
+        return answer.but(text="\n".join([*returned.lines, answer.text]).strip())
+    return answer
+
+
+def as_result(tool: str, answer: Answered) -> ExternalSettledResult:
+    if answer.status == "done":
+        return {"return_value": json.loads(answer.text) if answer.is_data else answer.text}
+    is_sure = answer.status == "failed" or answer.untouched
+    text = answer.text if is_sure else f"{answer.text} {_UNSURE}".strip()
+    return {"exception": RuntimeError(f"{tool}: {text}")}
+
+
+class Export:
+    """Turns a script's values into JSON data, within a size. A list that holds another twice, and
+    so on, is tiny in the script and endless outside it."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self.size = 0
+
+    def of(self, value: object, depth: int = 0) -> JsonValue:
+        self.size += max(len(value), ITEM_SIZE) if isinstance(value, str) else ITEM_SIZE
+        if self.size > self._limit:
+            raise ValueError(f"is over {self._limit:,} characters")
+        if depth >= MAX_NESTING:
+            raise ValueError(f"is nested more than {MAX_NESTING} levels deep")
+        match value:
+            case float() if not math.isfinite(value):
+                raise ValueError(f"holds {value}, which JSON cannot")
+            case int() if value.bit_length() > 1_000:
+                raise ValueError("holds a number that is too long")
+            case None | bool() | int() | float() | str():
+                return value
+            case dict():
+                return {str(self.of(k, depth + 1)): self.of(v, depth + 1) for k, v in value.items()}
+            case list() | tuple():
+                return [self.of(each, depth + 1) for each in value]
+            case set() | frozenset():
+                # A set's own order differs from one process to the next.
+                return sorted((self.of(each, depth + 1) for each in value), key=repr)
+            case MontyClassProxy():
+                return self.of(value.attributes, depth)
+            case date() | time():
+                return value.isoformat()
+            case Decimal() | PurePath():
+                return str(value)
+        raise ValueError(f"holds a {type(value).__name__}, which JSON cannot")
+
+
+def with_ids(value: JsonValue) -> JsonValue:
+    """A file that one tool returned can be given to the next as it is."""
+    match value:
+        case {"artifact_id": str(id), "kind": _, "size": _, "source": _} if is_id(id):
+            return id
+        case dict():
+            return {key: with_ids(each) for key, each in value.items()}
+        case list():
+            return [with_ids(each) for each in value]
+    return value
