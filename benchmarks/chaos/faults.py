@@ -5,15 +5,18 @@ import random
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
 from temporalio.client import Client
 from temporalio.service import RPCError
 
-from benchmarks.chaos.jobs import job_name
+from benchmarks.chaos.jobs import job_behind, job_name
+from benchmarks.chaos.overlaps import EVERYTHING
 from benchmarks.chaos.owner import Owner
 from benchmarks.chaos.proxy import Proxy
 from benchmarks.chaos.timelines import Reset
@@ -22,6 +25,7 @@ from tests.harness.device import Device
 from tests.harness.processes import frozen, python
 from tests.harness.recording_body import SMEAR_SECONDS
 from vagus.core.orders import DEFAULT_AGENT
+from vagus.core.receipts import UndoReport
 from vagus.core.views import ENDED, TaskInfo
 from vagus.launch.programs import temporal_program
 from vagus.temporal import agent_workflow, task_workflow
@@ -31,12 +35,15 @@ REWIND_SECONDS = 3
 # The longer outlasts a heartbeat's timeout and a workflow task's.
 FREEZE_SECONDS = (1, 6)
 AIM_SECONDS = 3
+UNDO_SECONDS = 20
 RPC_TIMEOUT = timedelta(seconds=3)
 
 
 class Fault(NamedTuple):
     kind: str
     detail: str = ""
+    severs: str | None = None
+    """The body or the job whose calls it can cut off from their tasks."""
 
 
 Strike = Callable[[], Awaitable[Fault | None]]
@@ -62,7 +69,12 @@ class Faults:
         self._versions = cycle(versions)
         # A brain takes ten times as long to start as a body does.
         self._kills = self._deal(
-            {self._kill_everything: 1, self._kill_part: 12, self._kill_body: 37}
+            {
+                self._kill_everything: 1,
+                self._kill_part: 12,
+                self._kill_monty: 9,
+                self._kill_body: 30,
+            }
         )
         self._others = self._deal(
             {
@@ -73,7 +85,10 @@ class Faults:
                 self._drop_socket: 5,
                 self._repeat_frames: 5,
                 self._reset_task: 10,
-                self._reset_sub_task: 4,
+                self._reset_sub_task: 7,
+                self._cancel: 2,
+                self._undo: 2,
+                self._terminate_task: 1,
                 self._reset_agent: 4,
                 self._rewind: 4,
             }
@@ -116,13 +131,23 @@ class Faults:
     async def _kill_part(self) -> Fault | None:
         part = self._rng.choice(self._cluster.parts)
         killed = await asyncio.to_thread(self._cluster.crash, part)
-        return Fault(f"kill {part.partition('-')[0]}", part) if killed else None
+        return Fault(f"kill {part.partition('-')[0]}", part, EVERYTHING) if killed else None
+
+    async def _kill_monty(self) -> Fault | None:
+        """The processes in which scripts run, or are being checked."""
+        deadline = time.monotonic() + AIM_SECONDS
+        while not (found := self._cluster.interpreters()) and time.monotonic() < deadline:
+            await asyncio.sleep(0.1)
+        for process in found:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        return Fault("kill Monty", f"{len(found)} of them") if found else None
 
     async def _kill_body(self) -> Fault:
         # The one that acted last is likely to be in mid-call.
         device = max(self._devices, key=lambda device: device.last_written)
         device.crash()
-        return Fault("kill body", device.name)
+        return Fault("kill body", device.name, device.name)
 
     async def _freeze(self) -> Fault | None:
         pids = {part: self._cluster.pid_of(part) for part in self._cluster.parts}
@@ -130,7 +155,8 @@ class Faults:
         part, seconds = self._rng.choice(list(pids)), self._rng.choice(FREEZE_SECONDS)
         with frozen(pids[part]) as found:
             await asyncio.sleep(seconds * found)
-        return Fault(f"freeze {part.partition('-')[0]}", f"for {seconds} s") if found else None
+        kind = f"freeze {part.partition('-')[0]}"
+        return Fault(kind, f"for {seconds} s", EVERYTHING) if found else None
 
     async def _pause(self) -> Fault | None:
         """Best between the effect and the answer of a write that can be interrupted."""
@@ -138,10 +164,54 @@ class Faults:
         while not (jobs := self._smearing()) and time.monotonic() < deadline:
             await asyncio.sleep(0.1)
         tasks = [task for task in self._owner.tasks if task.status not in ENDED]
-        aimed = [task for task in tasks if job_name(task.goal) in jobs]
-        if not tasks or not await self._owner.pause(task := self._rng.choice(aimed or tasks).id):
+        aimed = [task for task in tasks if job_behind(task.goal) in jobs]
+        if not tasks or not await self._owner.pause((task := self._rng.choice(aimed or tasks)).id):
             return None
-        return Fault("pause task in mid-write" if aimed else "pause task", task)
+        return Fault("pause task in mid-write" if aimed else "pause task", task.id)
+
+    def _stop(self, tasks: Sequence[TaskInfo]) -> TaskInfo | None:
+        """Picks one. Even a request that gets no answer may stop its job."""
+        if not tasks:
+            return None
+        task = self._rng.choice(tasks)
+        self._owner.jobs[job_behind(task.goal)].stopped = True
+        return task
+
+    def _stoppable(self) -> list[TaskInfo]:
+        """No sub-task, which its parent's model would rightly have done again."""
+        tasks = (task for task in self._owner.tasks if task.status not in ENDED)
+        return [task for task in tasks if not task.goal.startswith("Clear")]
+
+    async def _cancel(self) -> Fault | None:
+        if (task := self._stop(self._stoppable())) is None:
+            return None
+        response = await self._owner.ask("POST", f"tasks/{task.id}/cancel")
+        kind = "cancel worker" if task.parent else "cancel task"
+        fault = Fault(kind, task.id, job_behind(task.goal))
+        return fault if response and response.is_success else None
+
+    async def _terminate_task(self) -> Fault | None:
+        if (task := self._stop(self._stoppable())) is None:
+            return None
+        handle = self._temporal.get_workflow_handle(task_workflow(task.id))
+        try:
+            await handle.terminate(reason="chaos", rpc_timeout=RPC_TIMEOUT)
+        except RPCError:
+            return None
+        kind = "terminate worker" if task.parent else "terminate task"
+        return Fault(kind, task.id, job_behind(task.goal))
+
+    async def _undo(self) -> Fault | None:
+        jobs = self._owner.jobs
+        if (task := self._stop([t for t in self._owner.tasks if job_name(t.goal) in jobs])) is None:
+            return None
+        job, asked = jobs[job_name(task.goal)], time.time()
+        response = await self._owner.ask("POST", "undo", {"id": task.id}, UNDO_SECONDS)
+        if not (response and response.is_success):
+            return None
+        if not UndoReport.model_validate_json(response.content).has_failed:
+            job.undone_before = asked
+        return Fault("undo", task.id, job.name)
 
     def _smearing(self) -> set[str]:
         since = time.time() - SMEAR_SECONDS / 2
@@ -162,8 +232,9 @@ class Faults:
         return Fault("terminate agent")
 
     async def _drop_socket(self) -> Fault | None:
-        dropped = self._rng.choice(self._proxies).drop(self._rng.choice((0, 4)))
-        return Fault("drop socket") if dropped else None
+        device, proxy = self._rng.choice(list(zip(self._devices, self._proxies, strict=True)))
+        dropped = proxy.drop(self._rng.choice((0, 4)))
+        return Fault("drop socket", device.name, device.name) if dropped else None
 
     async def _repeat_frames(self) -> Fault | None:
         return Fault("repeat messages") if await self._rng.choice(self._proxies).repeat() else None
@@ -172,11 +243,14 @@ class Faults:
         task = self._pick([task for task in self._owner.tasks if task.parent is None])
         if task is None:
             return None
-        return await self._reset(f"reset {_standing(task)} task", task.id)
+        return await self._reset(f"reset {_standing(task)} task", task)
 
     async def _reset_sub_task(self) -> Fault | None:
         task = self._pick([task for task in self._owner.tasks if task.parent])
-        return await self._reset("reset sub-task", task.id) if task else None
+        if task is None:
+            return None
+        kind = "sub-task" if task.goal.startswith("Clear") else "worker"
+        return await self._reset(f"reset {kind}", task)
 
     async def _reset_agent(self) -> Fault | None:
         return await self._reset("reset agent", None)
@@ -188,9 +262,9 @@ class Faults:
         standing = self._rng.choice(sorted(set(map(_standing, tasks))))
         return self._rng.choice([task for task in tasks if _standing(task) == standing])
 
-    async def _reset(self, kind: str, task: str | None) -> Fault | None:
+    async def _reset(self, kind: str, task: TaskInfo | None) -> Fault | None:
         """With no task, the agent."""
-        workflow = task_workflow(task) if task else agent_workflow(DEFAULT_AGENT)
+        workflow = task_workflow(task.id) if task else agent_workflow(DEFAULT_AGENT)
         handle = self._temporal.get_workflow_handle(workflow)
         try:
             history = await handle.fetch_history(rpc_timeout=RPC_TIMEOUT)
@@ -209,7 +283,7 @@ class Faults:
         ]
         point, back_to = self._rng.choice(self._rng.choice((named, points, points, points[-8:])))
         options = [point, *self._rng.choice(([], ["--reapply-exclude=All"]))]
-        self.resets.append(reset := Reset(task or workflow, time.time(), back_to))
+        self.resets.append(reset := Reset(task.id if task else workflow, time.time(), back_to))
         settings = self._cluster.settings
         code, _ = await self._run(
             [str(temporal_program(settings)), "workflow", "reset", "-w", workflow, *options],
@@ -221,7 +295,8 @@ class Faults:
             reset.ended = time.time()
         if task is None and len(options) > 1:
             self._owner.withdraw_unread_signals()
-        return None if code else Fault(kind, " ".join([workflow, *options]))
+        severs = job_behind(task.goal) if task else EVERYTHING
+        return None if code else Fault(kind, " ".join([workflow, *options]), severs)
 
     async def _rewind(self) -> Fault | None:
         begun = [t for t in self._owner.tasks if t.steps and t.steps[0].status != "active"]
@@ -230,7 +305,7 @@ class Faults:
         step = self._rng.randint(1, sum(step.status != "pending" for step in task.steps))
         self.rewinds.append(rewinding := asyncio.create_task(self._run_rewind(task.id, step)))
         await asyncio.wait([rewinding], timeout=REWIND_SECONDS)
-        return Fault("rewind", f"{task.id} to step {step}")
+        return Fault("rewind", f"{task.id} to step {step}", job_behind(task.goal))
 
     async def _run_rewind(self, task: str, step: int) -> None:
         self.resets.append(reset := Reset(task, time.time()))

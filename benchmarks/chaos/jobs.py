@@ -1,15 +1,17 @@
 """The orders that are given, in the steps that the forgetful model understands."""
 
 import random
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Literal, get_args
 
-from tests.harness.forgetful import BODIES, literal, way_out
+from tests.harness.big_steps import KINDS, big_step, invent_turn, is_big
+from tests.harness.forgetful import literal, way_out
 from vagus.core.orders import DecisionKind, Order, Step
 
 _LAST_STEP_DECISIONS = ("REVISE_STEPS", "REPLACE_TASK", "DISCARD_TASK")
-_TOOL_WEIGHTS = {"mark": 4, "smear": 3, "ease": 2, "blast": 1}
+BIG_SHARE = 0.7
 
 Route = Literal["rest", "signal", "body"]
 
@@ -24,28 +26,44 @@ class Job:
     ending: Literal["done", "cancelled"] = "done"
     owed: bool = False
     """Its order was acknowledged."""
+    big_steps: list[str] = field(default_factory=list)
+    stopped: bool = False
+    """The owner cancelled, terminated or undid it or one of its workers, so it may be left half done."""
+    undone_before: float = 0
+    """When the latest undo that reported success was asked for."""
 
 
 def job_name(goal: str) -> str:
     return goal.partition(":")[0]
 
 
-def invent_job(name: str, rng: random.Random) -> Job:
-    steps, labels, numbers = [], [], count(1)
-    for size in rng.choices((1, 2, 3), (4, 1, 1), k=rng.randint(2, 4)):
-        tools = rng.choices(list(_TOOL_WEIGHTS), list(_TOOL_WEIGHTS.values()), k=size)
-        tools += ["look"] * rng.randrange(size)
-        rng.shuffle(tools)
-        turn = {f"{name}.{next(numbers)}": tool for tool in tools}
-        labels += [label for label, tool in turn.items() if tool != "look"]
-        steps.append(" & ".join(f"{rng.choice(BODIES)}__{t} {what}" for what, t in turn.items()))
+def job_behind(text: str) -> str:
+    """Of a label, or of the goal of any task: a sub-task's and a worker's too."""
+    return next(iter(re.findall(r"\bj\d+", text)), "")
+
+
+def invent_job(name: str, rng: random.Random, may_be_big: bool) -> Job:
+    steps, labels, names = [], [], (f"{name}.{number}" for number in count(1))
+    big = may_be_big and rng.random() < BIG_SHARE
+    for size in rng.choices(
+        (1, 2, 3), (4, 1, 1), k=rng.randint(0, 1) if big else rng.randint(2, 4)
+    ):
+        step, own = invent_turn(size, names, rng)
+        steps.append(step)
+        labels += own
+    if big:
+        step = f"{rng.choice(KINDS)} {rng.randrange(10**6)}/0 {next(names)}"
+        steps.insert(rng.randint(0, len(steps)), step)
+        labels += big_step(step).labels
     decision = rng.choice((*get_args(DecisionKind), "ADD_SUB_TASK", "ADD_SUB_TASK", *[None] * 6))
     if decision:
         place = len(steps) if decision in _LAST_STEP_DECISIONS else rng.randrange(len(steps))
         steps.insert(place, f"stuck {decision} {name}.h")
         if decision not in ("DISCARD_TASK", "REJECT_REQUEST"):
             labels += [step.split()[1] for step in way_out(f"{name}.h")]
-    routine: list[Step] = [literal(step) if len(step.split()) == 2 else step for step in steps]
+    routine: list[Step] = [
+        literal(step) if is_big(step) or len(step.split()) == 2 else step for step in steps
+    ]
     route: Route = rng.choice(get_args(Route))
     order = Order(
         text=f"{name}: {'; '.join(steps)}",
@@ -54,4 +72,7 @@ def invent_job(name: str, rng: random.Random) -> Job:
         stack=rng.choice((None, None, "left", "right")),
         chat=name if route == "body" else None,
     )
-    return Job(name, order, route, labels, "cancelled" if decision == "DISCARD_TASK" else "done")
+    job = Job(name, order, route, labels, big_steps=list(filter(is_big, steps)))
+    if decision == "DISCARD_TASK":
+        job.ending = "cancelled"
+    return job

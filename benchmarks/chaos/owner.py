@@ -42,6 +42,7 @@ class Owner:
         self.to_resume: dict[str, float] = {}
         self.busy = True
         """While this holds it gives orders."""
+        self.gives_big_jobs = True
         self._cluster, self._temporal, self._devices, self._rng = cluster, temporal, devices, rng
         self._job_rng = random.Random(rng.random())
         self._given: dict[str, float] = {}
@@ -59,11 +60,15 @@ class Owner:
                 await self._resume()
             await asyncio.sleep(TICK_SECONDS)
 
-    async def ask(self, method: str, path: str, body: object = None) -> httpx.Response | None:
+    async def ask(
+        self, method: str, path: str, body: object = None, seconds: float = 5
+    ) -> httpx.Response | None:
         """None if the brain could not answer."""
         url = self._rng.choice(self._cluster.urls)
         with suppress(httpx.TransportError):
-            response = await self._cluster.http.request(method, f"{url}/api/{path}", json=body)
+            response = await self._cluster.http.request(
+                method, f"{url}/api/{path}", json=body, timeout=seconds
+            )
             return None if response.is_server_error else response
         return None
 
@@ -92,7 +97,7 @@ class Owner:
         self._ended |= {job_name(task.goal) for task in tasks if task.status in ENDED}
 
     async def _give_order(self) -> None:
-        job = invent_job(f"j{len(self.jobs) + 1}", self._job_rng)
+        job = invent_job(f"j{len(self.jobs) + 1}", self._job_rng, self.gives_big_jobs)
         self.jobs[job.name] = job
         if job.route == "body":
             self._rng.choice(self._devices).speak(job.order)

@@ -1,7 +1,8 @@
 """Which calls lie on one line of time, and which resets the benchmark asked for."""
 
+import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from vagus.core.views import TaskInfo
 from vagus.settings import Settings
 from vagus.store.database import Database, database_url
 from vagus.store.tables import transcript
+from vagus.tasks.store import Tasks
 
 
 @dataclass
@@ -28,11 +30,15 @@ class Reset:
 
 
 class Turn(NamedTuple):
-    """A row of a transcript. A reset forks the chain of them."""
+    """A row of a transcript. A reset forks the chain of them. A script's rows are put in the
+    chain, before its result."""
 
     parent: str | None
     task: str
     created: float
+    kind: str = ""
+    completes: str | None = None
+    """The call whose success it records."""
 
 
 class Timelines:
@@ -50,22 +56,49 @@ class Timelines:
 
     def follows(self, call: str, earlier: str) -> bool:
         """Whether `earlier` was in view when `call` was made."""
-        row: str | None = call_place(call)[0]
-        while row and row != call_place(earlier)[0]:
+        return call_place(earlier)[0] in self.chain(call_place(call)[0])
+
+    def chain(self, row: str | None) -> Iterator[str]:
+        while row:
+            yield row
             row = self._turns[row].parent
-        return row is not None
+
+    def completed(self) -> set[str]:
+        """The calls that succeeded, on any line of time."""
+        return {turn.completes for turn in self._turns.values() if turn.completes}
+
+    def lineage(self, task: str | None) -> Iterator[str]:
+        """The task, the one that made it, and so on."""
+        while task:
+            yield task
+            task = self.maker(task)
 
     def maker(self, task: str) -> str | None:
         """The task that it is a sub-task of, or replaces."""
         return self._made_by.get(task)
 
 
-async def read_turns(cluster: Cluster) -> dict[str, Turn]:
+class Stored(NamedTuple):
+    turns: dict[str, Turn]
+    heads: list[str | None]
+    """Where each task's transcript ends."""
+    workers: set[str]
+
+
+async def read_stored(cluster: Cluster, tasks: Sequence[TaskInfo]) -> Stored:
     """From the database, since the API shows no chain that was abandoned."""
     given = {"home": cluster.settings.home, "database_url": cluster.env.get("VAGUS_DATABASE_URL")}
-    database, row = Database(database_url(Settings.model_validate(given))), transcript.c
+    database = Database(database_url(Settings.model_validate(given)))
     try:
-        found = await database.rows(select(row.id, row.parent, row.owner, row.created))
+        rows = await database.rows(select(transcript))
+        views = [each.view for each in await Tasks(database).named(tuple(t.id for t in tasks))]
     finally:
         await database.close()
-    return {each.id: Turn(each.parent, each.owner, each.created.timestamp()) for each in found}
+    turns = {}
+    for row in rows:
+        answer = json.loads(row.content) if row.kind == "answered" else {}
+        completes = answer["call"] if answer.get("status") == "done" else None
+        parent = answer.get("script") or row.parent
+        turns[row.id] = Turn(parent, row.owner, row.created.timestamp(), row.kind, completes)
+    workers = {view.scope.id for view in views if view.scope.is_worker}
+    return Stored(turns, [view.head for view in views], workers)

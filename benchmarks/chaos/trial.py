@@ -14,17 +14,19 @@ from temporalio.service import RPCError
 
 from benchmarks.chaos.faults import Faults
 from benchmarks.chaos.judge import Failures, judge
+from benchmarks.chaos.overlaps import Severance, find_overlaps
 from benchmarks.chaos.owner import Owner
 from benchmarks.chaos.proxy import Proxy
-from benchmarks.chaos.timelines import Timelines, read_turns
+from benchmarks.chaos.timelines import Timelines, read_stored
 from tests.harness import sources
+from tests.harness.big_steps import BODIES, STAMP
 from tests.harness.cluster import Cluster, Embedded, OnServers, running
 from tests.harness.device import Device, joined
-from tests.harness.forgetful import BODIES, forgetful
+from tests.harness.forgetful import forgetful
 from tests.harness.recording_body import CALL_SECONDS
 from tests.harness.scripted_model import ScriptedModel
 from vagus.core.base import Value
-from vagus.core.views import ENDED
+from vagus.core.views import ENDED, CallInfo
 from vagus.temporal import connect
 
 # The next fault comes once a body has acted again, or after this long without.
@@ -81,6 +83,8 @@ async def hold_trial(setup: Setup, folder: Path) -> Outcome:
             devices.append(await stack.enter_async_context(device))
         temporal = await connect(cluster.settings)
         owner = Owner(cluster, temporal, devices, rng("owner"))
+        # The release has neither scripts nor workers.
+        owner.gives_big_jobs = not setup.from_release
         faults = Faults(cluster, temporal, owner, devices, proxies, versions, rng("faults"))
         return await Trial(cluster, temporal, devices, owner, faults).run(setup, rng("pace"))
 
@@ -97,6 +101,7 @@ class Trial:
         self._cluster, self._temporal, self._devices = cluster, temporal, devices
         self._owner, self._faults = owner, faults
         self._quit: list[str] = []
+        self._severances: list[Severance] = []
         self._amid_work = 0
         self._began = time.monotonic()
 
@@ -130,10 +135,14 @@ class Trial:
             self._restart_quitters()
             is_first = setup.from_release and not struck
             strike = self._faults.upgrade if is_first else self._faults.next_strike()
+            began = time.time()
             if (fault := await strike()) is None:
                 await asyncio.sleep(0.1)
                 continue
             struck[fault.kind] += 1
+            self._owner.gives_big_jobs = True
+            if fault.severs is not None:
+                self._severances.append(Severance(fault.severs, began, time.time()))
             self._amid_work += in_lull == 0
             _say(f"{struck.total()}/{setup.faults} {fault.kind} {fault.detail}")
             seconds = LULL_SECONDS if in_lull < FAULTS_IN_A_LULL else LONGEST_LULL_SECONDS
@@ -190,19 +199,28 @@ class Trial:
         except RPCError as error:
             return [f"Temporal does not answer: {error}"]
 
-    async def _calls_of(self, task: str) -> list[str]:
+    async def _calls_of(self, task: str) -> list[CallInfo]:
         response = await self._owner.ask("GET", f"tasks/{task}/calls")
-        return [call["id"] for call in response.json()] if response else []
+        return list(map(CallInfo.model_validate, response.json())) if response else []
 
     async def _judge(self, setup: Setup) -> Outcome:
         owner = self._owner
         tasks = await owner.list_tasks(EVERY_TASK) or []
-        kinds = ("effect", "acknowledged", "report")
+        kinds = ("effect", "undo", "acknowledged", "report")
         record = [entry for device in self._devices for entry in device.entries(*kinds)]
-        timelines = Timelines(await read_turns(self._cluster), tasks)
-        standing = {call for task in tasks for call in await self._calls_of(task.id)}
+        stored = await read_stored(self._cluster, tasks)
+        timelines = Timelines(stored.turns, tasks)
+        calls = {task.id: await self._calls_of(task.id) for task in tasks}
+        standing = {row for head in stored.heads for row in timelines.chain(head)}
         jobs, resets = owner.jobs.values(), self._faults.resets
-        repeats, failures = judge(jobs, record, tasks, standing, timelines, resets, owner.approved)
+        repeats, failures = judge(
+            jobs, record, tasks, calls, standing, timelines, resets, owner.approved
+        )
+        effects = {device.name: device.effects() for device in self._devices}
+        stacks = {task.id: task.stack for task in tasks}
+        overlaps = find_overlaps(effects, stacks, timelines, self._severances)
+        scripts = [turn for turn in stored.turns.values() if turn.kind == "script"]
+        made = [entry for entry in record if entry.kind == "effect"]
         known = {f"task-{task.id}" for task in tasks if task.status not in ENDED}
         unlisted = [f"{id} runs" for id in await self._still_running() if id not in known]
         counts = Counter(entry.kind for entry in record)
@@ -216,13 +234,28 @@ class Trial:
                 "acknowledged orders": counts["acknowledged"]
                 + sum(job.owed for job in owner.jobs.values()),
                 "tasks": len(tasks),
+                "orders that the owner stopped": sum(job.stopped for job in jobs),
+                "scripts": len(scripts),
+                "scripts run by workers": sum(turn.task in stored.workers for turn in scripts),
+                "workers": len(stored.workers),
+                "workers of workers": sum(
+                    timelines.maker(id) in stored.workers for id in stored.workers
+                ),
                 "retries by the owner": owner.retries,
                 "approvals": len(owner.approved),
                 "effects": counts["effect"],
+                "effects of scripts": sum(STAMP in effect.label for effect in made),
+                "effects of workers": sum(
+                    timelines.turn_of(effect.call).task in stored.workers for effect in made
+                ),
+                "effects undone": counts["undo"],
+                "overlaps within one order": overlaps.of_workers,
+                "overlaps of two orders, where a fault cut off a call": overlaps.excused,
                 "repeats that a reset asked for": repeats.by_reset,
                 "repeats that an approval asked for": repeats.by_approval,
             },
             failures=failures.but(
+                orders_out_of_turn=overlaps.out_of_turn,
                 stuck_tasks=failures.stuck_tasks + unlisted,
                 left_on_stacks=await self._left_on_stacks(),
                 quit_by_themselves=self._quit,

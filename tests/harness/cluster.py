@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Self
 
 import httpx
+import psutil
 from pydantic_core import to_jsonable_python
 from temporalio.client import Client
 
@@ -72,6 +73,15 @@ class Cluster(ABC):
     def kill_all(self) -> None:
         for process in self.processes.values():
             process.kill()
+
+    def interpreters(self) -> list[psutil.Process]:
+        """The Monty processes that its own parts have started."""
+        found = []
+        for pid in filter(None, (process.pid for process in self.processes.values())):
+            with suppress(psutil.NoSuchProcess):
+                children = psutil.Process(pid).children(recursive=True)
+                found += [child for child in children if child.name() == "monty"]
+        return found
 
     def install(self, source: Path) -> Self:
         """What is started from now on runs this source."""

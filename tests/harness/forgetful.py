@@ -1,20 +1,25 @@
 """A scripted model that repeats whatever it cannot see done, so that a lost result shows.
 
 A step reads `BODY__TOOL LABEL`, several of those joined by ` & ` if they are to be one turn, or
-`stuck DECISION LABEL` if it is to ask for help.
+`stuck DECISION LABEL` if it is to ask for help. For scripts and workers, see big_steps.py.
 """
 
+import json
 import re
+import secrets
 import time
 
-from tests.harness.scripted_model import Answer, Request, call
+from tests.harness.big_steps import BODIES, ECHO, BigStep, big_step, finished, is_big
+from tests.harness.scripted_model import Answer, Call, Request, call
 from vagus.core.orders import LiteralCall
 
-BODIES = ("alpha", "beta")
 THINKING_SECONDS = 0.1
 
 
 def literal(step: str) -> LiteralCall:
+    if is_big(step):
+        big = big_step(step)
+        return LiteralCall(tool=big.tool, arguments=big.arguments, text=step)
     tool, label = step.split()
     return LiteralCall(tool=tool, arguments={"label": label}, text=step)
 
@@ -28,6 +33,9 @@ def forgetful(request: Request) -> Answer:
             return _decide(_after(r"Failed step: \d+\. ", request))
         case "verdict":
             return call("verdict", achieved=True, reason="Every step has its result.")
+        case "answer" if ECHO in request.text:
+            # Never the same twice, as with a real model.
+            return call("answer", echo=f"{_after(ECHO, request)}+{secrets.randbelow(10**6)}")
         case "step_done":
             return _work(request)
     return "I have nothing to add."
@@ -37,6 +45,10 @@ def _work(request: Request) -> Answer:
     seen = request.text
     earlier = re.findall(r"^\d+\. (.*) \(done\)$", request.attempt[0]["content"], re.MULTILINE)
     for step in (*earlier, request.step):
+        if is_big(step):
+            if _result_of(big := big_step(step), request) is None:
+                return Call(big.tool, big.arguments)
+            continue
         calls = [] if step.startswith("stuck") else map(str.split, step.split(" & "))
         if due := [call(tool, label=what) for tool, what in calls if f"did {what}." not in seen]:
             return due
@@ -44,7 +56,21 @@ def _work(request: Request) -> Answer:
     ways_on = (f"Clear {label} (done)", f"Go on with {label}")
     if request.step.startswith("stuck") and not any(way in seen for way in ways_on):
         return call("ask_for_help", reason=request.step)
-    return call("step_done", result=f"Finished {label}")
+    if is_big(request.step):
+        big = big_step(request.step)
+        if not big.is_whole(result := _result_of(big, request) or ""):
+            # Running it again would repeat its effects.
+            return call("step_done", result=f"Broke off: {result}")
+    return call("step_done", result=finished(request.step))
+
+
+def _result_of(big: BigStep, request: Request) -> str | None:
+    calls = (made for message in request.messages for made in message.get("tool_calls") or ())
+    ids = {
+        made["id"] for made in calls if json.loads(made["function"]["arguments"]) == big.arguments
+    }
+    results = (each["content"] for each in request.messages if each.get("tool_call_id") in ids)
+    return next(results, None)
 
 
 def _decide(step: str) -> Answer:
