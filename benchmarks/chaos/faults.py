@@ -180,7 +180,7 @@ class Faults:
     def _stoppable(self) -> list[TaskInfo]:
         """No sub-task, which its parent's model would rightly have done again."""
         tasks = (task for task in self._owner.tasks if task.status not in ENDED)
-        return [task for task in tasks if not task.goal.startswith("Clear")]
+        return [task for task in tasks if not _is_way_out(task)]
 
     async def _cancel(self) -> Fault | None:
         if (task := self._stop(self._stoppable())) is None:
@@ -249,7 +249,7 @@ class Faults:
         task = self._pick([task for task in self._owner.tasks if task.parent])
         if task is None:
             return None
-        kind = "sub-task" if task.goal.startswith("Clear") else "worker"
+        kind = "sub-task" if _is_way_out(task) else "worker"
         return await self._reset(f"reset {kind}", task)
 
     async def _reset_agent(self) -> Fault | None:
@@ -335,6 +335,11 @@ class Faults:
         with (self._cluster.folder / "commands.log").open("a", encoding="utf-8") as log:
             log.write(f"{' '.join([*command[1:], *more])}\n{said}\n")
         return await process.wait(), said
+
+
+def _is_way_out(task: TaskInfo) -> bool:
+    """A sub-task or a replacement, by the goal that the forgetful model gives those."""
+    return task.goal.startswith("Clear ")
 
 
 def _standing(task: TaskInfo) -> str:

@@ -28,7 +28,7 @@ class Job:
     """Its order was acknowledged."""
     big_steps: list[str] = field(default_factory=list)
     stopped: bool = False
-    """The owner cancelled, terminated or undid it or one of its workers, so it may be left half done."""
+    """It or a worker of it was cancelled, terminated or undone, so it may be left half done."""
     undone_before: float = 0
     """When the latest undo that reported success was asked for."""
 
