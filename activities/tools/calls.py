@@ -158,7 +158,7 @@ class ToolCalls:
             script=ended.script,
         )
         if request.call.scripted:
-            return for_script(answer.but(is_data=is_data), returned), said
+            return for_script(answer.but(is_data=is_data), result, returned), said
         text = said if status == "done" else self.builder.note(request.scope, status, said)
         if returned.lines:
             text = "\n".join([*returned.lines, text]).strip()

@@ -21,26 +21,31 @@ class Returned:
     pictures: tuple[tuple[str, str], ...] = ()
     """Each one's artifact id and label."""
     file: Artifact | None = None
+    illustrations: tuple[Artifact, ...] = ()
+    lost: tuple[str, ...] = ()
 
 
 async def receive(
     results: Results, request: stubs.RunCall, result: Result, is_outside: bool
 ) -> Returned:
     """A returned image is shown unasked only if that taints nothing more than its result does."""
-    lines, pictures, kept = [], [], None
+    lines, pictures, illustrations, lost, kept = [], [], [], [], None
     for file in (*([result.file] if result.file else ()), *result.pictures):
         try:
             artifact = await _artifact_of(results, request, file)
         except VagusError as error:
-            lines.append(f"[{file.name} was lost. {error}]")
+            lost.append(f"{file.name} was lost. {error}")
+            lines.append(f"[{lost[-1]}]")
             continue
         if file is result.file:
             kept = artifact
             lines.append(artifact.reference())
             if not (is_outside and artifact.kind == "image" and await results.sees(request)):
                 continue
+        else:
+            illustrations.append(artifact)
         pictures.append((artifact.id, one_line(file.name, LABEL_CHARACTERS)))
-    return Returned(tuple(lines), tuple(pictures), kept)
+    return Returned(tuple(lines), tuple(pictures), kept, tuple(illustrations), tuple(lost))
 
 
 async def _artifact_of(results: Results, request: stubs.RunCall, file: File) -> Artifact:

@@ -81,7 +81,7 @@ class Seen:
             is_echo = is_search and links_in(" ".join(texts_in(made.call.arguments)))
             if answer is None or not made.is_done or is_echo:
                 continue
-            links = links_in(answer.text)
+            links = links_in(answer.words)
             if answer.from_web:
                 given.update(links)
                 if is_search and (is_clean or not self.is_private) and _is_among(link, links):
@@ -130,7 +130,7 @@ class Seen:
     @cached_property
     def _public(self) -> set[str]:
         answers = (row.content for row in self.rows if isinstance(row.content, Answered))
-        return _words_in(" ".join(answer.text for answer in answers if answer.from_web))
+        return _words_in(" ".join(answer.words for answer in answers if answer.from_web))
 
     @cached_property
     def _remembered(self) -> str:

@@ -1,5 +1,6 @@
 """A transcript is a chain of immutable rows. These are what the rows hold."""
 
+import json
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
@@ -7,7 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
-from vagus.core.base import JsonObject, Value
+from vagus.core.base import JsonObject, Value, strings_in
 from vagus.core.model_tools import StepDone
 from vagus.core.tools import CallStatus
 from vagus.core.weight import weight
@@ -126,8 +127,15 @@ class Answered(Value):
     """What each of them is of, such as a file and its page."""
     is_data: bool = False
     """It is for a script, and `text` is JSON."""
+    is_lost: bool = False
+    """It is for a script, and was done, but what it gave did not arrive. `text` says why."""
     script: str | None = None
     """The last row of the script that the call ran."""
+
+    @property
+    def words(self) -> str:
+        """Its text as it reads. In JSON, an escape would run on from the link or word before it."""
+        return "\n".join(strings_in(json.loads(self.text))) if self.is_data else self.text
 
 
 class Cut(Value):

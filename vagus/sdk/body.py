@@ -103,6 +103,7 @@ class Body:
         name: str | None = ...,
         description: str | None = ...,
         parameters: Mapping[str, Any] | None = ...,
+        returns: object = ...,
         timeout: timedelta | float = ...,
         outside: bool = ...,
         sends: bool = ...,

@@ -70,6 +70,8 @@ class Result(Value):
     text: str = ""
     is_data: bool = False
     """`text` is the JSON of what the tool returned."""
+    is_lost: bool = False
+    """With `done`: what the tool returned could not be sent, and `text` says why."""
     file: File | None = None
     pictures: Annotated[tuple[File, ...], Field(max_length=MAX_PICTURES)] = ()
     """Shown to the model after the text, each under its `name`."""

@@ -95,6 +95,24 @@ def result_of_value(id: str, value: object) -> Result:
         return result_with(id, "done", repr(value))
 
 
+def result_for_script(id: str, value: object) -> Result:
+    """Whole, or not at all: a script would take a part for the whole."""
+    try:
+        is_plain = isinstance(value, str) and _storable(value) == value
+        text = value if isinstance(value, str) and is_plain else as_json(value)
+    except (TypeError, ValueError, RecursionError) as error:
+        return result_lost(id, f"Its result is not JSON data ({describe_error(error)}).")
+    if len(text) > ROOM // 6 and (size := len(to_json(text))) > ROOM:
+        return result_lost(
+            id, f"Its result has {size:,} bytes, and the limit is {ROOM:,}. Ask for less at a time."
+        )
+    return Result(id=id, status="done", text=text, is_data=not is_plain)
+
+
+def result_lost(id: str, why: str) -> Result:
+    return result_with(id, "done", why).but(is_lost=True)
+
+
 def attachment_in(value: object) -> Attachment | None:
     if isinstance(value, bytes | bytearray | memoryview):
         return Attachment("result.bin", bytes(value))
@@ -106,7 +124,9 @@ def result_of_upload(id: str, file: Attachment, artifact_id: str) -> Result:
     return result_with(id, "done", file.text).but(file=uploaded)
 
 
-async def result_of_pictures(id: str, value: Illustrated, upload: Upload | None) -> Result:
+async def result_of_pictures(
+    id: str, value: Illustrated, upload: Upload | None, scripted: bool = False
+) -> Result:
     """Without `upload`, as in the brain's own tools, the result holds their bytes."""
     files: list[File] = []
     notes: list[str] = []
@@ -129,6 +149,12 @@ async def result_of_pictures(id: str, value: Illustrated, upload: Upload | None)
             "are not shown: ask for them in another call.]"
         )
     room = ROOM - sum(len(to_json(file.name)) + 200 for file in files)
+    if scripted:
+        # The brain fills in the pictures, as only it knows their artifacts.
+        result = result_for_script(id, {"text": value.text, "pictures": []})
+        if notes or len(to_json(result.text)) > room:
+            return result_lost(id, " ".join(notes) or "Its text is too long. Ask for less.")
+        return result if result.is_lost else result.but(pictures=tuple(files))
     text = _fitted("\n".join([*notes, value.text]), room)
     return Result(id=id, status="done", text=text, pictures=tuple(files))
 

@@ -18,7 +18,8 @@ class Signature:
     def __init__(self, function: Callable[..., Any], name: str) -> None:
         self._name = name
         try:
-            parameters = inspect.signature(function, eval_str=True).parameters.values()
+            signature = inspect.signature(function, eval_str=True)
+            parameters, self.returns = signature.parameters.values(), signature.return_annotation
             if any(p.kind not in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY) for p in parameters):
                 raise VagusError(f"{name} must name each parameter: no *args, **kwargs or /.")
             self._contexts = [p.name for p in parameters if _is_context(p.annotation)]

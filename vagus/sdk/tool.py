@@ -22,12 +22,15 @@ from vagus.sdk.results import (
     UnknownOutcomeError,
     attachment_in,
     describe_error,
+    result_for_script,
+    result_lost,
     result_of_pictures,
     result_of_upload,
     result_of_value,
     result_with,
     whole_characters,
 )
+from vagus.sdk.returns import schema_of
 from vagus.sdk.signature import SchemaSignature, Signature
 
 DEFAULT_TIMEOUT = timedelta(minutes=5)
@@ -51,6 +54,7 @@ class Tool:
         name: str | None = None,
         description: str | None = None,
         parameters: Mapping[str, Any] | None = None,
+        returns: object = ...,
         timeout: timedelta | float = DEFAULT_TIMEOUT,
         outside: bool = False,
         sends: bool = False,
@@ -91,6 +95,7 @@ class Tool:
             "name": name,
             "description": (inspect.getdoc(function) or "") if description is None else description,
             "parameters": self._signature.schema,
+            "returns": schema_of(self._signature.returns if returns is ... else returns),
             "effect": effect,
             "timeout": timeout.total_seconds() if isinstance(timeout, timedelta) else timeout,
             "outside": outside,
@@ -183,7 +188,11 @@ class Tool:
             return self._overdue(context) if deadline.expired() else self._failure(context, error)
         if isinstance(value, NeedsApproval):
             return _asking(context.id, value)
-        return await self._result(context.id, value, files)
+        result = await self._result(context, value, files)
+        # A tool that has acted must not look as if it had not.
+        if result.is_lost and self.spec.effect == "read":
+            return result.but(status="failed", is_lost=False)
+        return result
 
     async def _with_files(
         self,
@@ -198,20 +207,18 @@ class Tool:
         given = {name: value for name, value in values.items() if arguments.get(name) is not None}
         return values | dict(await files.resolve(given, download))
 
-    async def _result(self, id: str, value: object, files: Arrivals | None) -> Result:
+    async def _result(self, context: CallContext, value: object, files: Arrivals | None) -> Result:
+        id, upload = context.id, files.transfers.upload if files else None
         if isinstance(value, Illustrated):
-            return await result_of_pictures(id, value, files.transfers.upload if files else None)
-        file = attachment_in(value)
-        if not (
-            files and file and (isinstance(file.data, Path) or len(file.data) > MAX_FILE_BYTES)
-        ):
+            return await result_of_pictures(id, value, upload, context.scripted)
+        if not (file := attachment_in(value)):
+            return (result_for_script if context.scripted else result_of_value)(id, value)
+        if not (upload and (isinstance(file.data, Path) or len(file.data) > MAX_FILE_BYTES)):
             return result_of_value(id, value)
         try:
-            uploaded = await files.transfers.upload(file.data, file.name, file.media_type)
+            uploaded = await upload(file.data, file.name, file.media_type)
         except VagusError as error:
-            # A tool that has acted must not look as if it had not.
-            status: CallStatus = "failed" if self.spec.effect == "read" else "done"
-            return result_with(id, status, f"{error}\n{file.text}".rstrip())
+            return result_lost(id, f"{error}\n{file.text}".rstrip())
         return result_of_upload(id, file, uploaded)
 
     def _overdue(self, context: CallContext) -> Result:

@@ -11,9 +11,10 @@ from pydantic import JsonValue
 from pydantic_monty import ExternalSettledResult, MontyClassProxy
 
 from activities.tools.returned import Returned
-from vagus.core.artifacts import is_id
-from vagus.core.base import MAX_NESTING
+from vagus.core.artifacts import Artifact, is_id
+from vagus.core.base import MAX_NESTING, JsonObject
 from vagus.core.transcript import Answered
+from vagus.sdk.protocol import Result
 from vagus.sdk.results import as_json
 
 # A value that is no text counts as this many characters.
@@ -41,17 +42,31 @@ def masked_json(text: str, mask: Callable[[str], str]) -> str:
         return as_json(mask(text))
 
 
-def for_script(answer: Answered, returned: Returned) -> Answered:
+def for_script(answer: Answered, result: Result, returned: Returned) -> Answered:
     """A file comes as its reference, with the words that went with it."""
-    if returned.file and answer.status == "done":
-        file = returned.file.info().model_dump() | {"text": answer.text}
-        return answer.but(text=as_json(file), is_data=True)
-    if returned.lines and not answer.is_data:
-        return answer.but(text="\n".join([*returned.lines, answer.text]).strip())
+    if answer.status != "done":
+        return answer
+    if result.is_lost or returned.lost:
+        return answer.but(text=" ".join(returned.lost) or answer.text, is_data=False, is_lost=True)
+    if returned.file:
+        return answer.but(text=as_json(as_file(returned.file, answer.text)), is_data=True)
+    if returned.illustrations:
+        value = json.loads(answer.text) if answer.is_data else answer.text
+        labelled = zip(returned.illustrations, returned.pictures, strict=True)
+        pictures = [as_file(artifact, label) for artifact, (_, label) in labelled]
+        value = value if isinstance(value, dict) else {"text": value}
+        return answer.but(text=as_json(value | {"pictures": pictures}), is_data=True)
     return answer
 
 
+def as_file(artifact: Artifact, text: str = "") -> JsonObject:
+    return artifact.info().model_dump() | {"text": text}
+
+
 def as_result(tool: str, answer: Answered) -> ExternalSettledResult:
+    if answer.is_lost:
+        why = f"{tool} was done, but what it gave was lost. {answer.text}"
+        return {"exception": RuntimeError(why)}
     if answer.status == "done":
         return {"return_value": json.loads(answer.text) if answer.is_data else answer.text}
     is_sure = answer.status == "failed" or answer.untouched
