@@ -127,7 +127,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         bind(stubs.FIND_TASK, lifecycle.find),
         bind(stubs.THINK, joinable(afresh(thinking.think))),
         bind(stubs.CONVERSE, joinable(afresh(chat.converse))),
-        bind(stubs.RUN_CALL, calls.run),
+        bind(stubs.RUN_CALL, joinable(calls.run, when=lambda run: run.call.tool == "ask_model")),
         bind(stubs.TRY_READ, afresh(calls.try_read)),
         bind(stubs.JOIN, calls.join),
         bind(stubs.STOP_CALLS, calls.stop),

@@ -49,10 +49,17 @@ TRIES = 3
 class BlockedError(Exception):
     """No answer can be had for now; the workflow is to wait as this says."""
 
-    def __init__(self, wait: ForModel, too_long: bool = False) -> None:
+    def __init__(self, wait: ForModel, too_long: bool = False, cause: Cause | None = None) -> None:
         super().__init__(wait.text)
         self.wait = wait
         self.too_long = too_long
+        self._cause = cause
+
+    @property
+    def is_the_requests_fault(self) -> bool:
+        """Another request may be answered, and waiting does nothing for this one."""
+        is_refused = self._cause in (Cause.FILTERED, Cause.REFUSED)
+        return self.too_long or (is_refused and isinstance(self.wait, ForFix))
 
 
 class UnusableError(Exception):
@@ -189,7 +196,7 @@ class Models:
             problem = f"The provider could not read the call: {bad}"
             return Said(calls=(ToolCall(tool=_tool_in(bad, question.tools), problem=problem),))
         too_long = bool(to_cut) or failures[0].error.cause.remedy == "shrink"
-        raise BlockedError(wait_for(failures), too_long)
+        raise BlockedError(wait_for(failures), too_long, failures[0].error.cause)
 
     async def _window(self, question: _Question, choice: ModelChoice) -> int:
         return (await self.profiles.as_learnt(question.scope, choice)).window

@@ -43,6 +43,10 @@ def said_in(message: Json, finish: str, sent: Sequence[Json], tools: Sequence[Js
     return Said(text=text, calls=calls)
 
 
+def is_cut_off(text: str) -> bool:
+    return text.endswith((*_CUT_WORDS.values(), WITHHELD))
+
+
 def draft_of(text: str, has_tools: bool) -> str:
     """What a person may see of a reply that is still arriving."""
     spoken = without_reasoning(text, growing=True)
