@@ -15,11 +15,13 @@ from activities.workers import reports_of
 from vagus.artifacts.service import Artifacts
 from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
+from vagus.core.addresses import links_in
 from vagus.core.artifacts import ARTIFACT_ID
 from vagus.core.base import digest, one_line
+from vagus.core.leaks import links_from_web
 from vagus.core.loop import CallEnd, CallRef
 from vagus.core.tools import CallStatus, ToolSpec
-from vagus.core.transcript import Answered, Cursor, Said, ScriptBegun, ToolCall
+from vagus.core.transcript import Answered, Cursor, Said, ScriptBegun, ToolCall, calls_in
 from vagus.core.waits import ForApproval, Wait
 from vagus.devices.router import Router
 from vagus.sdk.protocol import Cancel, Result
@@ -169,9 +171,15 @@ class ToolCalls:
         )
         pictures = [(id, mask(label)) for id, label in (*ended.pictures, *returned.pictures)]
         answer = await illustrated(self.results, request, answer, pictures)
+        if ended.script and (printed := links_in(answer.text)):
+            answer = answer.but(web_links=await self._from_the_web(ended.script, printed))
         if ARTIFACT_ID.search(answer.text):
             answer = answer.but(unlocks=(*answer.unlocks, "load_artifact"))
         return answer, said
+
+    async def _from_the_web(self, script: str, links: list[str]) -> tuple[str, ...]:
+        given = links_from_web(calls_in(await self.store.transcripts.of_script(script)))
+        return tuple(link for link in links if link in given)
 
 
 def _status(result: Result) -> CallStatus:

@@ -1,13 +1,13 @@
 """What outside text could gain by a call that sends, in words for the owner."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from activities.tools.builtins import BUILT_IN, all_specs
 from activities.tools.results import LONG_RESULT
 from activities.tools.toolbox import Toolboxes
 from vagus.artifacts.service import Artifacts
-from vagus.core.addresses import OwnersWords
-from vagus.core.base import one_line
+from vagus.core.addresses import OwnersWords, plain
+from vagus.core.base import digest, one_line
 from vagus.core.leaks import FREE_CHOICES, SEARCH, Seen
 from vagus.core.model_tools import AskPerson
 from vagus.core.recipients import strangers, texts_in
@@ -19,6 +19,8 @@ from vagus.store.store import Store
 from vagus.tasks.effects import BRAIN
 
 MESSAGES_READ = 50
+# In the place of a body's name, among a job's grants.
+OPENED = "(links)"
 SENDS = "can send data out"
 FOREIGN_WORDS = "sends out words that you did not write, which could hold your data"
 
@@ -32,6 +34,8 @@ class Exposure:
     toolboxes: Toolboxes
     scope: Scope
     head: str | None
+    script: str | None = None
+    """The first row of the script that makes the calls. `head` is then their row."""
     _seen: Seen | None = None
 
     async def of(self, made: MadeCall, spec: ToolSpec, foreseen: bool) -> str | None:
@@ -46,8 +50,10 @@ class Exposure:
         return f"The outside {cause}" if is_plain else f"It {harm}, and outside {cause}"
 
     async def _harm(self, made: MadeCall, spec: ToolSpec, foreseen: bool) -> str | None:
-        seen, arguments = await self._in_view(), made.call.arguments
-        made = self._as_written(made, seen)
+        # Only links and searches are judged by results, of which a script may have thousands.
+        is_by_results = spec.link is not None or spec.effect == "read"
+        seen = await (self._with_script() if is_by_results else self._in_view())
+        made, arguments = self._as_written(made, seen), made.call.arguments
         if made.call.tool == SEARCH:
             if not seen.may_search_for(str(arguments.get(spec.link or "", ""))):
                 return FOREIGN_WORDS
@@ -64,7 +70,7 @@ class Exposure:
             if not all(map(seen.may_search_for, texts_in(list(texts)))):
                 return FOREIGN_WORDS
         if spec.link:
-            return await self._harm_of_link(made, str(arguments.get(spec.link, "")), foreseen)
+            return await self._harm_of_link(made, str(arguments.get(spec.link, "")), seen, foreseen)
         unnamed = strangers(spec, arguments, seen.owners_words)
         if unnamed:
             return f"holds {one_line(', '.join(unnamed), 150)}, which you did not name"
@@ -74,14 +80,16 @@ class Exposure:
             return "changes what Vagus keeps, or does later"
         return SENDS if spec.sends else "changes an account"
 
-    async def _harm_of_link(self, made: MadeCall, link: str, foreseen: bool) -> str | None:
-        seen = await self._in_view()
+    async def _harm_of_link(
+        self, made: MadeCall, link: str, seen: Seen, foreseen: bool
+    ) -> str | None:
         before = seen.calls_before(made.id)
         if (origin := seen.origin(link, before)) is None:
             return (
                 "opens an address that no page or message of yours gave, which could hold your data"
             )
-        if origin != "chosen" and not seen.is_repeat(link, before):
+        is_repeat = await self._opened_out_of_view(made, link, foreseen)
+        if origin != "chosen" and not (is_repeat or seen.is_repeat(link, before)):
             return None
         if seen.is_private:
             return "opens a link that the model chose with your data in view, which could spell it"
@@ -89,9 +97,20 @@ class Exposure:
             return None
         return f"is past {FREE_CHOICES} links chosen from pages, which could spell out your data"
 
+    async def _opened_out_of_view(self, made: MadeCall, link: str, foreseen: bool) -> bool:
+        """By another script or worker of the job, whose calls this one does not see."""
+        if not (self.script or self.scope.is_worker):
+            return False
+        grants, job, key = self.store.grants, self.scope.job, f"{OPENED} {digest(plain(link))}"
+        if not foreseen:
+            await grants.add(job, key, [made.id])
+        return any(call != made.id for call in await grants.at(job, key))
+
     def _as_written(self, made: MadeCall, seen: Seen) -> MadeCall:
         """The chat's own call, if this one was handed over. Of equal ones, the last."""
-        handed = (each for each in calls_in(seen.rows)[::-1] if each.id in self.scope.handed)
+        if self.script:
+            return made
+        handed = (each for each in seen.calls[::-1] if each.id in self.scope.handed)
         return next((each for each in handed if each.call == made.call), made)
 
     async def _choices(self, made: MadeCall, foreseen: bool) -> int:
@@ -103,11 +122,22 @@ class Exposure:
 
     async def _in_view(self) -> Seen:
         if self._seen is None:
-            rows = in_view(await self.store.transcripts.since_cut(self.head))
+            # A worker's goal was written with what its parent had in view.
+            heads = [call_place(share.call)[0] for share in self.scope.shares]
+            rows: list[Row] = []
+            for head in (*heads, self.script or self.head):
+                rows += in_view(await self.store.transcripts.since_cut(head))
             specs = all_specs(await self.toolboxes.of(self.scope))
             words = OwnersWords("\n".join(await self._owners_words(rows)))
             self._seen = Seen(unfolded(rows), specs, words, self.scope.has_private)
         return self._seen
+
+    async def _with_script(self) -> Seen:
+        seen = await self._in_view()
+        if not (self.script and self.head):
+            return seen
+        turns = await self.store.transcripts.up_to_turn(self.script, self.head)
+        return replace(seen, rows=[*seen.rows, *turns[1:]])
 
     async def _owners_words(self, rows: list[Row]) -> list[str]:
         scope, store, words = self.scope, self.store, []

@@ -157,7 +157,9 @@ class Permission:
     def _exposure(self) -> Exposure:
         """Calls that a chat handed over are judged by what its model had in view."""
         head = call_place(self._handed[0])[0] if self._handed else self.request.cursor.head
-        return Exposure(self.store, self.artifacts, self.toolboxes, self._scope, head)
+        script = self.said.script.begun if self.said.script else None
+        head = self._made.row if script else head
+        return Exposure(self.store, self.artifacts, self.toolboxes, self._scope, head, script)
 
     async def _coming(self) -> list[MadeCall]:
         """The calls of a chat's turn that were handed over together are a task's steps."""

@@ -139,6 +139,17 @@ def strings_in(value: object) -> Iterator[str]:
             yield from strings_in(inner)
 
 
+def unescaped(text: str) -> str:
+    """If it is JSON, its keys and strings, a line each: an escape would join the next word."""
+    if not text.startswith(("[", "{", '"')):
+        return text
+    try:
+        data = json.loads(text, object_pairs_hook=lambda pairs: [list(pair) for pair in pairs])
+        return "\n".join(strings_in(data))
+    except (ValueError, RecursionError):
+        return text
+
+
 def digest(*parts: object) -> str:
     """A short fingerprint of JSON data, whatever the order of its keys."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]

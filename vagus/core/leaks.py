@@ -6,19 +6,22 @@ view.
 """
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 from typing import Literal
 
 from vagus.core.addresses import OwnersWords, links_in, plain, without_links
+from vagus.core.base import unescaped
 from vagus.core.recipients import texts_in
 from vagus.core.tools import ToolSpec
 from vagus.core.transcript import Answered, MadeCall, Row, Said, Told, calls_in, role_of
 
 SEARCH = "web_search"
 FREE_CHOICES = 12
+# Their results are a model's words or a script's, and what they did on the way is not in view.
+WRITERS = ("run_script", "run_routine", "delegate", "ask_model")
 
 Origin = Literal["named", "found", "listed", "chosen"]
 """The owner's words; a search that no outside text shaped; the next link of the owner's own
@@ -52,6 +55,10 @@ class Seen:
     has_read_private: bool
 
     @cached_property
+    def calls(self) -> list[MadeCall]:
+        return calls_in(self.rows)
+
+    @cached_property
     def is_private(self) -> bool:
         """Memories are in most prompts, so only one that reads like a secret counts."""
         given = without_links(f"{self.owners_words.text}\n{self._remembered}")
@@ -62,9 +69,9 @@ class Seen:
         if self.is_private:
             pieces = query.split(" ") if query else []
             return len(set(pieces)) == len(pieces) and all(map(self._is_owners, pieces))
-        known = _words_in(self.owners_words.text) | self._public
         encoded = set(_ENCODED.findall(query.casefold()))
-        return (_words_in(query) & _words_in(self._remembered)) | encoded <= known
+        telling = (_words_in(query) & _words_in(self._remembered)) | encoded
+        return not telling or telling <= _words_in(self.owners_words.text) | self._public
 
     def origin(self, link: str, before: Sequence[MadeCall]) -> Origin | None:
         """None if nothing but the model gave it. `before` are the calls up to this one."""
@@ -76,12 +83,14 @@ class Seen:
         for made in before:
             spec, answer = self.specs.get(made.call.tool), made.answer
             is_clean, is_search = made.row in self._clean, made.call.tool == SEARCH
-            may_be_planted |= not is_clean and (spec is None or spec.effect != "read")
-            # An engine may give back the link that it was asked for.
-            is_echo = is_search and links_in(" ".join(texts_in(made.call.arguments)))
-            if answer is None or not made.is_done or is_echo:
+            if made.call.tool in WRITERS:
+                may_be_planted |= answer is not None and made.call.tool != "ask_model"
+                given.update(answer.web_links if answer else ())
                 continue
-            links = links_in(answer.words)
+            may_be_planted |= not is_clean and (spec is None or spec.effect != "read")
+            if answer is None or not made.is_done or _is_echo(made):
+                continue
+            links = answer.links
             if answer.from_web:
                 given.update(links)
                 if is_search and (is_clean or not self.is_private) and _is_among(link, links):
@@ -97,7 +106,7 @@ class Seen:
         return "chosen" if _is_among(link, [*given, *listed]) else None
 
     def calls_before(self, call: str) -> list[MadeCall]:
-        return list(takewhile(lambda made: made.id != call, calls_in(self.rows)))
+        return list(takewhile(lambda made: made.id != call, self.calls))
 
     def is_repeat(self, link: str, before: Sequence[MadeCall]) -> bool:
         """Since the person last spoke: how often a page is opened can be a message."""
@@ -130,12 +139,22 @@ class Seen:
     @cached_property
     def _public(self) -> set[str]:
         answers = (row.content for row in self.rows if isinstance(row.content, Answered))
-        return _words_in(" ".join(answer.words for answer in answers if answer.from_web))
+        return _words_in(" ".join(unescaped(answer.text) for answer in answers if answer.from_web))
 
     @cached_property
     def _remembered(self) -> str:
         told = (row.content.text for row in self.rows if isinstance(row.content, Told))
         return "\n".join(memory for text in told for memory in _MEMORY.findall(text))
+
+
+def links_from_web(calls: Iterable[MadeCall]) -> set[str]:
+    answers = (made.answer for made in calls if made.is_done and not _is_echo(made))
+    return {link for answer in answers if answer and answer.from_web for link in answer.links}
+
+
+def _is_echo(made: MadeCall) -> bool:
+    """An engine may give back the link that it was asked for."""
+    return made.call.tool == SEARCH and bool(links_in(" ".join(texts_in(made.call.arguments))))
 
 
 def _is_among(link: str, links: Collection[str]) -> bool:

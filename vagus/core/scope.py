@@ -14,6 +14,8 @@ class Share(Value):
     """What a worker may use up, together with its own workers."""
 
     worker: str = ""
+    call: str = ""
+    """The `delegate` that started it."""
     tokens: int
     cost: float
     workers: int

@@ -1,6 +1,5 @@
 """A transcript is a chain of immutable rows. These are what the rows hold."""
 
-import json
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
@@ -8,7 +7,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
-from vagus.core.base import JsonObject, Value, strings_in
+from vagus.core.addresses import links_in
+from vagus.core.base import JsonObject, Value, unescaped
 from vagus.core.model_tools import StepDone
 from vagus.core.tools import CallStatus
 from vagus.core.weight import weight
@@ -131,11 +131,12 @@ class Answered(Value):
     """It is for a script, and was done, but what it gave did not arrive. `text` says why."""
     script: str | None = None
     """The last row of the script that the call ran."""
+    web_links: tuple[str, ...] = ()
+    """Those in a script's output that pages or searches had given it."""
 
-    @property
-    def words(self) -> str:
-        """Its text as it reads. In JSON, an escape would run on from the link or word before it."""
-        return "\n".join(strings_in(json.loads(self.text))) if self.is_data else self.text
+    @cached_property
+    def links(self) -> list[str]:
+        return links_in(unescaped(self.text))
 
 
 class Cut(Value):
@@ -266,19 +267,21 @@ class MadeCall(Value):
 
 
 def calls_in(rows: Iterable[Row]) -> list[MadeCall]:
-    made: dict[str, MadeCall] = {}
+    made: dict[str, tuple[int, ToolCall]] = {}
+    answers: dict[str, Answered] = {}
     step = 0
     for row in rows:
         match row.content:
             case StepOpened(step=number):
                 step = number
             case Said(calls=calls):
-                for position, call in enumerate(calls):
-                    key = call_id(row.id, position)
-                    made[key] = MadeCall(id=key, step=step, call=call, answer=None)
+                made |= {call_id(row.id, at): (step, call) for at, call in enumerate(calls)}
             case Answered(call=key) as answer if key in made:
-                made[key] = made[key].but(answer=answer)
-    return list(made.values())
+                answers[key] = answer
+    return [
+        MadeCall(id=key, step=step, call=call, answer=answers.get(key))
+        for key, (step, call) in made.items()
+    ]
 
 
 def step_results(calls: Iterable[MadeCall]) -> dict[int, str]:

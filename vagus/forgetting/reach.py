@@ -14,7 +14,7 @@ from vagus.core.chat import Place, chat_workflow
 from vagus.core.orders import Requester
 from vagus.core.task import TaskView
 from vagus.forgetting.reader import PAGE, Reader
-from vagus.forgetting.records import recalled_lines
+from vagus.forgetting.records import recalled_lines, texts_of
 from vagus.memory.lineage import OWNER, Person
 from vagus.memory.statements import Terms, all_terms, key_terms
 from vagus.memory.traces import Traces
@@ -71,7 +71,7 @@ class Reach:
                 self._copies.add((json.loads(row.content)["source"], row.owner))
             if row.owner in self and self.copied.may_be_in(row.content):
                 content = json.loads(row.content)
-                self._note(row.owner, self.stated, strings_in(content))
+                self._note(row.owner, self.stated, texts_of(content))
                 self._note(row.owner, self.copied, recalled_lines(content))
         for row in reader.paged(select(messages), messages.c.serial):
             if (owner := chat_workflow(row.conversation)) not in self:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from vagus.core.base import strings_in, unescaped
 from vagus.core.transcript import call_id
 from vagus.memory.traces import FORGOTTEN, Traces
 
@@ -77,6 +78,16 @@ def as_text(data: Any) -> str:
     return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
 
 
+def texts_of(content: Mapping[str, Any]) -> Iterator[str]:
+    yield from strings_in(content)
+    if content["kind"] == "answered":
+        yield from _result_in(content)
+
+
+def _result_in(answered: Mapping[str, Any]) -> set[str]:
+    return {answered["text"], unescaped(answered["text"])}
+
+
 def recalled_lines(content: Mapping[str, Any]) -> Iterator[str]:
     """The parts of a row in which a model was shown memories."""
     for kept in content.get("kept", ()):
@@ -108,6 +119,17 @@ class Transcript:
             answered.add(content.get("call"))
             head = parent
         return []
+
+    def of_script(self, head: str | None) -> list[Any]:
+        """What the script at `head` runs on, but for results: its code and its calls' arguments.
+        With a mark among them it would make other calls."""
+        while head and (content := self.rows[head][1])["kind"] != "script":
+            head = self.rows[head][0]
+        if head is None:
+            return []
+        turns = (c for _, c in self.rows.values() if c["kind"] == "said" and c.get("script"))
+        calls = (call for c in turns if c["script"]["begun"] == head for call in c["calls"])
+        return [content["text"], content["arguments"], *(call["arguments"] for call in calls)]
 
     def words(self) -> dict[str, str]:
         """What the person said, by row."""
@@ -146,7 +168,7 @@ class Transcript:
                     for row in content["kept"]
                 ]
                 return dict(scrubbed(content | {"kept": []}, traces)) | {"kept": kept}
-            case "answered" if id in whole or traces.found_in(content["text"]):
+            case "answered" if id in whole or any(map(traces.found_in, _result_in(content))):
                 self.erased_files.update(filter(None, [content.get("artifact")]))
                 self.erased_files.update(content.get("images", ()))
                 return content | {
@@ -154,6 +176,8 @@ class Transcript:
                     "artifact": None,
                     "images": [],
                     "labels": [],
+                    "is_data": False,
+                    "web_links": [],
                 }
             case "said" if id in whole:
                 calls = [call | {"arguments": {}, "problem": None} for call in content["calls"]]

@@ -165,7 +165,7 @@ class Sweep:
         """The words of an open task's order, of its steps to come and of its calls under way."""
         (task,) = self.reader.of(tasks, tasks.c.id == view.scope.id)
         steps = [json.loads(row.steps) for row in self.reader.of(plans, plans.c.id == view.plan)]
-        calls = whole.unanswered(view.head)
+        calls = whole.unanswered(view.head) + whole.of_script(view.script)
         numbers = [json.dumps(each, ensure_ascii=False) for each in calls]
         return [task.goal, *strings_in(steps), *strings_in(calls), *numbers]
 

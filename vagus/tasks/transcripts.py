@@ -1,5 +1,6 @@
 """Transcripts and plans: rows that workflows refer to by id. Only an erasure changes them."""
 
+import asyncio
 import secrets
 from collections.abc import Sequence
 from datetime import datetime
@@ -18,6 +19,7 @@ from vagus.store.erasures import Erasures
 from vagus.store.tables import plans, transcript
 
 CHAINS_KEPT = 32
+SCRIPTS_KEPT = 4
 
 _APPEND = insert(transcript)
 _ROW = select(transcript.c.content).where(transcript.c.id == bindparam("id"))
@@ -44,6 +46,8 @@ class _Kept:
         self.plans: LRUCache[str, tuple[tuple[Step, ...], tuple[str, ...]]] = LRUCache(64)
         self.chains: LRUCache[str, list[Row]] = LRUCache(CHAINS_KEPT)
         """By head."""
+        self.scripts: LRUCache[str, list[Row]] = LRUCache(SCRIPTS_KEPT)
+        """By first row."""
 
 
 class Transcripts:
@@ -51,6 +55,7 @@ class Transcripts:
         self._db = database
         self._erasures = Erasures(database)
         self._kept = _Kept(0)
+        self._reading_script = asyncio.Lock()
 
     async def _still_kept(self) -> _Kept:
         """Another process may have erased something."""
@@ -97,6 +102,16 @@ class Transcripts:
     async def of_script(self, head: str, since: str | None = None) -> list[Row]:
         """A script's rows up to `head`: from the row `since` if that is one of them, or all."""
         return await self._load(_chain(head, stop_at=("script",), first=since))
+
+    async def up_to_turn(self, begun: str, turn: str) -> list[Row]:
+        """As `of_script`, for the calls of one turn after another. Each row is read once."""
+        async with self._reading_script:
+            scripts = (await self._still_kept()).scripts
+            known = scripts.get(begun, [])
+            if not known or known[-1].id != turn:
+                new = await self.of_script(turn, since=known[-1].id if known else None)
+                known = scripts[begun] = new if new[0].id == begun else known + new[1:]
+            return known
 
     async def whole(self, head: str | None) -> list[Row]:
         return await self._load(_chain(head, stop_at=()))

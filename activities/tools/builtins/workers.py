@@ -63,7 +63,10 @@ async def _share(context: BrainContext, count: int, at_once: int) -> Share:
     left = left_for(scope, limits, await context.services.store.ledger.spent(scope))
     parts = min(count, at_once) + 1
     return Share(
-        tokens=left.tokens // parts, cost=left.cost / parts, workers=(allowed - count) // count
+        call=context.id,
+        tokens=left.tokens // parts,
+        cost=left.cost / parts,
+        workers=(allowed - count) // count,
     )
 
 
