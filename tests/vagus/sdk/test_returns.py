@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field
 
 from activities.model.messages import declaration
 from vagus import Attachment, CallContext, Illustrated, NeedsApproval
-from vagus.core.addresses import links_in
 from vagus.core.transcript import Answered
 from vagus.sdk.results import ROOM
 from vagus.sdk.returns import FILE, ILLUSTRATED
@@ -133,4 +132,4 @@ async def test_a_script_never_gets_a_part_for_the_whole(make):
 def test_links_in_data_end_where_they_do_in_its_text():
     page = {"text": 'See https://a.example/1\nand "https://a.example/2"'}
     answer = Answered(call="c", status="done", text=json.dumps(page), is_data=True)
-    assert links_in(answer.words) == ["https://a.example/1", "https://a.example/2"]
+    assert answer.links == ["https://a.example/1", "https://a.example/2"]
