@@ -25,11 +25,14 @@ class EarlierRuns:
     text: str = ""
     tainted_by: str | None = None
     has_private: bool = False
+    mends: int | None = None
 
 
-async def earlier_runs(builder: ContextBuilder, scope: Scope) -> EarlierRuns:
-    """To follow the order, in a task that a model works on and that is no sub-task."""
-    if not scope.trigger:
+async def earlier_runs(
+    builder: ContextBuilder, scope: Scope, needs_model: bool = True
+) -> EarlierRuns:
+    """To follow the order, in a task that is no sub-task."""
+    if not (scope.trigger and needs_model):
         return EarlierRuns()
     runs = await _latest(builder, scope)
     parts = ["", builder.note(scope, "may_be_quiet"), await _results(builder, scope, runs)]

@@ -63,7 +63,8 @@ class ToolCalls:
         if isinstance(ended, ScriptBegun):
             head = await self.builder.flush(request.scope, request.cursor)
             (begun,) = await self.store.transcripts.append(request.scope.id, head, ended)
-            return CallEnd(call=request.call.id, head=head, script=begun.id)
+            end = CallEnd(call=request.call.id, head=head, script=begun.id)
+            return end.but(outside=ended.outside, private=ended.private)
         if isinstance(ended, Wait):
             if isinstance(ended, ForApproval) and request.scope.kind == "chat":
                 ended = ended.without_words()
@@ -158,6 +159,7 @@ class ToolCalls:
             from_web=ended.from_web,
             unlocks=ended.unlocks,
             script=ended.script,
+            is_silent=bool(ended.script) and not said.strip(),
         )
         if request.call.scripted:
             return for_script(answer.but(is_data=is_data), result, returned), said

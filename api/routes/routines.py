@@ -28,5 +28,6 @@ async def list_routines(
 
 @router.delete("/{routine}", status_code=204)
 async def forget(routine: str, store: TheStore) -> None:
-    if not await store.routines.forget(routine):
+    if not await store.routines.get(routine):
         raise NotFoundError(f"There is no routine {routine}. `vagus routines` lists them.")
+    await store.routines.forget(routine)

@@ -160,6 +160,11 @@ def take_results(loop: Loop, ends: Sequence[CallEnd]) -> tuple[Loop, Wait | None
     if not ends:
         return loop, None
     if script := ends[0].script:
+        if ends[0].outside:
+            source = taint_by(loop.pending[0].tool, ends[0].call)
+            loop = loop.but(scope=loop.scope.but(tainted_by=source))
+        if ends[0].private:
+            loop = loop.but(scope=loop.scope.but(has_private=True))
         caller = Caller(cursor=Cursor(head=ends[0].head), pending=loop.pending)
         return loop.but(caller=caller, cursor=Cursor(head=script), pending=()), None
     loop, calls = loop.but(cursor=Cursor(head=ends[-1].head)), {c.id: c for c in loop.pending}

@@ -72,6 +72,7 @@ class Begun(Value):
     """Outside text among the memories and the earlier work that it was given."""
     has_private: bool = False
     unknown_outcomes: tuple[str, ...] = ()
+    mends: int | None = None
 
 
 class Position(Checkpointed):

@@ -68,6 +68,20 @@ class ScriptTool(Value):
     """The parameters that may be given without their names, in order."""
 
 
+class RoutineRun(Value):
+    """What a script has by being a kept routine."""
+
+    name: str
+    trigger: str = ""
+    """Whose state it has. Empty if it is run by name."""
+    arguments: str = ""
+    """A digest of that trigger's."""
+    owners_words: str = ""
+    """What the owner has seen of its code and its arguments."""
+    allow: tuple[str, ...] = ()
+    """Grants for its own calls."""
+
+
 class ScriptBegun(Value):
     """Opens a branch that no model sees, on which a script's turns and their results follow.
     Running the code over that branch again puts the script where it was."""
@@ -81,6 +95,10 @@ class ScriptBegun(Value):
     zone: str = "UTC"
     dictated: bool = False
     """A person wrote or approved the code."""
+    routine: RoutineRun | None = None
+    outside: bool = False
+    """Its variables hold text that others wrote."""
+    private: bool = False
 
 
 class ScriptTurn(Value):
@@ -131,6 +149,8 @@ class Answered(Value):
     """It is for a script, and was done, but what it gave did not arrive. `text` says why."""
     script: str | None = None
     """The last row of the script that the call ran."""
+    is_silent: bool = False
+    """That script ended well, and printed and returned nothing."""
     web_links: tuple[str, ...] = ()
     """Those in a script's output that pages or searches had given it."""
 

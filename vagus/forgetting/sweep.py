@@ -27,7 +27,7 @@ from vagus.mind.types import thought_id
 from vagus.models.ledger import pack, unpack
 from vagus.store.tables import approval_answers, effects, exchanges, outbox, plans, rules, tasks
 from vagus.store.tables import transcript as rows
-from vagus.tasks.routine_store import routines
+from vagus.tasks.routine_store import routines, states
 from vagus.temporal import reflection_workflow
 
 PROMPTS_AT_ONCE = 50
@@ -316,12 +316,18 @@ class Sweep:
             self.statements.append(update(exchanges).where(some).values(_NO_PROMPT))
 
     def _habits(self, agent: str) -> None:
-        """Neither is of any use with a part missing."""
+        """None is of any use with a part missing."""
         for row in self.reader.of(routines, routines.c.agent == agent):
             routine = json.loads(row.content)
             is_told = any(map(self.reach.stated.found_in, strings_in(routine)))
             if is_told and self.reach.is_theirs(routine["requester"]):
                 self._delete(routines, "others", routines.c.id == row.id)
+        for row in self.reader.of(states):
+            data = json.loads(row.content)["data"]
+            # As JSON too, for its keys and numbers.
+            if any(map(self.reach.stated.found_in, (as_text(data), *strings_in(data)))):
+                this = (states.c.routine == row.routine, states.c.trigger == row.trigger)
+                self._delete(states, "others", *this)
         for row in self.reader.of(rules):
             if self.reach.stated.found_in(row.like):
                 self._delete(rules, "others", rules.c.id == row.id)

@@ -22,7 +22,7 @@ Out = TypeVar("Out")
 _REWRITTEN = (
     *("memories", "memory_vectors", "memory_pgvectors", "minds", "experiences", "routines"),
     *("conversations", "chat_messages", "transcript", "plans", "tasks", "effects", "exchanges"),
-    *("outbox", "rules", "approval_answers", "artifacts", "instructions"),
+    *("outbox", "rules", "approval_answers", "artifacts", "instructions", "routine_states"),
 )
 
 log = logging.getLogger(__name__)

@@ -28,6 +28,7 @@ class Retention:
         await self.store.reflexes.prune(log_cutoff)
         await self.store.events.prune(max(cutoff, log_cutoff))
         await self.store.triggers.prune(log_cutoff)
+        await self.store.routines.prune(cutoff)
         await prune_logs(self.store.database, cutoff, log_cutoff)
         try:
             await self.store.erasures.compact()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from vagus.core.base import Value, digest, one_line
+from vagus.core.base import JsonObject, Value, digest, one_line
 from vagus.core.model_tools import STEP_TOOLS
 from vagus.core.orders import LiteralCall, Requester, Step, Steps
 from vagus.core.tool_search import rank, words_of
@@ -21,11 +21,17 @@ _CHINESE_FILLERS = re.compile("请|帮我|给我|我要|麻烦|拿|弄|吧|吗")
 
 
 class Routine(Value):
+    """Learnt for an order, or a script that is kept under a name, which is then its id."""
+
     id: str
     agent: str
     requester: Requester
     goal: str
     steps: Steps
+    code: str = ""
+    parameters: JsonObject = {}
+    """Each with its default, or with None if it must be given."""
+    allow: tuple[str, ...] = ()
 
 
 def order_key(agent: str, requester: Requester, order: str) -> str:
