@@ -101,6 +101,10 @@ tasks = Table(
     Column("stamp", BigInteger, nullable=False),
     Column("created", Moment, nullable=False, default=now),
     Column("updated", Moment, nullable=False, default=now),
+    # Both are set only for a worker.
+    Column("worker_of", Words),
+    Column("status", Words),
+    Index("ix_tasks_workers", "worker_of", "status"),
     Index("ix_tasks_ended_updated", "ended", "updated"),
     Index("ix_tasks_open_by_age", "ended", "agent", "created"),
 )
