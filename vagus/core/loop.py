@@ -90,6 +90,8 @@ class Caller(Value):
     """The script's own call comes first."""
     denials: int = 0
     """Of the script's calls."""
+    calls: int = 0
+    """Of the script's, that have ended."""
 
 
 class Loop(Value):
@@ -204,7 +206,8 @@ def _take_result(loop: Loop, call: CallRef, end: CallEnd) -> Loop:
         scope = scope.confine()
     if loop.caller:
         # A script deals with its own failures, and has its own limit on calls.
-        return _without(loop, call).but(scope=scope)
+        caller = loop.caller.but(calls=loop.caller.calls + 1)
+        return _without(loop, call).but(scope=scope, caller=caller)
     error = None if end.status == "done" else f"{call.summary}: {end.summary}"
     loop = _without(loop, call).but(scope=scope, last_error=error)
     if end.by_reflex:

@@ -16,6 +16,8 @@ MAX_TEXT = 20_000
 MAX_STEPS = 5_000
 MAX_ORDER_BYTES = 1_000_000
 
+_WORTH_NAMING = ("ask_model", "delegate", "web_search")
+
 
 def _is_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w.:@+-]{0,127}", name):
@@ -51,8 +53,24 @@ Steps = Annotated[tuple[Step, ...], Field(max_length=MAX_STEPS)]
 
 
 def describe_call(tool: str, arguments: JsonObject) -> str:
+    match tool, arguments:
+        case "run_script", {"code": str(code)}:
+            return one_line(f"{tool}: {_gist(code)}", 160)
+        case "delegate", {"goals": [str(first), *others]}:
+            more = f"{len(others) + 1:,} goals, the first: " if others else ""
+            return one_line(f"{tool}: {more}{first}", 160)
     shown = ", ".join(f"{name}={value!r}" for name, value in arguments.items())
     return one_line(f"{tool}({shown})", 160)
+
+
+def _gist(code: str) -> str:
+    """Its opening comment or its only line, or else its length and the main tools in it."""
+    first, *rest = code.strip().splitlines() or [""]
+    if not rest or (first.startswith("# ") and first[2:].strip()):
+        return first.removeprefix("# ")
+    called = dict.fromkeys(re.findall(r"\b\w+(?=\()", code))
+    tools = [name for name in called if "__" in name.strip("_") or name in _WORTH_NAMING]
+    return f"{len(rest) + 1:,} lines" + (f" that call {', '.join(tools)}" if tools else "")
 
 
 def step_text(step: Step) -> str:

@@ -33,6 +33,20 @@ class StepInfo(Value):
     status: StepStatus
 
 
+class WorkerCount(Value):
+    """Of all the workers that a task has delegated to, without theirs."""
+
+    total: int
+    """With those that have yet to start."""
+    done: int = 0
+    failed: int = 0
+    cancelled: int = 0
+
+    @property
+    def ended(self) -> int:
+        return self.done + self.failed + self.cancelled
+
+
 class TaskInfo(Value):
     id: str
     goal: str
@@ -49,6 +63,8 @@ class TaskInfo(Value):
     needs_owner: bool = False
     replaced_by: str | None = None
     continues: str | None = None
+    is_worker: bool = False
+    workers: WorkerCount | None = None
     created: datetime
     updated: datetime
 
@@ -59,6 +75,29 @@ class Accepted(Value):
     """The id was already taken, so the order was ignored."""
 
 
+class ScriptCall(Value):
+    """Long texts in it are cut short."""
+
+    id: str
+    number: int
+    """Its place among the script's calls, from 1."""
+    tool: str
+    arguments: JsonObject
+    status: CallStatus | None
+    result: str | None
+
+
+class ScriptInfo(Value):
+    id: str
+    """Names the script as far as it has come, for `GET /scripts/ID/calls`."""
+    code: str
+    printed: str
+    """The end of what it had printed by its latest call."""
+    calls: int
+    unsuccessful: int
+    latest: tuple[ScriptCall, ...]
+
+
 class CallInfo(Value):
     id: str
     step: int
@@ -66,6 +105,7 @@ class CallInfo(Value):
     arguments: JsonObject
     status: CallStatus | None
     result: str | None
+    script: ScriptInfo | None = None
 
 
 class AskedCall(Value):
@@ -87,6 +127,10 @@ class ApprovalInfo(AskedCall):
     """Each start of its command that `always` can name instead, and what that would allow."""
     also: tuple[AskedCall, ...] = ()
     """The later calls that the same answer covers."""
+    scripted: bool = False
+    """A script makes the call."""
+    worker_for: str | None = None
+    """If its task is a worker, the order that it works for."""
 
 
 class RuleInfo(Value):
