@@ -16,17 +16,17 @@ from vagus.triggers.service import owners_zone
 MAX_CODE_CHARACTERS = 100_000
 ONLY_IN_SCRIPTS = ("ask_model",)
 # A script cannot start another.
-NOT_IN_SCRIPTS = ("run_script", "run_routine")
+NOT_IN_SCRIPTS = ("run_script", "run_routine", "save_routine")
 
 
 async def begin_script(
     context: BrainContext, code: str, arguments: JsonObject | None = None
 ) -> None:
     """Have the call run this code. Raises if it is faulty, before any of it has run."""
+    functions = await checked(context, code, arguments or {})
     if context.scope.kind == "chat":
         context.wait = ForTask(text="Waiting for a task to run the script")
         return
-    functions = await checked(context, code, arguments or {})
     context.script = ScriptBegun(
         text=code,
         functions={name: _as_called(*tool) for name, tool in functions.items()},

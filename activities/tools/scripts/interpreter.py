@@ -89,6 +89,10 @@ class Interpreter:
         except MontyError as error:
             self.ending = Ending(error=explained(error))
 
+    async def variable(self, name: str) -> object:
+        """Of a script that has ended. Raises MontyError."""
+        return await self._session.feed_run(name)
+
     def take_output(self) -> str:
         printed, self._printed = "".join(self._printed), []
         return printed
