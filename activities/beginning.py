@@ -6,6 +6,7 @@ from activities.earlier_runs import EarlierRuns, earlier_runs
 from activities.inheriting import Inherited, Inheriting
 from activities.model.context import TASK_MEMORIES, ContextBuilder, taint_of
 from activities.model.conventions import Shown
+from activities.workers import Workers
 from vagus.core import stubs
 from vagus.core.expectations import Promise
 from vagus.core.task import TaskView
@@ -19,9 +20,13 @@ class Beginning:
     store: Store
     agents: Agents
     builder: ContextBuilder
+    workers: Workers
 
     async def begin(self, begin: stubs.Begin) -> stubs.Begun:
         scope = begin.scope
+        if scope.is_worker:
+            goal = (await self.workers.goals(scope.shares[-1].call))[scope.shares[-1].place]
+            begin = begin.but(goal=goal, steps=(goal,))
         view = TaskView(scope=scope, parent=begin.parent, status="active", doing="Starting")
         await self.store.tasks.add(begin.goal, view)
         is_order = scope.id == scope.family and scope.requester.kind == "owner"
@@ -39,6 +44,7 @@ class Beginning:
             runs = await earlier_runs(self.builder, scope) if needs_model else runs
         text = self.builder.render("mid/order", context) + runs.text
         text += f"\n\n{self.builder.note(scope, 'earlier_begins')}" if before.turns else ""
+        text += f"\n\n{self.builder.note(scope, 'worker')}" if scope.is_worker else ""
         order = Told(text=text, role="order")
         rows = await self.builder.write(scope, Cursor(), order, *shown.told, *before.turns)
         transcripts = self.store.transcripts

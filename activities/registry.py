@@ -26,7 +26,7 @@ from activities.tools.scripts.stepping import Scripts
 from activities.tools.toolbox import Toolboxes
 from activities.triggers import Triggers
 from activities.undoing import Undoing
-from activities.workers import muster
+from activities.workers import Workers
 from prompts.renderer import Prompts
 from skills.library import Library
 from vagus.brain import Brain
@@ -96,7 +96,8 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         store, live, brain.artifacts, brain.agents, brain.tasks, builder, calls
     )
     scripts = Scripts(store, live, toolboxes, builder, calls)
-    beginning = Beginning(store, brain.agents, builder)
+    workers = Workers(store)
+    beginning = Beginning(store, brain.agents, builder, workers)
     opening = ChatOpening(
         store, live, brain.artifacts, brain.memory, brain.agents, profiles, builder, handing_over
     )
@@ -134,7 +135,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         bind(stubs.CLOSE_CALLS, calls.close),
         bind(stubs.STEP_SCRIPT, afresh(scripts.step)),
         bind(stubs.STOP_SCRIPT, afresh(scripts.stop)),
-        bind(stubs.MUSTER, partial(muster, store)),
+        bind(stubs.MUSTER, workers.muster),
         bind(stubs.OPEN_MESSAGE, afresh(opening.open_message)),
         bind(stubs.HAND_OVER, handing_over.hand_over),
         bind(stubs.SEND_ANSWER, afresh(chat.send_answer)),

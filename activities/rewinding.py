@@ -52,7 +52,8 @@ class Rewinding:
         if request.halted.is_made:
             return stubs.Restarted(cancelled=False)
         for task in await self.rewinds.later_tasks(point):
-            await self.tasks.try_signal(task.view.scope.id, "cancel")
+            if not task.view.outcome:
+                await self.tasks.try_signal(task.view.scope.id, "cancel")
         opening = await self.store.transcripts.content(point.row)
         assert isinstance(opening, StepOpened)
         was_cancelled = await self.recovery.rewind(job, opening, await self._hindsight(point))
@@ -84,7 +85,7 @@ class Rewinding:
         later = {task.view.scope.id for task in await self.rewinds.later_tasks(release.point)}
         # The halt paused them all, and one that was itself reset has no parent to end that.
         for member in (await self.tasks.lineage(release.point.task))[1:]:
-            if member.view.scope.id not in later:
+            if member.view.scope.id not in later and not member.view.outcome:
                 await self.tasks.try_signal(member.view.scope.id, release.signal)
 
         async def has_heard() -> bool:

@@ -195,11 +195,18 @@ class Undoing:
         elif not effects:
             return
         for task, view in views.items():
+            theirs = effects
+            if view.scope.is_worker:
+                # It knows nothing of what the others do.
+                own = {task}
+                if view.scope.workers_started:
+                    own = {each.view.scope.id for each in await self.tasks.lineage(task)}
+                theirs = [each for each in effects if each.task in own]
             steps = await self.store.transcripts.plan(view.plan) if view.plan else ()
             # A routine has no model to tell, and a correction would bring one in.
-            if not all(isinstance(step, LiteralCall) for step in steps):
-                text = self.builder.note(view.scope, prompt, effects_text(effects))
-                await self.tasks.try_signal(task, "correct", Remark(text=text))
+            if theirs and not all(isinstance(step, LiteralCall) for step in steps):
+                text = self.builder.note(view.scope, prompt, effects_text(theirs))
+                await self.tasks.try_signal(task, "taken_back", Remark(text=text))
 
 
 async def until(condition: Callable[[], Awaitable[bool]]) -> bool:

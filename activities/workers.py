@@ -3,19 +3,22 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from cachetools import LRUCache
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from vagus.core import stubs
+from vagus.core.base import one_line
 from vagus.core.loop import CallRef
-from vagus.core.orders import Text
 from vagus.core.scope import Scope
 from vagus.core.task import TaskView
-from vagus.core.waits import NewWorker
-from vagus.core.workers import DELEGATE, worker_id
+from vagus.core.waits import ForModel, ForWorkers, NewWorker, Wait
+from vagus.core.workers import DELEGATE, grants_id, is_asking, worker_id
 from vagus.store.store import Store
 
-_GOALS = TypeAdapter(list[Text], config={"coerce_numbers_to_str": True})
+CALLS_KEPT = 64
+
+_GOALS = TypeAdapter(list[str], config={"coerce_numbers_to_str": True})
 
 
 class Report(TypedDict):
@@ -31,19 +34,80 @@ class Reports:
     all_ended: bool
 
 
-async def muster(store: Store, request: stubs.Muster) -> stubs.Mustered:
-    wait = request.wait
-    ended = {t.view.scope.id for t in await store.tasks.named(wait.running) if t.view.outcome}
-    running = tuple(id for id in wait.running if id not in ended)
-    room = wait.at_once - len(running) if request.may_start else 0
-    places = range(wait.started, min(wait.started + room, wait.count))
-    goals = await _goals(store, wait.call) if places else []
-    new = tuple(NewWorker(id=worker_id(wait.call, at), goal=goals[at]) for at in places)
-    return stubs.Mustered(running=running, new=new)
+@dataclass(eq=False)
+class Workers:
+    store: Store
+
+    def __post_init__(self) -> None:
+        self._erasures = 0
+        self._goals: LRUCache[str, list[str]] = LRUCache(CALLS_KEPT)
+
+    async def goals(self, call: str) -> list[str]:
+        """Kept, or each worker would cost the reading of all of them."""
+        if (erasures := await self.store.erasures.count()) != self._erasures:
+            self._erasures, self._goals = erasures, LRUCache(CALLS_KEPT)
+        kept = self._goals
+        if (goals := kept.get(call)) is None:
+            goals = kept[call] = await _goals(self.store, call)
+        return goals
+
+    async def muster(self, request: stubs.Muster) -> stubs.Mustered:
+        scope, wait, tasks = request.scope, request.wait, self.store.tasks
+        views = [task.view for task in await tasks.open_in(scope.family) if _is_of(task.view, wait)]
+        at_work = [view.scope.id for view in views]
+        others = await tasks.named(tuple(id for id in wait.running if id not in at_work))
+        ended = {task.view.scope.id: task.view.scope for task in others if task.view.outcome}
+        running = tuple(id for id in dict.fromkeys((*wait.running, *at_work)) if id not in ended)
+
+        behind = [v.scope.id for v in views if v.scope.shares[-1].retries != wait.share.retries]
+        waiting = [view for view in views if view.status == "waiting"]
+        held = _held(scope, wait, [view for view in waiting if view.scope.id not in behind])
+        may_start = request.may_start and not isinstance(held, ForModel)
+        first = await self._first_without_worker(wait)
+        last = min(first + wait.at_once - len(running), wait.count) if may_start else first
+        grants = grants_id(scope, wait)
+        return stubs.Mustered(
+            running=running,
+            passed=first - wait.started,
+            new=tuple([await self._new(wait.share.call, at) for at in range(first, last)]),
+            their_workers=sum(each.workers_started for each in ended.values()),
+            held=held,
+            asking=any(is_asking(view.wait) for view in waiting),
+            behind=tuple(behind),
+            grants=await self.store.grants.of_workers(grants) if grants else (),
+        )
+
+    async def _first_without_worker(self, wait: ForWorkers) -> int:
+        place = wait.started
+        while place < wait.count and await self.store.tasks.goal(worker_id(wait.share.call, place)):
+            place += 1
+        return place
+
+    async def _new(self, call: str, place: int) -> NewWorker:
+        goal = one_line((await self.goals(call))[place])
+        return NewWorker(id=worker_id(call, place), place=place, goal=goal)
 
 
-async def reports(store: Store, call: str, count: int) -> Reports:
-    """In the order of their goals."""
+def _is_of(view: TaskView, wait: ForWorkers) -> bool:
+    return view.scope.is_worker and view.scope.shares[-1].call == wait.share.call
+
+
+def _held(scope: Scope, wait: ForWorkers, waiting: list[TaskView]) -> Wait | None:
+    """The same as before while that holds, though each worker may have other words for it."""
+    causes = [
+        cause.but(text=cause.text.replace(view.scope.id, scope.id))
+        for view in waiting
+        if view.wait and (cause := view.wait.root).needs_owner and not is_asking(cause)
+    ]
+    if wait.held and any(cause.but(text=wait.held.text) == wait.held for cause in causes):
+        return wait.held
+    return next(iter(causes), None)
+
+
+async def reports(store: Store, call: str, count: int) -> Reports | None:
+    """In the order of their goals. None unless the call has started a worker."""
+    if not await store.tasks.get(worker_id(call, 0)):
+        return None
     ids = tuple(worker_id(call, at) for at in range(count))
     views = {task.view.scope.id: task.view for task in await store.tasks.named(ids)}
     return Reports(
@@ -54,7 +118,7 @@ async def reports(store: Store, call: str, count: int) -> Reports:
 
 
 async def reports_of(store: Store, call: CallRef) -> Reports | None:
-    """For a call that is being closed. None unless it has started a worker."""
+    """For a call that is being closed, whose arguments may never have been checked."""
     if call.tool != DELEGATE or not await store.tasks.get(worker_id(call.id, 0)):
         return None
     return await reports(store, call.id, len(await _goals(store, call.id)))

@@ -130,11 +130,9 @@ class Agent(Stateful[AgentState]):
         return await self._start(received.but(salt=received.salt + 1))
 
     async def _take_claims(self) -> None:
-        ended = [claim.task for claim in self.state.claims if claim.ended]
-        self.state, disowned = rules.take_claims(self.state)
-        waiting = [t for s in self.state.stacks.values() for t in stacks.waiting_on(s, ended)]
+        self.state, disowned, woken = rules.take_claims(self.state)
         await self._signal_tasks((task, "cancel", ()) for task in disowned)
-        await self._signal_tasks((task, "wake", ()) for task in waiting)
+        await self._signal_tasks((task, "wake", ()) for task in woken)
 
     async def _signal_tasks(self, signals: Iterable[tuple[str, str, tuple[str, ...]]]) -> None:
         """Send each (task, signal, payload)."""

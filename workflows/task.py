@@ -4,7 +4,7 @@ It only carries out what `next_action` names, and hands each result to a pure ru
 
 import asyncio
 from collections.abc import Sequence
-from typing import assert_never
+from typing import Any, assert_never
 
 from temporalio import workflow
 from temporalio.exceptions import ActivityError
@@ -206,13 +206,20 @@ class Task(TaskSignals):
 
     async def _watch_workers(self, wait: ForWorkers) -> None:
         task, self._woken = self.state, False
-        muster = stubs.Muster(wait=wait, may_start=workers.steer_for(task) == "resume")
+        may_start = workers.steer_for(task) == "resume"
+        muster = stubs.Muster(scope=task.scope, wait=wait, may_start=may_start)
         mustered = await calling.run_local(stubs.MUSTER, muster)
-        if mustered.running and mustered.running == wait.running and not mustered.new:
+        if self.state is not task:
+            return
+        self.state = workers.take_muster(task, mustered)
+        renewal = workers.renewal_from(task.scope, wait)
+        await asyncio.gather(
+            *(calling.signal(task_workflow(id), "renew", renewal) for id in mustered.behind)
+        )
+        if self.state is task:
             await self._sleep(task, backoff(self._looks), wait.text)
         else:
             self._looks = 0
-            self.state = workers.take_muster(self.state, mustered)
 
     async def _sit_out(self, wait: Wait) -> None:
         task, self._woken = self.state, False
@@ -227,6 +234,14 @@ class Task(TaskSignals):
         self._looks += 1
         await calling.wait(lambda: self.state is not task or self._woken, seconds, summary)
         return self.state is task and not self._woken
+
+    @workflow.signal(description="Sent to a worker by its parent, which has been retried")
+    def renew(self, *payload: Any) -> None:
+        self._hear("renew", payload)
+
+    @workflow.signal(description="Sent by an undo: what no longer stands")
+    def taken_back(self, *payload: Any) -> None:
+        self._hear("taken_back", payload)
 
     # What the tool loop asks of its owner.
 

@@ -18,7 +18,10 @@ ERRORS_KEPT = 4
 async def record_end(
     store: Store, toolboxes: Toolboxes, view: TaskView, outcome: Outcome, event: str
 ) -> None:
-    """The owner's routines teach nothing, nor does a task called off before it met trouble."""
+    """The owner's routines teach nothing, nor does a task called off before it met trouble.
+    Workers count as part of their parent."""
+    if view.scope.is_worker:
+        return
     chain = await store.transcripts.since_cut(view.head)
     rows = in_view(chain)
     has_thought = any(isinstance(row.content, Said) and not row.content.literal for row in rows)

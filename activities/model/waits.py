@@ -8,6 +8,8 @@ from activities.model.errors import Cause, ProviderError
 from vagus.core.waits import ForFix, ForModel, ForProvider
 from vagus.models.choice import ModelChoice
 
+_OF_ONE_REQUEST = (Cause.OVERFLOW, Cause.MAYBE_OVERFLOW, Cause.FILTERED, Cause.REFUSED)
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -35,7 +37,8 @@ def wait_for(failures: Sequence[Failure]) -> ForModel:
     passing = [failure for failure in failures if not failure.error.final]
     if not passing:
         others = "".join(f" Its fallback failed too. {_explained(f)}" for f in failures[1:2])
-        return ForFix(text=_explained(first) + others)
+        is_of_request = first.error.cause in _OF_ONE_REQUEST
+        return ForFix(text=_explained(first) + others, is_of_request=is_of_request)
     text, cause = _awaited(passing[0]), _explained(passing[0])
     if first.error.final:
         text, cause = (f"{_ended(each)} {_explained(first)}" for each in (text, cause))

@@ -28,6 +28,7 @@ from vagus.sdk.tool import Tool
 from vagus.store.store import Store
 from vagus.store.tables import now
 from vagus.tasks.effects import BRAIN, Effect
+from vagus.tasks.leave import Leave
 
 # The body keeps a tool's deadline itself, and its account of it is the better one.
 DEADLINE_GRACE_SECONDS = 2
@@ -79,6 +80,7 @@ class Dispatch:
             self.artifacts,
             self.profiles,
             self.toolboxes,
+            Leave(self.store, self.services.tasks),
             self.request,
             self.said,
         )

@@ -23,6 +23,7 @@ from vagus.core.waits import ApprovalRequest, ForApproval
 from vagus.devices.router import Router
 from vagus.sdk.protocol import Call, Result
 from vagus.store.store import Store
+from vagus.tasks.leave import Leave
 
 CHECK_SECONDS = 5
 MOST_IN_ONE_QUESTION = 20
@@ -41,6 +42,7 @@ class Permission:
     artifacts: Artifacts
     profiles: ModelProfiles
     toolboxes: Toolboxes
+    leave: Leave
     request: stubs.RunCall
     said: Said
 
@@ -65,7 +67,8 @@ class Permission:
         return self.said.literal and not self._scope.message
 
     async def attempt(self, body: str | None, spec: ToolSpec) -> Attempt:
-        await self._keep_answer()
+        if self.request.approved:
+            await self.leave.keep(self._scope, self.request.approved)
         attempt = await self._attempt(self._made, body, spec)
         return attempt.but(approved=self._approval is not None)
 
@@ -89,13 +92,15 @@ class Permission:
         verdict = permit(self._scope, attempt, ())
         if verdict.verdict != "ask":
             return verdict
-        return permit(self._scope, attempt, await self.store.rules.for_tool(tool))
+        scope = await self.leave.with_shared(self._scope)
+        return permit(scope, attempt, await self.store.rules.for_tool(tool))
 
     async def question(self, attempt: Attempt) -> ForApproval | None:
         """About this call, and the later ones of its turn that would ask too. None if a
         standing rule covers it after all."""
         if (first := await self._request(self._made, attempt)) is None:
             return None
+        first = await self.leave.open_to_others(self._scope, first)
         also: list[ApprovalRequest] = []
         tools = all_specs(await self.toolboxes.of(self._scope))
         for made in await self._coming():
@@ -121,19 +126,6 @@ class Permission:
             scripted=self.request.call.scripted,
             own_files=await self._own_files(body) if spec.effect != "read" else None,
         )
-
-    async def _keep_answer(self) -> None:
-        """What an approval allows beyond its own call."""
-        if (approved := self.request.approved) is None:
-            return
-        asked = approved.request
-        if approved.answer == "always":
-            await self.store.rules.add(
-                asked.tool, asked.starts.get(approved.starting or "", asked.like)
-            )
-        for each in (asked, *asked.also):
-            if each.body:
-                await self.store.grants.add(self._scope.job, each.body, each.grants)
 
     async def _attempt(self, made: MadeCall, body: str | None, spec: ToolSpec) -> Attempt:
         arguments, folder = made.call.arguments, self._folder(body)

@@ -77,18 +77,23 @@ def push(agent: AgentState, task: TaskState) -> AgentState:
     return _with(agent, claim.stack, stacks.push(agent.stacks.get(claim.stack, ()), slot))
 
 
-def take_claims(agent: AgentState) -> tuple[AgentState, list[str]]:
-    """Also gives the children that their tasks no longer claim."""
+def take_claims(agent: AgentState) -> tuple[AgentState, list[str], list[str]]:
+    """Also gives the children that their tasks no longer claim, and the tasks to wake."""
+    ended = [claim.task for claim in agent.claims if claim.ended]
     disowned: list[str] = []
+    woken: list[str] = []
     for claim in agent.claims:
         stack = agent.stacks.get(claim.stack, ())
         if not stacks.is_stale(stack, claim):
             disowned += stacks.disowned(stack, claim)
+            woken += stacks.must_muster(stack, claim)
             helps = {task: asked for task, asked in agent.helps.items() if task != claim.task}
             agent = agent.but(helps=helps | {claim.task: claim.help} if claim.help else helps)
             agent = _with(agent, claim.stack, stacks.hear(stack, claim))
+    woken += [task for stack in agent.stacks.values() for task in stacks.waiting_on(stack, ended)]
     alive = agent.stamps if disowned else {}
-    return agent.but(claims=()), [task for task in disowned if task in alive]
+    disowned = [task for task in disowned if task in alive]
+    return agent.but(claims=()), disowned, list(dict.fromkeys(woken))
 
 
 def lose_touch(agent: AgentState, tasks: Iterable[str]) -> AgentState:

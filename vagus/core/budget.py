@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from vagus.core.limits import Limits
-from vagus.core.scope import Scope
+from vagus.core.scope import Scope, Share
 from vagus.core.waits import ForBudget
 
 DAY_LOOK_SECONDS = 600
@@ -27,7 +27,7 @@ def accounts(scope: Scope, day: str) -> dict[str, str]:
     charged = {"day": f"day:{day}"}
     if scope.kind == "task":
         charged["task"] = f"task:{scope.family}"
-        charged |= {each.worker: f"task:{each.worker}" for each in scope.shares}
+        charged |= {_limit_of(each): f"task:{each.worker}" for each in scope.shares}
     if scope.kind == "reflection":
         return charged | {"reflection_day": f"reflection:{day}:{scope.agent}"}
     if scope.requester.kind == "agent":
@@ -70,29 +70,26 @@ def over_budget(scope: Scope, limits: Limits, spent: Mapping[str, Spent]) -> For
         "reflection_day": Spent(limits.max_reflection_day_tokens, limits.max_reflection_day_cost),
         "task": _of_task(scope, limits),
     }
-    for each in scope.shares:
-        used = spent.get(each.worker, Spent())
-        if used.tokens >= each.tokens or used.cost >= each.cost:
-            amount = f"${each.cost:.3g} or {each.tokens:,} tokens"
-            text = f"The worker has spent its share of the budget: {amount}."
-            return ForBudget(text=text, account=SHARE)
     for account, limit in allowed.items():
         used = spent.get(account, Spent())
         if used.tokens >= limit.tokens:
             return _stop(scope, account, "tokens", f"{limit.tokens:,} tokens")
         if used.cost >= limit.cost:
             return _stop(scope, account, "cost", f"${limit.cost:g}")
+    # Last, since work that stops at another limit can go on, and a worker fails at this one.
+    tokens, cost = allowed["task"]
+    for each in scope.shares:
+        used = spent.get(_limit_of(each), Spent())
+        tokens, cost = math.ceil(tokens / each.parts), cost / each.parts
+        if used.tokens >= tokens or used.cost >= cost:
+            amount = f"{tokens:,} tokens" if used.tokens >= tokens else f"${cost:.3g}"
+            text = f"The worker has spent its share of the budget, {amount}."
+            return ForBudget(text=text, account=SHARE)
     return None
 
 
-def left_for(scope: Scope, limits: Limits, spent: Mapping[str, Spent]) -> Spent:
-    """What a task has yet to spend of its own limit, or a worker of its share."""
-    account, limit = "task", _of_task(scope, limits)
-    if scope.shares:
-        own = scope.shares[-1]
-        account, limit = own.worker, Spent(own.tokens, own.cost)
-    used = spent.get(account, Spent())
-    return Spent(max(limit.tokens - used.tokens, 0), max(limit.cost - used.cost, 0))
+def _limit_of(share: Share) -> str:
+    return f"{SHARE}:{share.worker}"
 
 
 def _of_task(scope: Scope, limits: Limits) -> Spent:

@@ -65,6 +65,7 @@ def other_ended(task: TaskState, ended: TaskView) -> TaskState:
         unknown_outcomes=tuple(unknown),
         allowances=spender.allowances,
         budget=spender.budget,
+        workers_started=ended.scope.workers_started,
     )
     scope = scope.confine() if ended.scope.confined else scope
     report = f"{child.goal} ({ended.outcome.status}): {ended.outcome.text}"

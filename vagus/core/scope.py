@@ -11,14 +11,17 @@ _CALL = re.compile(r", call ([0-9a-f]+-\d+)$")
 
 
 class Share(Value):
-    """What a worker may use up, together with its own workers."""
+    """A worker's part in a `delegate`, and what it may use up together with its own workers."""
 
+    call: str
     worker: str = ""
-    call: str = ""
-    """The `delegate` that started it."""
-    tokens: int
-    cost: float
+    place: int = 0
+    """Of its goal."""
+    parts: int
+    """Its limits on spending are its parent's, divided by this."""
     workers: int
+    retries: int = 0
+    """How often its parent had been retried when it last heard."""
 
 
 class Scope(Value):
@@ -46,11 +49,15 @@ class Scope(Value):
     trigger: str | None = None
     folder: str | None = None
     grants: tuple[str, ...] = ()
+    shared_grants: str | None = None
+    """Under this id, an order's workers store what was allowed "for this task" to any of them."""
     budget: float | None = None
     allowances: int = 1
     """How many times over the owner has let it spend its limit."""
     shares: tuple[Share, ...] = ()
     """Of the workers that it works for, and last its own. Empty unless it is a worker."""
+    workers_started: int = 0
+    """By it and by its workers."""
     tainted_by: str | None = None
     """The latest source of text written by others: a phrase, or a call as `taint_by` names it."""
     trusted_goal: bool = True
@@ -73,7 +80,10 @@ class Scope(Value):
         return f"confined {self.family}" if self.confined else self.message or self.family
 
     def confine(self) -> "Scope":
-        return self.but(confined=True, tainted_by=UNPROVEN, trusted_goal=False, grants=())
+        return self.without_grants().but(confined=True, tainted_by=UNPROVEN, trusted_goal=False)
+
+    def without_grants(self) -> "Scope":
+        return self.but(grants=(), shared_grants=None)
 
     @property
     def given_at(self) -> str:

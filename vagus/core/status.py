@@ -3,6 +3,7 @@
 from typing import assert_never
 
 from vagus.core import loop as loops
+from vagus.core import workers
 from vagus.core.base import one_line
 from vagus.core.stack import Claim
 from vagus.core.task import (
@@ -28,19 +29,23 @@ from vagus.core.views import TaskStatus
 def claim_of(task: TaskState) -> Claim:
     phase = task.phase.then if isinstance(task.phase, Starting) else task.phase
     successor = task.outcome.replaced_by if task.outcome else None
-    workers = task.workers.running if task.workers else ()
+    scope, wait, delegation = task.scope, task.wait, workers.delegation(task)
+    needs_owner = wait is not None and (wait.root.needs_owner or workers.is_asking(wait))
     # Between two workers it keeps its place, or a task below would get the turn.
     is_waiting = isinstance(phase, Waiting | Queued | Judging) and not task.workers
     return Claim(
         task=task.id,
-        stack=task.scope.stack,
+        stack=scope.stack,
         goal=one_line(task.goal, 80),
         request=task.turn.request,
         holds=task.turn.holds,
         parked=task.paused or is_waiting,
         child=phase.child if isinstance(phase, Delegating) else successor,
-        workers=workers,
-        team=task.scope.family if workers or task.scope.is_worker else None,
+        delegation=delegation,
+        workers=task.workers.running if task.workers else (),
+        works_for=scope.shares[-1].call if scope.is_worker else None,
+        team=scope.family if delegation or scope.is_worker else None,
+        stuck=scope.is_worker and needs_owner and not task.paused,
         after=phase.after if isinstance(phase, Queued) else None,
         help=task.help,
         ended=task.outcome is not None,

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from vagus.core import loop as loops
-from vagus.core import scripts, signals, steps
+from vagus.core import scripts, signals, steps, workers
 from vagus.core.base import digest
 from vagus.core.limits import Limits
 from vagus.core.orders import Answer, Decision, Remark, Retry
@@ -44,6 +44,10 @@ def _hear(task: TaskState, signal: str, payload: signals.Payload) -> TaskState:
             return task.but(turn=_answered(task.turn, signal, signals.text(payload)))
         case "retry":
             return _take_retry(task, signals.read(Retry, signal, payload))
+        case "renew":
+            return workers.take_renewal(task, signals.read(workers.Renewal, signal, payload))
+        case "taken_back":
+            return workers.take_undoing(task, signals.read(Remark, signal, payload).text)
         case "decision":
             return _take_decision(task, signals.read(Decision, signal, payload))
         case "hold":
@@ -108,6 +112,8 @@ def _take_hold(task: TaskState, hold: Hold) -> TaskState:
 
 def _take_retry(task: TaskState, retry: Retry) -> TaskState:
     scope = task.wait.retry(task.scope, retry) if task.wait else None
+    if scope and task.workers:
+        return workers.retried(task.with_scope(scope))
     if task.help:
         task = steps.afresh(task).but(tally=task.tally.but(helps=0))
     elif scope is None:
@@ -126,10 +132,8 @@ def _heeding(task: TaskState, remark: Remark) -> TaskState:
     """Words that a model passed on carry the outside text that it had read, and so end grants."""
     if remark.tainted_by is None:
         return task
-    scope = task.scope.but(
-        tainted_by=remark.tainted_by, has_private=True, trusted_goal=False, grants=()
-    )
-    return task.with_scope(scope)
+    scope = task.scope.but(tainted_by=remark.tainted_by, has_private=True, trusted_goal=False)
+    return task.with_scope(scope.without_grants())
 
 
 def take_limits(task: TaskState, limits: Limits) -> TaskState:

@@ -31,9 +31,13 @@ def block(task: TaskState, wait: Wait) -> TaskState:
     """Wait for a model. One that cannot work fails a task that has nothing yet to lose."""
     if isinstance(wait, ForBudget) and wait.account == SHARE:
         return end(task, Outcome(status="failed", text=wait.text))
+    if task.scope.is_worker and task.settings_changed:
+        # A retry came during the request, and the owner must not be called for what it mends.
+        return task.waiting(None)
     if not isinstance(wait, ForFix):
         return task.waiting(wait)
-    if not task.tally.acted:
+    # After a worker that failed for a wrong key, all the others would, one by one.
+    if wait.is_of_request if task.scope.is_worker else not task.tally.acted:
         return end(task, Outcome(status="failed", text=wait.text))
     return task.waiting(wait.but(text=f"{wait.text} Then: vagus retry {task.id}"))
 
@@ -160,7 +164,7 @@ def take_verdict(task: TaskState, judged: Judged) -> TaskState:
         # The work is done, and its parent will look at it.
         return end(task, task.at.result)
     if judged.wait:
-        return task.waiting(judged.wait)
+        return block(task, judged.wait)
     if judged.problem is None:
         return end(task, task.at.result)
     return fail_attempt(task, f"The order is not carried out yet: {judged.problem}")

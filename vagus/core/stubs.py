@@ -139,13 +139,24 @@ class Stepped(Value):
 
 
 class Muster(Value):
+    scope: Scope
     wait: ForWorkers
     may_start: bool
 
 
 class Mustered(Value):
     running: tuple[str, ...]
-    new: tuple[NewWorker, ...]
+    """Without the new ones. A reset or a rewind can bring some that their parent did not know."""
+    passed: int = 0
+    """Further goals that have their workers already, from before a reset."""
+    new: tuple[NewWorker, ...] = ()
+    their_workers: int = 0
+    """How many those that have just ended had started."""
+    held: AnyWait | None = None
+    asking: bool = False
+    behind: tuple[str, ...] = ()
+    """Those that have yet to hear of the last retry."""
+    grants: tuple[str, ...] = ()
 
 
 class LookAt(Value):

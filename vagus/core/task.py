@@ -10,7 +10,7 @@ from vagus.core.loop import Loop, Plan
 from vagus.core.orders import Decision, Order, Provenance, Steps
 from vagus.core.scope import Scope, scope_of
 from vagus.core.views import TaskStatus
-from vagus.core.waits import AnyWait, ForBody, ForDecision, ForWorkers, Wait
+from vagus.core.waits import AnyWait, ForApproval, ForBody, ForDecision, ForWorkers, Wait
 
 
 class Outcome(Value):
@@ -254,7 +254,12 @@ class TaskView(Value):
 
     @property
     def needs_owner(self) -> bool:
-        return self.status == "waiting" and self.wait is not None and self.wait.needs_owner
+        """Workers' parent speaks for them, or the owner would hear the same from each."""
+        if self.status != "waiting" or self.wait is None:
+            return False
+        if self.scope.is_worker:
+            return isinstance(self.wait, ForApproval)
+        return self.wait.root.needs_owner
 
 
 def task_for(order: Order, task: str, agent: str) -> TaskState:

@@ -52,6 +52,11 @@ class Wait(Value):
         return self.__class__.__name__
 
     @property
+    def root(self) -> "Wait":
+        """What it comes down to."""
+        return self
+
+    @property
     def ends_with_settings(self) -> bool:
         """Whether another model or limit is reason to try again."""
         return False
@@ -79,6 +84,13 @@ def _as_its_class(data: Any) -> Any:
 AnyWait = Annotated[SerializeAsAny[Wait], BeforeValidator(_as_its_class)]
 
 
+class SharedLeave(Value):
+    """Where the answers to an order's workers are kept: their scopes' `shared_grants` and `job`."""
+
+    id: str
+    job: str
+
+
 class ApprovalRequest(Value):
     call: str
     """The id that an answer names: the call's, with `.2` and so on if it asks again."""
@@ -98,6 +110,8 @@ class ApprovalRequest(Value):
     grants: tuple[str, ...] = ()
     also: tuple["ApprovalRequest", ...] = ()
     """The later calls that the same answer covers."""
+    shared: SharedLeave | None = None
+    """Set if the answer to another worker may come to cover it."""
 
     @property
     def of_call(self) -> str:
@@ -209,14 +223,15 @@ class ForTask(Wait):
 
 class NewWorker(Value):
     id: str
+    place: int
     goal: str
+    """On one line. The worker reads the whole from its parent's call."""
 
 
 class ForWorkers(Wait):
     """The workers of one `delegate`. They start in the order of their goals."""
 
     kind = "task"
-    call: str
     count: int
     at_once: int
     share: Share
@@ -226,6 +241,19 @@ class ForWorkers(Wait):
     """Those of `running` whose workflows are yet to be started."""
     told: Steer | None = "resume"
     """What the running ones last heard. None if that is not known."""
+    held: AnyWait | None = None
+    """What stops some of them, would stop the others too, and takes the owner to mend."""
+    asking: bool = False
+    """Some wait for an approval."""
+    taken_back: tuple[str, ...] = ()
+    """What the owner has undone meanwhile, as corrections for when they have ended."""
+
+    @property
+    def root(self) -> Wait:
+        return self.held or self
+
+    def retry(self, scope: Scope, how: Retry) -> Scope | None:
+        return self.held.retry(scope, how) if self.held else None
 
 
 class AfterFault(Wait):
@@ -283,6 +311,8 @@ class ForFix(ForModel):
 
     kind = "mend"
     needs_owner = True
+    is_of_request: bool = False
+    """It is this request that the model will not take, and others may do."""
 
 
 class ForBudget(ForModel):

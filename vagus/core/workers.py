@@ -1,21 +1,48 @@
 """A task that waits for its workers: which of them run, and what they must be told."""
 
-from vagus.core.base import digest
+from vagus.core.base import Value, digest
 from vagus.core.loop import Loop
+from vagus.core.scope import Scope
 from vagus.core.stubs import Mustered
 from vagus.core.task import Planning, Starting, TaskState
-from vagus.core.waits import ForWorkers, Steer
+from vagus.core.waits import ForApproval, ForBudget, ForWorkers, Steer, Wait
 
 DELEGATE = "delegate"
 
 
+class Renewal(Value):
+    """What a parent that was retried tells its workers. A repeat changes nothing."""
+
+    retries: int
+    allowances: int
+    budget: float | None
+    confined: bool
+
+
 def worker_id(call: str, place: int) -> str:
     """A run that starts from an earlier state then makes no second one."""
-    return digest(call, place)[:10]
+    return digest(call, place)[:12]
 
 
-def progress(ended: int, count: int) -> str:
-    return f"Waiting for its workers: {ended} of {count} have ended"
+def delegation(task: TaskState) -> str | None:
+    """The id of the `delegate` that it is making, also before and after it waits."""
+    first = task.loop.pending[0] if task.loop.pending else None
+    return first.id if first and first.tool == DELEGATE else None
+
+
+def is_asking(wait: Wait | None) -> bool:
+    return isinstance(wait, ForApproval) or (isinstance(wait, ForWorkers) and wait.asking)
+
+
+def worded(wait: ForWorkers) -> ForWorkers:
+    if wait.held:
+        # It stays the same while they are held, as each new text is a message to the owner.
+        left = f"{wait.count - wait.started:,} of its {wait.count:,} goals are yet to start"
+        return wait.but(text=f"Its workers are held up, and {left}. {wait.held.text}")
+    ended = max(wait.started - len(wait.running), 0)
+    text = f"Waiting for its workers: {ended:,} of {wait.count:,} have ended"
+    asking = ". Some need your approval: vagus approvals"
+    return wait.but(text=text + asking if wait.asking else text)
 
 
 def steer_for(task: TaskState) -> Steer:
@@ -25,28 +52,52 @@ def steer_for(task: TaskState) -> Steer:
     return "pause" if task.paused else "resume"
 
 
+def grants_id(scope: Scope, wait: ForWorkers) -> str | None:
+    return None if scope.confined else scope.shared_grants or wait.share.call
+
+
 def take_muster(task: TaskState, mustered: Mustered) -> TaskState:
-    if (wait := task.workers) is None:
-        return task
-    running = (*mustered.running, *(each.id for each in mustered.new))
-    started = wait.started + len(mustered.new)
-    if not running and (started == wait.count or wait.told == "cancel"):
-        return task.waiting(None)
-    text = progress(started - len(running), wait.count)
-    return task.waiting(
-        wait.but(text=text, started=started, running=running, starting=mustered.new)
+    """The same value if nothing has changed."""
+    wait, scope = task.workers, task.scope
+    assert wait
+    more = mustered.passed + len(mustered.new)
+    scope = scope.but(workers_started=scope.workers_started + more + mustered.their_workers)
+    # A correction may have ended its grants.
+    if steer_for(task) != "cancel":
+        scope = scope.but(grants=tuple(dict.fromkeys(scope.grants + mustered.grants)))
+    running = tuple(dict.fromkeys((*mustered.running, *(each.id for each in mustered.new))))
+    if not running and (wait.started + more == wait.count or wait.told == "cancel"):
+        corrections = task.corrections + wait.taken_back
+        return task.with_scope(scope).but(corrections=corrections).waiting(None)
+    # One that the owner has rewound and left paused stays so, unless all must end.
+    has_found = not set(mustered.running) <= set(wait.running)
+    must_tell = has_found and (mustered.passed or wait.told == "cancel")
+    now = wait.but(
+        started=wait.started + more,
+        running=running,
+        starting=mustered.new,
+        told=None if must_tell else wait.told,
+        held=mustered.held,
+        asking=mustered.asking,
     )
+    if now == wait and scope == task.scope:
+        return task
+    return task.with_scope(scope).waiting(worded(now))
 
 
 def to_start(task: TaskState, wait: ForWorkers) -> list[TaskState]:
     """They have its rights, and none of what it took over from a chat or an earlier task."""
-    scope = task.scope.but(handed=(), chat_row=None, continues=None)
+    scope = task.scope.but(handed=(), chat_row=None, continues=None, workers_started=0)
+    scope = scope.but(shared_grants=grants_id(scope, wait))
     return [
         TaskState(
             goal=new.goal,
-            phase=Starting(steps=(new.goal,), then=Planning()),
+            phase=Starting(then=Planning()),
             loop=Loop(
-                scope=scope.but(id=new.id, shares=(*scope.shares, wait.share.but(worker=new.id)))
+                scope=scope.but(
+                    id=new.id,
+                    shares=(*scope.shares, wait.share.but(worker=new.id, place=new.place)),
+                )
             ),
             parent=task.id,
             depth=task.depth + 1,
@@ -61,3 +112,40 @@ def take_start(task: TaskState, all_are_new: bool) -> TaskState:
     if (wait := task.workers) is None:
         return task
     return task.waiting(wait.but(starting=(), told=wait.told if all_are_new else None))
+
+
+def retried(task: TaskState) -> TaskState:
+    """Its next muster finds that they are behind."""
+    if (wait := task.workers) is None:
+        return task
+    share = wait.share.but(retries=wait.share.retries + 1)
+    return task.waiting(worded(wait.but(share=share, held=None)))
+
+
+def renewal_from(scope: Scope, wait: ForWorkers) -> Renewal:
+    return Renewal(
+        retries=wait.share.retries,
+        allowances=scope.allowances,
+        budget=scope.budget,
+        confined=scope.confined,
+    )
+
+
+def take_renewal(task: TaskState, renewal: Renewal) -> TaskState:
+    scope, wait = task.scope, task.wait.root if task.wait else None
+    if not scope.is_worker or scope.shares[-1].retries == renewal.retries:
+        return task
+    scope = scope.but(shares=(*scope.shares[:-1], scope.shares[-1].but(retries=renewal.retries)))
+    # One that was confined by itself has lost the budget, and any other retry needs no proof.
+    is_for_budget = isinstance(wait, ForBudget) and wait.account == "task"
+    if is_for_budget or renewal.confined or not scope.confined:
+        scope = scope.but(allowances=renewal.allowances, budget=renewal.budget)
+    task = retried(task.with_scope(scope).but(settings_changed=True))
+    return task.waiting(None) if task.wait and task.wait.ends_with_settings else task
+
+
+def take_undoing(task: TaskState, text: str) -> TaskState:
+    """It is a correction, but no reason to stop the workers."""
+    if (wait := task.workers) is None:
+        return task.but(corrections=(*task.corrections, text))
+    return task.waiting(wait.but(taken_back=(*wait.taken_back, text)))

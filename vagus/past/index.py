@@ -103,9 +103,14 @@ class Index:
                 del self._tasks[id]
                 self.drop(id)
         new = [row for row in found if self._tasks.get(row.id) != row.updated]
+        # An order is read once, when the last of its workers and sub-tasks has ended.
+        going_on = select(tasks.c.family).where(~tasks.c.ended)
+        skipped = {row.family for row in await self._db.rows(going_on)} if new else set()
         for at in range(0, len(new), AT_ONCE):
             some = new[at : at + AT_ONCE]
-            works = await self._records.orders({row.family for row in some})
+            families = {row.family for row in some} - skipped
+            skipped |= families
+            works = await self._records.orders(families)
             await self._add([work for work in works if not work.scope.handed])
             await self._add_turns([w.scope.message or "" for w in works if w.scope.handed])
             self._tasks |= {row.id: row.updated for row in some}

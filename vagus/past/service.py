@@ -47,6 +47,8 @@ class PastWork:
         self, scope: Scope, words: str, now: datetime, only_if_asked: bool
     ) -> tuple[str, ...]:
         """For a prompt. They hold no outside text, so they taint nothing."""
+        if scope.is_worker:
+            return ()
         question = question_in(words[:MAX_QUERY_CHARACTERS], now.date())
         if not question.is_of_its_work and (only_if_asked or scope.trigger or not question.terms):
             return ()

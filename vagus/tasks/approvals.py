@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from vagus.core.base import JsonObject, one_line
+from vagus.core.loop import Approved
 from vagus.core.orders import Answer, LiteralCall
 from vagus.core.task import TaskView
 from vagus.core.transcript import call_place
@@ -10,6 +11,7 @@ from vagus.core.views import ApprovalInfo, AskedCall
 from vagus.core.waits import ApprovalRequest, ForApproval
 from vagus.errors import ConflictError, NotFoundError, VagusError
 from vagus.store.store import Store
+from vagus.tasks.leave import Leave
 from vagus.tasks.service import TaskService
 
 
@@ -17,6 +19,10 @@ from vagus.tasks.service import TaskService
 class Approvals:
     store: Store
     tasks: TaskService
+
+    @property
+    def leave(self) -> Leave:
+        return Leave(self.store, self.tasks)
 
     async def describe(self, view: TaskView) -> ApprovalInfo:
         assert isinstance(view.wait, ForApproval)
@@ -71,6 +77,10 @@ class Approvals:
                 await tasks.withdraw_answer(view, given.call)
             raise
         await tasks.close_approval(given.call, asking[0].stamp)
+        if view.scope.is_worker and first.answer != "deny":
+            # Ahead of the worker, or the owner would next be asked what this has settled.
+            kept = Approved(request=view.wait.request, answer=first.answer, starting=first.starting)
+            await self.leave.keep(view.scope, kept)
         if not is_ours and first.answer != given.answer:
             raise _too_late(first)
 

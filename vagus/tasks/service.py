@@ -9,11 +9,11 @@ from typing import get_args
 from vagus.core import status
 from vagus.core.agent import AgentState
 from vagus.core.base import Value, parse
-from vagus.core.orders import DEFAULT_AGENT, LAST_TASK, Order, Remark
+from vagus.core.orders import DEFAULT_AGENT, LAST_TASK, Order, Remark, Retry
 from vagus.core.scope import scope_of
-from vagus.core.task import task_for
+from vagus.core.task import TaskView, task_for
 from vagus.core.views import Accepted, StepInfo, StepStatus, TaskInfo
-from vagus.core.waits import ForReply, Steer
+from vagus.core.waits import ForReply, ForWorkers, Steer
 from vagus.errors import ConflictError, NotFoundError
 from vagus.mind.agents import Agents
 from vagus.recovery.service import Recovery
@@ -126,6 +126,29 @@ class TaskService:
             f"Task {task} has not started. Is a worker running? Try `vagus doctor`."
         )
 
+    async def retry(self, task: str, how: Retry) -> None:
+        """That of a worker goes to the task that speaks for it, so that all go on."""
+        view = (await self.require(task)).view
+        if not (view.outcome or (view.wait and view.wait.retry(view.scope, Retry()))):
+            raise ConflictError(f"Task {task} has nothing to retry. {view.doing}")
+        while parent := await self._held_up_by(view):
+            view = parent
+        await self.signal_task(view.scope.id, "retry", how)
+
+    async def _held_up_by(self, view: TaskView) -> TaskView | None:
+        """A worker's parent, which takes a moment to notice."""
+        if not (view.scope.is_worker and view.parent and view.wait and view.wait.root.needs_owner):
+            return None
+        for _ in range(SIGNAL_SECONDS * 5):
+            parent = (await self.require(view.parent)).view
+            wait = parent.wait
+            if not (isinstance(wait, ForWorkers) and view.scope.id in wait.running):
+                break
+            if wait.held:
+                return parent
+            await asyncio.sleep(0.2)
+        return None
+
     async def wake_those_awaiting(self, body: str) -> None:
         for task in await self.store.tasks.awaiting_body(body):
             await self.try_signal(task, "wake")
@@ -177,7 +200,7 @@ class TaskService:
 
 def describe(stored: StoredTask) -> TaskInfo:
     view, scope = stored.view, stored.view.scope
-    waits_for = view.wait.kind if view.wait and view.status == "waiting" else None
+    waits_for = view.wait.root.kind if view.wait and view.status == "waiting" else None
     current: StepStatus = view.outcome.status if view.outcome else "active"
     return TaskInfo(
         id=scope.id,

@@ -56,11 +56,12 @@ def summary_for_model(
     if scope.requester.kind == "guest" and scope.requester != requester:
         return StackedTask(id=scope.id, goal=f"A guest's order on {scope.body}", status=view.status)
     # A fault's words come through Temporal unsealed.
-    if is_tainted or not (scope.tainted_by or isinstance(view.wait, AfterFault)):
+    is_fault = view.wait is not None and isinstance(view.wait.root, AfterFault)
+    if is_tainted or not (scope.tainted_by or is_fault):
         return summary(task, requester)
     is_own = scope.trusted_goal and (scope.id == scope.family or not scope.tainted_by)
     goal = one_line(task.goal) if is_own else "A task that follows outside text"
     doing = [f"step {view.step + 1} of {len(task.steps)}."] if task.steps else []
     if view.wait and requester.kind != "guest":
-        doing.append(f"It waits for: {view.wait.kind}.")
+        doing.append(f"It waits for: {view.wait.root.kind}.")
     return StackedTask(id=scope.id, goal=goal, status=view.status, doing=" ".join(doing))

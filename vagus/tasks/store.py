@@ -18,6 +18,8 @@ from vagus.store.tables import approval_answers, now, plans, tasks
 _GOAL = select(tasks.c.goal).where(tasks.c.id == bindparam("id"))
 _REWRITE = update(tasks).where(tasks.c.id == bindparam("task"), tasks.c.stamp <= bindparam("at"))
 _UNSTARTED = ~tasks.c.ended & (tasks.c.stamp == 0)
+# Within a JSON string these quotes would be escaped, so no text can pass for it.
+_IS_WORKER = '"shares":[{'
 _SHOWN = [column for column in tasks.c if column.name != "state"]
 
 
@@ -101,9 +103,10 @@ class Tasks:
         row = await self._db.row(_GOAL, id=task)
         return row.goal if row else ""
 
-    async def newest_open(self, agent: str, count: int) -> list[StoredTask]:
+    async def newest_open(self, agent: str, count: int, workers: bool = False) -> list[StoredTask]:
         other = tasks.alias()
         newest = select(other.c.id).where(~other.c.ended, other.c.agent == agent)
+        newest = newest if workers else newest.where(~other.c.view.contains(_IS_WORKER))
         newest = newest.order_by(other.c.created.desc()).limit(count)
         return (await self._find(tasks.c.id.in_(newest)))[::-1]
 
@@ -122,6 +125,9 @@ class Tasks:
 
     async def family_of(self, task: str) -> list[StoredTask]:
         return await self._find(_in_family_of(task))
+
+    async def open_in(self, family: str) -> list[StoredTask]:
+        return await self._find((tasks.c.family == family) & ~tasks.c.ended)
 
     async def of_families(self, families: Collection[str]) -> list[StoredTask]:
         return await self._find(tasks.c.family.in_(families))

@@ -110,7 +110,9 @@ class Targets:
         effects = await self.store.effects.of_turn(id)
         started = await self.store.tasks.named(tuple({effect.task for effect in effects}))
         taints = [saved.tainted_by, *(task.view.scope.tainted_by for task in started)]
-        open_tasks = await self.store.tasks.newest_open(chat.place.agent, OPEN_TASKS_READ)
+        open_tasks = await self.store.tasks.newest_open(
+            chat.place.agent, OPEN_TASKS_READ, workers=True
+        )
         return Target(
             Subject(id=id, kind="turn", title=one_line(words.text, TITLE_CHARACTERS)),
             effects,

@@ -25,6 +25,8 @@ async def undo(
     undos, scope = context.services.undos, context.scope
     if scope.requester.kind != "owner":
         raise VagusError("Only the owner can undo.")
+    if scope.is_worker:
+        raise VagusError("A worker cannot undo. Say in your result what should be taken back.")
     request = UndoRequest(id=id.strip() or None, last=last or None, redo=redo)
     words = await context.services.store.conversations.message(scope.message or "")
     if (target := await undos.find(request, words)) is None:

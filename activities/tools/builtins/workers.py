@@ -7,12 +7,12 @@ from pydantic import Field
 from activities.tools.builtins.context import BrainContext
 from activities.tools.builtins.offer import built_in, for_strong_model
 from activities.workers import Report, reports
-from vagus.core.budget import left_for
+from vagus.core.limits import Limits
 from vagus.core.orders import Text
 from vagus.core.permission import SCRIPTS
-from vagus.core.scope import Share
+from vagus.core.scope import Scope, Share
 from vagus.core.waits import ForTask, ForWorkers
-from vagus.core.workers import progress, worker_id
+from vagus.core.workers import worded
 from vagus.errors import VagusError
 
 AT_ONCE, MOST_AT_ONCE = 8, 32
@@ -31,48 +31,34 @@ async def delegate(
         context.wait = ForTask(text="Waiting for a task to run the workers")
         return []
     found = await reports(context.services.store, context.id, len(goals))
-    if found.all_ended:
+    if found and found.all_ended:
         context.workers = found.scopes
         return found.results
-    context.wait = ForWorkers(
-        text=progress(0, len(goals)),
+    scope, limits = context.scope, context.services.live.settings
+    allowed = scope.shares[-1].workers if scope.is_worker else limits.max_workers
+    allowed -= scope.workers_started
+    # If some have started, it has been past the limits, and they may count against it by now.
+    if not found:
+        _keep_to_limits(scope, limits, len(goals), allowed)
+    share = Share(
         call=context.id,
-        count=len(goals),
-        at_once=at_once,
-        share=await _share(context, len(goals), at_once),
+        # Those that run together cannot spend it all, so their parent can still go on.
+        parts=min(len(goals), at_once) + 1,
+        workers=max(allowed // len(goals) - 1, 0),
     )
+    context.wait = worded(ForWorkers(text="", count=len(goals), at_once=at_once, share=share))
     return []
 
 
-async def _share(context: BrainContext, count: int, at_once: int) -> Share:
-    """Those that run together cannot spend all that is left, so their parent can still go on."""
-    scope, limits = context.scope, context.services.live.settings
+def _keep_to_limits(scope: Scope, limits: Limits, count: int, allowed: int) -> None:
     if len(scope.shares) >= limits.max_worker_depth:
         raise VagusError(
             f"Workers go no deeper than {limits.max_worker_depth} (VAGUS_MAX_WORKER_DEPTH). "
             "Do this work yourself."
         )
-    allowed = scope.shares[-1].workers if scope.shares else limits.max_workers
-    allowed -= await _workers_so_far(context, count)
     if count > allowed:
         raise VagusError(
             f"That is {count:,} workers, and this task may start {max(allowed, 0):,} more "
             f"(VAGUS_MAX_WORKERS is {limits.max_workers:,} for the whole order). "
             "Give each worker more to do, or do the work in a script."
         )
-    left = left_for(scope, limits, await context.services.store.ledger.spent(scope))
-    parts = min(count, at_once) + 1
-    return Share(
-        call=context.id,
-        tokens=left.tokens // parts,
-        cost=left.cost / parts,
-        workers=(allowed - count) // count,
-    )
-
-
-async def _workers_so_far(context: BrainContext, count: int) -> int:
-    """Without this call's own, which a reset may have left."""
-    own = {worker_id(context.id, at) for at in range(count)}
-    below = (await context.services.tasks.lineage(context.scope.id))[1:]
-    shares = (task.view.scope.shares for task in below)
-    return sum(1 for each in shares if each and own.isdisjoint(share.worker for share in each))

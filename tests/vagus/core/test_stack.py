@@ -139,8 +139,8 @@ def test_a_replacement_takes_the_place_of_the_task_that_it_replaces():
 def test_a_sub_task_that_its_task_no_longer_claims_is_disowned():
     stack = (Slot("house", child="wood"), Slot("wood"))
 
-    assert stacks.disowned(stack, claim("house")) == "wood"
-    assert stacks.disowned(stack, claim("house", child="wood")) is None
+    assert stacks.disowned(stack, claim("house")) == ["wood"]
+    assert stacks.disowned(stack, claim("house", child="wood")) == []
 
 
 def test_a_claim_from_before_the_one_that_a_repair_found_is_stale():
