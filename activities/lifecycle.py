@@ -22,7 +22,7 @@ from vagus.core.scope import Scope
 from vagus.core.task import Outcome, TaskState, TaskView
 from vagus.core.transcript import calls_in, is_quiet, step_results
 from vagus.core.views import ApprovalInfo
-from vagus.core.waits import ForApproval, ForReply, Look, Wait
+from vagus.core.waits import ApprovalRequest, ForApproval, ForReply, Look, Wait
 from vagus.devices.router import Router
 from vagus.sdk.protocol import Message
 from vagus.store.store import Store
@@ -203,6 +203,9 @@ class Lifecycle:
         wait = await self.store.events.wait(call)
         left = (wait.deadline - now()).total_seconds() if wait and not wait.event else 0
         return max(left, 0.001) if left > 0 else None
+
+    async def may_be_allowed(self, request: ApprovalRequest) -> bool:
+        return await self.approvals.leave.may_cover(request)
 
     def now(self) -> datetime:
         return now()
