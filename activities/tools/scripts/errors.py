@@ -18,6 +18,10 @@ _HINTS = {
 }
 
 
+def was_killed(error: MontyError) -> bool:
+    return isinstance(error, MontyCrashedError) and not error.timed_out
+
+
 def explained(error: MontyError) -> str:
     if isinstance(error, MontyCrashedError):
         return "It ran out of time or memory, and was ended. Do less at a time."

@@ -20,7 +20,7 @@ from pydantic_monty import (
     TimeZone,
 )
 
-from activities.tools.scripts.errors import explained
+from activities.tools.scripts.errors import explained, was_killed
 from activities.tools.scripts.values import Export, as_result, with_ids
 from vagus.core.loop import MOST_SIDE_BY_SIDE
 from vagus.core.transcript import Answered, ScriptBegun, ScriptTurn, ToolCall
@@ -57,6 +57,8 @@ class Wanted(NamedTuple):
 class Ending:
     returned: str = ""
     error: str | None = None
+    was_killed: bool = False
+    """Its process died, perhaps through no fault of its own, so another may get further."""
 
 
 class LimitError(Exception):
@@ -87,7 +89,7 @@ class Interpreter:
         except LimitError as error:
             self.ending = Ending(error=str(error))
         except MontyError as error:
-            self.ending = Ending(error=explained(error))
+            self.ending = Ending(error=explained(error), was_killed=was_killed(error))
 
     async def variable(self, name: str) -> object:
         """Of a script that has ended. Raises MontyError."""
