@@ -5,7 +5,7 @@ key, or a value that has been parted from its name."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from bodies.desktop.contents import MARGIN_CHARACTERS
@@ -38,6 +38,17 @@ def excerpts(text: str, spans: Sequence[Span], cache: Path) -> list[str]:
         for first, last in keys_in(text[start:end], rules)
     ]
     return [_excerpt(text, span, secrets, rules) for span in spans]
+
+
+def masked_cells(text: str, cache: Path) -> Callable[[list[str]], list[str]]:
+    """For the rows of this table, in which a heading may be all that shows a cell for a secret."""
+    rules = cache if _MAY_BE_A_VENDORS.search(text) else None
+    secrets = {text[start:end] for start, end in keys_in(text, rules)}
+
+    def masked(cell: str) -> str:
+        return BARE_MASK if cell.strip() in secrets and not keys_in(cell, rules) else cell
+
+    return lambda row: [masked(cell) for cell in row] if secrets else row
 
 
 def _wide(span: Span) -> Span:

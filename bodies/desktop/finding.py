@@ -3,7 +3,7 @@
 import json
 import re
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -12,11 +12,18 @@ from bodies.desktop.access import Intent
 from bodies.desktop.ages import ages
 from bodies.desktop.conventions import conventions_of
 from bodies.desktop.hits import Query
-from bodies.desktop.listing import can_list, listing, most_listed
+from bodies.desktop.listing import (
+    MOST_FOR_A_SCRIPT,
+    Listed,
+    can_list,
+    entries,
+    listing,
+    most_listed,
+)
 from bodies.desktop.matching import expand
 from bodies.desktop.place import Place
 from bodies.desktop.saving import file_to_write
-from bodies.desktop.searching import Search, is_named
+from bodies.desktop.searching import Found, Search, is_named
 from bodies.desktop.writing import changes_files, write
 from vagus import Body, CallContext, NeedsApproval
 from vagus.sdk import Settings
@@ -36,14 +43,16 @@ def add_tools(body: Body, settings: Settings) -> None:
     def check_search(path: str = ".", *, call: CallContext) -> NeedsApproval | None:
         return access.check(settings, call, lambda place: _to_search(place, path))
 
-    @body.tool(effect="read", group="files", confines=True, check=check_list)
-    def list_files(path: str = ".", pattern: str = "", *, call: CallContext) -> str:
+    reads: dict[str, Any] = {"effect": "read", "group": "files", "confines": True}
+
+    @body.tool(**reads, check=check_list, returns=list[Listed])
+    def list_files(path: str = ".", pattern: str = "", *, call: CallContext) -> str | list[Listed]:
         """List a folder. A pattern such as *.txt also looks in subfolders."""
         place = Place(settings, call)
         access.require(place, _to_list(place, path))
-        return listing(place, path, pattern)
+        return (entries if call.scripted else listing)(place, path, pattern)
 
-    @body.tool(effect="read", outside=True, group="files", confines=True, check=check_search)
+    @body.tool(**reads, outside=True, check=check_search, returns=Found)
     def search_files(
         text: str,
         path: str = ".",
@@ -53,13 +62,16 @@ def add_tools(body: Body, settings: Settings) -> None:
         include_ignored: bool = False,
         *,
         call: CallContext,
-    ) -> str:
+    ) -> str | Found:
         """Find the lines that contain text, in all files and documents under path.
 
         pattern picks files, such as *.py. Only a regex minds letter case. context is lines around
         each. What .gitignore names is passed over."""
         place, path = Place(settings, call), path.strip() or "."
         access.require(place, _to_search(place, path))
+        if call.scripted:
+            query = Query(text, regex, context, whole_lines=True)
+            return Search(place, query, path, MOST_FOR_A_SCRIPT).matches(pattern, include_ignored)
         found = Search(place, Query(text, regex, context), path).run(pattern, include_ignored)
         is_for_names = _FILE_PATTERN.fullmatch(text.strip()) and not (regex or pattern)
         if is_for_names and found.startswith("0 lines") and ".*" not in text.rstrip("*"):

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypedDict
 
 import regex
 
@@ -25,7 +26,10 @@ _TYPESET = {" ": "[ \xa0\u202f]", "'": "['\u2018\u2019]", '"': '["\u201c\u201d]'
 
 
 class Query:
-    def __init__(self, text: str, is_regex: bool = False, context: int = 0) -> None:
+    def __init__(
+        self, text: str, is_regex: bool = False, context: int = 0, whole_lines: bool = False
+    ) -> None:
+        self.whole_lines = whole_lines
         self.text, self.is_regex, self.context = plain(text).strip("\n"), is_regex, context
         if not self.text.strip() or ("\n" in self.text and not is_regex):
             raise VagusError("text must be some words from one line. To see names, use list_files.")
@@ -55,6 +59,15 @@ class Query:
             at, number = end + 1, number + 1
 
 
+class Match(TypedDict):
+    path: str
+    line: int
+    text: str
+    place: str
+    before: list[str]
+    after: list[str]
+
+
 @dataclass
 class Hits:
     """In one file."""
@@ -64,19 +77,27 @@ class Hits:
     kept: list[int] = field(default_factory=list)
     """The numbers of the first few."""
     lines: dict[int, str] = field(default_factory=dict)
-    """Those and their context, as they are shown."""
+    """Those and their context, as they are shown. Whole lines are bare."""
+    places: dict[int, str] = field(default_factory=dict)
 
     def keep(
         self,
         text: str,
         found: dict[int, int],
-        context: int,
+        query: Query,
         place_at: Callable[[int], str],
         cache: Path,
     ) -> None:
         """`found` has what `lines_in` gives."""
+        context = query.context
         spans = {n: span for hit in found.items() for n, span in _around(text, *hit, context)}
-        spans = {n: _clipped(text, spans[n], found.get(n, 0)) for n in sorted(spans)}
+        spans = dict(sorted(spans.items()))
+        self.kept += found
+        if query.whole_lines:
+            self.lines |= zip(spans, excerpts(text, list(spans.values()), cache), strict=True)
+            self.places |= {number: place_at(at) for number, at in found.items()}
+            return
+        spans = {n: _clipped(text, span, found.get(n, 0)) for n, span in spans.items()}
         shown = excerpts(text, list(spans.values()), cache)
         for (number, (start, end)), line in zip(spans.items(), shown, strict=True):
             before = "… " if start > 0 and text[start - 1] != "\n" else ""
@@ -87,7 +108,18 @@ class Hits:
                 self.lines[number] = f"{self.name}:{number}{place}: {line}"
             else:
                 self.lines.setdefault(number, f"{self.name}-{number}- {line}")
-        self.kept += found
+
+    def matches(self, context: int) -> Iterator[Match]:
+        lines = self.lines
+        for at in self.kept:
+            yield Match(
+                path=self.name,
+                line=at,
+                text=lines[at],
+                place=self.places[at],
+                before=[lines[n] for n in range(at - context, at) if n in lines],
+                after=[lines[n] for n in range(at + 1, at + context + 1) if n in lines],
+            )
 
     def added_by(self, hit: int, context: int) -> str:
         """What showing this one adds to those before it."""

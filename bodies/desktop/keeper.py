@@ -1,8 +1,9 @@
 """Runs one command for the body, as a program of its own: keeper.py LOG COMMAND...
 
 When its input closes, as it does if the body is killed, it kills the command and its children.
-It prints the exit code, whether something is left running, and then the output. What a program
-in the background prints after that goes to LOG. It starts for each command, so it loads little."""
+It prints the exit code, whether something is left running, the bytes left out, and then the output.
+What a program in the background prints after that goes to LOG. It starts for each command, so it
+loads little."""
 
 import os
 import subprocess
@@ -17,7 +18,7 @@ DRAIN_SECONDS = 1.0
 
 class Output:
     def __init__(self) -> None:
-        self._kept, self._dropped = bytearray(), 0
+        self._kept, self.dropped = bytearray(), 0
         self._log: int | None = None
         self._lock = threading.Lock()
 
@@ -27,11 +28,11 @@ class Output:
                 self._kept += data
                 if (extra := len(self._kept) - 2 * KEPT_BYTES) > 0:
                     del self._kept[KEPT_BYTES : KEPT_BYTES + extra]
-                    self._dropped += extra
+                    self.dropped += extra
                 self._add_to_log(data)
 
     def so_far(self) -> bytes:
-        gap = f"\n[{self._dropped:,} bytes left out]\n".encode() if self._dropped else b""
+        gap = f"\n[{self.dropped:,} bytes left out]\n".encode() if self.dropped else b""
         return bytes(self._kept[:KEPT_BYTES] + gap + self._kept[KEPT_BYTES:])
 
     def go_on_in(self, log: str) -> None:
@@ -98,7 +99,8 @@ def main(log: str, *words: str) -> None:
     if is_open := reading.is_alive():
         output.go_on_in(log)
     try:
-        sys.stdout.buffer.write(b"%d %d\n%b" % (code, is_open and command.pid, output.so_far()))
+        heading = b"%d %d %d\n" % (code, is_open and command.pid, output.dropped)
+        sys.stdout.buffer.write(heading + output.so_far())
         sys.stdout.close()
         os.close(1)
     except OSError:

@@ -7,16 +7,27 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import accumulate
+from operator import itemgetter
 from pathlib import Path
+from typing import TypedDict
 
-from bodies.desktop.matching import Scan, expand, filter_for
+from bodies.desktop.matching import SCAN_SECONDS, Scan, expand, filter_for
 from bodies.desktop.paging import Room
 from bodies.desktop.place import Entry, Place, leads_to_a_folder
 from bodies.desktop.wording import count, some
 from vagus import VagusError
 
 MOST_FOR_A_MODEL, MOST_FOR_A_PROGRAM = 1_000, 10_000
+MOST_FOR_A_SCRIPT = 100_000
 KINDS_SHOWN = 8
+
+
+class Listed(TypedDict):
+    path: str
+    name: str
+    is_folder: bool
+    size: int
+    modified: str
 
 
 def can_list(path: Path) -> bool:
@@ -24,23 +35,58 @@ def can_list(path: Path) -> bool:
 
 
 def most_listed(place: Place) -> int:
+    if place.call.scripted:
+        return MOST_FOR_A_SCRIPT
     return MOST_FOR_A_PROGRAM if place.call.room is None else MOST_FOR_A_MODEL
+
+
+def entries(place: Place, path: str, pattern: str) -> list[Listed]:
+    """For a script: all of them, or an error."""
+    scan = Scan(place)
+    _, found, _ = _found(place, scan, path, pattern, MOST_FOR_A_SCRIPT)
+    if scan.cut_short or len(found) > MOST_FOR_A_SCRIPT:
+        raise VagusError(
+            f"A listing holds up to {MOST_FOR_A_SCRIPT:,} names, found within {SCAN_SECONDS:g} s. "
+            "Start from a deeper folder, or narrow the pattern."
+        )
+    listed = (_listed(place, each) for each in found)
+    return sorted(filter(None, listed), key=itemgetter("path"))
+
+
+def _listed(place: Place, each: Entry | Path) -> Listed | None:
+    """None if it has gone meanwhile."""
+    try:
+        status = _status(place, path := Path(each))
+    except FileNotFoundError:
+        return None
+    is_folder = _is_a_folder(place, each)
+    return Listed(
+        path=place.show(path),
+        name=path.name,
+        is_folder=is_folder,
+        size=0 if is_folder else status.st_size,
+        modified=_changed(status).isoformat(timespec="seconds"),
+    )
+
+
+def _found(
+    place: Place, scan: Scan, path: str, pattern: str, most: int
+) -> tuple[Path, Sequence[Entry | Path], str]:
+    """Where it looked, what is there, and the pattern if that counted."""
+    root = place.target(place.locate(path := path.strip() or "."))
+    if not root.is_dir():
+        return root, expand(place, [path], most + 1), ""
+    if not can_list(root):
+        raise VagusError(f"{place.show(root)} cannot be listed: permission denied.")
+    if pattern.strip() in ("", "*"):
+        return root, scan.children(root), ""
+    return root, [*scan.below(root, filter_for(pattern, root))], pattern
 
 
 def listing(place: Place, path: str, pattern: str = "", most: int | None = None) -> str:
     """All are counted, but only the `most` that are shown cost a look at the disk."""
-    scan, path = Scan(place), path.strip() or "."
-    most = most or most_listed(place)
-    root = place.target(place.locate(path))
-    found: Sequence[Entry | Path]
-    if not root.is_dir():
-        found, pattern = expand(place, [path], most + 1), ""
-    elif not can_list(root):
-        raise VagusError(f"{place.show(root)} cannot be listed: permission denied.")
-    elif pattern.strip() in ("", "*"):
-        found, pattern = scan.children(root), ""
-    else:
-        found = [*scan.below(root, filter_for(pattern, root))]
+    scan, most = Scan(place), most or most_listed(place)
+    root, found, pattern = _found(place, scan, path, pattern, most)
     folders: list[Entry | Path] = []
     files: list[Entry | Path] = []
     for each in found:
@@ -80,10 +126,17 @@ def _kinds(files: Sequence[Entry | Path]) -> str:
 
 def _described(place: Place, file: Path) -> str:
     try:
-        status = file.lstat()
-        if stat.S_ISLNK(status.st_mode) and file.exists() and place.may_follow(file):
-            status = file.stat()
+        status = _status(place, file)
     except OSError:
         return place.show(file)
-    changed = datetime.fromtimestamp(max(status.st_mtime, 86_400))
-    return f"{place.show(file)} ({count(status.st_size, 'byte')}, {changed:%Y-%m-%d})"
+    return f"{place.show(file)} ({count(status.st_size, 'byte')}, {_changed(status):%Y-%m-%d})"
+
+
+def _status(place: Place, file: Path) -> os.stat_result:
+    status = file.lstat()
+    is_followed = stat.S_ISLNK(status.st_mode) and file.exists() and place.may_follow(file)
+    return file.stat() if is_followed else status
+
+
+def _changed(status: os.stat_result) -> datetime:
+    return datetime.fromtimestamp(max(status.st_mtime, 86_400))

@@ -7,7 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import translate
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Annotated
 
@@ -161,8 +161,8 @@ class Scan:
 
 def expand(place: Place, texts: list[str], limit: int | None = None) -> list[Path]:
     """All that is named, with up to `limit` for each pattern. Every plain name must exist, and
-    something must match."""
-    if not texts:
+    something must match. But to a script, an empty list or folder is no mistake."""
+    if not texts and not place.call.scripted:
         raise VagusError(f"paths is empty. The folder holds: {place.contents(place.folder)}.")
     scan = Scan(place)
     found: list[Path] = []
@@ -176,7 +176,7 @@ def expand(place: Place, texts: list[str], limit: int | None = None) -> list[Pat
                 raise place.missing(path)
     if scan.cut_short:
         raise VagusError("That pattern covers too many folders. Start it from a deeper one.")
-    if not found:
+    if not found and not (place.call.scripted and all(_is_open_ended(place, t) for t in texts)):
         first = place.target(place.locate((alternatives(texts[0]) or texts)[0]))
         folder = next(above for above in first.parents if above.is_dir())
         raise VagusError(
@@ -184,3 +184,9 @@ def expand(place: Place, texts: list[str], limit: int | None = None) -> list[Pat
             f"The folder {place.show(folder)} holds: {place.contents(folder)}."
         )
     return list(dict.fromkeys(found))
+
+
+def _is_open_ended(place: Place, text: str) -> bool:
+    """Whether it has a * below a folder that is there."""
+    fixed = takewhile(lambda name: "*" not in name and "{" not in name, Path(text).parts)
+    return "*" in text and place.locate(str(Path(*fixed))).is_dir()

@@ -1,6 +1,7 @@
 """As many of a text's lines as fit in a result, with their numbers and the way to go on."""
 
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -89,6 +90,30 @@ def page_of(
         go_on = f"start_line={reached + 1}" if reached < last else ""
     about = f"lines {first} to {reached} of {total}{guess}"
     return Page(about, "\n".join(lines), (spans[0][0], spans[-1][1]), go_on)
+
+
+def lines_of(text: Callable[[], Iterable[Stretch]], wanted: Range, cache: Path) -> Iterator[str]:
+    """All that are wanted, bare and in pieces. Past the end there are none."""
+    counts_back = wanted.first < 0 or wanted.last < -1
+    total = _find(text(), 1)[1] if counts_back else sys.maxsize
+    first, last = (n if n > 0 else total + 1 + n for n in (wanted.first, wanted.last))
+    for stretch in text():
+        if stretch.line > last:
+            return
+        start, end = _start_of(stretch, first), _start_of(stretch, last + 1)
+        if first >= stretch.line and wanted.column > 1:
+            column = min(start + wanted.column - 1, _end_of_line(stretch.text, start))
+            start = max(edge_near(stretch.text, column, -1), start)
+        if start < end:
+            yield from excerpts(stretch.text, [(start, end)], cache)
+
+
+def _start_of(stretch: Stretch, line: int) -> int:
+    """Or the stretch's nearer end, if it does not have that line."""
+    ahead = max(line - stretch.line, 0)
+    if ahead > stretch.text.count("\n", stretch.start, stretch.end):
+        return stretch.end
+    return _after_lines(stretch.text, stretch.start, ahead)
 
 
 def _find(stretches: Iterable[Stretch], line: int) -> tuple[Stretch, int]:

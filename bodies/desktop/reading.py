@@ -12,6 +12,7 @@ from bodies.desktop.matching import Paths, expand
 from bodies.desktop.paging import Range, Room
 from bodies.desktop.place import Place
 from bodies.desktop.sections import Request, Section, View, illustrated, pages_from, section_of
+from bodies.desktop.whole_files import FileRead, read_whole_files
 from bodies.desktop.wording import cause, count, some
 from vagus import Attachment, Body, CallContext, Illustrated, NeedsApproval, VagusError
 from vagus.sdk import Settings
@@ -29,7 +30,14 @@ def add_tools(body: Body, settings: Settings) -> None:
     def check(paths: Paths, call: CallContext) -> NeedsApproval | None:
         return access.check(settings, call, lambda place: Intent(read=_targets(place, paths)[0]))
 
-    @body.tool(effect="read", outside=True, group="files", confines=True, check=check)
+    @body.tool(
+        effect="read",
+        outside=True,
+        group="files",
+        confines=True,
+        check=check,
+        returns=list[FileRead],
+    )
     def read_files(
         paths: Paths,
         start_line: int | None = None,
@@ -39,7 +47,7 @@ def add_tools(body: Body, settings: Settings) -> None:
         view: View | None = None,
         *,
         call: CallContext,
-    ) -> Illustrated:
+    ) -> Illustrated | list[FileRead]:
         """Read text, PDF, Office and mail files, and see pictures and scans. Paths may be globs.
 
         A range of lines comes with numbers, which are not part of the text; start_line=-20 is the
@@ -48,12 +56,19 @@ def add_tools(body: Body, settings: Settings) -> None:
         targets, is_all = _targets(place, paths)
         access.require(place, Intent(read=targets))
         folders = [path for path in targets if path.is_dir()]
-        if len(folders) == len(targets):
+        if len(folders) == len(targets) and not call.scripted:
             # Whoever reads a folder wants to know what it holds.
             return Illustrated("\n".join(listing(place, str(folder)) for folder in folders))
         lines = Range(start_line or 1, end_line or -1, column or 1)
         is_ranged = start_line or end_line or lines.column > 1
         request = Request(lines if is_ranged else None, pages_from(pages), view, place.cache)
+        if call.scripted:
+            if not is_all:
+                raise VagusError(f"One call reads up to {MOST_FOR_A_PROGRAM:,} files. Give fewer.")
+            # A folder that a pattern takes in is passed over. One that is named is a mistake.
+            named = {place.target(place.locate(text)) for text in paths} if folders else set()
+            files = [path for path in targets if path in named or not path.is_dir()]
+            return read_whole_files(place, files, request, READ_SECONDS)
         reading = _Reading(place, request, [path for path in targets if path not in folders])
         if folders:
             names = some([f"{place.show(folder)}/" for folder in folders], 10)

@@ -84,7 +84,7 @@ def add_tools(body: Body, settings: Settings) -> None:
 
 def _plan(place: Place, renames: list[Rename]) -> dict[Path, Path]:
     """Each file with its new name, less those that keep theirs."""
-    if not 0 < len(renames) <= MAX_RENAMES:
+    if len(renames) > MAX_RENAMES or not (renames or place.call.scripted):
         raise VagusError(f"Give from 1 to {MAX_RENAMES:,} pairs of old and new.")
     pairs: dict[int, tuple[Path, Path]] = {}
     problems: dict[int, str] = {}

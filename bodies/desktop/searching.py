@@ -6,10 +6,12 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, zip_longest
+from operator import itemgetter
 from pathlib import Path
+from typing import TypedDict
 
 from bodies.desktop.contents import Places, Stretch, document_of, is_source, kind_of, stretches_of
-from bodies.desktop.hits import Hits, Query, without_private_keys
+from bodies.desktop.hits import Hits, Match, Query, without_private_keys
 from bodies.desktop.ignoring import Ignored
 from bodies.desktop.matching import Scan, expand, filter_for, is_entered
 from bodies.desktop.paging import Room
@@ -35,6 +37,11 @@ _IGNORED = "Passed over, as hidden or in .gitignore (include_ignored searches th
 _SECRET = "Passed over, as they hold credentials"
 
 
+class Found(TypedDict):
+    matches: list[Match]
+    not_searched: list[str]
+
+
 def is_named(place: Place, path: str) -> bool:
     return os.path.lexists(place.locate(path))
 
@@ -54,17 +61,35 @@ class Search:
         self._most = most or (MOST_FOR_A_MODEL if self._room.of_a_model else MOST_FOR_A_PROGRAM)
         self._hits: list[Hits] = []
         self._documents: list[Path] = []
+        self._with_pictures: list[str] = []
         self._searched: set[str] = set()
         self._total = self._kept = 0
         self._too_slow_in = ""
         self._noted: defaultdict[str, list[str]] = defaultdict(list)
 
     def run(self, pattern: str, include_ignored: bool = False, skip: Path | None = None) -> str:
+        self._look(pattern, include_ignored, skip)
+        return self._report()
+
+    def matches(self, pattern: str, include_ignored: bool) -> Found:
+        """For a script: all of them, or an error."""
+        self._look(pattern, include_ignored, None)
+        if self._too_slow_in:
+            raise VagusError(f"The expression is too slow on {self._too_slow_in}. {self._advice()}")
+        if self._total > self._most or self._scan.cut_short:
+            raise VagusError(
+                f"A search gives up to {self._most:,} lines, found within {SEARCH_SECONDS:g} s. "
+                "Narrow the text, path or pattern."
+            )
+        found = (match for hits in self._hits for match in hits.matches(self._query.context))
+        unsearched = {*self._noted[_UNREAD], *self._noted[_SECRET], *self._with_pictures}
+        return Found(matches=sorted(found, key=itemgetter("path")), not_searched=sorted(unsearched))
+
+    def _look(self, pattern: str, include_ignored: bool, skip: Path | None) -> None:
         files = self._files(pattern.strip() or "*", include_ignored)
         self._for_each((file for file in files if file != skip), self._look_at)
         # Last, as one takes as long as hundreds of text files.
         self._for_each(self._documents, self._look_into)
-        return self._report()
 
     def _files(self, pattern: str, include_ignored: bool) -> Iterator[Path]:
         roots, ignored = self._roots, Ignored(self._place.shown_from, self._roots)
@@ -123,8 +148,10 @@ class Search:
         real = place.target(file) if file.is_symlink() else file
         if not self._is_allowed and place.is_known_secret(real):
             self._noted[_SECRET].append(name)
-        elif (kind := kind_of(file)) in ("picture", "binary"):
-            self._noted[_PICTURED if kind == "picture" else _UNREAD].append(name)
+        elif (kind := kind_of(file)) == "binary":
+            self._noted[_UNREAD].append(name)
+        elif kind == "picture":
+            self._note_pictures(name, name)
         elif is_source(file, kind):
             self._look_through(file, name, is_html=kind == "html")
         else:
@@ -145,12 +172,16 @@ class Search:
     def _look_into(self, file: Path, name: str) -> None:
         document = document_of(file, name)
         if document.scans:
-            self._noted[_PICTURED].append(f"{count(len(document.scans), 'page')} of {name}")
+            self._note_pictures(name, f"{count(len(document.scans), 'page')} of {name}")
         elif document.next_page:
-            self._noted[_PICTURED].append(f"the pictures in {name}")
+            self._note_pictures(name, f"the pictures in {name}")
         is_html = document.kind == "html" and is_source(file, "html")
         place_at = (lambda _: 'view="text"') if is_html else Places(document.text).at
         self._collect(Hits(name), Stretch.whole(document.text), place_at)
+
+    def _note_pictures(self, name: str, words: str) -> None:
+        self._with_pictures.append(name)
+        self._noted[_PICTURED].append(words)
 
     def _collect(self, hits: Hits, stretch: Stretch, place_at: Callable[[int], str]) -> None:
         self._searched.add(hits.name)
@@ -163,7 +194,7 @@ class Search:
             return
         if not hits.total:
             self._hits.append(hits)
-        hits.keep(stretch.text, kept, self._query.context, place_at, self._place.cache)
+        hits.keep(stretch.text, kept, self._query, place_at, self._place.cache)
         hits.total += total
         self._total += total
         self._kept += len(kept)

@@ -89,16 +89,19 @@ def illustrated(section: Section, view: View | None, most: int) -> tuple[str, li
         from_page=pages[0],
         every_page=view == "pictures",
     )
-    pictures = [
-        Attachment(", ".join(filter(None, (section.name, each.place))), each.jpeg, "image/jpeg")
-        for each in document.pictures
-    ]
     notes = [f"[{each}]" for each in document.problems if each not in section.text]
     if document.next_page and document.next_page <= pages[-1]:
         rest = f"{document.next_page}-{pages[-1]}".removesuffix(str(ALL_PAGES[-1]))
         same_view = f', view="{view}"' if view else ""
         notes.append(f'[It has more pictures. Go on with pages="{rest}"{same_view}.]')
-    return "\n".join([section.text, *notes]), pictures
+    return "\n".join([section.text, *notes]), pictures_of(document, section.name)
+
+
+def pictures_of(document: "Document", name: str) -> list[Attachment]:
+    return [
+        Attachment(", ".join(filter(None, (name, each.place))), each.jpeg, "image/jpeg")
+        for each in document.pictures
+    ]
 
 
 def _has_text(file: Path, name: str) -> bool:
@@ -122,7 +125,7 @@ def _as_document(file: Path, name: str, request: Request, room: Room) -> Section
         notes.append('This is the text of the page. For its HTML, give view="source".')
     said = "".join(f"\n[{note}]" for note in notes)
     room = room.of_size(room.size - room.taken_by(said))
-    lines = request.lines or _lines_of_pages(name, text, places, request.pages)
+    lines = request.lines or lines_of_pages(name, text, places, request.pages)
     page = page_of(name, lambda: [Stretch.whole(text)], lines, room, request.cache)
     start = page.span[0]
     within = "" if start in places.starts else places.at(start)
@@ -153,7 +156,7 @@ def _numbered(places: Places) -> list[tuple[int, int]]:
     return [(at, int(number[1])) for at, number in found if number]
 
 
-def _lines_of_pages(name: str, text: str, places: Places, pages: range | None) -> Range | None:
+def lines_of_pages(name: str, text: str, places: Places, pages: range | None) -> Range | None:
     if not pages or not (numbered := _numbered(places)):
         return None
     if not (starts := [at for at, number in numbered if number in pages]):

@@ -11,13 +11,15 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
+from typing import TypedDict
 
 from dotenv import dotenv_values
 
 from bodies.desktop import keeper
+from bodies.desktop.changes.plan import Wording
 from bodies.desktop.place import Place
 from vagus import Body, CallContext, VagusError
 from vagus.host import APART
@@ -37,30 +39,48 @@ _SECRET = re.compile(
     re.I,
 )
 _HOLDS_A_PASSWORD = re.compile(r"://[^/\s:@]*:\S+@|://[\w-]{20,}@|^\w+:[^@\s]+@tcp\(|\bpwd=", re.I)
+_TOO_MUCH = "but its output is over 2 MiB. Send that to a file, and read the file."
 _ENCODING = "oem" if sys.platform == "win32" else "utf-8"
+
+
+class Ran(TypedDict):
+    exit_code: int
+    output: str
+    notes: list[str]
 
 
 @dataclass(frozen=True)
 class Ending:
     code: int
     output: str
-    left_running: str = ""
-    """Words on what it has left in the background."""
+    notes: tuple[str, ...] = ()
+    """Such as on what it has left in the background."""
+    is_cut: bool = False
 
     @property
     def text(self) -> str:
         said = f"Exit code {self.code}.\n{self.output}" if self.code else self.output
-        return f"{said or 'Done, with no output.'}\n{self.left_running}".rstrip()
+        return "\n".join([said or "Done, with no output.", *self.notes]).rstrip()
+
+    def noting(self, note: str) -> "Ending":
+        return replace(self, notes=(*self.notes, note)) if note else self
+
+    def wording(self, call: CallContext) -> Wording:
+        """To a script, an exit code is data."""
+        if not call.scripted:
+            return Wording(self.text, fails=bool(self.code))
+        if self.is_cut:
+            return Wording(f"It ended with exit code {self.code}, {_TOO_MUCH}", fails=True)
+        ran = Ran(exit_code=self.code, output=self.output, notes=list(self.notes))
+        return Wording("", data=dict(ran))
 
 
 def add_tools(body: Body, settings: Settings) -> None:
-    async def shell(command: str, call: CallContext) -> str:
+    async def shell(command: str, call: CallContext) -> object:
         words = [command] if sys.platform == "win32" else [shell_program(), "-c", command]
         require_usable(command, call)
         ending = await run(words, Place(settings, call).folder, environment(settings), settings)
-        if ending.code:
-            raise VagusError(ending.text)
-        return ending.text
+        return ending.wording(call).result()
 
     name = "cmd.exe" if sys.platform == "win32" else Path(shell_program()).name
     shell.__doc__ = (
@@ -69,6 +89,7 @@ def add_tools(body: Body, settings: Settings) -> None:
     )
     body.tool(
         shell,
+        returns=Ran,
         effect="risky",
         sends=True,
         outside=True,
@@ -144,9 +165,10 @@ async def run(
     heading, _, output = answer.partition(b"\n")
     if not heading:
         raise VagusError(f"{words[0]} could not be started, or the process that ran it was killed.")
-    code, group = map(int, heading.split())
+    code, group, dropped = map(int, heading.split())
     text = output.decode(_ENCODING, errors="replace").replace("\r\n", "\n").rstrip()
+    ending = Ending(code, text, is_cut=bool(dropped))
     if not group:
-        return Ending(code, text)
+        return ending
     stop = "" if sys.platform == "win32" else f" To stop it: kill -- -{group}"
-    return Ending(code, text, f"It has left a program running, whose output goes to {log}.{stop}")
+    return ending.noting(f"It has left a program running, whose output goes to {log}.{stop}")

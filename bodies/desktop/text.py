@@ -16,6 +16,15 @@ def plain(text: str) -> str:
     return text.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
 
 
+def has_mixed_endings(text: str) -> bool:
+    return len(set(LINE_END.findall(text))) > 1
+
+
+def for_a_script(text: str) -> str:
+    """With line feeds, as Python reads a file, unless a write could not tell which to put back."""
+    return text if has_mixed_endings(text) else LINE_END.sub("\n", text)
+
+
 def with_endings_of(model: str, text: str) -> str:
     ending = LINE_END.search(model)
     return LINE_END.sub(ending[0], text) if ending else text

@@ -20,13 +20,21 @@ from bodies.desktop.formats import Format, format_of, kind_held, require_rich_te
 from bodies.desktop.hard_links import is_from_a_store
 from bodies.desktop.place import Place
 from bodies.desktop.saving import (
+    MAX_EDITED_BYTES,
     all_or_none,
     file_to_write,
     read_start,
     read_whole,
     save,
 )
-from bodies.desktop.text import BOM, encoded_like, guess_said, line_count, with_endings_of
+from bodies.desktop.text import (
+    BOM,
+    encoded_like,
+    guess_said,
+    has_mixed_endings,
+    line_count,
+    with_endings_of,
+)
 from bodies.desktop.unmasking import Unmasking, holds_a_mask
 from bodies.desktop.wording import some
 from vagus import Body, CallContext, NeedsApproval, VagusError
@@ -91,27 +99,35 @@ def write(place: Place, written: str, content: str, append: bool = False, done: 
         if done:
             raise VagusError(f"A list is text, and cannot become {shown}. Name a .txt or .md file.")
         return _write_document(place, path, format, content, append)
-    held = _held(place, path, content)
+    held = _held(place, path, content, whole=place.call.scripted and not append)
     require_rich_text_kept(shown, path, held.text, content, append)
     if not done and holds_a_mask(content):
         content = _unmasked(Unmasking(place, shown, held.text), content, append)
-    if content.startswith(BOM):
+    if content.startswith(BOM) and not held.text.startswith(BOM):
         content = content[1:]
         held = replace(held, mark=BOM.encode()) if held.encoding == "utf-8" else held
-    content, note = csv_formulas.as_text(path, with_endings_of(held.text, content), held.text)
+    # A script was given the file as it is, and what it has not changed must stay so.
+    is_exact = place.call.scripted and bool(held.text) and not append
+    if not (is_exact and has_mixed_endings(held.text)):
+        content = with_endings_of(held.text, content)
+    content, note = csv_formulas.as_text(path, content, held.text)
     note += guess_said(held, content)
     if existed and append:
         return _append(place, path, held, content, f"Appended to {shown}.{note}")
     wrote = done or f"Wrote {shown}{', replacing what it held' if existed else ''}."
-    wrote = save(place, path, encoded_like(held, content, shown), wrote + note)
-    if not done and line_count(content) > 1 and (twin := _twin_of(place, path)):
+    is_whole = is_exact and held.guess and path.stat().st_size < MAX_EDITED_BYTES
+    data = encoded_like(held, content, shown, read_whole(place, path) if is_whole else b"")
+    wrote = save(place, path, data, wrote + note)
+    is_a_models = not (done or place.call.scripted)
+    if is_a_models and line_count(content) > 1 and (twin := _twin_of(place, path)):
         return f"{wrote} It is an unchanged copy of {place.show(twin)}."
     return wrote
 
 
-def _held(place: Place, path: Path, content: str) -> Decoded:
+def _held(place: Place, path: Path, content: str, whole: bool) -> Decoded:
     """Its start is enough for mere ASCII. Otherwise its encoding may show only further on."""
-    if not content.isascii() or holds_a_mask(content) or path.suffix.lower() in (".csv", ".tsv"):
+    is_a_table = path.suffix.lower() in (".csv", ".tsv")
+    if whole or is_a_table or not content.isascii() or holds_a_mask(content):
         with suppress(NotTextError):
             return read_start(place, path)
     return read_start(place, path, STYLE_SAMPLE_BYTES)

@@ -65,6 +65,7 @@ if TYPE_CHECKING:
     from vagus.sdk.private import make_private_folder as make_private_folder
     from vagus.sdk.private import write_privately as write_privately
     from vagus.sdk.protocol import MAX_FRAME_BYTES as MAX_FRAME_BYTES
+    from vagus.sdk.protocol import MAX_PICTURES as MAX_PICTURES
     from vagus.sdk.protocol import MAX_TOOLS as MAX_TOOLS
     from vagus.sdk.results import ROOM as ROOM
     from vagus.sdk.results import describe_error as describe_error

@@ -20,6 +20,8 @@ MAX_FRAME_BYTES = 16 * 2**20
 MAX_TOOLS = 1_000
 MAX_SKILLS = 100
 MAX_PICTURES = 100
+# In a result for a script, {FILE_KEY: N} stands for the file `pictures[N]`.
+FILE_KEY = "$file"
 PING_SECONDS = 5.0
 PING_TIMEOUT_SECONDS = 15.0
 

@@ -13,7 +13,7 @@ from typing import Literal
 
 from pydantic_core import to_json, to_jsonable_python
 
-from vagus.core.artifacts import DETAILED_TYPE
+from vagus.core.artifacts import DETAILED_TYPE, UNKNOWN_TYPE
 from vagus.core.files import MAX_BULK, MAX_FILE_CHANGES, Bulk, FileChange, counted
 from vagus.core.tools import CallStatus, ToolSpec
 from vagus.errors import VagusError
@@ -61,10 +61,14 @@ def whole_characters(text: str) -> str:
     return text if text.isascii() else _SURROGATES.sub("\ufffd", text)
 
 
-def as_json(value: object) -> str:
-    plain = json.dumps(
-        value, ensure_ascii=False, default=lambda inner: to_jsonable_python(inner, fallback=str)
-    )
+def as_json(value: object, replace: Callable[[object], object] = lambda inner: inner) -> str:
+    """`replace` has the first say on what is no JSON data."""
+
+    def as_data(inner: object) -> object:
+        other = replace(inner)
+        return to_jsonable_python(inner, fallback=str) if other is inner else other
+
+    plain = json.dumps(value, ensure_ascii=False, default=as_data)
     return _SURROGATES.sub(lambda found: f"\\u{ord(found[0]):x}", plain)
 
 
@@ -95,20 +99,6 @@ def result_of_value(id: str, value: object) -> Result:
         return result_with(id, "done", repr(value))
 
 
-def result_for_script(id: str, value: object) -> Result:
-    """Whole, or not at all: a script would take a part for the whole."""
-    try:
-        is_plain = isinstance(value, str) and _storable(value) == value
-        text = value if isinstance(value, str) and is_plain else as_json(value)
-    except (TypeError, ValueError, RecursionError) as error:
-        return result_lost(id, f"Its result is not JSON data ({describe_error(error)}).")
-    if len(text) > ROOM // 6 and (size := len(to_json(text))) > ROOM:
-        return result_lost(
-            id, f"Its result has {size:,} bytes, and the limit is {ROOM:,}. Ask for less at a time."
-        )
-    return Result(id=id, status="done", text=text, is_data=not is_plain)
-
-
 def result_lost(id: str, why: str) -> Result:
     return result_with(id, "done", why).but(is_lost=True)
 
@@ -120,41 +110,35 @@ def attachment_in(value: object) -> Attachment | None:
 
 
 def result_of_upload(id: str, file: Attachment, artifact_id: str) -> Result:
-    uploaded = File(name=_storable(file.name)[-255:], artifact_id=artifact_id)
+    uploaded = File(name=storable(file.name)[-255:], artifact_id=artifact_id)
     return result_with(id, "done", file.text).but(file=uploaded)
 
 
-async def result_of_pictures(
-    id: str, value: Illustrated, upload: Upload | None, scripted: bool = False
-) -> Result:
-    """Without `upload`, as in the brain's own tools, the result holds their bytes."""
+async def picture_file(picture: Attachment, upload: Upload | None, detailed: bool = True) -> File:
+    """Without `upload`, as in the brain's own tools, it holds the bytes."""
+    media_type = DETAILED_TYPE if detailed else picture.media_type or UNKNOWN_TYPE
+    file, data = File(name=storable(picture.name)[-255:], media_type=media_type), picture.data
+    if upload:
+        return file.but(artifact_id=await upload(data, _file_name(picture), media_type))
+    data = await asyncio.to_thread(data.read_bytes) if isinstance(data, Path) else data
+    return file.but(base64=base64.b64encode(data).decode())
+
+
+async def result_of_pictures(id: str, value: Illustrated, upload: Upload | None) -> Result:
     files: list[File] = []
     notes: list[str] = []
     for picture in value.pictures[:MAX_PICTURES]:
-        file = File(name=_storable(picture.name)[-255:], media_type=DETAILED_TYPE)
-        data = picture.data
         try:
-            if upload:
-                file = file.but(artifact_id=await upload(data, _file_name(picture), DETAILED_TYPE))
-            else:
-                data = await asyncio.to_thread(data.read_bytes) if isinstance(data, Path) else data
-                file = file.but(base64=base64.b64encode(data).decode())
+            files.append(await picture_file(picture, upload))
         except (VagusError, OSError) as error:
             notes.append(f"[{describe_error(error)} The pictures from there on are not shown.]")
             break
-        files.append(file)
     if not notes and (rest := value.pictures[MAX_PICTURES:]):
         notes.append(
             f"[A result holds {MAX_PICTURES} pictures. The {len(rest):,} from {rest[0].name} on "
             "are not shown: ask for them in another call.]"
         )
     room = ROOM - sum(len(to_json(file.name)) + 200 for file in files)
-    if scripted:
-        # The brain fills in the pictures, as only it knows their artifacts.
-        result = result_for_script(id, {"text": value.text, "pictures": []})
-        if notes or len(to_json(result.text)) > room:
-            return result_lost(id, " ".join(notes) or "Its text is too long. Ask for less.")
-        return result if result.is_lost else result.but(pictures=tuple(files))
     text = _fitted("\n".join([*notes, value.text]), room)
     return Result(id=id, status="done", text=text, pictures=tuple(files))
 
@@ -172,14 +156,14 @@ def with_changes(
     """Too many are only counted, and the brain looks at the disk when it must know more."""
 
     def with_bulk(lines: Sequence[Bulk]) -> Result:
-        storable = (each.but(places=tuple(map(_storable, each.places))) for each in lines)
-        return result.but(bulk=tuple(storable)[:MAX_BULK])
+        kept = (each.but(places=tuple(map(storable, each.places))) for each in lines)
+        return result.but(bulk=tuple(kept)[:MAX_BULK])
 
     if changes is None:
         return with_bulk(bulk)
     if len(changes) <= MAX_FILE_CHANGES:
-        storable = tuple(change.but(path=_storable(change.path)) for change in changes)
-        if len(to_json(reported := with_bulk(bulk).but(changes=storable))) <= ROOM:
+        kept = tuple(change.but(path=storable(change.path)) for change in changes)
+        if len(to_json(reported := with_bulk(bulk).but(changes=kept))) <= ROOM:
             return reported
     return with_bulk([*counted(changes), *bulk])
 
@@ -196,21 +180,21 @@ def _result_of_file(id: str, file: Attachment) -> Result:
         return result_with(id, "done", f"{note}\n{file.text}".rstrip())
     media_type = file.media_type or mimetypes.guess_type(file.name)[0]
     encoded = File(
-        name=_storable(file.name)[-255:],
-        media_type=_storable(media_type or "application/octet-stream")[:255],
+        name=storable(file.name)[-255:],
+        media_type=storable(media_type or "application/octet-stream")[:255],
         base64=base64.b64encode(file.data).decode(),
     )
     text = _fitted(file.text, ROOM - len(encoded.base64) + 1_024)
     return Result(id=id, status="done", text=text, file=encoded)
 
 
-def _storable(text: str) -> str:
+def storable(text: str) -> str:
     # PostgreSQL keeps no NUL in text.
     return whole_characters(text).replace("\0", "\u2400")
 
 
 def _fitted(text: str, room: int) -> str:
-    kept = _storable(text[:room])
+    kept = storable(text[:room])
     while (size := len(to_json(kept))) > room:
         kept = kept[: int(len(kept) * room / size * 0.99)]
     if len(kept) == len(text):

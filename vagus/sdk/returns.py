@@ -66,9 +66,7 @@ class _Describer:
             return FILE if declared == FILE else self._inlined(dict(declared), dict(declared), 0)
         if (options := _options(declared)) != (declared,):
             return _any_of([self.result(each) for each in options if each is not NeedsApproval])
-        if declared in (Attachment, bytes, bytearray, memoryview):
-            return FILE
-        return ILLUSTRATED if declared is Illustrated else self._of(declared, 0)
+        return FILE if declared in (bytes, bytearray, memoryview) else self._of(declared, 0)
 
     def _has_room(self, depth: int) -> bool:
         self._parts += 1
@@ -81,6 +79,8 @@ class _Describer:
             return _any_of([self._of(each, depth) for each in options])
         kind: Any = get_origin(annotation) or annotation or type(None)
         inner = get_args(annotation)
+        if kind in (Attachment, Illustrated):
+            return FILE if kind is Attachment else ILLUSTRATED
         if kind in _PLAIN:
             return {"type": _PLAIN[kind]}
         # Before Python 3.12, pydantic refuses a `typing.TypedDict`, and so whatever holds one.
@@ -107,7 +107,7 @@ class _Describer:
         return self._inlined(whole, whole, depth)
 
     def _inlined(self, schema: object, root: Schema, depth: int) -> Schema:
-        """Only what makes a type is kept. Inside data, nothing is a file."""
+        """Only what makes a type is kept."""
         if not (isinstance(schema, dict) and self._has_room(depth)):
             return {}
         if "$ref" in schema:

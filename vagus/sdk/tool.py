@@ -22,7 +22,6 @@ from vagus.sdk.results import (
     UnknownOutcomeError,
     attachment_in,
     describe_error,
-    result_for_script,
     result_lost,
     result_of_pictures,
     result_of_upload,
@@ -31,6 +30,7 @@ from vagus.sdk.results import (
     whole_characters,
 )
 from vagus.sdk.returns import schema_of
+from vagus.sdk.scripted import result_for_script
 from vagus.sdk.signature import SchemaSignature, Signature
 
 DEFAULT_TIMEOUT = timedelta(minutes=5)
@@ -209,11 +209,14 @@ class Tool:
 
     async def _result(self, context: CallContext, value: object, files: Arrivals | None) -> Result:
         id, upload = context.id, files.transfers.upload if files else None
+        file = attachment_in(value)
+        if context.scripted and not file:
+            return await result_for_script(id, value, upload)
         if isinstance(value, Illustrated):
-            return await result_of_pictures(id, value, upload, context.scripted)
-        if not (file := attachment_in(value)):
-            return (result_for_script if context.scripted else result_of_value)(id, value)
-        if not (upload and (isinstance(file.data, Path) or len(file.data) > MAX_FILE_BYTES)):
+            return await result_of_pictures(id, value, upload)
+        if not (
+            upload and file and (isinstance(file.data, Path) or len(file.data) > MAX_FILE_BYTES)
+        ):
             return result_of_value(id, value)
         try:
             uploaded = await upload(file.data, file.name, file.media_type)

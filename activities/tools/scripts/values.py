@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import date, time
 from decimal import Decimal
 from pathlib import PurePath
@@ -14,11 +14,12 @@ from activities.tools.returned import Returned
 from vagus.core.artifacts import Artifact, is_id
 from vagus.core.base import MAX_NESTING, JsonObject
 from vagus.core.transcript import Answered
-from vagus.sdk.protocol import Result
-from vagus.sdk.results import as_json
+from vagus.sdk.protocol import FILE_KEY, Result
+from vagus.sdk.results import as_json, whole_characters
 
 # A value that is no text counts as this many characters.
 ITEM_SIZE = 8
+LONGEST_SECRET = 4_096
 
 _UNSURE = "It may have done part of its work, or all of it. Check before you go on."
 
@@ -26,20 +27,45 @@ _UNSURE = "It may have done part of its work, or all of it. Check before you go 
 def masked_json(text: str, mask: Callable[[str], str]) -> str:
     """Each string is masked as it reads, since escapes could hide a secret or be broken."""
 
-    def masked(value: JsonValue) -> JsonValue:
+    def masked(value: JsonValue, name: str = "") -> JsonValue:
         match value:
+            case str() if (line := _field(name, value)) and (line := mask(line)).endswith('"'):
+                return mask(line.partition('": "')[2][:-1])
             case str():
                 return mask(value)
             case list():
                 return [masked(each) for each in value]
             case dict():
-                return {mask(key): masked(each) for key, each in value.items()}
+                return {mask(key): masked(each, key) for key, each in value.items()}
         return value
 
     try:
-        return as_json(masked(json.loads(text)))
+        # A script cannot hold half a character.
+        data = json.loads(whole_characters(json.dumps(json.loads(text), ensure_ascii=False)))
+        # One scan of it all is far quicker than one for each string, and mostly finds nothing.
+        lines = "\n".join(_as_read(data))
+        return as_json(data if mask(lines) == lines else masked(data))
     except (ValueError, RecursionError):
         return as_json(mask(text))
+
+
+def _field(name: str, value: str) -> str:
+    """Some values are secrets only by their name, as a password is. Empty if this cannot be."""
+    can_be = name and '"' not in name and "\n" not in value and len(value) <= LONGEST_SECRET
+    return f'"{name}": "{value}"' if can_be else ""
+
+
+def _as_read(value: JsonValue, name: str = "") -> Iterator[str]:
+    match value:
+        case str():
+            yield from (value, _field(name, value))
+        case list():
+            for each in value:
+                yield from _as_read(each)
+        case dict():
+            for key, each in value.items():
+                yield key
+                yield from _as_read(each, key)
 
 
 def for_script(answer: Answered, result: Result, returned: Returned) -> Answered:
@@ -50,13 +76,16 @@ def for_script(answer: Answered, result: Result, returned: Returned) -> Answered
         return answer.but(text=" ".join(returned.lost) or answer.text, is_data=False, is_lost=True)
     if returned.file:
         return answer.but(text=as_json(as_file(returned.file, answer.text)), is_data=True)
-    if returned.illustrations:
-        value = json.loads(answer.text) if answer.is_data else answer.text
-        labelled = zip(returned.illustrations, returned.pictures, strict=True)
-        pictures = [as_file(artifact, label) for artifact, (_, label) in labelled]
-        value = value if isinstance(value, dict) else {"text": value}
-        return answer.but(text=as_json(value | {"pictures": pictures}), is_data=True)
-    return answer
+    if not (files := [as_file(each) for each in returned.illustrations]):
+        return answer
+
+    def or_file(found: JsonObject) -> JsonObject:
+        at = found.get(FILE_KEY)
+        return files[at] if isinstance(at, int) and 0 <= at < len(files) else found
+
+    if answer.is_data:
+        return answer.but(text=as_json(json.loads(answer.text, object_hook=or_file)))
+    return answer.but(text=as_json({"text": answer.text, "pictures": files}), is_data=True)
 
 
 def as_file(artifact: Artifact, text: str = "") -> JsonObject:

@@ -87,6 +87,13 @@ class Wording:
     noun: str = "change"
     start: str = ""
     """The folder that paths are shown from."""
+    data: dict[str, object] | None = None
+    """What a script gets in place of `done`."""
+
+    def result(self) -> object:
+        if self.fails:
+            raise VagusError(self.done)
+        return self.data or self.done
 
     def show(self, path: Path) -> str:
         is_inside = self.start and path.is_relative_to(self.start)

@@ -66,7 +66,10 @@ class Changes:
         destroying = (each for each in self.planned if each.kind in ("deleted", "replaced"))
         return sum(size_of(Path(each.path)) - sum(each.ends) for each in destroying)
 
-    def apply(self, wording: Wording, may_discard: bool = True) -> str:
+    def apply(self, wording: Wording) -> str:
+        return str(self.carry_out(wording))
+
+    def carry_out(self, wording: Wording, may_discard: bool = True) -> object:
         """What is too big to keep was asked about, if the call is approved."""
         call = self._call
         keeps = not (may_discard and call.approved and self.bytes_to_keep > call.undo_room)

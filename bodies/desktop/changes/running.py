@@ -26,7 +26,7 @@ class Outcome:
     has_stopped: bool = False
 
 
-def carry_out(plan: Plan, call: CallContext) -> str:
+def carry_out(plan: Plan, call: CallContext) -> object:
     store = Store.of(call)
     with changing:
         try:
@@ -37,12 +37,12 @@ def carry_out(plan: Plan, call: CallContext) -> str:
         return _finish(plan, store, call, resumed=False)
 
 
-def undo(made: list[Change], call: CallContext) -> str:
+def undo(made: list[Change], call: CallContext) -> object:
     with changing:
         return carry_out(plan_to_undo(made, Store.of(call)), call)
 
 
-def recover(call: CallContext) -> str:
+def recover(call: CallContext) -> object:
     """Finish the call. With no plan yet, it had changed nothing."""
     store = Store.of(call)
     with changing:
@@ -53,7 +53,7 @@ def recover(call: CallContext) -> str:
         return ""
 
 
-def _finish(plan: Plan, store: Store, call: CallContext, resumed: bool) -> str:
+def _finish(plan: Plan, store: Store, call: CallContext, resumed: bool) -> object:
     outcome = _run(plan, store, resumed)
     made = list(outcome.made.values())
     if outcome.failures and not plan.wording.verb:
@@ -69,9 +69,7 @@ def _finish(plan: Plan, store: Store, call: CallContext, resumed: bool) -> str:
         _discard_old(plan, outcome)
     if outcome.failures:
         raise VagusError(_shortfall(plan, outcome, store, has_changed))
-    if plan.wording.fails:
-        raise VagusError(plan.wording.done)
-    return plan.wording.done
+    return plan.wording.result()
 
 
 def _discard_old(plan: Plan, outcome: Outcome) -> None:

@@ -195,4 +195,4 @@ def _with_hints(ending: Ending, command: str, sandbox: Sandbox, network: bool) -
         hints.append(f"It may not see {named[0]}, which may hold credentials. Use the file tools.")
     if not hints:
         return ending
-    return Ending(ending.code, f"{ending.output}\n(This is a sandbox. {' '.join(hints)})")
+    return ending.noting(f"(This is a sandbox. {' '.join(hints)})")

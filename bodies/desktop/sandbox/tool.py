@@ -14,7 +14,7 @@ from pydantic import Field
 from bodies.desktop import access, git
 from bodies.desktop.access import Intent
 from bodies.desktop.changes import running
-from bodies.desktop.changes.plan import Change, Store, Wording
+from bodies.desktop.changes.plan import Change, Store
 from bodies.desktop.changes.planning import Changes
 from bodies.desktop.disk import write_durably
 from bodies.desktop.hard_links import other_names
@@ -23,7 +23,7 @@ from bodies.desktop.sandbox import bubblewrap, runs
 from bodies.desktop.sandbox.comparing import Comparison, is_to_a_setting
 from bodies.desktop.sandbox.conflicts import changed_meanwhile
 from bodies.desktop.sandbox.runs import Run
-from bodies.desktop.shell import TIMEOUT, require_usable
+from bodies.desktop.shell import TIMEOUT, Ran, require_usable
 from bodies.desktop.wording import some
 from bodies.desktop.writing import UNDOABLE
 from vagus import Body, CallContext, NeedsApproval, UnknownOutcomeError, VagusError
@@ -54,6 +54,7 @@ def add_tools(body: Body, settings: Settings) -> None:
         body.tool(
             shell.sandboxed_shell,
             description=DESCRIPTION,
+            returns=Ran,
             effect="write",
             outside=True,
             group="shell",
@@ -126,7 +127,7 @@ class _SandboxedShell:
         skill: Skill = "",
         *,
         call: CallContext,
-    ) -> str | NeedsApproval:
+    ) -> object:
         require_usable(command, call)
         place, held = Place(self._settings, call), runs.held_run(self._settings, call, command)
         asked_first = self.check(
@@ -141,8 +142,7 @@ class _SandboxedShell:
             while not applying.done():
                 with suppress(asyncio.CancelledError):
                     await asyncio.wait([applying])
-            ended: str | NeedsApproval = applying.result()
-            return ended
+            return applying.result()
         finally:
             _note_network(call)
 
@@ -158,9 +158,9 @@ class _SandboxedShell:
         call.untouched = False
         return ran
 
-    def recover(self, call: CallContext) -> str:
+    def recover(self, call: CallContext) -> object:
         try:
-            text = running.recover(call)
+            result = running.recover(call)
         finally:
             for folder in runs.scratch_of(self._settings, call):
                 remove(folder)
@@ -168,14 +168,11 @@ class _SandboxedShell:
             _note_network(call)
         if was_cut_short and not call.untouched:
             raise UnknownOutcomeError("It was cut short. It changed no file, but had the network.")
-        return text
+        return result
 
 
-def _apply(
-    ran: Run, place: Place, was_held: bool, network: bool, asked_first: bool
-) -> str | NeedsApproval:
+def _apply(ran: Run, place: Place, was_held: bool, network: bool, asked_first: bool) -> object:
     call = place.call
-    wording = Wording(ran.ending.text, bool(ran.ending.code), start=str(place.folder))
     with running.changing, ExitStack() as afterwards:
         afterwards.callback(remove, ran.sandbox.folder)
         changes = _plan(ran, place)
@@ -188,12 +185,10 @@ def _apply(
             afterwards.pop_all()
             return need
         if changes.planned:
-            done = wording.done + _parted(changes, place)
-            return changes.apply(replace(wording, done=done), may_discard=was_held)
+            wording = ran.ending.noting(_parted(changes, place)).wording(call)
+            return changes.carry_out(replace(wording, start=str(place.folder)), was_held)
     call.changes = []
-    if wording.fails:
-        raise VagusError(wording.done)
-    return wording.done
+    return ran.ending.wording(call).result()
 
 
 def _parted(changes: Changes, place: Place) -> str:
@@ -202,7 +197,7 @@ def _parted(changes: Changes, place: Place) -> str:
     if not (names := [place.show(path) for path in other_names(place, replaced)]):
         return ""
     return (
-        f"\n(The other names, or hard links, of {some(names, 5)} keep the old contents. "
+        f"(The other names, or hard links, of {some(names, 5)} keep the old contents. "
         "edit_file and write_file change a file under all its names.)"
     )
 

@@ -1,9 +1,9 @@
 """The screen's tools. They are few, since each costs every prompt and misleads a small model."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, TypedDict, get_args
 
 from pydantic import Field
 
@@ -23,6 +23,11 @@ MAX_TYPED = 10_000
 MAX_NOTICE = 1_000
 
 Name = Annotated[str, Field(max_length=300)]
+
+
+class Seen(TypedDict):
+    windows: Sequence[Window]
+    text: str
 
 
 def add_tools(body: Body, settings: Settings) -> None:
@@ -53,12 +58,15 @@ async def screenshot() -> Attachment:
 
 
 def _add_read_window(body: Body, can: Collection[Ability]) -> None:
-    @body.tool(effect="read", outside=True, group=GROUP, check=to_see_the_screen)
-    async def read_window(window: Name = "") -> str:
+    @body.tool(effect="read", outside=True, group=GROUP, check=to_see_the_screen, returns=Seen)
+    async def read_window(window: Name = "", *, call: CallContext) -> str | Seen:
         """List the open windows, or the buttons, fields and text of one."""
         if window.strip():
-            return (await ask(wire.Read(window=window, with_positions="input" in can))).text
+            text = (await ask(wire.Read(window=window, with_positions="input" in can))).text
+            return Seen(windows=[], text=text) if call.scripted else text
         windows = (await ask(wire.ListWindows())).windows
+        if call.scripted:
+            return Seen(windows=windows, text="")
         lines = [f'"{w.label}" of {w.app}' + " (in front)" * w.in_front for w in windows]
         return "\n".join(lines) or "No window is open that names its controls."
 
@@ -129,14 +137,14 @@ def _may_hold_a_password(text: str | None) -> NeedsApproval | None:
     return None
 
 
-def clipboard(text: str | None = None) -> str:
+def clipboard(text: str | None = None, *, call: CallContext) -> str:
     """Put text on the clipboard, or with no text, read it."""
     # In the body itself: on X11, what was copied lasts only as long as the process that copied it.
     import copykitten
 
     try:
         if text is None:
-            return copykitten.paste() or "The clipboard is empty."
+            return copykitten.paste() or ("" if call.scripted else "The clipboard is empty.")
         copykitten.copy(text)
     except copykitten.CopykittenError as error:
         raise VagusError(f"The clipboard cannot be used: {error}") from None
