@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from activities.model.context import ContextBuilder
@@ -27,6 +28,7 @@ from vagus.store.tables import now
 # Each may take a core, and all the memory that a script is allowed.
 COMPUTING_AT_ONCE = 4
 LAST_CALLS_SHOWN = 3
+TRIES = 3
 
 _STOPPED = {
     "cancelled": "It was stopped, as the task was cancelled.",
@@ -36,6 +38,10 @@ _STOPPED = {
 }
 _ERASED = "It cannot go on, as something that it had read has since been forgotten."
 _DIVERGED = "It cannot go on after a restart, as it no longer makes the calls that it made before."
+
+
+class KilledError(Exception):
+    """The script's process has died, and a new one can replay it."""
 
 
 @dataclass(eq=False)
@@ -53,6 +59,12 @@ class Scripts:
     async def step(self, at: stubs.StepScript) -> stubs.Stepped:
         head = await self.builder.flush(at.scope, at.cursor)
         assert head
+        for _ in range(TRIES - 1):
+            with suppress(KilledError):
+                return await self._step(at, head, may_replay=True)
+        return await self._step(at, head, may_replay=False)
+
+    async def _step(self, at: stubs.StepScript, head: str, may_replay: bool) -> stubs.Stepped:
         erasures = await self.store.erasures.count()
         script, row = await self._waiting.take(at.call.id, erasures)
         try:
@@ -66,6 +78,8 @@ class Scripts:
             clean = not at.scope.tainted_by
             async with self._computing:
                 turn = await _catch_up(script, rows, clean)
+            if script.ending and script.ending.was_killed and may_replay:
+                raise KilledError
             if script.ending:
                 return stubs.Stepped(
                     end=await self._end(at, head, script.ending, script.take_output())
@@ -121,7 +135,8 @@ async def _catch_up(script: Interpreter, rows: Sequence[Row], clean: bool) -> Sc
             await script.go_on(said.script, answers[last])
             script.take_output()
             if script.ending or script.take_calls()[0] != said.calls:
-                script.ending = Ending(error=(script.ending and script.ending.error) or _DIVERGED)
+                if not (script.ending and script.ending.error):
+                    script.ending = Ending(error=_DIVERGED)
                 return turn
             last = row.id
     await script.go_on(turn, answers[last])
