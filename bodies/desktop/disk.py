@@ -28,6 +28,12 @@ def is_folder(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink()
 
 
+def is_empty(folder: Path) -> bool:
+    # iterdir would list it all first.
+    with os.scandir(folder) as entries:
+        return next(entries, None) is None
+
+
 def mode_of(path: Path) -> int:
     return stat.S_IMODE(path.lstat().st_mode)
 

@@ -1,18 +1,7 @@
 """Names that look the same on a screen, which neither a person nor a model can type apart."""
 
-import os
 import re
 import unicodedata
-from collections import defaultdict
-from contextlib import suppress
-from itertools import filterfalse, islice
-from pathlib import Path
-
-from bodies.desktop.names import names_in
-
-# A name with no sign that has a double can differ only by an unseen mark, which is too rare to
-# list a huge folder for.
-NAMES_TRIED_FOR_A_PLAIN_NAME = 1_000
 
 _DOUBLES = {
     " ": "\xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B))),
@@ -41,30 +30,3 @@ def spelt_out(name: str) -> str:
         f"\\u{ord(sign):04x}" if ord(sign) in _TO_PLAIN or unicodedata.combining(sign) else sign
         for sign in name
     )
-
-
-class Lookalikes:
-    """Made for one call, as it remembers the folders that it has listed."""
-
-    def __init__(self) -> None:
-        self._listed: dict[tuple[Path, int | None], dict[str, list[str]]] = {}
-
-    def of(self, name: str, folder: Path) -> list[str]:
-        """The names in the folder that look like this one."""
-        look = look_of(name)
-        key = folder, None if has_a_double(name) else NAMES_TRIED_FOR_A_PLAIN_NAME
-        if key not in self._listed:
-            self._listed[key] = _unusual_names(*key)
-        found = set(self._listed[key].get(look, ()))
-        if look.isascii() and look.strip(".") and os.path.lexists(folder / look):
-            found.add(look)
-        return sorted(found)
-
-
-def _unusual_names(folder: Path, limit: int | None) -> dict[str, list[str]]:
-    by_look = defaultdict(list)
-    with suppress(OSError), os.scandir(folder) as entries:
-        names = (entry.name for entry in islice(entries, limit)) if limit else names_in(folder)
-        for name in filterfalse(str.isascii, names):
-            by_look[look_of(name)].append(name)
-    return by_look

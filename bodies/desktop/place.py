@@ -12,7 +12,8 @@ from pathlib import Path
 from bodies.desktop import secret_files
 from bodies.desktop.disk import real
 from bodies.desktop.git import repository_of
-from bodies.desktop.lookalikes import Lookalikes, spelt_out
+from bodies.desktop.lookalikes import spelt_out
+from bodies.desktop.names import Lookalikes
 from bodies.desktop.self_running import SelfRunning
 from bodies.desktop.wording import some
 from vagus import CallContext, VagusError

@@ -7,6 +7,7 @@ from bodies.desktop.changes.in_place import would_lose_something
 from bodies.desktop.changes.plan import Wording
 from bodies.desktop.changes.planning import Changes
 from bodies.desktop.hard_links import is_from_a_store, other_names
+from bodies.desktop.names import writing
 from bodies.desktop.place import Place
 from bodies.desktop.wording import some
 from vagus import VagusError
@@ -74,4 +75,5 @@ def save(place: Place, file: Path, data: bytes, done: str, shown: str = "") -> s
     changes = Changes(place.call)
     changes.write(file, data, in_place)
     place.call.untouched = False
-    return changes.apply(all_or_none(place, done + shown))
+    with writing(file):
+        return changes.apply(all_or_none(place, done + shown))

@@ -2,15 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+import stat
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 from bodies.desktop import git
 from bodies.desktop.disk import real
-from bodies.desktop.names import names_in
+from bodies.desktop.names import listing_of
 from vagus.sdk import ENV_FILE, homes, plain_spelling, start_of
 
 # Wherever they are, with all that is in them.
@@ -70,7 +71,7 @@ class SelfRunning:
         """By a hard link, through which an append would reach it."""
         with suppress(OSError):
             if file.is_file() and file.stat().st_nlink > 1:
-                return any(each.exists() and file.samefile(each) for each in self._known)
+                return any(each.exists() and file.samefile(each) for each in self._known(bool))
         return False
 
     def _is_named(self, path: Path, contents: Path | None = None) -> bool:
@@ -103,7 +104,7 @@ class SelfRunning:
         """A workspace or a working tree in a hidden folder is not settings for that."""
         if path.is_relative_to(self._workspace):
             return path.relative_to(self._workspace)
-        trees = (f for f in self._folders if path.is_relative_to(f) and "worktrees" in f.parts)
+        trees = (f for f in self._folders if "worktrees" in f.parts and path.is_relative_to(f))
         return next((path.relative_to(folder) for folder in trees), path)
 
     def _is_settings(self, path: Path) -> bool:
@@ -113,20 +114,19 @@ class SelfRunning:
         is_an_apps = any(_OF_APPS.match(name.casefold()) for name in inside)
         return is_an_apps or bool(_OF_THE_SYSTEM.match(path.as_posix().casefold()))
 
-    @cached_property
-    def _known(self) -> list[Path]:
-        """The nearest of those that exist."""
+    def _known(self, wanted: Callable[[str], bool]) -> list[Path]:
+        """The nearest of those that exist. `wanted` is asked first, as judging a name is slow."""
         tops = [top for folder in self._folders if (top := git.top_of(folder))]
         folders = {*self._homes, *self._folders, *tops}
-        named = [path for folder in folders for path in _children(folder) if self._is_named(path)]
+        named = [p for folder in folders for p in _children(folder, wanted) if self._is_named(p)]
         named += [top / ".git" / "hooks" for top in tops]
         named += [home / ".config" / name for home in self._homes for name in ("autostart", "fish")]
-        return [*named, *(inner for folder in named for inner in _children(folder))]
+        return [*named, *(inner for folder in named for inner in _children(folder, wanted))]
 
     @cached_property
     def _elsewhere(self) -> tuple[str, ...]:
         """Where their links lead, as into a folder of dotfiles, and what Git is told to run."""
-        led_to = [real(path) for path in self._known if os.path.islink(path)]  # noqa: PTH114
+        led_to = [real(path) for path in self._known(_may_lead_on) if os.path.islink(path)]  # noqa: PTH114
         led_to += [real(path) for folder in self._folders for path in git.obeyed_in(folder)]
         wide = (*self._homes, self._workspace)
         narrow = (path for path in led_to if not any(each.is_relative_to(path) for each in wide))
@@ -139,8 +139,13 @@ class SelfRunning:
         return {real(each) for each in folders if not os.path.lexists(each.parent / "pyvenv.cfg")}
 
 
-def _children(folder: Path) -> Iterator[Path]:
+def _children(folder: Path, wanted: Callable[[str], bool]) -> Iterator[Path]:
     with suppress(OSError):
-        names = names_in(folder)
-        hidden_first = chain((n for n in names if n[0] == "."), (n for n in names if n[0] != "."))
-        yield from (folder / name for name in islice(hidden_first, LINKS_TRIED_IN_A_FOLDER))
+        first = islice(listing_of(folder).hidden_first(), LINKS_TRIED_IN_A_FOLDER)
+        yield from map(Path, filter(wanted, (f"{folder}{os.sep}{name}" for name in first)))
+
+
+def _may_lead_on(path: str) -> bool:
+    with suppress(OSError):
+        return not stat.S_ISREG(os.lstat(path).st_mode)
+    return False

@@ -14,7 +14,8 @@ from bodies.desktop.access import Intent
 from bodies.desktop.changes.diffs import diff
 from bodies.desktop.changes.planning import Changes
 from bodies.desktop.changes.preview import preview
-from bodies.desktop.changes.running import changing, recover, undo
+from bodies.desktop.changes.running import recover, undo
+from bodies.desktop.changes.turns import changing
 from bodies.desktop.editing import edit
 from bodies.desktop.formats import Format, format_of, kind_held, require_rich_text_kept
 from bodies.desktop.hard_links import is_from_a_store
@@ -72,15 +73,20 @@ def add_tools(body: Body, settings: Settings) -> None:
     def write_file(path: str, content: str, append: bool = False, *, call: CallContext) -> str:
         """Create, replace or append to a text file. A .docx is made from Markdown, and an .xlsx
         from CSV or Markdown tables, each sheet under "## Name" (values only, no formulas)."""
-        with changing:
+        with changing(_file(Place(settings, call), path)):
             return write(Place(settings, call), path, content, append)
 
     # Its result shows lines of the file.
     @changes_files(body, check_edit, resource="path", unmasks=True, outside=True)
     def edit_file(path: str, old: str, new: str, all: bool = False, *, call: CallContext) -> str:
         """Replace old with new in a text file, .docx or .xlsx. old must match once, unless all."""
-        with changing:
+        with changing(_file(Place(settings, call), path)):
             return edit(Place(settings, call), path, old, new, all)
+
+
+def _file(place: Place, written: str) -> Path:
+    place.call.untouched = True
+    return place.target(place.locate(written))
 
 
 def _to_write(place: Place, written: str, append: bool = False, editing: bool = False) -> Intent:

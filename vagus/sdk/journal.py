@@ -20,6 +20,8 @@ LOCK_WAIT_SECONDS = 6.0
 FRAMES_AT_ONCE = 200
 # Undo data that is younger than this is never pushed out.
 SAFE_SECONDS = 86_400
+# Adding up the undo data takes as long as there is of it, so a run of calls shares one count.
+RECOUNT_SECONDS = 5.0
 
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -69,6 +71,16 @@ class JournalEntry:
         return bool(self.recovers and result and result.untouched and result.status == "cancelled")
 
 
+@dataclass
+class _Kept:
+    """Bytes of undo data."""
+
+    all: int = 0
+    safe: int = 0
+    time: float = 0
+    """When they were last added up."""
+
+
 class Journal:
     """Each write has reached the disk when it returns. None awaits, so none is cut in two."""
 
@@ -76,6 +88,7 @@ class Journal:
         self.folder = folder
         self._max_undo_bytes = max_undo_bytes
         self._lock = lock
+        self._kept = _Kept()
         self._db = sqlite3.connect(folder / "journal.db")
         self._db.executescript(_SCHEMA)
         (version,) = self._db.execute("PRAGMA user_version").fetchone()
@@ -140,6 +153,8 @@ class Journal:
             if kept_bytes:
                 kept = (self._first(entry.id), time.time(), kept_bytes)
                 self._db.execute("REPLACE INTO kept VALUES (?, ?, ?)", kept)
+                self._kept.all += kept_bytes
+                self._kept.safe += kept_bytes
 
     def erase(self, id: str) -> None:
         with self._db:
@@ -156,7 +171,14 @@ class Journal:
         return id
 
     def undo_room(self) -> int:
-        return max(self._max_undo_bytes - self._kept_since(time.time() - SAFE_SECONDS), 0)
+        return max(self._max_undo_bytes - self._counted().safe, 0)
+
+    def _counted(self) -> _Kept:
+        """Never too little. Near the limit, where too much would matter, it is exact."""
+        kept, now = self._kept, time.time()
+        if abs(now - kept.time) > RECOUNT_SECONDS or kept.safe > self._max_undo_bytes // 2:
+            self._kept = _Kept(self._kept_since(0), self._kept_since(now - SAFE_SECONDS), now)
+        return self._kept
 
     def _kept_since(self, moment: float) -> int:
         query = "SELECT total(bytes) FROM kept WHERE time >= ?"
@@ -164,6 +186,9 @@ class Journal:
 
     async def trim(self) -> None:
         """Drop the oldest undo data until the rest is within its limit."""
+        if self._counted().all <= self._max_undo_bytes:
+            return
+        self._kept = _Kept()
         oldest = "SELECT id FROM kept WHERE time < ? AND bytes > 0 ORDER BY time LIMIT 1"
         while self._kept_since(0) > self._max_undo_bytes and (
             row := self._db.execute(oldest, (time.time() - SAFE_SECONDS,)).fetchone()
@@ -219,6 +244,7 @@ class Journal:
             size = await asyncio.to_thread(size_of, self.undo_folder(id))
             with self._db:
                 self._db.execute("UPDATE kept SET bytes = ? WHERE id = ?", (size, id))
+        self._kept = _Kept()
         await self.trim()
 
 

@@ -230,7 +230,7 @@ class Operation:
     def _remove_if_empty(self) -> str | None:
         if self.resumed and not os.path.lexists(self._path):
             return ""
-        if not disk.is_folder(self._path) or any(self._path.iterdir()):
+        if not disk.is_folder(self._path) or not disk.is_empty(self._path):
             return None
         self._path.rmdir()
         return ""

@@ -106,7 +106,7 @@ class Changes:
     def _share_new_folders(self, path: Path) -> None:
         """Writes that came side by side are undone in any order, and the last takes the folder."""
         for folder in reversed(path.parents):
-            if folder in _new_folders and folder.is_dir() and any(folder.iterdir()):
+            if folder in _new_folders and folder.is_dir() and not disk.is_empty(folder):
                 self.planned.append(Change("folder", str(folder)))
 
 

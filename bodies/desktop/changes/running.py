@@ -1,7 +1,6 @@
 """Carrying a plan out. Each change is logged as it ends, so that a later start can finish it."""
 
 import json
-import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -11,12 +10,10 @@ from bodies.desktop.changes.inverse import plan_to_undo
 from bodies.desktop.changes.operations import Operation
 from bodies.desktop.changes.plan import Change, Plan, Store, packed
 from bodies.desktop.changes.reporting import report
+from bodies.desktop.changes.turns import changing
 from bodies.desktop.wording import cause, count, some
 from vagus import CallContext, VagusError
 from vagus.sdk import remove
-
-# Calls on different names come side by side, yet two names may lead to one file or one new folder.
-changing = threading.RLock()
 
 
 @dataclass
@@ -28,7 +25,7 @@ class Outcome:
 
 def carry_out(plan: Plan, call: CallContext) -> object:
     store = Store.of(call)
-    with changing:
+    with changing():
         try:
             plan.save(store.own / "plan")
         except OSError as error:
@@ -38,14 +35,14 @@ def carry_out(plan: Plan, call: CallContext) -> object:
 
 
 def undo(made: list[Change], call: CallContext) -> object:
-    with changing:
+    with changing():
         return carry_out(plan_to_undo(made, Store.of(call)), call)
 
 
 def recover(call: CallContext) -> object:
     """Finish the call. With no plan yet, it had changed nothing."""
     store = Store.of(call)
-    with changing:
+    with changing():
         if (store.own / "plan").exists():
             return _finish(Plan.load(store.own / "plan"), store, call, resumed=True)
         remove(store.own)

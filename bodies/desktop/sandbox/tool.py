@@ -16,6 +16,7 @@ from bodies.desktop.access import Intent
 from bodies.desktop.changes import running
 from bodies.desktop.changes.plan import Change, Store
 from bodies.desktop.changes.planning import Changes
+from bodies.desktop.changes.turns import changing
 from bodies.desktop.disk import write_durably
 from bodies.desktop.hard_links import other_names
 from bodies.desktop.place import Place
@@ -173,7 +174,7 @@ class _SandboxedShell:
 
 def _apply(ran: Run, place: Place, was_held: bool, network: bool, asked_first: bool) -> object:
     call = place.call
-    with running.changing, ExitStack() as afterwards:
+    with changing(), ExitStack() as afterwards:
         afterwards.callback(remove, ran.sandbox.folder)
         changes = _plan(ran, place)
         need = None if was_held and call.approved else _approval_for(changes, place, network)

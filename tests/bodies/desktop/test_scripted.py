@@ -1,11 +1,13 @@
 """What the desktop gives a script."""
 
+import asyncio
 import json
 import os
+import threading
 
 import pytest
 
-from bodies.desktop import contents, finding, listing
+from bodies.desktop import contents, finding, listing, names, writing
 from vagus.core.masks import mask_of
 
 FRENCH = "Le café est très bon, déjà prêt à être bu près de la fenêtre.\r\nÀ bientôt, Zoë.\r\n"
@@ -174,3 +176,42 @@ async def test_many_writes_at_once_ask_nothing_and_are_undone(desktop):
     assert {(await desktop.link.receive()).status for _ in calls} == {"done"}
     assert desktop.files() == before
     assert not (desktop.folder / "tags").exists()
+
+
+async def test_writes_to_different_files_overlap_and_to_one_file_do_not(desktop, monkeypatch):
+    desktop.put({"a.md": "", "b.md": "", "same.md": "x"})
+    desktop.link_to("other-name.md", "same.md")
+    both, met = threading.Barrier(2), []
+
+    def save(*arguments, save=writing.save):
+        try:
+            met.append(both.wait(patience) >= 0)
+        except threading.BrokenBarrierError:
+            met.append(False)
+        return save(*arguments)
+
+    monkeypatch.setattr(writing, "save", save)
+    for paths, patience in [(["a.md", "b.md"], 20), (["same.md", "other-name.md"], 0.3)]:  # noqa: B007
+        for path in paths:
+            frame = {"tool": "write_file", "arguments": {"path": path, "content": "new"}}
+            await desktop.link.send("call", id=path, folder=str(desktop.folder), **frame)
+        assert [(await desktop.link.receive()).status for _ in paths] == ["done", "done"]
+    assert met == [True, True, False, False]
+
+
+async def test_a_run_of_writes_lists_a_big_folder_once_and_misses_nothing(
+    desktop, script, monkeypatch
+):
+    desktop.put({f"{n}.md": "" for n in range(20)})
+    monkeypatch.setattr(names, "KEPT_FROM_NAMES", 10)
+    monkeypatch.setattr(names, "TRUSTED_SECONDS", 100)
+    listed, listdir = [], os.listdir
+    monkeypatch.setattr(os, "listdir", lambda folder: listed.append(folder) or listdir(folder))
+    for name in ["1.md", "new one.md", "Ana\u2019s.md", "Ana's.md"]:
+        await script("write_file", path=name, content=name)
+    assert listed.count(desktop.folder) == 1
+    assert desktop.files()["Ana\u2019s.md"] == "Ana's.md"
+
+    await asyncio.sleep(0.05)
+    desktop.link_to(".envrc", "2.md")
+    await desktop.asks("write_file", path="2.md", content="")
