@@ -41,7 +41,7 @@ class Beginning:
         if begin.parent is None:
             await self.agents.interrupt_reflection(scope.agent)
             before = await Inheriting(self.store, self.builder, scope).gather(begin.goal)
-            runs = await earlier_runs(self.builder, scope) if needs_model else runs
+            runs = await earlier_runs(self.builder, scope, needs_model)
         text = self.builder.render("mid/order", context) + runs.text
         text += f"\n\n{self.builder.note(scope, 'earlier_begins')}" if before.turns else ""
         text += f"\n\n{self.builder.note(scope, 'worker')}" if scope.is_worker else ""
@@ -60,4 +60,5 @@ class Beginning:
             or shown.tainted_by,
             has_private=before.has_private or runs.has_private,
             unknown_outcomes=before.unknown_outcomes,
+            mends=runs.mends,
         )

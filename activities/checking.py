@@ -9,19 +9,20 @@ from operator import or_
 from pydantic import TypeAdapter, ValidationError
 
 from activities.model.small.doubts import strays, unread
-from activities.tools.builtins import BUILT_IN
 from activities.tools.toolbox import Toolbox
 from vagus.core import stubs
 from vagus.core.base import one_line
 from vagus.core.expectations import Expected, Promise
 from vagus.core.scope import Scope
 from vagus.core.transcript import MadeCall, Row, Told, calls_in, is_quiet, role_of, step_results
+from vagus.core.workers import DELEGATE
 from vagus.devices import avatars
 from vagus.devices.router import Router
+from vagus.past.calls import with_scripts
 from vagus.store.store import Store
 from vagus.store.tables import now
 from vagus.tasks.claims import Claim, asks_for_change, claims_in, ordered_in
-from vagus.tasks.effects import Effect
+from vagus.tasks.effects import BRAIN, Effect
 from vagus.tasks.evidence import BlindCall, Evidence, Finding, places, unmet
 
 # File systems stamp by a coarser clock.
@@ -47,9 +48,11 @@ async def missing_work(
         expected |= ordered_in(order)
         if is_small:
             missing = {each: f"{each}." for each in await _doubts(store, at.scope, order, rows)}
+    reported = step_results(calls)
+    calls = await with_scripts(store.transcripts, calls)
     claims = [
         claim
-        for step, result in step_results(calls).items()
+        for step, result in reported.items()
         if step > (promise.revised_at or 0)
         for claim in claims_in(result, bool(expected) or asks_for_change(order))
         if not _was_read(claim, calls, toolbox)
@@ -65,7 +68,7 @@ async def missing_work(
 
 
 async def _doubts(store: Store, scope: Scope, order: str, rows: list[Row]) -> list[str]:
-    changes = await store.effects.changes(scope.family)
+    changes = [change for each in await _effects(store, scope) for change in each.changes or ()]
     # A sub-task's reads are in another transcript.
     has_had_help = any(isinstance(row.content, Told) and row.content.sub_task for row in rows)
     found = [] if has_had_help else [f"no call read {x}" for x in unread(order, calls_in(rows))]
@@ -75,12 +78,14 @@ async def _doubts(store: Store, scope: Scope, order: str, rows: list[Row]) -> li
 
 
 def _was_read(claim: Claim, calls: Sequence[MadeCall], toolbox: Toolbox) -> bool:
-    """A result may pass on what a log or a letter says that others did."""
+    """A result may pass on what a log or a letter says that others did, or what a worker has
+    reported, whose own work was checked."""
     words = " ".join(claim.words.casefold().split()[:8])
     return any(
         words in " ".join(made.answer.text.casefold().split())
         for made in calls
-        if made.answer and made.is_done and made.call.tool in toolbox.tools
+        if made.answer and made.is_done
+        if made.call.tool in toolbox.tools or made.call.tool == DELEGATE
     )
 
 
@@ -92,7 +97,8 @@ async def _evidence(
     calls: Sequence[MadeCall],
     wanted: Expected,
 ) -> Evidence:
-    effects = await store.effects.on_bodies(scope.family)
+    everywhere = await _effects(store, scope)
+    effects = [each for each in everywhere if each.body != BRAIN]
     # One whose end was never heard may have done it all, which the disk then shows.
     blind = [
         each for each in effects if each.bulk or (each.status != "failed" and not each.changes)
@@ -100,7 +106,7 @@ async def _evidence(
     by_id = {made.id: made for made in calls}
     has_acted = any(each.status != "failed" or each.changes for each in effects)
     evidence = Evidence(
-        has_acted=has_acted or any(map(_is_built_in_act, calls)),
+        has_acted=has_acted or any(each.status == "done" for each in everywhere),
         changes=tuple(change for each in effects for change in each.changes or ()),
     )
     # Most tasks show their work by what their calls reported, and the disk need not be searched.
@@ -115,9 +121,14 @@ async def _evidence(
     )
 
 
-def _is_built_in_act(made: MadeCall) -> bool:
-    tool = BUILT_IN.get(made.call.tool)
-    return bool(tool and tool.spec.effect != "read" and made.is_done)
+async def _effects(store: Store, scope: Scope) -> list[Effect]:
+    """The whole order's count, but for a worker only its own and those of its workers."""
+    if not scope.is_worker:
+        return await store.effects.standing_in(scope.family)
+    others = await store.tasks.of_families([scope.family]) if scope.workers_started else []
+    scopes = (task.view.scope for task in others)
+    below = [each.id for each in scopes if any(s.worker == scope.id for s in each.shares)]
+    return await store.effects.standing_of([scope.id, *below])
 
 
 async def _blind(store: Store, scope: Scope, effect: Effect, made: MadeCall | None) -> BlindCall:

@@ -56,7 +56,7 @@ class Workers:
         views = [task.view for task in await tasks.open_in(scope.family) if _is_of(task.view, wait)]
         at_work = [view.scope.id for view in views]
         others = await tasks.named(tuple(id for id in wait.running if id not in at_work))
-        ended = {task.view.scope.id: task.view.scope for task in others if task.view.outcome}
+        ended = {task.view.scope.id: task.view for task in others if task.view.outcome}
         running = tuple(id for id in dict.fromkeys((*wait.running, *at_work)) if id not in ended)
 
         behind = [v.scope.id for v in views if v.scope.shares[-1].retries != wait.share.retries]
@@ -70,7 +70,8 @@ class Workers:
             running=running,
             passed=first - wait.started,
             new=tuple([await self._new(wait.share.call, at) for at in range(first, last)]),
-            their_workers=sum(each.workers_started for each in ended.values()),
+            failed=sum(view.status == "failed" for view in ended.values()),
+            their_workers=sum(view.scope.workers_started for view in ended.values()),
             held=held,
             asking=any(is_asking(view.wait) for view in waiting),
             behind=tuple(behind),

@@ -8,9 +8,14 @@ from vagus.core.base import one_line
 from vagus.core.model_tools import STEP_TOOLS
 from vagus.core.transcript import Earlier, MadeCall, Row, Said, Told, calls_in, role_of
 from vagus.core.window import estimate_tokens
+from vagus.core.workers import DELEGATE
 
 LEAST_SHARE = 150
 
+_UNLISTED = (
+    "(The calls of scripts and workers are not listed. A script that ended without an error made "
+    "those that its code says, and each worker's result has been checked.)"
+)
 _OWN = {tool.tool for tool in STEP_TOOLS}
 
 
@@ -29,6 +34,8 @@ def whole_work(rows: Sequence[Row], tokens: int, claims: bool) -> str | None:
     if any(each.answer and (each.answer.artifact or each.answer.images) for each in made):
         return None
     text = _listed(rows, made, share=sys.maxsize) or "Nothing."
+    if any(each.answer and (each.answer.script or each.call.tool == DELEGATE) for each in made):
+        text += f"\n{_UNLISTED}"
     return text if estimate_tokens(text) <= tokens else None
 
 

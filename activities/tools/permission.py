@@ -17,6 +17,7 @@ from vagus.core.base import digest, one_line
 from vagus.core.files import made_by
 from vagus.core.orders import LiteralCall
 from vagus.core.permission import Attempt, Permit, Risk, permit
+from vagus.core.scope import Scope
 from vagus.core.tools import ToolSpec
 from vagus.core.transcript import MadeCall, Said, ScriptBegun, ToolCall, call_id, call_place
 from vagus.core.waits import ApprovalRequest, ForApproval
@@ -92,8 +93,17 @@ class Permission:
         verdict = permit(self._scope, attempt, ())
         if verdict.verdict != "ask":
             return verdict
-        scope = await self.leave.with_shared(self._scope)
+        scope = await self.leave.with_shared(await self._with_routine())
         return permit(scope, attempt, await self.store.rules.for_tool(tool))
+
+    async def _with_routine(self) -> Scope:
+        """What the owner has allowed a routine holds for its own calls, and for no model's."""
+        scope = self._scope
+        if not self.said.script or scope.confined:
+            return scope
+        begun = await self.store.transcripts.content(self.said.script.begun)
+        allowed = begun.routine.allow if isinstance(begun, ScriptBegun) and begun.routine else ()
+        return scope.but(grants=(*scope.grants, *allowed))
 
     async def question(self, attempt: Attempt) -> ForApproval | None:
         """About this call, and the later ones of its turn that would ask too. None if a
@@ -107,7 +117,9 @@ class Permission:
             if len(also) + 1 < MOST_IN_ONE_QUESTION and (later := await self._foresee(made, tools)):
                 also.append(later.but(is_step=self.said.literal))
         id = self._approval.next_id if self._approval else first.call
-        return ForApproval.of(first.but(call=id, also=tuple(also)), self.request.call.summary)
+        whose = "a script's call " if self.request.call.scripted else ""
+        summary = whose + self.request.call.summary
+        return ForApproval.of(first.but(call=id, also=tuple(also)), summary)
 
     async def frame(self, id: str, body: str, spec: ToolSpec, call: ToolCall) -> Call:
         scope = self._scope

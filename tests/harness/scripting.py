@@ -2,7 +2,7 @@
 
 from textwrap import dedent
 
-from tests.harness.rig import working
+from tests.harness.rig import until, working
 from tests.harness.scripted_model import call
 
 
@@ -30,3 +30,16 @@ async def result_of(vagus, model, code, id="t"):
     await vagus.order(id, "Run it")
     await vagus.done(id)
     return told[0]
+
+
+async def workers_of(vagus, parent):
+    """Oldest first."""
+    found = [task for task in await vagus.get("tasks") if task["parent"] == parent]
+    return sorted(found, key=lambda task: task["created"])
+
+
+async def all_become(vagus, parent, status, count):
+    async def probe():
+        return [task["status"] for task in await workers_of(vagus, parent)] == [status] * count
+
+    await until(probe, f"{count} workers to be {status}")

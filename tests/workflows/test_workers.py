@@ -6,18 +6,7 @@ import pytest
 
 from tests.harness.rig import act, on_both_backends, until, working
 from tests.harness.scripted_model import call
-from tests.harness.scripting import delegating, result_of
-
-
-async def workers_of(vagus, parent):
-    return [task for task in await vagus.get("tasks") if task["parent"] == parent]
-
-
-async def all_become(vagus, parent, status, count):
-    async def probe():
-        return [task["status"] for task in await workers_of(vagus, parent)] == [status] * count
-
-    await until(probe, f"{count} workers to be {status}")
+from tests.harness.scripting import all_become, delegating, result_of, workers_of
 
 
 @on_both_backends
@@ -146,11 +135,10 @@ async def test_workers_that_delegate_for_ever_meet_a_limit(vagus, model):
     assert len(await vagus.get("tasks")) == 7
 
 
-@pytest.mark.settings(max_workers=3)
 async def test_too_many_goals_are_refused_before_any_starts(vagus, model):
-    told = await result_of(vagus, model, "await delegate(['a', 'b', 'c', 'd'])")
+    told = await result_of(vagus, model, "await delegate(['a'] * 100_000)")
 
-    assert "may start 3 more" in told
+    assert "may start 1,000 more" in told
     assert await workers_of(vagus, "t") == []
 
 

@@ -210,6 +210,8 @@ def _must_hear_correction(task: TaskState) -> bool:
 
 def _correct(task: TaskState) -> TaskState:
     """The model hears the first correction, and what it had decided before that is dropped."""
+    if task.scope.handed:
+        return _hand_back(task)
     note = Note(prompt="correction", detail=task.corrections[0])
     task = steps.afresh(task) if task.help else task
     task = task.but(
@@ -221,3 +223,12 @@ def _correct(task: TaskState) -> TaskState:
     # Only a first attempt runs a literal step as it stands.
     step = task.step.but(attempt=max(task.step.attempt, 2))
     return task.but(phase=Judging() if is_guests else task.at, step=step)
+
+
+def _hand_back(task: TaskState) -> TaskState:
+    """The chat's model hears of the correction, as it knows what the calls were for."""
+    notes = (Note(prompt="correction", detail=text) for text in task.corrections)
+    loop = loops.drop_pending(task.loop)
+    task = task.but(loop=loop.but(cursor=loop.cursor.note(*notes)), corrections=())
+    text, call = "Stopped by a correction.", task.scope.handed[0]
+    return steps.end(task, task.outcome or Outcome(status="cancelled", text=text, call=call))

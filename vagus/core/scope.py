@@ -47,6 +47,9 @@ class Scope(Value):
     continues: str | None = None
     """The ended task that it follows up."""
     trigger: str | None = None
+    mends: int | None = None
+    """Set for a trigger's run of a script: how many attempts a model gets at a step that has
+    failed. After them the task fails, and asks nobody for help."""
     folder: str | None = None
     grants: tuple[str, ...] = ()
     shared_grants: str | None = None

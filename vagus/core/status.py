@@ -105,8 +105,10 @@ def _standing(task: TaskState, phase: Phase) -> tuple[TaskStatus, str]:
 
 
 def _work(task: TaskState) -> str:
-    if calls := loops.next_calls(task.loop):
-        return f"{calls[0].summary} and {len(calls) - 1} more" if calls[1:] else calls[0].summary
-    if task.loop.caller:
-        return "Running a script"
-    return "Thinking" if task.step.attempt == 1 else f"Thinking (attempt {task.step.attempt})"
+    calls = loops.next_calls(task.loop)
+    now = calls[0].summary if calls else ""
+    now += f" and {len(calls) - 1} more" if calls[1:] else ""
+    if caller := task.loop.caller:
+        return f"Running a script, at call {caller.calls + 1:,}" + (f": {now}" if now else "")
+    attempt = task.step.attempt
+    return now or ("Thinking" if attempt == 1 else f"Thinking (attempt {attempt})")

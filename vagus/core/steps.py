@@ -57,6 +57,7 @@ def take_beginning(task: TaskState, begun: Begun) -> TaskState:
     scope = scope.but(
         tainted_by=scope.tainted_by or begun.tainted_by,
         has_private=scope.has_private or begun.has_private,
+        mends=scope.mends if begun.mends is None else begun.mends,
         unknown_outcomes=tuple(dict.fromkeys(scope.unknown_outcomes + begun.unknown_outcomes)),
     )
     loop = task.loop.but(cursor=Cursor(head=begun.head), scope=scope)
@@ -118,8 +119,8 @@ def take_results(task: TaskState, ends: Sequence[CallEnd]) -> TaskState:
     if isinstance(task.at, Working) and task.at.literal:
         if last.status == "done":
             return _finish_step(task, Outcome(status="done", text=last.summary, call=last.call))
-        if task.scope.handed:
-            # The chat's model deals with it, as it knows what the call was for.
+        # A chat's model deals with its own call, as it knows what that was for.
+        if task.scope.handed or task.scope.mends == 0:
             return end(task, Outcome(status="failed", text=last.summary, call=last.call))
     return within_limits(task.but(phase=Working()), summaries[last.call])
 
@@ -172,7 +173,7 @@ def take_verdict(task: TaskState, judged: Judged) -> TaskState:
 
 def fail_attempt(task: TaskState, reason: str) -> TaskState:
     task = _with_error(task.but(loop=loops.drop_pending(task.loop)), reason)
-    if task.step.attempt < task.limits.max_attempts:
+    if task.step.attempt < (task.scope.mends or task.limits.max_attempts):
         return task.but(phase=Opening(), step=task.step.but(attempt=task.step.attempt + 1))
     return ask_for_help(task)
 
@@ -184,8 +185,8 @@ def help_id(task: TaskState) -> str:
 
 def ask_for_help(task: TaskState) -> TaskState:
     assert task.plan
-    if task.scope.is_worker:
-        # Its parent is the one to decide.
+    if task.scope.is_worker or task.scope.mends is not None:
+        # Its parent is the one to decide, or its trigger will run it again.
         return end(task, Outcome(status="failed", text=task.step.errors[-1]))
     helps = task.tally.helps
     used_up = helps >= task.limits.max_help_requests

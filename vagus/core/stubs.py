@@ -150,8 +150,9 @@ class Mustered(Value):
     passed: int = 0
     """Further goals that have their workers already, from before a reset."""
     new: tuple[NewWorker, ...] = ()
+    failed: int = 0
     their_workers: int = 0
-    """How many those that have just ended had started."""
+    """Of those that have just ended: how many failed, and how many workers they had started."""
     held: AnyWait | None = None
     asking: bool = False
     behind: tuple[str, ...] = ()

@@ -23,6 +23,9 @@ class World(Protocol):
     async def seconds_left(self, call: str) -> float | None:
         """Of that call's wait for an event. None once the event has come, or the time is up."""
 
+    async def may_be_allowed(self, request: "ApprovalRequest") -> bool:
+        """By an answer that was given to another worker."""
+
     def now(self) -> datetime: ...
 
 
@@ -142,6 +145,9 @@ class ForApproval(Wait):
         )
         return cls(text=text, request=request)
 
+    async def look(self, world: World, looks: int) -> Look:
+        return Look(over=await world.may_be_allowed(self.request))
+
     def without_words(self) -> "ForApproval":
         """Only what a chat needs to hand the calls over, as its history must hold no words."""
 
@@ -236,6 +242,7 @@ class ForWorkers(Wait):
     at_once: int
     share: Share
     started: int = 0
+    failed: int = 0
     running: tuple[str, ...] = ()
     starting: tuple[NewWorker, ...] = ()
     """Those of `running` whose workflows are yet to be started."""

@@ -41,6 +41,7 @@ def worded(wait: ForWorkers) -> ForWorkers:
         return wait.but(text=f"Its workers are held up, and {left}. {wait.held.text}")
     ended = max(wait.started - len(wait.running), 0)
     text = f"Waiting for its workers: {ended:,} of {wait.count:,} have ended"
+    text += f", {wait.failed:,} failed" if wait.failed else ""
     asking = ". Some need your approval: vagus approvals"
     return wait.but(text=text + asking if wait.asking else text)
 
@@ -74,6 +75,7 @@ def take_muster(task: TaskState, mustered: Mustered) -> TaskState:
     must_tell = has_found and (mustered.passed or wait.told == "cancel")
     now = wait.but(
         started=wait.started + more,
+        failed=wait.failed + mustered.failed,
         running=running,
         starting=mustered.new,
         told=None if must_tell else wait.told,
@@ -88,7 +90,7 @@ def take_muster(task: TaskState, mustered: Mustered) -> TaskState:
 def to_start(task: TaskState, wait: ForWorkers) -> list[TaskState]:
     """They have its rights, and none of what it took over from a chat or an earlier task."""
     scope = task.scope.but(handed=(), chat_row=None, continues=None, workers_started=0)
-    scope = scope.but(shared_grants=grants_id(scope, wait))
+    scope = scope.but(shared_grants=grants_id(scope, wait), mends=None)
     return [
         TaskState(
             goal=new.goal,

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from vagus.core.base import JsonObject, one_line
 from vagus.core.loop import Approved
 from vagus.core.orders import Answer, LiteralCall
+from vagus.core.scope import Scope
 from vagus.core.task import TaskView
 from vagus.core.transcript import call_place
 from vagus.core.views import ApprovalInfo, AskedCall
 from vagus.core.waits import ApprovalRequest, ForApproval
 from vagus.errors import ConflictError, NotFoundError, VagusError
+from vagus.routines.drafting import as_shown
 from vagus.store.store import Store
 from vagus.tasks.leave import Leave
 from vagus.tasks.service import TaskService
@@ -28,20 +30,23 @@ class Approvals:
         assert isinstance(view.wait, ForApproval)
         request = view.wait.request
         return ApprovalInfo(
-            **dict((await self._shown(request)).but(reason=request.why)),
+            **dict((await self._shown(view.scope, request)).but(reason=request.why)),
             id=request.call,
             task=view.scope.id,
             like=request.like,
             goal=one_line(await self.store.tasks.goal(view.scope.id)),
             starts=request.starts,
-            also=tuple([await self._shown(later) for later in request.also]),
+            scripted=view.script is not None,
+            worker_for=view.scope.family if view.scope.is_worker else None,
+            also=tuple([await self._shown(view.scope, later) for later in request.also]),
         )
 
-    async def _shown(self, request: ApprovalRequest) -> AskedCall:
+    async def _shown(self, scope: Scope, request: ApprovalRequest) -> AskedCall:
         body = await self.store.bodies.get(request.body) if request.body else None
+        arguments = await self._arguments(request)
         return AskedCall(
             tool=request.tool,
-            arguments=await self._arguments(request),
+            arguments=await as_shown(self.store, scope, request.of_call, request.tool, arguments),
             device=body.display_name if body else request.body or "Vagus",
             reason=request.reason,
         )

@@ -139,15 +139,18 @@ class Effects:
     async def leave_undo_open(self, effect: Effect, why: str) -> None:
         await self._db.write(_update(effect.call).values(undo="unknown", note=why))
 
-    async def on_bodies(self, family: str) -> list[Effect]:
+    async def standing_in(self, family: str) -> list[Effect]:
         """Of an order's tasks, or of a chat, oldest first: all calls that were not undone."""
         members = select(tasks.c.id).where(tasks.c.family == family)
         is_theirs = or_(effects.c.task == family, effects.c.task.in_(members))
-        return await self._find(is_theirs, _NOT_UNDONE, effects.c.body != BRAIN)
+        return await self._find(is_theirs, _NOT_UNDONE)
+
+    async def standing_of(self, members: Collection[str]) -> list[Effect]:
+        return await self._find(effects.c.task.in_(members), _NOT_UNDONE)
 
     async def changes(self, family: str, body: str | None = None) -> list[FileChange]:
         """What those did to files, on one body or on all."""
-        found = await self.on_bodies(family)
+        found = await self.standing_in(family)
         return [c for each in found if body in (None, each.body) for c in each.changes or ()]
 
     async def of_tasks(self, members: Collection[str]) -> list[Effect]:

@@ -209,6 +209,7 @@ def describe(stored: StoredTask) -> TaskInfo:
         agent=scope.agent,
         stack=scope.stack,
         parent=view.parent,
+        is_worker=scope.is_worker,
         continues=scope.continues,
         requester=scope.requester.name,
         steps=[

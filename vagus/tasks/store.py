@@ -18,8 +18,6 @@ from vagus.store.tables import approval_answers, now, plans, tasks
 _GOAL = select(tasks.c.goal).where(tasks.c.id == bindparam("id"))
 _REWRITE = update(tasks).where(tasks.c.id == bindparam("task"), tasks.c.stamp <= bindparam("at"))
 _UNSTARTED = ~tasks.c.ended & (tasks.c.stamp == 0)
-# Within a JSON string these quotes would be escaped, so no text can pass for it.
-_IS_WORKER = '"shares":[{'
 _SHOWN = [column for column in tasks.c if column.name != "state"]
 
 
@@ -39,6 +37,8 @@ def _columns(view: TaskView) -> dict[str, Any]:
         "plan": view.plan,
         "awaited_body": wait.body if isinstance(wait, ForBody) else None,
         "approval": wait.request.call if isinstance(wait, ForApproval) else None,
+        "worker_of": view.parent if view.scope.is_worker else None,
+        "status": view.status if view.scope.is_worker else None,
         "view": view.model_dump_json(),
         "updated": now(),
     }
@@ -106,7 +106,7 @@ class Tasks:
     async def newest_open(self, agent: str, count: int, workers: bool = False) -> list[StoredTask]:
         other = tasks.alias()
         newest = select(other.c.id).where(~other.c.ended, other.c.agent == agent)
-        newest = newest if workers else newest.where(~other.c.view.contains(_IS_WORKER))
+        newest = newest if workers else newest.where(other.c.worker_of.is_(None))
         newest = newest.order_by(other.c.created.desc()).limit(count)
         return (await self._find(tasks.c.id.in_(newest)))[::-1]
 
