@@ -4,6 +4,7 @@ It is read from those tasks each time, so what has been forgotten there is gone 
 
 from dataclasses import dataclass
 
+from activities.mending import Mending
 from activities.model.context import ContextBuilder
 from vagus.core.scope import Scope
 from vagus.core.transcript import Row, calls_in, is_quiet
@@ -32,8 +33,10 @@ async def earlier_runs(
     builder: ContextBuilder, scope: Scope, needs_model: bool = True
 ) -> EarlierRuns:
     """To follow the order, in a task that is no sub-task."""
-    if not (scope.trigger and needs_model):
+    if not scope.trigger:
         return EarlierRuns()
+    if not needs_model:
+        return await _for_a_script(builder, scope)
     runs = await _latest(builder, scope)
     parts = ["", builder.note(scope, "may_be_quiet"), await _results(builder, scope, runs)]
     scopes = [run.view.scope for run in runs.values()]
@@ -42,6 +45,18 @@ async def earlier_runs(
         tainted_by=next((each.tainted_by for each in scopes if each.tainted_by), None),
         has_private=any(each.has_private for each in scopes),
     )
+
+
+async def _for_a_script(builder: ContextBuilder, scope: Scope) -> EarlierRuns:
+    """A model reads this only if the script fails. A small one could not mend it."""
+    trigger = await builder.store.triggers.get(scope.trigger or "")
+    if not (trigger and trigger.wish.is_scripted):
+        return EarlierRuns()
+    may_ask = await Mending(builder.store, trigger, scope.id).may_ask_model()
+    if not may_ask or (await builder.profiles.of(scope, "mid")).small:
+        return EarlierRuns(mends=0)
+    note = builder.note(scope, "routine_runs" if trigger.wish.routine else "may_be_quiet")
+    return EarlierRuns(text=f"\n\n{note}", mends=1)
 
 
 def note_for_planner(builder: ContextBuilder, scope: Scope) -> str:

@@ -3,19 +3,20 @@
 import json
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import islice
 
 from activities.lifecycle import Lifecycle
 from vagus.artifacts.service import Artifacts
 from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
-from vagus.core.base import digest, one_line
+from vagus.core.base import digest
 from vagus.core.events import Event
 from vagus.core.scope import scope_of
-from vagus.sdk.protocol import Message
 from vagus.store.store import Store
 from vagus.store.tables import now
 from vagus.tasks.service import TaskService
 from vagus.triggers import types as rules
+from vagus.triggers.scripted import events_in_a_run, reads_events
 from vagus.triggers.service import owners_zone
 from vagus.triggers.types import Trigger
 
@@ -52,7 +53,7 @@ class Triggers:
         next_run = trigger.timing.next_after(moment)
         if next_run and await self._is_busy(trigger):
             note = f"Its runs are left out until task {progress.last_task} has ended."
-            await self._tell(trigger, note)
+            await self.lifecycle.tell_of_trigger(trigger, note)
             progress = progress.but(note=note)
         else:
             await self.tasks.give_order(order)
@@ -73,7 +74,13 @@ class Triggers:
             return quiet_until
         if await self._is_busy(trigger):
             return moment + BUSY_LOOK
+        if trigger.wish.is_scripted:
+            waiting = dict(islice(waiting.items(), events_in_a_run(trigger.wish)))
         events = rules.fold(list(waiting.values()), progress.last_event, trigger.quiet)
+        if trigger.wish.is_scripted:
+            # A step finds its event by its place among those that the run has claimed.
+            repeats = [serial for serial, event in waiting.items() if event not in events]
+            await self.store.triggers.drop_hits(trigger.id, repeats)
         task = f"{trigger.id}-{digest([(e.source, e.id, str(e.received)) for e in events])[:8]}"
         if events:
             progress = progress.but(echoes=await self._echoes(events[0]))
@@ -93,12 +100,14 @@ class Triggers:
         if not (events := rules.fold(list(claimed.values()), None, trigger.quiet)):
             return
         has_data = any(event.data for event in events)
-        account, source = "", None
+        account, source, times = "", None, 1
+        if await reads_events(self.store, trigger.wish):
+            source, times = f"the event {events[0].label}" if has_data else None, len(claimed)
         if trigger.wish.needs_model or (trigger.wish.remind and has_data):
             account, is_whole = rules.account_of(events, owners_zone(self.live.settings))
             account += "" if is_whole else f"\nIn full: {await self._keep(trigger, task, events)}"
             source = f"the event {events[0].label}" if has_data else None
-        order = rules.order_for(trigger, task, self.live.redact(account), source)
+        order = rules.order_for(trigger, task, self.live.redact(account), source, times)
         await self.tasks.give_order(order)
 
     async def _keep(self, trigger: Trigger, task: str, events: list[Event]) -> str:
@@ -137,24 +146,12 @@ class Triggers:
             f"It was stopped, as its own work set it off {MOST_ECHOES} times in a row. "
             f"Make it narrower, or go on with: vagus when resume {trigger.id}"
         )
-        await self._tell(trigger, note)
-        await self.store.triggers.note(trigger.id, trigger.progress.but(note=note))
-        await self.store.triggers.pause(trigger.id)
+        await self.lifecycle.stop_trigger(trigger, note)
         return None
 
     async def _is_busy(self, trigger: Trigger) -> bool:
         family = await self.store.tasks.family_of(trigger.progress.last_task or "")
         return any(member.view.outcome is None for member in family)
-
-    async def _tell(self, trigger: Trigger, note: str) -> None:
-        """Once for each run, however often it is asked."""
-        task = trigger.progress.last_task or trigger.id
-        text = f"The {trigger.kind} “{one_line(trigger.wish.text, 80)}”: {note}"
-        scope = scope_of(rules.order_for(trigger, task), task, trigger.wish.agent)
-        message = Message(id=digest(task, note), text=text)
-        await self.lifecycle.tell_requester(
-            await self.lifecycle.addressed(scope, message.id), message
-        )
 
 
 def _nap(until: datetime | None) -> stubs.Nap:

@@ -84,6 +84,9 @@ class Client:
     def patch(self, kind: type[T], *path: str, body: object) -> T:
         return self._read(kind, self._request("PATCH", path, body=body))
 
+    def put(self, kind: type[T], *path: str, body: object) -> T:
+        return self._read(kind, self._request("PUT", path, body=body))
+
     def delete(self, *path: str, timeout: float | None = TIMEOUT_SECONDS) -> None:
         self._request("DELETE", path, timeout=timeout)
 

@@ -13,8 +13,19 @@ from vagus.core.model_tools import AskPerson
 from vagus.core.recipients import strangers, texts_in
 from vagus.core.scope import Scope, source_in_words, tainting_call
 from vagus.core.tools import ToolSpec
-from vagus.core.transcript import MadeCall, Row, Told, call_place, calls_in, in_view, unfolded
+from vagus.core.transcript import (
+    MadeCall,
+    Row,
+    ScriptBegun,
+    Told,
+    call_place,
+    calls_in,
+    in_view,
+    unfolded,
+)
 from vagus.instructions.types import apply_to
+from vagus.routines.definition import words_of
+from vagus.routines.keeping import approved_words
 from vagus.store.store import Store
 from vagus.tasks.effects import BRAIN
 
@@ -88,6 +99,9 @@ class Exposure:
             return (
                 "opens an address that no page or message of yours gave, which could hold your data"
             )
+        if origin == "named" and await self._is_owners_script():
+            # Their own code says how often.
+            return None
         is_repeat = await self._opened_out_of_view(made, link, foreseen)
         if origin != "chosen" and not (is_repeat or seen.is_repeat(link, before)):
             return None
@@ -96,6 +110,10 @@ class Exposure:
         if await self._choices(made, foreseen) <= FREE_CHOICES:
             return None
         return f"is past {FREE_CHOICES} links chosen from pages, which could spell out your data"
+
+    async def _is_owners_script(self) -> bool:
+        begun = await self.store.transcripts.content(self.script) if self.script else None
+        return isinstance(begun, ScriptBegun) and begun.dictated
 
     async def _opened_out_of_view(self, made: MadeCall, link: str, foreseen: bool) -> bool:
         """By another script or worker of the job, whose calls this one does not see."""
@@ -152,7 +170,12 @@ class Exposure:
             words += [message.text for message in said if message.kind == "words"]
         trigger = await store.triggers.get(scope.trigger) if scope.trigger else None
         if trigger and not trigger.maker.tainted_by:
-            words.append(trigger.wish.text)
+            words += [trigger.wish.text, await approved_words(store, trigger)]
+        for row in rows:
+            if isinstance(begun := row.content, ScriptBegun) and begun.routine:
+                words.append(begun.routine.owners_words)
+            elif isinstance(begun, ScriptBegun) and begun.dictated:
+                words.append(words_of(begun.text))
         if scope.kind == "task" and scope.trusted_goal:
             words.append(await store.tasks.goal(scope.family))
             earlier = await store.tasks.get(scope.continues) if scope.continues else None

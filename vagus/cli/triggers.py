@@ -7,9 +7,11 @@ from typing import Any, TypeVar
 import click
 
 from vagus.cli.plans import read_plan
+from vagus.cli.routine_arguments import arg_option, read_arguments
 from vagus.client import Client, insist
-from vagus.core.base import parse
+from vagus.core.base import JsonObject, parse
 from vagus.core.views import Accepted
+from vagus.tasks.learning import Routine
 from vagus.terminal import json_option, show, show_json, show_table
 from vagus.triggers.editing import WishEdit
 from vagus.triggers.types import NewRule, NewSchedule, TriggerInfo
@@ -21,6 +23,8 @@ _WISH_OPTIONS = (
     click.option("--remind/--no-remind", default=None, help="Only say TEXT to you, with no model."),
     click.option("--step", "steps", multiple=True, help="A step of the plan; repeat it for each."),
     click.option("--plan", metavar="FILE", help="Steps from a JSON file, as for `vagus do`."),
+    click.option("--routine", metavar="NAME", help="Run this routine, with no model."),
+    arg_option,
     click.option("--allow", multiple=True, metavar="A,B", help="Approve these for every run."),
     click.option("--budget", type=float, metavar="USD", help="The most that a run may spend."),
     click.option("--folder", type=_FOLDER, help="Let its runs change this folder unasked."),
@@ -29,9 +33,13 @@ _WISH_OPTIONS = (
     json_option,
 )
 # The field that each option of an edit sets.
-_WISH_FIELDS = {"steps": "steps", "step": "steps", "plan": "steps", "to": "body"} | {
-    name: name for name in ("remind", "allow", "budget", "folder", "agent")
-}
+_WISH_FIELDS = {
+    "steps": "steps",
+    "step": "steps",
+    "plan": "steps",
+    "to": "body",
+    "arg": "arguments",
+} | {name: name for name in ("remind", "routine", "allow", "budget", "folder", "agent")}
 
 id_option = click.option("--id", metavar="ID", help="Its id. Adding it again then makes no second.")
 
@@ -70,6 +78,7 @@ def _fields(
         raise click.UsageError("--folder is on this computer, so it cannot go with --to.")
     fields: dict[str, object] = {} if plan is None else read_plan(plan, needs_text=is_new)
     given = others | {
+        "args": None,
         "text": " ".join(text) if text else None,
         "steps": steps or None,
         "allow": " ".join(allow).replace(",", " ").split() if allow else None,
@@ -78,12 +87,32 @@ def _fields(
     return fields | {name: value for name, value in given.items() if value not in (None, ())}
 
 
+def _routine(name: str | None, args: tuple[str, ...]) -> Routine | None:
+    if args and not name:
+        raise click.UsageError("--arg is for a routine. Name one with --routine.")
+    return Client().get(Routine, "routines", name) if name else None
+
+
+def _edited_arguments(route: str, id: str, name: str | None, args: tuple[str, ...]) -> JsonObject:
+    """Those that are not given stay, unless it is to run another routine."""
+    found = (e for e in Client().get(list[TriggerInfo], route) if e.id == id.strip().lower())
+    if (old := next(found, None)) is None:
+        return {}
+    routine = _routine(name or old.routine, args)
+    assert routine
+    kept = old.arguments if routine.id == old.routine else {}
+    return kept | read_arguments(args, routine.parameters)
+
+
 def add(
     route: str, kind: type[NewSchedule | NewRule], options: Mapping[str, Any], as_json: bool
 ) -> None:
     fields = _fields(True, **options)
+    if routine := _routine(options["routine"], options["args"]):
+        arguments = read_arguments(options["args"], routine.parameters)
+        fields = {"text": routine.goal, "arguments": arguments} | fields
     if "text" not in fields:
-        raise click.UsageError("Say what should be done, or give --plan.")
+        raise click.UsageError("Say what should be done, or give --plan or --routine.")
     what = "The schedule" if kind is NewSchedule else "The rule"
     new, client = parse(kind, {"id": secrets.token_hex(4), **fields}, what), Client()
     _confirm("Added", insist(lambda: client.post(TriggerInfo, route, body=new)), as_json)
@@ -98,6 +127,8 @@ def edit(
     as_json: bool,
 ) -> None:
     fields = _fields(False, **options)
+    if options["args"]:
+        fields["arguments"] = _edited_arguments(route, id, options["routine"], options["args"])
     if not (fields or clear):
         raise click.UsageError("Say what should change: a new TEXT, an option, or --clear OPTION.")
     if fields.keys() & clear:
@@ -113,7 +144,9 @@ def _confirm(done: str, made: TriggerInfo, as_json: bool) -> None:
     state = {"active": "", "paused": " It is paused.", "ended": " It has no run to come."}
     where = made.body or "where you last spoke: a device, or the web app and `vagus chat`"
     folder = "" if made.remind else f"\nIt works in {made.folder or 'the workspace'}."
-    return show(f"{done} {made.id}: {made}.{state[made.status]}\nResults go to {where}.{folder}")
+    return show(
+        f"{done} {made.id}: {made}.{made.runs}{state[made.status]}\nResults go to {where}.{folder}"
+    )
 
 
 def add_steering(group: click.Group, route: str, noun: str) -> None:
@@ -125,7 +158,7 @@ def add_steering(group: click.Group, route: str, noun: str) -> None:
             return show_json(found)
         if not found:
             return show(f"There is no {noun}. Add one with `vagus {group.name} add`.")
-        rows = ([e.id, e.status, str(e), e.last_status or "", e.text] for e in found)
+        rows = ([e.id, e.status, str(e), e.last_status or "", e.text + e.runs] for e in found)
         show_table(["ID", "State", "When", "Last run", "Order"], rows)
         for trigger in found:
             if trigger.note:

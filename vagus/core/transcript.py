@@ -75,7 +75,7 @@ class RoutineRun(Value):
     trigger: str = ""
     """Whose state it has. Empty if it is run by name."""
     arguments: str = ""
-    """A digest of that trigger's."""
+    """A digest of that trigger's. With others it watches something else, and starts afresh."""
     owners_words: str = ""
     """What the owner has seen of its code and its arguments."""
     allow: tuple[str, ...] = ()

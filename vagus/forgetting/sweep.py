@@ -326,7 +326,7 @@ class Sweep:
             data = json.loads(row.content)["data"]
             # As JSON too, for its keys and numbers.
             if any(map(self.reach.stated.found_in, (as_text(data), *strings_in(data)))):
-                this = (states.c.routine == row.routine, states.c.trigger == row.trigger)
+                this = (column == getattr(row, column.name) for column in states.primary_key)
                 self._delete(states, "others", *this)
         for row in self.reader.of(rules):
             if self.reach.stated.found_in(row.like):

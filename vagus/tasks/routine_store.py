@@ -5,6 +5,7 @@ from datetime import datetime
 from sqlalchemy import Boolean, Column, Table, delete, false, or_, select
 
 from vagus.core.base import JsonObject, Value
+from vagus.core.transcript import RoutineRun
 from vagus.store.database import Database
 from vagus.store.tables import Moment, Words, metadata, now
 from vagus.tasks.learning import Routine
@@ -27,19 +28,20 @@ states = Table(
     metadata,
     Column("routine", Words, primary_key=True),
     Column("trigger", Words, primary_key=True),
+    Column("arguments", Words, primary_key=True),
     Column("content", Words, nullable=False),
     Column("updated", Moment, nullable=False),
 )
-BY_NAME = ""
-"""In the place of a trigger's id."""
 
 
 class State(Value):
     data: JsonObject = {}
-    arguments: str = ""
-    """A digest of the trigger's. With others it watches something else, and starts afresh."""
     outside: bool = False
     private: bool = False
+
+
+def _key(run: RoutineRun) -> dict[str, str]:
+    return {"routine": run.name, "trigger": run.trigger, "arguments": run.arguments}
 
 
 class Routines:
@@ -89,16 +91,15 @@ class Routines:
     async def forget_from(self, body: str) -> None:
         await self._db.write(delete(routines).where(routines.c.origin == body))
 
-    async def state(self, routine: str, trigger: str) -> State:
-        query = select(states.c.content).filter_by(routine=routine, trigger=trigger)
-        row = await self._db.row(query)
+    async def state(self, run: RoutineRun) -> State:
+        row = await self._db.row(select(states.c.content).filter_by(**_key(run)))
         return State.model_validate_json(row.content) if row else State()
 
-    async def keep_state(self, routine: str, trigger: str, state: State) -> None:
+    async def keep_state(self, run: RoutineRun, state: State) -> None:
         values = {"content": state.model_dump_json(), "updated": now()}
-        entry = self._db.insert(states).values(routine=routine, trigger=trigger, **values)
+        entry = self._db.insert(states).values(**_key(run), **values)
         await self._db.write(
-            entry.on_conflict_do_update(index_elements=["routine", "trigger"], set_=values)
+            entry.on_conflict_do_update(index_elements=list(_key(run)), set_=values)
         )
 
     async def forget_states_of(self, trigger: str) -> None:

@@ -3,10 +3,15 @@
 from collections.abc import Iterator
 
 from vagus.core.orders import LiteralCall
-from vagus.core.transcript import Row, Told, calls_in
+from vagus.core.transcript import MadeCall, Row, Told, calls_in
 from vagus.errors import ConflictError
+from vagus.routines.definition import RUN_ROUTINE, RUN_SCRIPT
 from vagus.store.store import Store
 from vagus.tasks.service import TaskService
+
+DELEGATE = "delegate"
+# Their calls are in other transcripts.
+_COMPOUND = (RUN_SCRIPT, RUN_ROUTINE, DELEGATE)
 
 
 async def routine_of(store: Store, tasks: TaskService, task: str) -> list[LiteralCall]:
@@ -23,14 +28,25 @@ async def _steps(store: Store, tasks: TaskService, task: str) -> list[LiteralCal
     stored = await tasks.require(task)
     steps: list[LiteralCall] = []
     for rows, sub_task in _stretches(await store.transcripts.whole(stored.view.head)):
-        steps += [
-            LiteralCall(tool=made.call.tool, arguments=made.call.arguments)
-            for made in calls_in(rows)
-            if "__" in made.call.tool and made.is_done
-        ]
+        for made in calls_in(rows):
+            if made.is_done and ("__" in made.call.tool or made.call.tool in _COMPOUND):
+                steps.append(LiteralCall(tool=made.call.tool, arguments=made.call.arguments))
+            elif await _did_a_part(store, made):
+                raise ConflictError(
+                    f"A script did part of task {task} and then failed, so its calls are not the "
+                    "whole of the work. Give the order again, and take that task."
+                )
         if sub_task:
             steps += await _steps(store, tasks, sub_task)
     return steps
+
+
+async def _did_a_part(store: Store, made: MadeCall) -> bool:
+    if not (made.answer and made.answer.script):
+        return False
+    calls = calls_in(await store.transcripts.of_script(made.answer.script))
+    effects = await store.effects.named([each.id for each in calls if each.is_done])
+    return bool(effects) or any(each.call.tool == DELEGATE for each in calls)
 
 
 def _stretches(rows: list[Row]) -> Iterator[tuple[list[Row], str | None]]:

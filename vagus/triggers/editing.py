@@ -5,11 +5,12 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from vagus.core.base import Input, parse
+from vagus.core.base import Input, JsonObject, parse
 from vagus.core.events import EventPattern
 from vagus.core.orders import Steps
 from vagus.core.zones import Zone
 from vagus.errors import VagusError
+from vagus.routines.definition import spelt
 from vagus.triggers.timing import retimed
 from vagus.triggers.types import NewRule, Phrase, Trigger, Wish
 
@@ -20,6 +21,8 @@ class WishEdit(Input):
     text: str | None = None
     steps: Steps | None = None
     remind: bool | None = None
+    routine: str | None = None
+    arguments: JsonObject | None = None
     allow: tuple[str, ...] | None = None
     budget: float | None = None
     folder: str | None = None
@@ -45,7 +48,7 @@ class RuleEdit(WishEdit):
 
 
 def edited(old: Trigger, edit: WishEdit, now: datetime, usual_zone: str) -> Trigger:
-    fields = dict(old.wish) | edit.given(*Wish.model_fields)
+    fields = dict(old.wish) | _displaced(old.wish, edit) | edit.given(*Wish.model_fields)
     new = old.but(wish=parse(Wish, _set(fields), f"The {old.kind}"))
     if isinstance(edit, ScheduleEdit) and old.timing:
         when, zone = edit.given("cron", "every", "at"), edit.given("zone")
@@ -65,6 +68,15 @@ def edited(old: Trigger, edit: WishEdit, now: datetime, usual_zone: str) -> Trig
             "on this computer add `--clear to`, or over REST give `body` too."
         )
     return new
+
+
+def _displaced(old: Wish, edit: WishEdit) -> dict[str, Any]:
+    """A routine takes the place of steps or a reminder, and the other way round."""
+    if edit.steps or edit.remind:
+        return {"routine": None, "arguments": None}
+    if not edit.given("routine") or spelt(edit.routine or "") == old.routine:
+        return {}
+    return {"arguments": None} | ({"steps": None, "remind": None} if edit.routine else {})
 
 
 def _readdressed(old: Trigger, new: Trigger) -> Trigger:

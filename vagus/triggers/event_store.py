@@ -153,7 +153,8 @@ class Events:
 
     async def prune(self, cutoff: datetime) -> None:
         """An event that a rule has yet to act on stays."""
-        unheard = select(hits.c.event).where(hits.c.task.is_(None))
+        is_open = hits.c.task.in_(select(tasks.c.id).where(~tasks.c.ended))
+        unheard = select(hits.c.event).where(hits.c.task.is_(None) | is_open)
         await self._db.write(
             delete(events).where(events.c.received < cutoff, events.c.serial.not_in(unheard)),
             delete(hits).where(hits.c.event.not_in(select(events.c.serial))),

@@ -15,12 +15,16 @@ from vagus.core.views import Accepted
 from vagus.core.zones import zone_named
 from vagus.errors import ConflictError, NotFoundError, VagusError
 from vagus.mind.agents import Agents
+from vagus.routines.definition import bound
+from vagus.routines.keeping import require_script
 from vagus.settings import Settings
 from vagus.store.store import Store
 from vagus.store.tables import now
+from vagus.tasks.learning import Routine
 from vagus.tasks.service import TaskService
 from vagus.temporal import start_run
 from vagus.triggers.editing import WishEdit, edited
+from vagus.triggers.scripted import reads_events
 from vagus.triggers.timing import read_timing
 from vagus.triggers.types import (
     Maker,
@@ -58,18 +62,20 @@ class TriggerService:
     tasks: TaskService
 
     async def add_schedule(self, new: NewSchedule, maker: Maker | None = None) -> Trigger:
-        if made := await self._made_by(new):
-            return made
+        return await self._made_by(new) or await self._make(new, await self.drafted(new, maker))
+
+    async def add_rule(self, new: NewRule, maker: Maker | None = None) -> Trigger:
+        return await self._made_by(new) or await self._make(new, await self.drafted(new, maker))
+
+    async def drafted(self, new: NewSchedule | NewRule, maker: Maker | None) -> Trigger:
+        """What adding it would make."""
+        if isinstance(new, NewRule):
+            pattern, trigger = await self.known(new.pattern), await self._trigger(new, maker)
+            return trigger.but(pattern=pattern, quiet=new.quiet)
         zone, moment = new.zone or self._usual_zone, now()
         timing = read_timing(moment, zone, new.cron, new.every, new.at)
         trigger = await self._trigger(new, maker)
-        return await self._make(new, trigger.but(timing=timing, next_run=timing.next_after(moment)))
-
-    async def add_rule(self, new: NewRule, maker: Maker | None = None) -> Trigger:
-        if made := await self._made_by(new):
-            return made
-        pattern, trigger = await self.known(new.pattern), await self._trigger(new, maker)
-        return await self._make(new, trigger.but(pattern=pattern, quiet=new.quiet))
+        return trigger.but(timing=timing, next_run=timing.next_after(moment))
 
     @property
     def _usual_zone(self) -> str:
@@ -92,7 +98,7 @@ class TriggerService:
         for other in await self.store.triggers.all() if trigger.maker.job else []:
             if other.is_live and other.is_like(trigger):
                 return other
-        await self._check(trigger)
+        await self.check(trigger)
         await self.store.triggers.add(trigger)
         # Of two requests that come at once, one has been stored.
         made = await self._made_by(new.but(id=trigger.id))
@@ -121,7 +127,8 @@ class TriggerService:
         """For the owner's own hand. What they word themselves carries no outside text."""
         while True:
             new = await self.edited(old, edit)
-            if new.wish.text != old.wish.text:
+            is_reworded = new.wish.text != old.wish.text
+            if edit.arguments is not None if new.wish.arguments else is_reworded:
                 new = new.but(maker=new.maker.but(tainted_by=None))
             if stored := await self.replace(old, new):
                 return stored
@@ -145,7 +152,7 @@ class TriggerService:
         store = self.store.triggers
         if new.timing and new.timing != old.timing:
             new = new.but(next_run=new.timing.next_after(now()))
-        await self._check(new, is_counted=old.is_live or old.paused or not new.next_run)
+        await self.check(new, is_counted=old.is_live or old.paused or not new.next_run)
         if not await store.replace(old, new):
             return None
         if new.pattern and new.pattern != old.pattern:
@@ -157,14 +164,21 @@ class TriggerService:
         return stored
 
     async def add(self, trigger: Trigger) -> None:
-        await self._check(trigger)
+        await self.check(trigger)
         await self.store.triggers.add(trigger)
         await self.wake(trigger)
 
-    async def _check(self, trigger: Trigger, is_counted: bool = False) -> None:
+    async def check(
+        self, trigger: Trigger, is_counted: bool = False, routine: Routine | None = None
+    ) -> None:
+        """`routine` is its own, if that is yet to be saved."""
         store, body, player = self.store.triggers, trigger.wish.body, trigger.maker.player
         # What can be wrong with its orders shows now, not when nobody is looking.
         order_for(trigger, trigger.id)
+        if name := trigger.wish.routine:
+            if player:
+                raise VagusError("Routines are the owner's.")
+            bound(routine or await require_script(self.store, name), trigger.wish.arguments)
         if player and trigger.timing and trigger.timing.exceeds(GUEST_RUNS_A_DAY):
             raise VagusError(f"A guest's schedule runs at most {GUEST_RUNS_A_DAY} times a day.")
         if is_counted:
@@ -241,6 +255,15 @@ class TriggerService:
         await self.wake(trigger)
 
     async def run_now(self, trigger: Trigger) -> Accepted:
+        if (
+            trigger.pattern
+            and trigger.wish.routine
+            and await reads_events(self.store, trigger.wish)
+        ):
+            raise ConflictError(
+                "Its routine reads an event, and none has come. Send one, or try: "
+                f"vagus routines run {trigger.wish.routine} --arg event='{{...}}'"
+            )
         order = order_for(trigger, f"{trigger.id}-now-{secrets.token_hex(3)}")
         accepted = await self.tasks.give_order(order)
         await self.store.triggers.note(trigger.id, trigger.progress.but(last_task=accepted.id))
@@ -248,6 +271,7 @@ class TriggerService:
 
     async def remove(self, trigger: Trigger) -> None:
         await self.store.triggers.remove(trigger.id)
+        await self.store.routines.forget_states_of(trigger.id)
         await self.wake(trigger)
 
     async def forget_body(self, body: str, what_happened: str) -> None:

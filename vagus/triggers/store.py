@@ -119,6 +119,9 @@ class Triggers:
             entry.on_conflict_do_update(index_elements=["trigger", "ending"], set_={"task": task})
         )
 
+    async def forget_run(self, trigger: str, ending: Ending) -> None:
+        await self._db.write(delete(runs).filter_by(trigger=trigger, ending=ending))
+
     async def advance(self, due: Trigger, progress: LastRun, next_run: datetime | None) -> None:
         """If an edit has set another next run since `due` was read, that one stands."""
         this = update(triggers).where(triggers.c.id == due.id)
@@ -137,6 +140,11 @@ class Triggers:
             update(triggers).where(triggers.c.id == trigger).values(_progress(progress)),
         )
 
+    async def release(self, trigger: str, serials: list[int]) -> None:
+        """These events wait for a run again."""
+        claimed = update(hits).where(hits.c.rule == trigger, hits.c.event.in_(serials))
+        await self._db.write(claimed.values(task=None))
+
     async def pause(self, trigger: str) -> None:
         await self._change(trigger, paused=True)
 
@@ -145,12 +153,14 @@ class Triggers:
         values = {"paused": False, "next_run": next_run, **_progress(progress)}
         await self._db.write(
             delete(hits).where(hits.c.rule == trigger, hits.c.task.is_(None)),
+            delete(runs).filter_by(trigger=trigger, ending="broke"),
             update(triggers).where(triggers.c.id == trigger).values(values),
         )
 
     async def remove(self, trigger: str) -> None:
+        """A run that has begun keeps its events."""
         await self._db.write(
-            delete(hits).where(hits.c.rule == trigger),
+            delete(hits).where(hits.c.rule == trigger, hits.c.task.is_(None)),
             delete(runs).where(runs.c.trigger == trigger),
             delete(triggers).where(triggers.c.id == trigger),
         )

@@ -6,17 +6,26 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from vagus.core.base import Input, Value, parse
+from vagus.core.base import Input, JsonObject, Value, one_line, parse
 from vagus.core.events import Event, EventPattern
 from vagus.core.orders import DEFAULT_AGENT, LiteralCall, Name, Order, Provenance, Steps, Text
 from vagus.core.stubs import Tend
 from vagus.core.views import TaskStatus
 from vagus.core.zones import Zone
+from vagus.routines.definition import (
+    RUN_ROUTINE,
+    RUN_SCRIPT,
+    Arguments,
+    RoutineName,
+    spelt_out,
+    step_for,
+)
 from vagus.triggers.spans import spell_span
 from vagus.triggers.timing import Timing
 
 TriggerKind = Literal["schedule", "rule"]
-Ending = Literal["reported", "quiet", "failed"]
+Ending = Literal["reported", "quiet", "failed", "helped", "broke"]
+"""Of a script's runs, one was `helped` by a model, and one `broke` if none has worked since."""
 Phrase = Annotated[str, Field(max_length=200)]
 TriggerId = Annotated[
     Annotated[Name, StringConstraints(max_length=64, to_lower=True)] | None,
@@ -35,6 +44,8 @@ class Wish(Input):
     text: Annotated[Text, Field(max_length=10_000)]
     steps: Steps = ()
     remind: bool = Field(False, description="Only say the text, with no model")
+    routine: RoutineName | None = Field(None, description="Run this routine, with no model")
+    arguments: Arguments = Field({}, description="The routine's")
     allow: Annotated[tuple[Name, ...], Field(max_length=100)] = ()
     budget: Annotated[float, Field(gt=0)] | None = Field(None, description="US dollars a run")
     folder: Annotated[str, Field(max_length=4_096)] | None = None
@@ -45,12 +56,27 @@ class Wish(Input):
     def _check(self) -> Self:
         if self.remind and self.steps:
             raise ValueError("a reminder only says its text, so it has no steps")
+        if self.routine and (self.remind or self.steps):
+            raise ValueError("one that runs a routine has no steps, and is no reminder")
+        if self.arguments and not self.routine:
+            raise ValueError("arguments are a routine's, and it names none")
         return self
 
     @property
+    def calls(self) -> tuple[LiteralCall, ...]:
+        """Its steps, if they are all literal."""
+        if self.routine:
+            return (step_for(self.routine, self.arguments),)
+        calls = tuple(step for step in self.steps if isinstance(step, LiteralCall))
+        return calls if len(calls) == len(self.steps) else ()
+
+    @property
+    def is_scripted(self) -> bool:
+        return any(call.tool in (RUN_ROUTINE, RUN_SCRIPT) for call in self.calls)
+
+    @property
     def needs_model(self) -> bool:
-        is_routine = self.steps and all(isinstance(step, LiteralCall) for step in self.steps)
-        return not (self.remind or is_routine)
+        return not (self.remind or self.calls)
 
 
 class NewSchedule(Wish):
@@ -141,6 +167,8 @@ class TriggerInfo(Value):
     status: Literal["active", "paused", "ended"]
     note: str = ""
     remind: bool
+    routine: str | None = None
+    arguments: JsonObject = {}
     allow: tuple[str, ...]
     budget: float | None
     requester: str
@@ -152,6 +180,12 @@ class TriggerInfo(Value):
     pattern: EventPattern | None = None
     last_task: str | None
     last_status: TaskStatus | None = None
+
+    @property
+    def runs(self) -> str:
+        """A sentence to add, if it runs a routine."""
+        given = one_line(spelt_out(self.arguments), 300)
+        return f" It runs the routine {self.routine}({given})." if self.routine else ""
 
     def __str__(self) -> str:
         next_run = f"; next on {self.next_run:%A %Y-%m-%d %H:%M}" if self.next_run else ""
@@ -182,11 +216,16 @@ def describe(trigger: Trigger, last_status: TaskStatus | None = None) -> Trigger
         cron=timing.cron if timing else None,
         every=spell_span(timing.every) if timing and timing.every else None,
         pattern=trigger.pattern,
+        routine=trigger.wish.routine,
+        arguments=trigger.wish.arguments,
         **trigger.wish.model_dump(include={"text", "remind", "allow", "budget", "folder"}),
     )
 
 
-def order_for(trigger: Trigger, task: str, remark: str = "", source: str | None = None) -> Order:
+def order_for(
+    trigger: Trigger, task: str, remark: str = "", source: str | None = None, times: int = 1
+) -> Order:
+    """Its steps come so many `times` over."""
     wish, maker = trigger.wish, trigger.maker
     text = f"{wish.text}\n\n{remark}".strip()
     reminder = LiteralCall(tool=REMIND, arguments={"text": text}, text="Remind")
@@ -199,14 +238,14 @@ def order_for(trigger: Trigger, task: str, remark: str = "", source: str | None 
     fields = dict(wish) | {
         "id": task,
         "text": text,
-        "steps": (reminder,) if wish.remind else wish.steps,
+        "steps": (reminder,) if wish.remind else (wish.calls or wish.steps) * times,
         # Another agent's triggers take turns with the rest of its avatar's work.
         "stack": trigger_workflow(trigger) if wish.agent == DEFAULT_AGENT or wish.remind else None,
         "chat": maker.chat,
         "player": maker.player,
         "origin": origin,
     }
-    del fields["remind"]
+    del fields["remind"], fields["routine"], fields["arguments"]
     return parse(Order, fields, "The order")
 
 
@@ -221,7 +260,8 @@ def fold(events: Sequence[Event], last: Event | None, quiet: float) -> list[Even
     """Without those that only say again what the one before them said."""
     kept: list[Event] = []
     for event in events:
-        if not (last and event.repeats(last, quiet)):
+        # One that a failed run has handed back may itself be the last.
+        if not (last and event != last and event.repeats(last, quiet)):
             kept.append(last := event)
     return kept
 

@@ -29,6 +29,8 @@ _CUES = {
     "rename_files": "rename renumber 重命名 改名",
     "past_work": "did yesterday earlier ago previous 做了 改了 昨天 刚才",
     "save_skill": "skill 技能",
+    "run_routine": "routine 例程",
+    "list_routines": "routine 例程",
     "save_artifact": "art",
     "upload_file": "upload send show give attach phone 发给 上传",
 }

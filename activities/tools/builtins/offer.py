@@ -30,6 +30,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 BUILT_IN: dict[str, Tool] = {}
 STEERING: set[str] = set()
 _RULES: dict[str, Rule] = {}
+_PLAIN: dict[str, ToolSpec] = {}
 
 
 def always(_: Situation) -> bool:
@@ -49,15 +50,20 @@ def for_strong_model(asked: Situation) -> bool:
 
 
 def built_in(
-    offered: Rule = always, steers: bool = False, **options: Any
+    offered: Rule = always, steers: bool = False, for_strong: Collection[str] = (), **options: Any
 ) -> Callable[[Function], Function]:
     """`options` are a body tool's. A write is `resumable` if a repeat of it changes nothing.
-    One that `steers` other work is on no receipt, as that work has its own."""
+    One that `steers` other work is on no receipt, as that work has its own. A small model fills
+    in whatever it is offered, so neither it nor a guest sees the parameters `for_strong`."""
 
     def declare(function: Function) -> Function:
         tool = Tool(function, **options)
         BUILT_IN[tool.spec.name] = tool
         _RULES[tool.spec.name] = offered
+        if for_strong and isinstance(fields := tool.spec.parameters["properties"], dict):
+            kept = {name: field for name, field in fields.items() if name not in for_strong}
+            parameters = tool.spec.parameters | {"properties": kept}
+            _PLAIN[tool.spec.name] = tool.spec.but(parameters=parameters)
         if steers:
             STEERING.add(tool.spec.name)
         return function
@@ -72,6 +78,8 @@ def on_offer(asked: Situation, words: str, needed: Collection[str] = ()) -> list
         for name, tool in BUILT_IN.items()
         if _RULES[name](asked) and reaches(asked.scope.requester, None, tool.spec)
     ]
+    if asked.toolbox.profile.small or asked.scope.requester.kind != "owner":
+        specs = [_PLAIN.get(spec.name, spec) for spec in specs]
     if asked.toolbox.profile.small:
         return [spec for spec in specs if wants_built_in(spec, words, needed)]
     return specs

@@ -7,6 +7,7 @@ from pydantic import AwareDatetime
 from activities.tools.builtins.context import BrainContext
 from activities.tools.builtins.offer import built_in, for_strong_model, never
 from activities.tools.scripts.beginning import begin_script
+from activities.tools.scripts.routines import event_for
 from vagus.core.permission import SCRIPTS
 from vagus.core.waits import ForTime
 from vagus.store.tables import now
@@ -21,7 +22,7 @@ async def run_script(code: str, context: BrainContext) -> None:
     an async function of the same name, with keyword arguments. Use top-level await, and
     asyncio.gather for calls side by side. A failed call raises RuntimeError. You see only what
     it prints or returns."""
-    await begin_script(context, code)
+    await begin_script(context, code, await event_for(context, code))
 
 
 @built_in(effect="read", resumable=True, confines=True, group=SCRIPTS, offered=never)

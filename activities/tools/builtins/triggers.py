@@ -1,6 +1,6 @@
 """Tools for what is to be done later: schedules and event rules."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -12,6 +12,8 @@ from vagus.core.base import digest, one_line, parse
 from vagus.core.scope import Scope
 from vagus.core.tools import ToolSpec
 from vagus.errors import VagusError
+from vagus.routines.definition import spelt
+from vagus.routines.keeping import require_script
 from vagus.sdk.context import NeedsApproval
 from vagus.triggers.editing import RuleEdit, ScheduleEdit
 from vagus.triggers.moments import span_from_now
@@ -22,6 +24,9 @@ Here = Annotated[bool, Field(description="Only if they ask for it in this very c
 # Not a boolean: models fill one that they do not need with false, which would be a change.
 Does = Literal["same", "remind", "order"]
 
+Arguments = dict[str, Any] | None
+
+OF_A_ROUTINE = ("routine", "arguments")
 EVENTS_NAMED = 12
 LISTED_CHARACTERS = 10_000
 
@@ -48,7 +53,7 @@ def _taint(context: BrainContext) -> str | None:
     return context.scope.tainted_by if context.tainted and not context.approved else None
 
 
-def _inherited(context: BrainContext, asked: object, here: bool) -> tuple[dict[str, object], Maker]:
+def inherited(context: BrainContext, asked: object, here: bool) -> tuple[dict[str, object], Maker]:
     """The same request twice for one message or task has one id, and so is one trigger."""
     scope, kind = context.scope, context.scope.requester.kind
     if kind == "agent":
@@ -66,12 +71,17 @@ def _inherited(context: BrainContext, asked: object, here: bool) -> tuple[dict[s
     return {"id": digest(job, asked)[:8], **place}, maker
 
 
+def _running(routine: str, arguments: Arguments) -> dict[str, Any]:
+    given = {"routine": routine.strip(), "arguments": arguments}
+    return {name: value for name, value in given.items() if value}
+
+
 def _named(trigger: Trigger) -> str:
     kind = "reminder" if trigger.timing and trigger.wish.remind else trigger.kind
     return f"the {kind} “{one_line(trigger.wish.text, 120)}”"
 
 
-def _confirmation(trigger: Trigger, context: BrainContext, done: Literal["set", "changed"]) -> str:
+def confirmation(trigger: Trigger, context: BrainContext, done: Literal["set", "changed"]) -> str:
     context.unlocks.append(edit_schedule.__name__)
     info = describe(trigger)
     context.deed = f"{'set' if done == 'set' else 'edit'} {_named(trigger)}: {one_line(str(info))}"
@@ -80,7 +90,7 @@ def _confirmation(trigger: Trigger, context: BrainContext, done: Literal["set", 
     pinned = "here" if is_here else f"on {info.body or 'the web app and the terminal'}"
     where = "wherever they last spoke" if trigger.follows_owner else pinned
     return (
-        f"{trigger.kind.capitalize()} {trigger.id} is {done}: {info}.{state} "
+        f"{trigger.kind.capitalize()} {trigger.id} is {done}: {info}.{info.runs}{state} "
         f"Its results will be reported {where}."
     )
 
@@ -97,7 +107,28 @@ async def _take_back(swap: tuple[Trigger, bool], context: BrainContext) -> str:
     return f"The {trigger.kind} {trigger.id} is {'removed' if is_set else 'set again'}."
 
 
-@built_in(effect="write", sends=True, resumable=True, undo=_take_back, offered=_may_schedule)
+async def _leave_of(routine: str | None, context: BrainContext) -> tuple[str, ...]:
+    if not routine or context.scope.requester.kind != "owner":
+        return ()
+    return (await require_script(context.services.store, routine)).allow
+
+
+async def _check_routine(routine: str, context: BrainContext) -> NeedsApproval | None:
+    """What the owner allowed a routine was for the arguments and the times that they saw."""
+    if not (leave := await _leave_of(routine, context)):
+        return None
+    return NeedsApproval(f"In every run the routine may use {', '.join(leave)} unasked.")
+
+
+@built_in(
+    effect="write",
+    sends=True,
+    resumable=True,
+    check=_check_routine,
+    undo=_take_back,
+    offered=_may_schedule,
+    for_strong=OF_A_ROUTINE,
+)
 async def schedule(
     text: str,
     context: BrainContext,
@@ -107,22 +138,32 @@ async def schedule(
     every: Annotated[str, Field(description="As in 2h")] = "",
     zone: Annotated[str, Field(description="Only if they name one")] = "",
     here: Here = False,
+    routine: str = "",
+    arguments: Arguments = None,
 ) -> str:
     """Set a reminder, or an order for later or again and again. Tell them its zone and next run.
     A run sees the last one's result and can stay quiet, as for "only if it changed"."""
     # In one spelling, so that a later try is known as the same although it means a later time.
     at = f"in {spell_span(span)}" if (span := span_from_now(at)) else at
     asked = {"text": text, "remind": remind, "at": at, "cron": cron, "every": every, "zone": zone}
-    place, maker = _inherited(context, asked, here)
+    asked |= _running(routine, arguments)
+    place, maker = inherited(context, asked, here)
     given = {name: value for name, value in asked.items() if value}
     new = parse(NewSchedule, place | given, "The schedule")
     made = await context.services.triggers.add_schedule(new, maker)
     context.undo_data = made, True
-    return _confirmation(made, context, "set")
+    return confirmation(made, context, "set")
 
 
 @built_in(
-    effect="write", sends=True, resumable=True, group="events", undo=_take_back, offered=in_chat
+    effect="write",
+    sends=True,
+    resumable=True,
+    group="events",
+    check=_check_routine,
+    undo=_take_back,
+    offered=in_chat,
+    for_strong=OF_A_ROUTINE,
 )
 async def on_event(
     source: str,
@@ -132,14 +173,17 @@ async def on_event(
     where: Where = (),
     remind: Annotated[bool, Field(description="Only say the text to them")] = False,
     here: Here = False,
+    routine: str = "",
+    arguments: Arguments = None,
 ) -> str:
     """Make a rule: each time this event comes, the text is given as an order."""
     asked = {"source": source, "event": event, "text": text, "where": where, "remind": remind}
-    place, maker = _inherited(context, asked, here)
+    asked |= _running(routine, arguments)
+    place, maker = inherited(context, asked, here)
     new = parse(NewRule, place | asked, "The rule")
     made = await context.services.triggers.add_rule(new, maker)
     context.undo_data = made, True
-    return _confirmation(made, context, "set")
+    return confirmation(made, context, "set")
 
 
 @built_in(effect="read", offered=in_chat)
@@ -150,14 +194,20 @@ async def list_schedules(context: BrainContext) -> str:
     context.unlocks += [steer_schedule.__name__, edit_schedule.__name__]
     room = max(LISTED_CHARACTERS // (len(theirs) or 1), 150)
     lines = (
-        f"{info.id} ({info.status}): {one_line(info.text, room)}. {info}"
+        f"{info.id} ({info.status}): {one_line(info.text, room)}.{info.runs} {info}"
         for info in map(describe, theirs)
     )
     return "\n".join(lines) or "There are none."
 
 
 async def _check_edit(
-    id: str, text: str, does: Does, where: tuple[str, ...], context: BrainContext
+    id: str,
+    text: str,
+    does: Does,
+    where: tuple[str, ...],
+    routine: str,
+    arguments: Arguments,
+    context: BrainContext,
 ) -> NeedsApproval | None:
     """What the owner allowed was for the words and the events that they saw."""
     trigger = await _their(id, context)
@@ -167,9 +217,12 @@ async def _check_edit(
         is_reworded
         or (wish.remind and does == "order")
         or (pattern and where not in ((), pattern.where))
+        or _running(routine, arguments)
     )
     usual_budget = context.services.live.settings.limits.max_task_cost
-    leave = [f"use {', '.join(wish.allow)} unasked"] if wish.allow else []
+    to_run = None if routine == "none" else routine.strip() or wish.routine
+    allowed = (*wish.allow, *await _leave_of(to_run, context))
+    leave = [f"use {', '.join(allowed)} unasked"] if allowed else []
     if wish.folder not in (None, context.scope.folder):
         leave.append(f"change {wish.folder} unasked")
     if wish.budget and wish.budget > usual_budget:
@@ -177,6 +230,8 @@ async def _check_edit(
     reasons = [f"It may {' and '.join(leave)}, and would keep that."] if leave else []
     if wish.steps and is_reworded:
         reasons.append("The new words would replace its steps.")
+    elif wish.steps and to_run:
+        reasons.append("The routine would replace its steps.")
     if not (is_other_work and reasons):
         return None
     change = f"It changes what the {trigger.kind} “{one_line(wish.text, 80)}” does."
@@ -196,7 +251,14 @@ async def _take_edit_back(swap: tuple[Trigger, Trigger], context: BrainContext) 
     return f"The {after.kind} {after.id} is as it was: {describe(restored)}.{passed}"
 
 
-@built_in(effect="write", sends=True, check=_check_edit, undo=_take_edit_back, offered=in_chat)
+@built_in(
+    effect="write",
+    sends=True,
+    check=_check_edit,
+    undo=_take_edit_back,
+    offered=in_chat,
+    for_strong=OF_A_ROUTINE,
+)
 async def edit_schedule(
     id: str,
     context: BrainContext,
@@ -208,6 +270,8 @@ async def edit_schedule(
     zone: str = "",
     where: Annotated[tuple[str, ...], Field(description="A rule's conditions, or none")] = (),
     reports: Literal["same", "here", "wherever they are"] = "same",
+    routine: Annotated[str, Field(description="Or none")] = "",
+    arguments: Arguments = None,
 ) -> str:
     """Change a schedule, a reminder or an event rule, by its id. Give only what changes."""
     if context.scope.trigger:
@@ -222,11 +286,15 @@ async def edit_schedule(
     is_reworded = text.strip() not in ("", old.wish.text)
     if is_reworded:
         given["steps"] = ()
+    given |= {"routine": None} if routine == "none" else _running(routine, arguments)
+    if arguments and spelt(routine) in ("", old.wish.routine):
+        given["arguments"] = old.wish.arguments | arguments
     if not given and reports == "same":
         raise VagusError("Give what should change.")
     edit = parse(ScheduleEdit if old.timing else RuleEdit, given, f"The edit of a {old.kind}")
     new = await triggers.edited(old, edit)
-    tainted_by = _taint(context) or (None if is_reworded else old.maker.tainted_by)
+    is_all_new = is_reworded and not new.wish.arguments
+    tainted_by = _taint(context) or (None if is_all_new else old.maker.tainted_by)
     new = new.but(maker=new.maker.but(tainted_by=tainted_by))
     if reports == "here":
         new = _pinned(new, context.scope)
@@ -235,7 +303,7 @@ async def edit_schedule(
     if (stored := await triggers.replace(old, new)) is None:
         raise VagusError("It was changed just now. List them again.")
     context.undo_data = old, stored
-    return _confirmation(stored, context, "changed")
+    return confirmation(stored, context, "changed")
 
 
 def _pinned(trigger: Trigger, scope: Scope) -> Trigger:

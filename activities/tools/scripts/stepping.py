@@ -6,11 +6,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from pydantic_monty import MontyError
+
 from activities.model.context import ContextBuilder
 from activities.model.turn import thought_of
 from activities.tools.calls import ToolCalls
 from activities.tools.dispatch import Dispatched
+from activities.tools.scripts.errors import explained, was_killed
 from activities.tools.scripts.interpreter import SLEEP, Ending, Interpreter
+from activities.tools.scripts.routines import how_to_mend, keep_state
 from activities.tools.scripts.waiting_room import WaitingRoom
 from activities.tools.toolbox import Toolboxes
 from vagus.configuration.live import LiveSettings
@@ -21,6 +25,7 @@ from vagus.core.orders import describe_call
 from vagus.core.scripts import MOST_DENIALS
 from vagus.core.transcript import Answered, MadeCall, Row, Said, ScriptBegun, ScriptTurn, calls_in
 from vagus.forgetting.records import ERASED_RESULT
+from vagus.routines.definition import STATE
 from vagus.sdk.protocol import Result
 from vagus.store.store import Store
 from vagus.store.tables import now
@@ -78,12 +83,11 @@ class Scripts:
             clean = not at.scope.tainted_by
             async with self._computing:
                 turn = await _catch_up(script, rows, clean)
-            if script.ending and script.ending.was_killed and may_replay:
-                raise KilledError
             if script.ending:
-                return stubs.Stepped(
-                    end=await self._end(at, head, script.ending, script.take_output())
-                )
+                ending = await self._with_state_kept(at, script, script.ending)
+                if ending.was_killed and may_replay:
+                    raise KilledError
+                return stubs.Stepped(end=await self._end(at, head, ending, script.take_output()))
             calls, are_clean = script.take_calls()
             said = Said(text=script.take_output(), calls=calls, clean=are_clean, script=turn)
             (written,) = await self.store.transcripts.append(at.scope.id, head, said)
@@ -101,6 +105,19 @@ class Scripts:
         assert head
         return await self._end(at, head, Ending(error=_STOPPED[at.why]))
 
+    async def _with_state_kept(
+        self, at: stubs.StepScript, script: Interpreter, ending: Ending
+    ) -> Ending:
+        if ending.error is not None or not script.begun.routine:
+            return ending
+        try:
+            await keep_state(self.store, at.scope, script.begun, await script.variable(STATE))
+        except MontyError as error:
+            return Ending(error=explained(error), was_killed=was_killed(error))
+        except ValueError as error:
+            return Ending(error=f"It ran to its end, but `{STATE}` cannot be kept: it {error}.")
+        return ending
+
     async def _end(
         self, at: stubs.StepScript, head: str, ending: Ending, printed: str = ""
     ) -> CallEnd:
@@ -108,12 +125,17 @@ class Scripts:
         earlier = "".join(row.content.text for row in rows if isinstance(row.content, Said))
         output = "\n".join(filter(None, [(earlier + printed).rstrip("\n"), ending.returned]))
         made = [each for each in calls_in(rows) if each.call.tool != SLEEP]
+        begun = rows[0].content
+        assert isinstance(begun, ScriptBegun)
         if ending.error is None:
-            result = Result(id=at.call.id, status="done", text=_finished(output, made))
+            # A watch that the owner has approved says for itself what is worth telling.
+            text = output if begun.dictated and at.scope.trigger else _finished(output, made)
+            result = Result(id=at.call.id, status="done", text=text)
         else:
-            result = Result(
-                id=at.call.id, status="failed", text=_failed(ending.error, output, made)
-            )
+            text = _failed(ending.error, output, made)
+            if begun.routine and not isinstance(at, stubs.StopScript) and at.scope.mends != 0:
+                text += f"\n{how_to_mend(begun.routine.name, begun.text, begun.arguments)}"
+            result = Result(id=at.call.id, status="failed", text=text)
         request = stubs.RunCall(scope=at.scope, cursor=at.returns_to, call=at.call)
         return await self.calls.record(request, Dispatched(result, script=head))
 

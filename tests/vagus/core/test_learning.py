@@ -48,6 +48,8 @@ def test_a_step_without_a_call_stays_the_models_and_parts_are_told_apart():
     ]
 
 
-@pytest.mark.parametrize("tool", ["desktop__delete", "ask_person", "remember"])
+@pytest.mark.parametrize(
+    "tool", ["desktop__delete", "ask_person", "remember", "run_script", "delegate"]
+)
 def test_a_task_that_did_anything_else_makes_no_routine(tool):
     assert keepable([made(1), made(1, tool)], ["Work"], TOOLS) == ()

@@ -15,6 +15,7 @@ def upgrade() -> None:
         "routine_states",
         sa.Column("routine", sa.Text(), primary_key=True),
         sa.Column("trigger", sa.Text(), primary_key=True),
+        sa.Column("arguments", sa.Text(), primary_key=True),
         sa.Column("content", sa.Text(), nullable=False),
         sa.Column("updated", sa.DateTime(), nullable=False),
     )
