@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Literal, get_args
 
-from tests.harness.big_steps import KINDS, big_step, invent_turn, is_big
+from tests.harness.big_steps import big_step, invent_turn, is_big
 from tests.harness.forgetful import literal, way_out
 from vagus.core.orders import DecisionKind, Order, Step
 
 _LAST_STEP_DECISIONS = ("REVISE_STEPS", "REPLACE_TASK", "DISCARD_TASK")
-BIG_SHARE = 0.7
 
 Route = Literal["rest", "signal", "body"]
 
@@ -42,9 +41,9 @@ def job_behind(text: str) -> str:
     return next(iter(re.findall(r"\bj\d+", text)), "")
 
 
-def invent_job(name: str, rng: random.Random, may_be_big: bool) -> Job:
+def invent_job(name: str, rng: random.Random, big: str | None) -> Job:
+    """`big` is the kind of its one big step."""
     steps, labels, names = [], [], (f"{name}.{number}" for number in count(1))
-    big = may_be_big and rng.random() < BIG_SHARE
     for size in rng.choices(
         (1, 2, 3), (4, 1, 1), k=rng.randint(0, 1) if big else rng.randint(2, 4)
     ):
@@ -52,7 +51,7 @@ def invent_job(name: str, rng: random.Random, may_be_big: bool) -> Job:
         steps.append(step)
         labels += own
     if big:
-        step = f"{rng.choice(KINDS)} {rng.randrange(10**6)}/0 {next(names)}"
+        step = f"{big} {rng.randrange(10**6)}/0 {next(names)}"
         steps.insert(rng.randint(0, len(steps)), step)
         labels += big_step(step).labels
     decision = rng.choice((*get_args(DecisionKind), "ADD_SUB_TASK", "ADD_SUB_TASK", *[None] * 6))

@@ -5,6 +5,7 @@ import random
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import cycle
 
 import httpx
 from pydantic import TypeAdapter
@@ -12,6 +13,7 @@ from temporalio.client import Client
 from temporalio.service import RPCError
 
 from benchmarks.chaos.jobs import Job, invent_job, job_name
+from tests.harness.big_steps import KINDS
 from tests.harness.cluster import Cluster
 from tests.harness.device import Device
 from vagus.core.orders import DEFAULT_AGENT, Answer
@@ -45,6 +47,7 @@ class Owner:
         self.gives_big_jobs = True
         self._cluster, self._temporal, self._devices, self._rng = cluster, temporal, devices, rng
         self._job_rng = random.Random(rng.random())
+        self._kinds = cycle((*KINDS, None))
         self._given: dict[str, float] = {}
         self._listed: set[str] = set()
         self._ended: set[str] = set()
@@ -97,7 +100,9 @@ class Owner:
         self._ended |= {job_name(task.goal) for task in tasks if task.status in ENDED}
 
     async def _give_order(self) -> None:
-        job = invent_job(f"j{len(self.jobs) + 1}", self._job_rng, self.gives_big_jobs)
+        # In turn, so that a short run has each kind too.
+        big = next(self._kinds) if self.gives_big_jobs else None
+        job = invent_job(f"j{len(self.jobs) + 1}", self._job_rng, big)
         self.jobs[job.name] = job
         if job.route == "body":
             self._rng.choice(self._devices).speak(job.order)
