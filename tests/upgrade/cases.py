@@ -2,6 +2,7 @@
 
 import asyncio
 
+from tests.harness.scripting import delegating, script
 from vagus.launch.programs import temporal_program
 
 NO_WORKER = "The old gateway and Temporal run, but no worker reads what is sent."
@@ -303,6 +304,45 @@ async def four_on_one_stack(t):
 
         await t.until(is_whole, f"the stack to be {ids}")
     await t.ends(1, 2, 3, 4, 5, 6, id=bottom)
+
+
+# Scripts and workers, which the release does not have
+
+
+async def in_mid_script(t):
+    code = f"""
+        for number in (1, 2, 3):
+            await alpha__mark(f"{t.id}.{{number}}")
+    """
+    await go_on_from_the_second_call(t, script(code))
+
+
+async def script_awaiting_an_approval(t):
+    await t.order(script(f"await alpha__mark('{t.id}.1')\nawait alpha__blast('{t.id}.2')"))
+    asked = await t.approval()
+    await t.phase(UPGRADED)
+    assert await t.approval() == asked and t.recorded() == ["1"]
+    await t.post(f"approvals/{asked['id']}", answer="allow")
+    await t.ends(1, 2)
+
+
+async def with_workers_ended_running_and_to_come(t):
+    await go_on_from_the_second_call(t, delegating(*map(t.step, (1, 2, 3)), at_once=1))
+
+
+async def with_paused_workers(t):
+    await t.order(delegating(t.step(1, "alpha__blast"), t.step(2), at_once=1))
+    worker = await t.find(parent=t.id, waits_for="approval")
+    await t.steer("pause")
+    await t.shows(worker, status="paused")
+    await t.phase(UPGRADED)
+    await t.shows("thinking", status="done")
+    await t.shows(worker, status="paused")
+    await t.steer("resume")
+    await t.shows(worker, waits_for="approval")
+    (asked,) = [each for each in await t.get("approvals") if each["task"] == worker]
+    await t.post(f"approvals/{asked['id']}", answer="allow")
+    await t.ends(1, 2)
 
 
 # Signals that were sent but not read
