@@ -17,7 +17,7 @@ VOCABULARIES = Path(
 
 def prompt_tokens(request: Request) -> int:
     """cl100k over the JSON of the messages and the tools."""
-    prompt = {"messages": request.messages, "tools": request.body["tools"]}
+    prompt = {"messages": request.messages, "tools": request.body.get("tools", [])}
     return tokens_in(json.dumps(prompt, ensure_ascii=False, separators=(",", ":")))
 
 
