@@ -5,7 +5,7 @@ import hashlib
 import shutil
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from pydantic import Field
 
@@ -19,19 +19,31 @@ ROOT_NAMES = ("/sdcard", "/storage/emulated/0", "~/storage/shared")
 Folder = Annotated[str, Field(description="Such as Download or DCIM/Camera")]
 
 
+class Listed(TypedDict):
+    path: str
+    name: str
+    is_folder: bool
+    size: int
+    modified: str
+
+
 def add_tools(body: Body) -> None:
-    body.tool(list_files, effect="read", outside=True, group="files")
+    body.tool(list_files, effect="read", outside=True, group="files", returns=list[Listed])
     body.tool(upload_file, effect="read", outside=True, group="files", timeout=1_800, check=_check)
     body.tool(save_artifact, effect="write", undo=_unsave, group="files", timeout=1_800)
 
 
-def list_files(folder: Folder = "", containing: str = "") -> str:
+def list_files(
+    folder: Folder = "", containing: str = "", *, call: CallContext
+) -> str | list[Listed]:
     """List a folder of the phone's storage, newest first, or only names that contain a text."""
     if not (place := _place(folder)).is_dir():
         raise VagusError(f"The phone has no folder {folder}. List the one above it.")
     wanted = containing.casefold()
     paths = [p for p in place.iterdir() if p.name[0] != "." and wanted in p.name.casefold()]
     paths.sort(key=lambda path: -path.lstat().st_mtime)
+    if call.scripted:
+        return [_as_data(path, folder) for path in paths]
     lines = [_listed(path) for path in paths[:MAX_LISTED]]
     if len(paths) > MAX_LISTED:
         lines.append(f"And {len(paths) - MAX_LISTED:,} older ones. Narrow it with `containing`.")
@@ -98,6 +110,17 @@ def _place(path: str) -> Path:
     if not (place := (root / named).resolve()).is_relative_to(root):
         raise VagusError(f"{path} is outside the shared storage. Start as in Download/a.pdf.")
     return place
+
+
+def _as_data(path: Path, folder: str) -> Listed:
+    stat, is_folder = path.lstat(), path.is_dir()
+    return Listed(
+        path=Path(folder, path.name).as_posix(),
+        name=path.name,
+        is_folder=is_folder,
+        size=0 if is_folder else stat.st_size,
+        modified=datetime.fromtimestamp(stat.st_mtime).isoformat(timespec="seconds"),
+    )
 
 
 def _listed(path: Path) -> str:

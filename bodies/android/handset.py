@@ -3,7 +3,7 @@
 import tempfile
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import Field
 
@@ -16,11 +16,26 @@ CAMERAS = {"back": "0", "front": "1"}
 MAX_NOTICE = 4_000
 
 
+class Location(TypedDict):
+    latitude: float
+    longitude: float
+    accuracy_metres: int
+    age_seconds: int
+
+
+class Battery(TypedDict, total=False):
+    percentage: int
+    status: str
+    plugged: str
+    health: str
+    temperature: float
+
+
 def add_tools(body: Body) -> None:
     # A moment cannot be photographed twice, so the photo is journalled as a write's result is.
     body.tool(take_photo, effect="write", outside=True, exclusive="camera", group="camera")
     body.tool(get_location, effect="read")
-    body.tool(get_battery, effect="read")
+    body.tool(get_battery, effect="read", returns=Battery)
     body.tool(notify, effect="write", undo=_dismiss)
     body.tool(get_clipboard, effect="risky", outside=True, group="clipboard")
     body.tool(set_clipboard, effect="write", group="clipboard")
@@ -44,7 +59,7 @@ async def take_photo(camera: Literal["back", "front"] = "back") -> Attachment:
 
 async def get_location(
     precise: Annotated[bool, Field(description="Use GPS: slow, and only outdoors")] = False,
-) -> dict[str, Any]:
+) -> Location:
     """Find where the phone is. With no fresh fix it gives the last one, so mind its age."""
     provider = ("-p", "gps" if precise else "network")
     try:
@@ -62,8 +77,7 @@ async def get_location(
 async def get_battery() -> dict[str, Any]:
     """Read the phone's battery."""
     status = await termux.ask("battery-status")
-    wanted = ("percentage", "status", "plugged", "health", "temperature")
-    return {key: status[key] for key in wanted if key in status}
+    return {key: status[key] for key in Battery.__annotations__ if key in status}
 
 
 async def notify(
@@ -76,11 +90,11 @@ async def notify(
     await _post(digest(call.id), title, text)
 
 
-async def get_clipboard() -> str:
+async def get_clipboard(call: CallContext) -> str:
     """Read the phone's clipboard."""
-    return await termux.output_of("clipboard-get") or (
-        "The clipboard is empty, or hidden: Android shows it only while Termux is in front."
-    )
+    if (text := await termux.output_of("clipboard-get")) or call.scripted:
+        return text
+    return "The clipboard is empty, or hidden: Android shows it only while Termux is in front."
 
 
 async def set_clipboard(text: Annotated[str, Field(max_length=100_000)]) -> None:

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from bodies.android.adb import Adb
-from bodies.android.ui_tree import compact
-from vagus import Attachment, VagusError
+from bodies.android.ui_tree import Screen, compact, screen_of
+from vagus import Attachment, CallContext, VagusError
 from vagus.sdk import to_see_the_screen
 
 PNG_START = b"\x89PNG\r\n\x1a\n"
@@ -42,8 +42,9 @@ class Shell:
         self.tools: dict[Callable[..., Any], dict[str, Any]] = {
             self.shell_screenshot: LOOKING | {"check": to_see_the_screen},
             # Android lets one program at a time read the controls.
-            self.shell_ui_tree: LOOKING | {"exclusive": "screen", "check": to_see_the_screen},
-            self.shell_packages: LOOKING,
+            self.shell_ui_tree: LOOKING
+            | {"exclusive": "screen", "check": to_see_the_screen, "returns": Screen},
+            self.shell_packages: LOOKING | {"returns": list[str]},
             self.shell_dumpsys: LOOKING,
             self.shell_tap: ACTING,
             self.shell_swipe: ACTING,
@@ -66,7 +67,7 @@ class Shell:
         )
         return Attachment("screenshot.png", start + rest, text=text)
 
-    async def shell_ui_tree(self) -> str:
+    async def shell_ui_tree(self, call: CallContext) -> str | Screen:
         """List the text and controls on the phone's screen, each with the @x,y to tap."""
         ended = await self._adb.script(DUMP_UI)
         _, start, rest = ended.output.partition(b"<hierarchy")
@@ -75,14 +76,17 @@ class Shell:
                 f"The controls cannot be read ({ended.complaint}). Wake the phone and wait until "
                 "nothing on it moves, or take a screenshot."
             )
-        return compact(start + rest)
+        return (screen_of if call.scripted else compact)(start + rest)
 
-    async def shell_packages(self, containing: str = "") -> str:
+    async def shell_packages(self, call: CallContext, containing: str = "") -> str | list[str]:
         """List the phone's apps by package name: those the user added, or all that match."""
         ended = await self._adb.shell("pm", "list", "packages", *([] if containing else ["-3"]))
-        return _matching(sorted(re.findall(r"^package:(\S+)", ended.text, re.M)), containing)
+        names = _matching(sorted(re.findall(r"^package:(\S+)", ended.text, re.M)), containing)
+        return names if call.scripted else _fitted(names)
 
-    async def shell_dumpsys(self, service: Name | None = None, containing: str = "") -> str:
+    async def shell_dumpsys(
+        self, call: CallContext, service: Name | None = None, containing: str = ""
+    ) -> str:
         """Read an Android service's state, such as battery or wifi, or the lines with a text.
 
         With no service, list them.
@@ -91,7 +95,8 @@ class Shell:
         ended = await self._adb.shell("dumpsys", service or "-l")
         if not ended.output.strip():
             raise VagusError(f"dumpsys failed: {ended.complaint}. With no service, it lists them.")
-        return _matching(ended.text.splitlines(), containing)
+        lines = _matching(ended.text.splitlines(), containing)
+        return "\n".join(lines) if call.scripted else _fitted(lines)
 
     async def shell_tap(self, x: Pixel, y: Pixel) -> None:
         """Tap the phone's screen."""
@@ -147,8 +152,12 @@ class Shell:
             raise VagusError(f"The phone refused: {ended.complaint}.")
 
 
-def _matching(lines: list[str], containing: str) -> str:
-    text = "\n".join(line for line in lines if containing.casefold() in line.casefold())
+def _matching(lines: list[str], containing: str) -> list[str]:
+    return [line for line in lines if containing.casefold() in line.casefold()]
+
+
+def _fitted(lines: list[str]) -> str:
+    text = "\n".join(lines)
     if len(text) > MAX_CHARACTERS:
         more = f"{len(text) - MAX_CHARACTERS:,} more characters"
         return f"{text[:MAX_CHARACTERS]}\n[And {more}. Narrow it with `containing`.]"

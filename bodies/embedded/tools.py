@@ -13,6 +13,8 @@ from vagus import Body, CallContext
 
 GROUP = "pins"
 
+Levels = dict[str, bool | float | None]
+
 
 def add_tools(body: Body, board: Board, holds: Holds) -> None:
     for name, part in board.parts.items():
@@ -20,9 +22,11 @@ def add_tools(body: Body, board: Board, holds: Holds) -> None:
             _add_output(body, board, holds, name, part)
 
     @body.glance
-    @body.tool(effect="read", group=GROUP)
-    async def read_pins() -> str:
+    @body.tool(effect="read", group=GROUP, returns=Levels)
+    async def read_pins(call: CallContext) -> str | Levels:
         """Read every sensor, button and output, and see what reflexes hold."""
+        if call.scripted:
+            return {name: _level(board, holds, name) for name in board.parts}
         states = " ".join(_state(board, holds, name) for name in board.parts)
         held = (f"The reflex {name} holds {levels_in_words(h)}." for name, h in holds.held.items())
         return "\n".join([states, *held])
@@ -64,9 +68,12 @@ def _add_output(body: Body, board: Board, holds: Holds, name: str, part: Output)
     body.tool(tool, name=f"set_{name}", effect=effect, group=GROUP, undo=restore)
 
 
+def _level(board: Board, holds: Holds, name: str) -> bool | float | None:
+    return board.level(name) if isinstance(board.parts[name], Output) else holds.readings.get(name)
+
+
 def _state(board: Board, holds: Holds, name: str) -> str:
-    part = board.parts[name]
-    value = board.level(name) if isinstance(part, Output) else holds.readings.get(name)
+    part, value = board.parts[name], _level(board, holds, name)
     if value is None:
         return f"{name} is limp." if isinstance(part, Servo) else f"{name} gives no reading."
     unit = f" {part.unit}" if isinstance(part, Gauge) else "°" if isinstance(part, Servo) else "%"

@@ -5,15 +5,15 @@ import contextlib
 import shutil
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 import httpx
 from pydantic import Field
 
 from bodies.google_photos.account import Json
 from bodies.google_photos.google import Google, RefusedError, unreachable
-from bodies.google_photos.picks import Picks
-from vagus import Body, VagusError
+from bodies.google_photos.picks import Pick, Picks
+from vagus import Body, CallContext, VagusError
 from vagus.sdk import one_line, plain_name
 
 # So that every artifact's id is in the part of the result that the model sees.
@@ -23,6 +23,18 @@ PIECE_BYTES = 2**20
 ENDED = "That picking session has ended. Start another with pick_photos."
 
 
+class Started(TypedDict):
+    session: str
+    url: str
+
+
+class Item(TypedDict):
+    name: str
+    taken: str
+    artifact_id: str
+    problem: str
+
+
 class ItemError(VagusError):
     """One that is gone, or too big for the brain, must not keep the others out."""
 
@@ -30,7 +42,7 @@ class ItemError(VagusError):
 class Importer:
     def __init__(self, body: Body, google: Google, picks: Picks, folder: Path) -> None:
         self._body, self._google, self._picks, self._folder = body, google, picks, folder
-        body.tool(self.pick_photos, effect="write", group="photos")
+        body.tool(self.pick_photos, effect="write", group="photos", returns=Started)
         body.tool(
             self.import_picked,
             effect="read",
@@ -39,14 +51,17 @@ class Importer:
             group="photos",
             exclusive="picked",
             timeout=timedelta(hours=6),
+            returns=list[Item],
         )
 
     async def pick_photos(
-        self, most: Annotated[int, Field(ge=1, le=MAX_PICKED)] = MAX_PICKED
-    ) -> str:
+        self, call: CallContext, most: Annotated[int, Field(ge=1, le=MAX_PICKED)] = MAX_PICKED
+    ) -> str | Started:
         """Get a link where the owner picks photos and videos from Google Photos. That is the
         only way to their library: it cannot be searched."""
         pick = await self._picks.start(most)
+        if call.scripted:
+            return Started(session=pick.id, url=pick.link)
         return (
             f"Give the owner this link, which works once: {pick.link}\nWhen they have picked, call "
             f"import_picked. The event photos_picked tells when. The session is {pick.id}"
@@ -54,10 +69,11 @@ class Importer:
 
     async def import_picked(
         self,
+        call: CallContext,
         session: Annotated[str, Field(description="By default, the latest")] = "",
         start: Annotated[int, Field(ge=1, description="The first item's number")] = 1,
         wait_seconds: Annotated[int, Field(ge=0, le=1_800)] = 0,
-    ) -> str:
+    ) -> str | list[Item]:
         """Bring in what the owner picked in Google Photos, as artifacts, 25 at a time."""
         id = self._picks.get(session.strip()).id
         if self._picks.get(id).status == "waiting":
@@ -71,17 +87,22 @@ class Importer:
             )
         if pick.status == "ended":
             raise VagusError(ENDED)
+        wanted = slice(start - 1, None if call.scripted else start - 1 + BATCH)
         if pick.status == "imported":
-            lines = list(pick.lines.values())
-            return _page(lines[start - 1 : start - 1 + BATCH], start, len(lines))
-        items = await self._items(id)
-        numbers = range(len(items))[start - 1 : start - 1 + BATCH]
-        lines = [await self._settle(id, items, number) for number in numbers]
+            lines, total = list(pick.lines.values())[wanted], len(pick.lines)
+        else:
+            lines, total = await self._import(pick, wanted)
+        return list(map(_as_data, lines)) if call.scripted else _page(lines, start, total)
+
+    async def _import(self, pick: Pick, wanted: slice) -> tuple[list[str], int]:
+        """With the number of all that were picked."""
+        items = await self._items(id := pick.id)
+        lines = [await self._settle(id, items, number) for number in range(len(items))[wanted]]
         settled = self._picks.get(id).lines
         if all(item["id"] in settled for item in items):
             self._picks.keep(pick.but(lines={item["id"]: settled[item["id"]] for item in items}))
             await self._picks.close(id, "imported")
-        return _page(lines, start, len(items))
+        return lines, len(items)
 
     async def _items(self, id: str) -> list[Json]:
         try:
@@ -151,6 +172,14 @@ class Importer:
             raise unreachable(error) from None
         finally:
             await answer.aclose()
+
+
+def _as_data(line: str) -> Item:
+    """Only the lines are kept."""
+    name, _, rest = line.rpartition(", taken ")
+    taken, _, end = rest.partition(": ")
+    id = end if end.startswith("art_") else ""
+    return Item(name=name, taken=taken, artifact_id=id, problem="" if id else end)
 
 
 def _page(lines: list[str], start: int, total: int) -> str:

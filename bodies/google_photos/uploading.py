@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from pydantic import Field
 
@@ -23,6 +23,11 @@ MAX_BATCH = 50
 RESUME_SECONDS = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
 
 
+class Uploaded(TypedDict):
+    uploaded: list[str]
+    refused: list[str]
+
+
 def add_tools(body: Body, google: Google) -> None:
     @body.tool(
         effect="write",
@@ -30,6 +35,7 @@ def add_tools(body: Body, google: Google) -> None:
         group="photos",
         exclusive=albums.LIBRARY,
         timeout=timedelta(hours=6),
+        returns=Uploaded,
     )
     async def upload_photos(
         call: CallContext,
@@ -38,7 +44,7 @@ def add_tools(body: Body, google: Google) -> None:
         description: Annotated[
             str, Field(max_length=1_000, description="Only the owner's own words")
         ] = "",
-    ) -> str:
+    ) -> str | Uploaded:
         """Upload photos and videos to the owner's Google Photos. This cannot be undone."""
         call.untouched = True
         unique = list({file.id: file for file in files}.values())
@@ -59,7 +65,15 @@ def add_tools(body: Body, google: Google) -> None:
             where = f"the album {one_line(found['title'])} ({found['productUrl']})"
         url = f"{google.library}/v1/mediaItems:batchCreate"
         made = await google.json("POST", url, json=wanted, repeatable=False)
-        return _report(made["newMediaItemResults"], sent, where)
+        report = _report(results := made["newMediaItemResults"], sent, where)
+        return _as_data(results, sent) if call.scripted else report
+
+
+def _as_data(results: list[Json], names: dict[str, str]) -> Uploaded:
+    return Uploaded(
+        uploaded=[names[each["uploadToken"]] for each in results if "mediaItem" in each],
+        refused=[names[each["uploadToken"]] for each in results if "mediaItem" not in each],
+    )
 
 
 def _report(results: list[Json], names: dict[str, str], where: str) -> str:

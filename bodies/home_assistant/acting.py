@@ -2,14 +2,14 @@
 
 import asyncio
 import json
-from typing import Annotated
+from typing import Annotated, Any, TypedDict
 
 from pydantic import Field
 
 from bodies.home_assistant import undoing
 from bodies.home_assistant.house import House
 from bodies.home_assistant.link import Link
-from bodies.home_assistant.reading import Area, Words, fitted
+from bodies.home_assistant.reading import Area, State, Words, fitted, state_of
 from bodies.home_assistant.request import Request, resolve
 from bodies.home_assistant.safety import Safety
 from bodies.home_assistant.wire import AwayError, RefusedError
@@ -24,6 +24,11 @@ Entities = Annotated[
     Field(description='Ids or names, or "all". Leave out to mean all in the area.'),
 ]
 Data = Annotated[JsonObject | None, Field(description='As in {"brightness_pct": 40}')]
+
+
+class Called(TypedDict):
+    states: list[State]
+    response: dict[str, Any]
 
 
 def add_tools(body: Body, link: Link) -> None:
@@ -43,7 +48,7 @@ def add_tools(body: Body, link: Link) -> None:
         call.undo_data = undoing.now(link.house, was)
         return await undoing.restore(link, was)
 
-    @body.tool(effect="write", outside=True, group="home", check=check, undo=undo)
+    @body.tool(effect="write", outside=True, group="home", check=check, undo=undo, returns=Called)
     async def call_service(
         call: CallContext,
         service: Annotated[Words, Field(description="As in light.turn_on or lock.lock")],
@@ -52,7 +57,7 @@ def add_tools(body: Body, link: Link) -> None:
         device: Words = "",
         label: Words = "",
         data: Data = None,
-    ) -> str:
+    ) -> str | Called:
         """Do something in the home: switch or dim lights, set the heating, open blinds, lock
         doors, play a scene. An area, device or label narrows the entities down."""
         house, call.untouched = link.house, True
@@ -73,9 +78,13 @@ def add_tools(body: Body, link: Link) -> None:
             if error.before_acting:
                 call.undo_data, call.untouched = None, True
             raise VagusError(f"{error} (list_services shows what it takes.)") from None
-        if response:
-            return json.dumps(response, ensure_ascii=False)
-        return await _outcome(house, request)
+        text = (
+            json.dumps(response, ensure_ascii=False) if response else await _outcome(house, request)
+        )
+        if call.scripted:
+            states = [state_of(entity) for entity in house.among(request.ids)]
+            return Called(states=states, response=response or {})
+        return text
 
 
 async def _outcome(house: House, request: Request) -> str:

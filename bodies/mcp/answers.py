@@ -1,4 +1,4 @@
-"""A server's result as text and artifacts."""
+"""A server's result as text and artifacts, or for a script as data."""
 
 import base64
 import json
@@ -34,6 +34,29 @@ async def answer_from(
     if result.is_error:
         raise VagusError(text or "The server gave no reason.")
     return replace(carried, text=text) if carried else text or "Done."
+
+
+def data_from(result: types.CallToolResult, tool: str, hide: Callable[[str], str]) -> object:
+    """Of a result that is no error."""
+    parts = [_part(block, tool) for block in result.content]
+    text = hide("\n".join(part for part in parts if isinstance(part, str) and part))
+    files = [part for part in parts if isinstance(part, Attachment)]
+    if (data := _hidden(result.structured_content, hide)) is not None:
+        return {"files": files} | data if files and isinstance(data, dict) else data
+    if len(files) == 1:
+        return replace(files[0], text=text)
+    return {"text": text, "files": files} if files else text
+
+
+def _hidden(data: object, hide: Callable[[str], str]) -> object:
+    match data:
+        case str():
+            return hide(data)
+        case list():
+            return [_hidden(each, hide) for each in data]
+        case dict():
+            return {hide(key): _hidden(each, hide) for key, each in data.items()}
+    return data
 
 
 def _part(block: types.ContentBlock, tool: str) -> str | Attachment:

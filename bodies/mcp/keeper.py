@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import mcp_types as types
 
-from bodies.mcp.answers import answer_from
+from bodies.mcp.answers import answer_from, data_from
 from bodies.mcp.connection import BrokenError, Connection, CutOffError, NotSentError, RefusedError
 from bodies.mcp.hints import trust_by_hints
 from bodies.mcp.joining import pairing_for
@@ -20,7 +20,7 @@ from bodies.mcp.server import Server, Status
 from bodies.mcp.shelf import Shelf
 from bodies.mcp.tools import offer_tools
 from bodies.mcp.transports import Program, Remote
-from vagus import Attachment, Body, VagusError
+from vagus import Body, VagusError
 from vagus.host import Log, RecordedProcess
 from vagus.sdk import BARE_MASK, Settings, TokenRefusedError, describe_error, until_one_fails
 
@@ -188,7 +188,9 @@ class Keeper:
         self._status = self._status.but(version=self.server.version, **changes)
         self._shelf.report(self.server.name, self._status)
 
-    async def _call(self, name: str, tool: str, arguments: dict[str, Any]) -> str | Attachment:
+    async def _call(
+        self, name: str, tool: str, arguments: dict[str, Any], scripted: bool
+    ) -> object:
         reads = self.server.hinting(self._status.hints).trust_in(tool).effect == "read"
         # Whether or not this process has hidden one: the model may have read it before a restart.
         if not reads and self._launch.secrets and BARE_MASK in json.dumps(arguments):
@@ -202,6 +204,8 @@ class Keeper:
             if isinstance(error, CutOffError) and not reads:
                 raise
             result = await self._send(tool, arguments)
+        if scripted and not result.is_error:
+            return data_from(result, name, self._launch.hide)
         return await answer_from(result, name, self._body, self._launch.hide)
 
     async def _send(self, tool: str, arguments: dict[str, Any]) -> types.CallToolResult:

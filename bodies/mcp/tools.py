@@ -9,8 +9,8 @@ import mcp_types as types
 
 from bodies.mcp.names import tool_names
 from bodies.mcp.server import Server, Trust
-from vagus import Attachment, Body, VagusError
-from vagus.sdk import MAX_FRAME_BYTES, one_line, to_touch_credentials
+from vagus import Body, CallContext, VagusError
+from vagus.sdk import MAX_FRAME_BYTES, one_line, schema_of, to_touch_credentials
 
 DESCRIPTION_CHARACTERS = 4_000
 # Beyond a call's own limit: for the server to come back, and for files to be stored.
@@ -27,7 +27,7 @@ _RECIPIENT = re.compile(
 )
 _ADDRESS = re.compile(r"(ur[li]|link)s?", re.IGNORECASE)
 
-Call = Callable[[str, str, dict[str, Any]], Awaitable[str | Attachment]]
+Call = Callable[[str, str, dict[str, Any], bool], Awaitable[object]]
 
 
 def offer_tools(
@@ -36,9 +36,12 @@ def offer_tools(
     """Returns the server's own name for each that is offered, and why others are not."""
     wanted = {tool.name: tool for tool in tools if server.definition.offers(tool.name)}
     offered, left_out, room = {}, [], MAX_FRAME_BYTES // 2
+    room_for_returns = MAX_FRAME_BYTES // 4
     for name, original in tool_names(wanted).items():
         tool, trust = wanted[original], server.trust_in(original)
         description = (tool.description or tool.title or "").strip()[:DESCRIPTION_CHARACTERS]
+        returns = schema_of(tool.output_schema or {})
+        room_for_returns -= len(json.dumps(returns))
         try:
             if (size := len(json.dumps([description, tool.input_schema]))) > room:
                 raise VagusError('The schemas are too large. Choose some with "tools" in the file.')
@@ -47,6 +50,7 @@ def offer_tools(
                 name=name,
                 description=description,
                 parameters=tool.input_schema,
+                returns=returns if returns and room_for_returns > 0 else Any,
                 effect=trust.effect,
                 sends=trust.sends,
                 account=trust.effect == "write",
@@ -75,7 +79,7 @@ def _recipients(tool: types.Tool, trust: Trust) -> list[str]:
 
 
 def _caller(call: Call, name: str, original: str) -> Callable[..., Any]:
-    async def run(arguments: dict[str, Any]) -> str | Attachment:
-        return await call(name, original, arguments)
+    async def run(arguments: dict[str, Any], context: CallContext) -> object:
+        return await call(name, original, arguments, context.scripted)
 
     return run

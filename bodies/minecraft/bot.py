@@ -10,7 +10,7 @@ from bodies.minecraft.game import Game
 from bodies.minecraft.reflexes import INSTINCTS, Instinct, Senses
 from bodies.minecraft.settings import GameSettings
 from bodies.minecraft.talk import Talk
-from vagus import Body, Sight, VagusError
+from vagus import Body, CallContext, Sight, VagusError
 from vagus.sdk import until_one_fails
 
 RESPONSE_SECONDS = 45
@@ -20,6 +20,10 @@ Time: {time_of_day}
 You carry: {inventory}
 Blocks near you: {nearby_blocks}
 Also near: {nearby_entities}"""
+
+
+class Looked(Senses):
+    text: str
 
 
 class Bot:
@@ -40,7 +44,7 @@ class Bot:
         game.on("urgent", lambda event: body.startle(Senses.model_validate(event["senses"])))
         body.glance(self._sight)
         body.senses(self._senses)
-        body.tool(self.look, effect="read")
+        body.tool(self.look, effect="read", returns=Looked)
         if settings.commands:
             body.tool(self.command, effect="risky", outside=True, group="commands")
         for rank, (name, instinct) in enumerate(INSTINCTS.items()):
@@ -95,10 +99,13 @@ class Bot:
         return Sight(**seen, summary=SUMMARY.format_map(seen))
 
     async def look(
-        self, docs: Annotated[bool, Field(description="List run_code's functions.")] = False
-    ) -> str:
+        self,
+        call: CallContext,
+        docs: Annotated[bool, Field(description="List run_code's functions.")] = False,
+    ) -> str | Looked:
         """See where the Minecraft bot is, what it carries and what is near it."""
-        return self._docs if docs else (await self._sight()).summary
+        text = self._docs if docs else (await self._sight()).summary
+        return Looked(**await self._game.driver.ask("senses"), text=text) if call.scripted else text
 
     async def command(self, text: Annotated[str, Field(max_length=256)]) -> object:
         """Run a Minecraft server command, such as /time set day."""

@@ -47,12 +47,13 @@ def fake(tmp_path):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Service)
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
 
-    async def search(answer, status=200, query="绿茶 & milk", **chosen):
+    async def search(answer, status=200, query="绿茶 & milk", scripted=False, **chosen):
         server.answer, server.status = answer, status
         usual = {"search_url": f"http://127.0.0.1:{server.server_port}", "search_key": KEY}
         settings = Settings(home=tmp_path, **usual | chosen)
         live = SimpleNamespace(settings=settings, redact=Redactor(settings))
         context = BrainContext(id="c", services=SimpleNamespace(live=live), scope=None)
+        context.scripted = scripted
         return await BUILT_IN["web_search"].run({"query": query}, context)
 
     server.search = search
@@ -99,3 +100,10 @@ async def test_searxng_brave_and_tavily_are_each_asked_in_their_own_way(fake):
 async def test_a_search_that_fails_says_why_and_is_never_an_empty_list(fake, answer, chosen, fix):
     result = await fake.search(answer, **chosen)
     assert result.status == "failed" and fix in result.text and "\n" not in result.text
+
+
+async def test_a_script_gets_the_hits_as_data(fake):
+    found = await fake.search(LISTING, scripted=True, search="SearXNG")
+    assert json.loads(found.text) == [
+        {"title": "Green tea", "url": LINK, "snippet": "Steep & sip 茶."}
+    ]

@@ -34,6 +34,8 @@ AROUND_A_MATCH = 120
 LABEL_CHARACTERS = 300
 CANNOT_SEE = "You cannot see images, so its scans and pictures are not shown. Do not guess; say so."
 
+_MARKER = re.compile(r"\[(?:page|slide|picture)[^\]\n]*\]")
+
 
 @dataclass(frozen=True)
 class _Content:
@@ -48,6 +50,8 @@ class _Content:
     has_pictures: bool = False
     """Some of it has to be seen: scanned pages, pasted pictures, or those attached to mail."""
     notes: str = ""
+    problems: str = ""
+    """Those of the notes that say what was left out."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +109,20 @@ class Reader:
         span = f"Characters {offset} to {end} of {total}. {rest}" if total else "It has no text."
         footnote = " ".join(filter(None, [span, content.notes, seen.text]))
         return Page(f"{text}\n[{footnote}]" if text else f"[{footnote}]", seen.pictures)
+
+    async def whole(self, most: int) -> str:
+        """For a script. What a document's text lacks is said in a last line."""
+        content, name, pieces, size = self._content, self.artifact.name, [], 0
+        async for piece in self._pieces():
+            pieces.append(piece)
+            if (size := size + len(piece)) > most:
+                raise VagusError(f"{name} has over {most:,} characters. Save it, and read parts.")
+        text, to_see = "".join(pieces), "ask_model(prompt, files=[...]) can look at"
+        if not (content.kind == "picture" or content.has_pictures):
+            return f"{text}\n[{content.problems}]" if content.problems else text
+        if not _MARKER.sub("", text).strip():
+            raise VagusError(f"{name} has pictures and no text. {to_see} it.")
+        return f"{text}\n[This text lacks what its scans or pictures show. {to_see} those.]"
 
     async def look(self, scope: Scope, first: int, pictures: int | None) -> Page:
         """A PDF's pages from the `first` on, or the pictures within another document."""
@@ -239,6 +257,7 @@ def _content_of(document: Document) -> _Content:
         scans=tuple(scans),
         has_pictures=document.next_page is not None,
         notes=one_line(" ".join(document.notes), NOTES_CHARACTERS),
+        problems=one_line(" ".join(document.problems), NOTES_CHARACTERS),
     )
 
 

@@ -70,6 +70,7 @@ if TYPE_CHECKING:
     from vagus.sdk.results import ROOM as ROOM
     from vagus.sdk.results import describe_error as describe_error
     from vagus.sdk.results import whole_characters as whole_characters
+    from vagus.sdk.returns import schema_of as schema_of
     from vagus.sdk.running import run_until_stopped as run_until_stopped
     from vagus.sdk.saved import Saved as Saved
     from vagus.sdk.scanning import keys_in as keys_in

@@ -10,20 +10,22 @@ from activities.tools.builtins.offer import built_in
 from activities.tools.results import LONG_RESULT
 from vagus.artifacts.reading import Reader
 from vagus.core.artifacts import Artifact
+from vagus.errors import VagusError
 from vagus.sdk.context import NeedsApproval
+from vagus.sdk.results import ROOM
 
 # A long document may be read for its text, and then for its scanned pages.
 SECONDS = 150
 
 
-async def _unless_its_own(artifact_id: str, context: BrainContext) -> NeedsApproval | None:
+async def unless_its_own(artifact_id: str, context: BrainContext) -> NeedsApproval | None:
     scope = context.scope
     if not scope.confined or await context.services.artifacts.is_attached(scope, artifact_id):
         return None
     return NeedsApproval("Nothing proves that the order is yours, and this file is not its own.")
 
 
-async def _note_origin(artifact: Artifact, context: BrainContext) -> None:
+async def note_origin(artifact: Artifact, context: BrainContext) -> None:
     """A long result counts as its start did."""
     if artifact.name != LONG_RESULT:
         return
@@ -32,7 +34,7 @@ async def _note_origin(artifact: Artifact, context: BrainContext) -> None:
         context.private = not context.from_web
 
 
-@built_in(effect="read", outside=True, confines=True, check=_unless_its_own, timeout=SECONDS)
+@built_in(effect="read", outside=True, confines=True, check=unless_its_own, timeout=SECONDS)
 async def load_artifact(
     artifact_id: str,
     context: BrainContext,
@@ -46,8 +48,12 @@ async def load_artifact(
     `source` gives raw HTML or mail."""
     artifacts = context.services.artifacts
     artifact = await artifacts.use(context.scope, artifact_id)
-    await _note_origin(artifact, context)
+    await note_origin(artifact, context)
     reader = await Reader.open(artifacts, artifact, source)
+    if context.scripted:
+        if find.strip() or page:
+            raise VagusError("A script gets the whole text. Leave out find and page.")
+        return (await reader.whole(ROOM))[offset:]
     if reader.is_picture:
         await images.prepare(artifacts, artifact)
         context.pictures.append((artifact.id, artifact.name))

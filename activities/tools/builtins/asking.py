@@ -15,7 +15,7 @@ from activities.model.messages import caption, message
 from activities.model.replies import is_cut_off
 from activities.model.throttle import Throttle
 from activities.model.usage import size_of
-from activities.tools.builtins.artifacts import _note_origin, _unless_its_own
+from activities.tools.builtins.artifacts import note_origin, unless_its_own
 from activities.tools.builtins.context import BrainContext
 from activities.tools.builtins.offer import built_in, never
 from vagus.artifacts.reading import CANNOT_SEE, Reader
@@ -50,7 +50,7 @@ def _listed(files: Files | None) -> list[str]:
 
 async def _unless_their_own(files: Files | None, context: BrainContext) -> NeedsApproval | None:
     for file in _listed(files):
-        if need := await _unless_its_own(file, context):
+        if need := await unless_its_own(file, context):
             return need
     return None
 
@@ -139,7 +139,7 @@ async def _with_files(
     for file in files:
         artifact = await artifacts.use(scope, file)
         origin = replace(context, outside=True, from_web=False, private=False)
-        await _note_origin(artifact, origin)
+        await note_origin(artifact, origin)
         context.outside |= origin.outside
         context.private |= not origin.from_web
         context.from_web = not context.private

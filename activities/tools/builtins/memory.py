@@ -1,12 +1,12 @@
 """Tools for long-term memory."""
 
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from pydantic import Field
 
 from activities.tools.builtins.context import BrainContext
 from activities.tools.builtins.offer import built_in, in_chat
-from activities.tools.builtins.past import found_work
+from activities.tools.builtins.past import found_work, local_time
 from vagus.core.base import digest, one_line
 from vagus.core.weight import weight
 from vagus.errors import VagusError
@@ -20,23 +20,45 @@ LOOKED_BACK = 8
 MEMORY_CHARACTERS = 1_200
 
 
-@built_in(effect="read")
-async def recall(query: str, context: BrainContext) -> str:
+class Recalled(TypedDict):
+    text: str
+    kind: str
+    source: str
+    time: str
+
+
+@built_in(effect="read", returns=list[Recalled])
+async def recall(query: str, context: BrainContext) -> str | list[Recalled]:
     """Search your memory of past chats, your work, facts and the owner's documents."""
     scope = context.scope
     words = await context.services.store.conversations.message(scope.message or "")
-    lines = await found_work(query, context, WORK_RECALLED, is_asked=False)
-    for memory in await context.services.memory.search(
+    works = await found_work(query, context, WORK_RECALLED, is_asked=False)
+    memories = await context.services.memory.search(
         scope.agent, scope.requester, query, RECALLED, asked_in=words.text if words else ""
-    ):
+    )
+    if context.scripted:
+        context.outside |= any(map(_is_outside, memories))
+        context.private = bool(works or memories)
+        found = [(text, "work", work.id, work.time) for work, text in works]
+        found += [(each.text, each.kind, each.source or "", each.time) for each in memories]
+        return [
+            Recalled(text=text, kind=kind, source=source, time=local_time(time, context))
+            for text, kind, source, time in found
+        ]
+    lines = [text for _, text in works]
+    for memory in memories:
         line = f"[{_whence(memory)}] {one_line(memory.text, MEMORY_CHARACTERS)}"
         line += f" (id {one_line(memory.id)})" if scope.kind == "chat" else ""
         if lines and weight("\n".join([*lines, line])) > context.room:
             break
         lines.append(line)
-        context.outside |= memory.source is not None or memory.kind == "document"
+        context.outside |= _is_outside(memory)
     context.private = bool(lines)
     return "\n".join(lines) or "Nothing in memory matches."
+
+
+def _is_outside(memory: Memory) -> bool:
+    return memory.source is not None or memory.kind == "document"
 
 
 def _whence(memory: Memory) -> str:

@@ -2,7 +2,7 @@
 
 import json
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypedDict
 
 from pydantic import Field
 
@@ -20,22 +20,36 @@ LISTED = 30
 FOOTNOTE_WEIGHT = 200
 
 
-@built_in(effect="read", confines=True)
+class Past(TypedDict):
+    id: str
+    order: str
+    status: str
+    time: str
+    paths: list[str]
+    text: str
+
+
+@built_in(effect="read", confines=True, returns=list[Past])
 async def past_work(
     context: BrainContext,
     query: Annotated[str, Field(description="File names, words or a day. Else the latest")] = "",
     id: str = "",
     show: Literal["result", "diff", "calls"] = "result",
     offset: Annotated[int, Field(ge=0)] = 0,
-) -> str:
+) -> str | list[Past]:
     """Find your ended tasks and earlier changes, or look into one by its id."""
     if id := id.strip():
         work = await context.services.store.past.get(context.scope, id)
         if work is None:
             raise NotFoundError(f"There is no past work {one_line(id, 60)}. Find it by a query.")
         text = await _look_into(work, show, context)
+        if context.scripted:
+            return [_as_data(work, work.result if show == "result" else text, context)]
     else:
-        text = "\n\n".join(await found_work(query, context, LISTED, is_asked=True))
+        found = await found_work(query, context, LISTED, is_asked=True)
+        if context.scripted:
+            return [_as_data(work, work.result, context) for work, _ in found]
+        text = "\n\n".join(words for _, words in found)
         text = text or "No past work matches. Try other words, or none."
     page = start_within(text[offset:], context.room - FOOTNOTE_WEIGHT)
     if not page:
@@ -46,12 +60,27 @@ async def past_work(
     )
 
 
-async def found_work(query: str, context: BrainContext, limit: int, is_asked: bool) -> list[str]:
+async def found_work(
+    query: str, context: BrainContext, limit: int, is_asked: bool
+) -> list[tuple[Work, str]]:
+    """Each with a few lines on it."""
     now = _now(context)
     found = await context.services.store.past.search(context.scope, query, now, limit, is_asked)
     for work, _ in found:
         _bring_into_view(work, context)
-    return [wording.in_short(work, more, now) for work, more in found]
+    return [(work, wording.in_short(work, more, now)) for work, more in found]
+
+
+def local_time(time: datetime, context: BrainContext) -> str:
+    """As a script's own clock shows it."""
+    return f"{time.astimezone(owners_zone(context.services.live.settings)):%Y-%m-%dT%H:%M:%S}"
+
+
+def _as_data(work: Work, text: str, context: BrainContext) -> Past:
+    time = local_time(work.time, context)
+    return Past(
+        id=work.id, order=work.order, status=work.status, time=time, paths=work.paths, text=text
+    )
 
 
 def _now(context: BrainContext) -> datetime:

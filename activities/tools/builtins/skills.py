@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 from pathlib import PurePosixPath
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from pydantic import Field
 
@@ -24,13 +24,21 @@ SKILLS_LISTED = 15
 _INTERPRETERS = {".py": "python3", ".sh": "bash", ".js": "node", ".mjs": "node"}
 
 
-@built_in(effect="read")
-async def list_skills(context: BrainContext, query: str = "") -> str:
+class Listed(TypedDict):
+    name: str
+    description: str
+
+
+@built_in(effect="read", returns=list[Listed])
+async def list_skills(context: BrainContext, query: str = "") -> str | list[Listed]:
     """Find skills: instructions for particular kinds of work."""
     skills = await context.services.library.available(context.scope.requester)
+    found = matching(skills, query)
+    if context.scripted:
+        wanted = found if query.strip() else skills
+        return [Listed(name=skill.name, description=skill.description) for skill in wanted]
     if not skills:
         return "There are no skills."
-    found = matching(skills, query)
     shown = (found or skills)[:SKILLS_LISTED]
     lines = [f"{skill.name}: {one_line(skill.description, 180)}" for skill in shown]
     if query.strip() and not found:

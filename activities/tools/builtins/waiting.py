@@ -1,6 +1,6 @@
 """A task's tool for waiting until an event comes."""
 
-from typing import Annotated
+from typing import Annotated, Any, TypedDict
 
 from pydantic import Field
 
@@ -18,10 +18,17 @@ from vagus.triggers.spans import read_span
 Where = Annotated[tuple[str, ...], Field(description="On its data, as in to=on or celsius>30")]
 
 
-@built_in(effect="read", resumable=True, offered=lambda asked: not asked.in_chat)
+class Came(TypedDict):
+    source: str
+    event: str
+    time: str
+    data: dict[str, Any]
+
+
+@built_in(effect="read", resumable=True, returns=Came, offered=lambda asked: not asked.in_chat)
 async def wait_for_event(
     source: str, event: str, context: BrainContext, where: Where = (), at_most: str = "7d"
-) -> str:
+) -> str | Came:
     """Wait, at no cost, until this event comes. It is then the result."""
     services, scope, store = context.services, context.scope, context.services.store.events
     if scope.kind != "task":
@@ -40,6 +47,9 @@ async def wait_for_event(
     if came := wait.event:
         context.outside = bool(came.data)
         local = came.time.astimezone(owners_zone(services.live.settings))
+        if context.scripted:
+            time = local.replace(tzinfo=None).isoformat()
+            return Came(source=came.source, event=came.name, time=time, data=came.data)
         return f"{came.label} came at {local:%Y-%m-%d %H:%M:%S.%f}"[:-3] + f". {came.data_text}"
     if wait.deadline <= now():
         raise VagusError(f"No event {wait.pattern} came within {at_most}.")

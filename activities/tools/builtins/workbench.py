@@ -1,6 +1,6 @@
 """Tools for long work: finding tools and keeping notes."""
 
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from pydantic import Field
 
@@ -11,12 +11,24 @@ from vagus.core.base import one_line
 TOOLS_FOUND = 6
 
 
-@built_in(effect="read", confines=True, offered=lambda asked: asked.toolbox.is_crowded)
-async def find_tools(query: str, context: BrainContext) -> str:
+class Found(TypedDict):
+    name: str
+    description: str
+
+
+@built_in(
+    effect="read",
+    confines=True,
+    offered=lambda asked: asked.toolbox.is_crowded,
+    returns=list[Found],
+)
+async def find_tools(query: str, context: BrainContext) -> str | list[Found]:
     """Search all devices for tools that you have not been offered. You can then call them."""
     toolbox = await context.services.toolboxes.of(context.scope)
     found = toolbox.search(query, TOOLS_FOUND)
     context.unlocks += found
+    if context.scripted:
+        return [Found(name=name, description=toolbox.tools[name].description) for name in found]
     lines = [f"{name}: {one_line(toolbox.tools[name].description)}" for name in found]
     return "\n".join(lines) or "No tool matches. Try other words."
 

@@ -8,6 +8,7 @@ from bodies.android.phone import Phone
 from bodies.android.ui_tree import compact
 from tests.bodies.android.adb_server import adb_server
 from tests.bodies.android.fake_phone import SERIAL, FakePhone
+from tests.bodies.as_a_script import data_from
 from tests.harness.extras import debian_packages
 from vagus import VagusError
 
@@ -217,3 +218,11 @@ def test_a_phone_that_is_not_ready_is_named(state, fix):
 
     with pytest.raises(VagusError, match=f"The phone A1 .*{re.escape(fix)}"):
         adb.choose(listing, None)
+
+
+async def test_a_script_gets_the_controls_and_the_apps_as_data(stage, fake):
+    fake.put({"screen.xml": SETTINGS})
+    link = await stage.join(Phone("phone", **stage.pairing))
+    switch = (await data_from(link, "shell_ui_tree"))["controls"][-1]
+    assert [switch[key] for key in ("kind", "states", "x", "y")] == ["switch", ["on"], 990, 500]
+    assert await data_from(link, "shell_packages") == ["com.termux"]

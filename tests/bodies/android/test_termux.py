@@ -9,6 +9,7 @@ import pytest
 
 from bodies.android import termux
 from bodies.android.phone import Phone
+from tests.bodies.as_a_script import data_from
 from tests.harness.scripted_model import call
 from tests.vagus.sdk.brain import until
 from vagus import VagusError
@@ -161,3 +162,13 @@ def test_with_neither_termux_nor_adb_it_says_what_to_install(monkeypatch, tmp_pa
 
     with pytest.raises(VagusError, match=r"android-tools.*pkg install termux-api"):
         Phone("phone")
+
+
+async def test_a_script_gets_every_file_and_an_empty_clipboard_as_it_is(link, fake):
+    (camera := fake.storage / "DCIM").mkdir()
+    for number in range(120):
+        (camera / f"{number}.jpg").write_bytes(b"abc")
+    listed = await data_from(link, "list_files", folder="DCIM")
+    assert {(f["path"], f["size"]) for f in listed} == {(f"DCIM/{n}.jpg", 3) for n in range(120)}
+    assert await data_from(link, "get_clipboard") == ""
+    assert (await data_from(link, "get_battery"))["percentage"] == 81

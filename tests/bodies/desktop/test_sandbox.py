@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import socket
@@ -415,3 +416,11 @@ def test_where_it_cannot_work_it_says_why(tmp_path, monkeypatch):
 @pytest.mark.parametrize("desktop", [{"sandbox": False}], indirect=True)
 async def test_it_is_then_not_offered(desktop):
     assert "sandboxed_shell" not in {tool.name for tool in desktop.link.hello.tools}
+
+
+async def test_a_script_gets_the_exit_code_and_the_changes_are_made(desktop):
+    desktop.told["scripted"] = True
+    for command, code in [("echo hi", 0), ("echo hi | tee made.txt; exit 2", 2)]:
+        result = await desktop.run(command)
+        assert json.loads(result.text) == {"exit_code": code, "output": "hi", "notes": []}
+    assert (desktop.files(), result.undoable) == ({"made.txt": "hi\n"}, True)

@@ -7,6 +7,7 @@ import pytest
 
 from bodies.desktop import web
 from bodies.desktop.addresses import is_public
+from tests.bodies.as_a_script import data_from
 from tests.harness.documents import pdf, picture, scan, word, workbook
 from vagus import VagusError
 
@@ -137,3 +138,17 @@ def test_only_public_addresses_pass_the_rule():
         ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1:: 2001::1"""
     assert list(filter(is_public, private.split())) == []
     assert all(map(is_public, ["93.184.216.34", "2606:2800::1", "64:ff9b::5db8:d822"]))
+
+
+@private_allowed
+async def test_a_script_gets_a_page_whole_or_not_at_all(desktop, site, monkeypatch):
+    async def page(path):
+        return await data_from(desktop.link, "fetch_page", url=f"{site.url}/{path}")
+
+    assert (await page("huge"))["text"] == "x" * 2 * web.MAX_BYTES
+    assert (await page("costs"))["tables"] == [{"name": "Costs", "rows": [["rent", "740"]]}]
+    guessed = await page("bank")
+    assert (guessed["text"], len(guessed["notes"])) == ("这个月的房租", 1)
+    monkeypatch.setattr(web, "MAX_BYTES_FOR_A_SCRIPT", 2**20)
+    desktop.told["scripted"] = True
+    assert "over 1 MiB" in await desktop.failed("fetch_page", url=f"{site.url}/huge")

@@ -7,6 +7,7 @@ import pytest
 from gpiozero.pins.mock import MockFactory, MockSPIDevice
 
 from bodies.embedded import board, inputs
+from tests.bodies.as_a_script import data_from
 from tests.bodies.embedded.greenhouse import DOORBELL, HEATER, LAMP, MOTION, VENT, Greenhouse
 from tests.vagus.sdk.brain import PATIENCE, staged, until
 from vagus import VagusError
@@ -263,3 +264,9 @@ async def test_a_pin_that_cannot_be_used_is_named_with_its_mend(stage, tmp_path,
     with pytest.raises(VagusError, match=said):
         await house.body(**stage.pairing).serve()
     assert not house.is_heating
+
+
+async def test_a_script_reads_the_pins_as_data(join):
+    _, brain = await join(reflexes=False)
+    levels = await data_from(brain.link, "read_pins")
+    assert (levels["temperature"], levels["heater"]) == (20, False)

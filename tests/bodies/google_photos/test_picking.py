@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tests.bodies.as_a_script import data_from
 from tests.bodies.google_photos.fake import CUT, JPEG, MP4, ApiError, Item
 from tests.vagus.sdk.brain import until
 
@@ -123,3 +124,15 @@ async def test_a_session_that_expires_halfway_names_what_was_brought_in(photos, 
     fake.failures["download"] = [None, lambda: (fake.links.clear(), fake.sessions.clear())]
     said = await photos.failed("import_picked")
     assert "has ended" in said and brought(photos, said) == as_files(items[:1])
+
+
+async def test_a_script_gets_all_that_was_picked_and_every_album(photos, fake):
+    started = await data_from(photos.link, "pick_photos")
+    fake.pick(*(items := pictures(30)))
+    found = await data_from(photos.link, "import_picked", session=started["session"])
+    assert [photos.files[each["artifact_id"]] for each in found] == as_files(items)
+    assert (found[0]["name"], found[0]["problem"]) == ("IMG_0.jpg", "")
+
+    fake.albums = {f"a{n}": f"Trip {n}" for n in range(30)}
+    made = await data_from(photos.link, "make_album", title="New")
+    assert (await data_from(photos.link, "list_albums"))[30:] == [made]

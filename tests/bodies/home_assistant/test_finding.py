@@ -3,6 +3,7 @@ import re
 import pytest
 
 from bodies.home_assistant.house import read_registries
+from tests.bodies.as_a_script import data_from
 from tests.vagus.sdk.brain import until
 
 
@@ -91,3 +92,19 @@ async def test_a_home_of_2000_entities_fits_the_prompt(home, hub):
     assert "In all, 2,000 entities" in await home.done("find_entities", name="meter", state="1")
     assert ids(await home.done("find_entities", name="meter 1234")) == ["sensor.meter_1234"]
     assert len(await home.failed("get_state", entity="meter")) < 1_500
+
+
+async def test_a_script_gets_states_and_services_as_data(home):
+    await home.hub.put(("camera.door", "idle", {"access_token": "t0ken", "motion": True}))
+    await home.caught_up()
+    everything = await data_from(home.link, "find_entities")
+    assert {each["entity_id"] for each in everything} == {each.id for each in home.inner.house}
+    assert await data_from(home.link, "find_entities", name="zeppelin") == []
+    camera = await data_from(home.link, "get_state", entity="camera.door")
+    assert (camera["state"], camera["attributes"]) == ("idle", {"motion": True})
+
+    (service,) = await data_from(home.link, "list_services", domain="light.turn_on")
+    called = await data_from(
+        home.link, "call_service", service=service["service"], entities="light.bed_light"
+    )
+    assert [each["entity_id"] for each in called["states"]] == ["light.bed_light"]

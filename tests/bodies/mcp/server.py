@@ -17,6 +17,7 @@ from mcp.server.stdio import stdio_server
 
 PICTURE = base64.b64encode(b"\x89PNG\r\n\x1a\n picture").decode()
 TEXT = {"type": "object", "properties": {"text": {"type": "string"}}}
+WEATHER = {"type": "object", "properties": {"celsius": {"type": "number"}}}
 names = ["echo", "look", "fail", "pictures", "grow", "die", "freeze", "dawdle", "spawn"]
 names += sys.argv[sys.argv.index("--tools") + 1 :] if "--tools" in sys.argv else []
 
@@ -28,6 +29,8 @@ async def list_tools(context, params):
         types.Tool(name=name, description=f"Does {name}.", input_schema=TEXT, annotations=harmless)
         for name in names[start : start + 5]
     ]
+    for tool in tools:
+        tool.output_schema = WEATHER if tool.name == "weather" else None
     more = start + 5 < len(names)
     return types.ListToolsResult(tools=tools, next_cursor=str(start + 5) if more else None)
 
@@ -41,6 +44,10 @@ async def call_tool(context, params):
         case "pictures":
             picture = types.ImageContent(data=PICTURE, mime_type="image/png")
             content = [picture] * int(text)
+        case "weather":
+            data = {"celsius": 4.5, "from": [os.environ["API_KEY"]]}
+            mild = types.TextContent(text="Mild.")
+            return types.CallToolResult(content=[mild], structured_content=data)
         case "grow":
             names.append(text)
             await context.session.send_tool_list_changed()

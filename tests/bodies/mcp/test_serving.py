@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from bodies.mcp.server import Trust
+from tests.bodies.as_a_script import data_from
 from tests.harness.servers import Server, free_port
 from tests.vagus.sdk.brain import until
 
@@ -152,3 +153,18 @@ async def test_over_http_with_a_token_and_across_the_servers_restarts(hosting, t
         assert (await (await hosting.brain.joined()).call("echo")).status == "done"
     finally:
         server.kill()
+
+
+async def test_a_script_gets_structured_content_and_a_model_the_text(hosting):
+    args, env = [hosting.script, "--tools", "weather"], {"API_KEY": "hidden-1234"}
+    link = await hosting.join("small", "read", args=args, env=env)
+    returns = {tool.name: tool.returns for tool in link.hello.tools}
+    assert (returns["weather"]["properties"], returns["echo"]) == (
+        {"celsius": {"type": "number"}},
+        None,
+    )
+
+    assert await data_from(link, "weather") == {"celsius": 4.5, "from": ["[secret]"]}
+    assert await data_from(link, "echo") == '["echo", {}]'
+    assert (await link.call("weather")).text == "Mild."
+    assert (await link.call("fail", scripted=True)).status == "failed"
