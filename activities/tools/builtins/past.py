@@ -13,6 +13,7 @@ from vagus.core.transcript import MadeCall, call_place, calls_in, role_of
 from vagus.core.weight import start_within
 from vagus.errors import NotFoundError, VagusError
 from vagus.past import wording
+from vagus.past.calls import with_scripts
 from vagus.past.work import Work
 from vagus.triggers.service import owners_zone
 
@@ -112,7 +113,7 @@ async def _calls(work: Work, context: BrainContext) -> list[MadeCall]:
     store = context.services.store
     ran = [(task, calls_in(await store.transcripts.whole(task.view.head))) for task in work.tasks]
     if work.scope.kind == "task":
-        return [made for _, calls in ran for made in calls]
+        return await with_scripts(store.transcripts, [made for _, calls in ran for made in calls])
     # The chat may have moved on before the calls that needed approval had their results.
     handed = {
         call: made
@@ -125,7 +126,7 @@ async def _calls(work: Work, context: BrainContext) -> list[MadeCall]:
     starts = [at for at, row in enumerate(rows) if role_of(row) == "words"]
     turns = (rows[start:end] for start, end in zip(starts, [*starts[1:], None], strict=False))
     calls = (made for turn in turns if own & {row.id for row in turn} for made in calls_in(turn))
-    return [handed.get(made.id, made) for made in calls]
+    return await with_scripts(store.transcripts, [handed.get(made.id, made) for made in calls])
 
 
 def _call_text(made: MadeCall) -> str:
