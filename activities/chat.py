@@ -95,7 +95,8 @@ class Chat:
         scope, text = request.scope, request.text
         assert scope.conversation and scope.message
         if request.handed_to:
-            text = self.builder.note(scope, "asking")
+            note = "running" if request.is_running else "asking"
+            text = self.builder.note(scope, note, request.handed_to)
         elif request.kind == "reply":
             (row,) = await self.store.transcripts.since_said(request.cursor.head)
             assert isinstance(row.content, Said)
@@ -119,6 +120,7 @@ class Chat:
             answers=scope.message,
             task=request.handed_to,
             asks=request.handed_to is not None,
+            running=request.is_running,
         )
         chat = await self.chats.require(scope.conversation)
         task = resumed_by(request.resumption or "")
@@ -127,7 +129,8 @@ class Chat:
         else:
             await self.chats.post(chat.place, answer, saved)
         if scope.requester.kind == "owner":
-            await self._send_receipt(chat, (scope.id, task), scope.message)
+            helpers = (*request.helpers, task) if task else request.helpers
+            await self._send_receipt(chat, scope, helpers)
         self.memory.embed_soon()
         return stubs.Nothing()
 
@@ -160,9 +163,12 @@ class Chat:
         return "its calls failed"
 
     async def _send_receipt(
-        self, chat: ConversationInfo, makers: Collection[str | None], turn: str
+        self, chat: ConversationInfo, scope: Scope, helpers: Collection[str]
     ) -> None:
         """Any other task that the turn has started sends its own when it ends."""
+        turn = scope.message or ""
+        with_workers = await self.store.tasks.of_families(helpers) if helpers else []
+        makers = {scope.id, *(task.view.scope.id for task in with_workers)}
         made = [each.call for each in await self.store.effects.of_turn(turn) if each.task in makers]
         if made and (text := await self.undos.receipt_for_chat(turn)):
             await self.chats.post_receipt(chat, turn, text, after=made[-1])

@@ -138,6 +138,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         bind(stubs.MUSTER, workers.muster),
         bind(stubs.OPEN_MESSAGE, afresh(opening.open_message)),
         bind(stubs.HAND_OVER, handing_over.hand_over),
+        bind(stubs.AWAIT_TASK, afresh(handing_over.await_task)),
         bind(stubs.SEND_ANSWER, afresh(chat.send_answer)),
         bind(stubs.DRAW_FACTS, joinable(facts.draw)),
         bind(stubs.REPAIR, Repair(store.tasks).missed),

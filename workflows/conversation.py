@@ -89,6 +89,8 @@ class Conversation(Stateful[ChatState]):
             text=text,
             resumption=work.resumption,
             handed_to=work.handed_to,
+            is_running=work.is_running,
+            helpers=work.helpers,
         )
         await calling.run_local(stubs.SEND_ANSWER, answer)
         return work.limits.quiet_seconds
@@ -147,12 +149,44 @@ class Conversation(Stateful[ChatState]):
             request = stubs.HandOver(**dict(self.position()), call=call, wait=wait)
             end = await calling.start(stubs.HAND_OVER, request, f"Hand over {call.summary}")
             if end.handed_to:
-                rest = self._work.but(loop=loops.hand_over(self.loop, end), handed_to=end.handed_to)
+                rest = self._work.but(
+                    loop=loops.hand_over(self.loop, end),
+                    handed_to=end.handed_to,
+                    is_running=isinstance(wait, ForTask),
+                )
                 self.state = self.state.but(answering=rest)
             else:
                 self.take_results([end])
+        if self._work.is_running and (self.is_interrupted() or not self.loop.pending):
+            await self._await_task()
         self._ending = self._ending or self._reason_to_stop()
         return self._ending is None
+
+    async def _await_task(self) -> None:
+        """So that a short script is like any other call. A new message ends the wait."""
+        task = self._work.handed_to
+        assert task
+        if self.loop.pending:
+            self.take_results(await loop.close(self))
+            self._keep(loops.drop_pending(self.loop))
+
+        def gives_way() -> bool:
+            return self.is_interrupted() or not all(map(chat.resumed_by, self.state.inbox[1:]))
+
+        request = stubs.AwaitTask(**dict(self.position()), task=task)
+        found = await calling.run_until(gives_way, stubs.AWAIT_TASK, request, f"Wait for {task}")
+        if self.is_interrupted() and not (found and found.cursor):
+            found = await calling.start(stubs.AWAIT_TASK, request.but(cancel=True), f"Stop {task}")
+        if not (found and found.cursor and found.scope):
+            return
+        ended = self.loop.but(cursor=found.cursor, scope=found.scope, calls=self.loop.calls + 1)
+        work = self._work.but(loop=ended, handed_to=None, is_running=False)
+        if found.resumption:
+            work = work.but(helpers=(*work.helpers, task))
+            self.state = chat.take_early(self.state, found.resumption)
+        else:
+            self._ending = "stopped", ""
+        self.state = self.state.but(answering=work)
 
     def _reason_to_stop(self) -> Ending | None:
         done, limits = self.loop, self._work.limits
@@ -213,4 +247,4 @@ class Conversation(Stateful[ChatState]):
 
     @workflow.query(name="state", description="Whose chat it is, and its unanswered messages")
     def describe(self) -> dict[str, Any]:
-        return self.state.model_dump(exclude={"version", "answering"})
+        return self.state.model_dump(exclude={"version", "answering", "taken"})

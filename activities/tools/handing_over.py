@@ -1,6 +1,10 @@
-"""A chat's calls that need approval become a task, so that the chat stays free. When the task
-ends, their results go into the chat's transcript, and its model goes on."""
+"""A chat's calls that need approval, or that run a script or workers, become a task, so that the
+chat stays free. When the task ends, their results go into the chat's transcript, and its model goes
+on."""
 
+import asyncio
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import dropwhile
 
@@ -10,11 +14,12 @@ from activities.tools.builtins.tasks import order_from_chat
 from activities.tools.calls import ToolCalls, body_of
 from activities.tools.dispatch import Dispatched
 from vagus.artifacts.service import Artifacts
+from vagus.chat.answering import resumption_after
 from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
 from vagus.core.artifacts import ARTIFACT_ID
 from vagus.core.base import digest, first_of_each
-from vagus.core.chat import Answering, Saved, scope_for
+from vagus.core.chat import Answering, scope_for
 from vagus.core.loop import CallEnd, Loop
 from vagus.core.orders import LiteralCall, describe_call
 from vagus.core.scope import Scope
@@ -32,10 +37,16 @@ from vagus.core.transcript import (
     role_of,
 )
 from vagus.core.waits import ForApproval, ForTask
+from vagus.errors import ConflictError, VagusError
 from vagus.mind.agents import Agents
 from vagus.sdk.protocol import Result
 from vagus.store.store import Store
 from vagus.tasks.service import TaskService
+
+# As long as a chat holds its reply back for a script, before it says that the script is running.
+PATIENCE_SECONDS = 10
+LOOK_SECONDS = 0.1
+RUN_IN_TASKS = ("run_script", "run_routine", "delegate")
 
 
 @dataclass(frozen=True)
@@ -61,33 +72,56 @@ class HandingOver:
         head = await self.builder.flush(scope, request.cursor)
         also = wait.request.also if isinstance(wait, ForApproval) else ()
         asking = {call.id, *(each.call for each in also)}
+        own = BUILT_IN.keys() - RUN_IN_TASKS
         # A later call may count on the one that asks, so it must not go first.
         rest = dropwhile(lambda made: made.id != call.id, await self._open_calls(head))
         handed = {
             made.id: made.call
             for made in rest
-            if made.id in asking or not (made.call.tool in BUILT_IN or made.call.problem)
+            if made.id in asking or not (made.call.tool in own or made.call.problem)
         }
         first, later = handed[call.id], tuple(handed)[1:]
         goal = self.live.redact(describe_call(first.tool, first.arguments))
-        task = await order_from_chat(
-            self.store,
-            self.agents,
-            self.tasks,
-            scope,
-            f"{goal} and {len(later)} more" if later else goal,
-            "alongside",
-            tuple(LiteralCall(tool=c.tool, arguments=c.arguments) for c in handed.values()),
-            handed=tuple(handed),
-        )
+        try:
+            task = await order_from_chat(
+                self.store,
+                self.agents,
+                self.tasks,
+                scope,
+                f"{goal} and {len(later)} more" if later else goal,
+                "alongside",
+                tuple(LiteralCall(tool=c.tool, arguments=c.arguments) for c in handed.values()),
+                handed=tuple(handed),
+            )
+        except VagusError as error:
+            failure = Result(id=call.id, status="failed", text=str(error), untouched=True)
+            return await self.calls.record(request, Dispatched(failure))
         return CallEnd(call=call.id, head=head, handed_to=task, with_it=later)
+
+    async def await_task(self, request: stubs.AwaitTask) -> stubs.Awaited:
+        """The chat with the task's results, if it ends soon and with no need of the person."""
+        if request.cancel:
+            with suppress(ConflictError):
+                await self.tasks.signal_task(request.task, "cancel")
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not (view := (await self.tasks.require(request.task)).view).outcome:
+            if time.monotonic() > deadline or (view.needs_owner and not request.cancel):
+                return stubs.Awaited()
+            await asyncio.sleep(LOOK_SECONDS)
+        ran = calls_in(await self.store.transcripts.whole(view.head))
+        scope = _after(request.scope, view.scope, ran)
+        head = await self.builder.flush(scope, request.cursor)
+        return stubs.Awaited(
+            cursor=Cursor(head=await self._with_results(scope, head, view, ran)),
+            scope=scope,
+            resumption=await resumption_after(self.store, view),
+        )
 
     async def moving_on(self, head: str | None) -> Cursor:
         """No message may follow a call that has no result, so each is said to be waiting."""
-        notes = (
-            Note(prompt="handed_over", call=made.id, status="cancelled")
-            for made in await self._open_calls(head)
-        )
+        calls = await self._open_calls(head)
+        prompt = "still_running" if calls and calls[0].call.tool in RUN_IN_TASKS else "handed_over"
+        notes = (Note(prompt=prompt, call=made.id, status="cancelled") for made in calls)
         return Cursor(head=head).note(*notes)
 
     async def resume(self, conversation: str, task: str) -> Answering | None:
@@ -99,7 +133,12 @@ class HandingOver:
         view = stored.view
         ran = calls_in(await self.store.transcripts.whole(view.head))
         chat, saved = await self.store.conversations.resume(conversation)
-        scope = _after(scope_for(chat.id, chat.place), saved, view.scope, ran)
+        scope = scope_for(chat.id, chat.place).but(
+            tainted_by=saved.tainted_by,
+            has_private=saved.has_private,
+            unknown_outcomes=saved.unknown_outcomes,
+        )
+        scope = _after(scope, view.scope, ran)
         head = await self._with_results(scope, saved.head, view, ran)
         # The limit on a turn's calls holds across its approvals.
         chain = await self.store.transcripts.since_cut(head)
@@ -140,7 +179,15 @@ class HandingOver:
         for answer in answers.values():
             await self._keep_files(scope, answer)
         results = (answer.but(call=call) for call, answer in answers.items())
-        return await self.builder.flush(scope, cursor.note(*not_run), *results)
+        rows = await self.store.transcripts.since_said(task.head)
+        corrections = (
+            Told(text=row.content.text)
+            for row in rows
+            if isinstance(row.content, Told) and row.content.role == "correction"
+            # Words without the owner's proof must not steer the chat.
+            if not task.scope.confined
+        )
+        return await self.builder.flush(scope, cursor.note(*not_run), *results, *corrections)
 
     async def _keep_files(self, scope: Scope, answer: Answered) -> None:
         """For as long as the chat lasts, which may be longer than the task."""
@@ -153,14 +200,14 @@ class HandingOver:
         return [made for made in calls_in(turn) if made.answer is None]
 
 
-def _after(chat: Scope, saved: Saved, task: Scope, ran: list[MadeCall]) -> Scope:
+def _after(chat: Scope, task: Scope, ran: list[MadeCall]) -> Scope:
     """With what the task has read, been allowed, and left in doubt."""
     settled = {digest(made.call.tool, made.call.arguments) for made in ran if made.is_done}
-    unknown = first_of_each((*saved.unknown_outcomes, *task.unknown_outcomes), str)
+    unknown = first_of_each((*chat.unknown_outcomes, *task.unknown_outcomes), str)
     return chat.but(
         message=task.message,
         grants=task.grants,
-        tainted_by=task.tainted_by or saved.tainted_by,
-        has_private=task.has_private or saved.has_private,
+        tainted_by=task.tainted_by or chat.tainted_by,
+        has_private=task.has_private or chat.has_private,
         unknown_outcomes=tuple(each for each in unknown if each not in settled),
     )

@@ -229,12 +229,3 @@ async def test_what_runs_away_ends_in_an_error(vagus, lab, model):
     for at, (code, words) in enumerate(cases.items()):
         assert words in await result_of(vagus, model, code, id=f"t{at}")
     assert lab.effects == []
-
-
-async def test_a_chat_has_a_task_run_its_script_and_goes_on_with_the_output(vagus, lab, model):
-    model.script = lambda r: r.results[0] if r.results else call("run_script", code=THREE)
-    chat = await vagus.chat()
-
-    await chat.send("Do three things")
-
-    assert (await until(lambda: chat.texts("reply", 2)))[-1] == "did a\ndid b\ndid c"

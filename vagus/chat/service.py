@@ -4,6 +4,7 @@ import secrets
 from dataclasses import dataclass
 
 from vagus.artifacts.service import Artifacts
+from vagus.chat.answering import resumption_after
 from vagus.configuration.live import LiveSettings
 from vagus.core.artifacts import ARTIFACT_ID
 from vagus.core.base import digest
@@ -15,13 +16,11 @@ from vagus.core.chat import (
     Place,
     Saved,
     Words,
-    resumption,
     scope_for,
 )
 from vagus.core.scope import Scope
 from vagus.core.task import TaskView
-from vagus.core.transcript import Said
-from vagus.core.waits import ForApproval
+from vagus.core.waits import ForApproval, ForWorkers
 from vagus.devices.bus import Bus
 from vagus.devices.router import Router
 from vagus.errors import NotFoundError
@@ -31,6 +30,7 @@ from vagus.store.store import Store
 from vagus.temporal import task_workflow, try_signal
 
 OPEN_TASKS_READ = 1_000
+MESSAGES_READ = 20
 
 
 def channel(conversation: str) -> str:
@@ -77,26 +77,30 @@ class ChatService:
         await self.recovery.signal(ChatState(id=conversation, place=place), name, *payload)
 
     async def stop(self, conversation: ConversationInfo) -> None:
-        """Stops its replies, with their calls that run after an approval. A question stays open."""
+        """Stops its replies, with the calls that they handed to tasks. A question stays open,
+        unless a script asks it. An earlier message's script goes on if there is a reply to stop.
+        """
+        latest = await self.store.conversations.latest(conversation.id, MESSAGES_READ)
+        unanswered = {m.id for m in latest if m.kind == "words" and not m.text.startswith("/")}
+        unanswered -= {m.answers for m in latest}
         await self.signal(conversation.id, conversation.place, "stop")
         for task in await self.store.tasks.newest_open(conversation.place.agent, OPEN_TASKS_READ):
             view, scope = task.view, task.view.scope
             is_ours = scope.handed and scope.conversation == conversation.id
-            if is_ours and not isinstance(view.wait, ForApproval):
+            if view.script or isinstance(view.wait, ForWorkers):
+                is_spared = bool(unanswered) and scope.message not in unanswered
+            else:
+                is_spared = isinstance(view.wait, ForApproval)
+            if is_ours and not is_spared:
                 await try_signal(self.recovery.temporal, task_workflow(scope.id), "cancel")
 
-    async def resume(self, view: TaskView, event: str) -> bool:
+    async def resume(self, view: TaskView, event: str = "") -> bool:
         """Has a chat go on with the results of the calls that it handed to this ended task. False
-        if the task must report by itself: no call ended it, or someone else took it over."""
-        scope, outcome, chats = view.scope, view.outcome, self.store.conversations
-        if not (scope.handed and outcome and outcome.call):
+        if the task must report by itself."""
+        if (entry := await resumption_after(self.store, view)) is None:
             return False
-        turns = (row.content for row in await self.store.transcripts.whole(view.head))
-        has_thought = any(isinstance(turn, Said) and not turn.literal for turn in turns)
-        if has_thought or view.replaces or scope.confined:
-            return False
-        if chat := await chats.get(scope.conversation or ""):
-            await self.signal(chat.id, chat.place, "hear", resumption(scope.id, event))
+        if chat := await self.store.conversations.get(view.scope.conversation or ""):
+            await self.signal(chat.id, chat.place, "hear", entry)
         return chat is not None
 
     async def archive(self, conversation: ConversationInfo) -> None:

@@ -15,6 +15,8 @@ from vagus.core.scope import Scope
 # In an error's text. The call and its result are filled in from the transcript.
 FAILED_CALL = "{the call that failed}"
 
+TAKEN_KEPT = 25
+
 Quoted = Annotated[str, Field(max_length=MAX_TEXT)]
 
 
@@ -82,6 +84,8 @@ class ChatMessage(Value):
     """It is a request for approval, which is for the person and not for the model. A `reply` that
     asks is followed by another answer once its `task` has ended: the model's, or the task's own
     `news`."""
+    running: bool = False
+    """With `asks` on a `reply`: its `task` runs a script or workers, and needs no approval yet."""
     serial: int = 0
     time: datetime | None = None
 
@@ -120,7 +124,11 @@ class Answering(Value):
     resumption: str | None = None
     """Its entry in the inbox, if it goes on after an approval."""
     handed_to: str | None = None
-    """The task that has taken over some of its calls, which ends the work for now."""
+    """The task that has taken over some of its calls. Unless it soon ends, the work does."""
+    is_running: bool = False
+    """That task has a script or workers to run, and no question to begin with."""
+    helpers: tuple[str, ...] = ()
+    """The tasks whose results it has taken without a word to the person."""
 
     @property
     def entry(self) -> str | None:
@@ -133,6 +141,8 @@ class ChatState(Versioned):
     inbox: tuple[str, ...] = ()
     stopped: tuple[str, ...] = ()
     """The messages that were in the inbox at the last `stop`."""
+    taken: tuple[str, ...] = ()
+    """The latest ends of tasks that were dealt with ahead of their signals."""
     archived: bool = False
     answering: Answering | None = None
     """Of the first message in the inbox."""
@@ -140,7 +150,7 @@ class ChatState(Versioned):
 
 def hear(chat: ChatState, signal: str, payload: signals.Payload) -> ChatState:
     match signal:
-        case "hear" if (message := signals.text(payload)) not in chat.inbox:
+        case "hear" if (message := signals.text(payload)) not in (*chat.inbox, *chat.taken):
             return chat.but(inbox=(*chat.inbox, message), archived=False)
         case "stop":
             # It may name one message, or the task after which one goes on.
@@ -153,10 +163,16 @@ def hear(chat: ChatState, signal: str, payload: signals.Payload) -> ChatState:
     return chat
 
 
-def resumption(task: str, event: str) -> str:
-    """For a chat's inbox: the calls that it handed to this task have ended. A rewound task ends
-    again, as another event."""
-    return f"{task}@{event}"
+def take_early(chat: ChatState, entry: str) -> ChatState:
+    """Whether or not its signal has come."""
+    inbox = (*chat.inbox[:1], *(each for each in chat.inbox[1:] if each != entry))
+    return chat.but(inbox=inbox, taken=(*chat.taken, entry)[-TAKEN_KEPT:])
+
+
+def resumption(task: str, ending: str) -> str:
+    """For a chat's inbox: the calls that it handed to this task have ended. A rewound task has
+    another ending."""
+    return f"{task}@{ending}"
 
 
 def resumed_by(entry: str) -> str | None:

@@ -104,6 +104,20 @@ class HandOver(RunCall):
     wait: AnyWait
 
 
+class AwaitTask(Position):
+    task: str
+    cancel: bool = False
+
+
+class Awaited(Value):
+    """With no cursor, the task goes on."""
+
+    cursor: Cursor | None = None
+    scope: Scope | None = None
+    resumption: str | None = None
+    """Its entry for the chat's inbox. None if the task has reported by itself."""
+
+
 class Tried(Value):
     end: CallEnd | None = None
     """None if the body has not answered at once."""
@@ -294,6 +308,8 @@ class SendAnswer(Value):
     """An error's. A reply's is in the transcript."""
     resumption: str | None = None
     handed_to: str | None = None
+    is_running: bool = False
+    helpers: tuple[str, ...] = ()
 
 
 class Drawn(Value):
@@ -346,6 +362,7 @@ MUSTER = Stub("muster_workers", Muster, Mustered)
 
 OPEN_MESSAGE = Stub("open_message", OpenMessage, Opened)
 HAND_OVER = Stub("hand_over", HandOver, CallEnd)
+AWAIT_TASK = Stub("await_task", AwaitTask, Awaited)
 SEND_ANSWER = Stub("send_answer", SendAnswer, Nothing)
 DRAW_FACTS = Stub("draw_facts", Named, Drawn)
 
