@@ -46,6 +46,7 @@ from api.web_app import WebApp
 from prompts.renderer import Prompts
 from skills.library import Library
 from vagus.brain import Brain
+from vagus.tasks.script_logs import ScriptLogs
 from vagus.web_app.sessions import Sessions
 
 
@@ -118,6 +119,7 @@ def create_app(brain: Brain, prompts: Prompts, owner_token: str) -> FastAPI:
     app.state.bodies = brain.store.bodies
     app.state.library = library
     app.state.commands = commands
+    app.state.script_logs = ScriptLogs(brain.store)
     app.state.link = partial(
         link.Link,
         brain.store,

@@ -21,6 +21,7 @@ from vagus.mind.agents import Agents
 from vagus.mind.moving_in import MovingIn
 from vagus.store.store import Store
 from vagus.tasks.approvals import Approvals
+from vagus.tasks.script_logs import ScriptLogs
 from vagus.tasks.service import TaskService
 from vagus.triggers.events import EventService
 from vagus.triggers.service import TriggerService
@@ -61,5 +62,6 @@ TheRewinds = Annotated[Rewinds, _of_brain(lambda brain: brain.rewinds)]
 TheUndos = Annotated[Undos, _of_brain(lambda brain: brain.undos)]
 TheForgetting = Annotated[Forgetting, _of_brain(lambda brain: brain.forgetting)]
 TheMovingIn = Annotated[MovingIn, _of_brain(lambda brain: brain.moving_in)]
+TheScriptLogs = Annotated[ScriptLogs, _of_app("script_logs")]
 TheLibrary = Annotated[Library, _of_app("library")]
 TheChatCommands = Annotated[ChatCommands, _of_app("commands")]

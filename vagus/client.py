@@ -24,6 +24,7 @@ from vagus.settings import Settings, load_settings
 
 T = TypeVar("T")
 
+PAGE = 500
 TIMEOUT_SECONDS = 60
 PATIENCE_SECONDS = 120
 """How long a command waits for a brain that has gone."""
@@ -60,6 +61,13 @@ class Client:
         **query: str | int | None,
     ) -> T:
         return self._read(kind, self._request("GET", path, query=_encoded(query), timeout=timeout))
+
+    def pages(self, kind: type[list[T]], /, *path: str) -> Iterator[T]:
+        """All of a list that is given a page at a time."""
+        offset = 0
+        while page := self.get(kind, *path, offset=offset, limit=PAGE):
+            yield from page
+            offset += len(page)
 
     def post(
         self,

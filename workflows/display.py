@@ -1,5 +1,6 @@
 """What a person sees in Temporal's Web UI."""
 
+from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from temporalio import workflow
@@ -66,21 +67,43 @@ def task_details(task: TaskState, labels: tuple[str, ...]) -> str:
     if isinstance(task.at, Delegating):
         links.append(_link(task.at.goal, task_workflow(task.at.child)))
     if task.workers:
-        links += [_link(f"Worker {id}", task_workflow(id)) for id in task.workers.running]
+        lines += ["", "**Workers that are running**", ""]
+        lines += [f"- {_link(f'Worker {id}', task_workflow(id))}" for id in task.workers.running]
+        links += _its_workers(task)
     return "\n".join([*lines, "", " · ".join(links), *_refusals(task.refused_signals)])
+
+
+def _its_workers(task: TaskState) -> list[str]:
+    """Relationships shows only the children of this run."""
+    its = f'ParentWorkflowId="{task_workflow(task.id)}"'
+    failed = f'{its} AND TaskStatus="failed"'
+    return [_search("All its workers", its), _search("Those that failed", failed)]
 
 
 def agent_details(agent: AgentState) -> str:
     lines = [] if agent.stacks else ["Idle: no open task.", ""]
     room = ENTRIES_SHOWN
     for name, stack in list(agent.stacks.items())[:ENTRIES_SHOWN]:
-        shown = stack[::-1][: max(room, 1)]
+        shown = _as_tree(stack)[: max(room, 1)]
         room -= len(shown)
         lines += [f"**Stack {plain(name)}**: {len(stack)} open, top first", ""]
-        lines += [*(_entry(slot, agent) for slot in shown), ""]
-    query = quote(f'AgentId="{agent.name}"')
-    lines.append(f"[All its tasks]({_workflows()}?query={query})")
+        lines += [*("  " * depth + _entry(slot, agent) for depth, slot in shown), ""]
+    lines.append(_search("All its tasks", f'AgentId="{agent.name}"'))
     return "\n".join([*lines, *_refusals(agent.refused_signals)])
+
+
+def _as_tree(stack: Sequence[Slot]) -> list[tuple[int, Slot]]:
+    """Top first, with each task's workers under it."""
+    slots = {slot.task: slot for slot in stack}
+    workers = {id for slot in stack for id in slot.workers}
+
+    def branch(slot: Slot, depth: int) -> Iterator[tuple[int, Slot]]:
+        yield depth, slot
+        for id in slot.workers:
+            yield from branch(slots[id], depth + 1) if id in slots else ()
+
+    tops = (slot for slot in reversed(stack) if slot.task not in workers)
+    return [each for slot in tops for each in branch(slot, 0)]
 
 
 def _entry(slot: Slot, agent: AgentState) -> str:
@@ -99,6 +122,10 @@ def _entry(slot: Slot, agent: AgentState) -> str:
 
 def _link(text: str, workflow_id: str) -> str:
     return f"[{plain(one_line(text, 80))}]({_workflows()}/{quote(workflow_id, safe='')})"
+
+
+def _search(text: str, query: str) -> str:
+    return f"[{text}]({_workflows()}?query={quote(query)})"
 
 
 def _workflows() -> str:

@@ -16,10 +16,11 @@ from api.dependencies import (
     TheLiveSettings,
     TheRewinds,
     TheRouter,
+    TheScriptLogs,
     TheStore,
     TheTaskService,
 )
-from api.routes.tasks import call_info, list_calls
+from api.routes.tasks import list_calls
 from prompts.renderer import Prompts
 from vagus.core.base import one_line
 from vagus.core.chat import ConversationInfo, chat_workflow
@@ -29,7 +30,7 @@ from vagus.core.tools import GLANCE, ToolSpec
 from vagus.core.transcript import Said
 from vagus.errors import NotFoundError
 from vagus.store.store import Store
-from vagus.tasks.service import describe
+from vagus.tasks.listing import Listing
 from vagus.temporal import task_workflow
 from vagus.web_app.diffs import diff_for
 from vagus.web_app.overview import Overview
@@ -49,13 +50,14 @@ async def task_in_full(
     temporal: TheClient,
     tasks: TheTaskService,
     rewinds: TheRewinds,
+    logs: TheScriptLogs,
 ) -> TaskDetail:
     stored, ui = await tasks.require(task), temporal_ui.address(live.settings)
     view = stored.view
     page = f"namespaces/{quote(temporal.namespace)}/workflows/{quote(task_workflow(task))}"
     return TaskDetail(
-        task=describe(stored),
-        calls=await list_calls(task, store, tasks),
+        task=(await Listing(store).described([stored]))[0],
+        calls=await list_calls(task, store, tasks, logs),
         decisions=await _decisions(store, task),
         spent=await Overview(store.database).spent_on(view.scope.family),
         paused=view.paused,
@@ -89,10 +91,13 @@ async def show_conversation(conversation: str, chats: TheChatService) -> Convers
 
 
 @router.get("/conversations/{conversation}/calls")
-async def chat_calls(conversation: str, store: TheStore, since: datetime = EVER) -> list[ChatCall]:
+async def chat_calls(
+    conversation: str, store: TheStore, logs: TheScriptLogs, since: datetime = EVER
+) -> list[ChatCall]:
     since = min(max(since.replace(tzinfo=since.tzinfo or UTC), EVER), datetime.now(UTC))
     found = await Overview(store.database).calls_since(chat_workflow(conversation), since)
-    return [ChatCall(**dict(call_info(made)), time=time) for made, time in found]
+    calls = await logs.described([made for made, _ in found], None)
+    return [ChatCall(**dict(call), time=time) for call, (_, time) in zip(calls, found, strict=True)]
 
 
 @router.get("/bodies/{name}/tools")

@@ -5,16 +5,19 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
-from api.dependencies import TheClient, TheStore, TheTaskService
+from api.dependencies import TheClient, TheScriptLogs, TheStore, TheTaskService
 from vagus.core.orders import DEFAULT_AGENT, Decision, Order, Remark, Retry
-from vagus.core.transcript import MadeCall, calls_in
-from vagus.core.views import Accepted, CallInfo, TaskInfo
+from vagus.core.transcript import calls_in
+from vagus.core.views import Accepted, CallInfo, ScriptCall, TaskInfo
 from vagus.errors import ConflictError
+from vagus.tasks.listing import Listing
 from vagus.tasks.routines import routine_of
-from vagus.tasks.service import describe
 from vagus.temporal import agent_workflow
 
 QUERY_TIMEOUT = timedelta(seconds=10)
+
+Offset = Annotated[int, Query(ge=0, le=10**9)]
+Limit = Annotated[int, Query(ge=1, le=1_000)]
 
 router = APIRouter(prefix="/api")
 
@@ -26,10 +29,13 @@ async def give_order(order: Order, tasks: TheTaskService) -> Accepted:
 
 @router.get("/tasks")
 async def list_tasks(
-    store: TheStore, ended: Annotated[int, Query(ge=0, le=100_000)] = 1_000, family: str = ""
+    store: TheStore,
+    ended: Annotated[int, Query(ge=0, le=100_000)] = 1_000,
+    family: str = "",
+    folded: bool = False,
 ) -> list[TaskInfo]:
-    listed = await store.tasks.listing(ended, family)
-    return [describe(stored) for stored in listed]
+    listing = Listing(store)
+    return await listing.described(await listing.tasks(ended, family, folded))
 
 
 @router.get("/stacks")
@@ -47,25 +53,37 @@ async def list_stacks(store: TheStore, temporal: TheClient) -> dict[str, list[st
 
 
 @router.get("/tasks/{task}")
-async def show_task(task: str, tasks: TheTaskService) -> TaskInfo:
-    return describe(await tasks.require(task))
+async def show_task(task: str, store: TheStore, tasks: TheTaskService) -> TaskInfo:
+    return (await Listing(store).described([await tasks.require(task)]))[0]
+
+
+@router.get("/tasks/{task}/workers")
+async def list_workers(
+    task: str, store: TheStore, tasks: TheTaskService, offset: Offset = 0, limit: Limit = 100
+) -> list[TaskInfo]:
+    """Open ones first, then those that failed, were cancelled and are done."""
+    await tasks.require(task)
+    listing = Listing(store)
+    return await listing.described(await listing.workers(task, offset, limit))
 
 
 @router.get("/tasks/{task}/calls")
-async def list_calls(task: str, store: TheStore, tasks: TheTaskService) -> list[CallInfo]:
-    stored = await tasks.require(task)
-    return list(map(call_info, calls_in(await store.transcripts.whole(stored.view.head))))
+async def list_calls(
+    task: str, store: TheStore, tasks: TheTaskService, logs: TheScriptLogs
+) -> list[CallInfo]:
+    view = (await tasks.require(task)).view
+    return await logs.described(calls_in(await store.transcripts.whole(view.head)), view.script)
 
 
-def call_info(made: MadeCall) -> CallInfo:
-    return CallInfo(
-        id=made.id,
-        step=made.step,
-        tool=made.call.tool,
-        arguments=made.call.arguments,
-        status=made.answer.status if made.answer else None,
-        result=made.answer.text if made.answer else None,
-    )
+@router.get("/scripts/{script}/calls")
+async def list_script_calls(
+    script: str,
+    logs: TheScriptLogs,
+    offset: Offset = 0,
+    limit: Limit = 100,
+    unsuccessful: bool = False,
+) -> list[ScriptCall]:
+    return await logs.page(script, offset, limit, unsuccessful)
 
 
 @router.get("/tasks/{task}/plan")
@@ -91,10 +109,7 @@ async def cancel(task: str, tasks: TheTaskService) -> None:
 
 @router.post("/tasks/{task}/retry", status_code=204)
 async def retry(task: str, tasks: TheTaskService, how: Retry | None = None) -> None:
-    view = (await tasks.require(task)).view
-    if not (view.outcome or (view.wait and view.wait.retry(view.scope, Retry()))):
-        raise ConflictError(f"Task {task} has nothing to retry. {view.doing}")
-    await tasks.signal_task(task, "retry", how or Retry())
+    await tasks.retry(task, how or Retry())
 
 
 @router.post("/tasks/{task}/reply", status_code=204)

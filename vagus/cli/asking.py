@@ -25,7 +25,12 @@ MAX_REASON = 2_000
 
 
 def describe(approval: ApprovalInfo) -> str:
-    heading = f"Approval {safe_line(approval.id)}, for task {safe_line(approval.task)}\n"
+    asker = "worker" if approval.worker_for else "task"
+    if approval.scripted:
+        asker = f"a script of {asker}"
+    heading = f"Approval {safe_line(approval.id)}, for {asker} {safe_line(approval.task)}\n"
+    if approval.worker_for or approval.scripted:
+        heading += f"  Goal       {safe_line(approval.goal)}\n"
     return heading + "\n  And\n".join(map(_call, (approval, *approval.also)))
 
 
@@ -50,9 +55,10 @@ def suggested_start(approval: ApprovalInfo) -> tuple[str, str] | None:
 
 def choices(approval: ApprovalInfo) -> str:
     calls = f"these {len(approval.also) + 1} calls" if approval.also else "this call"
+    whom = "this order, with all its workers" if approval.worker_for else "this task"
     lines = [
         f"  y       allow {calls}",
-        f"  t       allow {safe_line(approval.tool)} for this task",
+        f"  t       allow {safe_line(approval.tool)} for {whom}",
         f"  always  always allow: {safe_line(approval.like, 1_000)}",
     ]
     if start := suggested_start(approval):
@@ -86,7 +92,7 @@ def note_how_to_answer(approval: ApprovalInfo) -> None:
     note(f"Answer with `vagus approve {name}` or `vagus deny {name}`.")
 
 
-def ask(client: Client, approval: ApprovalInfo) -> None:
+def ask(client: Client, approval: ApprovalInfo, others: int = 0) -> None:
     """Return once it is answered, here or elsewhere. EOFError if the terminal's input ends."""
 
     def is_open() -> bool:
@@ -97,6 +103,8 @@ def ask(client: Client, approval: ApprovalInfo) -> None:
 
     note(describe(approval), "yellow")
     note(choices(approval))
+    if others:
+        note(f"  After this one: {others} more.")
     _forget_typing()
     given = None
     while not given and (line := _read_line(f"{PROMPT} ", is_open)) is not None:

@@ -44,7 +44,7 @@ class ChatScreen:
         self._console = Console(force_terminal=True)
         self._unanswered: set[str] = set()
         self._answered: set[str] = set()
-        # The messages whose answer goes on after an approval.
+        # The messages whose answer goes on after an approval or a long script.
         self._held: set[str] = set()
         self._shown: dict[str, object] = {}
         self._questions = Questions(talk.client)
@@ -165,6 +165,8 @@ class ChatScreen:
             (self._held.add if message.asks else self._held.discard)(message.answers)
         if message.asks and message.task:
             self._questions.expect(message.task)
+            if message.running:
+                self._print(Text(f"{safe(message.text)}\n", "dim"))
             return
         self._questions.is_last_said &= message.kind not in ("reply", "news")
         text = safe(message.text)

@@ -20,17 +20,20 @@ def note_receipt(client: Client, id: str) -> None:
 
 
 def preview_lines(effects: Sequence[EffectInfo]) -> Iterator[str]:
-    """Of many, those with a problem are still all shown."""
+    """Of many, those with a problem are shown besides the first."""
     for undoable, title in ((True, "To undo, newest first:"), (False, "Cannot be undone:")):
         group = [effect for effect in effects if effect.undoable == undoable]
-        shown = [e for at, e in enumerate(group) if at < EFFECTS_SHOWN or e.problem]
+        troubled = [effect for effect in group[EFFECTS_SHOWN:] if effect.problem]
+        shown = [*group[:EFFECTS_SHOWN], *troubled[:EFFECTS_SHOWN]]
         yield from [title] if group else []
         for effect in shown:
             yield f"  {effect_text(effect.but(files=''))}"
             yield from [f"    {effect.files}"] if effect.files else []
             yield from [f"    ! {effect.problem}"] if effect.problem else []
         if len(shown) < len(group):
-            yield f"  … and {len(group) - len(shown):,} more"
+            unseen = len(troubled[EFFECTS_SHOWN:])
+            remark = f", of which {unseen:,} have a problem" if unseen else ""
+            yield f"  … and {len(group) - len(shown):,} more{remark}"
     if not effects:
         yield "There is nothing to undo."
 

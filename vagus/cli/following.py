@@ -55,7 +55,7 @@ class Follower:
             self._ask_first_of(approvals)
         elif approvals or any(member.waits_for != "approval" for member in stuck):
             self._screen.finish(board, task)
-            _explain(stuck, approvals)
+            explain(stuck, approvals)
             return task
         return None
 
@@ -67,17 +67,17 @@ class Follower:
     def _ask_first_of(self, approvals: list[ApprovalInfo]) -> None:
         # An answer takes a moment to reach its task, and a rewind can open a request again.
         self._answered &= {approval.id for approval in approvals}
-        if approval := next((each for each in approvals if each.id not in self._answered), None):
+        if unanswered := [each for each in approvals if each.id not in self._answered]:
             self._screen.clear()
             try:
-                ask(self._client, approval)
-                self._answered.add(approval.id)
+                ask(self._client, unanswered[0], len(unanswered) - 1)
+                self._answered.add(unanswered[0].id)
             except EOFError:
                 note()
                 self._asks = False
 
 
-def _explain(stuck: list[TaskInfo], approvals: list[ApprovalInfo]) -> None:
+def explain(stuck: list[TaskInfo], approvals: list[ApprovalInfo]) -> None:
     for approval in approvals:
         note_how_to_answer(approval)
     for task in stuck:

@@ -5,10 +5,11 @@ from datetime import datetime
 from typing import Literal
 
 from vagus.core.base import one_line
+from vagus.core.views import TaskInfo
 from vagus.devices.bus import Bus
 from vagus.store.store import Store
 from vagus.tasks.approvals import Approvals
-from vagus.tasks.service import describe
+from vagus.tasks.listing import Listing
 from vagus.tasks.store import StoredTask
 from vagus.web_app.overview import Overview
 from vagus.web_app.types import TaskRow, Update
@@ -34,15 +35,17 @@ class Watcher:
         store, erasures = self.store, await self.store.erasures.count()
         if is_erased := erasures != self._erasures:
             self._erasures, self._marks, self._asking = erasures, None, None
-        earlier = self._marks
+        earlier, listing = self._marks, Listing(store)
         marks = self._marks = await self._overview.task_marks(ENDED_BETWEEN_LOOKS)
         if earlier is None:
-            found = await store.tasks.listing(ENDED_AT_FIRST)
+            found = await listing.tasks(ENDED_AT_FIRST, folded=True)
         else:
             # One that has left the marks may have ended in a crowd.
             ids = [task for task in marks | earlier if marks.get(task) != earlier.get(task)]
             found = await store.tasks.named(tuple(ids)) if ids else []
-        update = Update(whole=earlier is None, tasks=tuple(map(_row, found)))
+        # A long plan's steps are only counted.
+        infos = await listing.described([task.but(steps=[]) for task in found])
+        update = Update(whole=earlier is None, tasks=tuple(map(_row, found, infos)))
         if (asking := {call for _, call in marks.values() if call}) != self._asking:
             self._asking = asking
             waiting = await store.tasks.awaiting_approval()
@@ -58,10 +61,10 @@ class Watcher:
         return update.but(changed=tuple(changed), erasures=erasures if is_erased else None)
 
 
-def _row(stored: StoredTask) -> TaskRow:
+def _row(stored: StoredTask, info: TaskInfo) -> TaskRow:
     shortened = {
         "goal": one_line(stored.goal, 300),
         "steps": len(stored.steps),
         "steps_done": min(stored.view.step, len(stored.steps)),
     }
-    return TaskRow.model_validate(dict(describe(stored.but(steps=[]))) | shortened)
+    return TaskRow.model_validate(dict(info) | shortened)

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field
 
 from vagus.core.base import Input, Value
 from vagus.core.orders import Decision
-from vagus.core.views import ApprovalInfo, CallInfo, TaskInfo, TaskStatus, WaitKind
+from vagus.core.views import ApprovalInfo, CallInfo, TaskInfo, TaskStatus, WaitKind, WorkerCount
 
 
 def _fits_a_line(word: str) -> str:
@@ -46,6 +46,8 @@ class TaskRow(Value):
     doing: str
     waits_for: WaitKind | None
     needs_owner: bool
+    is_worker: bool
+    workers: WorkerCount | None
     steps: int
     steps_done: int
     created: datetime

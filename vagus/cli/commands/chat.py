@@ -6,13 +6,15 @@ from itertools import chain
 
 import click
 
-from vagus.cli.asking import ask, note_how_to_answer
+from vagus.cli.asking import ask
 from vagus.cli.commands.mind import agent_option
 from vagus.cli.effects import note_receipt
 from vagus.cli.erasing import erasure_options, may_erase
+from vagus.cli.following import explain
 from vagus.cli.job import Job, brain, job
 from vagus.cli.setup.first_run import offer_setup
 from vagus.cli.talk import Talk
+from vagus.cli.tree import Board
 from vagus.client import Client
 from vagus.core.base import parse
 from vagus.core.chat import ChatMessage, ConversationInfo, Draft, Words
@@ -65,10 +67,12 @@ def chat(text: tuple[str, ...], files: tuple[str, ...], agent: str) -> None:
 
 
 def _seen_through(current: Job, talk: Talk, answer: ChatMessage) -> ChatMessage:
-    """The last answer, after the approvals that the message needs. With no terminal to ask in,
-    it is the one that says so."""
+    """The last answer, after the message's approvals and scripts. With no terminal to ask in, it
+    is the one that says what the message waits for."""
     if not answer.asks:
         return answer
+    if answer.running:
+        note(f"Running as task {answer.task}. Ctrl-C stops it.")
     # The question may have been stored before this answer was.
     for event in chain([None], talk.events(answer.conversation, answer.serial)):
         if isinstance(event, Draft):
@@ -77,23 +81,33 @@ def _seen_through(current: Job, talk: Talk, answer: ChatMessage) -> ChatMessage:
             answer = event
         if not answer.asks:
             break
-        listed = current.client.get(list[ApprovalInfo], "approvals")
-        approval = next((each for each in listed if each.task == answer.task), None)
-        if approval and not _has_asked(current.client, approval):
-            note_how_to_answer(approval)
+        if not _may_go_on(current.client, answer.task or ""):
             note("The reply will then be in the chat.")
             current.keep_brain()
             break
     return answer
 
 
-def _has_asked(client: Client, approval: ApprovalInfo) -> bool:
+def _may_go_on(client: Client, task: str) -> bool:
+    """False if it needs something of the owner that cannot be asked here."""
+    listed = client.get(list[ApprovalInfo], "approvals")
+    approvals = [each for each in listed if task in (each.task, each.worker_for)]
+    while approvals and _has_asked(client, approvals[0], task, len(approvals) - 1):
+        still_open = {each.id for each in client.get(list[ApprovalInfo], "approvals")}
+        approvals = [each for each in approvals[1:] if each.id in still_open]
+    family = Board.fetch(client, family=task).family(task)
+    stuck = [each for each in family if each.needs_owner and each.waits_for != "approval"]
+    explain(stuck, approvals)
+    return not (stuck or approvals)
+
+
+def _has_asked(client: Client, approval: ApprovalInfo, task: str, others: int) -> bool:
     with suppress(EOFError):
         if can_ask():
             try:
-                ask(client, approval)
+                ask(client, approval, others)
             except KeyboardInterrupt:
-                client.send("tasks", approval.task, "cancel")
+                client.send("tasks", task, "cancel")
                 raise
             return True
     return False

@@ -8,7 +8,8 @@ from contextlib import suppress
 import click
 
 from vagus.cli.screens import LiveLines, is_screen
-from vagus.cli.tree import Board, Line, all_stack_lines, heading, task_lines
+from vagus.cli.script_lines import script_lines
+from vagus.cli.tree import Board, Line, all_stack_lines, heading, progress, task_lines, worker_line
 from vagus.client import Client, UnreachableError
 from vagus.core.base import JsonObject
 from vagus.core.orders import MAX_STEPS, describe_call
@@ -25,16 +26,19 @@ CALLS_SHOWN = 20
 @json_option
 @click.option("--plan", is_flag=True, help="Print the task's calls as a plan for `do --plan`.")
 @click.option("--watch", is_flag=True, help="Keep the view up to date, until Ctrl-C.")
-def tasks(task_id: str | None, as_json: bool, plan: bool, watch: bool) -> None:
+@click.option("--all", "whole", is_flag=True, help="With ID: every worker, and every call.")
+def tasks(task_id: str | None, as_json: bool, plan: bool, watch: bool, whole: bool) -> None:
     """Show the stacks and recent tasks, or one task in full."""
-    if plan and task_id is None:
-        raise click.UsageError("--plan needs a task's ID.")
+    if (plan or whole) and task_id is None:
+        raise click.UsageError(f"{'--plan' if plan else '--all'} needs a task's ID.")
+    if whole and (plan or as_json):
+        raise click.UsageError("--all does not go with --json or --plan.")
     if watch and (plan or as_json):
         raise click.UsageError("--watch does not go with --json or --plan.")
     client = Client()
 
     def view() -> Iterator[Line]:
-        return _overview(client) if task_id is None else _details(client, task_id)
+        return _overview(client) if task_id is None else _details(client, task_id, whole)
 
     if plan and task_id is not None:
         show_json(client.get(JsonObject, "tasks", task_id, "plan"))
@@ -51,25 +55,38 @@ def tasks(task_id: str | None, as_json: bool, plan: bool, watch: bool) -> None:
 def _overview(client: Client) -> Iterator[Line]:
     board = Board.fetch(client, ended=ENDED_SHOWN)
     yield from all_stack_lines(board)
-    if ended := [task for task in board.tasks.values() if task.status in ENDED]:
+    if ended := [
+        task for task in board.tasks.values() if task.status in ENDED and not task.is_worker
+    ]:
         yield Line("\nRecently ended")
         for task in ended:
             line = heading(task)
             yield Line(f"  {local_time(task.updated)}  {line.text}", line.color)
+            if task.workers:
+                yield Line(f"{'':22}{progress(task.workers)}")
 
 
-def _details(client: Client, task_id: str) -> Iterator[Line]:
+def _details(client: Client, task_id: str, whole: bool) -> Iterator[Line]:
     task = client.task(task_id)
     yield from task_lines(Board.fetch(client, family=task_id), task, most=MAX_STEPS)
-    origin = f", as a sub-task of {task.parent}" if task.parent else ""
+    role = "worker" if task.is_worker else "sub-task"
+    origin = f", as a {role} of {task.parent}" if task.parent else ""
     given = f"Given {local_time(task.created)} by {task.requester}, on stack {task.stack}{origin}"
     yield Line("\n" + safe_line(given, 600))
     if calls := client.get(list[CallInfo], "tasks", task_id, "calls"):
-        cut = f" (the last {CALLS_SHOWN} of {len(calls)})" if len(calls) > CALLS_SHOWN else ""
+        shown = calls if whole else calls[-CALLS_SHOWN:]
+        cut = f" (the last {len(shown)} of {len(calls)})" if len(shown) < len(calls) else ""
         yield Line(f"\nCalls{cut}")
-        for call in calls[-CALLS_SHOWN:]:
+        for call in shown:
             summary = safe_line(describe_call(call.tool, call.arguments))
             yield Line(f"  step {call.step}  {call.status or 'open':<9}  {summary}")
+            for text in script_lines(client, task, call, whole):
+                yield Line(f"    {text}")
+    if whole and task.workers:
+        yield Line("\nWorkers")
+        for worker in client.pages(list[TaskInfo], "tasks", task_id, "workers"):
+            line = worker_line(worker)
+            yield Line(f"  {line.text}", line.color)
     if task.result:
         yield Line(f"\nResult\n{safe(task.result)}")
     if (receipt := client.get(Receipt, "receipt", id=task_id)).lines:

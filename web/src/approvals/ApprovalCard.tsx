@@ -7,7 +7,7 @@ import { known, t } from "../lib/i18n";
 import { tasks } from "../lib/live";
 import { useStore } from "../lib/store";
 import type { Approval, Diff, Sent } from "../lib/types";
-import { Arguments } from "../ui/CallCard";
+import { Arguments } from "../ui/Arguments";
 import { Button, IconButton, TextField } from "../ui/controls";
 import { DiffOfFile } from "../ui/Diff";
 
@@ -53,11 +53,13 @@ export function ApprovalCard({
           <strong>
             {name} · <bdi>{device}</bdi>
           </strong>
-          {withGoal && (
+          {(withGoal || approval.worker_for) && (
             <Link className="clip" href={path`/tasks/${approval.task}`}>
-              {plainCall(goal ?? approval.task)}
+              {plainCall(goal ?? (approval.goal || approval.task))}
             </Link>
           )}
+          {approval.scripted && <small>{t("A script makes this call.")}</small>}
+          {approval.worker_for && <small>{t("A worker asks.")}</small>}
         </div>
       </header>
       <Request approval={approval} />
@@ -69,7 +71,7 @@ export function ApprovalCard({
       ))}
       {more && (
         <div className="form">
-          <Button {...answering("task")}>{t("Allow this tool for the rest of the task")}</Button>
+          <Button {...answering("task")}>{approval.worker_for ? t("Allow this tool for the order and all its workers") : t("Allow this tool for the rest of the task")}</Button>
           <div className="field">
             <Button {...answering("always")}>{t("Always allow calls like this")}</Button>
             <p className="hint">{revealed(approval.like)}</p>
@@ -116,7 +118,7 @@ function LaterCall({ call }: { call: Approval["also"][number] }) {
       <strong>
         {toolName(call.tool).name} · <bdi>{known(call.device)}</bdi>
       </strong>
-      <Arguments values={call.arguments} />
+      <Arguments tool={call.tool} values={call.arguments} />
       <p className="why">
         <b>{t("Why it asks:")}</b> {known(call.reason)}
       </p>
@@ -132,7 +134,7 @@ function Request({ approval }: { approval: Approval }) {
   const { command, ...rest } = approval.arguments;
   if (diff) return <Changes diff={diff} />;
   if (typeof command !== "string" || Object.keys(rest).length)
-    return <Arguments values={approval.arguments} />;
+    return <Arguments tool={approval.tool} values={approval.arguments} />;
   return <pre className="command">{revealed(command)}</pre>;
 }
 

@@ -6,7 +6,7 @@ import { plainCall } from "../lib/format";
 import { t } from "../lib/i18n";
 import { approvals } from "../lib/live";
 import { useStore } from "../lib/store";
-import { Stacks, TaskLink, useTasks } from "../tasks/Stacks";
+import { foremost, Stacks, TaskLink, useTasks } from "../tasks/Stacks";
 import { Dialog } from "../ui/Dialog";
 import { Empty } from "../ui/layout";
 import { askedHere } from "./AskedHere";
@@ -64,7 +64,7 @@ export function NowStrip() {
   const asking = useStore(approvals),
     { open } = useTasks(),
     [shown, setShown] = useState(false);
-  const top = open.findLast((task) => task.status === "active") ?? open.at(-1);
+  const top = foremost(open);
   return (
     <>
       {top && (
@@ -79,7 +79,9 @@ export function NowStrip() {
               ? t("Waiting for your approval: {count}", { count: asking.length })
               : plainCall(top.goal)}
           </span>
-          <small>{t("{count} open", { count: open.length })}</small>
+          <small>
+            {t("{count} open", { count: open.filter((task) => !task.is_worker).length })}
+          </small>
           <ChevronRight />
         </button>
       )}

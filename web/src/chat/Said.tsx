@@ -1,13 +1,14 @@
 import { Layers, Square, Volume2 } from "lucide-react";
 import { memo } from "react";
 import { Link } from "wouter";
-import { path } from "../lib/api";
+import { path, post, useAction } from "../lib/api";
 import { plainCall, when, withoutCommand } from "../lib/format";
 import { known, t } from "../lib/i18n";
-import { approvals, tasks } from "../lib/live";
+import { approvals, hasEnded, tasks } from "../lib/live";
 import { useStore } from "../lib/store";
 import type { Message } from "../lib/types";
 import { StatusBadge } from "../tasks/Status";
+import { activity } from "../tasks/Workers";
 import { Button, CopyButton, IconButton } from "../ui/controls";
 import { Diffs, holdsDiff } from "../ui/Diff";
 import { Files } from "../ui/Files";
@@ -38,6 +39,7 @@ export const Said = memo(function Said({
         </div>
       );
     case "reply":
+      if (message.running && message.task) return <Running id={message.task} />;
       if (message.asks) return <p className="said aside">{known(text)}</p>;
       return (
         <div className="said reply">
@@ -80,6 +82,30 @@ function ReadAloud({ message }: { message: Message }) {
         onClick={() => (isThis ? hush() : void speak(message))}
       />
     )
+  );
+}
+
+/** A script or workers that take a while. The reply follows when they have ended. */
+function Running({ id }: { id: string }) {
+  const task = useStore(tasks)?.get(id);
+  const stop = useAction(() => post(path`tasks/${id}/cancel`));
+  return (
+    <div className="said news">
+      <Link href={path`/tasks/${id}`}>
+        <Layers />
+        <span className="clip">{task ? plainCall(task.goal) : t("Task {id}", { id })}</span>
+        {task && <StatusBadge task={task} />}
+      </Link>
+      {task && !hasEnded(task) && (
+        <>
+          <p className="clip muted">{activity(task)}</p>
+          <p>{t("I will go on when it has ended, and you can write to me meanwhile.")}</p>
+          <Button icon={Square} busy={stop.isPending} onClick={() => stop.mutate()}>
+            {t("Stop it")}
+          </Button>
+        </>
+      )}
+    </div>
   );
 }
 

@@ -90,7 +90,7 @@ export function Thread({
                 <i />
                 <i />
                 <i />
-                {draft?.doing && !/^[\w-]+\(/.test(draft.doing)
+                {draft?.doing && !/^([\w-]+\(|run_script:|delegate:)/.test(draft.doing)
                   ? doing(draft.doing)
                   : t("Thinking")}
               </p>

@@ -101,6 +101,22 @@ export async function refresh(route: string) {
   await queries.invalidateQueries(filter, { cancelRefetch: false });
 }
 
+const resting = new Map<string, { again: boolean }>();
+
+/** At once, unless it was less than that long ago. Then it is once more, when the time is up. */
+export function refreshSoon(route: string, milliseconds: number) {
+  const rest = resting.get(route);
+  if (rest) return void (rest.again = true);
+  const mine = { again: false };
+  resting.set(route, mine);
+  void refresh(route).finally(() =>
+    setTimeout(() => {
+      resting.delete(route);
+      if (mine.again) refreshSoon(route, milliseconds);
+    }, milliseconds),
+  );
+}
+
 /** Something that the user asks for. A refusal is shown, and `changes` is then fetched again. */
 export function useAction<Given = void, Result = unknown>(
   act: (given: Given) => Promise<Result>,

@@ -59,6 +59,8 @@ export function withoutCommand(text: string): string {
 
 /** A call as the gateway sums it up, `desktop__wait(seconds=5)`, in plainer words. */
 export function plainCall(text: string): string {
+  const [, labelled, gist] = /^(run_script|delegate): (.*)$/.exec(text) ?? [];
+  if (labelled) return `${toolName(labelled).name}: ${gist}`;
   const [, tool, given = ""] = /^([\w-]+__[\w-]+|[a-z]+_[a-z_]+)\((.*?)\)?$/.exec(text) ?? [];
   if (!tool) return text;
   // Each value is a Python literal, and the last may be cut short.
@@ -72,6 +74,14 @@ export function plainCall(text: string): string {
 export function doing(text: string): string {
   const step = /^Starting step (\d+)$/.exec(text)?.[1];
   const body = /^Waiting for (\S+) to come online$/.exec(text)?.[1];
+  const [, number, call] = /^Running a script, at call ([\d,]+)(?:: (.*))?$/.exec(text) ?? [];
+  const until = /^Sleeping until (.+)$/.exec(text)?.[1];
+  if (number) {
+    const reached = t("Running a script, at call {number}", { number });
+    return call ? `${reached} · ${plainCall(call.replace(/ and \d+ more$/, ""))}` : reached;
+  }
+  if (until) return t("Sleeping until {time}", { time: until });
+  if (text.startsWith("Waiting for its workers")) return t("Waiting for its workers");
   if (step) return t("Starting step {step}", { step });
   if (body) return t("Waiting for {body} to come online", { body });
   if (text.startsWith("Waiting for its sub-task")) return t("Waiting for its sub-task");

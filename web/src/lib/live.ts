@@ -1,7 +1,11 @@
-import { get, path, queries, refresh } from "./api";
+import { get, path, queries, refresh, refreshSoon } from "./api";
 import { listen } from "./socket";
 import { createStore } from "./store";
 import type { Approval, TaskRow, Update } from "./types";
+
+const WORKERS_MILLISECONDS = 1_000;
+// One of thousands of lines takes the brain a while to make.
+const RECEIPT_MILLISECONDS = 3_000;
 
 export const connection = createStore<"connecting" | "live" | "lost">("connecting");
 /** Null until the first frame. */
@@ -42,22 +46,26 @@ function take(update: Update) {
   if (update.whole) return void refresh("tasks");
   update.changed.forEach((list) => void refresh(list));
   update.tasks.forEach((task) => void refresh(path`tasks/${task.id}/detail`));
+  const parents = new Set(update.tasks.flatMap((task) => (task.is_worker && task.parent) || []));
+  parents.forEach((parent) => refreshSoon(path`tasks/${parent}/workers`, WORKERS_MILLISECONDS));
   const stacked = (task?: TaskRow) => task && !hasEnded(task) && task.doing !== "Starting";
-  if (update.tasks.some((task) => stacked(task) !== stacked(before?.get(task.id))))
+  if (
+    update.tasks.some((task) => !task.is_worker && stacked(task) !== stacked(before?.get(task.id)))
+  )
     void refresh("stacks");
   refreshReceipts(update, before);
 }
 
 function refreshReceipts(update: Update, before: ReadonlyMap<string, TaskRow> | null) {
   const atWork = (task: TaskRow) =>
-    task.status === "active" && before?.get(task.id)?.status === "active";
+    task.is_worker || (!hasEnded(task) && task.status === before?.get(task.id)?.status);
   if (update.changed.includes("conversations") || !update.tasks.every(atWork))
     return void refresh("receipt");
   // A task at work adds only to its own receipt, and to those of the tasks that it is part of.
   const growing = new Set(update.tasks.map((task) => task.id));
   for (const id of growing) {
     growing.add(tasks.get()?.get(id)?.parent ?? id);
-    void refresh(path`receipt?id=${id}`);
+    refreshSoon(path`receipt?id=${id}`, RECEIPT_MILLISECONDS);
   }
 }
 

@@ -1200,6 +1200,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/scripts/{script}/calls": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Script Calls */
+        get: operations["list_script_calls_api_scripts__script__calls_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/session": {
         parameters: {
             query?: never;
@@ -1630,6 +1647,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/tasks/{task}/workers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Workers
+         * @description Open ones first, then those that failed, were cancelled and are done.
+         */
+        get: operations["list_workers_api_tasks__task__workers_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/undo": {
         parameters: {
             query?: never;
@@ -1857,6 +1894,11 @@ export interface components {
             /** Reason */
             reason: string;
             /**
+             * Scripted
+             * @default false
+             */
+            scripted: boolean;
+            /**
              * Starts
              * @default {}
              */
@@ -1867,6 +1909,8 @@ export interface components {
             task: string;
             /** Tool */
             tool: string;
+            /** Worker For */
+            worker_for: string | null;
         };
         /** AskedCall */
         AskedCall: {
@@ -1975,6 +2019,7 @@ export interface components {
             id: string;
             /** Result */
             result: string | null;
+            script: components["schemas"]["ScriptInfo"] | null;
             /** Status */
             status: ("done" | "failed" | "cancelled" | "unknown") | null;
             /** Step */
@@ -2028,6 +2073,7 @@ export interface components {
             id: string;
             /** Result */
             result: string | null;
+            script: components["schemas"]["ScriptInfo"] | null;
             /** Status */
             status: ("done" | "failed" | "cancelled" | "unknown") | null;
             /** Step */
@@ -2080,6 +2126,11 @@ export interface components {
              * @default []
              */
             remarks: string[];
+            /**
+             * Running
+             * @default false
+             */
+            running: boolean;
             /**
              * Serial
              * @default 0
@@ -3571,14 +3622,34 @@ export interface components {
              */
             undo?: boolean;
         };
-        /** Routine */
+        /**
+         * Routine
+         * @description Learnt for an order, or a script that is kept under a name, which is then its id.
+         */
         Routine: {
             /** Agent */
             agent: string;
+            /**
+             * Allow
+             * @default []
+             */
+            allow: string[];
+            /**
+             * Code
+             * @default
+             */
+            code: string;
             /** Goal */
             goal: string;
             /** Id */
             id: string;
+            /**
+             * Parameters
+             * @default {}
+             */
+            parameters: {
+                [key: string]: components["schemas"]["JsonValue"];
+            };
             requester: components["schemas"]["Requester"];
             /** Steps */
             steps: (string | components["schemas"]["LiteralCall-Output"])[];
@@ -3655,6 +3726,41 @@ export interface components {
         Script: {
             /** Text */
             text: string;
+        };
+        /**
+         * ScriptCall
+         * @description Long texts in it are cut short.
+         */
+        ScriptCall: {
+            /** Arguments */
+            arguments: {
+                [key: string]: components["schemas"]["JsonValue"];
+            };
+            /** Id */
+            id: string;
+            /** Number */
+            number: number;
+            /** Result */
+            result: string | null;
+            /** Status */
+            status: ("done" | "failed" | "cancelled" | "unknown") | null;
+            /** Tool */
+            tool: string;
+        };
+        /** ScriptInfo */
+        ScriptInfo: {
+            /** Calls */
+            calls: number;
+            /** Code */
+            code: string;
+            /** Id */
+            id: string;
+            /** Latest */
+            latest: components["schemas"]["ScriptCall"][];
+            /** Printed */
+            printed: string;
+            /** Unsuccessful */
+            unsuccessful: number;
         };
         /** SessionInfo */
         SessionInfo: {
@@ -3918,6 +4024,11 @@ export interface components {
             /** Id */
             id: string;
             /**
+             * Is Worker
+             * @default false
+             */
+            is_worker: boolean;
+            /**
              * Needs Owner
              * @default false
              */
@@ -3945,7 +4056,8 @@ export interface components {
              */
             updated: string;
             /** Waits For */
-            waits_for: ("approval" | "decision" | "question" | "mend" | "budget" | "body" | "provider" | "task" | "event") | null;
+            waits_for: ("approval" | "decision" | "question" | "mend" | "budget" | "body" | "provider" | "task" | "event" | "time") | null;
+            workers: components["schemas"]["WorkerCount"] | null;
         };
         /**
          * TaskRow
@@ -3965,6 +4077,8 @@ export interface components {
             goal: string;
             /** Id */
             id: string;
+            /** Is Worker */
+            is_worker: boolean;
             /** Needs Owner */
             needs_owner: boolean;
             /** Parent */
@@ -3988,7 +4102,8 @@ export interface components {
              */
             updated: string;
             /** Waits For */
-            waits_for: ("approval" | "decision" | "question" | "mend" | "budget" | "body" | "provider" | "task" | "event") | null;
+            waits_for: ("approval" | "decision" | "question" | "mend" | "budget" | "body" | "provider" | "task" | "event" | "time") | null;
+            workers: components["schemas"]["WorkerCount"] | null;
         };
         /** TemplateInfo */
         TemplateInfo: {
@@ -4074,6 +4189,10 @@ export interface components {
              * @default false
              */
             resumable: boolean;
+            /** Returns */
+            returns: {
+                [key: string]: components["schemas"]["JsonValue"];
+            } | null;
             /**
              * Sends
              * @default false
@@ -4345,6 +4464,29 @@ export interface components {
             quoted?: string;
             /** Text */
             text: string;
+        };
+        /**
+         * WorkerCount
+         * @description Of all the workers that a task has delegated to, without theirs.
+         */
+        WorkerCount: {
+            /**
+             * Cancelled
+             * @default 0
+             */
+            cancelled: number;
+            /**
+             * Done
+             * @default 0
+             */
+            done: number;
+            /**
+             * Failed
+             * @default 0
+             */
+            failed: number;
+            /** Total */
+            total: number;
         };
     };
     responses: never;
@@ -6995,6 +7137,43 @@ export interface operations {
             };
         };
     };
+    list_script_calls_api_scripts__script__calls_get: {
+        parameters: {
+            query?: {
+                limit?: number;
+                offset?: number;
+                unsuccessful?: boolean;
+            };
+            header?: never;
+            path: {
+                script: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScriptCall"][];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
     describe_api_session_get: {
         parameters: {
             query?: never;
@@ -7500,6 +7679,7 @@ export interface operations {
             query?: {
                 ended?: number;
                 family?: string;
+                folded?: boolean;
             };
             header?: never;
             path?: never;
@@ -7953,6 +8133,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["EffectInfo"][];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    list_workers_api_tasks__task__workers_get: {
+        parameters: {
+            query?: {
+                limit?: number;
+                offset?: number;
+            };
+            header?: never;
+            path: {
+                task: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TaskInfo"][];
                 };
             };
             /** @description A refusal */

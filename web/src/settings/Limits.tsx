@@ -31,6 +31,15 @@ export function Limits({ settings }: { settings: Settings }) {
     ["max_calls_per_turn", t("Calls in one chat reply"), 1],
     ["max_depth", t("Depth of sub-tasks"), 1],
   ] as const;
+  const bigJobs = [
+    ["max_script_calls", t("Calls of one script"), 1],
+    ["max_workers", t("Workers for one order"), 1],
+    ["max_worker_depth", t("Depth of workers"), 1],
+  ] as const;
+  const counts = [
+    [t("Loops"), loops],
+    [t("Scripts and workers"), bigJobs],
+  ] as const;
 
   function input(name: string, label: string, least = 1) {
     const variable = `VAGUS_${name.toUpperCase()}`,
@@ -90,20 +99,22 @@ export function Limits({ settings }: { settings: Settings }) {
           </table>
         </div>
       </Section>
-      <Section title={t("Loops")}>
-        <div className="card">
-          <table className="figures limits">
-            <tbody>
-              {loops.map(([name, label, least]) => (
-                <tr key={name}>
-                  <th scope="row">{label}</th>
-                  <td>{input(name, label, least)}</td>
-                </tr>
-              ))}
-            </tbody>
-          </table>
-        </div>
-      </Section>
+      {counts.map(([title, rows]) => (
+        <Section key={title} title={title}>
+          <div className="card">
+            <table className="figures limits">
+              <tbody>
+                {rows.map(([name, label, least]) => (
+                  <tr key={name}>
+                    <th scope="row">{label}</th>
+                    <td>{input(name, label, least)}</td>
+                  </tr>
+                ))}
+              </tbody>
+            </table>
+          </div>
+        </Section>
+      ))}
       {save.isSuccess && !changed.length && (
         <Notice tone="ok">{t("Saved, and in use now.")}</Notice>
       )}

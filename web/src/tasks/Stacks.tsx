@@ -1,18 +1,21 @@
 import { Layers } from "lucide-react";
-import { memo, useMemo } from "react";
+import { memo, useMemo, type ReactNode } from "react";
 import { Link } from "wouter";
 import { path, useGet } from "../lib/api";
-import { doing, plainCall, when } from "../lib/format";
+import { plainCall, when } from "../lib/format";
 import { t } from "../lib/i18n";
 import { hasEnded, tasks } from "../lib/live";
 import { useStore } from "../lib/store";
 import type { TaskRow } from "../lib/types";
-import { StatusMark } from "./Status";
+import { isAtWork, StatusMark } from "./Status";
+import { activity, WorkerBar } from "./Workers";
 
 const MOST_SEGMENTS = 12;
+const WORKERS_SHOWN = 8;
+const FAILURES_SHOWN = 3;
 const DEFAULT_AGENT = "vagus";
 
-/** Open tasks, oldest first, and ended ones, latest first. */
+/** Open tasks, oldest first, and ended ones, latest first. Ended workers are on their task's page. */
 export function useTasks() {
   const all = useStore(tasks);
   return useMemo(() => {
@@ -23,18 +26,26 @@ export function useTasks() {
         .filter((task) => !hasEnded(task))
         .sort((one, other) => Date.parse(one.created) - Date.parse(other.created)),
       ended: rows
-        .filter(hasEnded)
+        .filter((task) => hasEnded(task) && !task.is_worker)
         .sort((one, other) => Date.parse(other.updated) - Date.parse(one.updated)),
     };
   }, [all]);
 }
 
+/** The open task that a glance should find. */
+export function foremost(open: TaskRow[]) {
+  const orders = open.filter((task) => !task.is_worker);
+  return orders.findLast(isAtWork) ?? orders.at(-1);
+}
+
 export const TaskLink = memo(function TaskLink({
   task,
   selected,
+  children,
 }: {
   task: TaskRow;
   selected?: boolean;
+  children?: ReactNode;
 }) {
   return (
     <li>
@@ -49,6 +60,7 @@ export const TaskLink = memo(function TaskLink({
         </span>
         <small>{when(task.updated)}</small>
       </Link>
+      {children}
     </li>
   );
 });
@@ -59,15 +71,14 @@ const TaskCard = memo(function TaskCard({ task, selected }: { task: TaskRow; sel
   const reached = Math.floor((done * segments) / (steps || 1));
   return (
     <Link
-      className={`task-card ${task.status}`}
+      className={`task-card ${isAtWork(task) ? "active" : task.status}`}
       href={path`/tasks/${task.id}`}
       aria-current={selected ? "page" : undefined}
     >
       <StatusMark task={task} />
       <strong dir="auto">{plainCall(task.goal)}</strong>
-      <span className="doing">
-        {task.waits_for === "approval" ? t("Waiting for your approval") : doing(task.doing)}
-      </span>
+      <span className="doing">{activity(task)}</span>
+      {task.workers && <WorkerBar count={task.workers} />}
       {steps > 1 && (
         <span className="progress">
           {Array.from({ length: segments }, (_, at) => (
@@ -97,7 +108,7 @@ function stackTitle(name: string) {
   return name === "main" ? t("Main stack") : name.startsWith("beside-") ? t("Alongside") : name;
 }
 
-/** Each stack, top first, with sub-tasks under the task that they serve. */
+/** Each stack, top first, with sub-tasks and workers under the task that they serve. */
 export function Stacks({
   tasks: open,
   selected,
@@ -115,14 +126,50 @@ export function Stacks({
   const height = (task: TaskRow) => heights.get(task.id) ?? Number.MAX_SAFE_INTEGER;
   const ids = new Set(open.map((task) => task.id));
   const topFirst = open.toSorted((one, other) => height(one) - height(other)).reverse();
-  const children = groupedBy(topFirst, ({ parent }) => (parent && ids.has(parent) ? parent : ""));
+  const isUnder = (task: TaskRow) => task.parent !== null && ids.has(task.parent);
+  const children = groupedBy(
+    topFirst.filter((task) => !(task.is_worker && isUnder(task))),
+    (task) => (isUnder(task) ? task.parent! : ""),
+  );
+  const teams = groupedBy(
+    [...(useStore(tasks)?.values() ?? [])].filter((task) => task.is_worker && isUnder(task)),
+    (task) => task.parent!,
+  );
   const stacks = groupedBy(children.get("") ?? [], (task) => stackTitle(stackOf(task)));
 
+  function team({ id, workers }: TaskRow, room: number) {
+    const members = teams.get(id) ?? [];
+    const running = members
+      .filter((worker) => !hasEnded(worker))
+      .sort((one, other) => Number(other.needs_owner) - Number(one.needs_owner));
+    const failed = members.filter((worker) => worker.status === "failed").slice(0, FAILURES_SHOWN);
+    const shown = [...running.slice(0, room), ...failed];
+    const hidden = (workers?.total ?? 0) - shown.length;
+    return (
+      shown.length > 0 && (
+        <ul className="team">
+          {shown.map((worker) => (
+            <TaskLink key={worker.id} task={worker} selected={worker.id === selected}>
+              {team(worker, Math.max(Math.floor(room / running.length), 1))}
+            </TaskLink>
+          ))}
+          {hidden > 0 && (
+            <li>
+              <Link className="task-line" href={path`/tasks/${id}`}>
+                <small>{t("and {count} more", { count: hidden })}</small>
+              </Link>
+            </li>
+          )}
+        </ul>
+      )
+    );
+  }
   const branch = (members: TaskRow[]) => (
     <ul>
       {members.slice(0, most).map((task) => (
         <li key={task.id}>
           <TaskCard task={task} selected={task.id === selected} />
+          {team(task, WORKERS_SHOWN)}
           {children.has(task.id) && branch(children.get(task.id)!)}
         </li>
       ))}

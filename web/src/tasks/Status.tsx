@@ -3,9 +3,18 @@ import { t } from "../lib/i18n";
 import type { TaskBasics } from "../lib/types";
 import { Badge, Spinner } from "../ui/controls";
 
-type Standing = Pick<TaskBasics, "status" | "needs_owner" | "doing">;
+type Standing = Pick<TaskBasics, "status" | "needs_owner" | "doing"> &
+  Partial<Pick<TaskBasics, "waits_for" | "workers">>;
 
-function standing({ status, needs_owner, doing }: Standing) {
+export function waitsForWorkers({ waits_for, workers }: Standing) {
+  if (waits_for !== "task" || !workers) return false;
+  return workers.done + workers.failed + workers.cancelled < workers.total;
+}
+
+export const isAtWork = (task: Standing) => task.status === "active" || waitsForWorkers(task);
+
+function standing(task: Standing) {
+  const { status, needs_owner, doing } = task;
   if (needs_owner) return [Hand, "warn", t("Needs you")] as const;
   // Under a newer order or its own sub-task: it goes on with nobody resuming it.
   if (status === "paused" && doing.startsWith("Waiting"))
@@ -19,7 +28,7 @@ function standing({ status, needs_owner, doing }: Standing) {
       failed: [X, "bad", t("Failed")],
       cancelled: [Ban, "plain", t("Cancelled")],
     } as const
-  )[status];
+  )[isAtWork(task) ? "active" : status];
 }
 
 export function StatusMark({ task }: { task: Standing }) {

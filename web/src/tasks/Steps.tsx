@@ -8,6 +8,7 @@ import { Button, Spinner } from "../ui/controls";
 import { Section } from "../ui/layout";
 import { Markdown } from "../ui/Markdown";
 import { Rewind } from "./Rewind";
+import { isAtWork } from "./Status";
 
 const STEPS_AT_ONCE = 60;
 const CALLS_AT_ONCE = 8;
@@ -21,7 +22,7 @@ export function Steps({ detail }: { detail: TaskDetail }) {
   const { task, calls, rewindable } = detail;
   const [rewinding, setRewinding] = useState<number>(),
     [whole, setWhole] = useState(false);
-  const running = task.status === "active";
+  const running = isAtWork(task);
   // A long plan is shown around the step that it has reached.
   const reached = task.steps.findLastIndex((step) => step.status !== "pending");
   const first =

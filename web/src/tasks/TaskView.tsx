@@ -16,8 +16,9 @@ import { Markdown } from "../ui/Markdown";
 import { TaskReceipt } from "../undo/Receipt";
 import { decisions, Waiting } from "./Waiting";
 import { TaskLink } from "./Stacks";
-import { StatusBadge } from "./Status";
+import { isAtWork, StatusBadge } from "./Status";
 import { Steps } from "./Steps";
+import { Workers } from "./Workers";
 
 const stepText = (step: Decision["steps"][number]) =>
   typeof step === "string" ? step : (step.text ?? step.tool);
@@ -51,7 +52,10 @@ function Whole({ detail, alone }: { detail: TaskDetail; alone: boolean }) {
     successor = all?.get(task.replaced_by ?? "");
   const related = [
     [t("Part of"), parent ? [parent] : []],
-    [t("Sub-tasks"), [...(all?.values() ?? [])].filter((each) => each.parent === task.id)],
+    [
+      t("Sub-tasks"),
+      [...(all?.values() ?? [])].filter((each) => each.parent === task.id && !each.is_worker),
+    ],
     [t("Replaced by"), successor ? [successor] : []],
   ] as const;
   return (
@@ -90,7 +94,7 @@ function Whole({ detail, alone }: { detail: TaskDetail; alone: boolean }) {
         </dl>
         <Controls detail={detail} />
       </header>
-      {!hasEnded(task) && task.status !== "active" && <Waiting task={task} />}
+      {!hasEnded(task) && !isAtWork(task) && <Waiting task={task} />}
       {task.result && (
         <Section title={t("Result")}>
           <div className="card padded">
@@ -99,6 +103,7 @@ function Whole({ detail, alone }: { detail: TaskDetail; alone: boolean }) {
           </div>
         </Section>
       )}
+      {task.workers && <Workers task={task} count={task.workers} />}
       <TaskReceipt key={task.id} id={task.id} />
       <Steps detail={detail} />
       {detail.decisions.length > 0 && (
@@ -182,6 +187,7 @@ function Controls({
           onConfirm={() => steer.mutate("cancel")}
           onClose={() => setCancelling(false)}
         >
+          {task.workers && `${t("Its workers are cancelled.")} `}
           {t("Its sub-tasks stop too. What it has done stays done, until you undo it.")}
         </Confirm>
       )}

@@ -9,7 +9,7 @@ import type { TaskRow } from "../lib/types";
 import { Button, Field, Form, SearchBox } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
 import { Empty, Loading } from "../ui/layout";
-import { Stacks, TaskLink, useTasks } from "./Stacks";
+import { foremost, Stacks, TaskLink, useTasks } from "./Stacks";
 import { TaskView } from "./TaskView";
 
 const FIRST_PAINTED = 40;
@@ -26,8 +26,7 @@ export function TasksPage({ selected }: { selected?: string }) {
   const running = open.filter(matches),
     past = ended.filter(matches);
   const [usual, setUsual] = useState<string>();
-  const likeliest = (open.findLast((task) => task.status === "active") ?? open.at(-1) ?? ended[0])
-    ?.id;
+  const likeliest = (foremost(open) ?? ended[0])?.id;
   if (!usual && likeliest) setUsual(likeliest);
   const shown = selected ?? (isWide ? usual : undefined);
   const order = (

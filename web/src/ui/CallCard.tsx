@@ -1,38 +1,19 @@
+import { keepPreviousData } from "@tanstack/react-query";
 import { Ban, Check, CircleHelp, Clock, X } from "lucide-react";
-import { memo } from "react";
-import { asText, revealed, toolName } from "../lib/format";
+import { memo, useState } from "react";
+import { path, useGet } from "../lib/api";
+import { asText, toolName } from "../lib/format";
 import { t } from "../lib/i18n";
-import type { Call } from "../lib/types";
-import { Spinner } from "./controls";
+import type { Call, Script, ScriptCall } from "../lib/types";
+import { Arguments, Python } from "./Arguments";
+import { Choice, Spinner } from "./controls";
 import { artifactsIn, Files } from "./Files";
-import { Fold, Verbatim } from "./layout";
+import { Fold, Loaded, Verbatim } from "./layout";
+import { Pager } from "./Pager";
 
-/** A text of several lines gets a field of its own, however deep it lies, and so needs no escapes. */
-function fields(name: string, value: unknown): [string, unknown][] {
-  if (typeof value !== "object" || !value || !JSON.stringify(value).includes("\\n"))
-    return [[name, value]];
-  return Object.entries(value).flatMap(([key, inner]) =>
-    fields(`${name}.${Array.isArray(value) ? Number(key) + 1 : key}`, inner),
-  );
-}
+const PAGE = 50;
 
-export function Arguments({ values }: { values: Record<string, unknown> }) {
-  const shown = Object.entries(values).flatMap(([name, value]) => fields(name, value));
-  return (
-    <dl className="arguments">
-      {shown.map(([name, value], at) => (
-        <div key={at}>
-          <dt>{revealed(name)}</dt>
-          <dd>
-            <Verbatim>{revealed(asText(value))}</Verbatim>
-          </dd>
-        </div>
-      ))}
-    </dl>
-  );
-}
-
-function standing({ status }: Call, running: boolean) {
+function standing(status: Call["status"], running: boolean) {
   if (status === null)
     return running ? ([Spinner, t("Running")] as const) : ([Clock, t("Waiting")] as const);
   return (
@@ -45,44 +26,119 @@ function standing({ status }: Call, running: boolean) {
   )[status];
 }
 
+function gistOf({ tool, arguments: given }: Call | ScriptCall) {
+  if (tool === "run_script" && typeof given.code === "string") {
+    const [first = "", ...rest] = given.code.trim().split("\n");
+    if (first.startsWith("# ") || !rest.length) return first.replace(/^# /, "");
+    return t("{count} lines", { count: rest.length + 1 });
+  }
+  return Object.values(given)
+    .map((value) => (Array.isArray(value) ? value.map(asText).join(", ") : asText(value)))
+    .join(" · ");
+}
+
+const Output = ({ title, text, atEnd }: { title: string; text: string; atEnd?: boolean }) => (
+  <dl className={`arguments ${atEnd ? "at-end" : ""}`}>
+    <div>
+      <dt>{title}</dt>
+      <dd>
+        <Verbatim>{text}</Verbatim>
+      </dd>
+    </div>
+  </dl>
+);
+
 export const CallCard = memo(function CallCard({
   call,
   running,
 }: {
-  call: Call;
+  call: Call | ScriptCall;
   running: boolean;
 }) {
   const { body, name } = toolName(call.tool);
-  const [Icon, words] = standing(call, running);
-  const gist = Object.values(call.arguments)
-    .map((value) => (Array.isArray(value) ? value.map(asText).join(", ") : asText(value)))
-    .join(" · ");
+  const [Icon, words] = standing(call.status, running);
+  const script = "script" in call ? call.script : null;
   const summary = (
     <>
       <span className={`mark ${call.status ?? ""}`} role="img" aria-label={words} title={words}>
         <Icon />
       </span>
+      {"number" in call && <small>{call.number.toLocaleString()}</small>}
       <strong>{name}</strong>
-      <span className="gist">{gist.slice(0, 200)}</span>
+      <span className="gist">{gistOf(call).slice(0, 200)}</span>
       {body && <span className="where">{body}</span>}
+      {script && script.unsuccessful > 0 && (
+        <span className="where failed">
+          {t("{count} did not succeed", { count: script.unsuccessful })}
+        </span>
+      )}
+      {script && <span className="where">{t("Calls: {count}", { count: script.calls })}</span>}
     </>
   );
   return (
     <div className="call">
-      <Fold summary={summary}>
-        <Arguments values={call.arguments} />
-        {call.result !== null && (
-          <dl className="arguments">
-            <div>
-              <dt>{t("Result")}</dt>
-              <dd>
-                <Verbatim>{call.result}</Verbatim>
-              </dd>
-            </div>
-          </dl>
+      <Fold summary={summary} opens={script !== null && call.status === null}>
+        <Arguments tool={call.tool} values={call.arguments} />
+        {script && call.tool !== "run_script" && <Python code={script.code} />}
+        {script && script.calls > 0 && <ScriptCalls script={script} running={running} />}
+        {call.result !== null ? (
+          <Output title={t("Result")} text={call.result} />
+        ) : (
+          script?.printed && <Output title={t("Printed so far")} text={script.printed} atEnd />
         )}
       </Fold>
       <Files ids={artifactsIn(call.result ?? "")} />
     </div>
   );
 });
+
+type View = "latest" | "all" | "unsuccessful";
+
+function ScriptCalls({ script, running }: { script: Script; running: boolean }) {
+  // Pages show the script as it stood when they were chosen, so that they hold still.
+  const [{ view, of }, choose] = useState<{ view: View; of: Script }>({
+    view: "latest",
+    of: script,
+  });
+  const views: [View, string][] = [
+    ["latest", t("Latest calls")],
+    ["all", t("All {count}", { count: script.calls })],
+  ];
+  if (script.unsuccessful)
+    views.push(["unsuccessful", t("{count} did not succeed", { count: script.unsuccessful })]);
+  return (
+    <div className="script-calls">
+      {script.calls > script.latest.length && (
+        <Choice
+          look="pills"
+          label={t("The script's calls")}
+          value={view}
+          onChange={(chosen) => choose({ view: chosen, of: script })}
+          options={views}
+        />
+      )}
+      {view === "latest" ? (
+        script.latest.map((call) => <CallCard key={call.id} call={call} running={running} />)
+      ) : (
+        <Pages key={view} script={running ? of : script} unsuccessful={view === "unsuccessful"} />
+      )}
+    </div>
+  );
+}
+
+function Pages({ script, unsuccessful }: { script: Script; unsuccessful: boolean }) {
+  const [offset, setOffset] = useState(0);
+  const page = useGet<ScriptCall[]>(
+    path`scripts/${script.id}/calls?offset=${offset}&limit=${PAGE}&unsuccessful=${Number(unsuccessful)}`,
+    { placeholderData: keepPreviousData },
+  );
+  const total = unsuccessful ? script.unsuccessful : script.calls;
+  return (
+    <>
+      <Pager offset={offset} size={PAGE} total={total} onChange={setOffset} />
+      <Loaded query={page}>
+        {(calls) => calls.map((call) => <CallCard key={call.id} call={call} running={false} />)}
+      </Loaded>
+    </>
+  );
+}

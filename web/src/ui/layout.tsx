@@ -146,16 +146,22 @@ export function Loaded<T>({
 export function Fold({
   summary,
   className = "",
+  opens = false,
   children,
 }: {
   summary: ReactNode;
   className?: string;
+  /** It opens by itself, once, when this comes true. */
+  opens?: boolean;
   children: ReactNode;
 }) {
-  const [open, setOpen] = useState(false);
+  const [open, setOpen] = useState(false),
+    [hasOpened, setOpened] = useState(false);
+  if (opens && !hasOpened) setOpened(true);
   return (
     <details
       className={`fold ${className}`}
+      open={hasOpened}
       onToggle={(event) => setOpen(event.currentTarget.open)}
     >
       <summary>

@@ -1,9 +1,13 @@
 // The list of effects that the Undo and Rewind dialogs share: before, and after.
+import { useState } from "react";
 import { plainCall, revealed } from "../lib/format";
 import { t } from "../lib/i18n";
 import type { Effect } from "../lib/types";
 import { Badge, Button, type Tone } from "../ui/controls";
 import { Notice } from "../ui/layout";
+
+const ROWS_AT_ONCE = 100;
+const PROBLEMS_SHOWN = 10;
 
 type Fate = [tone: Tone, words: string, why?: string];
 
@@ -27,7 +31,7 @@ export function Preview({ effects, count }: { effects: Effect[]; count: number }
       {troubled.length > 0 && (
         <Notice tone="warn">
           {t("{count} of these will not be undone, or only in part.", { count: troubled.length })}
-          {[...new Set(repeated)].map((problem) => (
+          {[...new Set(repeated)].slice(0, PROBLEMS_SHOWN).map((problem) => (
             <p key={problem}>{revealed(problem)}</p>
           ))}
         </Notice>
@@ -54,11 +58,20 @@ function Effects({
   effects: Effect[];
   fate: (effect: Effect, at: number) => Fate;
 }) {
+  const [count, setCount] = useState(ROWS_AT_ONCE);
+  // Those that went wrong, or will, are not left among thousands that did not.
+  const places = [...effects.keys()];
+  const troubled = new Set(
+    places.filter((at) => at >= count && fate(effects[at]!, at)[0] === "bad").slice(0, count),
+  );
+  const isShown = (at: number) => at < count || troubled.has(at);
+  const hidden = effects.length - places.filter(isShown).length;
   return (
     effects.length > 0 && (
       <ul className="card rows effects" tabIndex={0}>
         {effects.map((effect, at) => {
           const [tone, words, why] = fate(effect, at);
+          if (!isShown(at)) return null;
           return (
             <li key={effect.call}>
               <div>{revealed(plainCall(effect.summary))}</div>
@@ -68,6 +81,13 @@ function Effects({
             </li>
           );
         })}
+        {hidden > 0 && (
+          <li>
+            <Button look="quiet" onClick={() => setCount(count + ROWS_AT_ONCE)}>
+              {t("Show more ({count} left)", { count: hidden })}
+            </Button>
+          </li>
+        )}
       </ul>
     )
   );
