@@ -6,6 +6,7 @@ from activities.model.compaction import unlocked
 from activities.model.context import subject
 from activities.model.small.wishes import may_instruct
 from activities.tools.builtins.offer import Situation, on_offer
+from activities.tools.builtins.scripts import run_script, with_shapes
 from activities.tools.builtins.triggers import with_likely_events
 from activities.tools.toolbox import Toolbox
 from vagus.core.artifacts import ARTIFACT_ID
@@ -31,11 +32,11 @@ def tools_on_offer(
         added += [name for text in (*later, *corrections) for name in _named(toolbox, text)]
     needed = [*added, *_needed(context, chain)] if toolbox.profile.small else []
     built_in = on_offer(Situation(toolbox, scope), words, needed)
-    return (
-        toolbox.offered(first, words)
-        | {spec.name: with_likely_events(spec, first, toolbox) for spec in built_in}
-        | {name: toolbox.tools[name] for name in added if name in toolbox.tools}
-    )
+    offered = toolbox.offered(first, words)
+    offered |= {spec.name: with_likely_events(spec, first, toolbox) for spec in built_in}
+    if run_script.__name__ in offered:
+        offered[run_script.__name__] = with_shapes(offered[run_script.__name__], offered)
+    return offered | {name: toolbox.tools[name] for name in added if name in toolbox.tools}
 
 
 def _named(toolbox: Toolbox, text: str) -> list[str]:

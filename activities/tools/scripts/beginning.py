@@ -6,6 +6,7 @@ from dataclasses import replace
 from activities.tools.builtins.context import BrainContext
 from activities.tools.builtins.offer import BUILT_IN, Situation, on_offer
 from activities.tools.scripts.checking import check
+from activities.tools.scripts.signatures import python_name
 from vagus.core.base import JsonObject
 from vagus.core.tools import ToolSpec
 from vagus.core.transcript import ScriptBegun, ScriptTool
@@ -47,7 +48,8 @@ async def checked(
         )
     within_reach, words = await _functions(context), set(re.findall(r"\w+", code))
     named = {name: tool for name, tool in within_reach.items() if name in words}
-    await check(code, {name: spec for name, (_, spec) in named.items()}, arguments, within_reach)
+    specs = {name: spec for name, (_, spec) in named.items()}
+    await check(code, specs, arguments, within_reach, NOT_IN_SCRIPTS)
     return named
 
 
@@ -61,13 +63,13 @@ async def _functions(context: BrainContext) -> dict[str, tuple[str, ToolSpec]]:
         *(BUILT_IN[name].spec for name in ONLY_IN_SCRIPTS if name in BUILT_IN),
     ]
     tools = {spec.name: spec for spec in own if spec.name not in NOT_IN_SCRIPTS}
+    every = {**toolbox.tools, **tools}
+    # Of `get-all` and `get_all`, the one that is written as in Python has the name.
     return {
-        python_name(tool): (tool, spec) for tool, spec in (*toolbox.tools.items(), *tools.items())
+        python_name(tool): (tool, spec)
+        for tool, spec in every.items()
+        if python_name(tool) == tool or python_name(tool) not in every
     }
-
-
-def python_name(tool: str) -> str:
-    return ("body_" if tool[0].isdigit() else "") + tool.replace("-", "_")
 
 
 def _as_called(tool: str, spec: ToolSpec) -> ScriptTool:

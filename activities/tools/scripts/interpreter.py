@@ -1,49 +1,49 @@
 """One script in Monty. It is given its results and its clock, so the same turns over again put it
 in the same place: that is how it outlives its process, and an upgrade of Monty."""
 
+import asyncio
 from collections import deque
 from collections.abc import Awaitable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
-from datetime import datetime, timedelta, tzinfo
 from typing import Any, NamedTuple
 
 from pydantic_monty import (
     AsyncFunctionSnapshot,
     AsyncFutureSnapshot,
-    AsyncMonty,
     AsyncSnapshot,
     ExternalResult,
+    ExternalReturnValue,
     MontyComplete,
     MontyError,
-    ResourceLimits,
-    TimeZone,
 )
 
-from activities.tools.scripts.errors import explained, was_killed
+from activities.tools.scripts.adapting import CALL, PAUSE, WAKE, adapted, prelude
+from activities.tools.scripts.clock import Clock
+from activities.tools.scripts.errors import LimitError, explained, was_killed
+from activities.tools.scripts.process import monty
+from activities.tools.scripts.signatures import python_parameters
 from activities.tools.scripts.values import Export, as_result, with_ids
 from vagus.core.loop import MOST_SIDE_BY_SIDE
 from vagus.core.transcript import Answered, ScriptBegun, ScriptTurn, ToolCall
-from vagus.core.zones import zone_named
 from vagus.sdk.results import as_json
 
-LIMITS = ResourceLimits(
-    max_turn_duration_secs=10,
-    max_feed_duration_secs=120,
-    max_memory=256 * 2**20,
-    # A look at the clock is one too.
-    max_suspensions=200_000,
-)
 MAX_OUTPUT = 1_000_000
+MAX_PRINTED = 50_000_000
 MAX_ARGUMENTS = 4_000_000
 MAX_TRAFFIC = 256_000_000
 """Characters, of all its arguments and results together."""
 # Each of a turn's calls reads the whole row that holds them.
 TURN_CHARACTERS = 200_000
-LONGEST_SLEEP = timedelta(days=366)
+# Looks at the clock, empty sleeps and the like in one turn. Each restarts Monty's own time limit.
+MOST_IDLE_REQUESTS = 20_000
 
-CALL = "_call_tool"
 SLEEP = "sleep"
+
+_NOTHING = ExternalReturnValue(return_value=None)
+_SPINS = (
+    "It loops with no call and no sleep. Its clock moves only at those: to wait, use asyncio.sleep."
+)
 
 
 class Wanted(NamedTuple):
@@ -61,18 +61,13 @@ class Ending:
     """Its process died, perhaps through no fault of its own, so another may get further."""
 
 
-class LimitError(Exception):
-    """No script can catch it."""
-
-
 class Interpreter:
     def __init__(self, id: str, begun: ScriptBegun, max_calls: int) -> None:
         self.id, self.begun, self._max_calls = id, begun, max_calls
-        self._zone = zone_named(begun.zone)
+        self._clock = Clock(begun.zone)
         self._resources = AsyncExitStack()
         self._paused: AsyncFutureSnapshot | AsyncFunctionSnapshot | None = None
         self._backlog: deque[Wanted] = deque()
-        self._sleepers: dict[int, datetime] = {}
         self._handed_out: list[Wanted] = []
         self._printed: list[str] = []
         self._calls = self._traffic = self._output = 0
@@ -84,12 +79,17 @@ class Interpreter:
     async def go_on(self, turn: ScriptTurn, answers: Sequence[Answered]) -> None:
         """Run until it needs more results. `answers` are to the calls that it last handed out."""
         self._turn = turn
+        self._clock.set(turn.time)
         try:
             await self._run(self._start() if self._paused is None else self._resume(answers))
         except LimitError as error:
             self.ending = Ending(error=str(error))
         except MontyError as error:
-            self.ending = Ending(error=explained(error), was_killed=was_killed(error))
+            if isinstance(exit := error.exception(), SystemExit) and not str(exit):
+                self.ending = Ending()
+            else:
+                text = explained(error, self.begun.text)
+                self.ending = Ending(error=text, was_killed=was_killed(error))
 
     async def variable(self, name: str) -> object:
         """Of a script that has ended. Raises MontyError."""
@@ -104,9 +104,9 @@ class Interpreter:
         out: list[Wanted] = []
         self._handed_out = out
         if isinstance(self._paused, AsyncFunctionSnapshot):
-            return self._sleep_until(self._sleepers[self._paused.call_id]), True
+            return self._sleep(self._paused.call_id), True
         if not self._backlog:
-            return self._sleep_until(min(self._sleepers.values())), True
+            return self._sleep(), True
         clean, size = self._backlog[0].clean, 0
         while self._backlog and len(out) < MOST_SIDE_BY_SIDE and size < TURN_CHARACTERS:
             if self._backlog[0].clean != clean:
@@ -115,40 +115,25 @@ class Interpreter:
             size += out[-1].size
         return tuple(each.call for each in out), clean
 
-    def _sleep_until(self, moment: datetime) -> tuple[ToolCall]:
+    def _sleep(self, future: int | None = None) -> tuple[ToolCall]:
         self._calls += 1
-        until = moment.astimezone(self._zone).isoformat()
-        return (ToolCall(tool=SLEEP, arguments={"until": until}),)
+        until = self._clock.alarm(future)
+        assert until
+        return (ToolCall(tool=SLEEP, arguments={"until": until.isoformat()}),)
 
     async def _start(self) -> AsyncSnapshot:
-        enter = self._resources.enter_async_context
-        pool = await enter(AsyncMonty(min_processes=0))
-        self._session = await enter(
-            pool.checkout(
-                limits=LIMITS,
-                os_policy={
-                    "datetime": "call_host",
-                    "sleep": "call_host",
-                    "timezone": self._zone_for_monty(),
-                    "random_start": {"seed": self.id},
-                },
-            )
-        )
-        # As coroutines they start only once they are awaited, as in Python.
-        await self._session.feed_run(
-            "\n".join(
-                f"async def {name}(*args, **kwargs): return await {CALL}({name!r}, args, kwargs)"
-                for name in self.begun.functions
-            )
-        )
+        policy = {
+            "datetime": "call_host",
+            "sleep": "call_host",
+            "timezone": self._clock.zone,
+            "random_start": {"seed": self.id},
+        }
+        code = await asyncio.to_thread(adapted, self.begun.text)
+        self._session = await self._resources.enter_async_context(monty(os_policy=policy))
+        await self._session.feed_run(prelude(self.begun.functions))
         return await self._session.feed_start(
-            self.begun.text, inputs=self.begun.arguments, print_callback=self._print
+            code, inputs=self.begun.arguments, print_callback=self._print
         )
-
-    def _zone_for_monty(self) -> str | TimeZone:
-        if (offset := self._zone.utcoffset(None)) is None:
-            return self.begun.zone
-        return TimeZone(offset_seconds=int(offset.total_seconds()))
 
     async def _resume(self, answers: Sequence[Answered]) -> AsyncSnapshot:
         assert self._paused
@@ -161,60 +146,69 @@ class Interpreter:
         )
 
     async def _run(self, first: Awaitable[AsyncSnapshot]) -> None:
-        at = await first
+        at, requests, calls_before = await first, 0, self._calls
         while not isinstance(at, MontyComplete):
-            if isinstance(at, AsyncFutureSnapshot):
-                if not (woken := self._woken()):
-                    break
-                at = await at.resume({each: {"return_value": None} for each in woken})
-            elif not isinstance(at, AsyncFunctionSnapshot):
-                at = await at.resume()
-            elif at.is_os_function and at.function_name == "time.sleep":
-                if self._falls_asleep(at) > self._turn.time:
-                    break
-                del self._sleepers[at.call_id]
-                at = await at.resume({"return_value": None})
-            elif (answer := self._answer(at)) is None:
-                at = await at.resume_not_handled()
-            else:
-                at = await at.resume(answer)
-        else:
-            self.ending = _ending_with(at.output)
-            return
-        self._paused = at
+            requests += 1
+            if requests - (self._calls - calls_before) > MOST_IDLE_REQUESTS:
+                raise LimitError(_SPINS)
+            if (following := await self._after(at)) is None:
+                assert isinstance(at, AsyncFutureSnapshot | AsyncFunctionSnapshot)
+                self._paused = at
+                return
+            at = following
+        self.ending = _ending_with(at.output)
 
-    def _answer(self, asked: AsyncFunctionSnapshot) -> ExternalResult | None:
+    async def _after(self, at: AsyncSnapshot) -> AsyncSnapshot | None:
+        """None if it must wait for results, or for a later time."""
+        assert not isinstance(at, MontyComplete)
+        if isinstance(at, AsyncFutureSnapshot):
+            if woken := self._clock.take_woken():
+                return await at.resume(dict.fromkeys(woken, _NOTHING))
+            if not (self._backlog or self._clock.alarm()):
+                raise LimitError("It waits for a semaphore or a lock that nothing will release.")
+            return None
+        if not isinstance(at, AsyncFunctionSnapshot):
+            return await at.resume()
+        if at.is_os_function and at.function_name == "time.sleep":
+            self._clock.sleep(at.call_id, at.args[0])
+            return await at.resume(_NOTHING) if self._clock.wakes(at.call_id) else None
+        answer = self._from_system(at) if at.is_os_function else self._from_host(at)
+        return await (at.resume(answer) if answer else at.resume_not_handled())
+
+    def _from_system(self, asked: AsyncFunctionSnapshot) -> ExternalResult | None:
         """None for files, the environment and all else that a script does not have."""
-        name, now = asked.function_name, self._turn.time.astimezone(self._zone)
-        if not asked.is_os_function:
-            if name == CALL:
-                return self._want(asked.call_id, *asked.args)
-            return {"exception": NameError(f"name {name!r} is not defined")}
-        match name, asked.args:
-            case "asyncio.sleep", _:
-                self._falls_asleep(asked)
-                return {"future": ...}
-            case "datetime.now", (tzinfo() as zone,):
-                return {"return_value": now.astimezone(zone)}
-            case "datetime.now", _:
-                return {"return_value": now.replace(tzinfo=None)}
-            case "date.today", _:
-                return {"return_value": now.date()}
-            case "time.time", _:
-                return {"return_value": now.timestamp()}
-        return None
+        if asked.function_name == "asyncio.sleep":
+            self._clock.sleep(asked.call_id, asked.args[0])
+            return {"future": ...}
+        reading = self._clock.reading(asked.function_name, asked.args)
+        return None if reading is None else {"return_value": reading}
 
-    def _want(self, future: int, *given: Any) -> ExternalResult:
-        match given:
-            case str(name), tuple(args), dict(kwargs) if name in self.begun.functions:
-                function, export = self.begun.functions[name], Export(MAX_ARGUMENTS)
-            case _:
-                return {"exception": NameError(f"name {CALL!r} is not defined")}
-        named = dict(zip(function.positional, args, strict=False))
-        if len(named) < len(args) or named.keys() & kwargs.keys():
+    def _from_host(self, asked: AsyncFunctionSnapshot) -> ExternalResult:
+        function = asked.function_name
+        match asked.args:
+            case str(name), tuple(args), dict(kwargs) if (
+                function == CALL and name in self.begun.functions
+            ):
+                return self._want(asked.call_id, name, args, kwargs)
+            case (int(ticket),) if function == PAUSE:
+                self._clock.pause(ticket, asked.call_id)
+                return {"future": ...}
+            case (int(ticket),) if function == WAKE:
+                self._clock.release(ticket)
+                return _NOTHING
+        return {"exception": NameError(f"name {function!r} is not defined")}
+
+    def _want(
+        self, future: int, name: str, args: tuple[Any, ...], kwargs: dict[Any, Any]
+    ) -> ExternalResult:
+        function, export = self.begun.functions[name], Export(MAX_ARGUMENTS)
+        own_names = python_parameters(function.positional)
+        given = dict(zip(function.positional, args, strict=False))
+        given |= {own_names.get(key, str(key)): value for key, value in kwargs.items()}
+        if len(given) < len(args) + len(kwargs):
             return {"exception": TypeError(f"{name} got too many arguments. Give them by name.")}
         try:
-            arguments = {key: with_ids(export.of(v, 1)) for key, v in (named | kwargs).items()}
+            arguments = {key: with_ids(export.of(value, 1)) for key, value in given.items()}
         except ValueError as error:
             self._count(export.size, 0)
             return {"exception": ValueError(f"What was given to {name} {error}.")}
@@ -236,24 +230,13 @@ class Interpreter:
                 "Read less, or do the work in parts."
             )
 
-    def _falls_asleep(self, asked: AsyncFunctionSnapshot) -> datetime:
-        """When it wakes."""
-        if (seconds := asked.args[0]) > LONGEST_SLEEP.total_seconds():
-            raise LimitError(f"A script sleeps for at most {LONGEST_SLEEP.days} days at a time.")
-        until = self._turn.time + timedelta(seconds=max(seconds, 0))
-        return self._sleepers.setdefault(asked.call_id, until)
-
-    def _woken(self) -> list[int]:
-        due = [each for each, until in self._sleepers.items() if until <= self._turn.time]
-        for each in due:
-            del self._sleepers[each]
-        return due
-
     def _print(self, _stream: str, text: str) -> None:
         if (room := MAX_OUTPUT - self._output) > 0:
             lost = f"\n[What it printed past {MAX_OUTPUT:,} characters is lost.]\n"
             self._printed.append(text if len(text) < room else text[:room] + lost)
-            self._output += len(text)
+        self._output += len(text)
+        if self._output > MAX_PRINTED:
+            raise RuntimeError(f"It printed over {MAX_PRINTED:,} characters. Is a loop endless?")
 
 
 def _ending_with(value: object) -> Ending:
