@@ -6,9 +6,10 @@ from datetime import datetime
 
 from temporalio import activity
 
-from activities.mending import PAUSED_AFTER, Mending
+from activities.mending import PAUSED_AFTER
 from activities.mind.experience import record_end
 from activities.model.context import ContextBuilder
+from activities.script_runs import ScriptRun
 from activities.tools.builtins import BUILT_IN
 from activities.tools.toolbox import Toolboxes
 from vagus.chat.service import ChatService
@@ -26,13 +27,11 @@ from vagus.core.transcript import calls_in, is_quiet, step_results
 from vagus.core.views import ApprovalInfo
 from vagus.core.waits import ApprovalRequest, ForApproval, ForReply, Look, Wait
 from vagus.devices.router import Router
-from vagus.routines.definition import RUN_ROUTINE
 from vagus.sdk.protocol import Message
 from vagus.store.store import Store
 from vagus.store.tables import now
 from vagus.tasks.approvals import Approvals
 from vagus.terminal import arguments_text, safe
-from vagus.triggers.scripted import hand_back_events
 from vagus.triggers.service import TriggerService
 from vagus.triggers.types import Ending, Trigger, order_for
 from vagus.undo.service import Undos
@@ -66,21 +65,23 @@ class Lifecycle:
         """The one way in which a task's state reaches the database."""
         if not isinstance(task := checkpoint.state, TaskState):
             return
-        view = status.view_of(task)
+        view, run = status.view_of(task), None
         event = digest(task.id, view.head, view.status, view.doing)
         if view.outcome:
             head = await self.builder.flush(task.scope, task.loop.cursor)
             outcome = await self._in_full(view.outcome, head, view)
-            if _is_scripts_run(task):
-                outcome = await self._as_scripts_report(task, outcome, head)
             view = view.but(head=head, outcome=outcome)
+            if task.scope.mends is not None and task.parent is None:
+                run = await ScriptRun.of(self.store, view, task.tally.model_worked)
+                outcome = await run.report()
+                view = view.but(outcome=outcome.but(text=self.live.redact(outcome.text)))
         if not await self.store.tasks.save(view, checkpoint, activity.info().workflow_run_id or ""):
             return
         if view.outcome:
             await self._report(view, view.outcome, event)
             await record_end(self.store, self.toolboxes, view, view.outcome, event)
-            if _is_scripts_run(task):
-                await self._after_script(task, view)
+            if run:
+                await self._after_script(run)
             await self._wake_its_rule(view.scope)
         elif view.needs_owner and view.wait:
             await self._call_the_owner(view, view.wait, event)
@@ -115,48 +116,15 @@ class Lifecycle:
             quiet=bool(view.scope.trigger) and is_quiet(calls),
         )
 
-    async def _as_scripts_report(self, task: TaskState, end: Outcome, head: str | None) -> Outcome:
-        """What its scripts printed is told however the run ends, as their state has moved on."""
-        calls = calls_in(await self.store.transcripts.whole(head))
-        by_step = {made.step: made for made in calls}
-        printed = [
-            made.answer.text
-            for made in by_step.values()
-            if made.answer and made.answer.script and made.is_done and not made.answer.is_silent
-        ]
-        if end.status == "done":
-            reports = [each for each in by_step.values() if each.call.tool == StepDone.tool]
-            told = step_results(each for each in reports if not is_quiet([each]))
-            if not (texts := [*printed, *told.values()]):
-                return end.but(text=end.text if reports else "Nothing to report.", quiet=True)
-            return end.but(text=self.live.redact("\n".join(texts)), quiet=False)
-        trigger = await self.store.triggers.get(task.scope.trigger or "")
-        if trigger and end.status == "failed" and not task.tally.model_worked:
-            end = await Mending(self.store, trigger, task.id).as_told(end)
-        if not printed:
-            return end
-        text = "\n".join([end.text, "Before that, it had printed:", *printed])
-        return end.but(text=self.live.redact(text), quiet=False)
-
-    async def _after_script(self, task: TaskState, view: TaskView) -> None:
-        assert view.outcome
-        trigger = await self.store.triggers.get(task.scope.trigger or "")
-        if trigger is None or view.outcome.status == "cancelled":
+    async def _after_script(self, run: ScriptRun) -> None:
+        if (trigger := await run.wind_up()) is None:
             return
-        if view.outcome.status == "failed":
-            await hand_back_events(self.store, view)
-        calls = calls_in(await self.store.transcripts.whole(view.head))
-        is_literal = not task.tally.model_worked
-        has_worked = (is_literal and view.outcome.status == "done") or any(
-            made.is_done for made in calls if made.call.tool == RUN_ROUTINE
+        command = "schedule" if trigger.timing else "when"
+        await self.stop_trigger(
+            trigger,
+            f"It was paused, as its script has not worked for {PAUSED_AFTER.days} days. "
+            f"Ask for it to be mended, and go on with: vagus {command} resume {trigger.id}",
         )
-        if await Mending(self.store, trigger, task.id).note_end(has_worked, not is_literal):
-            command = "schedule" if trigger.timing else "when"
-            await self.stop_trigger(
-                trigger,
-                f"It was paused, as its script has not worked for {PAUSED_AFTER.days} days. "
-                f"Ask for it to be mended, and go on with: vagus {command} resume {trigger.id}",
-            )
 
     async def stop_trigger(self, trigger: Trigger, note: str) -> None:
         await self.tell_of_trigger(trigger, note)
@@ -173,7 +141,7 @@ class Lifecycle:
 
     async def _report(self, view: TaskView, outcome: Outcome, event: str) -> None:
         scope = view.scope
-        if view.parent or outcome.replaced_by or await self.chats.resume(view, event):
+        if view.parent or outcome.replaced_by or await self.chats.resume(view):
             return
         if scope.trigger:
             ending: Ending = "reported" if outcome.status == "done" else "failed"
@@ -283,10 +251,6 @@ class Lifecycle:
             return stubs.Found(exists=stored is not None)
         short = outcome.but(text=outcome.text[:2_000])
         return stubs.Found(exists=True, ended=stored.view.but(outcome=short))
-
-
-def _is_scripts_run(task: TaskState) -> bool:
-    return task.scope.mends is not None and task.parent is None
 
 
 def _to_read(approval: ApprovalInfo) -> str:

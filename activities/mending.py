@@ -23,7 +23,10 @@ class Mending:
     run: str
 
     async def may_ask_model(self) -> bool:
-        return not await self._is_recent("helped")
+        name = self.trigger.wish.routine
+        # It held something that has been forgotten.
+        is_gone = name and await self.store.routines.get(name) is None
+        return not (is_gone or await self._is_recent("helped"))
 
     async def as_told(self, failure: Outcome) -> Outcome:
         """Of a run that no model has looked at."""

@@ -167,7 +167,10 @@ async def test_a_faulty_routine_is_refused_before_the_owner_is_asked(vagus, lab,
 
 
 @slow
-async def test_a_broken_routine_is_mended_by_one_approval_and_keeps_its_state(vagus, shop, model):
+@pytest.mark.parametrize("quiet", [False, True])
+async def test_a_broken_routine_is_mended_by_one_approval_and_keeps_its_state(
+    vagus, shop, model, quiet
+):
     schedule = await watching(vagus)
     await run(vagus, schedule)
     shop[URL] = "Now only 20"
@@ -180,7 +183,11 @@ async def test_a_broken_routine_is_mended_by_one_approval_and_keeps_its_state(va
     @working(model)
     def answer(request):
         done = len(request.results) - 1
-        return turns[done] if done < len(turns) else call("step_done", result=request.results[-1])
+        return (
+            turns[done]
+            if done < len(turns)
+            else call("step_done", result=request.results[-1], quiet=quiet)
+        )
 
     task = (await vagus.post(f"schedules/{schedule}/run"))["id"]
     approval = await allow(vagus)
@@ -288,7 +295,7 @@ async def test_a_risky_tool_is_allowed_for_its_code_and_the_owners_arguments_alo
     ]:
         working(model)(lambda request, attempt=attempt: None if request.results else attempt)
         await vagus.order(asked, "Try")
-        await vagus.says(asked, f"approval of {asked}")
+        assert f" {asked}(" in (await vagus.says(asked, "Waiting for approval"))["doing"]
         await vagus.post(f"tasks/{asked}/cancel")
     assert lab.effects == ["blast rock"]
 

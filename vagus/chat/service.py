@@ -94,7 +94,7 @@ class ChatService:
             if is_ours and not is_spared:
                 await try_signal(self.recovery.temporal, task_workflow(scope.id), "cancel")
 
-    async def resume(self, view: TaskView, event: str = "") -> bool:
+    async def resume(self, view: TaskView) -> bool:
         """Has a chat go on with the results of the calls that it handed to this ended task. False
         if the task must report by itself."""
         if (entry := await resumption_after(self.store, view)) is None:

@@ -149,6 +149,10 @@ def _confirm(done: str, made: TriggerInfo, as_json: bool) -> None:
     )
 
 
+def _order(trigger: TriggerInfo) -> str:
+    return f"{trigger.text.rstrip('.')}.{trigger.runs}" if trigger.routine else trigger.text
+
+
 def add_steering(group: click.Group, route: str, noun: str) -> None:
     @group.command("list", help=f"List the {noun}s.")
     @json_option
@@ -158,7 +162,7 @@ def add_steering(group: click.Group, route: str, noun: str) -> None:
             return show_json(found)
         if not found:
             return show(f"There is no {noun}. Add one with `vagus {group.name} add`.")
-        rows = ([e.id, e.status, str(e), e.last_status or "", e.text + e.runs] for e in found)
+        rows = ([e.id, e.status, str(e), e.last_status or "", _order(e)] for e in found)
         show_table(["ID", "State", "When", "Last run", "Order"], rows)
         for trigger in found:
             if trigger.note:

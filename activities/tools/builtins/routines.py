@@ -184,7 +184,7 @@ async def _apply(context: BrainContext, change: Change) -> None:
     store, triggers = context.services.store, context.services.triggers
     old, new = change.trigger_before, change.trigger_after
     current = await store.triggers.get(old.id) if old else None
-    if change.after:
+    if change.after and change.after != change.before:
         await store.routines.keep(change.after)
     if new and not old:
         await triggers.add(new)
@@ -267,9 +267,9 @@ async def save_routine(
     where: list[str] | None = None,
 ) -> str:
     """Keep a script, to run with no model by name, or `every` 1h, by `cron` or on an `event`.
-    Prefer it to schedule if code can do the job, as for a watch. The dict `state` lasts between
-    runs. What it prints is reported; if nothing, nobody is told. Let it raise on what it cannot
-    read: you then mend it. What you leave out stays. It asks the owner, so do not ask first."""
+    Prefer it to schedule if code can do the job, as for a watch. The dict `state` starts empty and
+    lasts between runs. What it prints is reported; if nothing, nobody is told. Let it raise on
+    what it cannot read: you then mend it. What you leave out stays. It asks the owner itself."""
     when: dict[str, Any] = {"every": every, "cron": cron, "event": event, "where": where}
     change = await _draft(
         context,

@@ -48,8 +48,8 @@ async def begin_routine(context: BrainContext, routine: Routine, given: JsonObje
     usual = own.wish.arguments if own else {}
     values = bound(routine, usual | given)
     is_usual = values == routine.parameters | usual
-    if own and is_usual:
-        is_owners = not own.maker.tainted_by
+    if trigger and (context.dictated or (own and is_usual)):
+        is_owners = not trigger.maker.tainted_by
     else:
         is_owners = not context.tainted and (context.dictated or is_usual)
     is_owners = is_owners and not scope.confined

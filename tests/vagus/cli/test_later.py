@@ -79,3 +79,23 @@ async def test_the_command_tries_again_when_its_answer_is_lost(vagus, monkeypatc
     await asyncio.to_thread(schedule, ["add", "Tea", "--at", "in 40m"], standalone_mode=False)
 
     assert len(await vagus.get("schedules")) == 1 and not lost
+
+
+@pytest.mark.slow
+async def test_a_routine_is_added_run_scheduled_and_forgotten(shell, lab, tmp_path):
+    file = tmp_path / "tag.py"
+    file.write_bytes(b"\xef\xbb\xbfawait lab__blast(what=tag * times)\r\nprint('Tagged')\r\n")
+    parameters = ["--param", "tag=x", "--param", "times", "--allow", "explosives"]
+    await shell.run("routines", "add", "tag", str(file), *parameters)
+
+    ran = await shell.run("routines", "run", "tag", "--arg", "tag=1", "--arg", "times=2")
+    assert ran.out.strip() == "Tagged"
+    await shell.start("routines", "run", "tag").refuses("needs a value for times")
+    timed = ["--routine", "tag", "--arg", "times=3", "--every", "1h", "--id", "s"]
+    await shell.run("schedule", "add", *timed)
+    await shell.run("schedule", "edit", "s", "--arg", "tag=y")
+    await shell.run("schedule", "run", "s")
+    await lab.reached("blast yyy")
+
+    assert lab.effects == ["blast 11", "blast yyy"]
+    await shell.start("routines", "forget", "tag").refuses("vagus schedule remove s")

@@ -1,0 +1,68 @@
+"""The end of a trigger's run that a script carried out: what is told, and what is noted."""
+
+from dataclasses import dataclass
+
+from activities.mending import Mending
+from vagus.core.model_tools import StepDone
+from vagus.core.task import Outcome, TaskView
+from vagus.core.transcript import MadeCall, calls_in, is_quiet, step_results
+from vagus.routines.definition import RUN_ROUTINE
+from vagus.store.store import Store
+from vagus.triggers.scripted import hand_back_events
+from vagus.triggers.types import Trigger
+
+
+@dataclass(frozen=True)
+class ScriptRun:
+    store: Store
+    view: TaskView
+    end: Outcome
+    calls: list[MadeCall]
+    trigger: Trigger | None
+    was_helped: bool
+    """A model took over."""
+
+    @classmethod
+    async def of(cls, store: Store, view: TaskView, was_helped: bool) -> "ScriptRun":
+        assert view.outcome
+        calls = calls_in(await store.transcripts.whole(view.head))
+        trigger = await store.triggers.get(view.scope.trigger or "")
+        return cls(store, view, view.outcome, calls, trigger, was_helped)
+
+    async def report(self) -> Outcome:
+        """What a routine printed is told however the run ends, as its state has moved on."""
+        end, printed = self.end, self._printed()
+        if end.status == "done":
+            reports = {made.step: made for made in self.calls if made.call.tool == StepDone.tool}
+            told = step_results(each for each in reports.values() if not is_quiet([each]))
+            if texts := [text for _, text in sorted((printed | told).items())]:
+                return end.but(text="\n".join(texts), quiet=False)
+            return end.but(text=end.text if reports else "Nothing to report.", quiet=True)
+        if self.trigger and end.status == "failed" and not self.was_helped:
+            end = await Mending(self.store, self.trigger, self.view.scope.id).as_told(end)
+        if not printed:
+            return end
+        text = "\n".join([end.text, "Before that, it had printed:", *printed.values()])
+        return end.but(text=text, quiet=False)
+
+    def _printed(self) -> dict[int, str]:
+        """By step. The scripts by which a model looked into a failure are left out."""
+        own = {made.step: made.id for made in reversed(self.calls)}.values()
+        return {
+            made.step: answer.text
+            for made in self.calls
+            if made.id in own or made.call.tool == RUN_ROUTINE
+            if (answer := made.answer) and answer.script and made.is_done and not answer.is_silent
+        }
+
+    async def wind_up(self) -> Trigger | None:
+        """Its trigger, if that has failed for so long that it is to be paused."""
+        if self.trigger is None or self.end.status == "cancelled":
+            return None
+        if self.end.status == "failed":
+            await hand_back_events(self.store, self.view)
+        has_worked = (self.end.status == "done" and not self.was_helped) or any(
+            made.is_done for made in self.calls if made.call.tool == RUN_ROUTINE
+        )
+        mending = Mending(self.store, self.trigger, self.view.scope.id)
+        return self.trigger if await mending.note_end(has_worked, self.was_helped) else None
