@@ -7,7 +7,8 @@ import threading
 
 import pytest
 
-from bodies.desktop import contents, finding, listing, names, writing
+from bodies.desktop import contents, excerpts, finding, listing, names, writing
+from tests.harness.servers import shared_cache
 from vagus.core.masks import mask_of
 
 FRENCH = "Le café est très bon, déjà prêt à être bu près de la fenêtre.\r\nÀ bientôt, Zoë.\r\n"
@@ -215,3 +216,8 @@ async def test_a_run_of_writes_lists_a_big_folder_once_and_misses_nothing(
     await asyncio.sleep(0.05)
     desktop.link_to(".envrc", "2.md")
     await desktop.asks("write_file", path="2.md", content="")
+
+
+def test_a_cell_that_only_its_table_shows_for_a_secret_is_masked():
+    masked = excerpts.masked_cells("| id | 7 |\npassword: hunter2xyz\n", shared_cache())
+    assert masked(["id", " hunter2xyz"]) == ["id", "[secret]"]
