@@ -29,8 +29,7 @@ async def measure(way: Way, notes: int, model_seconds: float, folder: Path) -> F
         async with running(
             lambda: Embedded(folder, model.url, desktop=True, VAGUS_MODEL_WINDOW=str(WINDOW))
         ) as cluster:
-            while not any(body["tools"] for body in await _get(cluster, "bodies")):
-                await asyncio.sleep(POLL_SECONDS)
+            await cluster.await_bodies("desktop")
             # The first model call loads litellm.
             await _carry_out(cluster, {"id": "first", "text": "Wake up", "steps": ["Wake up"]})
             model.requests.clear()
@@ -54,11 +53,6 @@ async def measure(way: Way, notes: int, model_seconds: float, folder: Path) -> F
         journal_kb=disk["journal"] // 1_000,
         disk_kb=disk.total() // 1_000,
     )
-
-
-async def _get(cluster: Cluster, path: str) -> list[dict[str, object]]:
-    response = await cluster.http.get(f"{cluster.urls[0]}/api/{path}", timeout=60)
-    return list(response.raise_for_status().json())
 
 
 async def _carry_out(cluster: Cluster, order: dict[str, object]) -> None:

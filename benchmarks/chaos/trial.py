@@ -81,6 +81,7 @@ async def hold_trial(setup: Setup, folder: Path) -> Outcome:
             await stack.enter_async_context(proxy.serving())
             device = joined(cluster, name, proxy.url, setup.journal, today)
             devices.append(await stack.enter_async_context(device))
+        await cluster.await_bodies(*BODIES)
         temporal = await connect(cluster.settings)
         owner = Owner(cluster, temporal, devices, rng("owner"))
         # The release has neither scripts nor workers.

@@ -21,14 +21,6 @@ from tests.harness.scripting import script
 pytestmark = pytest.mark.slow
 
 
-async def have_joined(cluster, *names):
-    async def probe():
-        bodies = await get(cluster, "bodies") or ()
-        return {body["name"] for body in bodies if body["online"] and body["tools"]} >= {*names}
-
-    await until(probe, f"{names} to join")
-
-
 async def result_of(cluster, task):
     await done(cluster, task)
     return (await get(cluster, f"tasks/{task}"))["result"]
@@ -60,7 +52,7 @@ async def test_a_script_takes_a_photo_waits_two_restarts_for_an_approval_and_sav
         termux = Process(python("vagus", "body", "android"), variables, tmp_path / "phone.log")
         cluster.closing.callback(termux.kill)
         termux.start()
-        await have_joined(cluster, "phone", "desktop")
+        await cluster.await_bodies("phone", "desktop")
         await post(cluster, "orders", id="door", text="Keep a photo", steps=["Keep a photo"])
         asked = await approval_of(cluster, "door")
         assert asked["tool"] == "desktop__save_artifact"
@@ -95,7 +87,7 @@ async def test_a_gather_of_writes_ends_whole_though_the_desktop_dies_with_the_br
         sum(await asyncio.gather(*[tag(number) for number in range({count})]))
     """)
     async with running(lambda: Embedded(tmp_path, model.url, desktop=True)) as cluster:
-        await have_joined(cluster, "desktop")
+        await cluster.await_bodies("desktop")
         await post(cluster, "orders", id="tags", text="Tag them", steps=[step])
 
         for written in (10, 70):
@@ -126,7 +118,7 @@ async def test_workers_and_the_script_that_started_them_outlive_a_kill_and_an_up
         joined(cluster, "alpha", cluster.urls[0]) as alpha,
         joined(cluster, "beta", cluster.urls[0]) as beta,
     ):
-        await have_joined(cluster, "alpha", "beta")
+        await cluster.await_bodies("alpha", "beta")
         with beta.holding("a2"), beta.holding("c2"):
             with alpha.holding("b1"):
                 await post(cluster, "orders", id="team", text="Share it out", steps=[step])
@@ -163,7 +155,7 @@ async def test_a_script_outlives_its_own_process_and_passes_between_two_workers(
         running(lambda: OnServers(tmp_path, model.url, gateways=1)) as cluster,
         joined(cluster, "alpha", cluster.urls[0]) as alpha,
     ):
-        await have_joined(cluster, "alpha")
+        await cluster.await_bodies("alpha")
         with alpha.holding("9"):
             with alpha.holding("6"):
                 with alpha.holding("3"):

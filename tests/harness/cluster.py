@@ -99,6 +99,18 @@ class Cluster(ABC):
                         raise RuntimeError(f"Vagus did not start:\n{said}")
                 await asyncio.sleep(0.2)
 
+    async def await_bodies(self, *names: str) -> None:
+        """Until it knows their tools, without which a script that names them is refused."""
+        async with asyncio.timeout(READY_SECONDS):
+            while True:
+                response = await self.http.get(f"{self.urls[0]}/api/bodies", timeout=60)
+                bodies = response.raise_for_status().json()
+                if {body["name"] for body in bodies if body["online"] and body["tools"]} >= {
+                    *names
+                }:
+                    return
+                await asyncio.sleep(0.2)
+
     async def signal(self, temporal: Client, workflow: str, name: str, *payload: object) -> None:
         """As `vagus temporal` does: with the owner's proof, if this release has any to give."""
         asked = {"workflows": [workflow], "name": name, "payload": to_jsonable_python(payload)}
