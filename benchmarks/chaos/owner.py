@@ -104,15 +104,17 @@ class Owner:
         big = next(self._kinds) if self.gives_big_jobs else None
         job = invent_job(f"j{len(self.jobs) + 1}", self._job_rng, big)
         self.jobs[job.name] = job
+        # The release refuses the fields that came after it.
+        order = job.order.model_dump(exclude_defaults=True)
         if job.route == "body":
             self._rng.choice(self._devices).speak(job.order)
         elif job.route == "rest":
-            response = await self.ask("POST", "orders", job.order.model_dump())
+            response = await self.ask("POST", "orders", order)
             job.owed = bool(response and response.raise_for_status())
         else:
             agent = agent_workflow(DEFAULT_AGENT)
             with suppress(RPCError, httpx.HTTPError):
-                await self._cluster.signal(self._temporal, agent, "order", job.order)
+                await self._cluster.signal(self._temporal, agent, "order", order)
                 job.owed = True
         if job.owed or job.route == "body":
             self._given[job.name] = time.monotonic()
