@@ -58,7 +58,7 @@ def _is_concerned(task: TaskView) -> bool:
 
 
 async def _wake(brain: Brain, everyone: bool) -> None:
-    tasks = await brain.store.tasks.listing(ended=0)
+    tasks = await brain.store.tasks.all_open()
     # Newest first, so that the top of a stack is the first to ask for its turn.
     for task in reversed(tasks):
         if everyone or _is_concerned(task.view):
@@ -70,7 +70,7 @@ async def _wake(brain: Brain, everyone: bool) -> None:
 
 async def _wake_stale(brain: Brain, saved: datetime) -> None:
     """Those that have stood since before the settings were saved, with no brain to tell them."""
-    for task in reversed(await brain.store.tasks.listing(ended=0)):
+    for task in reversed(await brain.store.tasks.all_open()):
         updated = task.updated.replace(tzinfo=task.updated.tzinfo or UTC)
         if _is_concerned(task.view) and updated < saved:
             await brain.tasks.try_signal(task.view.scope.id, "settings_changed")

@@ -11,10 +11,14 @@ from tests.harness.scripting import all_become, delegating, result_of, workers_o
 
 @on_both_backends
 async def test_results_come_in_order_with_the_failures(vagus, lab, model):
-    working(model)(lambda r: r.step == "fail" and call("step_failed", reason="no way"))
+    giving_up = {
+        "fail": call("step_failed", reason="no way"),
+        "ask": call("ask_person", question="Which?"),
+    }
+    working(model)(lambda r: giving_up.get(r.step))
     for what in "ab":
         lab.hold(what)
-    await vagus.order("t", delegating("do a", "do b", "fail", "do c", at_once=2))
+    await vagus.order("t", delegating("do a", "do b", "fail", "do c", "ask", at_once=2))
     await lab.reached("a")
     await lab.reached("b")
     assert len(await workers_of(vagus, "t")) == 2
@@ -29,6 +33,7 @@ async def test_results_come_in_order_with_the_failures(vagus, lab, model):
         ("done", "Finished: do b"),
         ("failed", "no way"),
         ("done", "Finished: do c"),
+        ("failed", "Which?"),
     ]
     assert not any("do b" in r.text for r in model.asked("step_done") if r.step == "do a")
     await vagus.stacks_are_empty()

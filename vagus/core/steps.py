@@ -140,7 +140,8 @@ def take_control(task: TaskState, work: Working) -> TaskState:
         loop = loops.answer_call(loop, prompt, failure or loop.last_error or "", "failed")
         task = task.but(loop=loops.drop_pending(loop), phase=Working(done_refused=True))
         return fail_attempt(task, failure) if failure and work.done_refused else task
-    if call.tool == AskPerson.tool:
+    # A worker is not offered it, and if it asks all the same, its parent gets the question.
+    if call.tool == AskPerson.tool and not task.scope.is_worker:
         return task.waiting(ForReply.to(call.text, call.id, task.id))
     if call.tool == ReviseSteps.tool:
         if task.tally.revisions < task.limits.max_revisions:
@@ -154,7 +155,7 @@ def take_control(task: TaskState, work: Working) -> TaskState:
     task = task.but(loop=loops.drop_pending(loops.answer_call(loop, "noted")))
     if call.tool == StepFailed.tool:
         return fail_attempt(task, call.text)
-    if call.tool == AskForHelp.tool:
+    if call.tool in (AskForHelp.tool, AskPerson.tool):
         return ask_for_help(_with_error(task, call.text))
     return _finish_step(task, Outcome(status="done", text=call.text, call=call.id))
 

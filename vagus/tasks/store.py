@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, delete, or_, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, select, update
 
 from vagus.core.base import Value
 from vagus.core.orders import Answer
@@ -113,15 +113,8 @@ class Tasks:
     async def named(self, ids: tuple[str, ...]) -> list[StoredTask]:
         return await self._find(tasks.c.id.in_(ids))
 
-    async def listing(self, ended: int, family_of: str = "") -> list[StoredTask]:
-        """Open tasks, oldest first, then those that ended last. One query, so none is missed."""
-        other = tasks.alias()
-        latest = select(other.c.id).where(other.c.ended).order_by(other.c.updated.desc())
-        found = await self._find(
-            or_(~tasks.c.ended, tasks.c.id.in_(latest.limit(ended)), _in_family_of(family_of))
-        )
-        closed = sorted((t for t in found if t.view.outcome), key=lambda t: t.updated, reverse=True)
-        return [task for task in found if not task.view.outcome] + closed
+    async def all_open(self) -> list[StoredTask]:
+        return await self._find(~tasks.c.ended)
 
     async def family_of(self, task: str) -> list[StoredTask]:
         return await self._find(_in_family_of(task))
