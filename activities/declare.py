@@ -50,7 +50,7 @@ async def _beat() -> None:
         activity.heartbeat()
 
 
-def joinable(work: Work[In, Out], when: Callable[[In], bool] | None = None) -> Work[In, Out]:
+def joinable(work: Work[In, Out]) -> Work[In, Out]:
     """For a model call. A busy computer misses heartbeats; the retry then takes the same call
     up, where starting afresh could go on for ever and pay each time."""
     abandoned: dict[tuple[str | None, str], asyncio.Task[Out]] = {}
@@ -60,8 +60,6 @@ def joinable(work: Work[In, Out], when: Callable[[In], bool] | None = None) -> W
             abandoned.pop(key).cancel()
 
     async def run(request: In) -> Out:
-        if when and not when(request):
-            return await work(request)
         key = activity.info().workflow_run_id, activity.info().activity_id
         running = abandoned.pop(key, None) or asyncio.create_task(work(request))
         try:

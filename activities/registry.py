@@ -31,6 +31,7 @@ from prompts.renderer import Prompts
 from skills.library import Library
 from vagus.brain import Brain
 from vagus.core import stubs
+from vagus.core.loop import CallEnd
 from vagus.core.stubs import In, Out, Stub
 
 
@@ -112,6 +113,12 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
 
     afresh = store.erasures.again_if_overtaken
 
+    ask_model = joinable(afresh(calls.run))
+
+    async def run_call(request: stubs.RunCall) -> CallEnd:
+        """The one tool that is a model call is run as those are."""
+        return await (ask_model if request.call.tool == "ask_model" else calls.run)(request)
+
     def bind(stub: Stub[In, Out], work: Work[In, Out]) -> Activity:
         return implement(stub, work, lifecycle.save)
 
@@ -128,7 +135,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         bind(stubs.FIND_TASK, lifecycle.find),
         bind(stubs.THINK, joinable(afresh(thinking.think))),
         bind(stubs.CONVERSE, joinable(afresh(chat.converse))),
-        bind(stubs.RUN_CALL, joinable(calls.run, when=lambda run: run.call.tool == "ask_model")),
+        bind(stubs.RUN_CALL, run_call),
         bind(stubs.TRY_READ, afresh(calls.try_read)),
         bind(stubs.JOIN, calls.join),
         bind(stubs.STOP_CALLS, calls.stop),

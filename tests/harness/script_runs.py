@@ -87,11 +87,23 @@ class Run:
     def output(self):
         return ("".join(printed for _, _, printed in self.turns) + self.ending.returned).strip()
 
-    async def to_the_end(self):
+    async def _restarted(self):
+        """A new process, taken through the turns so far."""
+        script, before = Interpreter("row", self._begun, self._max_calls), ()
+        for turn, calls, printed in self.turns:
+            await script.go_on(turn, [_answer(call) for call in before])
+            assert (script.take_calls()[0], script.take_output()) == (calls, printed)
+            before = calls
+        return script
+
+    async def to_the_end(self, restarts=lambda: False):
         script = Interpreter("row", self._begun, self._max_calls)
         time, calls = datetime(2030, 5, 6, 7, 8, tzinfo=UTC), ()
         try:
             while not script.ending:
+                if restarts():
+                    await script.close()
+                    script = await self._restarted()
                 turn = ScriptTurn(begun="row", time=time, clean=True)
                 await script.go_on(turn, [_answer(call) for call in calls])
                 calls = () if script.ending else script.take_calls()[0]

@@ -18,7 +18,7 @@ from activities.model.usage import size_of
 from activities.tools.builtins.artifacts import note_origin, unless_its_own
 from activities.tools.builtins.context import BrainContext
 from activities.tools.builtins.offer import built_in, never
-from vagus.artifacts.reading import CANNOT_SEE, Reader
+from vagus.artifacts.reading import CANNOT_SEE, KEPT_CHARACTERS, Reader
 from vagus.core.permission import SCRIPTS
 from vagus.core.transcript import Said
 from vagus.core.window import BYTES_PER_TOKEN
@@ -153,10 +153,18 @@ async def _with_files(
             shown, footnote = list(page.pictures), page.text.rpartition("\n")[2]
             parts.append(f"The file {artifact.name}:\n<file>\n{page.text}\n</file>")
             room -= len(page.text)
-        if CANNOT_SEE in footnote and (reader.is_picture or "It has no text" in footnote):
-            raise VagusError(f"The model cannot see images, so it cannot judge {artifact.name}.")
+        if CANNOT_SEE in footnote:
+            await _require_text(reader)
         parts += [caption(*each) for each in shown]
         pictures += [id for id, _ in shown]
         if "Go on at offset" in footnote or len(pictures) > profile.pictures:
             raise VagusError(_TOO_LONG)
     return "\n".join([*parts, prompt]), pictures
+
+
+async def _require_text(reader: Reader) -> None:
+    try:
+        await reader.whole(KEPT_CHARACTERS)
+    except VagusError:
+        name = reader.artifact.name
+        raise VagusError(f"The model cannot see images, and {name} has no text.") from None

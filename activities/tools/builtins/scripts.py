@@ -14,6 +14,7 @@ from vagus.core.permission import SCRIPTS
 from vagus.core.tools import ToolSpec
 from vagus.core.waits import ForTime
 from vagus.store.tables import now
+from vagus.triggers.service import owners_zone
 
 # Parking and asking for the turn again would take about as long.
 SHORT_SLEEP_SECONDS = 1
@@ -54,6 +55,7 @@ def with_shapes(manual: ToolSpec, offered: Mapping[str, ToolSpec]) -> ToolSpec:
 async def sleep(until: AwareDatetime, context: BrainContext) -> None:
     seconds = (until - now()).total_seconds()
     if seconds > SHORT_SLEEP_SECONDS:
-        context.wait = ForTime(text=f"Sleeping until {until:%Y-%m-%d %H:%M:%S}", until=until)
+        local = until.astimezone(owners_zone(context.services.live.settings))
+        context.wait = ForTime(text=f"Sleeping until {local:%Y-%m-%d %H:%M:%S %Z}", until=until)
     else:
         await asyncio.sleep(seconds)

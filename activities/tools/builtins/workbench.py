@@ -6,6 +6,7 @@ from pydantic import Field
 
 from activities.tools.builtins.context import BrainContext
 from activities.tools.builtins.offer import built_in
+from activities.tools.scripts.signatures import shapes_of
 from vagus.core.base import one_line
 
 TOOLS_FOUND = 6
@@ -29,7 +30,13 @@ async def find_tools(query: str, context: BrainContext) -> str | list[Found]:
     context.unlocks += found
     if context.scripted:
         return [Found(name=name, description=toolbox.tools[name].description) for name in found]
-    lines = [f"{name}: {one_line(toolbox.tools[name].description)}" for name in found]
+    has_scripts = not toolbox.profile.small and context.scope.requester.kind != "guest"
+    lines = []
+    for name in found:
+        spec = toolbox.tools[name]
+        shapes = shapes_of({name: spec}) if has_scripts else {}
+        notes = (f" In a script, {each} gives {shape}." for each, shape in shapes.items())
+        lines.append(f"{name}: {one_line(spec.description)}{''.join(notes)}")
     return "\n".join(lines) or "No tool matches. Try other words."
 
 

@@ -14,12 +14,21 @@ from activities.tools.scripts.syntax import Syntax, field, imported, parts_of, t
 CALL, PAUSE, WAKE = "_call_tool", "_pause", "_wake"
 
 _PRELUDE = f"""
-import asyncio as _asyncio, datetime as _datetime, itertools as _itertools
+import asyncio as _asyncio, datetime as _datetime, itertools as _itertools, json as _json
 
 _UTC = _datetime.timezone.utc
 _tickets = _itertools.count()
 IOError = ConnectionError = OSError
 UnicodeError = ValueError
+
+def _without_cycles(value):
+    # The host would get "[...]" in the place of one.
+    try:
+        _json.dumps(value, default=lambda _: 0, skipkeys=True)
+    except ValueError as error:
+        if "Circular" in str(error):
+            raise ValueError("What was given to the tool holds itself.")
+    return value
 
 def _exit(code=None):
     raise SystemExit(str(code or ""))
@@ -92,7 +101,8 @@ class _Edit(NamedTuple):
 def prelude(functions: Iterable[str]) -> str:
     # As coroutines the tools start only once they are awaited, as in Python.
     return _PRELUDE + "\n".join(
-        f"async def {name}(*args, **kwargs): return await {CALL}({name!r}, args, kwargs)"
+        f"async def {name}(*args, **kwargs):\n"
+        f"    return await {CALL}({name!r}, *_without_cycles((args, kwargs)))"
         for name in functions
     )
 

@@ -57,6 +57,7 @@ def explained(error: MontyError, code: str = "") -> str:
     if not isinstance(error, MontyRuntimeError):
         return one_line(str(error), 2_000)
     numbers = [frame.line for frame in error.traceback() if frame.filename == SCRIPT_FILE]
-    lines = [quoted(lines_of(code), number) for number in numbers[-FRAMES_SHOWN:]]
+    source = lines_of(code)
+    lines = [quoted(source, number) for number in dict.fromkeys(numbers[-FRAMES_SHOWN:])]
     message = one_line(error.display("type-msg")[:4_000], 2_000)
     return "\n".join([*lines, message, *hints_for(message)])

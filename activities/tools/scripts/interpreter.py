@@ -21,7 +21,7 @@ from pydantic_monty import (
 from activities.tools.scripts.adapting import CALL, PAUSE, WAKE, adapted, prelude
 from activities.tools.scripts.clock import Clock
 from activities.tools.scripts.errors import LimitError, explained, was_killed
-from activities.tools.scripts.process import monty
+from activities.tools.scripts.process import killer_of, monty
 from activities.tools.scripts.signatures import python_parameters
 from activities.tools.scripts.values import Export, as_result, with_ids
 from vagus.core.loop import MOST_SIDE_BY_SIDE
@@ -41,6 +41,7 @@ MOST_IDLE_REQUESTS = 20_000
 SLEEP = "sleep"
 
 _NOTHING = ExternalReturnValue(return_value=None)
+_FLOODS = f"It printed over {MAX_PRINTED:,} characters. Is a loop endless?"
 _SPINS = (
     "It loops with no call and no sleep. Its clock moves only at those: to wait, use asyncio.sleep."
 )
@@ -85,7 +86,9 @@ class Interpreter:
         except LimitError as error:
             self.ending = Ending(error=str(error))
         except MontyError as error:
-            if isinstance(exit := error.exception(), SystemExit) and not str(exit):
+            if self._output > MAX_PRINTED:
+                self.ending = Ending(error=_FLOODS)
+            elif isinstance(exit := error.exception(), SystemExit) and not str(exit):
                 self.ending = Ending()
             else:
                 text = explained(error, self.begun.text)
@@ -130,6 +133,7 @@ class Interpreter:
         }
         code = await asyncio.to_thread(adapted, self.begun.text)
         self._session = await self._resources.enter_async_context(monty(os_policy=policy))
+        self._kill = killer_of(self._session)
         await self._session.feed_run(prelude(self.begun.functions))
         return await self._session.feed_start(
             code, inputs=self.begun.arguments, print_callback=self._print
@@ -236,10 +240,14 @@ class Interpreter:
             self._printed.append(text if len(text) < room else text[:room] + lost)
         self._output += len(text)
         if self._output > MAX_PRINTED:
-            raise RuntimeError(f"It printed over {MAX_PRINTED:,} characters. Is a loop endless?")
+            # Printing is not timed, and an error raised here would wait for the run to end.
+            self._kill()
 
 
 def _ending_with(value: object) -> Ending:
+    # As from a last line that gathers coroutines which return nothing.
+    if value and isinstance(value, list) and all(each is None for each in value):
+        return Ending()
     try:
         data = Export(MAX_OUTPUT).of(value)
     except ValueError as error:

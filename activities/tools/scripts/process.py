@@ -1,10 +1,13 @@
 """A Monty process, with its limits."""
 
+import subprocess
 import sys
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
 
+import psutil
 from pydantic_monty import AsyncMonty, AsyncMontySession, ResourceLimits
 
 LIMITS = ResourceLimits(
@@ -31,4 +34,37 @@ async def monty(
         ) as pool,
         pool.checkout(limits=LIMITS, **options) as session,
     ):
-        yield session
+        with _ending_with_us(session.worker_pid):
+            yield session
+
+
+def killer_of(session: AsyncMontySession) -> Callable[[], None]:
+    """The session tells its process only while that is not computing."""
+    pid = session.worker_pid
+    assert pid
+
+    def kill() -> None:
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(pid).kill()
+
+    return kill
+
+
+@contextmanager
+def _ending_with_us(pid: int | None) -> Iterator[None]:
+    """Monty notices that the brain was killed only when it next asks for something, and one long
+    multiplication asks for nothing. So a shell kills it if our pipe closes without a word."""
+    if pid is None or sys.platform == "win32":
+        yield
+        return
+    watcher = subprocess.Popen(
+        ["/bin/sh", "-c", f"read word || kill -9 {pid}"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env={},
+    )
+    try:
+        yield
+    finally:
+        threading.Thread(target=watcher.communicate, args=(b"\n",), daemon=True).start()
