@@ -56,7 +56,8 @@ def task_details(task: TaskState, labels: tuple[str, ...]) -> str:
     view, step = status.view_of(task), task.step.index
     lines = [f"**{plain(one_line(task.goal))}**", ""]
     said = task.outcome.text if task.outcome else view.doing
-    lines += [f"{view.status.capitalize()}: {plain(one_line(said, 600))}", ""]
+    label = "" if task.workers and not task.paused else f"{view.status.capitalize()}: "
+    lines += [label + plain(one_line(said, 600)), ""]
     first = max(0, step - STEPS_AROUND)
     for at, label in enumerate(labels[first : step + STEPS_AROUND], first):
         mark = "✓" if at < step or view.status == "done" else "▶" if at == step else "○"
@@ -87,7 +88,7 @@ def agent_details(agent: AgentState) -> str:
         shown = _as_tree(stack)[: max(room, 1)]
         room -= len(shown)
         lines += [f"**Stack {plain(name)}**: {len(stack)} open, top first", ""]
-        lines += [*("  " * depth + _entry(slot, agent) for depth, slot in shown), ""]
+        lines += [*(_entry(slot, depth, agent) for depth, slot in shown), ""]
     lines.append(_search("All its tasks", f'AgentId="{agent.name}"'))
     return "\n".join([*lines, *_refusals(agent.refused_signals)])
 
@@ -106,7 +107,7 @@ def _as_tree(stack: Sequence[Slot]) -> list[tuple[int, Slot]]:
     return [each for slot in tops for each in branch(slot, 0)]
 
 
-def _entry(slot: Slot, agent: AgentState) -> str:
+def _entry(slot: Slot, depth: int, agent: AgentState) -> str:
     if slot.task in agent.helps:
         standing = "asks for help"
     elif slot.holds:
@@ -117,7 +118,9 @@ def _entry(slot: Slot, agent: AgentState) -> str:
         standing = "waits for its workers"
     else:
         standing = "waits for its sub-task" if slot.child else "waits for its turn"
-    return f"- {_link(slot.goal or slot.task, task_workflow(slot.task))}: {standing}"
+    # The Web UI runs the items of a nested list together.
+    indent = "\u2003" * depth + "↳ " if depth else ""
+    return f"- {indent}{_link(slot.goal or slot.task, task_workflow(slot.task))}: {standing}"
 
 
 def _link(text: str, workflow_id: str) -> str:

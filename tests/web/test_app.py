@@ -17,6 +17,7 @@ from playwright.sync_api import expect
 from tests.harness.brain import VAGUS
 from tests.harness.rig import PATIENCE_SECONDS, obedient, working
 from tests.harness.scripted_model import call, error
+from tests.harness.scripting import delegating, script
 from tests.harness.servers import shared_cache
 from vagus.launch.web_app import npm
 from vagus.running.shipped import SOURCE
@@ -46,13 +47,13 @@ def go(page, section):
 def chatting(model):
     """Decorates a script for chat, which is given the last words and this turn's results."""
 
-    def use(script):
+    def use(reply):
         def answer(request):
             if request.occasion != "start_task":
                 return obedient(request)
             turn = max(at for at, m in enumerate(request.messages) if m["role"] == "user")
             results = [m["content"] for m in request.messages[turn:] if m["role"] == "tool"]
-            return script(json.dumps(request.messages[turn]["content"]), results)
+            return reply(json.dumps(request.messages[turn]["content"]), results)
 
         model.script = answer
 
@@ -763,3 +764,64 @@ def test_axe_finds_no_serious_fault_and_nothing_overflows(
             expect(page.locator(opens_dialog).first).to_be_focused()
 
     assert not faults, "\n".join(map(str, faults))
+
+
+def test_a_script_shows_its_code_its_output_and_its_calls(page, site):
+    code = (
+        f"# {MARKUP}\nimport asyncio\nfor n in range(60):\n"
+        "    await desktop__write_file(path=f'many/{n}.txt', content='x')\n"
+        f"print({MARKUP!r})\nawait desktop__shell(command='true')"
+    )
+    site.api("POST", "orders", id="script", text="Write many", steps=[script(code)])
+    page.goto("/tasks/script")
+
+    expect(page.get_by_text("A script makes this call.")).to_be_visible()
+    expect(page.locator(".python")).to_contain_text(f"# {MARKUP}")
+    expect(page.locator(".at-end")).to_contain_text(MARKUP)
+    page.get_by_role("radio", name="All 61").check()
+    press(page, "Next page")
+    expect(page.locator(".script-calls .call")).to_have_count(11)
+    expect(page.locator(".script-calls .call").first).to_contain_text("many/50.txt")
+
+
+def test_workers_are_a_tree_with_the_failures_first(page, site, model):
+    gate = threading.Event()
+
+    @working(model)
+    def answer(request):
+        if request.step == "Linger":
+            gate.wait(PATIENCE_SECONDS)
+        return request.step == "Fail" and call("step_failed", reason=MARKUP)
+
+    steps = [delegating("Rest", "Fail", "Linger")]
+    site.api("POST", "orders", id="team", text="Share it out", steps=steps)
+    page.goto("/tasks/team")
+
+    expect(page.get_by_text("Workers: 2 of 3 have ended · 1 failed")).to_be_visible()
+    expect(page.locator(".team li")).to_contain_text(["Linger", "Fail"])
+    expect(page.locator(".workers li")).to_contain_text(["Linger", MARKUP, "Rest"])
+    gate.set()
+    expect(page.get_by_text("3 of 3 have ended · 1 failed")).to_be_visible()
+    expect(page.locator(".task-list")).not_to_contain_text("Rest")
+
+
+def test_a_long_script_is_stopped_from_the_chat(page, model):
+    chatting(model)(lambda *_: call("run_script", code="import asyncio\nawait asyncio.sleep(999)"))
+    say(page, "Nap")
+
+    press(page, "Stop it")
+
+    expect(page.get_by_role("region", name="Messages")).to_contain_text("Cancelled.")
+
+
+def test_a_routine_is_read_and_run(page, site):
+    routine = {"description": "Greets", "code": "print('Hi', who)", "parameters": {"who": None}}
+    site.api("PUT", "routines/greet", **routine)
+    page.goto("/later/routines")
+
+    page.get_by_text("Greets").click()
+    expect(page.locator(".python")).to_contain_text("print('Hi', who)")
+    page.get_by_label("who").fill("Ada")
+    press(page, "Run now")
+
+    expect(page.get_by_text("Hi Ada").first).to_be_visible()

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vagus.cli.screens import changes
+from vagus.cli.screens import PlainScreen, changes
 from vagus.cli.tree import Board, stack_lines
 from vagus.core.views import TaskInfo
 from vagus.terminal import as_json_text, safe
@@ -32,6 +32,43 @@ def board(*tasks):
 
 def drawn(tasks, focus=None):
     return [line.text for line in stack_lines(board(*tasks), "main", focus)]
+
+
+def team(total, *statuses):
+    count = {end: statuses.count(end) for end in ("done", "failed", "cancelled")}
+    parent = task("t", "waiting", waits_for="task", workers=count | {"total": total})
+    workers = [
+        task(f"w{at}", status, parent="t", is_worker=True, result="No\x1b way")
+        for at, status in enumerate(statuses)
+    ]
+    return [parent, *workers]
+
+
+def test_of_many_workers_those_that_ask_run_or_failed_are_shown():
+    tasks = team(1_000, "done", "failed", "active", "waiting")
+    tasks[-1] = tasks[-1].but(needs_owner=True, waits_for="approval")
+    assert drawn(tasks) == [
+        "▶ t: T (active)",
+        "    Workers: 2 of 1,000 have ended, 1 failed",
+        "      … w3: W3 (needs your approval)",
+        "      ▶ w2: W2 (active)",
+        "      ✗ w1: W1 (failed: No\\u001b way)",
+        "      To list them: vagus tasks t --all",
+    ]
+    crowded = drawn(team(1_000, *["active"] * 32, "failed"))
+    assert len(crowded) == 15 and "w32" in crowded[-2]
+    assert drawn(team(2, "done", "active"))[2:] == [
+        "      ▶ w1: W1 (active)",
+        "      ✓ w0: W0 (done)",
+    ]
+
+
+def test_plain_lines_name_only_the_failures_among_many_workers(capsys):
+    screen = PlainScreen()
+    for statuses in (["active", "active"], ["done", "failed"], ["done", "failed"]):
+        screen.update(board(*team(200, *statuses)), "t")
+    said = capsys.readouterr().err
+    assert said.count("w1") == 1 and "w0" not in said and "0 of 200" in said
 
 
 def test_the_newest_order_is_on_top_and_a_sub_task_under_its_task():

@@ -6,9 +6,10 @@ import { Empty, Page, Tabs } from "../ui/layout";
 import { Triggers } from "./Triggers";
 import { Events } from "./Events";
 import { NewRule, NewSchedule } from "./NewTrigger";
+import { Routines } from "./Routines";
 import { NewWebhook, Webhooks } from "./Webhooks";
 
-const TABS = ["schedules", "rules", "events"] as const;
+const TABS = ["schedules", "rules", "routines", "events"] as const;
 
 export function LaterPage({ tab }: { tab?: string }) {
   const current = TABS.find((name) => name === tab) ?? "schedules";
@@ -17,6 +18,7 @@ export function LaterPage({ tab }: { tab?: string }) {
     {
       schedules: [t("New schedule"), NewSchedule],
       rules: [t("New rule"), NewRule],
+      routines: [],
       events: [t("New webhook"), NewWebhook],
     } as const
   )[current];
@@ -25,9 +27,11 @@ export function LaterPage({ tab }: { tab?: string }) {
       title={t("Later")}
       about={t("What Vagus does at a set time, or when something happens.")}
       actions={
-        <Button look="primary" icon={Plus} onClick={() => setAdding(true)}>
-          {label}
-        </Button>
+        label && (
+          <Button look="primary" icon={Plus} onClick={() => setAdding(true)}>
+            {label}
+          </Button>
+        )
       }
     >
       <Tabs
@@ -37,6 +41,7 @@ export function LaterPage({ tab }: { tab?: string }) {
         tabs={[
           ["schedules", t("Schedules")],
           ["rules", t("Event rules")],
+          ["routines", t("Routines")],
           ["events", t("Events")],
         ]}
       />
@@ -54,13 +59,14 @@ export function LaterPage({ tab }: { tab?: string }) {
           </Empty>
         </Triggers>
       )}
+      {current === "routines" && <Routines />}
       {current === "events" && (
         <>
           <Webhooks />
           <Events />
         </>
       )}
-      {adding && <Adding onClose={() => setAdding(false)} />}
+      {adding && Adding && <Adding onClose={() => setAdding(false)} />}
     </Page>
   );
 }

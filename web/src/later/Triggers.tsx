@@ -54,6 +54,9 @@ function TriggerRow({ route, trigger }: { route: TriggerRoute; trigger: Trigger 
         </small>
         <p className="marks">
           {status === "paused" && <Badge tone="warn">{t("Paused")}</Badge>}
+          {trigger.routine && (
+            <Badge>{t("Runs the routine {name}", { name: trigger.routine })}</Badge>
+          )}
           {trigger.remind && <Badge>{t("Reminder")}</Badge>}
           {trigger.requester !== "owner" && <Badge>{trigger.requester}</Badge>}
           {trigger.body && <Badge>{t("To {body}", { body: trigger.body })}</Badge>}

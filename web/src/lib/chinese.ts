@@ -16,6 +16,13 @@ export const chinese = {
   "A script makes this call.": "此调用来自脚本。",
   "A worker asks.": "此请求来自一个并行任务。",
   "Allow this tool for the order and all its workers": "允许此指令及其所有并行任务使用此工具",
+  Routines: "例程",
+  "Run routine": "运行例程",
+  "Save routine": "保存例程",
+  "Runs the routine {name}": "运行例程 {name}",
+  "No routine is kept": "还没有保存例程",
+  "After a script has done a job, say in the chat: keep that as a routine.":
+    "脚本完成一项工作后，在对话里说：把它保存为例程。",
   "Its workers": "并行任务",
   "Workers: {tally}": "并行任务：{tally}",
   "Waiting for its workers": "正在等待并行任务",

@@ -1086,11 +1086,30 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get?: never;
-        put?: never;
+        /** Read Routine */
+        get: operations["read_routine_api_routines__routine__get"];
+        /** Save Routine */
+        put: operations["save_routine_api_routines__routine__put"];
         post?: never;
         /** Forget */
         delete: operations["forget_api_routines__routine__delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/routines/{routine}/run": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run Routine */
+        post: operations["run_routine_api_routines__routine__run_post"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -2931,6 +2950,14 @@ export interface components {
              */
             allow?: string[];
             /**
+             * Arguments
+             * @description The routine's
+             * @default {}
+             */
+            arguments?: {
+                [key: string]: components["schemas"]["JsonValue"];
+            };
+            /**
              * Body
              * @description Where results go; by default where the owner is
              */
@@ -2961,6 +2988,11 @@ export interface components {
              * @default false
              */
             remind?: boolean;
+            /**
+             * Routine
+             * @description Run this routine, with no model
+             */
+            routine?: string | null;
             /** Source */
             source: string;
             /**
@@ -2988,6 +3020,14 @@ export interface components {
              * @default []
              */
             allow?: string[];
+            /**
+             * Arguments
+             * @description The routine's
+             * @default {}
+             */
+            arguments?: {
+                [key: string]: components["schemas"]["JsonValue"];
+            };
             /** At */
             at?: string | null;
             /**
@@ -3017,6 +3057,11 @@ export interface components {
              * @default false
              */
             remind?: boolean;
+            /**
+             * Routine
+             * @description Run this routine, with no model
+             */
+            routine?: string | null;
             /**
              * Steps
              * @default []
@@ -3654,12 +3699,54 @@ export interface components {
             /** Steps */
             steps: (string | components["schemas"]["LiteralCall-Output"])[];
         };
+        /**
+         * RoutineOrder
+         * @description To run one by name.
+         */
+        RoutineOrder: {
+            /**
+             * Arguments
+             * @default {}
+             */
+            arguments?: {
+                [key: string]: components["schemas"]["JsonValue"];
+            };
+            /** Folder */
+            folder?: string | null;
+            /** Id */
+            id?: string | null;
+        };
+        /** RoutineSource */
+        RoutineSource: {
+            /**
+             * Allow
+             * @description Tools that its code may use unasked
+             * @default []
+             */
+            allow?: string[];
+            /** Code */
+            code: string;
+            /** Description */
+            description: string;
+            /**
+             * Parameters
+             * @description Each with its default, or with null if it must be given
+             * @default {}
+             */
+            parameters?: {
+                [key: string]: components["schemas"]["JsonValue"];
+            };
+        };
         /** RuleEdit */
         RuleEdit: {
             /** Agent */
             agent?: string | null;
             /** Allow */
             allow?: string[] | null;
+            /** Arguments */
+            arguments?: {
+                [key: string]: components["schemas"]["JsonValue"];
+            } | null;
             /** Body */
             body?: string | null;
             /** Budget */
@@ -3672,6 +3759,8 @@ export interface components {
             quiet?: number | null;
             /** Remind */
             remind?: boolean | null;
+            /** Routine */
+            routine?: string | null;
             /** Source */
             source?: string | null;
             /** Steps */
@@ -3701,6 +3790,10 @@ export interface components {
             agent?: string | null;
             /** Allow */
             allow?: string[] | null;
+            /** Arguments */
+            arguments?: {
+                [key: string]: components["schemas"]["JsonValue"];
+            } | null;
             /** At */
             at?: string | null;
             /** Body */
@@ -3715,6 +3808,8 @@ export interface components {
             folder?: string | null;
             /** Remind */
             remind?: boolean | null;
+            /** Routine */
+            routine?: string | null;
             /** Steps */
             steps?: (string | components["schemas"]["LiteralCall-Input"])[] | null;
             /** Text */
@@ -4240,6 +4335,13 @@ export interface components {
         TriggerInfo: {
             /** Allow */
             allow: string[];
+            /**
+             * Arguments
+             * @default {}
+             */
+            arguments: {
+                [key: string]: components["schemas"]["JsonValue"];
+            };
             /** Body */
             body: string | null;
             /** Budget */
@@ -4268,6 +4370,8 @@ export interface components {
             remind: boolean;
             /** Requester */
             requester: string;
+            /** Routine */
+            routine: string | null;
             /**
              * Status
              * @enum {string}
@@ -6841,6 +6945,76 @@ export interface operations {
             };
         };
     };
+    read_routine_api_routines__routine__get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                routine: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Routine"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    save_routine_api_routines__routine__put: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                routine: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RoutineSource"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Routine"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
     forget_api_routines__routine__delete: {
         parameters: {
             query?: never;
@@ -6858,6 +7032,43 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    run_routine_api_routines__routine__run_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                routine: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["RoutineOrder"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Accepted"];
+                };
             };
             /** @description A refusal */
             default: {

@@ -76,6 +76,7 @@ export type Exchange = Got<"prompts/log/{number}">;
 export type Prompts = Got<"prompts">;
 
 export type Trigger = Got<"schedules" | "event-rules">[number];
+export type Routine = Got<"routines">[number];
 export type EventKind = Got<"events/kinds">[number];
 export type Happening = Got<"events">[number];
 export type Webhook = Got<"webhooks">[number];

@@ -43,7 +43,9 @@ export function Navigation({ section }: { section: string }) {
   const chat = useStore(lastChat),
     isPhone = useMedia(PHONE);
   const counts: Record<string, number> = {
-    tasks: [...(useStore(tasks)?.values() ?? [])].filter((task) => !hasEnded(task)).length,
+    tasks: [...(useStore(tasks)?.values() ?? [])].filter(
+      (task) => !hasEnded(task) && !task.is_worker,
+    ).length,
     approvals: useStore(approvals).length,
   };
   return (
