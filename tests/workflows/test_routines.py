@@ -396,3 +396,12 @@ async def test_a_small_model_may_run_one_but_is_not_offered_saving(vagus, model)
 async def test_a_routine_opens_its_own_address_however_often(vagus, shop):
     await put(vagus, "r", f"for _ in range(15):\n    await shop__open(url='{URL}')")
     await vagus.done((await vagus.post("routines/r/run"))["id"])
+
+
+@slow
+async def test_a_scripts_own_value_stands_until_there_is_one_to_give_it(vagus):
+    await put(
+        vagus, "r", 'event = {"by": 2}\nstate = {"n": 10}\nstate["n"] += event["by"]\nstate["n"]'
+    )
+    runs = [await vagus.done((await vagus.post("routines/r/run"))["id"]) for _ in range(2)]
+    assert [each["result"] for each in runs] == ["12", "14"]

@@ -107,7 +107,9 @@ async def _draft(context: BrainContext, when: JsonObject, **given: Any) -> Chang
     if masks.refusal(new.model_dump()):
         raise VagusError("It holds the mask of a secret. Have it read the secret with a tool.")
     variables: JsonObject = new.parameters | {STATE: {}, EVENT: {}}
-    tools = dict((await checked(context, without_samples(new.code, variables), variables)).values())
+    tools = dict(
+        (await checked(context, without_samples(new.code, new.parameters), variables)).values()
+    )
     before = await store.routines.get(new.name)
     allow = _allowed(tools, new.allow, before.allow if before and given["allow"] is None else ())
     routine = new.but(allow=allow).kept(scope.agent)

@@ -66,7 +66,8 @@ async def begin_routine(context: BrainContext, routine: Routine, given: JsonObje
     state = await store.routines.state(run)
     event = await event_for(context, routine.code)
     variables: JsonObject = {EVENT: {}} | values | event | {STATE: state.data}
-    code = without_samples(routine.code, variables)
+    # With no event or no state to give it, the script's own value for that name stands.
+    code = without_samples(routine.code, [*values, *event, *([STATE] if state.data else [])])
     try:
         await begin_script(context, code, variables)
     except VagusError as error:
