@@ -69,7 +69,7 @@ async def ask_model(
     schema: dict[str, Any] | None = None,
     files: Files | None = None,
 ) -> Any:
-    """One model call, with no transcript and no tools."""
+    """One model call, with no transcript and no tools. `files` are artifacts."""
     if not prompt.strip():
         raise VagusError("The prompt is empty. Say what to answer.")
     wanted = await asyncio.to_thread(_answer_schema, schema) if schema else None

@@ -45,6 +45,7 @@ class _File(_TypedDict):
 _SHOWN = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
 _GIVEN = {"string": "_Str", "integer": "_Int", "boolean": "bool"}
 _TAKEN = _SHOWN | {"string": "str | _date | _time | _Decimal | _Path", "integer": "float"}
+_FOR_FILES = re.compile("artifact|file|attach|image|photo|picture")
 _FILE_SHAPE = "{artifact_id, name, size, text}"
 
 
@@ -118,7 +119,8 @@ class Stubs:
         """Each parameter has a default, since a required one may follow one that is not."""
         spec, parameters = signature.spec, []
         for name, schema in list(signature.parameters.items())[:MOST_MEMBERS]:
-            takes_files = "artifact" in f"{name} {spec.description} {json.dumps(schema)}".lower()
+            words = f"{spec.description} {json.dumps(schema)}".lower()
+            takes_files = "artifact" in words or bool(_FOR_FILES.search(name))
             taken = self._taken(schema, spec.parameters, takes_files, 0)
             nothing = "" if name in signature.required else " | None"
             parameters.append(f"{name}: {taken}{nothing} = ...")
