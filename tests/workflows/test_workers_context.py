@@ -1,7 +1,6 @@
 """What workers are told, how their work is checked, and what they leave behind."""
 
 import json
-import re
 
 import pytest
 
@@ -132,10 +131,12 @@ async def test_past_work_lists_the_order_once_with_what_its_script_and_workers_d
     await vagus.order("t", script("await lab__act('own')\nawait delegate(['do a', 'do b'])"))
     await vagus.done("t")
 
-    code = "print(await past_work())\nprint(await past_work(id='t', show='calls'))"
+    code = (
+        "print([each['id'] for each in await past_work()], await past_work(id='t', show='calls'))"
+    )
     told = await result_of(vagus, model, code, id="look")
 
-    assert re.findall(r"\[task (\w+)", told) == ["t"]
+    assert told.startswith("['t'] ")
     assert all(f"-> did {what}" in told for what in ("own", "a", "b"))
 
 

@@ -1,5 +1,7 @@
 """A task that waits for its workers: which of them run, and what they must be told."""
 
+import math
+
 from vagus.core.base import Value, digest
 from vagus.core.loop import Loop
 from vagus.core.scope import Scope
@@ -8,6 +10,7 @@ from vagus.core.task import Planning, Starting, TaskState
 from vagus.core.waits import ForApproval, ForBudget, ForWorkers, Steer, Wait
 
 DELEGATE = "delegate"
+AT_ONCE, MOST_AT_ONCE = 8, 32
 
 
 class Renewal(Value):
@@ -22,6 +25,12 @@ class Renewal(Value):
 def worker_id(call: str, place: int) -> str:
     """A run that starts from an earlier state then makes no second one."""
     return digest(call, place)[:12]
+
+
+def side_by_side(scope: Scope, wanted: int) -> int:
+    """The workers of workers divide the most among them, or depth would multiply it."""
+    beside = math.prod(share.parts - 1 for share in scope.shares)
+    return min(wanted, max(MOST_AT_ONCE // beside, 1))
 
 
 def delegation(task: TaskState) -> str | None:

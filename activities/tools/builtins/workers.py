@@ -12,10 +12,8 @@ from vagus.core.orders import Text
 from vagus.core.permission import SCRIPTS
 from vagus.core.scope import Scope, Share
 from vagus.core.waits import ForTask, ForWorkers
-from vagus.core.workers import worded
+from vagus.core.workers import AT_ONCE, MOST_AT_ONCE, side_by_side, worded
 from vagus.errors import VagusError
-
-AT_ONCE, MOST_AT_ONCE = 8, 32
 
 
 @built_in(effect="read", resumable=True, confines=True, group=SCRIPTS, offered=for_strong_model)
@@ -40,10 +38,11 @@ async def delegate(
     # If some have started, it has been past the limits, and they may count against it by now.
     if not found:
         _keep_to_limits(scope, limits, len(goals), allowed)
+    at_once = side_by_side(scope, min(at_once, len(goals)))
     share = Share(
         call=context.id,
         # Those that run together cannot spend it all, so their parent can still go on.
-        parts=min(len(goals), at_once) + 1,
+        parts=at_once + 1,
         workers=max(allowed // len(goals) - 1, 0),
     )
     context.wait = worded(ForWorkers(text="", count=len(goals), at_once=at_once, share=share))

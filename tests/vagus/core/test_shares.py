@@ -7,6 +7,7 @@ from vagus.core.limits import Limits
 from vagus.core.orders import Retry
 from vagus.core.scope import Scope, Share
 from vagus.core.waits import ForBudget
+from vagus.core.workers import side_by_side
 
 
 def worker(*ids, **more):
@@ -40,3 +41,9 @@ def test_the_orders_limit_comes_first_since_it_loses_no_goal():
 
 def test_no_workers_id_takes_the_place_of_another_account():
     assert len(set(accounts(worker("day", "task"), "d").values())) == 4
+
+
+def test_depth_does_not_multiply_how_many_run_at_once():
+    scopes = (Scope(id="t", family="t"), worker("a"), worker("a", "b"), worker("a", "b", "c"))
+
+    assert [side_by_side(scope, 32) for scope in scopes] == [32, 8, 2, 1]
