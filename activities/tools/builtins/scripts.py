@@ -48,7 +48,9 @@ def with_shapes(manual: ToolSpec, offered: Mapping[str, ToolSpec]) -> ToolSpec:
         listed += entry if len(listed + entry) <= SHAPES_CHARACTERS else ""
     if not listed:
         return manual
-    return manual.but(description=f"{manual.description}\nResults that are data:{listed[:-1]}")
+    return manual.but(
+        description=f"{manual.description}\nResults that are data (pass a file on whole):{listed[:-1]}"
+    )
 
 
 @built_in(effect="read", resumable=True, confines=True, group=SCRIPTS, offered=never)

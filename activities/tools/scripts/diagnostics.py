@@ -26,7 +26,7 @@ _MISUSES = (
     "invalid-await",
 )
 _RUNS_ANYWAY = re.compile("`(return|await)`.* outside|asynchronous comprehension outside")
-_ONLY_THE_MODELS = ("step_done", "step_failed", "ask_for_help")
+_ONLY_THE_MODELS = ("step_done", "step_failed", "ask_for_help", "undo")
 
 
 class Diagnostics:
