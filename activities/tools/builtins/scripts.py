@@ -48,9 +48,8 @@ def with_shapes(manual: ToolSpec, offered: Mapping[str, ToolSpec]) -> ToolSpec:
         listed += entry if len(listed + entry) <= SHAPES_CHARACTERS else ""
     if not listed:
         return manual
-    return manual.but(
-        description=f"{manual.description}\nResults that are data (pass a file on whole):{listed[:-1]}"
-    )
+    line = f"Results that are data (pass a file on whole):{listed[:-1]}"
+    return manual.but(description=f"{manual.description}\n{line}")
 
 
 @built_in(effect="read", resumable=True, confines=True, group=SCRIPTS, offered=never)
