@@ -75,6 +75,7 @@ async def test_workers_are_counted_and_crowd_no_order_out(vagus, lab, model, mon
         ("run_script", {"code": CODE}, "run_script: 5 lines that call lab__act"),
         ("run_script", {"code": 7}, "run_script(code=7)"),
         ("delegate", {"goals": ["Do\nit", "b"]}, "delegate: 2 goals, the first: Do it"),
+        ("save_routine", {"code": CODE, "name": "n"}, "save_routine(name='n')"),
         ("delegate", {"goals": []}, "delegate(goals=[])"),
     ],
 )

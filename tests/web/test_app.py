@@ -709,9 +709,12 @@ def test_axe_finds_no_serious_fault_and_nothing_overflows(
         "POST", "schedules", text="Water the plants", cron="0 9 1 1 *", allow=["web"], budget=1
     )
     site.api("POST", "instructions", text=f"Keep to {'long' * 30} lines.")
+    code = f"await delegate(['{'long' * 30}'] * 2)\nawait desktop__shell(command='ls')"
+    site.api("POST", "orders", id=f"big-{width}", text="Share", stack="big", steps=[script(code)])
+    site.api("PUT", "routines/share", description="Shares", code=code)
     say(page, "Show me")
     expect(page.locator(".hljs-comment")).to_be_visible()
-    expect(page.get_by_role("button", name="Allow")).to_be_visible()
+    expect(page.get_by_role("button", name="Allow")).to_have_count(2)
     chat = page.url
     page.evaluate("language => localStorage.language = JSON.stringify(language)", language)
     page.set_viewport_size({"width": width, "height": 850})
@@ -724,6 +727,8 @@ def test_axe_finds_no_serious_fault_and_nothing_overflows(
         ("/tasks", ".task-card", None),
         (f"/tasks/axe-{width}", ".steps", ".step .button"),
         (f"/tasks/axe-{width}", ".receipt", ".receipt .button:last-child"),
+        (f"/tasks/big-{width}", ".script-calls", None),
+        ("/later/routines", ".fold", None),
         ("/approvals", ".approval", None),
         ("/later/schedules", ".triggers", ".page-head .primary"),
         ("/later/events", ".section", ".page-head .primary"),

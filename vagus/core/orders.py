@@ -59,6 +59,8 @@ def describe_call(tool: str, arguments: JsonObject) -> str:
         case "delegate", {"goals": [str(first), *others]}:
             more = f"{len(others) + 1:,} goals, the first: " if others else ""
             return one_line(f"{tool}: {more}{first}", 160)
+        case "save_routine", {"code": str(), **rest}:
+            arguments = rest
     shown = ", ".join(f"{name}={value!r}" for name, value in arguments.items())
     return one_line(f"{tool}({shown})", 160)
 
