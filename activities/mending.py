@@ -6,6 +6,7 @@ The other runs go on for free, as the trouble may pass."""
 from dataclasses import dataclass
 from datetime import timedelta
 
+from vagus.core.base import one_line
 from vagus.core.task import Outcome
 from vagus.store.store import Store
 from vagus.store.tables import now
@@ -50,6 +51,24 @@ class Mending:
         else:
             await triggers.end_run(id, "broke", self.run)
         return False
+
+    async def warning(self, missed: str | None) -> str:
+        """For a script that catches its errors, and so could stay silent for ever. `missed` is a
+        call that failed in this run, if the run has nothing to report."""
+        triggers, id = self.store.triggers, self.trigger.id
+        if missed is None:
+            await triggers.forget_run(id, "missed")
+            await triggers.forget_run(id, "warned")
+        elif (first := await self._latest("missed")) is None:
+            await triggers.end_run(id, "missed", self.run)
+        elif now() - first.updated > RESPITE and not await self._latest("warned"):
+            await triggers.end_run(id, "warned", self.run)
+            return (
+                f"The {self.trigger.kind} {id} “{one_line(self.trigger.wish.text, 80)}” may not be "
+                "working. For a day its script has reported nothing, and a call has failed in "
+                f"every run. It goes on. The latest: {missed}"
+            )
+        return ""
 
     async def _is_recent(self, ending: Ending) -> bool:
         run = await self._latest(ending)

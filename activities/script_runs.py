@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from activities.mending import Mending
+from vagus.core.base import one_line
 from vagus.core.model_tools import StepDone
 from vagus.core.task import Outcome, TaskView
 from vagus.core.transcript import MadeCall, calls_in, is_quiet, step_results
@@ -34,8 +35,13 @@ class ScriptRun:
         end, printed = self.end, self._printed()
         if end.status == "done":
             reports = {made.step: made for made in self.calls if made.call.tool == StepDone.tool}
-            told = step_results(each for each in reports.values() if not is_quiet([each]))
-            if texts := [text for _, text in sorted((printed | told).items())]:
+            told = step_results(filter(self._is_told, reports.values()))
+            texts = [text for _, text in sorted((printed | told).items())]
+            if self.trigger:
+                mending = Mending(self.store, self.trigger, self.view.scope.id)
+                warning = await mending.warning(None if texts else await self._missed())
+                texts += [warning] if warning else []
+            if texts:
                 return end.but(text="\n".join(texts), quiet=False)
             return end.but(text=end.text if reports else "Nothing to report.", quiet=True)
         if self.trigger and end.status == "failed" and not self.was_helped:
@@ -44,6 +50,24 @@ class ScriptRun:
             return end
         text = "\n".join([end.text, "Before that, it had printed:", *printed.values()])
         return end.but(text=text, quiet=False)
+
+    def _is_told(self, report: MadeCall) -> bool:
+        """A schedule tries again, but an event that the model has passed over does not return."""
+        is_mended = any(
+            made.step == report.step and made.call.tool == RUN_ROUTINE and made.is_done
+            for made in self.calls
+        )
+        is_lost = self.trigger and self.trigger.pattern and self.trigger.wish.routine
+        return not is_quiet([report]) or bool(is_lost and not is_mended)
+
+    async def _missed(self) -> str | None:
+        """A call that failed in a script that ended well."""
+        for made in self.calls:
+            if made.is_done and made.answer and made.answer.script:
+                for call in calls_in(await self.store.transcripts.of_script(made.answer.script)):
+                    if call.answer and not call.is_done:
+                        return one_line(f"{call.call.tool}: {call.answer.text}", 300)
+        return None
 
     def _printed(self) -> dict[int, str]:
         """By step. The scripts by which a model looked into a failure are left out."""

@@ -4,9 +4,13 @@ from activities.lifecycle import _to_read
 from vagus.cli.routine_arguments import read_arguments
 from vagus.core.addresses import OwnersWords
 from vagus.core.base import parse
+from vagus.core.events import Event
 from vagus.core.views import ApprovalInfo
 from vagus.errors import VagusError
-from vagus.routines.definition import NewRoutine, bound, without_samples, words_of
+from vagus.routines.definition import NewRoutine, bound, words_of
+from vagus.routines.variables import Variables
+from vagus.store.tables import now
+from vagus.triggers.types import fold
 
 WATCH = {"name": "Price watch", "description": "Watch", "code": "1"}
 
@@ -14,16 +18,51 @@ WATCH = {"name": "Price watch", "description": "Watch", "code": "1"}
 @pytest.mark.parametrize(
     ("code", "kept"),
     [
-        ('# the url\nurl = "http://a/url"  # sample\nprint(url)', "# the url\n\nprint(url)"),
-        ('url: list = [\n"a",\n]\nstate = {}\nurl', "\n\n\n\nurl"),
+        (
+            '"""The url"""\nurl = "a"; n = 1  # sample',
+            '"""The url"""\nurl = (url); n = 1  # sample',
+        ),
+        ('url: list = [\n"é",\n]\nstate = {}', "url: list = (url\n\n)\nstate = state or ({})"),
+        ("f(url=1).url\nurl = 5 * 60", "f(url=1).url\nurl = (url)"),
+        ("def f():\n    url\nurl = 1\nf()", "def f():\n    url\nurl = (url)\nf()"),
+        ("```python\nurl = 1\n```", "```python\nurl = (url)\n```"),
+        ("def g():\n    f()\ndef f():\n    state\ng()\nstate = {}", None),
+        ('if __name__ == "__main__":\n  url = 1', 'if __name__ == "__main__":\n  url = (url)'),
+        ('text = """\nurl = "a"\n"""', None),
         ('url = "https://" + url', None),
         ("print(state)\nstate = {}", None),
         ("if 1:\n    state = {}", None),
-        ("url_2 = url", None),
+        ('state = "on"', None),
     ],
 )
 def test_only_a_sample_value_gives_way_to_the_one_that_a_run_is_given(code, kept):
-    assert without_samples(code, ["url", "state"]) == (kept or code)
+    assert Variables(code).without_samples(["url", "state"]) == (kept or code)
+
+
+@pytest.mark.parametrize(
+    ("code", "reads"),
+    [
+        ('print(f"{event["who"]}")', True),
+        ("event = {}\ndef f(event):\n    pass\nf(event)", True),
+        ("def f():\n    global event\n    event = event['x']", True),
+        ('for event in event["all"]:\n    pass', True),
+        ('# on an event\nprint("event", x.event, event=1)', False),
+        ("for at, event in await calendar():\n    print(event)", False),
+        ("[event for event in xs], lambda event=1: event", False),
+        ("def f():\n    event = g()\n    return event", False),
+        ("event = await wait_for_event()\nprint(event)", False),
+    ],
+)
+def test_the_word_event_is_not_the_variable(code, reads):
+    assert Variables(code).reads("event") == reads
+
+
+def test_events_that_are_handed_back_are_not_taken_for_repeats_of_a_later_one():
+    events = [
+        Event(source="s", name="n", id=str(at), data={"is": data}, time=now(), received=now())
+        for at, data in enumerate(["open", "shut", "open"])
+    ]
+    assert fold(events, events[-1], 60) == events
 
 
 @pytest.mark.parametrize(

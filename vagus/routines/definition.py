@@ -1,11 +1,8 @@
 """What a kept script is, and how it is given its variables."""
 
-import ast
 import json
 import keyword
 import re
-from collections.abc import Collection
-from contextlib import suppress
 from typing import Annotated
 
 from pydantic import AfterValidator, Field, JsonValue
@@ -20,7 +17,6 @@ RUN_ROUTINE, RUN_SCRIPT = "run_routine", "run_script"
 STATE, EVENT = "state", "event"
 MAX_CHARACTERS = 100_000
 """Of its code, of its arguments and of its state, each."""
-SAMPLE_LINES = 200
 
 _KINDS: tuple[tuple[type | tuple[type, ...], str], ...] = (
     (bool, "true or false"),
@@ -59,7 +55,7 @@ def _are_variables(parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
 def _has_code(code: str) -> str:
     if not code.strip() or "\0" in code:
         raise ValueError("is empty, or is not text")
-    return code.replace("\r\n", "\n")
+    return re.sub(r"\r\n?", "\n", code.removeprefix("\ufeff"))
 
 
 RoutineName = Annotated[str, AfterValidator(_is_name)]
@@ -137,37 +133,6 @@ def bound(routine: Routine, arguments: JsonObject) -> JsonObject:
 
 def _kind(value: JsonValue) -> str | None:
     return next((words for kind, words in _KINDS if isinstance(value, kind)), None)
-
-
-def mentions(code: str, name: str) -> bool:
-    return bool(re.search(rf"\b{re.escape(name)}\b", code))
-
-
-def without_samples(code: str, variables: Collection[str]) -> str:
-    """A script that was tried by itself sets its variables first, which would hide the values that
-    it is now given. Those lines are blanked, so that the others keep their numbers."""
-    lines = code.split("\n")
-    for name in variables:
-        uses = (at for at, line in enumerate(lines) if mentions(line.partition("#")[0], name))
-        if (first := next(uses, None)) is None or not lines[first].startswith(name):
-            continue
-        for end in range(first + 1, min(first + SAMPLE_LINES, len(lines)) + 1):
-            if _sets_to_a_literal("\n".join(lines[first:end]), name):
-                lines[first:end] = [""] * (end - first)
-                break
-    return "\n".join(lines)
-
-
-def _sets_to_a_literal(source: str, name: str) -> bool:
-    with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        match ast.parse(source).body:
-            case [
-                ast.Assign(targets=[ast.Name(id=target)], value=ast.expr() as value)
-                | ast.AnnAssign(target=ast.Name(id=target), value=ast.expr() as value)
-            ]:
-                ast.literal_eval(value)
-                return target == name
-    return False
 
 
 def words_of(code: str, *arguments: JsonObject) -> str:

@@ -1,12 +1,14 @@
 """Finding, replacing and forgetting routines, so that no trigger is left with one that is unfit."""
 
+import re
 from collections.abc import Collection
 
-from pydantic_monty import AsyncMonty, MontySyntaxError
+from pydantic_monty import AsyncMonty, MontyRuntimeError, MontySyntaxError
 
 from vagus.core.base import one_line
 from vagus.errors import ConflictError, NotFoundError, VagusError
 from vagus.routines.definition import bound, spelt, spelt_out, words_of
+from vagus.routines.variables import Variables
 from vagus.store.store import Store
 from vagus.tasks.learning import Routine
 from vagus.triggers.types import Trigger
@@ -37,6 +39,11 @@ async def check_replacing(store: Store, routine: Routine, but_for: Collection[st
     """`but_for` are the triggers that change along with it."""
     if (earlier := await store.routines.get(routine.id)) and not earlier.code:
         raise ConflictError(f"A learnt routine has the id {routine.id}. Choose another name.")
+    if ignored := next(filter(Variables(routine.code).overwrites, routine.parameters), None):
+        raise VagusError(
+            f"Its code sets {ignored} before it reads it, so that argument would never count. "
+            "Take that line out, or leave only a plain sample value in it."
+        )
     for trigger in await triggers_of(store, routine.id):
         try:
             if trigger.id not in but_for:
@@ -61,10 +68,14 @@ async def check_forgetting(store: Store, name: str, but_for: Collection[str] = (
 
 async def check_syntax(code: str) -> None:
     """For code that comes from outside a task, where no tools are at hand to check it against."""
+    code = re.sub(r"(?m)^from __future__ import", "from future import", code)
     async with AsyncMonty(min_processes=0) as pool, pool.checkout() as session:
         try:
             # It stops at this call, which is never answered.
             await session.feed_start(f"halt()\n{code}")
+        except MontyRuntimeError:
+            # Python that Monty lacks, such as `del`. A run supplies it, or says what to write.
+            return
         except MontySyntaxError as error:
             where = "".join(f"line {frame.line - 1}: " for frame in error.traceback()[-1:])
             raise VagusError(f"The routine is not saved: {where}{error.display('msg')}") from None

@@ -5,7 +5,8 @@ from vagus.core.events import Event
 from vagus.core.orders import MAX_ORDER_BYTES, MAX_STEPS, LiteralCall
 from vagus.core.scope import Scope
 from vagus.core.task import TaskView
-from vagus.routines.definition import EVENT, RUN_ROUTINE, RUN_SCRIPT, mentions, spelt
+from vagus.routines.definition import EVENT, RUN_ROUTINE, RUN_SCRIPT, spelt
+from vagus.routines.variables import Variables
 from vagus.store.store import Store
 from vagus.triggers.types import Wish
 
@@ -20,7 +21,7 @@ def events_in_a_run(wish: Wish) -> int:
 
 async def reads_events(store: Store, wish: Wish) -> bool:
     codes = [await _code_of(store, call) for call in wish.calls] if wish.is_scripted else []
-    return any(mentions(code, EVENT) for code in codes)
+    return any(Variables(code).reads(EVENT) for code in codes)
 
 
 async def _code_of(store: Store, call: LiteralCall) -> str:
@@ -42,9 +43,10 @@ async def event_at_hand(store: Store, scope: Scope) -> JsonObject | None:
 async def hand_back_events(store: Store, run: TaskView) -> None:
     """Those that a failed run did not come to go to the next."""
     stored = await store.tasks.get(run.scope.id)
-    if stored and run.scope.trigger and (events := await _events_of(store, run)):
-        later = list(events)[_reached(run, len(stored.steps), len(events)) + 1 :]
-        await store.triggers.release(run.scope.trigger, later)
+    if not (stored and run.scope.trigger and (events := await _events_of(store, run))):
+        return
+    if later := list(events)[_reached(run, len(stored.steps), len(events)) + 1 :]:
+        await store.triggers.release(run.scope.trigger, run.scope.id, later)
 
 
 async def _events_of(store: Store, run: TaskView) -> dict[int, Event]:

@@ -140,10 +140,13 @@ class Triggers:
             update(triggers).where(triggers.c.id == trigger).values(_progress(progress)),
         )
 
-    async def release(self, trigger: str, serials: list[int]) -> None:
-        """These events wait for a run again."""
+    async def release(self, trigger: str, task: str, serials: list[int]) -> None:
+        """These events wait for a run again. The task gives up its others too, or a repeat would
+        miscount them and release some that it has dealt with."""
         claimed = update(hits).where(hits.c.rule == trigger, hits.c.event.in_(serials))
-        await self._db.write(claimed.values(task=None))
+        await self._db.write(
+            claimed.values(task=None), delete(hits).filter_by(rule=trigger, task=task)
+        )
 
     async def pause(self, trigger: str) -> None:
         await self._change(trigger, paused=True)

@@ -24,8 +24,9 @@ from vagus.triggers.spans import spell_span
 from vagus.triggers.timing import Timing
 
 TriggerKind = Literal["schedule", "rule"]
-Ending = Literal["reported", "quiet", "failed", "helped", "broke"]
-"""Of a script's runs, one was `helped` by a model, and one `broke` if none has worked since."""
+Ending = Literal["reported", "quiet", "failed", "helped", "broke", "missed", "warned"]
+"""Of a script's runs, one was `helped` by a model, and one `broke` if none has worked since. One
+`missed` if it and all since have kept quiet about a failed call, and one then `warned` of that."""
 Phrase = Annotated[str, Field(max_length=200)]
 TriggerId = Annotated[
     Annotated[Name, StringConstraints(max_length=64, to_lower=True)] | None,
@@ -259,9 +260,11 @@ def order_when_due(trigger: Trigger, due: datetime, now: datetime) -> Order:
 def fold(events: Sequence[Event], last: Event | None, quiet: float) -> list[Event]:
     """Without those that only say again what the one before them said."""
     kept: list[Event] = []
+    if last in events:
+        # A failed run has handed them back, so it is not the one before them.
+        last = None
     for event in events:
-        # One that a failed run has handed back may itself be the last.
-        if not (last and event != last and event.repeats(last, quiet)):
+        if not (last and event.repeats(last, quiet)):
             kept.append(last := event)
     return kept
 

@@ -66,5 +66,7 @@ class BrainContext(CallContext):
     """Set it to run a script, whose output is then the call's result."""
     dictated: bool = False
     """A person wrote the call."""
+    approved_as: str | None = None
+    """The `like` of the question about this call, if the owner has said yes to one."""
     workers: tuple[Scope, ...] = ()
     """Set it to those of the workers whose results these are: what weighs on them is passed on."""

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from activities.tools.builtins.context import BrainContext
 from activities.tools.builtins.offer import Situation, built_in
-from activities.tools.builtins.triggers import confirmation, inherited
+from activities.tools.builtins.triggers import confirmation, inherited, unasked
 from activities.tools.scripts.beginning import checked
 from activities.tools.scripts.routines import begin_routine
 from vagus.core import masks
@@ -15,16 +15,9 @@ from vagus.core.permission import INSTRUCTIONS, SCRIPTS
 from vagus.core.tools import ToolSpec
 from vagus.errors import VagusError
 from vagus.routines import keeping
-from vagus.routines.definition import (
-    EVENT,
-    STATE,
-    NewRoutine,
-    bound,
-    signature,
-    spelt_out,
-    without_samples,
-)
+from vagus.routines.definition import EVENT, STATE, NewRoutine, bound, signature, spelt_out
 from vagus.routines.drafting import filled_in
+from vagus.routines.variables import Variables
 from vagus.sdk.context import NeedsApproval
 from vagus.tasks.learning import Routine
 from vagus.triggers.types import NewRule, NewSchedule, Trigger, describe
@@ -107,9 +100,9 @@ async def _draft(context: BrainContext, when: JsonObject, **given: Any) -> Chang
     if masks.refusal(new.model_dump()):
         raise VagusError("It holds the mask of a secret. Have it read the secret with a tool.")
     variables: JsonObject = new.parameters | {STATE: {}, EVENT: {}}
-    tools = dict(
-        (await checked(context, without_samples(new.code, new.parameters), variables)).values()
-    )
+    script = Variables(new.code)
+    named = await checked(context, script.without_samples(new.parameters), variables)
+    tools = dict(tool for function, tool in named.items() if script.reads(function))
     before = await store.routines.get(new.name)
     allow = _allowed(tools, new.allow, before.allow if before and given["allow"] is None else ())
     routine = new.but(allow=allow).kept(scope.agent)
@@ -223,20 +216,30 @@ async def _once_read(
         parameters=parameters,
         allow=allow,
     )
+    return await _question(context, change, when)
+
+
+async def _question(context: BrainContext, change: Change, when: JsonObject) -> NeedsApproval:
     routine, trigger = change.after, change.trigger_after
     assert routine
-    parts = ["Outside text was read before this was written, so check it."] * context.tainted
-    parts.append(f"It {'replaces' if change.before else 'keeps'} the routine {routine.id}.")
-    if routine.allow:
-        parts.append(f"In every run it may use {', '.join(routine.allow)} unasked.")
-    if trigger and not change.trigger_before:
-        parts.append(f"It will run with no model: {describe(trigger)}.")
-    others = {e.id: e for e in await keeping.triggers_of(context.services.store, routine.id)}
+    found = await keeping.triggers_of(context.services.store, routine.id)
+    users = {each.id: each for each in found}
+    parts = [f"This {'replaces' if change.before else 'saves'} the routine {routine.id}."]
+    if context.tainted:
+        parts.append("Outside text was read before this was written, so check it.")
     if trigger and change.trigger_before:
-        others = {trigger.id: trigger} | {id: e for id, e in others.items() if id != trigger.id}
-    parts += map(_runs_by, others.values())
-    # The answer "always" must cover no other code.
-    exactly = digest(routine.model_dump(mode="json"), when)
+        users[trigger.id] = trigger
+    elif trigger:
+        parts.append(f"It will run with no model, by a new {trigger.kind}: {describe(trigger)}.")
+        if trigger.wish.folder:
+            parts.append(f"Its runs may change {trigger.wish.folder} unasked.")
+    parts += map(_runs_by, users.values())
+    if routine.allow:
+        parts.append(unasked(routine.allow))
+    # An answer must cover no other code, and no other use of it.
+    uses = [(id, each.wish.arguments, str(each.pattern)) for id, each in sorted(users.items())]
+    replaced = change.before and change.before.code
+    exactly = digest(routine.model_dump(mode="json"), when, uses, replaced)
     return NeedsApproval(" ".join(parts), like=f"exactly this routine {routine.id} ({exactly})")
 
 
@@ -282,6 +285,11 @@ async def save_routine(
         parameters=parameters,
         allow=allow,
     )
+    if context.approved_as not in (None, (await _question(context, change, when)).like):
+        raise VagusError(
+            "Nothing is saved: the routine, or what runs it, has changed since the owner was "
+            "asked. Read it again with list_routines."
+        )
     await _apply(context, change)
     done = "replaced" if change.before else "saved"
     lines = [f"The routine {change.name} is {done}."]

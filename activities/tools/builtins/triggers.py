@@ -88,7 +88,7 @@ def confirmation(trigger: Trigger, context: BrainContext, done: Literal["set", "
     state = "" if info.status == "active" else f" It is {info.status}."
     is_here = trigger.maker.conversation == context.scope.conversation
     pinned = "here" if is_here else f"on {info.body or 'the web app and the terminal'}"
-    where = "wherever they last spoke" if trigger.follows_owner else pinned
+    where = "where the owner last spoke" if trigger.follows_owner else pinned
     return (
         f"{trigger.kind.capitalize()} {trigger.id} is {done}: {info}.{info.runs}{state} "
         f"Its results will be reported {where}."
@@ -117,7 +117,15 @@ async def _check_routine(routine: str, context: BrainContext) -> NeedsApproval |
     """What the owner allowed a routine was for the arguments and the times that they saw."""
     if not (leave := await _leave_of(routine, context)):
         return None
-    return NeedsApproval(f"In every run the routine may use {', '.join(leave)} unasked.")
+    # As for a secret, leave to use this tool is not enough: it would lend the routine's.
+    return NeedsApproval(unasked(leave), secret=True)
+
+
+def unasked(tools: tuple[str, ...]) -> str:
+    return (
+        f"In every run the routine may use {', '.join(tools)} unasked, "
+        "even with what it takes from a page or an event."
+    )
 
 
 @built_in(

@@ -12,16 +12,8 @@ from vagus.core.base import JsonObject, digest, one_line
 from vagus.core.scope import Scope
 from vagus.core.transcript import RoutineRun, ScriptBegun
 from vagus.errors import VagusError
-from vagus.routines.definition import (
-    EVENT,
-    MAX_CHARACTERS,
-    STATE,
-    bound,
-    mentions,
-    spelt_out,
-    without_samples,
-    words_of,
-)
+from vagus.routines.definition import EVENT, MAX_CHARACTERS, STATE, bound, spelt_out, words_of
+from vagus.routines.variables import Variables
 from vagus.store.store import Store
 from vagus.tasks.learning import Routine
 from vagus.tasks.routine_store import State
@@ -32,12 +24,20 @@ VARIABLES_SHOWN = 3_000
 
 async def event_for(context: BrainContext, code: str) -> JsonObject:
     """The variable `event`, in a rule's run."""
-    if not mentions(code, EVENT):
+    if not (context.scope.trigger and Variables(code).reads(EVENT)):
         return {}
     if (data := await event_at_hand(context.services.store, context.scope)) is None:
         return {}
     masked = masked_json(json.dumps(data), context.services.live.redact.mask_keys)
     return {EVENT: json.loads(masked)}
+
+
+async def begin_with_event(context: BrainContext, code: str) -> None:
+    """For a script that is no routine."""
+    event = await event_for(context, code)
+    await begin_script(context, Variables(code).without_samples(event) if event else code, event)
+    if context.script and any(event.values()) and not context.scope.tainted_by:
+        context.script = context.script.but(outside=True)
 
 
 async def begin_routine(context: BrainContext, routine: Routine, given: JsonObject) -> None:
@@ -66,12 +66,15 @@ async def begin_routine(context: BrainContext, routine: Routine, given: JsonObje
     state = await store.routines.state(run)
     event = await event_for(context, routine.code)
     variables: JsonObject = {EVENT: {}} | values | event | {STATE: state.data}
-    # With no event or no state to give it, the script's own value for that name stands.
-    code = without_samples(routine.code, [*values, *event, *([STATE] if state.data else [])])
+    script = Variables(routine.code)
+    if own and own.pattern and script.reads(EVENT) and EVENT not in values | event:
+        raise VagusError("The event that set this run off is no longer kept.")
+    # With no event to give it, the script's own value for that name stands.
+    code = script.without_samples({*values, *event, STATE})
     try:
         await begin_script(context, code, variables)
     except VagusError as error:
-        raise VagusError(f"{error}\n{how_to_mend(routine.id, code, values)}") from None
+        raise VagusError(f"{error}\n{how_to_mend(routine.id, routine.code, values)}") from None
     if context.script:
         context.script = context.script.but(
             routine=run,
@@ -82,7 +85,8 @@ async def begin_routine(context: BrainContext, routine: Routine, given: JsonObje
 
 
 def how_to_mend(name: str, code: str, variables: JsonObject) -> str:
-    shown = {name: value for name, value in variables.items() if mentions(code, name)}
+    script = Variables(code)
+    shown = {name: value for name, value in variables.items() if script.reads(name)}
     return (
         f"It is the routine {name}, which save_routine can mend. "
         f"It was given: {one_line(spelt_out(shown), VARIABLES_SHOWN) or 'nothing'}\n"
@@ -94,6 +98,10 @@ async def keep_state(store: Store, scope: Scope, begun: ScriptBegun, value: obje
     """Raises ValueError if the next run would not get the same value back. A repeat keeps the same
     again, since a script starts from the state that its first row holds."""
     assert begun.routine
+    script = Variables(begun.text)
+    if not script.reads(STATE) or (script.sets_first(STATE) and not isinstance(value, dict)):
+        # It has its own use for the name, as in state = lamp["state"].
+        return
     data = Export(MAX_CHARACTERS).of(value, depth=2)
     if not isinstance(data, dict):
         raise ValueError("must be a dict")
@@ -109,7 +117,8 @@ async def keep_state(store: Store, scope: Scope, begun: ScriptBegun, value: obje
         outside=is_foreign and scope.tainted_by is not None,
         private=bool(data) and scope.has_private,
     )
-    if data or begun.arguments[STATE]:
+    # If it was removed during the run, the next routine of that name must not find this.
+    if (data or begun.arguments[STATE]) and await store.routines.saved_at(begun.routine.name):
         await store.routines.keep_state(begun.routine, state)
 
 
