@@ -89,6 +89,42 @@ async def test_a_last_value_that_says_nothing_or_too_much_is_not_shown():
     assert "is not shown" in (await Run("['a' * 1_000] * 2_000").to_the_end()).output
 
 
+async def test_calls_that_a_script_leaves_behind_are_told_of():
+    code = """
+    import asyncio
+    try:
+        await asyncio.gather(pc__read("z"), *map(lamp__dim, range(40)))
+    except RuntimeError:
+        pass
+    """
+
+    assert (await Run(code).to_the_end()).output == "[It ended before 9 of its calls were made.]"
+
+
+async def test_a_script_takes_the_turns_that_earlier_versions_stored():
+    """If this fails, a script that waits through the upgrade cannot be replayed."""
+    code = """
+    import asyncio, random
+    limit = asyncio.Semaphore(2)
+    async def job(n):
+        async with limit:
+            await asyncio.sleep(n % 2 * 5)
+            await pc__read("z" if n == 2 else "a.md")
+        await lamp__dim(n)
+    await asyncio.gather(*map(job, range(4)), return_exceptions=True)
+    await lamp__dim([random.randrange(1_000), *set("abcd")])
+    await asyncio.gather(*map(lamp__dim, range(33)))
+    await asyncio.gather(*[lamp__dim("x" * 80_000) for _ in range(4)])
+    """
+
+    turns = [calls for _, calls, _ in (await Run(code).to_the_end()).turns]
+
+    given = [[value for call in calls for value in call.arguments.values()] for calls in turns]
+    assert given[:5] == [["a.md"], [0, "z"], ["2030-05-06T07:08:05+00:00"], ["a.md"], [1]]
+    assert given[5:8] == [["a.md"], [3], [[828, "a", "b", "c", "d"]]]
+    assert [len(calls) for calls in turns[8:]] == [32, 1, 3, 1, 0]
+
+
 COMPUTING = """
 import asyncio
 from activities.tools.scripts.process import monty

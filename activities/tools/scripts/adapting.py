@@ -3,92 +3,14 @@ numbers. What cannot be supplied like this, the check refuses."""
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node
 
+from activities.tools.scripts.prelude import MEMBERS
 from activities.tools.scripts.syntax import Syntax, field, imported, parts_of, text_of
 
-# The host's functions.
-CALL, PAUSE, WAKE = "_call_tool", "_pause", "_wake"
-
-_PRELUDE = f"""
-import asyncio as _asyncio, datetime as _datetime, itertools as _itertools, json as _json
-
-_UTC = _datetime.timezone.utc
-_tickets = _itertools.count()
-IOError = ConnectionError = OSError
-UnicodeError = ValueError
-
-def _without_cycles(value):
-    # The host would get "[...]" in the place of one.
-    try:
-        _json.dumps(value, default=lambda _: 0, skipkeys=True)
-    except ValueError as error:
-        if "Circular" in str(error):
-            raise ValueError("What was given to the tool holds itself.")
-    return value
-
-def _exit(code=None):
-    raise SystemExit(str(code or ""))
-
-exit = quit = _exit
-
-async def _caught(awaitable):
-    try:
-        return await awaitable
-    except Exception as error:
-        return error
-
-def _gather(*awaitables, return_exceptions=False):
-    return _asyncio.gather(*([_caught(each) for each in awaitables] if return_exceptions else awaitables))
-
-class _Semaphore:
-    def __init__(self, value=1):
-        self._value, self._waiting = value, []
-
-    def locked(self):
-        return self._value < 1
-
-    async def acquire(self):
-        if self._value > 0:
-            self._value -= 1
-        else:
-            self._waiting.append(next(_tickets))
-            await {PAUSE}(self._waiting[-1])
-        return True
-
-    def release(self):
-        if self._waiting:
-            {WAKE}(self._waiting.pop(0))
-        else:
-            self._value += 1
-
-    def __enter__(self):
-        pass
-
-    def __exit__(self, *error):
-        self.release()
-
-async def _acquired(semaphore):
-    await semaphore.acquire()
-    return semaphore
-"""  # noqa: E501
-
-_MEMBERS = {
-    ("asyncio", "gather"): "_gather",
-    ("asyncio", "Semaphore"): "_Semaphore",
-    ("asyncio", "BoundedSemaphore"): "_Semaphore",
-    ("asyncio", "Lock"): "_Semaphore",
-    ("asyncio", "TimeoutError"): "TimeoutError",
-    ("datetime", "UTC"): "_UTC",
-    ("sys", "exit"): "_exit",
-}
-SUPPLIED = (
-    *("_UTC", "_gather", "_Semaphore", "_acquired", "_exit"),
-    *("exit", "quit", "IOError", "ConnectionError", "UnicodeError"),
-)
 _FENCED = re.compile(r"(\s*)```[\w-]*[ \t]*(\n.*\n)[ \t]*```\s*", re.DOTALL)
 
 
@@ -96,15 +18,6 @@ class _Edit(NamedTuple):
     start: int
     end: int
     text: str
-
-
-def prelude(functions: Iterable[str]) -> str:
-    # As coroutines the tools start only once they are awaited, as in Python.
-    return _PRELUDE + "\n".join(
-        f"async def {name}(*args, **kwargs):\n"
-        f"    return await {CALL}({name!r}, *_without_cycles((args, kwargs)))"
-        for name in functions
-    )
 
 
 def lines_of(code: str) -> list[str]:
@@ -127,8 +40,8 @@ def adapted(code: str) -> str:
 
 def _edits(syntax: Syntax) -> Iterator[_Edit]:
     for node, module, name in syntax.module_members:
-        if (module, name) in _MEMBERS:
-            yield _replace(node, _MEMBERS[module, name])
+        if (module, name) in MEMBERS:
+            yield _replace(node, MEMBERS[module, name])
     for node in syntax.all("import_from_statement"):
         yield from _from_import(node)
     for node in syntax.all("future_import_statement"):
@@ -145,11 +58,11 @@ def _edits(syntax: Syntax) -> Iterator[_Edit]:
     for node in syntax.uses.get("SystemExit", ()):
         if syntax.fills(node, "call", "function"):
             yield _replace(node, "_exit")
-    for node in syntax.uses.get("str", ()):
+    for node in () if syntax.is_variable("str") else syntax.uses.get("str", ()):
         if syntax.fills(node, "attribute", "object"):
             name = field(method := syntax.parent(node), "attribute")
             if name != "maketrans" and not name.startswith("_"):
-                yield _replace(method, f"(lambda text, *more: text.{name}(*more))")
+                yield _replace(method, f"(lambda text, *a, **k: text.{name}(*a, **k))")
 
 
 def _replace(node: Node, text: str) -> _Edit:
@@ -167,10 +80,10 @@ def _wrap(manager: Node) -> Iterator[_Edit]:
 def _from_import(node: Node) -> Iterator[_Edit]:
     module = field(node, "module_name")
     names = [imported(name) for name in node.children_by_field_name("name")]
-    if any((module, there) in _MEMBERS for there, _ in names):
+    if any((module, there) in MEMBERS for there, _ in names):
         statements = (
-            f"{here} = {_MEMBERS[module, there]}"
-            if (module, there) in _MEMBERS
+            f"{here} = {MEMBERS[module, there]}"
+            if (module, there) in MEMBERS
             else f"from {module} import {there} as {here}"
             for there, here in names
         )

@@ -17,10 +17,11 @@ from pydantic_monty import (
     MontyTypingError,
 )
 
-from activities.tools.scripts.adapting import SUPPLIED, adapted, lines_of
+from activities.tools.scripts.adapting import adapted, lines_of
 from activities.tools.scripts.diagnostics import Diagnostics
 from activities.tools.scripts.errors import hints_for, quoted, was_killed
 from activities.tools.scripts.faults import Fault, faults_in, tool_calls
+from activities.tools.scripts.prelude import SUPPLIED
 from activities.tools.scripts.process import monty
 from activities.tools.scripts.signatures import Signature, Stubs
 from activities.tools.scripts.syntax import Syntax, field, line_of, text_of

@@ -13,7 +13,7 @@ from tree_sitter import Node
 
 from activities.tools.scripts.faults import NOT_AWAITED, Fault, arguments_of, did_you_mean
 from activities.tools.scripts.signatures import RESULT_TYPES, Signature, Stubs
-from activities.tools.scripts.syntax import Syntax, field, text_of
+from activities.tools.scripts.syntax import Syntax, field, parts_of, text_of
 
 _SURE = re.compile(rf"Literal\[.*\]|CoroutineType\[.*\]|(list\[)*({RESULT_TYPES})\]*")
 _DISPLAYS = ("string", "integer", "float", "true", "false", "none", "dictionary", "list")
@@ -50,7 +50,9 @@ class Diagnostics:
         if code == "invalid-argument-type" and (tool := self._tool_given(node)):
             return self._wrong_argument(line, types[-2:], node, tool)
         if code == "invalid-key" and "Unknown key" in message:
-            sure, types = not self._is_changed(node), re.findall(RESULT_TYPES, message)[-1:]
+            is_expected = self._is_changed(node) or "KeyError" in self._syntax.uses
+            sure = node.type == "string" and not is_expected
+            types = re.findall(RESULT_TYPES, message)[-1:]
             message = f"There is no key {text_of(node)} in `{''.join(types)}`"
         elif code == "invalid-argument-type" and "`__getitem__`" in message:
             sure, types = not self._is_changed(node), types[-2:]
@@ -128,6 +130,9 @@ class Diagnostics:
             for each in syntax.all("call")
             if field(each.children[0], "attribute") in ("update", "setdefault", "get")
         ]
+        # A key that is set by way of a variable may be any text that is not itself an index.
+        if any(each.type == "subscript" and parts_of(each)[-1].type != "string" for each in places):
+            places += [e for e in syntax.all("string") if syntax.parent(e).type != "subscript"]
         found = (re.findall(r"""["']([^"']*)["']|(\w+)=""", text_of(each)) for each in places)
         return {quoted or named for pairs in found for quoted, named in pairs}
 

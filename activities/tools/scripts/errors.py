@@ -23,6 +23,7 @@ _HINTS = {
     "PermissionError": "A script has no files of its own. Use a tool.",
     "'coroutine' object": "Is an await missing?",
     "yield expressions": "Return a list instead.",
+    "zero or one string argument": "Give an exception one string, such as str(error).",
     "async for": "Await a list, and loop over that.",
     "method decorators": "Use plain methods or functions.",
     "'del' statement": "Build a new list, or use pop.",

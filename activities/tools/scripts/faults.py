@@ -52,14 +52,35 @@ def faults_in(syntax: Syntax, calls: Mapping[Node, Signature]) -> Iterator[Fault
             yield Fault(line_of(call), problem, tool)
         if never_waits or _is_dropped(syntax, call):
             yield Fault(line_of(call), NOT_AWAITED)
+    yield from _never_run(syntax)
     for node in syntax.all("class_definition"):
         for base in map(text_of, parts_of(node.child_by_field_name("superclasses"))):
             if base != "object" and hasattr(builtins, base):
-                mend = " Raise ValueError or RuntimeError." * base.endswith(("Error", "Exception"))
+                is_error = base.endswith(("Error", "Exception"))
+                mend = " Raise ValueError or RuntimeError." if is_error else ""
                 yield Fault(line_of(node), f"A script's class cannot inherit from {base}.{mend}")
     if all(syntax.fills(use, "call", "function") for use in syntax.uses.get("open", ())):
         for use in syntax.uses.get("open", ()):
             yield Fault(line_of(use), "A script has no files of its own. Use a tool.")
+
+
+def _never_run(syntax: Syntax) -> Iterator[Fault]:
+    """Python only warns of these, and the script would seem to have done its work."""
+    functions = syntax.all("function_definition")
+    own = {field(each, "name") for each in functions if each.children[0].type == "async"}
+    own -= {field(each, "name") for each in functions if each.children[0].type != "async"}
+    awaitable = {name for name in own if not syntax.is_variable(name)}
+    awaitable |= {"_gather", "asyncio.sleep"}
+    for call in syntax.all("call"):
+        if field(call, "function") in awaitable and _is_discarded(syntax, call):
+            yield Fault(line_of(call), "This call must be awaited.")
+    if "main" in own and len(uses := syntax.uses["main"]) == 1:
+        yield Fault(line_of(uses[0]), "main is never called. End with: await main()")
+
+
+def _is_discarded(syntax: Syntax, call: Node) -> bool:
+    value = syntax.parent(call) if syntax.fills(call, "list_comprehension", "body") else call
+    return syntax.parent(value).type == "expression_statement"
 
 
 def _in_arguments(call: Node, tool: Signature) -> Iterator[str]:
@@ -83,7 +104,7 @@ def _is_dropped(syntax: Syntax, call: Node) -> bool:
         target = syntax.parent(call).children[0]
         uses = syntax.uses.get(text_of(target), ()) if target.type == "identifier" else ()
         return bool(uses) and all(use == target or _is_dead_end(syntax, use) for use in uses)
-    return _is_dead_end(syntax, call)
+    return _is_dead_end(syntax, call) or _is_discarded(syntax, call)
 
 
 def _is_dead_end(syntax: Syntax, node: Node) -> bool:

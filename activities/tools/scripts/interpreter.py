@@ -18,9 +18,10 @@ from pydantic_monty import (
     MontyError,
 )
 
-from activities.tools.scripts.adapting import CALL, PAUSE, WAKE, adapted, prelude
+from activities.tools.scripts.adapting import adapted
 from activities.tools.scripts.clock import Clock
 from activities.tools.scripts.errors import LimitError, explained, was_killed
+from activities.tools.scripts.prelude import CALL, PAUSE, WAKE, prelude
 from activities.tools.scripts.process import killer_of, monty
 from activities.tools.scripts.signatures import python_parameters
 from activities.tools.scripts.values import Export, as_result, with_ids
@@ -160,6 +161,9 @@ class Interpreter:
                 self._paused = at
                 return
             at = following
+        if self._backlog:
+            dropped = f"[It ended before {len(self._backlog):,} of its calls were made.]\n"
+            self._printed.append(dropped)
         self.ending = _ending_with(at.output)
 
     async def _after(self, at: AsyncSnapshot) -> AsyncSnapshot | None:

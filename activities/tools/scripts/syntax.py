@@ -8,6 +8,12 @@ import tree_sitter_python
 from tree_sitter import Language, Node, Parser
 
 _PYTHON = Language(tree_sitter_python.language())
+# Nodes that give a value to each name in them, and to the first alone.
+_BINDING = ("parameters", "lambda_parameters", "pattern_list", "tuple_pattern", "as_pattern_target")
+_BINDING_FIRST = (
+    *("assignment", "named_expression", "for_statement", "for_in_clause"),
+    *("default_parameter", "typed_parameter", "typed_default_parameter"),
+)
 
 
 def text_of(node: Node | None) -> str:
@@ -80,6 +86,16 @@ class Syntax:
             if not (is_label or self.fills(node, "attribute", "attribute")):
                 found[text_of(node)].append(node)
         return dict(found)
+
+    def is_variable(self, name: str) -> bool:
+        """Whether the script gives that name a value of its own."""
+        return any(map(self._is_bound, self.uses.get(name, ())))
+
+    def _is_bound(self, use: Node) -> bool:
+        parent = self.parent(use)
+        return parent.type in _BINDING or (
+            parent.type in _BINDING_FIRST and parts_of(parent)[0] == use
+        )
 
     @cached_property
     def module_members(self) -> list[tuple[Node, str, str]]:
