@@ -169,7 +169,8 @@ class ContextBuilder:
     def _content(self, scope: Scope, note: Note) -> Content:
         text = self.note(scope, note.prompt, note.detail)
         if note.call:
-            return Answered(call=note.call, status=note.status, text=text)
+            untouched = note.prompt == "not_run"
+            return Answered(call=note.call, status=note.status, text=text, untouched=untouched)
         if note.prompt == "correction":
             return Told(text=text, role="correction")
         return Told(text=text, sub_task=note.sub_task)

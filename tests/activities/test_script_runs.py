@@ -66,6 +66,8 @@ async def test_restarts_change_nothing(seed):
         ("x = []\nwhile True: x.append('a' * 10**7 + str(len(x)))", "Keep less"),
         ("await pc__read('a' * 5_000_000)", "over 4,000,000 characters"),
         ("x = []\nx.append(x)\nawait lamp__dim(x)", "line 3: await lamp__dim(x)\nValueError"),
+        ("await lamp__dim([pc__read('a.md')])", "Is an await missing?"),
+        ("import re\nawait lamp__dim(re.search('a', 'a'))", "'Match' object is no data"),
         ("def f(): f()\nf()", "RecursionError"),
         ("import asyncio\nawait asyncio.gather(*map(lamp__dim, range(100_000)))", "at most 50"),
         ("for n in range(100_000): await lamp__dim(n)", "at most 50 calls"),

@@ -165,6 +165,19 @@ async def test_a_denial_can_be_caught_but_not_for_ever(vagus, lab, model):
     assert lab.effects == []
 
 
+async def test_calls_that_a_denial_drops_are_sure_not_to_have_run(vagus, lab):
+    code = """
+    import asyncio
+    (await asyncio.gather(lab__blast("x"), lab__act("y"), return_exceptions=True))[1]
+    """
+    await vagus.order("t", script(code))
+
+    await vagus.post(f"approvals/{(await vagus.approval())['id']}", answer="deny")
+
+    assert "lab__act: This call was not run.')" in (await vagus.done("t"))["result"]
+    assert lab.effects == []
+
+
 async def test_a_correction_stops_it_and_the_model_hears_how_far_it_got(vagus, lab, model):
     working(model)(lambda request: call("step_done", result="Left."))
     await vagus.order("t", script("print(await lab__act('a'))\nawait lab__blast('b')"))

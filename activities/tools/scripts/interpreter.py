@@ -97,7 +97,7 @@ class Interpreter:
 
     async def variable(self, name: str) -> object:
         """Of a script that has ended. Raises MontyError."""
-        return await self._session.feed_run(name)
+        return await self._session.feed_run(f"_plain({name})")
 
     def take_output(self) -> str:
         printed, self._printed = "".join(self._printed), []
@@ -194,7 +194,7 @@ class Interpreter:
     def _from_host(self, asked: AsyncFunctionSnapshot) -> ExternalResult:
         function = asked.function_name
         match asked.args:
-            case str(name), tuple(args), dict(kwargs) if (
+            case str(name), list(args), dict(kwargs) if (
                 function == CALL and name in self.begun.functions
             ):
                 return self._want(asked.call_id, name, args, kwargs)
@@ -207,7 +207,7 @@ class Interpreter:
         return {"exception": NameError(f"name {function!r} is not defined")}
 
     def _want(
-        self, future: int, name: str, args: tuple[Any, ...], kwargs: dict[Any, Any]
+        self, future: int, name: str, args: list[Any], kwargs: dict[Any, Any]
     ) -> ExternalResult:
         function, export = self.begun.functions[name], Export(MAX_ARGUMENTS)
         own_names = python_parameters(function.positional)
@@ -253,7 +253,7 @@ def _ending_with(value: object) -> Ending:
     if value and isinstance(value, list) and all(each is None for each in value):
         return Ending()
     try:
-        data = Export(MAX_OUTPUT).of(value)
+        data = Export(MAX_OUTPUT, to_show=True).of(value)
     except ValueError as error:
         return Ending(f"[It has finished, but its last value is not shown: that {error}.]")
     return Ending("" if data is None else data if isinstance(data, str) else as_json(data))

@@ -11,10 +11,11 @@ from collections.abc import Iterable
 CALL, PAUSE, WAKE = "_call_tool", "_pause", "_wake"
 
 _BASICS = """
-import asyncio as _asyncio, datetime as _datetime, itertools as _itertools, json as _json, re as _re
+import asyncio as _asyncio, datetime as _datetime, itertools as _itertools, re as _re
 
 # A script may use these names for its own variables.
-_list, _next, _str = list, next, str
+_bytes, _dict, _list, _set, _str = bytes, dict, list, set, str
+_iter, _next, _type = iter, next, type
 
 _UTC = _datetime.timezone.utc
 IOError = ConnectionError = OSError
@@ -24,16 +25,23 @@ def next(items, *default):
     # Monty gives a list for a generator expression, zip, enumerate and others.
     if not isinstance(items, _list):
         return _next(items, *default)
-    return items.pop(0) if items else _next(iter(items), *default)
+    return items.pop(0) if items else _next(_iter(items), *default)
 
-def _without_cycles(value):
-    # The host would get "[...]" in the place of one.
+def _plain(value, depth=0):
+    # Monty would give the host a cycle as "[...]", and a range or a coroutine as its repr.
+    if isinstance(value, (_str, _bytes, _set, frozenset)):
+        return value
+    if depth > 100:
+        raise ValueError("A value that holds itself, or is nested so deeply, is no data.")
+    if isinstance(value, _dict):
+        return {key: _plain(each, depth + 1) for key, each in value.items()}
+    if (kind := _type(value).__name__) in ("coroutine", "function", "Match", "Task"):
+        raise ValueError(f"A {kind!r} object is no data.")
     try:
-        _json.dumps(value, default=lambda _: 0, skipkeys=True)
-    except ValueError as error:
-        if "Circular" in _str(error):
-            raise ValueError("What was given to the tool holds itself.")
-    return value
+        items = _iter(value)
+    except TypeError:
+        return value
+    return [_plain(each, depth + 1) for each in items]
 
 def _exit(code=None):
     raise SystemExit(_str(code or ""))
@@ -191,7 +199,7 @@ def prelude(functions: Iterable[str]) -> str:
     # As coroutines the tools start only once they are awaited, as in Python.
     tools = (
         f"async def {name}(*args, **kwargs):\n"
-        f"    return await {CALL}({name!r}, *_without_cycles((args, kwargs)))"
+        f"    return await {CALL}({name!r}, _plain(args), _plain(kwargs))"
         for name in functions
     )
     return "\n".join([_BASICS, _ASYNCIO, _RE, *tools])

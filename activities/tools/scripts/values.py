@@ -107,8 +107,9 @@ class Export:
     """Turns a script's values into JSON data, within a size. A list that holds another twice, and
     so on, is tiny in the script and endless outside it."""
 
-    def __init__(self, limit: int) -> None:
-        self._limit = limit
+    def __init__(self, limit: int, to_show: bool = False) -> None:
+        """`to_show`: what JSON cannot hold, such as an exception, becomes text."""
+        self._limit, self._to_show = limit, to_show
         self.size = 0
 
     def of(self, value: object, depth: int = 0) -> JsonValue:
@@ -119,6 +120,8 @@ class Export:
             raise ValueError(f"is nested more than {MAX_NESTING} levels deep")
         match value:
             case float() if not math.isfinite(value):
+                if self._to_show:
+                    return str(value)
                 raise ValueError(f"holds {value}, which JSON cannot")
             case int() if value.bit_length() > 1_000:
                 raise ValueError("holds a number that is too long")
@@ -137,6 +140,8 @@ class Export:
                 return value.isoformat()
             case Decimal() | PurePath():
                 return str(value)
+        if self._to_show:
+            return self.of(repr(value), depth)
         raise ValueError(f"holds a {type(value).__name__}, which JSON cannot")
 
 
