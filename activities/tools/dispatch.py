@@ -109,6 +109,7 @@ class Dispatch:
         spec = tool.spec
         attempt = await self._permission.attempt(None, spec)
         room, picture_room = await self.results.rooms(self.request)
+        yes = self.request.approved
         context = BrainContext(
             id=self._id,
             approved=self._permission.skips_check,
@@ -118,6 +119,7 @@ class Dispatch:
             scope=self._scope,
             scripted=self.request.call.scripted,
             dictated=self._permission.is_dictated,
+            approved_as=yes.request.like if yes and self._permission.skips_check else None,
             room=room,
             picture_room=picture_room,
             outside=spec.outside,

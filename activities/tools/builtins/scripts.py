@@ -7,8 +7,7 @@ from pydantic import AwareDatetime
 
 from activities.tools.builtins.context import BrainContext
 from activities.tools.builtins.offer import built_in, for_strong_model, never
-from activities.tools.scripts.beginning import begin_script
-from activities.tools.scripts.routines import event_for
+from activities.tools.scripts.routines import begin_with_event
 from activities.tools.scripts.signatures import shapes_of
 from vagus.core.permission import SCRIPTS
 from vagus.core.tools import ToolSpec
@@ -34,7 +33,7 @@ async def run_script(code: str, context: BrainContext) -> None:
     It has json, re, csv, math, datetime, collections, itertools and the like, but no io, open(),
     network, yield or exception subclasses. Limits: 10,000 calls, 10 s of computing between
     calls, 256 MB."""
-    await begin_script(context, code, await event_for(context, code))
+    await begin_with_event(context, code)
 
 
 def with_shapes(manual: ToolSpec, offered: Mapping[str, ToolSpec]) -> ToolSpec:
