@@ -139,3 +139,49 @@ async def test_the_chats_model_hears_a_correction(vagus, lab, model):
 
     await last_answer(vagus, chat, sent)
     assert "No nuts" in model.requests[-1].text and not model.asked("step_done")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("last", ["walnut", "break"])
+async def test_it_hears_one_that_came_with_the_last_result(vagus, lab, model, last):
+    model.script = answering(go=[[running("print('first')"), call("lab__act", what=last)]])
+    lab.hold(last)
+    chat = await vagus.chat()
+    sent = await chat.send("go")
+    await lab.reached(last)
+    (task,) = await vagus.get("tasks", ended=0)
+
+    await vagus.post(f"tasks/{task['id']}/correct", text="No nuts")
+    lab.release(last)
+
+    await last_answer(vagus, chat, sent)
+    heard = model.requests[-1]
+    assert last in heard.results[1] and heard.text.count("No nuts") == 1
+    assert lab.effects == [last] and not model.asked("step_done")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", STAND_INS)
+async def test_providers_take_workers_and_scripts_among_other_calls(vagus, lab, name):
+    recall, workers = call("recall", query="nuts"), call("delegate", goals=["do w"])
+    short = [recall, workers, running("await nothing()"), recall, call("lab__act", what="never")]
+    asking = [call("lab__act", what="a"), workers, call("lab__blast", what="b"), running(THREE)]
+    chatting = answering(short=[short], asking=[asking])
+
+    def script(request):
+        return chatting(request) if request.occasion == "start_task" else obedient(request)
+
+    with STAND_INS[name](script) as provider:
+        await vagus.restart(**provider.settings | {"model_key": SecretStr(provider.key)})
+        chat = await vagus.chat()
+        said = await chat.say("short")
+        assert "Finished: do w" in said and "nothing" in said and lab.effects == ["w"]
+
+        sent = await chat.send("asking")
+        await vagus.approval()
+        assert await chat.say("still there?") == "Hello."
+        await answer_approval(vagus)
+        assert (await last_answer(vagus, chat, sent))["kind"] == "reply"
+        assert await chat.say("and now?") == "Hello."
+    assert provider.refusals == []
+    assert lab.effects == ["w", "a", "w", "blast b", "a", "walnut", "c"]

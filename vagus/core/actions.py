@@ -203,7 +203,8 @@ def _must_hear_correction(task: TaskState) -> bool:
     """In the other phases it keeps until the model works again."""
     if task.outcome:
         # It came with the last result, and whoever sent it was told that it is accepted.
-        return bool(task.corrections) and task.outcome.status == "done" and not task.cancelled
+        goes_on = task.outcome.status == "done" or bool(task.scope.handed)
+        return bool(task.corrections) and goes_on and not task.cancelled
     hearing = Judging | Planning | Opening | Working | Checking | AskingForHelp
     return bool(task.corrections) and isinstance(task.at, hearing)
 
