@@ -29,9 +29,11 @@ def request_text(approval: ApprovalInfo, number: int) -> tuple[str, bool]:
     """The request, and whether that is all of it."""
     calls = [(call, safe(arguments_text(call.arguments))) for call in (approval, *approval.also)]
     is_whole = all(len(arguments) <= MAX_ARGUMENTS for _, arguments in calls)
+    asker = "Worker" if approval.worker_for else "Task"
+    whom = "the whole order, with all its workers" if approval.worker_for else "this task"
     allowing = [
         f"/approve {number}",
-        f"/approve {number} task: this tool, for this task",
+        f"/approve {number} task: this tool, for {whom}",
         f"/approve {number} always: {safe_line(approval.like, MAX_RULE)}",
         *(
             f"/approve {number} always {safe_line(start, 100)}: {safe_line(like, MAX_RULE)}"
@@ -40,7 +42,7 @@ def request_text(approval: ApprovalInfo, number: int) -> tuple[str, bool]:
     ]
     lines = [
         f"Approval {number}",
-        f"Task: {safe_line(approval.goal or approval.task, 150)}",
+        f"{asker}: {safe_line(approval.goal or approval.task, 150)}",
     ]
     for call, arguments in calls:
         lines += [

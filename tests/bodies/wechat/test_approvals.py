@@ -6,7 +6,7 @@ from tests.bodies.wechat.fake import GUEST, OWNER
 from tests.vagus.sdk.brain import until
 
 
-async def ask(bot, id="call.0", command="rm -r build", arguments=None, **fields):
+async def ask(bot, id="call.0", command="rm -r build", arguments=None, worker_for=None, **fields):
     approval = {
         "id": id,
         "task": "t1",
@@ -16,6 +16,7 @@ async def ask(bot, id="call.0", command="rm -r build", arguments=None, **fields)
         "device": "Study PC",
         "reason": "The tool is risky.",
         "like": "exactly this",
+        "worker_for": worker_for,
     }
     text = f"Any words at all, and then: vagus approve {id}"
     return await bot.tell(text, approval=approval, **fields)
@@ -37,6 +38,13 @@ async def test_a_request_shows_the_exact_call_and_hides_nothing(bot, wechat):
     assert json.loads(arguments) == {"command": command} and "\u202e" not in request
     assert all(part in before for part in ("Approval 1", "Clean up", "Study PC", "desktop__shell"))
     assert "/approve 1" in after and "/deny 1" in after and "vagus approve" not in request
+
+
+async def test_a_workers_request_says_how_far_an_answer_reaches(bot, wechat):
+    await ask(bot, worker_for="t0")
+
+    (request,) = wechat.texts()
+    assert "Worker: Clean up" in request and "the whole order, with all its workers" in request
 
 
 @pytest.mark.parametrize(
