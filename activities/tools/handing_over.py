@@ -37,6 +37,7 @@ from vagus.core.transcript import (
     role_of,
 )
 from vagus.core.waits import ForApproval, ForTask
+from vagus.core.workers import is_asking
 from vagus.errors import ConflictError, VagusError
 from vagus.mind.agents import Agents
 from vagus.sdk.protocol import Result
@@ -105,7 +106,8 @@ class HandingOver:
                 await self.tasks.signal_task(request.task, "cancel")
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not (view := (await self.tasks.require(request.task)).view).outcome:
-            if time.monotonic() > deadline or (view.needs_owner and not request.cancel):
+            needs_owner = view.needs_owner or is_asking(view.wait)
+            if time.monotonic() > deadline or (needs_owner and not request.cancel):
                 return stubs.Awaited()
             await asyncio.sleep(LOOK_SECONDS)
         ran = calls_in(await self.store.transcripts.whole(view.head))

@@ -104,6 +104,21 @@ async def test_a_scripts_question_is_asked_at_once(vagus, lab, model):
 
 
 @pytest.mark.slow
+async def test_so_is_that_of_a_workers_worker_and_stop_ends_them_all(vagus, lab, model):
+    chatting = answering(go=[call("delegate", goals=["part"])])
+    work = {"part": call("delegate", goals=["leaf"]), "leaf": call("lab__blast", what="x")}
+    model.script = lambda r: work[r.step] if r.occasion == "step_done" else chatting(r)
+    chat = await vagus.chat()
+    assert (await chat.answer(await chat.send("go")))["running"]
+    assert len(await vagus.get("approvals")) == 1
+
+    await vagus.post(f"conversations/{chat.id}/stop")
+
+    await vagus.stacks_are_empty()
+    assert [task["status"] for task in await vagus.get("tasks")] == ["cancelled"] * 3
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", STAND_INS)
 async def test_providers_take_a_script_that_is_corrected_or_cancelled(vagus, lab, name):
     turn = [running(THREE), call("recall", query="nuts"), call("lab__act", what="later")]
