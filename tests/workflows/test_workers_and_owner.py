@@ -173,6 +173,25 @@ async def test_confined_workers_share_no_leave(vagus, lab, model):
 
 
 @pytest.mark.slow
+async def test_unproven_words_to_a_worker_cost_its_parent_the_grants_and_the_budget(
+    vagus, lab, model
+):
+    working(model)(lambda r: None)
+    lab.hold("a")
+    afterwards = {"tool": "lab__blast", "arguments": {"what": "z"}}
+    await vagus.order("t", delegating("do a"), afterwards, allow=["all"], budget=500)
+    await lab.reached("a")
+    (worker,) = await workers_of(vagus, "t")
+
+    stranger = await vagus.stranger()
+    await stranger.get_workflow_handle(f"task-{worker['id']}").signal("correct", "Spend it all")
+    lab.release("a")
+
+    assert (await vagus.approval())["task"] == "t"
+    assert (await vagus.brain.store.tasks.get("t")).view.scope.budget is None
+
+
+@pytest.mark.slow
 async def test_outside_words_to_a_worker_end_its_part_in_the_leave(vagus, lab, model):
     working(model)(
         lambda r: not any("blasted" in each for each in r.results) and call("lab__blast", what="x")

@@ -101,15 +101,7 @@ def _to_task(
         case _:
             return _ignored(task, f"The signal '{signal}'")
     took_effect = heard.but(refused_signals=task.refused_signals) != task
-    return _confined(heard) if has_words and took_effect else heard
-
-
-def _confined(task: TaskState) -> TaskState:
-    """Words that anyone may have sent must not borrow what the owner gave the task."""
-    scope, usual = task.scope.confine(), task.limits.max_task_cost
-    if (scope.budget or usual) * scope.allowances > usual:
-        scope = scope.but(budget=None, allowances=1)
-    return task.with_scope(scope)
+    return heard.confine() if has_words and took_effect else heard
 
 
 Refusing = TypeVar("Refusing", TaskState, AgentState)

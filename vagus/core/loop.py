@@ -202,8 +202,6 @@ def _take_result(loop: Loop, call: CallRef, end: CallEnd) -> Loop:
     if end.unknown_outcomes:
         doubts = first_of_each((*scope.unknown_outcomes, *end.unknown_outcomes), str)
         scope = scope.but(unknown_outcomes=tuple(doubts))
-    if end.confined:
-        scope = scope.confine()
     if loop.caller:
         # A script deals with its own failures, and has its own limit on calls.
         caller = loop.caller.but(calls=loop.caller.calls + 1)

@@ -107,7 +107,7 @@ def take_thought(task: TaskState, thought: Thought) -> TaskState:
 def take_results(task: TaskState, ends: Sequence[CallEnd]) -> TaskState:
     summaries, last = {call.id: call.summary for call in task.loop.pending}, ends[-1]
     loop, wait = loops.take_results(task.loop, ends)
-    task = task.but(loop=loop, tally=task.tally.but(acted=True))
+    task = _confined_by_workers(task.but(loop=loop, tally=task.tally.but(acted=True)), ends)
     for each in ends:
         if each.verified and each.status in ("done", "failed"):
             failure = None if each.status == "done" else f"{summaries[each.call]}: {each.summary}"
@@ -128,7 +128,11 @@ def take_results(task: TaskState, ends: Sequence[CallEnd]) -> TaskState:
 def take_closing(task: TaskState, ends: Sequence[CallEnd]) -> TaskState:
     """The calls that had been sent have their results, and the rest will not run."""
     loop, _ = loops.take_results(task.loop, ends)
-    return task.but(loop=loops.drop_pending(loop), phase=Working())
+    return _confined_by_workers(task.but(loop=loops.drop_pending(loop), phase=Working()), ends)
+
+
+def _confined_by_workers(task: TaskState, ends: Sequence[CallEnd]) -> TaskState:
+    return task.confine() if any(each.confined for each in ends) else task
 
 
 def take_control(task: TaskState, work: Working) -> TaskState:

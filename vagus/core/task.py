@@ -225,6 +225,13 @@ class TaskState(Versioned):
     def with_scope(self, scope: Scope) -> "TaskState":
         return self.but(loop=self.loop.but(scope=scope))
 
+    def confine(self) -> "TaskState":
+        """Words that anyone may have sent must not borrow what the owner gave the task."""
+        scope, usual = self.scope.confine(), self.limits.max_task_cost
+        if (scope.budget or usual) * scope.allowances > usual:
+            scope = scope.but(budget=None, allowances=1)
+        return self.with_scope(scope)
+
 
 for _nesting in (Starting, Waiting, Ended):
     _nesting.model_rebuild()
