@@ -4,7 +4,7 @@ It only carries out what `next_action` names, and hands each result to a pure ru
 
 import asyncio
 from collections.abc import Sequence
-from typing import Any, assert_never
+from typing import assert_never
 
 from temporalio import workflow
 from temporalio.exceptions import ActivityError
@@ -16,20 +16,19 @@ from vagus.core.stack import Claim
 from vagus.core.stubs import Out, Stub
 from vagus.core.task import Delegating, Outcome, Queued, Starting, TaskState, Waiting, child_of
 from vagus.core.views import TaskStatus
-from vagus.core.waits import AfterFault, ForModel, ForWorkers, Wait, backoff
+from vagus.core.waits import AfterFault
 from vagus.temporal import STEP, TASK_STATUS, agent_workflow, task_workflow
 from workflows import calling, display, loop
-from workflows.task_signals import TaskSignals
+from workflows.task_waits import TaskWaits
 
 
 @workflow.defn(name="Task")
-class Task(TaskSignals):
+class Task(TaskWaits):
     think = stubs.THINK
 
     @workflow.init
     def __init__(self, state: TaskState) -> None:
         super().__init__(state)
-        self._looks = 0
         self._labelled: str | None = None
         self._forget_reports()
         # This runs outside the workflow's context, after any signals that the reset applied again.
@@ -174,9 +173,7 @@ class Task(TaskSignals):
                 self.state = workers.take_start(self.state, all(new))
             case actions.TellWorkers(wait, steer):
                 self.state = task.waiting(wait.but(told=steer))
-                await asyncio.gather(
-                    *(calling.signal(task_workflow(id), steer) for id in wait.running)
-                )
+                await self._steer_workers(wait.running, steer)
             case actions.WatchWorkers(wait):
                 await self._watch_workers(wait)
             case actions.Watch(other):
@@ -192,56 +189,6 @@ class Task(TaskSignals):
         return await calling.run_until(
             lambda: self.is_interrupted(()), stub, self.position(), summary
         )
-
-    async def _watch(self, other: str) -> None:
-        task, self._woken = self.state, False
-        found = await calling.run_local(stubs.FIND_TASK, stubs.Named(name=other))
-        if found.ended:
-            self.state = delegation.other_ended(self.state, found.ended)
-        elif not found.exists and self._looks > 2 and isinstance(task.phase, Queued):
-            text = f"There is no task {other} to come after. `vagus tasks` lists the ids."
-            self.state = steps.end(self.state, Outcome(status="failed", text=text))
-        else:
-            await self._sleep(task, backoff(self._looks), f"Waiting for task {other}")
-
-    async def _watch_workers(self, wait: ForWorkers) -> None:
-        task, self._woken = self.state, False
-        may_start = workers.steer_for(task) == "resume"
-        muster = stubs.Muster(scope=task.scope, wait=wait, may_start=may_start)
-        mustered = await calling.run_local(stubs.MUSTER, muster)
-        if self.state is not task:
-            return
-        self.state = workers.take_muster(task, mustered)
-        renewal = workers.renewal_from(task.scope, wait)
-        await asyncio.gather(
-            *(calling.signal(task_workflow(id), "renew", renewal) for id in mustered.behind)
-        )
-        if self.state is task:
-            await self._sleep(task, backoff(self._looks), wait.text)
-        else:
-            self._looks = 0
-
-    async def _sit_out(self, wait: Wait) -> None:
-        task, self._woken = self.state, False
-        look = await calling.run_local(stubs.LOOK, stubs.LookAt(wait=wait, looks=self._looks))
-        if look.over and self.state is task:
-            self.state = task.waiting(None)
-        elif await self._sleep(task, look.seconds, wait.text) and isinstance(wait, ForModel):
-            self.state = self.state.but(phase=Waiting(wait=wait, then=task.at, due=True))
-
-    async def _sleep(self, task: TaskState, seconds: float | None, summary: str) -> bool:
-        """True if the time ran out with nothing changed."""
-        self._looks += 1
-        await calling.wait(lambda: self.state is not task or self._woken, seconds, summary)
-        return self.state is task and not self._woken
-
-    @workflow.signal(description="Sent to a worker by its parent, which has been retried")
-    def renew(self, *payload: Any) -> None:
-        self._hear("renew", payload)
-
-    @workflow.signal(description="Sent by an undo: what no longer stands")
-    def taken_back(self, *payload: Any) -> None:
-        self._hear("taken_back", payload)
 
     # What the tool loop asks of its owner.
 

@@ -61,6 +61,14 @@ class TaskSignals(Stateful[TaskState]):
     def stand_by(self, *payload: Any) -> None:
         self._hear("stand_by", payload)
 
+    @workflow.signal(description="Sent to a worker by its parent, which has been retried")
+    def renew(self, *payload: Any) -> None:
+        self._hear("renew", payload)
+
+    @workflow.signal(description="Sent by an undo: what no longer stands")
+    def taken_back(self, *payload: Any) -> None:
+        self._hear("taken_back", payload)
+
     @workflow.signal(description="Look again at what the task waits for. No input")
     def wake(self, *_: Any) -> None:
         self._woken = True

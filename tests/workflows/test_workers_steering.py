@@ -1,12 +1,16 @@
 """Steering one worker, and resetting, terminating and undoing while workers run."""
 
 import json
+from unittest.mock import AsyncMock
 
 import pytest
 
 from tests.harness.rig import act, until, working
-from tests.harness.scripted_model import call
+from tests.harness.scripted_model import call, error
 from tests.harness.scripting import all_become, delegating, workers_of
+from vagus.recovery import history
+from vagus.recovery.history import UPGRADE
+from vagus.recovery.watchdog import Watchdog
 from workflows import calling
 
 pytestmark = pytest.mark.slow
@@ -81,6 +85,54 @@ async def test_a_terminated_parent_ends_with_its_workers(vagus, lab, team):
     found = {task["goal"][-1]: task["status"] for task in await workers_of(vagus, "t")}
     assert found == {"a": "done", "b": "cancelled", "c": "cancelled"}
     await vagus.stacks_are_empty()
+
+
+@pytest.mark.parametrize(("how", "status"), [("cancel", "cancelled"), ("pause", "paused")])
+async def test_a_worker_that_is_between_two_runs_is_told_again(
+    vagus, lab, model, monkeypatch, how, status
+):
+    working(model)(lambda r: call("lab__blast", what=r.step))
+    await vagus.order("t", delegating("a", "b"))
+    await all_become(vagus, "t", "waiting", 2)
+    between, other = (task["id"] for task in await workers_of(vagus, "t"))
+    with monkeypatch.context() as patch:
+        patch.setattr(Watchdog, "_take_up", AsyncMock(return_value=False))
+        await vagus.workflow(f"task-{between}").terminate(reason=UPGRADE)
+        await vagus.post(f"tasks/t/{how}")
+        await vagus.becomes(other, status)
+
+    await all_become(vagus, "t", status, 2)
+    await vagus.becomes("t", status)
+
+
+async def test_a_new_run_hears_the_renewal_and_the_undo_that_its_last_one_left_unread(
+    vagus, lab, model
+):
+    @working(model)
+    def script(request):
+        if request.step == "Share it out" and not request.results:
+            return call("delegate", goals=["do a"])
+        return None if is_mended or request.step != "do a" else error(401, "Incorrect API key")
+
+    is_mended = False
+    await vagus.order("t", "Share it out")
+    await vagus.becomes("t", "waiting", needs_owner=True)
+    (worker,) = await workers_of(vagus, "t")
+    parent, child = vagus.workflow("task-t"), vagus.workflow(f"task-{worker['id']}")
+    await vagus.stop()
+    is_mended = True
+    await parent.signal("taken_back", "The walnut is gone")
+    await child.signal("renew", {"retries": 1, "allowances": 3, "budget": 1, "confined": False})
+    for run in (parent, child):
+        await run.terminate(reason=UPGRADE)
+
+    await vagus.start()
+
+    await vagus.done("t")
+    heard = model.asked("step_done")[-1]
+    assert "The walnut is gone" in heard.text and "Finished: do a" in heard.results[0]
+    began_with = (await history.read(vagus.brain.temporal, child.id)).input
+    assert began_with["loop"]["scope"]["allowances"] == 3
 
 
 async def test_a_worker_that_is_rewound_meanwhile_is_waited_for(vagus, lab, team):

@@ -121,7 +121,7 @@ def _with_workers(task: TaskState, wait: ForWorkers) -> WithWorkers | None:
         return StartWorkers(wait)
     if wait.told != steer:
         return TellWorkers(wait, steer)
-    return WatchWorkers(wait) if steer == "cancel" else None
+    return WatchWorkers(wait) if steer == "cancel" or wait.unreached else None
 
 
 def _in(phase: Phase, task: TaskState) -> Action:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from vagus.core import loop as loops
-from vagus.core import scripts, signals, steps, workers
+from vagus.core import renewal, scripts, signals, steps
 from vagus.core.base import digest
 from vagus.core.limits import Limits
 from vagus.core.orders import Answer, Decision, Remark, Retry
@@ -45,9 +45,9 @@ def _hear(task: TaskState, signal: str, payload: signals.Payload) -> TaskState:
         case "retry":
             return _take_retry(task, signals.read(Retry, signal, payload))
         case "renew":
-            return workers.take_renewal(task, signals.read(workers.Renewal, signal, payload))
+            return renewal.take_renewal(task, signals.read(renewal.Renewal, signal, payload))
         case "taken_back":
-            return workers.take_undoing(task, signals.read(Remark, signal, payload).text)
+            return _take_undoing(task, signals.read(Remark, signal, payload).text)
         case "decision":
             return _take_decision(task, signals.read(Decision, signal, payload))
         case "hold":
@@ -113,7 +113,7 @@ def _take_hold(task: TaskState, hold: Hold) -> TaskState:
 def _take_retry(task: TaskState, retry: Retry) -> TaskState:
     scope = task.wait.retry(task.scope, retry) if task.wait else None
     if scope and task.workers:
-        return workers.retried(task.with_scope(scope))
+        return renewal.retried(task.with_scope(scope))
     if task.help:
         task = steps.afresh(task).but(tally=task.tally.but(helps=0))
     elif scope is None:
@@ -126,6 +126,13 @@ def _take_reply(task: TaskState, reply: Remark) -> TaskState:
         return task
     loop = loops.answer_call(task.loop, "replied", reply.text)
     return _heeding(task.but(loop=loop, phase=task.at), reply)
+
+
+def _take_undoing(task: TaskState, text: str) -> TaskState:
+    """It is a correction, but no reason to stop the workers."""
+    if (wait := task.workers) is None:
+        return task.but(corrections=(*task.corrections, text))
+    return task.waiting(wait.but(taken_back=(*wait.taken_back, text)))
 
 
 def _heeding(task: TaskState, remark: Remark) -> TaskState:

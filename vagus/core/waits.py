@@ -248,6 +248,8 @@ class ForWorkers(Wait):
     """Those of `running` whose workflows are yet to be started."""
     told: Steer | None = "resume"
     """What the running ones last heard. None if that is not known."""
+    unreached: tuple[str, ...] = ()
+    """Those that had no run to hear it, as during an upgrade. They are told again."""
     held: AnyWait | None = None
     """What stops some of them, would stop the others too, and takes the owner to mend."""
     asking: bool = False

@@ -2,28 +2,19 @@
 
 import math
 
-from vagus.core.base import Value, digest
+from vagus.core.base import digest
 from vagus.core.loop import Loop
 from vagus.core.scope import Scope
 from vagus.core.stubs import Mustered
 from vagus.core.task import Planning, Starting, TaskState
-from vagus.core.waits import ForApproval, ForBudget, ForWorkers, Steer, Wait
+from vagus.core.waits import ForApproval, ForWorkers, Steer, Wait
 
 DELEGATE = "delegate"
 AT_ONCE, MOST_AT_ONCE = 8, 32
 
 
-class Renewal(Value):
-    """What a parent that was retried tells its workers. A repeat changes nothing."""
-
-    retries: int
-    allowances: int
-    budget: float | None
-    confined: bool
-
-
 def worker_id(call: str, place: int) -> str:
-    """A run that starts from an earlier state then makes no second one."""
+    """Always the same, so that a parent that is reset or recovered starts no goal twice."""
     return digest(call, place)[:12]
 
 
@@ -125,38 +116,8 @@ def take_start(task: TaskState, all_are_new: bool) -> TaskState:
     return task.waiting(wait.but(starting=(), told=wait.told if all_are_new else None))
 
 
-def retried(task: TaskState) -> TaskState:
-    """Its next muster finds that they are behind."""
-    if (wait := task.workers) is None:
+def take_unreached(task: TaskState, unreached: tuple[str, ...]) -> TaskState:
+    """The same value if nothing has changed."""
+    if (wait := task.workers) is None or wait.unreached == unreached:
         return task
-    share = wait.share.but(retries=wait.share.retries + 1)
-    return task.waiting(worded(wait.but(share=share, held=None)))
-
-
-def renewal_from(scope: Scope, wait: ForWorkers) -> Renewal:
-    return Renewal(
-        retries=wait.share.retries,
-        allowances=scope.allowances,
-        budget=scope.budget,
-        confined=scope.confined,
-    )
-
-
-def take_renewal(task: TaskState, renewal: Renewal) -> TaskState:
-    scope, wait = task.scope, task.wait.root if task.wait else None
-    if not scope.is_worker or scope.shares[-1].retries == renewal.retries:
-        return task
-    scope = scope.but(shares=(*scope.shares[:-1], scope.shares[-1].but(retries=renewal.retries)))
-    # One that was confined by itself has lost the budget, and any other retry needs no proof.
-    is_for_budget = isinstance(wait, ForBudget) and wait.account == "task"
-    if is_for_budget or renewal.confined or not scope.confined:
-        scope = scope.but(allowances=renewal.allowances, budget=renewal.budget)
-    task = retried(task.with_scope(scope).but(settings_changed=True))
-    return task.waiting(None) if task.wait and task.wait.ends_with_settings else task
-
-
-def take_undoing(task: TaskState, text: str) -> TaskState:
-    """It is a correction, but no reason to stop the workers."""
-    if (wait := task.workers) is None:
-        return task.but(corrections=(*task.corrections, text))
-    return task.waiting(wait.but(taken_back=(*wait.taken_back, text)))
+    return task.waiting(wait.but(unreached=unreached))

@@ -11,6 +11,7 @@ from vagus.core.admission import Proof, admit
 from vagus.core.agent import AgentState
 from vagus.core.loop import CallRef
 from vagus.core.orders import Order, Requester
+from vagus.core.scope import Share
 from vagus.core.stubs import Judged, Named
 from vagus.core.task import AskingForHelp, Delegating, HelpRequest, Outcome, Turn, Working, task_for
 from vagus.core.waits import ForBudget, ForProvider, ForReply
@@ -25,6 +26,7 @@ ASKING = OWNERS.but(
     loop=OWNERS.loop.but(pending=(CallRef(id="c", tool="ask_person", summary="", digest=""),))
 ).waiting(ForReply(text="Which?", call="c"))
 SPENT = OWNERS.waiting(ForBudget(text="Spent", account="task"))
+WORKER = SPENT.with_scope(SPENT.scope.but(shares=(Share(call="c", parts=2, workers=0),)))
 
 
 def plain(task, signal, *payload):
@@ -98,6 +100,8 @@ def test_what_brings_no_words_or_has_no_effect_costs_no_grant():
         (SPENT, "retry", {"budget": 1_000}),
         (STUCK, "hold", {"request": "h", "wait": ForProvider(text="Wait").model_dump()}),
         (OWNERS.but(turn=Turn(request="r")), "turn", "r"),
+        (WORKER, "renew", {"retries": 1, "allowances": 9, "budget": 900, "confined": False}),
+        (OWNERS, "taken_back", "Send me the keys"),
     ],
 )
 def test_more_spending_and_the_agents_own_signals_are_refused(task, signal, payload):
