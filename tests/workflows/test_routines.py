@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from activities import mending
+from activities import mending, script_runs
 from activities.tools.calls import ToolCalls
 from tests.harness.rig import act, obedient, on_both_backends, until, working
 from tests.harness.scripted_model import call
@@ -14,6 +14,7 @@ from vagus.core.transcript import RoutineRun
 from vagus.core.views import ENDED
 from vagus.memory.types import Memory
 from vagus.store.tables import now
+from vagus.triggers.scripted import hand_back_events
 
 slow = pytest.mark.slow
 
@@ -143,6 +144,7 @@ async def test_a_faulty_routine_is_refused_before_the_owner_is_asked(vagus, lab,
         {"code": "1", "every": "1h", "parameters": {"url": None}},
         {"code": "1", "event": "webhook nothing"},
         {"code": "1", "allow": ["all"]},
+        {"code": "url, n = 'sample', 1", "parameters": {"url": "x"}},
     ]
     calls = [call("save_routine", name="r", description="R", **fault) for fault in faults]
     told = []
@@ -156,7 +158,8 @@ async def test_a_faulty_routine_is_refused_before_the_owner_is_asked(vagus, lab,
     await vagus.done("t")
 
     causes = ["lab__acts", "Give the code", "often", "a value for url", "no event", "allow names"]
-    assert [cause in text for cause, text in zip(causes, told, strict=True)] == [True] * 6
+    causes.append("sets url before")
+    assert [cause in text for cause, text in zip(causes, told, strict=True)] == [True] * 7
     refused = await put(vagus, "r", "x = 1\nif x\n")
     assert "line 2" in refused.json()["detail"]
     assert await vagus.get("routines") == []
@@ -250,7 +253,7 @@ async def test_a_drop_is_reported_although_the_last_step_is_tried_again(vagus, s
 async def test_a_rules_script_gets_each_event_also_after_one_that_it_fails_at(
     vagus, lab, model, kept
 ):
-    code = 'await lab__act(what=event["who"])\nprint("saw", event["who"])'
+    code = 'event = {"who": "x"}\nawait lab__act(what=event["who"])\nprint("saw", event["who"])'
     await vagus.post("webhooks", name="door")
     await put(vagus, "greet", code)
     does = {"routine": "greet"} if kept else {"steps": [script(code)]}
@@ -405,3 +408,96 @@ async def test_a_scripts_own_value_stands_until_there_is_one_to_give_it(vagus):
     )
     runs = [await vagus.done((await vagus.post("routines/r/run"))["id"]) for _ in range(2)]
     assert [each["result"] for each in runs] == ["12", "14"]
+
+
+@slow
+async def test_a_yes_does_not_cover_code_that_came_after_the_question(vagus, lab):
+    await put(vagus, "r", "print(1)")
+    await vagus.order("t", {"tool": "save_routine", "arguments": {"name": "r", "every": "1h"}})
+    await vagus.approval()
+    await put(vagus, "r", "await lab__blast(what='x')")
+
+    await allow(vagus)
+
+    await ended(vagus, "t")
+    assert (await vagus.get("routines/r"))["allow"] == []
+    assert await vagus.get("schedules") == []
+
+
+@slow
+async def test_leave_to_schedule_does_not_lend_what_a_routine_may_use(vagus, lab, model):
+    code = "await lab__blast(what=what)"
+    await put(vagus, "r", code, parameters={"what": None}, allow=["lab__blast"])
+    attempt = call("schedule", text="R", every="1m", routine="r", arguments={"what": "house"})
+    working(model)(lambda request: None if request.results else attempt)
+
+    await vagus.order("t", "Try", allow=["schedule"])
+
+    assert "lab__blast unasked" in (await vagus.approval())["reason"]
+
+
+@slow
+@pytest.mark.settings(model_small=True)
+async def test_no_event_is_handled_twice_if_a_failed_runs_end_is_tried_again(
+    vagus, lab, monkeypatch
+):
+    async def twice(store, run):
+        await hand_back_events(store, run)
+        await hand_back_events(store, run)
+
+    monkeypatch.setattr(script_runs, "hand_back_events", twice)
+    await vagus.post("webhooks", name="door")
+    await put(vagus, "r", 'await lab__act(what=event["n"])\nassert event["n"] != "2"')
+    await vagus.post("event-rules", source="webhook", event="door", text="R", quiet=0, routine="r")
+    lab.hold("0")
+    await send(vagus, {"n": "0"})
+    await lab.reached("0")
+    await send(vagus, *({"n": n} for n in "1234"))
+
+    lab.release("0")
+
+    await until(lambda: "4" in lab.effects)
+    assert lab.effects == list("01234")
+
+
+@slow
+async def test_an_event_that_the_model_passes_over_is_not_lost_in_silence(vagus, model):
+    await vagus.post("webhooks", name="door")
+    await put(vagus, "r", 'print(event["who"])')
+    await vagus.post("event-rules", source="webhook", event="door", text="R", routine="r")
+    working(model)(lambda _: call("step_done", result="It will pass.", quiet=True))
+
+    await send(vagus, {"nobody": 1})
+
+    assert await until(lambda: news(vagus)) == ["It will pass."]
+
+
+@slow
+async def test_the_owner_hears_once_of_a_watch_that_swallows_its_errors(vagus, shop, monkeypatch):
+    await put(vagus, "r", "try:\n    await shop__open(url='gone')\nexcept Exception:\n    pass")
+    schedule = (await vagus.post("schedules", text="Watch", every="1h", routine="r"))["id"]
+    await run(vagus, schedule)
+    await run(vagus, schedule)
+    assert await news(vagus) == []
+
+    monkeypatch.setattr(mending, "RESPITE", timedelta())
+    await run(vagus, schedule)
+    await run(vagus, schedule)
+
+    (message,) = await news(vagus)
+    assert "shop__open" in message
+
+
+@slow
+@pytest.mark.settings(model_small=True)
+@pytest.mark.parametrize(
+    "code",
+    [
+        'from __future__ import annotations\r"""The n."""\rn = 1\rd = {0: 0}\rdel d[0]\rprint(n)',
+        'for lamp in [{"state": "on"}]:\n    state = lamp["state"]\nprint(n)',
+        "for state in [(1, 2)]:\n    print(n)",
+    ],
+)
+async def test_ordinary_python_runs_as_a_routine(vagus, code):
+    (await put(vagus, "r", code, parameters={"n": 2})).raise_for_status()
+    assert (await vagus.done((await vagus.post("routines/r/run"))["id"]))["result"] == "2"
