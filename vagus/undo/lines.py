@@ -100,11 +100,18 @@ def lines_of(effects: Iterable[Effect], start: str | None) -> list[ReceiptLine]:
             )
             deeds.append(deed)
     named = [line for body, each in files.items() for line in each.lines(body, start)]
+    # Calls that ran side by side began in no order that a reader could follow.
+    named.sort(key=lambda line: (line.body, _with_padded_numbers(line.what.casefold())))
     counted = [
         ReceiptLine(verb=verb, what=_bulk_text(bulk, start), body=body, undoable=undoable)
         for (body, verb, _, undoable), bulk in bulks.items()
     ]
     return in_order([*named, *counted, *deeds])
+
+
+def _with_padded_numbers(text: str) -> str:
+    """So that 2 sorts before 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), text)
 
 
 def start_of(effects: Sequence[Effect], folder: str | None) -> str | None:

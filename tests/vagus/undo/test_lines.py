@@ -21,6 +21,7 @@ def effect(deed):
     [
         (["made a", "changed a", "moved a b"], ["made b"]),
         (["made a", "removed a"], []),
+        (["made B", "made a10", "made a9"], ["made a9", "made a10", "made B"]),
         (["removed a", "made a"], ["changed a"]),
         (["moved a b", "moved b a"], []),
         (["changed a", "moved a b"], ["changed b", "moved a → b"]),
