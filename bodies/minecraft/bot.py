@@ -24,6 +24,8 @@ Also near: {nearby_entities}"""
 
 class Looked(Senses):
     text: str
+    position: dict[str, float]
+    items: dict[str, int]
 
 
 class Bot:
@@ -104,8 +106,14 @@ class Bot:
         docs: Annotated[bool, Field(description="List run_code's functions.")] = False,
     ) -> str | Looked:
         """See where the Minecraft bot is, what it carries and what is near it."""
-        text = self._docs if docs else (await self._sight()).summary
-        return Looked(**await self._game.driver.ask("senses"), text=text) if call.scripted else text
+        if not call.scripted:
+            return self._docs if docs else (await self._sight()).summary
+        sight = await self._sight()
+        return Looked(
+            **await self._game.driver.ask("senses"),
+            **sight.model_dump(include={"position", "items"}),
+            text=self._docs if docs else sight.summary,
+        )
 
     async def command(self, text: Annotated[str, Field(max_length=256)]) -> object:
         """Run a Minecraft server command, such as /time set day."""

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from activities.tools import toolbox
 from activities.tools.scripts.values import masked_json
 from bodies.desktop import build
 from tests.harness.documents import picture, scan
@@ -110,6 +111,12 @@ async def test_the_built_in_tools_give_data(vagus, lab):
     assert (came["event"], came["data"], skills) == ("moved", {"room": "hall"}, [])
     assert (past["status"], past["text"]) == ("done", "The rent is paid.")
     assert [(each["kind"], each["source"]) for each in recalled] == [("work", "first")]
+
+
+async def test_found_tools_come_as_data(vagus, folder, monkeypatch):
+    monkeypatch.setattr(toolbox.Toolbox, "is_crowded", True)
+    code = '[each["name"] for each in await find_tools("rename files")]'
+    assert "desktop__rename_files" in await value_of(vagus, code)
 
 
 def test_data_is_masked_as_its_text_would_be(tmp_path):

@@ -12,6 +12,7 @@ from PIL import Image
 from bodies.desktop import build
 from bodies.desktop.screen import asking
 from bodies.desktop.screen.abilities import missing_abilities
+from tests.bodies.as_a_script import data_from
 from tests.bodies.desktop.conftest import Desktop
 from tests.harness.rig import until
 from tests.harness.scripted_model import call
@@ -60,6 +61,9 @@ async def test_a_form_is_filled_and_its_button_pressed_by_name(screen, display):
     await opened(screen, "Sign up")
     listing = await screen.done("read_window", window="sign UP")
     assert re.search(r'text_field "Name".*text_field "Town".*button "OK" at', listing, re.DOTALL)
+    windows = (await data_from(screen.link, "read_window"))["windows"]
+    assert [window["title"] for window in windows] == ["Sign up"]
+    assert 'button "OK"' in (await data_from(screen.link, "read_window", window="Sign up"))["text"]
     unapproved = await screen.call("use_screen", action="press", control="OK")
     assert unapproved.status == "needs_approval"
     assert '"OK"' in await screen.failed("use_screen", approved=True, action="press", control="O")
@@ -90,6 +94,7 @@ async def test_the_mouse_goes_by_the_picture_that_a_model_sees_and_keys_reach_th
     await use(screen, "keys", text="ctrl+a ctrl+c end")
     assert (await screen.call("clipboard")).status == "needs_approval"
     assert await screen.done("clipboard", approved=True) == "Old Town!"
+    assert await data_from(screen.link, "clipboard") == "Old Town!"
     await use(screen, "type", text=" 北")
     await screen.done("clipboard", text="京")
     await use(screen, "keys", text="Ctrl + V")

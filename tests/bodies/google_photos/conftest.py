@@ -42,12 +42,14 @@ class Photos:
         self.files[id := f"art_{len(self.files):016x}"] = name, data
         return id
 
-    async def call(self, tool, /, **arguments):
+    async def call(self, tool, /, *, scripted=False, **arguments):
         handed = [
             {"artifact_id": id, "kind": "file", "name": name, "size": len(data), "source": "x"}
             for id, (name, data) in self.files.items()
         ]
-        await self.link.start(f"p{next(_ids)}", tool, arguments, artifacts=handed)
+        await self.link.start(
+            f"p{next(_ids)}", tool, arguments, artifacts=handed, scripted=scripted
+        )
         while (frame := await self.receive()).type != "result":
             pass
         return frame

@@ -1,3 +1,4 @@
+import json
 import random
 
 import pytest
@@ -40,6 +41,8 @@ async def test_what_google_rejects_is_named_and_the_rest_is_added(photos, fake):
     assert "Uploaded 1 of 2" in said and "notes.txt was refused" in said
     assert "only photos and videos" in await photos.failed("upload_photos", files=[notes])
     assert [item.name for item in fake.library] == ["cat.jpg"]
+    data = json.loads(await photos.done("upload_photos", scripted=True, files=[notes, cat]))
+    assert data == {"uploaded": ["cat.jpg"], "refused": ["notes.txt"]}
 
 
 async def test_a_file_that_cannot_go_stops_the_call_before_any_is_sent(photos, fake, monkeypatch):

@@ -1,5 +1,6 @@
 """The whole body, as `vagus body minecraft` runs it, with a real brain and a second player."""
 
+import json
 from contextlib import closing
 
 import pytest
@@ -9,6 +10,7 @@ from tests.harness.minecraft_stage import staged, until
 from tests.harness.practice_world import Player
 from tests.harness.processes import Process, python
 from tests.harness.scripted_model import ScriptedModel, call
+from tests.harness.scripting import script
 
 pytestmark = pytest.mark.slow
 
@@ -85,6 +87,22 @@ async def test_a_players_order_outlasts_a_zombie_a_kick_and_the_brains_death(tmp
             assert "self_defence" in [e["reflex"] for e in await stage.api("GET", "reflexes")]
             assert sum(r.occasion == "step_done" and not r.results for r in model.requests) == 3
             assert not any(line["text"].startswith("/") for line in await world.ask("chat_log"))
+
+
+async def test_a_script_sees_where_the_bot_is_and_what_it_carries(tmp_path):
+    with closing(ScriptedModel(story)) as model:
+        async with (
+            running(lambda: Embedded(tmp_path, model.url)) as cluster,
+            staged(cluster, "andy") as stage,
+        ):
+            await stage.world.ask("set_inventory", player="andy", items={"bread": 3})
+            await stage.order("t", "Look", script("await andy__look()"))
+            await until(lambda: stage.has_ended("t"))
+
+            seen = json.loads((await stage.api("GET", "tasks/t"))["result"])
+            assert (seen["items"], seen["health"]) == ({"bread": 3}, 20)
+            assert list(seen["position"]) == ["x", "y", "z"]
+            assert "You carry:" in seen["text"]
 
 
 async def test_the_practice_world_and_its_bot_start_before_the_brain(tmp_path):
