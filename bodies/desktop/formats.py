@@ -57,6 +57,7 @@ _NOUNS = {
     "binary": "not text",
     "text": "text",
 }
+_STORED_HEADER = re.compile(r"^(content-type|message-id|received):", re.IGNORECASE | re.MULTILINE)
 _INSTEAD = {"pdf": ".docx", "word": ".docx", "slides": ".docx", "epub": ".docx", "sheet": ".xlsx"}
 
 
@@ -98,6 +99,16 @@ def require_rich_text_kept(shown: str, file: Path, start: str, content: str, app
     if is_rich and ((append and start) or not content.startswith("{\\rtf")):
         raise VagusError(
             f"Nothing was written: {shown} is rich text. " + _fix(file.with_suffix(".rtf"), "word")
+        )
+
+
+def require_mail_kept(shown: str, file: Path, start: str, content: str) -> None:
+    """Mail is read as its words, which lack its attachments and most of its headers."""
+    loses_headers = _STORED_HEADER.search(start) and not _STORED_HEADER.search(content)
+    if loses_headers and kind_of(file) in ("mail", "mbox"):
+        raise VagusError(
+            f"Nothing was written: {shown} is mail, whose headers and attachments this would "
+            'lose. To change it, read it with view="source". To discard it, delete it first.'
         )
 
 

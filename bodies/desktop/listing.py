@@ -49,6 +49,7 @@ def entries(place: Place, path: str, pattern: str) -> list[Listed]:
             f"A listing holds up to {MOST_FOR_A_SCRIPT:,} names, found within {SCAN_SECONDS:g} s. "
             "Start from a deeper folder, or narrow the pattern."
         )
+    scan.require_none_denied()
     listed = (_listed(place, each) for each in found)
     return sorted(filter(None, listed), key=itemgetter("path"))
 

@@ -91,6 +91,8 @@ class Scan:
 
     def __init__(self, place: Place, seconds: float | None = None) -> None:
         self.cut_short = False
+        self.denied: list[Path] = []
+        """The folders that it had no permission to list."""
         self._place = place
         self._seconds = seconds or SCAN_SECONDS
         self._deadline = time.monotonic() + self._seconds
@@ -105,12 +107,22 @@ class Scan:
             f" (stopped after {self._seconds:g} s, so there may be more)" if self.cut_short else ""
         )
 
+    def require_none_denied(self) -> None:
+        if self.denied:
+            raise VagusError(
+                f"{self._place.show(self.denied[0])} cannot be listed: permission denied. "
+                "Name the other folders one by one."
+            )
+
     def children(self, folder: Path, wanted: Filter | None = None) -> list[Entry]:
         self._place.reach(inside := real(folder))
         try:
             with os.scandir(folder) as entries:
                 found = filter(wanted, entries) if self.has_time() else ()
                 return self._place.open_among(inside, found)
+        except PermissionError:
+            self.denied.append(folder)
+            return []
         except OSError:
             return []
 
@@ -176,6 +188,8 @@ def expand(place: Place, texts: list[str], limit: int | None = None) -> list[Pat
                 raise place.missing(path)
     if scan.cut_short:
         raise VagusError("That pattern covers too many folders. Start it from a deeper one.")
+    if place.call.scripted:
+        scan.require_none_denied()
     if not found and not (place.call.scripted and all(_is_open_ended(place, t) for t in texts)):
         first = place.target(place.locate((alternatives(texts[0]) or texts)[0]))
         folder = next(above for above in first.parents if above.is_dir())

@@ -83,6 +83,7 @@ class Search:
             )
         found = (match for hits in self._hits for match in hits.matches(self._query.context))
         unsearched = {*self._noted[_UNREAD], *self._noted[_SECRET], *self._with_pictures}
+        unsearched |= set(map(self._place.show, self._scan.denied))
         return Found(matches=sorted(found, key=itemgetter("path")), not_searched=sorted(unsearched))
 
     def _look(self, pattern: str, include_ignored: bool, skip: Path | None) -> None:

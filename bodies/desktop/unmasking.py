@@ -12,6 +12,7 @@ from vagus.sdk import BARE_MASK, MASK, keys_in, mask_of
 
 # Where a secret that only the brain knows may begin and end.
 _PIECES = (r"\S+", r"[\w.+/=~-]+", r"[\w-]+", r"""[^\n"']+""", r"(?<=[=:]) *([^\n]*\S)")
+_LINE = re.compile(r"[^\r\n]+")
 _INSIDE_A_KEY = re.compile(r"[\w+/-]{2}")
 _BEFORE_A_VALUE = re.compile(r"""([=:]\s*|Bearer )["']?\Z""")
 
@@ -49,9 +50,8 @@ class Unmasking:
         """One with no tag is known by the rest of its line. Where no line fits, it is mere text."""
         if BARE_MASK not in text:
             return text
-        lines = plain(text).split("\n")
-        gone = set(self._held.split("\n")).difference(lines)
-        return "\n".join(self._line_for(line, gone) for line in lines)
+        gone = set(self._held.split("\n")).difference(plain(text).split("\n"))
+        return _LINE.sub(lambda line: self._line_for(line[0], gone), text)
 
     def require_none_lost(self, text: str) -> None:
         """`text` is all that the file is to hold."""

@@ -17,7 +17,13 @@ from bodies.desktop.changes.preview import preview
 from bodies.desktop.changes.running import recover, undo
 from bodies.desktop.changes.turns import changing
 from bodies.desktop.editing import edit
-from bodies.desktop.formats import Format, format_of, kind_held, require_rich_text_kept
+from bodies.desktop.formats import (
+    Format,
+    format_of,
+    kind_held,
+    require_mail_kept,
+    require_rich_text_kept,
+)
 from bodies.desktop.hard_links import is_from_a_store
 from bodies.desktop.place import Place
 from bodies.desktop.saving import (
@@ -107,6 +113,8 @@ def write(place: Place, written: str, content: str, append: bool = False, done: 
         return _write_document(place, path, format, content, append)
     held = _held(place, path, content, whole=place.call.scripted and not append)
     require_rich_text_kept(shown, path, held.text, content, append)
+    if not append:
+        require_mail_kept(shown, path, held.text, content)
     if not done and holds_a_mask(content):
         content = _unmasked(Unmasking(place, shown, held.text), content, append)
     if content.startswith(BOM) and not held.text.startswith(BOM):
@@ -183,16 +191,20 @@ def _write_document(place: Place, path: Path, format: Format, content: str, appe
     lost = ""
     if held == format:
         with package.unless_damaged(shown):
-            lost = _lost_by_replacing(shown, format, read_whole(place, path), data)
+            lost = _lost_by_replacing(place, path, format, data)
     return save(place, path, data, f"Wrote {shown}: {holds}.{lost}")
 
 
-def _lost_by_replacing(shown: str, format: Format, old: bytes, new: bytes) -> str:
+def _lost_by_replacing(place: Place, path: Path, format: Format, new: bytes) -> str:
     """Raises if that is more than its formatting and the text that is written in its place."""
     from bodies.desktop.office.package import Package
     from bodies.desktop.office.workbook_parts import Book
 
+    shown, old = place.show(path), read_whole(place, path)
     beyond, what = Package(old).beyond_text(), "earlier text"
+    # A model is told what it has replaced, but nobody reads what a script is told.
+    if place.call.scripted and Package(old).maker() != Package(new).maker():
+        beyond.append("another program's formatting")
     if format == "sheet":
         sheets, kept = Book(old).names, Book(new).names
         what = f"earlier sheets ({some(sheets)})"

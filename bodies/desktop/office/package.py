@@ -23,6 +23,7 @@ Element = Any
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # What a document's text does not show, by the name of its part or by its XML.
+_MOMENT = re.compile(rb"\d{4}-\d\d-\d\dT[\d:]+Z")
 _PARTS = {
     "pictures": r"/media/",
     "charts": r"/charts/",
@@ -132,6 +133,11 @@ class Package:
             if any(re.search(sign, self._zip.read(n)) for n in names if re.search(part, n)):
                 found.append(what)
         return found
+
+    def maker(self) -> bytes:
+        """Its properties less their dates. Each program that saves it writes them its own way."""
+        part = "docProps/core.xml"
+        return _MOMENT.sub(b"", self._zip.read(part)) if part in self._zip.namelist() else b""
 
     def to_bytes(self) -> bytes:
         file = io.BytesIO()

@@ -6,8 +6,10 @@ import os
 import threading
 
 import pytest
+from openpyxl import Workbook
 
 from bodies.desktop import contents, excerpts, finding, listing, names, writing
+from tests.harness.documents import saved, word
 from tests.harness.servers import shared_cache
 from vagus.core.masks import mask_of
 
@@ -17,6 +19,7 @@ FILES = {
     "crlf.md": b"---\r\ntitle: a\r\n---\r\n\r\nbody \r\n",
     "mac.md": b"one\rtwo\r",
     "mixed.md": b"one\r\n\ntwo\n\r\nthree\rfour",
+    "mixed-mask.md": b"one\r\na [secret] two\n",
     "late.md": b"line\n" * 20_000 + b"pasted\r\n",
     "bom.md": "\ufeffé\r\n".encode(),
     "two-boms.md": "\ufeff\ufeffa\n".encode(),
@@ -71,6 +74,41 @@ async def test_a_masked_secret_is_put_back(desktop, script):
     assert desktop.files()["a.md"] == "y\r\nx\r\nDB_PASSWORD=hunter2xyz\r\n"
 
 
+async def test_a_documents_text_does_not_replace_it(desktop, script):
+    mail = b"From: a@example.com\nSubject: Hi\nMessage-ID: <1@example.com>\n\nHello\n"
+    files = {"a.docx": word("Hello"), "b.xlsx": saved(Workbook()), "c.eml": mail}
+    desktop.put(files)
+    for file in await script("read_files", paths=list(files)):
+        said = await desktop.failed("write_file", path=file["path"], content=file["text"])
+        assert "would lose" in said
+        assert (desktop.folder / file["path"]).read_bytes() == files[file["path"]]
+
+    (source,) = await script("read_files", paths="c.eml", view="source")
+    await script("write_file", path="c.eml", content=source["text"] + "Bye")
+    assert (desktop.folder / "c.eml").read_bytes() == mail + b"Bye"
+    for name in ("report.docx", "report.xlsx"):
+        for week in ("one", "two"):
+            await script("write_file", path=name, content=week)
+        assert "two" in (await script("read_files", paths=name))[0]["text"]
+
+
+async def test_a_folder_that_may_not_be_listed_does_not_pass_for_empty(
+    desktop, script, monkeypatch
+):
+    desktop.put({"a.md": "todo", "locked/b.md": "todo"})
+
+    def scandir(folder, scandir=os.scandir):
+        # Permissions do not bind root, who may be running this.
+        if folder == desktop.folder / "locked":
+            raise PermissionError
+        return scandir(folder)
+
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert "locked cannot be listed" in await desktop.failed("read_files", paths="locked/*.md")
+    assert "locked cannot be listed" in await desktop.failed("list_files", pattern="*.md")
+    assert (await script("search_files", text="todo"))["not_searched"] == ["locked"]
+
+
 async def test_a_file_that_cannot_be_read_is_an_error_and_no_text(desktop, script):
     desktop.put({"a.md": "fine", "b.md": bytes(range(256)), "c.pdf": "%PDF-1.4", "d.md/e": ""})
     said = await desktop.failed("read_files", paths=["*.md", "c.pdf"])
@@ -99,10 +137,10 @@ async def test_a_range_is_bare_lines(desktop, script, monkeypatch, in_stretches)
 
 
 async def test_tables_come_as_rows(desktop, script):
-    desktop.put({"a.csv": 'item;price\r\n"a;b";1,50\r\n', "broken.csv": 'a,"b\nc'})
+    desktop.put({"a.csv": 'item;price\r\n  \r\n"a;b";1,50\r\n', "broken.csv": 'a,"b\nc'})
     await script("write_file", path="b.xlsx", content="## Costs\nitem,price\ntea,3")
     table, book, broken = await script("read_files", paths=["a.csv", "b.xlsx", "broken.csv"])
-    assert table["text"] == 'item;price\n"a;b";1,50\n'
+    assert table["text"] == 'item;price\n  \n"a;b";1,50\n'
     assert table["tables"] == [{"name": "", "rows": [["item", "price"], ["a;b", "1,50"]]}]
     assert book["tables"] == [{"name": "Costs", "rows": [["item", "price"], ["tea", "3"]]}]
     assert (broken["tables"], len(broken["notes"])) == ([], 1)

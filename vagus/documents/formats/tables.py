@@ -23,7 +23,7 @@ def table_part(place: str, rows: Iterable[list[str]], keep_rows: bool) -> Part:
     if not keep_rows:
         return Part(place, as_markdown(rows))
     kept = list(rows)
-    return Part(place, as_markdown(kept), [row for row in kept if any(row)])
+    return Part(place, as_markdown(kept), [row for row in kept if any(map(str.strip, row))])
 
 
 def _cell(text: str) -> str:
