@@ -28,7 +28,11 @@ def approvals(as_json: bool) -> None:
 
 @click.command()
 @click.argument("approval", metavar="ID")
-@click.option("--task", is_flag=True, help="Allow this tool for the rest of this task.")
+@click.option(
+    "--task",
+    is_flag=True,
+    help="Allow this tool for the rest of this task, or of a worker's whole order.",
+)
 @click.option("--always", is_flag=True, help="Allow calls like this from now on.")
 @click.option(
     "--starting", metavar="WORDS", help="Always allow commands that start so, in this folder."
