@@ -445,7 +445,7 @@ def test_undo_that_updates_the_receipt_in_a_chat_and_says_what_stays(page, site,
 
     say(page, "Write two files")
     receipt = page.get_by_role("group", name="Receipt")
-    expect(receipt.get_by_role("listitem")).to_contain_text(names)
+    expect(receipt.get_by_role("listitem")).to_contain_text(sorted(names))
     say(page, "/diff")
     expect(page.locator(".diff ins")).to_have_text(["+x", "+x"])
     (site.workspace / "kept.txt").write_text("My own words")
