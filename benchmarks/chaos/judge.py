@@ -88,7 +88,7 @@ def _excuse(
         others = {timelines.turn_of(each.call).task for each in earlier}
         above = {task for other in others for task in timelines.lineage(other)}
         shared = [task for task in timelines.lineage(turn.task) if task in above]
-        # A task names only its latest replacement.
+        # An earlier replacement of format 1 has no known maker.
         makers = shared[:1] or {timelines.maker(task) for task in (turn.task, *others)}
         fitting = (reset for reset in resets if reset.task in makers)
     return next(fitting, None)

@@ -2,13 +2,14 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from sqlalchemy import select
 
 from tests.harness.cluster import Cluster
+from vagus.core.task import TaskView
 from vagus.core.transcript import call_place
 from vagus.core.views import TaskInfo
 from vagus.settings import Settings
@@ -42,14 +43,8 @@ class Turn(NamedTuple):
 
 
 class Timelines:
-    def __init__(self, turns: Mapping[str, Turn], tasks: Iterable[TaskInfo]) -> None:
-        self._turns = turns
-        self._made_by: dict[str, str] = {}
-        for task in tasks:
-            if task.parent:
-                self._made_by[task.id] = task.parent
-            if task.replaced_by:
-                self._made_by[task.replaced_by] = task.id
+    def __init__(self, turns: Mapping[str, Turn], made_by: Mapping[str, str]) -> None:
+        self._turns, self._made_by = turns, made_by
 
     def turn_of(self, call: str) -> Turn:
         return self._turns[call_place(call)[0]]
@@ -83,6 +78,14 @@ class Stored(NamedTuple):
     heads: list[str | None]
     """Where each task's transcript ends."""
     workers: set[str]
+    made_by: dict[str, str]
+
+
+def makers(views: Sequence[TaskView]) -> dict[str, str]:
+    """A task names only its latest replacement, and a replacement of format 1 names no task."""
+    made_by = {v.scope.id: maker for v in views if (maker := v.replaces or v.parent)}
+    ends = ((view.scope.id, view.outcome) for view in views if view.outcome)
+    return made_by | {end.replaced_by: task for task, end in ends if end.replaced_by}
 
 
 async def read_stored(cluster: Cluster, tasks: Sequence[TaskInfo]) -> Stored:
@@ -101,4 +104,4 @@ async def read_stored(cluster: Cluster, tasks: Sequence[TaskInfo]) -> Stored:
         parent = answer.get("script") or row.parent
         turns[row.id] = Turn(parent, row.owner, row.created.timestamp(), row.kind, completes)
     workers = {view.scope.id for view in views if view.scope.is_worker}
-    return Stored(turns, [view.head for view in views], workers)
+    return Stored(turns, [view.head for view in views], workers, makers(views))

@@ -210,7 +210,7 @@ class Trial:
         kinds = ("effect", "undo", "acknowledged", "report")
         record = [entry for device in self._devices for entry in device.entries(*kinds)]
         stored = await read_stored(self._cluster, tasks)
-        timelines = Timelines(stored.turns, tasks)
+        timelines = Timelines(stored.turns, stored.made_by)
         calls = {task.id: await self._calls_of(task.id) for task in tasks}
         standing = {row for head in stored.heads for row in timelines.chain(head)}
         jobs, resets = owner.jobs.values(), self._faults.resets

@@ -5,10 +5,12 @@ import pytest
 from benchmarks.chaos.jobs import Job
 from benchmarks.chaos.judge import find_incomplete, find_repeats, find_wrong_undos
 from benchmarks.chaos.overlaps import Severance, find_overlaps
-from benchmarks.chaos.timelines import Reset, Timelines, Turn
+from benchmarks.chaos.timelines import Reset, Timelines, Turn, makers
 from tests.harness.big_steps import STAMP, big_step
 from tests.harness.recording_body import LoggedEffect
-from vagus.core.views import ApprovalInfo, CallInfo, TaskInfo
+from vagus.core.scope import Scope
+from vagus.core.task import TaskView
+from vagus.core.views import ApprovalInfo, CallInfo
 
 FORKED = {"a": Turn(None, "t", 10), "b": Turn(None, "t", 20), "c": Turn(None, "t", 30)}
 PARENTS = {"s1": "t", "s2": "t", "s3": "t", "w1": "s1", "w2": "s1", "w3": "s2"}
@@ -23,8 +25,13 @@ def unasked(calls, turns, *resets, approved=None):
         )
         for call in calls
     ]
-    subs = [TaskInfo.model_construct(id=id, parent=parent) for id, parent in PARENTS.items()]
-    return len(find_repeats(effects, Timelines(turns, subs), resets, approved or {}).unasked)
+    views = [
+        TaskView(scope=Scope(id=id, family="t"), parent=parent, status="done", doing="")
+        for id, parent in PARENTS.items()
+    ]
+    views += [views[0].but(scope=Scope(id=id, family="t"), replaces="r") for id in ("r1", "r2")]
+    timelines = Timelines(turns, makers(views))
+    return len(find_repeats(effects, timelines, resets, approved or {}).unasked)
 
 
 def test_a_reset_excuses_what_came_after_its_point_once():
@@ -71,12 +78,18 @@ def test_a_second_worker_needs_a_reset_of_the_nearest_task_above_both():
     assert unasked("ab", siblings, Reset("t", asked=15)) == 1
 
 
+def test_a_replacement_counts_as_made_by_its_task_after_a_later_one_has_come():
+    both = {"a": Turn(None, "r1", 10), "b": Turn(None, "r2", 20)}
+    assert unasked("ab", both, Reset("r", asked=15)) == 0
+    assert unasked("ab", both, Reset("t", asked=15)) == 1
+
+
 def mark(label, call="a-0", time=10.0):
     return LoggedEffect(kind="effect", tool="mark", label=label, call=call, time=time)
 
 
 def test_workers_may_overlap_and_two_orders_on_one_stack_may_not():
-    timelines = Timelines({"a": Turn(None, "w1", 0), "b": Turn(None, "w2", 0)}, [])
+    timelines = Timelines({"a": Turn(None, "w1", 0), "b": Turn(None, "w2", 0)}, {})
 
     def overlaps(label, *severances, time=10.1, stack="main"):
         effects = {"alpha": [mark("j1.1")], "beta": [mark(label, "b-0", time)]}
