@@ -53,7 +53,9 @@ SECRETS = [
 def test_key_shaped_values_are_masked_once_and_always_alike(redactor):
     for around, secret in SECRETS:
         shown = redactor.mask_keys(text := around.format(secret))
-        assert secret[-4:] not in shown and len(masks.MASK.findall(shown)) == 1, shown
+        # A mask's random tag may by chance hold the end of a secret in hex.
+        rest, count = masks.MASK.subn("", shown)
+        assert secret[-4:] not in rest and count == 1, shown
         assert redactor.mask_keys(text) == shown == redactor.mask_keys(shown)
 
 
