@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import re
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
@@ -285,12 +286,15 @@ class Faults:
         options = [point, *self._rng.choice(([], ["--reapply-exclude=All"]))]
         self.resets.append(reset := Reset(task.id if task else workflow, time.time(), back_to))
         settings = self._cluster.settings
-        code, _ = await self._run(
+        code, said = await self._run(
             [str(temporal_program(settings)), "workflow", "reset", "-w", workflow, *options],
             f"--address={settings.temporal_target}",
             "--reason=chaos",
             "--command-timeout=20s",
         )
+        # In a long history, the CLI's "last" workflow task can be a much earlier one.
+        if chosen := re.search(r"to event ID (\d+)", said):
+            reset.back_to = dict(points).get(f"--event-id={chosen[1]}", back_to)
         if not code:
             reset.ended = time.time()
         if task is None and len(options) > 1:
