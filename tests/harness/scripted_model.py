@@ -10,6 +10,9 @@ from http.server import ThreadingHTTPServer
 from typing import Any
 
 from tests.harness.model_handler import ModelHandler
+from vagus.mind import reflection_tools
+
+_REFLECTIONS = {kind.tool for kind in vars(reflection_tools).values() if hasattr(kind, "tool")}
 
 
 def _words(message: dict[str, Any]) -> str:
@@ -169,6 +172,11 @@ class ScriptedModel:
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+
+    @property
+    def turns(self) -> list[Request]:
+        """Without the drawing of facts and contemplation, which may come between any two."""
+        return [request for request in self.requests if request.occasion not in _REFLECTIONS]
 
     def asked(self, occasion: str) -> list[Request]:
         return [request for request in self.requests if request.occasion == occasion]

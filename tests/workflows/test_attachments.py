@@ -57,7 +57,7 @@ async def test_documents_come_with_the_message_as_outside_text(vagus, model):
     state = await saved(vagus)
     assert (state.tainted_by, state.has_private) == ("long.txt", True)
     await reply_on(phone, "Thanks")
-    assert model.requests[-1].messages[: len(request.messages)] == request.messages
+    assert model.turns[-1].messages[: len(request.messages)] == request.messages
 
 
 @pytest.mark.settings(model_vision=True, model_window=120_000)

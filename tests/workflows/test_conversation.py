@@ -289,15 +289,40 @@ async def test_a_fact_told_on_one_body_is_known_on_another_and_never_to_a_guest(
     await vagus.restart()
 
     await reply_on(phone, "Good morning")
-    assert "Nice weather" not in model.requests[-1].text, "/new clears the window"
+    assert "Nice weather" not in model.turns[-1].text, "/new clears the window"
     await (await vagus.chat()).say("What is my locker code?")
-    assert "The owner's locker code is 4711." in model.requests[-1].text
+    assert "The owner's locker code is 4711." in model.turns[-1].text
 
-    model.requests.clear()
+    owners = len(model.turns)
     chatting(model, {"What is the locker code?": call("recall", query="locker code 4711")})
     await reply_on(game, "What is the locker code?", player="player1")
-    assert "locker code is" not in "".join(request.text for request in model.requests)
-    assert "phone" not in str(model.requests[0].body)
+    asking, answering = model.turns[owners:]
+    assert "locker code is" not in asking.text + answering.text
+    assert "phone" not in str(asking.body)
+
+
+@pytest.mark.slow
+async def test_facts_drawn_again_after_a_restart_are_kept_once(vagus, model, monkeypatch):
+    conversations, marks = type(vagus.brain.store.conversations), []
+    mark = conversations.set_facts_drawn
+
+    async def stuck_at_first(*arguments):
+        marks.append(arguments)
+        await (mark(*arguments) if len(marks) > 1 else asyncio.Event().wait())
+
+    monkeypatch.setattr(conversations, "set_facts_drawn", stuck_at_first)
+    chatting(model, otherwise=drawing({"fact": "The owner lives in Oslo."}))
+    chat = await vagus.chat()
+    await chat.say("I live in Oslo")
+    await vagus.post(f"conversations/{chat.id}/archive")
+    await until(lambda: marks)
+
+    await vagus.restart()
+
+    await until(lambda: marks[1:])
+    assert await facts(vagus, 1) == ["The owner lives in Oslo."]
+    assert [turn.occasion for turn in model.turns] == ["start_task"]
+    assert len(model.asked("keep_facts")) == 2
 
 
 @pytest.mark.settings(quiet_seconds=0.2)
@@ -380,7 +405,7 @@ async def test_conversations_are_made_listed_switched_and_archived(vagus, model)
     await vagus.post("conversations")
     second = await vagus.chat()
     await second.say("About trains")
-    assert "boats" not in model.requests[-1].messages[1]["content"].split("You remember")[0]
+    assert "boats" not in model.turns[-1].messages[1]["content"].split("You remember")[0]
 
     await vagus.post(f"conversations/{first.id}/switch")
     await vagus.post(f"conversations/{second.id}/archive")

@@ -116,7 +116,7 @@ async def test_a_forgotten_fact_leaves_all_that_came_of_it_and_every_file(vagus,
     await vagus.done("open")
     await chat.say("And now?")
     assert not any("lithium" in str(each.body).lower() for each in model.requests[asked:])
-    assert all(kept in model.requests[-1].text for kept in ("I like plums", "Anything else?"))
+    assert all(kept in model.turns[-1].text for kept in ("I like plums", "Anything else?"))
     assert (await vagus.brain.store.minds.get("vagus")).goals == goals[1:]
     await is_erased(vagus, "lithium")
 
@@ -140,7 +140,7 @@ async def test_what_only_shares_words_stays_and_two_at_once_miss_nothing(vagus, 
         await is_erased(vagus, word)
     assert (await vagus.task("shop"))["goal"] == "Order tea for the office"
     await chat.say("And now?")
-    assert all(kept in model.requests[-1].text for kept in ("train is booked", "Bus booked"))
+    assert all(kept in model.turns[-1].text for kept in ("train is booked", "Bus booked"))
 
 
 async def test_after_a_failed_try_a_fact_leaves_a_quotation_a_summary_and_later_facts(vagus, model):
@@ -216,7 +216,7 @@ async def test_a_chat_corrects_and_then_forgets_once_that_is_approved(vagus, mod
     chat = await vagus.chat()
     for words in ("I live in Zagreb", "No, it is Trieste", "Where, then?"):
         await chat.say(words)
-    assert "Zagreb" not in str(model.requests[-1].body) and "Trieste" in model.requests[-1].text
+    assert "Zagreb" not in str(model.turns[-1].body) and "Trieste" in model.turns[-1].text
 
     (fact,) = await memories(vagus, "fact")
     asks["Forget about Trieste"] = call("forget", ids=[fact["id"]])
@@ -314,7 +314,7 @@ async def test_a_deleted_chat_leaves_nothing_but_effects_that_can_be_undone(
     await vagus.post("conversations")
     other = await vagus.chat()
     await other.say("Good morning")
-    assert "quokka" in model.requests[-1].text
+    assert "quokka" in model.turns[-1].text
 
     shown = await vagus.get(f"conversations/{chat.id}/erasure")
     assert (shown["memory_count"], shown["copies"]["files"]) == (5, 1)
@@ -323,7 +323,7 @@ async def test_a_deleted_chat_leaves_nothing_but_effects_that_can_be_undone(
     await is_erased(vagus, "quokka")
     assert [each["id"] for each in await vagus.get("conversations", archived=True)] == [other.id]
     await other.say("Still there?")
-    assert "Good morning" in model.requests[-1].text and "quokka" not in model.requests[-1].text
+    assert "Good morning" in model.turns[-1].text and "quokka" not in model.turns[-1].text
     await vagus.post("undo", id=turn)
     assert lab.undone == ["quokka food"]
     assert f"chat-{chat.id}" in deleted

@@ -67,7 +67,7 @@ async def test_the_chat_is_free_meanwhile_and_through_a_restart(vagus, lab, mode
 
     await chat.say("go")
     assert await chat.say("still there?") == "Hello."
-    assert "waits for approval" in model.requests[-1].results[0]
+    assert "waits for approval" in model.turns[-1].results[0]
     await vagus.restart()
     await answer_approval(vagus)
 

@@ -70,7 +70,7 @@ async def test_each_kind_of_contemplation_writes_something_that_later_prompts_us
     assert "Fetch the ladder first." in like.text and "ladder" not in unlike.text
     await (await vagus.chat()).say("Grow tomatoes")
     for used in ("humbled", "safety", "Builds a lot", "Learn about ladders", "up the ladder"):
-        assert used in model.requests[-1].text
+        assert used in model.turns[-1].text
 
 
 @pytest.mark.settings(wake_seconds=0.5)

@@ -112,7 +112,7 @@ async def test_a_blind_model_is_told_and_a_body_shows_only_its_own_files(vagus, 
 
     assert "x was lost" in results[0] and "cannot see images, so own.png is" in results[0]
     assert "You cannot see" in results[1] and rooms == [0]
-    assert "image_url" not in str(vagus.model.requests[-1].body)
+    assert "image_url" not in str(vagus.model.turns[-1].body)
 
 
 @pytest.mark.settings(model_vision=True)

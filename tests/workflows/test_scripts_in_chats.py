@@ -66,7 +66,7 @@ async def test_a_long_script_says_so_and_the_chat_goes_on(vagus, lab, model, mon
     first = await chat.answer(await chat.send("go"))
     assert first["running"] and first["task"] in first["text"] and "approval" not in first["text"]
     assert await chat.say("still there?") == "Hello."
-    assert "is running" in model.requests[-1].results[0]
+    assert "is running" in model.turns[-1].results[0]
     await lab.reached("walnut")
     lab.release("walnut")
 
@@ -153,7 +153,7 @@ async def test_the_chats_model_hears_a_correction(vagus, lab, model):
     await vagus.post(f"tasks/{task['id']}/correct", text="No nuts")
 
     await last_answer(vagus, chat, sent)
-    assert "No nuts" in model.requests[-1].text and not model.asked("step_done")
+    assert "No nuts" in model.turns[-1].text and not model.asked("step_done")
 
 
 @pytest.mark.slow
@@ -170,7 +170,7 @@ async def test_it_hears_one_that_came_with_the_last_result(vagus, lab, model, la
     lab.release(last)
 
     await last_answer(vagus, chat, sent)
-    heard = model.requests[-1]
+    heard = model.turns[-1]
     assert last in heard.results[1] and heard.text.count("No nuts") == 1
     assert lab.effects == [last] and not model.asked("step_done")
 

@@ -330,7 +330,7 @@ async def test_undo_that_takes_back_a_turn_and_the_model_hears_of_it(vagus, desk
     assert desk.files() == {"one": "one"} and len(model.requests) == asked
 
     await chat.say("what now?")
-    assert "Removed  two" in model.requests[-1].text
+    assert "Removed  two" in model.turns[-1].text
     await vagus.post("undo", id=first["answers"])
     assert desk.files() == {} and await chat.texts("undone", 4)
 
@@ -345,7 +345,7 @@ async def test_undo_that_about_the_talk_leaves_other_work_alone(vagus, lab, mode
     assert await chat.say("undo that") == "Sure." and not lab.undone
 
     await chat.say("take the lamp back")
-    assert lab.undone == ["lamp"] and "Took back task t" in model.requests[-1].results[-1]
+    assert lab.undone == ["lamp"] and "Took back task t" in model.turns[-1].results[-1]
 
 
 async def test_that_is_what_the_chat_last_showed(vagus, desk, lab, model):

@@ -125,7 +125,7 @@ async def test_a_call_that_is_never_answered_ends_at_its_deadline_and_repeats_on
 
     approval = await vagus.approval()
     released.set()
-    (heard,) = model.requests[-1].results
+    (heard,) = model.turns[-1].results
     assert "unknown" in heard and "deadline of 0.5 seconds" in heard
     assert (approval["reason"], lab.effects) == (
         "The same call may already have happened.",

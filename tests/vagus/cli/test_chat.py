@@ -104,7 +104,7 @@ async def test_the_terminals_chat_asks_in_place_and_stays_free(shell, lab, model
     chat.type("Are you there?")
     await chat.says("Still here.")
     chat.type("yes")
-    await until(lambda: model.requests[-1].messages[-1]["content"] == "yes")
+    await until(lambda: model.turns[-1].messages[-1]["content"] == "yes")
     assert lab.effects == [], "that may have been meant for the model"
     chat.type("y")
 
