@@ -16,7 +16,7 @@ MAX_REASON = 2_000
 _COMMAND = re.compile(r"\s*/(approve|deny)(?![a-z])\s*#?(\d{1,9}(?!\d))?\s*(.*)", re.I | re.S)
 _ALLOWED: dict[str, tuple[Literal["allow", "task", "always"], str]] = {
     "": ("allow", "Approved {}."),
-    "task": ("task", "Approved {}, and that tool for the rest of its task."),
+    "task": ("task", "Approved {}, and that tool for the rest of this work."),
     "always": ("always", "Approved {}, and calls like it from now on."),
 }
 _USAGE = (
