@@ -6,7 +6,6 @@ from activities.earlier_runs import EarlierRuns, earlier_runs
 from activities.inheriting import Inherited, Inheriting
 from activities.model.context import TASK_MEMORIES, ContextBuilder, taint_of
 from activities.model.conventions import Shown
-from activities.workers import Workers
 from vagus.core import stubs
 from vagus.core.expectations import Promise
 from vagus.core.task import TaskView
@@ -20,12 +19,11 @@ class Beginning:
     store: Store
     agents: Agents
     builder: ContextBuilder
-    workers: Workers
 
     async def begin(self, begin: stubs.Begin) -> stubs.Begun:
-        scope = begin.scope
+        scope, transcripts = begin.scope, self.store.transcripts
         if scope.is_worker:
-            goal = (await self.workers.goals(scope.shares[-1].call))[scope.shares[-1].place]
+            goal = (await transcripts.goals(scope.shares[-1].call))[scope.shares[-1].place]
             begin = begin.but(goal=goal, steps=(goal,))
         view = TaskView(scope=scope, parent=begin.parent, status="active", doing="Starting")
         await self.store.tasks.add(begin.goal, view)
@@ -47,7 +45,6 @@ class Beginning:
         text += f"\n\n{self.builder.note(scope, 'worker')}" if scope.is_worker else ""
         order = Told(text=text, role="order")
         rows = await self.builder.write(scope, Cursor(), order, *shown.told, *before.turns)
-        transcripts = self.store.transcripts
         # A worker's goal is a step that its parent has planned.
         promise = Promise() if scope.is_worker else None
         plan = await transcripts.save_plan(scope.id, begin.steps, promise) if begin.steps else None

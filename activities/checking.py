@@ -14,8 +14,8 @@ from vagus.core import stubs
 from vagus.core.base import one_line
 from vagus.core.expectations import Expected, Promise
 from vagus.core.scope import Scope
+from vagus.core.tools import DELEGATE
 from vagus.core.transcript import MadeCall, Row, Told, calls_in, is_quiet, role_of, step_results
-from vagus.core.workers import DELEGATE
 from vagus.devices import avatars
 from vagus.devices.router import Router
 from vagus.past.calls import with_scripts

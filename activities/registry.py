@@ -33,6 +33,7 @@ from vagus.brain import Brain
 from vagus.core import stubs
 from vagus.core.loop import CallEnd
 from vagus.core.stubs import In, Out, Stub
+from vagus.core.tools import ASK_MODEL
 
 
 def models_of(brain: Brain) -> Models:
@@ -97,8 +98,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         store, live, brain.artifacts, brain.agents, brain.tasks, builder, calls
     )
     scripts = Scripts(store, live, toolboxes, builder, calls)
-    workers = Workers(store)
-    beginning = Beginning(store, brain.agents, builder, workers)
+    beginning = Beginning(store, brain.agents, builder)
     opening = ChatOpening(
         store, live, brain.artifacts, brain.memory, brain.agents, profiles, builder, handing_over
     )
@@ -117,7 +117,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
 
     async def run_call(request: stubs.RunCall) -> CallEnd:
         """The one tool that is a model call is run as those are."""
-        return await (ask_model if request.call.tool == "ask_model" else calls.run)(request)
+        return await (ask_model if request.call.tool == ASK_MODEL else calls.run)(request)
 
     def bind(stub: Stub[In, Out], work: Work[In, Out]) -> Activity:
         return implement(stub, work, lifecycle.save)
@@ -142,7 +142,7 @@ def all_activities(brain: Brain, prompts: Prompts) -> list[Activity]:
         bind(stubs.CLOSE_CALLS, calls.close),
         bind(stubs.STEP_SCRIPT, afresh(scripts.step)),
         bind(stubs.STOP_SCRIPT, afresh(scripts.stop)),
-        bind(stubs.MUSTER, workers.muster),
+        bind(stubs.MUSTER, Workers(store).muster),
         bind(stubs.OPEN_MESSAGE, afresh(opening.open_message)),
         bind(stubs.HAND_OVER, handing_over.hand_over),
         bind(stubs.AWAIT_TASK, afresh(handing_over.await_task)),

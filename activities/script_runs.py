@@ -6,8 +6,8 @@ from activities.mending import Mending
 from vagus.core.base import one_line
 from vagus.core.model_tools import StepDone
 from vagus.core.task import Outcome, TaskView
+from vagus.core.tools import RUN_ROUTINE
 from vagus.core.transcript import MadeCall, calls_in, is_quiet, step_results
-from vagus.routines.definition import RUN_ROUTINE
 from vagus.store.store import Store
 from vagus.triggers.scripted import hand_back_events
 from vagus.triggers.types import Trigger

@@ -3,22 +3,15 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from cachetools import LRUCache
-from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from vagus.core import stubs
 from vagus.core.base import one_line
-from vagus.core.loop import CallRef
 from vagus.core.scope import Scope
 from vagus.core.task import TaskView
 from vagus.core.waits import ForModel, ForWorkers, NewWorker, Wait
-from vagus.core.workers import DELEGATE, grants_id, is_asking, worker_id
+from vagus.core.workers import grants_id, is_asking, worker_id
 from vagus.store.store import Store
-
-CALLS_KEPT = 64
-
-_GOALS = TypeAdapter(list[str], config={"coerce_numbers_to_str": True})
 
 
 class Report(TypedDict):
@@ -34,22 +27,9 @@ class Reports:
     all_ended: bool
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True)
 class Workers:
     store: Store
-
-    def __post_init__(self) -> None:
-        self._erasures = 0
-        self._goals: LRUCache[str, list[str]] = LRUCache(CALLS_KEPT)
-
-    async def goals(self, call: str) -> list[str]:
-        """Kept, or each worker would cost the reading of all of them."""
-        if (erasures := await self.store.erasures.count()) != self._erasures:
-            self._erasures, self._goals = erasures, LRUCache(CALLS_KEPT)
-        kept = self._goals
-        if (goals := kept.get(call)) is None:
-            goals = kept[call] = await _goals(self.store, call)
-        return goals
 
     async def muster(self, request: stubs.Muster) -> stubs.Mustered:
         scope, wait, tasks = request.scope, request.wait, self.store.tasks
@@ -85,7 +65,7 @@ class Workers:
         return place
 
     async def _new(self, call: str, place: int) -> NewWorker:
-        goal = one_line((await self.goals(call))[place])
+        goal = one_line((await self.store.transcripts.goals(call))[place])
         return NewWorker(id=worker_id(call, place), place=place, goal=goal)
 
 
@@ -105,28 +85,17 @@ def _held(scope: Scope, wait: ForWorkers, waiting: list[TaskView]) -> Wait | Non
     return next(iter(causes), None)
 
 
-async def reports(store: Store, call: str, count: int) -> Reports | None:
+async def reports(store: Store, call: str) -> Reports | None:
     """In the order of their goals. None unless the call has started a worker."""
     if not await store.tasks.get(worker_id(call, 0)):
         return None
-    ids = tuple(worker_id(call, at) for at in range(count))
+    ids = tuple(worker_id(call, at) for at in range(len(await store.transcripts.goals(call))))
     views = {task.view.scope.id: task.view for task in await store.tasks.named(ids)}
     return Reports(
         [_report(views.get(id)) for id in ids],
         tuple(view.scope for view in views.values()),
         all(id in views and views[id].outcome for id in ids),
     )
-
-
-async def reports_of(store: Store, call: CallRef) -> Reports | None:
-    """For a call that is being closed, whose arguments may never have been checked."""
-    if call.tool != DELEGATE or not await store.tasks.get(worker_id(call.id, 0)):
-        return None
-    return await reports(store, call.id, len(await _goals(store, call.id)))
-
-
-async def _goals(store: Store, call: str) -> list[str]:
-    return _GOALS.validate_python((await store.transcripts.call(call))[0].arguments["goals"])
 
 
 def _report(view: TaskView | None) -> Report:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from vagus.core.base import one_line
 from vagus.core.model_tools import STEP_TOOLS
+from vagus.core.tools import DELEGATE
 from vagus.core.transcript import Earlier, MadeCall, Row, Said, Told, calls_in, role_of
 from vagus.core.window import estimate_tokens
-from vagus.core.workers import DELEGATE
 
 LEAST_SHARE = 150
 

@@ -11,7 +11,7 @@ from activities.tools.results import Results
 from activities.tools.returned import illustrated, receive
 from activities.tools.scripts.values import for_script, masked_json
 from activities.tools.toolbox import Toolboxes
-from activities.workers import reports_of
+from activities.workers import reports
 from vagus.artifacts.service import Artifacts
 from vagus.configuration.live import LiveSettings
 from vagus.core import stubs
@@ -20,7 +20,7 @@ from vagus.core.artifacts import ARTIFACT_ID
 from vagus.core.base import digest, one_line
 from vagus.core.leaks import links_from_web
 from vagus.core.loop import CallEnd, CallRef
-from vagus.core.tools import CallStatus, ToolSpec
+from vagus.core.tools import DELEGATE, CallStatus, ToolSpec
 from vagus.core.transcript import Answered, Cursor, Said, ScriptBegun, ToolCall, calls_in
 from vagus.core.waits import ForApproval, Wait
 from vagus.devices.router import Router
@@ -86,10 +86,10 @@ class ToolCalls:
         tools = (await self.toolboxes.of(request.scope)).tools
         ends, cursor = [], request.cursor
         for call in request.calls[:1]:
-            if (reports := await reports_of(self.store, call)) is not None:
-                result = result_of_value(call.id, reports.results)
+            if call.tool == DELEGATE and (found := await reports(self.store, call.id)):
+                result = result_of_value(call.id, found.results)
                 closing = stubs.RunCall(scope=request.scope, cursor=cursor, call=call)
-                ends.append(await self.record(closing, Dispatched(result, workers=reports.scopes)))
+                ends.append(await self.record(closing, Dispatched(result, workers=found.scopes)))
                 cursor = Cursor(head=ends[-1].head)
         for call, result in zip(
             sent, await asyncio.gather(*map(self._last_word, sent)), strict=True

@@ -24,6 +24,7 @@ from vagus.core.loop import CallEnd, Loop
 from vagus.core.orders import LiteralCall, describe_call
 from vagus.core.scope import Scope
 from vagus.core.task import TaskView
+from vagus.core.tools import COMPOUND
 from vagus.core.transcript import (
     Answered,
     Cursor,
@@ -47,7 +48,6 @@ from vagus.tasks.service import TaskService
 # As long as a chat holds its reply back for a script, before it says that the script is running.
 PATIENCE_SECONDS = 10
 LOOK_SECONDS = 0.1
-RUN_IN_TASKS = ("run_script", "run_routine", "delegate")
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class HandingOver:
         head = await self.builder.flush(scope, request.cursor)
         also = wait.request.also if isinstance(wait, ForApproval) else ()
         asking = {call.id, *(each.call for each in also)}
-        own = BUILT_IN.keys() - RUN_IN_TASKS
+        own = BUILT_IN.keys() - COMPOUND
         # A later call may count on the one that asks, so it must not go first.
         rest = dropwhile(lambda made: made.id != call.id, await self._open_calls(head))
         handed = {
@@ -122,7 +122,7 @@ class HandingOver:
     async def moving_on(self, head: str | None) -> Cursor:
         """No message may follow a call that has no result, so each is said to be waiting."""
         calls = await self._open_calls(head)
-        prompt = "still_running" if calls and calls[0].call.tool in RUN_IN_TASKS else "handed_over"
+        prompt = "still_running" if calls and calls[0].call.tool in COMPOUND else "handed_over"
         notes = (Note(prompt=prompt, call=made.id, status="cancelled") for made in calls)
         return Cursor(head=head).note(*notes)
 

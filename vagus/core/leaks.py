@@ -15,13 +15,13 @@ from typing import Literal
 from vagus.core.addresses import OwnersWords, links_in, plain, without_links
 from vagus.core.base import unescaped
 from vagus.core.recipients import texts_in
-from vagus.core.tools import ToolSpec
+from vagus.core.tools import ASK_MODEL, COMPOUND, ToolSpec
 from vagus.core.transcript import Answered, MadeCall, Row, Said, Told, calls_in, role_of
 
 SEARCH = "web_search"
 FREE_CHOICES = 12
 # Their results are a model's words or a script's, and what they did on the way is not in view.
-WRITERS = ("run_script", "run_routine", "delegate", "ask_model")
+WRITERS = (*COMPOUND, ASK_MODEL)
 
 Origin = Literal["named", "found", "listed", "chosen"]
 """The owner's words; a search that no outside text shaped; the next link of the owner's own
@@ -84,7 +84,7 @@ class Seen:
             spec, answer = self.specs.get(made.call.tool), made.answer
             is_clean, is_search = made.row in self._clean, made.call.tool == SEARCH
             if made.call.tool in WRITERS:
-                may_be_planted |= answer is not None and made.call.tool != "ask_model"
+                may_be_planted |= answer is not None and made.call.tool != ASK_MODEL
                 given.update(answer.web_links if answer else ())
                 continue
             may_be_planted |= not is_clean and (spec is None or spec.effect != "read")

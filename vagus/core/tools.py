@@ -15,6 +15,10 @@ CallStatus = Literal["done", "failed", "cancelled", "unknown"]
 # One that takes `paths` gives, for each, the seconds since that file changed, or null.
 GLANCE = "glance"
 
+RUN_SCRIPT, RUN_ROUTINE, DELEGATE, ASK_MODEL = "run_script", "run_routine", "delegate", "ask_model"
+# These make calls of their own, in other transcripts, and so run only in tasks.
+COMPOUND = (RUN_SCRIPT, RUN_ROUTINE, DELEGATE)
+
 # Providers allow 64 of these characters in a tool's name, and BODY__TOOL must fit.
 BodyName = Annotated[str, Field(pattern=r"^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$", max_length=24)]
 ToolName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=38)]

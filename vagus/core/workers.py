@@ -7,9 +7,9 @@ from vagus.core.loop import Loop
 from vagus.core.scope import Scope
 from vagus.core.stubs import Mustered
 from vagus.core.task import Planning, Starting, TaskState
+from vagus.core.tools import DELEGATE
 from vagus.core.waits import ForApproval, ForWorkers, Steer, Wait
 
-DELEGATE = "delegate"
 AT_ONCE, MOST_AT_ONCE = 8, 32
 
 

@@ -10,10 +10,10 @@ from pydantic import AfterValidator, Field, JsonValue
 from vagus.core.base import Input, JsonObject, one_line
 from vagus.core.orders import DEFAULT_AGENT, LiteralCall, Name, Requester, Text
 from vagus.core.recipients import texts_in
+from vagus.core.tools import RUN_ROUTINE
 from vagus.errors import VagusError
 from vagus.tasks.learning import Routine
 
-RUN_ROUTINE, RUN_SCRIPT = "run_routine", "run_script"
 STATE, EVENT = "state", "event"
 MAX_CHARACTERS = 100_000
 """Of its code, of its arguments and of its state, each."""

@@ -4,9 +4,10 @@ from contextlib import suppress
 
 from vagus.core.base import JsonObject
 from vagus.core.scope import Scope
+from vagus.core.tools import RUN_SCRIPT
 from vagus.core.transcript import call_place, calls_in, in_view, unfolded
 from vagus.errors import VagusError
-from vagus.routines.definition import RUN_SCRIPT, spelt
+from vagus.routines.definition import spelt
 from vagus.store.store import Store
 
 SAVE_ROUTINE = "save_routine"

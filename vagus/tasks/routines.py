@@ -3,15 +3,11 @@
 from collections.abc import Iterator
 
 from vagus.core.orders import LiteralCall
+from vagus.core.tools import COMPOUND, DELEGATE
 from vagus.core.transcript import MadeCall, Row, Told, calls_in
 from vagus.errors import ConflictError
-from vagus.routines.definition import RUN_ROUTINE, RUN_SCRIPT
 from vagus.store.store import Store
 from vagus.tasks.service import TaskService
-
-DELEGATE = "delegate"
-# Their calls are in other transcripts.
-_COMPOUND = (RUN_SCRIPT, RUN_ROUTINE, DELEGATE)
 
 
 async def routine_of(store: Store, tasks: TaskService, task: str) -> list[LiteralCall]:
@@ -29,7 +25,7 @@ async def _steps(store: Store, tasks: TaskService, task: str) -> list[LiteralCal
     steps: list[LiteralCall] = []
     for rows, sub_task in _stretches(await store.transcripts.whole(stored.view.head)):
         for made in calls_in(rows):
-            if made.is_done and ("__" in made.call.tool or made.call.tool in _COMPOUND):
+            if made.is_done and ("__" in made.call.tool or made.call.tool in COMPOUND):
                 steps.append(LiteralCall(tool=made.call.tool, arguments=made.call.arguments))
             elif await _did_a_part(store, made):
                 raise ConflictError(

@@ -25,6 +25,7 @@ _APPEND = insert(transcript)
 _ROW = select(transcript.c.content).where(transcript.c.id == bindparam("id"))
 _CONTENT: TypeAdapter[Content] = TypeAdapter(Content)
 _STEPS: TypeAdapter[tuple[Step, ...]] = TypeAdapter(tuple[Step, ...])
+_GOALS = TypeAdapter(tuple[str, ...], config={"coerce_numbers_to_str": True})
 
 
 class Link(NamedTuple):
@@ -48,6 +49,8 @@ class _Kept:
         """By head."""
         self.scripts: LRUCache[str, list[Row]] = LRUCache(SCRIPTS_KEPT)
         """By first row."""
+        self.goals: LRUCache[str, tuple[str, ...]] = LRUCache(64)
+        """By call."""
 
 
 class Transcripts:
@@ -141,6 +144,14 @@ class Transcripts:
         said = await self.content(row)
         assert isinstance(said, Said)
         return said.calls[position], said
+
+    async def goals(self, call: str) -> tuple[str, ...]:
+        """Of a `delegate`. Kept, or each worker would cost the reading of all of them."""
+        kept = (await self._still_kept()).goals
+        if (goals := kept.get(call)) is None:
+            made, _ = await self.call(call)
+            goals = kept[call] = _GOALS.validate_python(made.arguments["goals"])
+        return goals
 
     async def _load(self, chain: CTE) -> list[Row]:
         found = await self._db.rows(select(chain).order_by(chain.c.distance.desc()))

@@ -5,7 +5,8 @@ from vagus.core.events import Event
 from vagus.core.orders import MAX_ORDER_BYTES, MAX_STEPS, LiteralCall
 from vagus.core.scope import Scope
 from vagus.core.task import TaskView
-from vagus.routines.definition import EVENT, RUN_ROUTINE, RUN_SCRIPT, spelt
+from vagus.core.tools import RUN_ROUTINE, RUN_SCRIPT
+from vagus.routines.definition import EVENT, spelt
 from vagus.routines.variables import Variables
 from vagus.store.store import Store
 from vagus.triggers.types import Wish

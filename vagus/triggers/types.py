@@ -10,16 +10,10 @@ from vagus.core.base import Input, JsonObject, Value, one_line, parse
 from vagus.core.events import Event, EventPattern
 from vagus.core.orders import DEFAULT_AGENT, LiteralCall, Name, Order, Provenance, Steps, Text
 from vagus.core.stubs import Tend
+from vagus.core.tools import RUN_ROUTINE, RUN_SCRIPT
 from vagus.core.views import TaskStatus
 from vagus.core.zones import Zone
-from vagus.routines.definition import (
-    RUN_ROUTINE,
-    RUN_SCRIPT,
-    Arguments,
-    RoutineName,
-    spelt_out,
-    step_for,
-)
+from vagus.routines.definition import Arguments, RoutineName, spelt_out, step_for
 from vagus.triggers.spans import spell_span
 from vagus.triggers.timing import Timing
 

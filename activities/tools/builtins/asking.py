@@ -20,6 +20,7 @@ from activities.tools.builtins.context import BrainContext
 from activities.tools.builtins.offer import built_in, never
 from vagus.artifacts.reading import CANNOT_SEE, KEPT_CHARACTERS, Reader
 from vagus.core.permission import SCRIPTS
+from vagus.core.tools import ASK_MODEL
 from vagus.core.transcript import Said
 from vagus.core.window import BYTES_PER_TOKEN
 from vagus.errors import VagusError
@@ -29,7 +30,6 @@ from vagus.sdk.context import NeedsApproval
 if TYPE_CHECKING:
     from activities.model.answer_schema import AnswerSchema
 
-OCCASION = "ask_model"
 # Each request has its own limit, VAGUS_MODEL_TIMEOUT, and may first wait for its turn.
 SECONDS = 3_600
 SYSTEM = (
@@ -122,7 +122,7 @@ async def _ask(
     scope = context.scope
     throttle = _throttles[scope.family] = _throttles.get(scope.family) or Throttle()
     async with throttle.turn():
-        said = await context.services.models.ask(scope, "mid", OCCASION, messages, tools)
+        said = await context.services.models.ask(scope, "mid", ASK_MODEL, messages, tools)
     if not said.calls and is_cut_off(said.text):
         raise VagusError(f"The answer is not whole. {said.text.splitlines()[-1]}")
     return said

@@ -28,7 +28,7 @@ async def delegate(
     if context.scope.kind == "chat":
         context.wait = ForTask(text="Waiting for a task to run the workers")
         return []
-    found = await reports(context.services.store, context.id, len(goals))
+    found = await reports(context.services.store, context.id)
     if found and found.all_ended:
         context.workers = found.scopes
         return found.results

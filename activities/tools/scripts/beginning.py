@@ -8,16 +8,15 @@ from activities.tools.builtins.offer import BUILT_IN, Situation, on_offer
 from activities.tools.scripts.checking import check
 from activities.tools.scripts.signatures import python_name
 from vagus.core.base import JsonObject
-from vagus.core.tools import ToolSpec
+from vagus.core.tools import ASK_MODEL, RUN_ROUTINE, RUN_SCRIPT, ToolSpec
 from vagus.core.transcript import ScriptBegun, ScriptTool
 from vagus.core.waits import ForTask
 from vagus.errors import VagusError
 from vagus.triggers.service import owners_zone
 
 MAX_CODE_CHARACTERS = 100_000
-ONLY_IN_SCRIPTS = ("ask_model",)
 # A script cannot start another.
-NOT_IN_SCRIPTS = ("run_script", "run_routine", "save_routine")
+NOT_IN_SCRIPTS = (RUN_SCRIPT, RUN_ROUTINE, "save_routine")
 
 
 async def begin_script(
@@ -58,10 +57,7 @@ async def _functions(context: BrainContext) -> dict[str, tuple[str, ToolSpec]]:
     scope = context.scope.but(kind="task")
     toolbox = await context.services.toolboxes.of(scope)
     strong = replace(toolbox, profile=toolbox.profile.but(small=False))
-    own = [
-        *on_offer(Situation(strong, scope), ""),
-        *(BUILT_IN[name].spec for name in ONLY_IN_SCRIPTS if name in BUILT_IN),
-    ]
+    own = [*on_offer(Situation(strong, scope), ""), BUILT_IN[ASK_MODEL].spec]
     tools = {spec.name: spec for spec in own if spec.name not in NOT_IN_SCRIPTS}
     every = {**toolbox.tools, **tools}
     # Of `get-all` and `get_all`, the one that is written as in Python has the name.
