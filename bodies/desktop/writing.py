@@ -201,9 +201,10 @@ def _lost_by_replacing(place: Place, path: Path, format: Format, new: bytes) -> 
     from bodies.desktop.office.workbook_parts import Book
 
     shown, old = place.show(path), read_whole(place, path)
-    beyond, what = Package(old).beyond_text(), "earlier text"
+    earlier = Package(old)
+    beyond, what = earlier.beyond_text(), "earlier text"
     # A model is told what it has replaced, but nobody reads what a script is told.
-    if place.call.scripted and Package(old).maker() != Package(new).maker():
+    if place.call.scripted and earlier.maker() != Package(new).maker():
         beyond.append("another program's formatting")
     if format == "sheet":
         sheets, kept = Book(old).names, Book(new).names

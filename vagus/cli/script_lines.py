@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from vagus.client import Client
 from vagus.core.orders import describe_call
+from vagus.core.tools import RUN_SCRIPT
 from vagus.core.views import CallInfo, ScriptCall, ScriptInfo, TaskInfo
 from vagus.terminal import safe, safe_line
 
@@ -15,7 +16,7 @@ UNSUCCESSFUL_SHOWN = 5
 def script_lines(client: Client, task: TaskInfo, call: CallInfo, whole: bool) -> Iterator[str]:
     script = call.script
     # One that its check refused has only its argument.
-    code = script.code if script else call.tool == "run_script" and call.arguments.get("code")
+    code = script.code if script else call.tool == RUN_SCRIPT and call.arguments.get("code")
     if not isinstance(code, str):
         return
     most = None if whole else LINES_SHOWN

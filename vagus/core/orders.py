@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Discriminator, Field, Tag, field_validator, model_validator
 
 from vagus.core.base import Input, JsonObject, Value, one_line
+from vagus.core.tools import ASK_MODEL, DELEGATE
 
 DEFAULT_AGENT = "vagus"
 DEFAULT_STACK = "main"
@@ -16,7 +17,7 @@ MAX_TEXT = 20_000
 MAX_STEPS = 5_000
 MAX_ORDER_BYTES = 1_000_000
 
-_WORTH_NAMING = ("ask_model", "delegate", "web_search")
+_WORTH_NAMING = (ASK_MODEL, DELEGATE, "web_search")
 
 
 def _is_name(name: str) -> str:

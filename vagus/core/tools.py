@@ -15,7 +15,8 @@ CallStatus = Literal["done", "failed", "cancelled", "unknown"]
 # One that takes `paths` gives, for each, the seconds since that file changed, or null.
 GLANCE = "glance"
 
-RUN_SCRIPT, RUN_ROUTINE, DELEGATE, ASK_MODEL = "run_script", "run_routine", "delegate", "ask_model"
+RUN_SCRIPT, RUN_ROUTINE, SAVE_ROUTINE = "run_script", "run_routine", "save_routine"
+DELEGATE, ASK_MODEL = "delegate", "ask_model"
 # These make calls of their own, in other transcripts, and so run only in tasks.
 COMPOUND = (RUN_SCRIPT, RUN_ROUTINE, DELEGATE)
 

@@ -4,13 +4,12 @@ from contextlib import suppress
 
 from vagus.core.base import JsonObject
 from vagus.core.scope import Scope
-from vagus.core.tools import RUN_SCRIPT
+from vagus.core.tools import RUN_SCRIPT, SAVE_ROUTINE
 from vagus.core.transcript import call_place, calls_in, in_view, unfolded
 from vagus.errors import VagusError
 from vagus.routines.definition import spelt
 from vagus.store.store import Store
 
-SAVE_ROUTINE = "save_routine"
 LAST_SCRIPT = "last"
 
 

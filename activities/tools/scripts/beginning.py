@@ -8,7 +8,7 @@ from activities.tools.builtins.offer import BUILT_IN, Situation, on_offer
 from activities.tools.scripts.checking import check
 from activities.tools.scripts.signatures import python_name
 from vagus.core.base import JsonObject
-from vagus.core.tools import ASK_MODEL, RUN_ROUTINE, RUN_SCRIPT, ToolSpec
+from vagus.core.tools import ASK_MODEL, RUN_ROUTINE, RUN_SCRIPT, SAVE_ROUTINE, ToolSpec
 from vagus.core.transcript import ScriptBegun, ScriptTool
 from vagus.core.waits import ForTask
 from vagus.errors import VagusError
@@ -16,7 +16,7 @@ from vagus.triggers.service import owners_zone
 
 MAX_CODE_CHARACTERS = 100_000
 # A script cannot start another.
-NOT_IN_SCRIPTS = (RUN_SCRIPT, RUN_ROUTINE, "save_routine")
+NOT_IN_SCRIPTS = (RUN_SCRIPT, RUN_ROUTINE, SAVE_ROUTINE)
 
 
 async def begin_script(

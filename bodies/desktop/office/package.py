@@ -22,8 +22,8 @@ SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 Element = Any
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-# What a document's text does not show, by the name of its part or by its XML.
 _MOMENT = re.compile(rb"\d{4}-\d\d-\d\dT[\d:]+Z")
+# What a document's text does not show, by the name of its part or by its XML.
 _PARTS = {
     "pictures": r"/media/",
     "charts": r"/charts/",
@@ -137,7 +137,7 @@ class Package:
     def maker(self) -> bytes:
         """Its properties less their dates. Each program that saves it writes them its own way."""
         part = "docProps/core.xml"
-        return _MOMENT.sub(b"", self._zip.read(part)) if part in self._zip.namelist() else b""
+        return _MOMENT.sub(b"", self._zip.read(part)) if part in self else b""
 
     def to_bytes(self) -> bytes:
         file = io.BytesIO()
