@@ -45,6 +45,18 @@ if TYPE_CHECKING:
     from vagus.documents.types import Picture as Picture
     from vagus.errors import TokenRefusedError as TokenRefusedError
     from vagus.running.health import is_loopback as is_loopback
+    from vagus.sdk.channel.base import Channel as Channel
+    from vagus.sdk.channel.errors import ClosedError as ClosedError
+    from vagus.sdk.channel.errors import LaterError as LaterError
+    from vagus.sdk.channel.errors import RejectedError as RejectedError
+    from vagus.sdk.channel.errors import UnconfirmedError as UnconfirmedError
+    from vagus.sdk.channel.transport import Button as Button
+    from vagus.sdk.channel.transport import Incoming as Incoming
+    from vagus.sdk.channel.transport import IncomingFile as IncomingFile
+    from vagus.sdk.channel.transport import Listener as Listener
+    from vagus.sdk.channel.transport import Outgoing as Outgoing
+    from vagus.sdk.channel.transport import Quote as Quote
+    from vagus.sdk.channel.transport import Transport as Transport
     from vagus.sdk.checks import to_see_the_screen as to_see_the_screen
     from vagus.sdk.checks import to_touch_credentials as to_touch_credentials
     from vagus.sdk.concurrency import invoke as invoke
@@ -57,6 +69,9 @@ if TYPE_CHECKING:
     from vagus.sdk.credentials import may_be_credentials as may_be_credentials
     from vagus.sdk.credentials import plain_spelling as plain_spelling
     from vagus.sdk.credentials import start_of as start_of
+    from vagus.sdk.form import Form as Form
+    from vagus.sdk.form import Setting as Setting
+    from vagus.sdk.form import Start as Start
     from vagus.sdk.pairing import NotPairedError as NotPairedError
     from vagus.sdk.pairing import Pairing as Pairing
     from vagus.sdk.pairing import body_folder as body_folder
@@ -74,6 +89,8 @@ if TYPE_CHECKING:
     from vagus.sdk.running import run_until_stopped as run_until_stopped
     from vagus.sdk.saved import Saved as Saved
     from vagus.sdk.scanning import keys_in as keys_in
+    from vagus.sdk.status import Status as Status
+    from vagus.sdk.status import StatusFile as StatusFile
     from vagus.sdk.tool import Check as Check
     from vagus.settings import Settings as Settings
     from vagus.settings import load_settings as load_settings

@@ -3,12 +3,14 @@
 A kind is a package in `bodies/` with `main(name, url, token, **options)`, and any click `OPTIONS`.
 """
 
+import os
 import re
+from functools import partial
 from importlib import import_module
 
 import click
 
-from vagus import plugins
+from vagus import plugins, sdk
 from vagus.errors import VagusError
 
 COMMON = (
@@ -30,12 +32,28 @@ class Kinds(click.Group):
             )
         module = import_module(f"bodies.{kind}")
         options = [*COMMON, *getattr(module, "OPTIONS", ())]
+        if form := getattr(module, "FORM", None):
+            options += [
+                click.Option([f"--{s.name.replace('_', '-')}"], help=s.help or s.label)
+                for s in form.settings
+                if s.kind != "secret"
+            ]
         about = module.__doc__ or ""
         # click would not end a sentence before "docs/".
         summary = re.split(r"(?<=\.)\s", about)[0]
-        return click.Command(
-            kind, callback=module.main, params=options, help=about, short_help=summary
-        )
+        main = partial(_run, kind, form) if form else module.main
+        return click.Command(kind, callback=main, params=options, help=about, short_help=summary)
+
+
+def _run(
+    kind: str, form: "sdk.Form", name: str | None, url: str | None, token: str | None, **given: str
+) -> None:
+    values = {
+        s.name: given.get(s.name) or os.environ.get(s.variable or "", "") or s.default
+        for s in form.settings
+    }
+    start = sdk.Start(name or kind, sdk.load_settings().home, values, url, token)
+    sdk.run_until_stopped(import_module(f"bodies.{kind}.run").serve(start), f"bodies.{kind}")
 
 
 @click.group(cls=Kinds, subcommand_metavar="KIND [OPTIONS]")

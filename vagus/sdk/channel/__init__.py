@@ -1,0 +1,1 @@
+"""The base of chat channels. docs/channels.md shows how to write one."""
