@@ -32,7 +32,7 @@ def node_command(cache: Path, script: str) -> list[str]:
             packages.mkdir(parents=True, exist_ok=True)
             with FileLock(packages.with_suffix(".lock")):
                 if not _stamp(packages).exists():
-                    _install(node, _npm_in(prefix), packages)
+                    _install(node, npm_in(prefix), packages)
                 if not _stamp(copy).exists():
                     _write(sources, copy)
         except OSError as error:
@@ -62,7 +62,7 @@ def _write(sources: dict[str, str], copy: Path) -> None:
     _stamp(copy).touch()
 
 
-def _npm_in(prefix: Path) -> Path:
+def npm_in(prefix: Path) -> Path:
     # Its script, since the `npm` command would run whichever Node is on the PATH.
     modules = prefix / ("node_modules" if sys.platform == "win32" else "lib/node_modules")
     return modules / "npm" / "bin" / "npm-cli.js"
