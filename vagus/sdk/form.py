@@ -17,7 +17,8 @@ class Setting(Value):
     label: str
     help: str = ""
     kind: Literal["text", "secret", "address", "flag"] = "text"
-    """A secret is no option, and is never shown again. A flag's value is "yes" or ""."""
+    """A secret is no option, and is never shown again. An address decides where secrets go, so
+    they must be given again when it changes. A flag's value is "yes" or ""."""
     variable: str | None = None
     """The environment variable that may give it."""
     default: str = ""
@@ -34,6 +35,8 @@ class Form(Value):
     """What it gives, in a sentence."""
     steps: tuple[str, ...] = ()
     """What to do at the service beforehand."""
+    name: str = ""
+    """The body's usual name, if that is not its kind."""
     role: Role = "tools"
     extra: str | None = None
     """The extra of pyproject.toml that `run` imports."""
