@@ -5,15 +5,16 @@ import base64
 import hashlib
 import secrets
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlencode
 
 import filetype
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.padding import PKCS7
 
-from bodies.wechat.service import OutageError, Service, WeChatError
+from bodies.wechat.service import OutageError, Service
 from bodies.wechat.wire import Item, ItemType, UploadPlace
+from vagus.sdk import RejectedError
 
 MAX_BYTES = 100 * 2**20
 BLOCK_BYTES = 16
@@ -28,32 +29,26 @@ _SHOWN = {
 }
 _UPLOAD_TYPES = {ItemType.IMAGE: 1, ItemType.VIDEO: 2, ItemType.FILE: 3}
 
-T = TypeVar("T")
 
-
-def require_size(size: int) -> None:
+def _require_size(size: int) -> None:
     if size > MAX_BYTES:
-        raise WeChatError(f"A file in WeChat holds at most {MAX_BYTES // 2**20} MiB.")
+        raise RejectedError(f"A file in WeChat holds at most {MAX_BYTES // 2**20} MiB.")
 
 
 async def download(service: Service, item: Item) -> bytes:
     media, key = item.payload.media, _key_of(item)
     if not (media.full_url or media.encrypt_query_param):
-        raise WeChatError("WeChat gave no address for it.")
+        raise RejectedError("WeChat gave no address for it.")
     query = urlencode({"encrypted_query_param": media.encrypt_query_param})
     url = media.full_url or f"{service.cdn_url}/download?{query}"
 
-    async def fetch() -> bytes:
-        data = bytearray()
-        async with service.open("GET", url, timeout=STALL_SECONDS, follow_redirects=True) as answer:
-            require_size(int(answer.headers.get("content-length", 0)) - BLOCK_BYTES)
-            async for piece in answer.aiter_bytes():
-                data += piece
-                require_size(len(data) - BLOCK_BYTES)
-        return bytes(data)
-
-    data = await _patiently(fetch)
-    return await asyncio.to_thread(_decrypt, data, key) if key else data
+    data = bytearray()
+    async with service.open("GET", url, timeout=STALL_SECONDS, follow_redirects=True) as answer:
+        _require_size(int(answer.headers.get("content-length", 0)) - BLOCK_BYTES)
+        async for piece in answer.aiter_bytes():
+            data += piece
+            _require_size(len(data) - BLOCK_BYTES)
+    return await asyncio.to_thread(_decrypt, bytes(data), key) if key else bytes(data)
 
 
 async def upload(service: Service, contact: str, name: str, data: bytes) -> dict[str, Any]:
@@ -75,7 +70,7 @@ async def upload(service: Service, contact: str, name: str, data: bytes) -> dict
         aeskey=key.hex(),
     )
     if not (place.upload_full_url.strip() or place.upload_param):
-        raise WeChatError("WeChat gave no address to upload it to.")
+        raise RejectedError("WeChat gave no address to upload it to.")
     query = urlencode({"encrypted_query_param": place.upload_param, "filekey": filekey})
     url = place.upload_full_url.strip() or f"{service.cdn_url}/upload?{query}"
 
@@ -99,7 +94,7 @@ async def upload(service: Service, contact: str, name: str, data: bytes) -> dict
     return {"type": kind, f"{kind.name.lower()}_item": {"media": media, **details[kind]}}
 
 
-async def _patiently(attempt: Callable[[], Awaitable[T]]) -> T:
+async def _patiently(attempt: Callable[[], Awaitable[str]]) -> str:
     for _ in range(TRIES - 1):
         try:
             return await attempt()
@@ -119,7 +114,7 @@ def _key_of(item: Item) -> bytes | None:
     except ValueError:
         key = b""
     if len(key) != BLOCK_BYTES:
-        raise WeChatError("WeChat gave no key for it.")
+        raise RejectedError("WeChat gave no key for it.")
     return key
 
 
@@ -133,4 +128,4 @@ def _decrypt(data: bytes, key: bytes) -> bytes:
     try:
         return padder.update(cipher.update(data) + cipher.finalize()) + padder.finalize()
     except ValueError:
-        raise WeChatError("It could not be decrypted.") from None
+        raise RejectedError("It could not be decrypted.") from None

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 import click
 import segno
 
-from bodies.wechat.records import Login
+from bodies.wechat.account import Login
 from bodies.wechat.service import OutageError, Service
 from bodies.wechat.wire import Code, Scan
 from vagus import VagusError

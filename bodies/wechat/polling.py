@@ -3,57 +3,51 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NoReturn
 
 from pydantic import ValidationError
 
-from bodies.wechat.records import Records
-from bodies.wechat.service import Service, SilenceError, WeChatError
+from bodies.wechat.account import Account
+from bodies.wechat.incoming import incoming
+from bodies.wechat.service import Service, SilenceError
 from bodies.wechat.wire import FROM_BOT, Incoming, Outcome, Updates
-from vagus.sdk import explain
+from vagus.sdk import LaterError, Listener, RejectedError, explain
 
 POLL_SECONDS = 35.0
 # So that the service, and not this end, closes an idle poll.
 GRACE_SECONDS = 5.0
 IDLE_SECONDS = 1.0
-RETRY_SECONDS = (2.0, 2.0, 30.0)
 NOTICE_SECONDS = 2.0
 
 log = logging.getLogger(__name__)
 
 
-async def keep_polling(
-    service: Service, records: Records, hear: Callable[[Incoming], Awaitable[None]]
-) -> NoReturn:
-    seconds, failures, problem = POLL_SECONDS, 0, ""
+async def keep_polling(service: Service, account: Account, listener: Listener) -> NoReturn:
+    assert service.login
+    seconds = POLL_SECONDS
     await _notify(service, "msg/notifystart")
     try:
         while True:
-            began, cursor = time.monotonic(), records.cursor()
-            try:
-                updates = await _poll(service, cursor, seconds)
-                for message in _from_people(updates):
-                    await hear(message)
-            except WeChatError as error:
-                if str(error) != problem:
-                    log.error("%s", error)
-                await asyncio.sleep(RETRY_SECONDS[min(failures, len(RETRY_SECONDS) - 1)])
-                failures, problem = failures + 1, str(error)
-                continue
-            if problem:
-                log.info("Messages from WeChat are coming in again.")
-            failures, problem = 0, ""
+            began, cursor = time.monotonic(), account.cursor()
+            updates = await _poll(service, cursor, seconds)
+            listener.connected(service.login.bot)
+            for message in _from_people(updates):
+                account.meet(message.from_user_id, message.context_token)
+                await listener.hear(incoming(service, message))
             if updates.longpolling_timeout_ms > 0:
                 seconds = updates.longpolling_timeout_ms / 1_000
             has_moved = updates.get_updates_buf not in ("", cursor)
             if has_moved:
-                records.save_cursor(updates.get_updates_buf)
+                account.save_cursor(updates.get_updates_buf)
             if not (has_moved and updates.msgs):
                 await asyncio.sleep(began + IDLE_SECONDS - time.monotonic())
-    finally:
+    except RejectedError as error:
+        raise LaterError(str(error)) from None
+    except asyncio.CancelledError:
         await _notify(service, "msg/notifystop")
+        raise
 
 
 async def _poll(service: Service, cursor: str, seconds: float) -> Updates:
@@ -76,5 +70,5 @@ def _from_people(updates: Updates) -> Iterator[Incoming]:
 
 
 async def _notify(service: Service, endpoint: str) -> None:
-    with suppress(WeChatError):
+    with suppress(LaterError, RejectedError):
         await service.call(endpoint, Outcome, NOTICE_SECONDS)

@@ -11,10 +11,17 @@ from typing import Any, TypeVar
 
 import httpx
 
-from bodies.wechat.records import Login
+from bodies.wechat.account import Login
 from bodies.wechat.wire import Outcome, Wire
 from vagus import VagusError
-from vagus.sdk import describe_error, one_line, whole_characters
+from vagus.sdk import (
+    ClosedError,
+    LaterError,
+    RejectedError,
+    describe_error,
+    one_line,
+    whole_characters,
+)
 
 # The release of Tencent's own client whose protocol this speaks.
 PROTOCOL = (2, 4, 9)
@@ -29,24 +36,12 @@ _APP = {
 Answer = TypeVar("Answer", bound=Wire)
 
 
-class WeChatError(VagusError):
-    """Unless it is of a kind below, the same request would fail again."""
-
-
-class LaterError(WeChatError):
-    """It is not the request's fault."""
-
-
 class OutageError(LaterError):
     pass
 
 
 class SilenceError(OutageError):
     """No answer came in time."""
-
-
-class RefusedError(LaterError):
-    """The bot may not write to this person until they have written to it."""
 
 
 class ExpiredError(LaterError):
@@ -114,7 +109,7 @@ class Service:
                     is_final = response.is_client_error and response.status_code not in (408, 429)
                     why = self._shown(response.headers.get("x-error-message", ""))
                     said = f"WeChat answered HTTP {response.status_code}{why}."
-                    raise WeChatError(said) if is_final else OutageError(said)
+                    raise RejectedError(said) if is_final else OutageError(said)
                 yield response
         except httpx.ReadTimeout:
             raise SilenceError("WeChat did not answer in time.") from None
@@ -122,12 +117,12 @@ class Service:
             why = self._shown(describe_error(error))
             raise OutageError(f"WeChat cannot be reached{why}. Check the network.") from None
         except httpx.InvalidURL:
-            raise WeChatError("WeChat gave an address that is not valid.") from None
+            raise RejectedError("WeChat gave an address that is not valid.") from None
 
     async def _keep_to_scheme(self, request: httpx.Request) -> None:
         """The service names further addresses, and must not lead the bot off HTTPS."""
         if request.url.scheme != self.scheme:
-            raise WeChatError(f"An address for WeChat was refused: it is not {self.scheme}.")
+            raise RejectedError(f"An address for WeChat was refused: it is not {self.scheme}.")
 
     def _post_headers(self) -> dict[str, str]:
         uin = base64.b64encode(str(secrets.randbits(32)).encode()).decode()
@@ -140,7 +135,7 @@ class Service:
             raise self._expired()
         if any(codes):
             said = f"WeChat answered error {codes[0] or codes[1]}{self._shown(outcome.errmsg)}."
-            raise RefusedError(said) if REFUSED in codes else WeChatError(said)
+            raise ClosedError(said) if REFUSED in codes else RejectedError(said)
 
     def _expired(self) -> ExpiredError:
         return ExpiredError(

@@ -139,6 +139,7 @@ class ChatService:
                 chat=place.chat,
                 player=place.player,
                 task=message.task,
+                answers=message.answers,
                 artifacts=message.artifacts,
                 receipt=message.text if message.kind == "receipt" else "",
             )
@@ -148,7 +149,11 @@ class ChatService:
         await self.bus.publish(channel(conversation), draft.model_dump_json())
         if place.body:
             frame = protocol.Draft(
-                text=draft.text, doing=draft.doing, chat=place.chat, player=place.player
+                text=draft.text,
+                doing=draft.doing,
+                answers=draft.answers,
+                chat=place.chat,
+                player=place.player,
             )
             await self.router.send(place.body, frame)
 

@@ -72,7 +72,8 @@ def reaches(requester: Requester, body: str | None, spec: ToolSpec) -> bool:
     if body is None:
         # The brain's own tools keep to what the requester may see; these are the owner's.
         return spec.group not in ("web", "events")
-    return body in requester.bodies and (requester.kind != "guest" or spec.effect != "risky")
+    is_for_guests = spec.guests and spec.effect != "risky"
+    return body in requester.bodies and (requester.kind != "guest" or is_for_guests)
 
 
 def permit(scope: Scope, call: Attempt, rules: Collection[str]) -> Permit:

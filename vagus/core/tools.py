@@ -54,6 +54,8 @@ class ToolSpec(Value):
     """In a call that is `confined`, it asks for approval of all beyond the workspace."""
     unmasks: bool = False
     """It deals with a masked secret in its arguments, and never saves the mask over the value."""
+    guests: bool = True
+    """If not, it does not exist for those who speak through its body as guests."""
     checks: bool = False
     """It may find a call risky, and its body answers a call that is `check_only`."""
     group: str | None = None

@@ -114,6 +114,7 @@ class Body:
         skill: str | None = ...,
         confines: bool = ...,
         unmasks: bool = ...,
+        guests: bool = ...,
         group: str | None = ...,
         resumable: bool = ...,
         exclusive: str | None = ...,

@@ -243,6 +243,8 @@ class Message(Value):
     chat: str | None = None
     player: str | None = None
     task: str | None = None
+    answers: str | None = None
+    """It ends the drafts that have the same."""
     approval: ApprovalInfo | None = None
     artifacts: tuple[str, ...] = ()
     """Files that the text names, which the body may download."""
@@ -257,6 +259,8 @@ class Draft(Value):
     type: Literal["draft"] = "draft"
     text: str = ""
     doing: str = ""
+    answers: str | None = None
+    """The brain's id of the person's message."""
     chat: str | None = None
     player: str | None = None
 

@@ -1,52 +1,12 @@
 import itertools
 
-import httpx
 import pytest
 
-from bodies.wechat import cdn, login, polling, replies
-from bodies.wechat.artifacts import Artifacts, BrainAwayError
-from tests.bodies.wechat.fake import OWNER, FakeWeChat
-from tests.vagus.sdk.brain import staged
-from vagus import VagusError
-from vagus.sdk.transfers import Transfers
-
-
-class Shelf:
-    """The brain's artifacts, which the frame-by-frame brain does not serve."""
-
-    def __init__(self, monkeypatch):
-        self.files, self.is_away, self.misses = {}, False, 0
-        monkeypatch.setattr(Transfers, "upload", self._upload)
-        monkeypatch.setattr(Transfers, "download", self._download)
-        monkeypatch.setattr(Artifacts, "_get", self._get)
-
-    def put(self, name, data):
-        id = f"art_{len(self.files):016x}"
-        self.files[id] = (name, data)
-        return id
-
-    def reference(self, id):
-        name, data = self.files[id]
-        return {"artifact_id": id, "kind": "file", "name": name, "size": len(data), "source": "x"}
-
-    async def _upload(self, data, name):
-        if self.is_away:
-            raise VagusError("the brain is silent")
-        return self.put(name, data)
-
-    async def _download(self, id, to):
-        to.write_bytes(self.files[id][1])
-
-    async def _get(self, path):
-        if self.is_away:
-            self.misses += 1
-            raise BrainAwayError
-        id = path.removeprefix("api/artifacts/").removesuffix("/info")
-        return (
-            httpx.Response(200, json=self.reference(id))
-            if id in self.files
-            else httpx.Response(404)
-        )
+from bodies.wechat import cdn, login, polling
+from tests.bodies.wechat.fake import GUEST, OWNER, FakeWeChat
+from tests.harness.shelf import Shelf
+from tests.vagus.sdk.brain import staged, until
+from vagus.sdk.channel import intake, listening, replies
 
 
 class Bot:
@@ -73,6 +33,13 @@ class Bot:
         self._wechat.write(sender, *items, **fields)
         return await self.heard()
 
+    async def admit(self, person=GUEST):
+        """The owner is left with no message of it."""
+        self._wechat.write(OWNER, f"/admit {person}")
+        await until(lambda: any("is a guest" in text for text in self._wechat.texts()))
+        self._wechat.shown.clear()
+        self._wechat.calls.clear()
+
     async def tell(self, text, id=None, **fields):
         """Gives the body's answer: an `ack`, or `undelivered`."""
         await self.link.send("message", id=id or f"m{next(self._ids)}", text=text, **fields)
@@ -83,7 +50,8 @@ class Bot:
 def no_pauses(monkeypatch):
     monkeypatch.setattr(cdn, "RETRY_SECONDS", 0)
     monkeypatch.setattr(login, "POLL_SECONDS", 0)
-    monkeypatch.setattr(polling, "RETRY_SECONDS", (0.02,))
+    monkeypatch.setattr(listening, "RETRY_SECONDS", (0.02,))
+    monkeypatch.setattr(intake, "RETRY_SECONDS", 0)
     monkeypatch.setattr(polling, "IDLE_SECONDS", 0.02)
     monkeypatch.setattr(replies, "OUTAGE_SECONDS", 0)
 

@@ -69,6 +69,7 @@ async def test_the_owner_answers_by_number_after_a_restart_too(bot, wechat, word
 
 
 async def test_a_guest_neither_sees_nor_answers_a_request(bot, wechat):
+    await bot.admit()
     await bot.hears("Hi", sender=GUEST)
     await ask(bot, chat=GUEST, player=GUEST)
 

@@ -13,6 +13,7 @@ from vagus import VagusError
 
 
 async def test_each_contact_has_a_chat_and_only_the_scanner_is_the_owner(bot):
+    await bot.admit()
     mine, theirs = await bot.hears("你好 👋"), await bot.hears("Hi", sender=GUEST)
 
     assert (mine.text, mine.chat, mine.player) == ("你好 👋", OWNER, None)
@@ -170,6 +171,7 @@ async def test_a_file_waits_for_a_brain_that_is_away(bot, wechat, shelf):
 
 
 async def test_the_owner_is_told_why_words_were_refused_and_a_guest_only_that(bot, wechat):
+    await bot.admit()
     for sender in (OWNER, GUEST):
         wechat.write(sender, "/speak")
         await bot.heard(error="Set VAGUS_SPEAK_MODEL.")
@@ -183,6 +185,7 @@ async def test_the_owner_is_told_why_words_were_refused_and_a_guest_only_that(bo
 
 
 async def test_a_quotation_brings_what_it_quotes_from_that_chat_alone(bot, wechat, shelf):
+    await bot.admit()
     photo = wechat.write(OWNER, wechat.item("image", picture()))
     stored = (await bot.heard()).artifacts
     await bot.tell("The code is\n1234")
@@ -194,7 +197,7 @@ async def test_a_quotation_brings_what_it_quotes_from_that_chat_alone(bot, wecha
         return said.quoted, said.artifacts
 
     unknown = ("(an earlier message, no longer known)", ())
-    assert await quoting(svr_id=reply) == ("The code is 1234", ())
+    assert await quoting(svr_id=reply) == ("The code is\n1234", ())
     assert await quoting(svr_id=str(photo)) == ("", stored)
     assert await quoting(message_item=text_item("Inline")) == ("Inline", ())
     assert await quoting(words="/new", svr_id=reply) == ("", ())

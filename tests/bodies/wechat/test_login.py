@@ -105,7 +105,8 @@ async def test_whoever_scans_next_is_the_owner(bot, wechat):
     await bot.tell("For the owner", chat=OWNER)
 
     assert (wechat.texts(GUEST), wechat.texts(OWNER)) == (["For the owner"], [])
-    assert (await bot.hears("And I?", sender=OWNER)).player == OWNER
+    wechat.write(OWNER, "And I?")
+    assert (await bot.hears("Mine", sender=GUEST)).text == "Mine"
     assert wechat.cursors.count("") == 2
 
 

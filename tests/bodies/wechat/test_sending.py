@@ -1,35 +1,14 @@
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from bodies.wechat import cdn, replies, sending, typing_status
-from bodies.wechat.pieces import pieces
+from bodies.wechat.transport import WeChatTransport
 from tests.bodies.wechat.fake import GUEST, HANG_UP, OWNER
 from tests.bodies.wechat.samples import MP4, picture
 from tests.vagus.sdk.brain import until
-
-CHARACTERS = ["字", "a", "😀", "👨‍👩‍👧", "🇨🇳", "👍🏽", "e\u0301", "1\ufe0f\u20e3"]
-
-
-@settings(max_examples=20)
-@given(st.integers(0, 12), st.sampled_from(CHARACTERS))
-def test_a_text_with_no_breaks_is_cut_between_whole_characters(lead, character):
-    text = "-" * lead + character * 4_100
-    found = pieces(text)
-
-    assert "".join(found) == text
-    assert all(len(piece.encode("utf-16-le")) <= 8_000 for piece in found)
-    assert all(not piece.lstrip("-").replace(character, "") for piece in found)
-
-
-def test_a_text_is_cut_at_the_best_break_that_fits():
-    paragraph = "One line.\n" * 299 + "The end."
-    assert pieces(f"{paragraph}\n\n{paragraph}") == [paragraph, paragraph]
-    assert [piece[-1] for piece in pieces("这是一句话，很长。" * 900)] == ["。"] * 3
-    assert pieces("x" * 4_000) == ["x" * 4_000] and pieces(" \n") == []
+from vagus.sdk.channel import replies, sending, typing_status
 
 
 async def test_only_what_is_for_a_guest_reaches_one(bot, wechat):
+    await bot.admit()
     await bot.hears("Hi", sender=GUEST)
 
     await bot.tell("With no chat")
@@ -77,7 +56,7 @@ async def test_no_part_is_sent_twice_when_a_later_part_fails(bot, wechat, shelf)
 
 
 async def test_a_file_that_can_never_go_is_named_in_its_place(bot, wechat, shelf, monkeypatch):
-    monkeypatch.setattr(cdn, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(WeChatTransport, "max_file_bytes", 2**20)
     files = {"big": bytes(2**20 + 1), "banned": b"x", "fine": b"y"}
     ids = ["art_" + "f" * 16, *(shelf.put(*file) for file in files.items())]
     wechat.failures["upload"] = [403]
@@ -85,13 +64,14 @@ async def test_a_file_that_can_never_go_is_named_in_its_place(bot, wechat, shelf
     assert (await bot.tell("Here", artifacts=ids)).type == "ack"
     assert [each.text for each in wechat.shown[1:]] == [
         f"{ids[0]} was not sent. It is no longer stored.",
-        "big was not sent. A file in WeChat holds at most 1 MiB.",
+        "big was not sent. A file in WeChat holds at most 1 MiB. The web app has it.",
         "banned was not sent. WeChat answered HTTP 403 (as arranged).",
         "fine",
     ]
 
 
 async def test_a_refused_message_is_undelivered_until_the_next_inbound_one(bot, wechat, shelf):
+    await bot.admit()
     await bot.hears("Hi", sender=GUEST)
     wechat.refuse(OWNER)
     waiting = [{"id": "m1"}, {"id": "m2", "artifacts": [shelf.put("a.txt", b"a")]}]
@@ -111,7 +91,7 @@ async def test_a_refused_message_is_undelivered_until_the_next_inbound_one(bot, 
 
 
 async def test_a_refusal_that_was_a_rate_limit_ends_by_itself(bot, wechat, monkeypatch):
-    monkeypatch.setattr(sending, "REFUSED_SECONDS", 0)
+    monkeypatch.setattr(sending, "CLOSED_SECONDS", 0)
     wechat.failures["sendmessage"] = [{"ret": -2, "errmsg": "rate limited"}]
 
     assert [(await bot.tell("Hi", id="m")).type for _ in range(2)] == ["undelivered", "ack"]
@@ -147,7 +127,8 @@ async def test_typing_shows_from_a_draft_to_its_reply(bot, wechat):
 
 
 async def test_typing_repeats_through_failures_and_lapses_with_no_reply(bot, wechat, monkeypatch):
-    monkeypatch.setattr(typing_status, "REPEAT_SECONDS", 0.02)
+    await bot.admit()
+    monkeypatch.setattr(WeChatTransport, "typing_seconds", 0.02)
     wechat.failures["getconfig"], wechat.failures["sendtyping"] = [500], [{"ret": -1}]
     await bot.hears("Hi", sender=GUEST)
     await until(lambda: wechat.typing.count((GUEST, "typing")) > 2)
@@ -188,16 +169,3 @@ async def test_a_tool_says_how_far_it_came(bot, wechat, shelf):
     assert half.status == "done" and "but not its caption" in half.text
     assert refused.status == "failed" and "Send it one, in WeChat" in refused.text
     assert len(wechat.shown) == 1
-
-
-async def test_the_tools_ask_first_once_a_guest_could_call_them(bot, wechat, shelf):
-    await bot.hears("Hi", sender=GUEST)
-    id = shelf.put("door.jpg", picture())
-
-    asked = [
-        await send_media(bot, shelf, id),
-        await bot.link.call("send_wechat_text", {"text": "x"}),
-    ]
-
-    assert {each.status for each in asked} == {"needs_approval"} and not wechat.shown
-    assert (await send_media(bot, shelf, id, approved=True)).status == "done"

@@ -50,8 +50,10 @@ async def test_the_owner_chats_sends_files_and_approves_and_a_guest_sees_none_of
     await vagus.done("photo")
     assert [each.data for each in wechat.shown[1:]] == [picture(), picture("PNG")]
 
+    wechat.write(GUEST, "Hello?")
+    wechat.write(OWNER, (await shown(wechat, r"/admit \S+"))[0])
     wechat.write(GUEST, "Write to your owner")
-    await shown(wechat, "may not make this call", GUEST)
+    await shown(wechat, "no tool", GUEST)
     wechat.write(OWNER, "Blast the rock")
     approve = (await shown(wechat, r"/approve \d+"))[0]
     wechat.write(GUEST, approve)

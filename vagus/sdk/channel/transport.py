@@ -7,6 +7,8 @@ from typing import Literal, Protocol
 
 from vagus.sdk.arrivals import ArtifactFile
 
+MAX_COMMAND_BYTES = 64
+
 
 @dataclass(frozen=True)
 class IncomingFile:
@@ -109,6 +111,8 @@ class Transport(ABC):
     """How often the typing status must be renewed."""
     has_plain_text: bool = True
     """False if the service reads all text as Markdown, so that none can be `literal`."""
+    command_prefix: str = "/"
+    """As people are told to type it. In an `Incoming`, a command always starts with a slash."""
     quotes_by_id: bool = False
     """A quote may come as an id alone, so the start of each message has to be stored."""
 
@@ -145,5 +149,6 @@ class Transport(ABC):
         return known or person
 
     def link_for(self, code: str) -> str:
-        """An address that opens a chat with the bot, and fills in the code if it can."""
+        """An address that opens a chat with the bot, and fills in the code if it can. Also asked
+        before `listen`."""
         return ""

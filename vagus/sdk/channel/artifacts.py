@@ -8,12 +8,15 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-from bodies.wechat.service import OutageError
-from vagus import ArtifactFile, Body, VagusError
-from vagus.sdk import NotPairedError, Pairing, Reference, plain_name
+from vagus.core.artifacts import Reference, plain_name
+from vagus.errors import VagusError
+from vagus.sdk.arrivals import ArtifactFile
+from vagus.sdk.body import Body
+from vagus.sdk.channel.errors import LaterError
+from vagus.sdk.pairing import NotPairedError, Pairing
 
 
-class BrainAwayError(OutageError):
+class BrainAwayError(LaterError):
     def __init__(self) -> None:
         super().__init__("The brain does not answer, so a file waits for it.")
 
@@ -36,7 +39,7 @@ class Artifacts:
 
     @asynccontextmanager
     async def fetched(self, file: ArtifactFile) -> AsyncIterator[ArtifactFile]:
-        with TemporaryDirectory(prefix="vagus-wechat-") as folder:
+        with TemporaryDirectory(prefix="vagus-channel-") as folder:
             async with self._unless_away():
                 await self._body.download(file.id, path := Path(folder) / "file")
             yield replace(file, path=path)

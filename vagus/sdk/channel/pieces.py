@@ -1,0 +1,68 @@
+"""A long text, as messages that a service takes."""
+
+from dataclasses import replace
+
+import regex
+
+from vagus.sdk.channel.transport import Outgoing, Transport
+
+_BREAKS = (r"\n\n", r"\n", r"[。！？]|[.!?] ", r"[ ，；、]")
+_FENCE = regex.compile(r"^( {0,8})(`{3,10}|~{3,10})([^`\n]{0,20})$", regex.M)
+# For opening a code block again, and closing it.
+_FENCE_UNITS = 80
+_LEAST_UNITS = 2 * _FENCE_UNITS
+
+
+def messages(whole: Outgoing, transport: Transport) -> list[Outgoing]:
+    """The last one has the buttons."""
+    parts = _fitting(replace(whole, buttons=()), transport, transport.max_text)
+    return [*parts[:-1], *(replace(last, buttons=whole.buttons) for last in parts[-1:])]
+
+
+def _fitting(whole: Outgoing, transport: Transport, units: int) -> list[Outgoing]:
+    found = []
+    for text in (pieces if whole.literal else markdown_pieces)(whole.text, units):
+        part, half = replace(whole, text=text), units // 2
+        is_final = half < _LEAST_UNITS or transport.fits(part)
+        found += [part] if is_final else _fitting(part, transport, half)
+    return found
+
+
+def markdown_pieces(text: str, units: int) -> list[str]:
+    """A code block that is cut is closed, and opened again in the next piece."""
+    if len(cut := pieces(text, units)) < 2 or not _FENCE.search(text):
+        return cut
+    found, block = [], None
+    for piece in pieces(text, units - _FENCE_UNITS):
+        lines = [block[0], piece] if block else [piece]
+        for fence in _FENCE.finditer(piece):
+            if not block:
+                block = fence
+            elif fence[2].startswith(block[2]) and not fence[3].strip():
+                block = None
+        found.append("\n".join([*lines, block[1] + block[2]] if block else lines))
+    return found
+
+
+def pieces(text: str, units: int) -> list[str]:
+    """Cut after a paragraph, line, sentence or word, and never within a character.
+
+    Services count `units` of UTF-16, in which an emoji is two."""
+    found, start = [], 0
+    while start < len(text):
+        end = start + _first_cut(text[start : start + units + 1], units)
+        found.append(text[start:end])
+        start = end
+    return [piece.strip("\n") for piece in found if piece.strip()]
+
+
+def _first_cut(text: str, units: int) -> int:
+    fits = len(text.encode("utf-16-le")[: 2 * units].decode("utf-16-le", "ignore"))
+    if fits == len(text):
+        return fits
+    whole = {found.end() for found in regex.finditer(r"\X", text) if found.end() <= fits}
+    for pattern in _BREAKS:
+        ends = whole & {found.end() for found in regex.finditer(pattern, text, pos=fits // 2)}
+        if ends:
+            return int(max(ends))
+    return int(max(whole, default=fits))

@@ -1,0 +1,155 @@
+"""The brain's messages, with their files, to the person whom each is for."""
+
+import logging
+import re
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from vagus.core.base import digest, one_line
+from vagus.errors import UndeliverableError, VagusError
+from vagus.sdk.arrivals import ArtifactFile
+from vagus.sdk.channel.approvals import request_for
+from vagus.sdk.channel.artifacts import Artifacts
+from vagus.sdk.channel.drafts import Drafts
+from vagus.sdk.channel.errors import ClosedError, LaterError
+from vagus.sdk.channel.groups import Groups
+from vagus.sdk.channel.health import Health
+from vagus.sdk.channel.people import People, Place
+from vagus.sdk.channel.records import Line, Records
+from vagus.sdk.channel.sending import NotRepeatedError, Sender
+from vagus.sdk.channel.transport import Button, Outgoing, Transport
+from vagus.sdk.channel.typing_status import TypingStatus
+from vagus.sdk.protocol import Draft, Message
+
+# The brain offers a message every ten seconds. These are how long one that failed sits that out.
+OUTAGE_SECONDS = 5.0
+REJECTED_SECONDS = 900.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Replies:
+    transport: Transport
+    records: Records
+    people: People
+    sender: Sender
+    typing: TypingStatus
+    drafts: Drafts
+    groups: Groups
+    artifacts: Artifacts
+    health: Health
+    _failed: dict[str, tuple[float, str]] = field(default_factory=dict)
+
+    def draft(self, draft: Draft) -> None:
+        if place := self.people.place_of(draft.player, draft.chat):
+            if chat := place.chat or draft.chat:
+                self.typing.show(chat)
+            if draft.answers:
+                self.drafts.show(place, draft.answers, draft.text)
+
+    async def deliver(self, message: Message) -> None:
+        player = None if message.approval else message.player
+        if not (place := self.people.place_of(player, message.chat)):
+            if not player:
+                raise UndeliverableError(
+                    f"Nobody has sent the bot its code in {self.transport.title} yet."
+                )
+            log.warning("%r is no guest, so a message was dropped.", one_line(player))
+            return
+        until, earlier = self._failed.get(message.id, (0, ""))
+        if time.monotonic() < until:
+            raise UndeliverableError(earlier)
+        try:
+            await self.send(place, message, digest("message", message.id))
+        except VagusError as error:
+            if not player:
+                self.health.report("sending", f"A message waits: {error}")
+            self._failed[message.id] = (time.monotonic() + _pause_after(error), str(error))
+            raise UndeliverableError(str(error)) from None
+        self._failed.pop(message.id, None)
+        if not player:
+            self.health.report("sending")
+
+    async def send(self, place: Place, message: Message, key: str) -> None:
+        chat = await self.sender.chat_of(place)
+        try:
+            is_certain = await self._send_parts(place, chat, message, key)
+        finally:
+            self.typing.hide(chat)
+        if place.in_group:
+            self.groups.note(chat, "You", message.text, known_to=(place.player,))
+        if not is_certain:
+            self.records.note_unconfirmed(chat, message)
+            again = f"{self.transport.command_prefix}again"
+            words = f"My last message may not have reached you. If it did not, write {again}"
+            await self.sender.tell(place, words, digest(key, "unconfirmed"))
+
+    async def _send_parts(self, place: Place, chat: str, message: Message, key: str) -> bool:
+        """False if the service did not confirm them all."""
+        files = {id: await self.artifacts.describe(id) for id in message.artifacts}
+        text, is_whole = self._text_of(message, files)
+        draft = await self.drafts.end(message.answers, chat) if message.answers else ""
+        is_certain = True
+        try:
+            await self.sender.text(chat, text, key, draft)
+        except NotRepeatedError:
+            is_certain = False
+        if message.approval and is_whole:
+            self.records.note_shown(message.approval.id)
+        for id, file in files.items():
+            try:
+                await self._send_file(place, chat, id, file, digest(key, id))
+            except NotRepeatedError:
+                is_certain = False
+        return is_certain
+
+    def _text_of(
+        self, message: Message, files: dict[str, ArtifactFile | None]
+    ) -> tuple[Outgoing, bool]:
+        if approval := message.approval:
+            return request_for(approval, self.records.number_for(approval.id), self.transport)
+        text = "\n\n".join(filter(None, dict.fromkeys([message.text, message.receipt])))
+        can_undo = f"/undo {message.task}" in message.receipt and not message.player
+        buttons = (Button("Undo", "↩️", f"/undo {message.task}"),) if can_undo else ()
+        # A receipt holds files' names, which may look like Markdown.
+        return Outgoing(_with_names(text, files), text == message.receipt, buttons), True
+
+    async def _send_file(
+        self, place: Place, chat: str, id: str, file: ArtifactFile | None, key: str
+    ) -> None:
+        if self.records.is_done(key):
+            return
+        try:
+            if file is None:
+                raise VagusError("It is no longer stored.")
+            self.sender.require_size(file.size)
+            self.sender.require_open(chat)
+            async with self.artifacts.fetched(file) as copy:
+                await self.sender.file(chat, copy, key)
+        except LaterError:
+            raise
+        except VagusError as error:
+            log.warning("%s was not sent: %s", id, error)
+            why = "" if place.player else f" {error}"
+            notice = Outgoing(f"{file.name if file else id} was not sent.{why}", literal=True)
+            with suppress(NotRepeatedError):
+                await self.sender.text(chat, notice, key)
+            self.records.note_done(key, chat, "", Line())
+
+
+def _pause_after(error: VagusError) -> float:
+    if not isinstance(error, LaterError):
+        return REJECTED_SECONDS
+    # The sender keeps those pauses, and ends them as soon as it can.
+    return 0 if isinstance(error, ClosedError) or error.seconds else OUTAGE_SECONDS
+
+
+def _with_names(text: str, files: dict[str, ArtifactFile | None]) -> str:
+    """An id means nothing on a phone, nor does a link to one."""
+    for id, file in files.items():
+        if file:
+            mention = rf"!?\[[^\]\n]{{0,200}}\]\([^()\s]{{0,200}}{id}\)|{id}"
+            text = file.name.join(re.split(mention, text))
+    return text

@@ -1,0 +1,150 @@
+"""Words and files to one chat. A part with the same key is shown once, whatever is killed."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+
+from vagus.core.base import digest
+from vagus.errors import VagusError
+from vagus.sdk.arrivals import ArtifactFile
+from vagus.sdk.channel.errors import ClosedError, LaterError, RejectedError, UnconfirmedError
+from vagus.sdk.channel.people import Place
+from vagus.sdk.channel.pieces import messages
+from vagus.sdk.channel.records import Line, Records
+from vagus.sdk.channel.transport import Button, Outgoing, Transport
+
+# A chat may open again without a word from it.
+CLOSED_SECONDS = 900
+# A rate limit that ends within this is sat out, which keeps messages in their order.
+SHORT_WAIT_SECONDS = 30
+SHORT_WAITS = 3
+
+
+class NotRepeatedError(UnconfirmedError):
+    """An earlier try may have arrived, and the service would show another one as well."""
+
+
+class Sender:
+    def __init__(self, transport: Transport, records: Records) -> None:
+        self._transport, self._records = transport, records
+        self._holds: dict[str, tuple[float, LaterError]] = {}
+        self._heard: Counter[str] = Counter()
+
+    async def chat_of(self, place: Place) -> str:
+        if place.in_group and place.chat:
+            return place.chat
+        return await self._transport.private_chat(place.person, place.chat)
+
+    def reopen(self, chat: str) -> None:
+        """Someone there has written."""
+        self._heard[chat] += 1
+        if (hold := self._holds.get(chat)) and isinstance(hold[1], ClosedError):
+            del self._holds[chat]
+
+    def require_open(self, chat: str) -> None:
+        if (hold := self._holds.get(chat)) and time.monotonic() < hold[0]:
+            raise hold[1].with_traceback(None)
+
+    def require_size(self, size: int) -> None:
+        if size > (most := self._transport.max_file_bytes):
+            raise RejectedError(
+                f"A file in {self._transport.title} holds at most {most / 2**20:.3g} MiB. "
+                "The web app has it."
+            )
+
+    async def text(self, chat: str, text: Outgoing, key: str, draft: str = "") -> None:
+        """Its first part takes the place of the message `draft`. A part that may have arrived
+        does not hold up the rest: NotRepeatedError comes after them."""
+        doubt = None
+        for position, part in enumerate(messages(text, self._transport)):
+            if self._records.is_done(part_key := digest(key, position)):
+                continue
+            if position == 0 and draft and await self._replace(chat, draft, part, part_key):
+                continue
+            send = partial(self._transport.send_text, chat, part, part_key)
+            try:
+                await self._once(chat, send, part_key, Line(part.text), part.buttons)
+            except NotRepeatedError as error:
+                doubt = error
+        if doubt:
+            raise doubt
+
+    async def file(self, chat: str, file: ArtifactFile, key: str) -> None:
+        self.require_size(file.size)
+        send = partial(self._transport.send_file, chat, file, key)
+        await self._once(chat, send, key, Line(artifact=file.id))
+
+    async def tell(self, place: Place, text: str, key: str, *buttons: Button) -> None:
+        """The channel's own words. Only an error that will pass is raised."""
+        with suppress(ClosedError, RejectedError, NotRepeatedError):
+            await self.text(await self.chat_of(place), Outgoing(text, True, buttons), key)
+
+    def may_repeat(self, tried_at: float) -> bool:
+        # A clock that was set back must not open the window.
+        return abs(time.time() - tried_at) < self._transport.drops_repeats_for
+
+    @contextmanager
+    def minding_limits(self, chat: str) -> Iterator[None]:
+        """After a refusal or a rate limit, the service is left in peace for that chat."""
+        self.require_open(chat)
+        heard = self._heard[chat]
+        try:
+            yield
+        except LaterError as error:
+            is_closed = isinstance(error, ClosedError) and self._heard[chat] == heard
+            if seconds := CLOSED_SECONDS if is_closed else error.seconds:
+                self._holds[chat] = (time.monotonic() + seconds, error)
+            raise
+
+    async def _replace(self, chat: str, draft: str, part: Outgoing, key: str) -> bool:
+        try:
+            await self._patiently(chat, partial(self._transport.edit, chat, draft, part, key))
+        except RejectedError:
+            return False
+        self._records.note_done(key, chat, draft, Line(part.text), part.buttons)
+        return True
+
+    async def _once(
+        self,
+        chat: str,
+        send: Callable[[], Awaitable[str]],
+        key: str,
+        line: Line,
+        buttons: tuple[Button, ...] = (),
+    ) -> None:
+        async def attempt() -> None:
+            tried_at = self._records.tried_at(key)
+            if tried_at is not None and not self.may_repeat(tried_at):
+                raise NotRepeatedError(f"{self._transport.title} never confirmed an earlier try.")
+            self._records.note_try(key)
+            try:
+                id = await send()
+            except UnconfirmedError as error:
+                kind = UnconfirmedError if self._transport.drops_repeats_for else NotRepeatedError
+                raise kind(f"{error} It may have arrived all the same.", error.seconds) from None
+            except VagusError:
+                if tried_at is None:
+                    self._records.forget_try(key)
+                raise
+            self._records.note_done(key, chat, id, line, buttons)
+
+        await self._patiently(chat, attempt)
+
+    async def _patiently(self, chat: str, attempt: Callable[[], Awaitable[None]]) -> None:
+        for waits_left in range(SHORT_WAITS, -1, -1):
+            try:
+                with self.minding_limits(chat):
+                    await attempt()
+                    return
+            except LaterError as error:
+                wait = self._holds.get(chat, (0, error))[0] - time.monotonic()
+                is_short = error.seconds and wait <= SHORT_WAIT_SECONDS
+                if isinstance(error, ClosedError | NotRepeatedError) or not (
+                    is_short and waits_left
+                ):
+                    raise
+                await asyncio.sleep(wait)
+                self._holds.pop(chat, None)
