@@ -4,6 +4,8 @@ from vagus import _lazy_names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from vagus.core.addresses import addresses_in as addresses_in
+    from vagus.core.addresses import personal_numbers_in as personal_numbers_in
     from vagus.core.artifacts import Reference as Reference
     from vagus.core.artifacts import plain_name as plain_name
     from vagus.core.base import MAX_NESTING as MAX_NESTING
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
     from vagus.core.views import ApprovalInfo as ApprovalInfo
     from vagus.core.weight import start_within as start_within
     from vagus.core.weight import weight as weight
+    from vagus.core.zones import known_zone as known_zone
+    from vagus.core.zones import zone_named as zone_named
     from vagus.disk import remove as remove
     from vagus.disk import size_of as size_of
     from vagus.documents.encoding import Decoded as Decoded
