@@ -1,5 +1,8 @@
 import os
+import sqlite3
 import stat
+from contextlib import closing
+from time import time
 
 import click
 import pytest
@@ -7,9 +10,21 @@ import segno
 
 from bodies.wechat import login
 from bodies.wechat.body import WeChat
-from tests.bodies.wechat.fake import GUEST, HANG_UP, OWNER
+from tests.bodies.wechat.conftest import Bot
+from tests.bodies.wechat.fake import GUEST, HANG_UP, OWNER, text_item
 from tests.vagus.sdk.brain import until
 from vagus import VagusError
+
+FIRST_FORMAT = """
+CREATE TABLE login (bot TEXT, owner TEXT, base_url TEXT, token TEXT, cursor TEXT);
+CREATE TABLE contacts (id TEXT PRIMARY KEY, context TEXT NOT NULL);
+CREATE TABLE lines (
+    key TEXT PRIMARY KEY, time REAL, contact TEXT, id TEXT, text TEXT, artifact TEXT
+);
+CREATE TABLE approvals (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, shown INTEGER DEFAULT 0
+);
+"""
 
 
 async def test_the_terminal_shows_the_code_and_never_the_token(stage, wechat, capsys):
@@ -123,3 +138,26 @@ async def test_a_damaged_file_and_a_wrong_address_are_named(stage, wechat):
     (folder / "wechat.db").write_text("not a database, " * 20)
     with pytest.raises(VagusError, match="delete the file to log in anew"):
         await wechat.body(**stage.pairing).serve()
+
+
+async def test_the_first_formats_file_keeps_its_guests_quotes_and_numbers(stage, wechat, shelf):
+    (folder := stage.home / "bodies/wechat").mkdir(parents=True)
+    with closing(sqlite3.connect(folder / "wechat.db")) as db, db:
+        db.executescript(FIRST_FORMAT)
+        db.execute("INSERT INTO contacts VALUES (?, 'old')", (GUEST,))
+        db.execute("INSERT INTO lines VALUES ('k', ?, ?, '5', 'Said then', NULL)", (time(), OWNER))
+        db.execute("INSERT INTO approvals VALUES (7, 'call.0', 1)")
+        login = (wechat.bot, OWNER, wechat.url, "stale")
+        db.execute("INSERT INTO login VALUES (?, ?, ?, ?, '')", login)
+    bot = await Bot(stage, wechat).start(login=True)
+
+    wechat.write("new@im.wechat", "A stranger")
+    assert (await bot.hears("Hi", sender=GUEST)).player == GUEST
+    assert (await bot.hears(text_item("?", ref_msg={"svr_id": "5"}))).quoted == "Said then"
+    assert (await bot.hears("/approve 7")).answer.call == "call.0"
+
+    wechat.write(OWNER, f"/dismiss {GUEST}")
+    await until(lambda: "no longer a guest" in wechat.texts()[-1])
+    await bot.start()
+    wechat.write(GUEST, "Dismissed")
+    assert (await bot.hears("Mine")).text == "Mine"

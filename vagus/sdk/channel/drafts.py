@@ -37,7 +37,8 @@ class Drafts:
         self._streams: dict[str, _Stream] = {}
 
     def show(self, place: Place, answers: str, text: str) -> None:
-        if self._transport.edit_seconds is None or not text.strip():
+        # Groups have tighter rate limits, which the reply itself needs.
+        if self._transport.edit_seconds is None or place.in_group or not text.strip():
             return
         if stream := self._streams.get(answers):
             stream.text = text

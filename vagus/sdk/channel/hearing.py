@@ -10,12 +10,11 @@ from vagus.errors import VagusError
 from vagus.sdk.body import Body
 from vagus.sdk.channel.admission import Admission
 from vagus.sdk.channel.commands import Commands, command_in
-from vagus.sdk.channel.errors import ClosedError, LaterError
 from vagus.sdk.channel.groups import Groups
 from vagus.sdk.channel.intake import LISTEN, Intake
 from vagus.sdk.channel.people import People, Person, Place, plain, short
 from vagus.sdk.channel.records import Line, Records
-from vagus.sdk.channel.sending import Sender
+from vagus.sdk.channel.sending import Sender, is_brief
 from vagus.sdk.channel.transport import Incoming, Transport
 from vagus.sdk.channel.typing_status import TypingStatus
 from vagus.sdk.results import whole_characters
@@ -80,7 +79,7 @@ class Hearing:
             else:
                 line = await self._pass_on(here, home, message, words, key)
         except VagusError as error:
-            if isinstance(error, LaterError) and not isinstance(error, ClosedError):
+            if is_brief(error):
                 raise
             self.typing.hide(message.chat)
             await self._complain(home, str(error), digest(key, "refused"))

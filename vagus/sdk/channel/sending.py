@@ -1,10 +1,11 @@
 """Words and files to one chat. A part with the same key is shown once, whatever is killed."""
 
 import asyncio
+import logging
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 
 from vagus.core.base import digest
@@ -22,9 +23,17 @@ CLOSED_SECONDS = 900
 SHORT_WAIT_SECONDS = 30
 SHORT_WAITS = 3
 
+log = logging.getLogger(__name__)
+
 
 class NotRepeatedError(UnconfirmedError):
     """An earlier try may have arrived, and the service would show another one as well."""
+
+
+def is_brief(error: VagusError) -> bool:
+    if not isinstance(error, LaterError) or isinstance(error, ClosedError | NotRepeatedError):
+        return False
+    return (error.seconds or 0) <= SHORT_WAIT_SECONDS
 
 
 class Sender:
@@ -78,9 +87,13 @@ class Sender:
         await self._once(chat, send, key, Line(artifact=file.id))
 
     async def tell(self, place: Place, text: str, key: str, *buttons: Button) -> None:
-        """The channel's own words. Only an error that will pass is raised."""
-        with suppress(ClosedError, RejectedError, NotRepeatedError):
+        """The channel's own words. Only a brief failure is raised: listening waits for it."""
+        try:
             await self.text(await self.chat_of(place), Outgoing(text, True, buttons), key)
+        except VagusError as error:
+            if is_brief(error):
+                raise
+            log.warning("%r could not be told: %s", place.person, error)
 
     def may_repeat(self, tried_at: float) -> bool:
         # A clock that was set back must not open the window.
@@ -140,11 +153,7 @@ class Sender:
                     await attempt()
                     return
             except LaterError as error:
-                wait = self._holds.get(chat, (0, error))[0] - time.monotonic()
-                is_short = error.seconds and wait <= SHORT_WAIT_SECONDS
-                if isinstance(error, ClosedError | NotRepeatedError) or not (
-                    is_short and waits_left
-                ):
+                if not (error.seconds and is_brief(error) and waits_left):
                     raise
-                await asyncio.sleep(wait)
+                await asyncio.sleep(self._holds.get(chat, (0, error))[0] - time.monotonic())
                 self._holds.pop(chat, None)

@@ -1,0 +1,165 @@
+import math
+
+import pytest
+
+from tests.vagus.sdk.brain import until
+from tests.vagus.sdk.channel.service import GUEST, HANGS, LOST, OWNER
+from vagus.sdk import ClosedError, LaterError
+
+LONG = "a" * 1_000 + "b" * 1_000
+APPROVAL = dict.fromkeys(["id", "task", "tool", "device", "reason", "like"], "x") | {
+    "arguments": {"command": "rm *"}
+}
+
+
+async def interrupted(bot, service, text, **fields):
+    """The body is stopped while a send is under way, and the brain then sends it again."""
+    await bot.link.send("message", id="m", text=text, **fields)
+    await until(lambda: service.shown and not service.failures)
+    await bot.start()
+    return await bot.tell(text, id="m", **fields)
+
+
+async def test_a_service_that_drops_repeats_is_sent_the_same_key_again(bot, service):
+    service.drops_repeats_for, service.failures = math.inf, [None, HANGS]
+
+    assert (await interrupted(bot, service, LONG)).type == "ack"
+    assert "".join(service.texts()) == LONG and service.tries == 3
+
+
+@pytest.mark.parametrize(("window", "failure"), [(0, LOST), (0, HANGS), (1e-6, HANGS)])
+async def test_elsewhere_an_unconfirmed_part_is_sent_again_only_on_request(
+    bot, service, window, failure
+):
+    service.drops_repeats_for, service.failures = window, [failure]
+
+    answer = await (bot.tell(LONG) if failure is LOST else interrupted(bot, service, LONG))
+
+    *parts, notice = service.texts()
+    assert answer.type == "ack" and "".join(parts) == LONG and notice.endswith("write /again")
+    service.write("/again")
+    service.write("/again")
+    await service.settled()
+    assert service.texts()[3:] == [*parts, "All my messages here were confirmed."]
+
+
+async def test_a_send_that_surely_failed_is_tried_again(bot, service):
+    service.failures = [LaterError("Pigeon cannot be reached.")]
+
+    assert (await bot.tell("Hi", id="m")).reason == "Pigeon cannot be reached."
+    assert "cannot be reached" in bot.status.problem
+    assert (await bot.tell("Hi", id="m")).type == "ack"
+    assert service.texts() == ["Hi"] and bot.status.problem == ""
+
+
+async def test_a_short_rate_limit_is_sat_out_and_a_long_one_holds_only_its_chat(bot, service):
+    await bot.admit()
+    service.failures = [LaterError("Slow down.", 0.01), None, LaterError("Wait an hour.", 3_600)]
+    tries = service.tries
+
+    answers = [await bot.tell(text) for text in ("one", "two", "three")]
+    service.write("/help")
+    await bot.tell("Others go on", player=GUEST)
+
+    assert [getattr(each, "reason", "") for each in answers] == ["", *["Wait an hour."] * 2]
+    assert (service.texts(), service.texts(GUEST)) == (["one"], ["Others go on"])
+    service.write("Am I heard?")
+    assert (await bot.heard()).text == "Am I heard?" and service.tries == tries + 4
+
+
+async def test_a_blocked_bot_waits_for_a_word_from_that_chat(bot, service):
+    service.failures = [ClosedError("You have blocked the bot.")]
+
+    assert {(await bot.tell("Hi", id="m")).type for _ in range(3)} == {"undelivered"}
+    service.write("Unblocked")
+    await bot.heard()
+
+    assert (await bot.tell("Hi", id="m")).type == "ack" and service.tries == 2
+
+
+async def test_listening_goes_on_after_an_outage_which_the_status_names(idle_bot, service):
+    service.listening_failures = [LaterError("Pigeon is down.")] * 10_000
+    bot = await idle_bot.start()
+    await until(lambda: bot.status.problem == "Pigeon is down.")
+    service.listening_failures = []
+
+    await until(lambda: (bot.status.problem, bot.status.account) == ("", "@pigeon"))
+
+
+async def draft(bot, service, text):
+    await bot.link.send("draft", text=text, answers="q", chat=OWNER)
+    await until(lambda: f"{text} …" in service.texts())
+
+
+async def test_a_draft_grows_into_its_reply_across_a_restart_and_past_other_news(bot, service):
+    await draft(bot, service, "One")
+    await draft(bot, service, "One two")
+    await bot.tell("Other news")
+    await bot.start()
+    await draft(bot, service, "Once")
+    await bot.tell(LONG, answers="q")
+    await draft(bot, service, "After an approval")
+
+    assert service.texts() == ["a" * 1_000, "Other news", "b" * 1_000, "After an approval …"]
+
+
+async def test_a_draft_whose_id_was_lost_is_found_again(bot, service):
+    service.drops_repeats_for, service.failures = math.inf, [HANGS]
+    await draft(bot, service, "One")
+    await bot.start()
+
+    await bot.tell("One two.", answers="q")
+
+    assert service.texts() == ["One two."]
+
+
+async def test_a_reply_whose_draft_was_deleted_is_sent_anew(bot, service):
+    await draft(bot, service, "One")
+    service.shown.clear()
+
+    await bot.tell("One two.", answers="q")
+
+    assert service.texts() == ["One two."]
+
+
+@pytest.mark.parametrize("by_reaction", [False, True])
+async def test_only_the_owners_press_answers_a_request(bot, service, by_reaction):
+    await bot.admit()
+    await bot.tell("?", approval=APPROVAL)
+    (request,) = service.shown
+    always = request.content.buttons[2]
+    press = (
+        {"reaction": always.symbol.rstrip("\ufe0f")} if by_reaction else {"text": always.command}
+    )
+    await bot.start()
+
+    service.write(sender=GUEST, chat=OWNER, pressed=request.id, **press)
+    service.write(pressed=request.id, reaction="👍")
+    service.write(pressed=request.id, **press)
+
+    assert (await bot.heard()).answer.answer == "always"
+    assert request.content.literal and '"rm *"' in request.content.text
+    assert service.dropped == [request.id] and len(service.shown) == 2
+    await bot.link.assert_quiet()
+
+
+async def test_a_receipt_has_an_undo_button_only_if_it_can_be_undone(bot, service):
+    for receipt in ("Sent a mail", "Made *a*.txt\nTo take it back: /undo t1"):
+        await bot.tell(receipt, receipt=receipt, task="t1")
+    final, undoable = (each.content for each in service.shown)
+
+    service.write(undoable.buttons[0].command, pressed=service.shown[1].id)
+
+    assert final.buttons == () and undoable.literal
+    assert ((said := await bot.heard()).text, said.player) == ("/undo t1", None)
+
+
+async def test_a_file_over_the_limit_is_named_with_where_to_find_it(bot, service, shelf):
+    ids = [shelf.put("film.mp4", bytes(2**20 + 1)), shelf.put("note.txt", b"x")]
+
+    await bot.tell("Here", artifacts=ids)
+
+    assert service.texts()[1:] == [
+        "film.mp4 was not sent. A file in Pigeon holds at most 1 MiB. The web app has it.",
+        "<note.txt>",
+    ]
