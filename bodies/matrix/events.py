@@ -1,0 +1,57 @@
+"""A room's event. Anyone can put anything in its content, so each part is read by its type."""
+
+from typing import Any
+
+from bodies.matrix.homeserver import Json
+from vagus.sdk import Value
+
+MESSAGE, ENCRYPTED, REACTION = "m.room.message", "m.room.encrypted", "m.reaction"
+STICKER, MEMBER = "m.sticker", "m.room.member"
+
+
+def text_at(data: Any, *path: str) -> str:
+    return found if isinstance(found := at(data, *path), str) else ""
+
+
+def at(data: Any, *path: str) -> Any:
+    for key in path:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+class Event(Value):
+    type: str
+    sender: str
+    event_id: str = ""
+    origin_server_ts: int = 0
+    state_key: str | None = None
+    content: Json = {}
+    unsigned: Json = {}
+
+    @property
+    def membership(self) -> str:
+        return text_at(self.content, "membership") if self.type == MEMBER else ""
+
+    def target(self, relation: str) -> str:
+        """The event that it edits, reacts to or continues, if it has this relation."""
+        related = self.content.get("m.relates_to")
+        return text_at(related, "event_id") if at(related, "rel_type") == relation else ""
+
+    @property
+    def replies_to(self) -> str:
+        related = self.content.get("m.relates_to")
+        found = text_at(related, "m.in_reply_to", "event_id")
+        # In a thread, each message names the one before it, for apps that show no threads.
+        is_mere_order = at(related, "is_falling_back") and found != self.target("m.thread")
+        return "" if is_mere_order else found
+
+
+def chat_of(room: str, event: Event) -> str:
+    """A thread is a chat of its own, so that its answers go into it."""
+    return f"{room} {event.target('m.thread')}".strip()
+
+
+def place_of(chat: str) -> tuple[str, str]:
+    """The room, and the thread or ""."""
+    room, _, thread = chat.partition(" ")
+    return room, thread

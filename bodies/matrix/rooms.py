@@ -1,0 +1,99 @@
+"""Who can read a room, and the finding or making of one that only one person can."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+
+from nio import Api, EnableEncryptionBuilder, RoomPreset
+
+from bodies.matrix.events import Event, text_at
+from bodies.matrix.homeserver import NO_TOKEN
+from bodies.matrix.signing_in import Account
+from vagus.sdk import ClosedError, RejectedError
+
+
+@dataclass(frozen=True)
+class Room:
+    id: str
+    names: dict[str, str]
+    """Of those who have joined or are invited, by their ids."""
+    joined: frozenset[str]
+    is_open: bool
+    """People besides its members can read it, or can let themselves in."""
+    is_encrypted: bool
+
+    def is_only_for(self, *people: str) -> bool:
+        return not self.is_open and self.names.keys() == set(people)
+
+
+def _room(id: str, state: list[Event]) -> Room:
+    members = {e.state_key: e for e in state if e.state_key and e.membership in ("join", "invite")}
+    settings = {e.type: e.content for e in state if e.state_key == ""}
+    join_rule = text_at(settings, "m.room.join_rules", "join_rule")
+    return Room(
+        id,
+        {user: text_at(event.content, "displayname") for user, event in members.items()},
+        frozenset(user for user, event in members.items() if event.membership == "join"),
+        is_open=join_rule not in ("", "invite", "knock", "private")
+        or text_at(settings, "m.room.history_visibility", "history_visibility") == "world_readable"
+        or any(e.type == "m.room.third_party_invite" and e.content for e in state),
+        is_encrypted="m.room.encryption" in settings,
+    )
+
+
+class Rooms:
+    def __init__(self, account: Account) -> None:
+        self._server, self._bot = account.server, account.user
+        self._known: dict[str, Room] = {}
+        self._direct: dict[str, str] = {}
+        self._finding = asyncio.Lock()
+
+    async def now(self, id: str) -> Room:
+        """As the homeserver has it at this moment. Whatever is sent goes by this."""
+        state = await self._server.ask(Api.room_get_state(NO_TOKEN, id))
+        self._known[id] = _room(id, [Event.model_validate(event) for event in state])
+        return self._known[id]
+
+    async def lately(self, id: str) -> Room:
+        return self._known.get(id) or await self.now(id)
+
+    def changed(self, id: str) -> None:
+        self._known.pop(id, None)
+
+    async def direct(self, person: str, known: str) -> str:
+        async with self._finding:
+            for id in (known, self._direct.get(person)):
+                if id and await self._if_private(id, person):
+                    return id
+            self._direct[person] = await self._find(person) or await self._make(person)
+            return self._direct[person]
+
+    async def _if_private(self, id: str, person: str) -> Room | None:
+        with suppress(ClosedError, RejectedError):
+            if (room := await self.now(id)).is_only_for(self._bot, person):
+                return room
+        return None
+
+    async def _find(self, person: str) -> str | None:
+        ids = (await self._server.ask(Api.joined_rooms(NO_TOKEN)))["joined_rooms"]
+        rooms = [room for id in sorted(ids) if (room := await self._if_private(id, person))]
+        best = max(rooms, key=lambda room: (person in room.joined, room.is_encrypted), default=None)
+        return best.id if best else None
+
+    async def _make(self, person: str) -> str:
+        """Encrypted if they have an app that can read that, as Element decides it."""
+        devices = await self._server.ask(Api.keys_query(NO_TOKEN, [person]))
+        has_keys = devices.get("device_keys", {}).get(person)
+        request = Api.room_create(
+            NO_TOKEN,
+            is_direct=True,
+            preset=RoomPreset.trusted_private_chat,
+            invite=[person],
+            initial_state=[EnableEncryptionBuilder().as_dict()] if has_keys else [],
+        )
+        try:
+            return str((await self._server.ask(request))["room_id"])
+        except (ClosedError, RejectedError):
+            raise ClosedError(
+                f"The bot may not invite {person}. Start a direct chat with {self._bot}."
+            ) from None
