@@ -39,6 +39,8 @@ def request_for(
     tools = schemas.fixed(tools, is_gemini(choice))
     sent, fingerprint = reasoning.replayed(choice, messages, tools, afresh)
     sent = _with_fitting_ids(choice, sent)
+    if is_gemini(choice):
+        sent = [_with_names_for_gemini(turn) for turn in sent]
     if profile.caching == "marked":
         sent = _with_cache_marks(choice, sent)
     # Only Temporal retries.
@@ -91,6 +93,15 @@ def _with_fitting_ids(choice: ModelChoice, messages: list[Json]) -> list[Json]:
             turn = turn | {"tool_call_id": ids[turn["tool_call_id"]]}
         fitted.append(turn)
     return fitted
+
+
+def _with_names_for_gemini(turn: Json) -> Json:
+    def renamed(call: Json) -> Json:
+        name = schemas.name_for(call["function"]["name"], for_gemini=True)
+        return call | {"function": call["function"] | {"name": name}}
+
+    calls = [renamed(call) for call in turn.get("tool_calls") or ()]
+    return turn | {"tool_calls": calls} if calls else turn
 
 
 def _with_cache_marks(choice: ModelChoice, messages: list[Json]) -> list[Json]:

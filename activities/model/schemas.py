@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
+from urllib.parse import unquote
 
 from activities.model.dialects import Json
 from vagus.core.base import digest
@@ -38,6 +39,11 @@ def fixed(tools: Sequence[Json], for_gemini: bool) -> list[Json]:
     return [_mended(json.dumps(tool), for_gemini) for tool in tools]
 
 
+def name_for(tool: str, for_gemini: bool) -> str:
+    """Gemini refuses a name that starts with a digit, as those of a body `1password` do."""
+    return f"_{tool}" if for_gemini and tool[:1].isdigit() else tool
+
+
 def own_names(tool: Json) -> dict[str, str]:
     """The tool's own name for each parameter that the model knows by another."""
     names = _Mender(tool["function"].get("parameters"), False).root()["properties"]
@@ -51,7 +57,8 @@ def _mended(declared: str, for_gemini: bool) -> Json:
     schema["properties"] = {_portable(key): value for key, value in schema["properties"].items()}
     if "required" in schema:
         schema["required"] = [_portable(name) for name in schema["required"]]
-    return tool | {"function": tool["function"] | {"parameters": schema}}
+    name = name_for(tool["function"]["name"], for_gemini)
+    return tool | {"function": tool["function"] | {"name": name, "parameters": schema}}
 
 
 def _portable(name: str) -> str:
@@ -135,7 +142,7 @@ class _Mender:
 
     def _at(self, reference: str) -> Any:
         found = self._whole if reference.startswith("#/") else None
-        for step in reference.split("/")[1:]:
+        for step in unquote(reference).split("/")[1:]:
             if isinstance(found, list):
                 found = {str(at): item for at, item in enumerate(found)}
             key = step.replace("~1", "/").replace("~0", "~")

@@ -121,7 +121,7 @@ def tool_name(written: Any, tools: Sequence[Json]) -> str:
     name = str(written or "").strip()
     offered = [tool["function"]["name"] for tool in tools]
     bare = re.sub(r"^(functions?|tools?|default_api)[.:/]|(:\d+|\(\)|<\|.*)$", "", name)
-    for guess in (name, bare, re.sub(r"[.:/]", "__", bare)):
+    for guess in (name, bare, re.sub(r"[.:/]", "__", bare), bare.removeprefix("_")):
         if guess in offered:
             return guess
     alike = [each for each in offered if each.lower() == bare.lower()]

@@ -297,3 +297,16 @@ async def test_no_odd_schema_gets_a_request_refused(kind):
             pytest.fail(server.refusals[0])
 
     assert server.requests[0].tools == [f"t{at}" for at in range(len(ODD_SCHEMAS))]
+
+
+@on_each
+async def test_a_body_whose_name_starts_with_a_digit_is_offered_and_called(kind):
+    def answer(request):
+        return "Done." if request.messages[-1]["role"] == "tool" else call(request.tools[0])
+
+    with kind(answer) as server:
+        chat = Transcript(choice_of(server))
+        chat.tools = [declaration("3d__act", ToolSpec(name="act", description="Act."))]
+        await chat.say("Hello")
+
+    assert server.refusals == [] and chat.rows[1].content.calls[0].tool == "3d__act"
