@@ -1,13 +1,14 @@
 """Putting servers on the shelf, and seeing them start."""
 
 import contextlib
+import itertools
 import os
 import secrets
 import time
 from collections.abc import Iterable, Iterator
 
 from bodies.mcp.launching import fill_in
-from bodies.mcp.names import body_name
+from bodies.mcp.names import body_name, title_for
 from bodies.mcp.reports import (
     Report,
     has_settled,
@@ -16,7 +17,7 @@ from bodies.mcp.reports import (
     report_on,
     revoked_bodies,
 )
-from bodies.mcp.server import Definition, Server
+from bodies.mcp.server import Definition, OAuthClient, Server
 from bodies.mcp.shelf import Shelf
 from bodies.mcp.variables import Expander, read_variables
 from vagus import VagusError
@@ -44,10 +45,27 @@ def name_servers(settings: Settings, definitions: Iterable[Definition]) -> list[
         name = old.name if old else body_name(definition.title, taken)
         taken.add(name)
         if old and old.definition.is_same_program(definition):
-            servers.append(old.but(definition=definition))
+            servers.append(_renewed(old, definition))
         else:
             servers.append(Server(name=name, definition=definition, launch=""))
     return servers
+
+
+def _renewed(old: Server, definition: Definition) -> Server:
+    if definition.oauth == OAuthClient():
+        # What was given to `login` is in no file.
+        definition = definition.but(oauth=old.definition.oauth)
+    is_same_app = definition.oauth.client_id == old.definition.oauth.client_id
+    return old.but(definition=definition, issuer=old.issuer if is_same_app else "")
+
+
+def title_of(shelf: Shelf, url: str) -> str:
+    """For a server that is added by its address alone. It replaces none at another address."""
+    known = {server.definition.title: server.definition.url for server in shelf.readable()}
+    first = title_for(url)
+    titles = itertools.chain([first], (f"{first}-{number}" for number in itertools.count(2)))
+    same = (title for title, address in known.items() if address == url)
+    return next(same, None) or next(title for title in titles if title not in known)
 
 
 def start_afresh(settings: Settings, server: Server) -> Server:

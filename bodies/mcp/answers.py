@@ -4,6 +4,7 @@ import base64
 import json
 import mimetypes
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import unquote
 
@@ -12,6 +13,8 @@ import mcp_types as types
 from vagus import Attachment, Body, VagusError
 from vagus.sdk import plain_name
 
+LONG_TEXT = 80
+
 
 async def answer_from(
     result: types.CallToolResult, tool: str, body: Body, hide: Callable[[str], str]
@@ -19,9 +22,9 @@ async def answer_from(
     parts = [_part(block, tool) for block in result.content]
     lines = [part for part in parts if isinstance(part, str) and part]
     files = [part for part in parts if isinstance(part, Attachment)]
-    # Where there is text, it is meant to say the same.
-    if not lines and result.structured_content is not None:
-        lines.append(json.dumps(result.structured_content, ensure_ascii=False))
+    if (data := _beyond_the_content(result)) is not None:
+        # Before it is written as JSON, which may spell a secret otherwise.
+        lines.append(json.dumps(_each_text(data, hide), ensure_ascii=False))
     # A result carries one file, and a failure none.
     carried = files.pop(0) if files and not result.is_error else None
     for file in files:
@@ -41,21 +44,56 @@ def data_from(result: types.CallToolResult, tool: str, hide: Callable[[str], str
     parts = [_part(block, tool) for block in result.content]
     text = hide("\n".join(part for part in parts if isinstance(part, str) and part))
     files = [part for part in parts if isinstance(part, Attachment)]
-    if (data := _hidden(result.structured_content, hide)) is not None:
+    if (data := _each_text(result.structured_content, hide)) is not None:
         return {"files": files} | data if files and isinstance(data, dict) else data
     if len(files) == 1:
         return replace(files[0], text=text)
     return {"text": text, "files": files} if files else text
 
 
-def _hidden(data: object, hide: Callable[[str], str]) -> object:
+def _beyond_the_content(result: types.CallToolResult) -> object:
+    """The structured content, unless the text says the same. What is long is not said twice."""
+    data = result.structured_content
+    texts = [block.text for block in result.content if isinstance(block, types.TextContent)]
+    texts = [text for text in texts if text]
+    if data is None or not (texts or any(block.type != "text" for block in result.content)):
+        return data
+    values = [_json_in(text) for text in texts]
+    said = [*texts, *values, texts, values, "\n".join(texts), "\n\n".join(texts)]
+    # Servers wrap what is no object, as in {"result": [...]}.
+    wrapped = list(data.values()) if isinstance(data, dict) and len(data) == 1 else []
+    if data == {} or any(each in said for each in (data, *wrapped) if texts):
+        return None
+    shown = dict.fromkeys(texts, "[the text above]")
+    for block in result.content:
+        match block:
+            case types.ImageContent(data=long) | types.AudioContent(data=long):
+                shown[long] = "[the file]"
+            case types.EmbeddedResource(resource=types.BlobResourceContents(blob=long)):
+                shown[long] = "[the file]"
+            case types.EmbeddedResource(resource=types.TextResourceContents(text=long)):
+                shown[long] = "[the text above]"
+    return _each_text(data, lambda text: shown.get(text, text) if len(text) > LONG_TEXT else text)
+
+
+def _json_in(text: str) -> object:
+    """Its value, also after a heading or in a code block. With none, the text itself."""
+    for start in (len(text) - len(text.lstrip()), text.find("{"), text.find("[")):
+        with suppress(ValueError, RecursionError):
+            value, end = json.JSONDecoder().raw_decode(text, max(start, 0))
+            if isinstance(value, dict | list) or not text[end:].strip():
+                return value
+    return text
+
+
+def _each_text(data: object, change: Callable[[str], str]) -> object:
     match data:
         case str():
-            return hide(data)
+            return change(data)
         case list():
-            return [_hidden(each, hide) for each in data]
+            return [_each_text(each, change) for each in data]
         case dict():
-            return {hide(key): _hidden(each, hide) for key, each in data.items()}
+            return {change(key): _each_text(each, change) for key, each in data.items()}
     return data
 
 
@@ -66,7 +104,7 @@ def _part(block: types.ContentBlock, tool: str) -> str | Attachment:
         case types.ImageContent() | types.AudioContent():
             return _file(tool, block.data, block.mime_type)
         case types.ResourceLink():
-            return f"{block.name}: {block.uri} {block.description or ''}".rstrip()
+            return f"Resource {block.name}: {block.uri} {block.description or ''}".rstrip()
     resource = block.resource
     if isinstance(resource, types.TextResourceContents):
         return f"{resource.uri}:\n{resource.text}"

@@ -54,6 +54,11 @@ def read_client_file(path: Path) -> ClientFile:
     return found
 
 
+def server_at(url: str, title: str) -> Definition:
+    """What a file that gave only this address would say."""
+    return _definition(title, {"url": url}, Path.cwd(), None)
+
+
 def _decode(path: Path) -> object:
     with path.open("rb") as file:
         content = file.read(MAX_FILE_BYTES + 1)
@@ -123,6 +128,7 @@ def _definition(title: str, fields: dict[str, Any], folder: Path, inputs: object
         "cwd": fields.get("cwd"),
         "url": url.strip() if isinstance(url, str) else url,
         "headers": _texts(fields.get("headers", {})),
+        "oauth": _oauth(_fields(fields.get("oauth", fields.get("auth")))),
         "only": fields.get("tools", fields.get("includetools")),
         "without": fields.get("disabledtools", fields.get("excludetools")),
         "timeout": _seconds(fields.get("timeout")),
@@ -138,6 +144,18 @@ def _definition(title: str, fields: dict[str, Any], folder: Path, inputs: object
     }
     present = {key: value for key, value in given.items() if value is not None}
     return parse(Definition, present | {"folder": folder}, "Its entry")
+
+
+def _oauth(fields: dict[str, Any]) -> dict[str, object]:
+    scopes, port = fields.get("scopes", fields.get("scope", [])), fields.get("callbackport")
+    return {
+        "client_id": _text(fields.get("clientid", "")),
+        "client_secret": _text(fields.get("clientsecret", "")),
+        "scopes": [scopes] if isinstance(scopes, str) else scopes,
+        "redirect_uri": fields.get(
+            "redirecturi", f"http://localhost:{port}/callback" if port else ""
+        ),
+    }
 
 
 def _transport(fields: dict[str, Any], command: object, url: object) -> str:

@@ -1,5 +1,7 @@
 """`vagus mcp`."""
 
+import os
+import re
 import shlex
 from collections import Counter
 from contextlib import suppress
@@ -10,7 +12,7 @@ import click
 from dotenv import set_key
 
 from bodies.mcp import adding, trusting
-from bodies.mcp.client_files import read_client_file
+from bodies.mcp.client_files import ClientFile, read_client_file, server_at
 from bodies.mcp.reports import Report, report_on
 from bodies.mcp.server import CALL_SECONDS, EVERY_TOOL, START_SECONDS, Definition, Server, Trust
 from bodies.mcp.shelf import Shelf
@@ -20,6 +22,11 @@ from vagus.host import NotFoundError, brain, json_option, show_json, show_table,
 from vagus.sdk import Effect, Settings, can_ask, load_settings, note, safe_line, show
 
 SECONDS = click.IntRange(1, 86_400)
+CLIENT_SECRET = "MCP_CLIENT_SECRET"
+
+browser_option = click.option(
+    "--no-browser", is_flag=True, help="For a sign-in, only show the address to open."
+)
 
 
 @click.group()
@@ -28,7 +35,7 @@ def mcp() -> None:
 
 
 @mcp.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("source", metavar="FILE|URL")
 @click.argument("titles", metavar="[SERVER]...", nargs=-1)
 @click.option("--dry-run", is_flag=True, help="Show what it would run, and do nothing.")
 @click.option("--timeout", type=SECONDS, help=f"Seconds for a call; {CALL_SECONDS} by default.")
@@ -40,22 +47,27 @@ def mcp() -> None:
     default=None,
     help="Class tools by their server's hints, or not. Without either, a terminal is asked once.",
 )
+@browser_option
 def add(
-    file: Path,
+    source: str,
     titles: tuple[str, ...],
     dry_run: bool,
     trust_hints: bool | None,
+    no_browser: bool,
     **limits: int | None,
 ) -> int:
     """Add and start the servers in an MCP client's file, or only those named.
 
+    Or add one hosted server by its address, under a name if you give one. In a terminal, you are
+    signed in to those that need it.
+
     A server replaces any with its name. One that does not start is named and kept, the others go
     on, and the exit code is 1.
     """
-    settings, found = load_settings(), read_client_file(file)
-    shelf = Shelf(settings.home)
+    settings = load_settings()
+    shelf, found = Shelf(settings.home), _read(settings, source, titles)
     given: dict[str, Any] = {name: float(seconds) for name, seconds in limits.items() if seconds}
-    definitions = [each.but(**given) for each in _chosen(found.servers, titles, file)]
+    definitions = [each.but(**given) for each in _chosen(found.servers, titles, source)]
     problems = [] if titles else found.problems
     for problem in problems:
         note(f"Not added: {safe_line(problem, 2_000)}", "red")
@@ -70,12 +82,22 @@ def add(
     with shelf.editing():
         known = shelf.names()
         named = adding.name_servers(settings, definitions)
+        for server in named:
+            # Another program under the same name does not get the old one's tokens.
+            if not server.launch:
+                _sign_out(shelf, server.name)
         servers = [adding.start_afresh(settings, server) for server in named]
     for server in servers:
         title = server.definition.title
         renamed = "" if title == server.name else f" as {server.name}"
         show(f"{'Replaced' if server.name in known else 'Added'} {safe_line(title)}{renamed}.")
-    working = _start(settings, servers)
+    working = _start(settings, servers, signs_in=can_ask())
+    for server in servers if can_ask() else ():
+        if server.name not in working and report_on(shelf, server.name).needs_sign_in:
+            try:
+                working += _sign_in(settings, server, browser=not no_browser)
+            except VagusError as error:
+                note(safe_line(str(error), 2_000), "red")
     for server in servers:
         if server.name in working or trust_hints is False:
             trusting.offer(shelf, server.name, trust_hints)
@@ -101,7 +123,7 @@ def list_servers(name: str | None, as_json: bool) -> None:
         show_json(reports)
         return
     if not reports:
-        show("No MCP server has been added. Add some with `vagus mcp add FILE`.")
+        show("No MCP server has been added. Add some with `vagus mcp add FILE|URL`.")
         return
     rows = ([each.name, each.transport or "", each.state, _effects(each)] for each in reports)
     show_table(["Name", "Over", "State", "Tools"], rows)
@@ -171,13 +193,65 @@ def restart(name: str) -> int:
 
 
 @mcp.command()
+@click.argument("name", metavar="SERVER")
+@click.option(
+    "--client-id",
+    help=f"Of an app that you have registered there. Any secret is read from {CLIENT_SECRET}.",
+)
+@click.option("--redirect-uri", help="That app's redirect address, on this computer.")
+@click.option(
+    "--scope", "scopes", multiple=True, help="Ask for this, not what the server suggests."
+)
+@browser_option
+def login(
+    name: str,
+    client_id: str | None,
+    redirect_uri: str | None,
+    scopes: tuple[str, ...],
+    no_browser: bool,
+) -> int:
+    """Sign in to a hosted server. What you give here is remembered."""
+    settings = load_settings()
+    shelf = Shelf(settings.home)
+    server = shelf.read(shelf.find(name))
+    oauth = server.definition.oauth
+    if client_id is not None:
+        oauth = oauth.but(client_id=client_id, client_secret=_client_secret(client_id))
+        server = server.but(issuer="")
+    oauth = oauth.but(
+        redirect_uri=redirect_uri or oauth.redirect_uri, scopes=scopes or oauth.scopes
+    )
+    server = server.but(definition=server.definition.but(oauth=oauth))
+    if not _sign_in(settings, server, browser=not no_browser):
+        return 1
+    trusting.offer(shelf, server.name, None)
+    return 0
+
+
+@mcp.command()
+@click.argument("name", metavar="SERVER")
+def logout(name: str) -> None:
+    """Forget a server's sign-in, and have the service revoke it."""
+    settings = load_settings()
+    shelf = Shelf(settings.home)
+    with shelf.editing():
+        name = shelf.find(name)
+        if not _sign_out(shelf, name):
+            show(f"{name} is not signed in.")
+            return
+        adding.start_afresh(settings, shelf.read(name))
+    show(f"Signed out of {name}.")
+
+
+@mcp.command()
 @click.argument("names", metavar="SERVER...", nargs=-1, required=True)
 def remove(names: tuple[str, ...]) -> None:
-    """Stop servers, and forget them and their bodies."""
+    """Stop servers, and forget them, their sign-ins and their bodies."""
     shelf = Shelf(load_settings().home)
     with shelf.editing():
         found = list(dict.fromkeys(map(shelf.find, names)))
         for name in found:
+            _sign_out(shelf, name)
             shelf.remove(name)
     for name in found:
         if shelf.pairing_file(name).exists():
@@ -199,7 +273,55 @@ def _revoke(name: str) -> None:
                 client.delete(route, name)
 
 
-def _chosen(definitions: list[Definition], titles: tuple[str, ...], file: Path) -> list[Definition]:
+def _read(settings: Settings, source: str, titles: tuple[str, ...]) -> ClientFile:
+    if not re.match(r"(?i)https?://", source):
+        if Path(source).is_dir():
+            raise VagusError(f"{source} is a folder. Give the file that lists the servers.")
+        return read_client_file(Path(source))
+    if len(titles) > 1:
+        raise VagusError("An address is one server. Give it one name, or none.")
+    title = titles[0] if titles else adding.title_of(Shelf(settings.home), source)
+    return ClientFile(servers=[server_at(source, title)])
+
+
+def _client_secret(client_id: str) -> str:
+    if secret := os.environ.get(CLIENT_SECRET):
+        return secret
+    if not (client_id and can_ask()):
+        return ""
+    asked = "The app's secret, if it has one"
+    return str(click.prompt(asked, "", hide_input=True, show_default=False, err=True))
+
+
+def _sign_in(settings: Settings, server: Server, *, browser: bool) -> list[str]:
+    """Its name, if it then works."""
+    from bodies.mcp.login import sign_in  # The SDK is slow to load.
+
+    shelf = Shelf(settings.home)
+    issuer = sign_in(shelf, server, browser=browser)
+    with shelf.editing():
+        now = shelf.read(server.name)
+        definition = now.definition.but(oauth=server.definition.oauth)
+        server = adding.start_afresh(settings, now.but(definition=definition, issuer=issuer))
+    show(f"Signed in to {server.name}.")
+    return _start(settings, [server])
+
+
+def _sign_out(shelf: Shelf, name: str) -> bool:
+    """Whether it was signed in."""
+    if not shelf.sign_in_folder(name).exists():
+        return False
+    from bodies.mcp.sign_in import sign_out  # The SDK is slow to load.
+
+    outcome = sign_out(shelf, name)
+    if outcome == "forgotten":
+        note(
+            f"{name}'s tokens are deleted, but not revoked. You can do that in your account there."
+        )
+    return outcome is not None
+
+
+def _chosen(definitions: list[Definition], titles: tuple[str, ...], file: str) -> list[Definition]:
     known = {definition.title.lower(): definition for definition in definitions}
     for title in titles:
         if title.lower() not in known:
@@ -236,15 +358,15 @@ def _ask_for_inputs(shelf: Shelf, definition: Definition) -> None:
             note(f"Saved as {variable} in {saved}.")
 
 
-def _start(settings: Settings, servers: list[Server]) -> list[str]:
-    """The names of those that work."""
+def _start(settings: Settings, servers: list[Server], signs_in: bool = False) -> list[str]:
+    """The names of those that work. With `signs_in`, the need of a sign-in is not reported."""
     shelf, working = Shelf(settings.home), []
     hosted = adding.is_hosted(shelf)
     for report in adding.see_them_start(settings, servers):
         if report.state == "running":
             working.append(report.name)
             show(f"{report.name} {'is running' if hosted else 'works'}. Tools: {_effects(report)}.")
-        else:
+        elif not (signs_in and report.needs_sign_in):
             note(f"{report.name}: {safe_line(report.problem or report.state, 2_000)}", "red")
         for line in report.left_out:
             note(f"{report.name}: {safe_line(line, 2_000)}", "yellow")

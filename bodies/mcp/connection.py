@@ -2,17 +2,19 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from importlib.metadata import version
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import anyio
 import httpx2
 import mcp_types as types
 from mcp import Client
+from mcp.client.oauth import OAuthError
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 from pydantic import ValidationError
 
+from bodies.mcp.mending import Mender
 from bodies.mcp.transports import Program, Remote, Streams
 from vagus import UnknownOutcomeError, VagusError
 from vagus.sdk import MAX_TOOLS, describe_error, explain, one_line
@@ -23,6 +25,8 @@ ANSWER_SECONDS = 30
 # What the SDK makes of an HTTP error with no word from the server, such as a proxy's timeout.
 NO_WORD = "Server returned an error response"
 FORGOTTEN = "The server had forgotten the session, as it does when it is restarted."
+
+T = TypeVar("T")
 
 
 class BrokenError(VagusError):
@@ -42,8 +46,16 @@ class CutOffError(UnknownOutcomeError):
 
 
 class Connection:
-    def __init__(self, way: Program | Remote, *, handshake: bool) -> None:
-        self._way, self._handshake = way, handshake
+    def __init__(
+        self,
+        way: Program | Remote,
+        look_further: Callable[[Client], Awaitable[None]],
+        *,
+        handshake: bool,
+    ) -> None:
+        """`look_further` runs each time that the tools have been listed."""
+        self._way, self._look_further, self._handshake = way, look_further, handshake
+        self._mender = Mender()
         self._client: Client | None = None
         self._calls: list[str] = []
         self._look = asyncio.Event()
@@ -58,13 +70,18 @@ class Connection:
     def usable(self) -> bool:
         return self._client is not None and not self._closed and not self._overdue
 
+    @property
+    def unusable(self) -> dict[str, str]:
+        return self._mender.unusable
+
     async def serve(self, seconds: float, on_tools: Callable[[list[types.Tool]], None]) -> NoReturn:
-        """Start it, and follow its tools. Raises BrokenError when that ends."""
+        """Start it, and follow its tools. Raises BrokenError or OAuthError when that ends."""
         client = Client(
             self._watched(),
             mode="legacy" if self._handshake else "auto",
             message_handler=self._hear,
             client_info=types.Implementation(name="vagus", version=version("vagus")),
+            middleware=[self._mender],
             cache=None,
             validate_tool_results=False,
         )
@@ -74,6 +91,7 @@ class Connection:
                 greeted = True
                 tools = await _all_tools(client)
                 start.reschedule(None)
+                await self._look_further(client)
                 self._client = client
                 if not self._handshake:
                     group.create_task(self._listen(client))
@@ -81,6 +99,7 @@ class Connection:
                     while True:
                         on_tools(tools)
                         tools = await self._next_tools(client)
+                        await self._look_further(client)
                 except Exception as error:
                     self._first_error = self._first_error or error
                     raise
@@ -91,6 +110,8 @@ class Connection:
                 # An error in closing has taken the cancellation's place.
                 raise asyncio.CancelledError from None
             cause = _innermost(self._first_error or error)
+            if isinstance(cause, OAuthError):
+                raise cause from None
             if start.expired():
                 raise BrokenError(
                     f"It did not answer within {seconds:g} seconds of its start. If it is only "
@@ -100,15 +121,17 @@ class Connection:
             raise (RefusedError if refused else BrokenError)(self._explain(cause)) from None
         raise BrokenError(self._way.why_closed())
 
-    async def call(
-        self, tool: str, arguments: dict[str, Any], seconds: float
-    ) -> types.CallToolResult:
+    async def call(self, tool: str, request: Callable[[Client], Awaitable[T]], seconds: float) -> T:
+        """An OAuthError means that the server did not take the call."""
         assert self._client
         self._calls.append(tool)
         maybe = "It may have done all of its work, part or none."
         try:
             async with asyncio.timeout(seconds):
-                return await self._client.call_tool(tool, arguments)
+                return await request(self._client)
+        except OAuthError:
+            self._look.set()
+            raise
         except TimeoutError:
             self._overdue = tool, seconds
             raise UnknownOutcomeError(f"No answer came in {seconds:g} seconds. {maybe}") from None
@@ -157,13 +180,17 @@ class Connection:
 
     async def _listen(self, client: Client) -> None:
         # If it refuses or the stream ends, the regular look still finds the changes.
-        with contextlib.suppress(MCPError, RuntimeError):
-            async with client.listen(tools_list_changed=True) as changes:
+        with contextlib.suppress(MCPError, OAuthError, RuntimeError):
+            async with client.listen(
+                tools_list_changed=True, resources_list_changed=True
+            ) as changes:
                 async for _ in changes:
                     self._look.set()
 
     async def _hear(self, message: object) -> None:
-        if isinstance(message, types.ToolListChangedNotification):
+        if isinstance(
+            message, types.ToolListChangedNotification | types.ResourceListChangedNotification
+        ):
             self._look.set()
 
     @contextlib.asynccontextmanager
@@ -218,7 +245,10 @@ async def _all_tools(client: Client) -> list[types.Tool]:
         try:
             page = await client.list_tools(cursor=cursors[-1])
         except MCPError as error:
-            if error.code == types.METHOD_NOT_FOUND and not client.server_capabilities.tools:
+            has = client.server_capabilities
+            # One that has only resources may refuse in any words.
+            is_refusal = type(error) is MCPError and has.resources is not None
+            if not has.tools and (error.code == types.METHOD_NOT_FOUND or is_refusal):
                 break
             raise
         tools += page.tools

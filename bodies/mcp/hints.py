@@ -33,7 +33,11 @@ def _speaks_of_the_web(tool: types.Tool) -> bool:
     if "properties" not in tool.input_schema:
         return True
     texts = [tool.name, tool.title or "", tool.description or "", *_texts(tool.input_schema)]
-    return any(_OPEN_WORLD.fullmatch(word.lower()) for word in _WORD.findall(" ".join(texts)))
+    return has_words_of_the_web(" ".join(texts))
+
+
+def has_words_of_the_web(text: str) -> bool:
+    return any(_OPEN_WORLD.fullmatch(word.lower()) for word in _WORD.findall(text))
 
 
 def _texts(schema: object) -> Iterator[str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from bodies.mcp.hiding import hide, is_secret_name, secrets_among
-from bodies.mcp.server import Definition, Transport
+from bodies.mcp.server import Definition, OAuthClient, Transport
 from bodies.mcp.variables import Expander, input_variable, read_variables
 from vagus import VagusError
 from vagus.sdk import one_line
@@ -20,6 +20,9 @@ from vagus.sdk import one_line
 _INHERITED = re.compile(
     r"(?i)PATH|LANG|LC_\w+|TZ|TMPDIR|(WAYLAND_)?DISPLAY|XAUTHORITY|XDG_\w+|\w+_PROXY|DOCKER_HOST"
     r"|SSL_CERT_\w+|NODE_EXTRA_CA_CERTS|REQUESTS_CA_BUNDLE|(NPM_CONFIG|UV|PIP)_\w+"
+)
+_REDIRECT = re.compile(
+    r"http://(127\.0\.0\.1|localhost|\[::1\]):(\d{1,4}|[1-5]\d{4}|6[0-4]\d{3})(/[\w./~-]*)?"
 )
 _COMES_WITH = {"npx": "Node.js", "node": "Node.js", "uvx": "uv", "dotnet": ".NET"}
 
@@ -32,7 +35,13 @@ class Launch:
     cwd: Path | None = None
     url: str = ""
     headers: dict[str, str] = field(default_factory=dict)
+    oauth: OAuthClient = field(default_factory=OAuthClient)
     secrets: frozenset[str] = frozenset()
+
+    @property
+    def has_credentials(self) -> bool:
+        """Of the kind whose place a sign-in would take."""
+        return "authorization" in map(str.lower, self.headers) or "@" in urlsplit(self.url).netloc
 
     def hide(self, text: str) -> str:
         return hide(self.secrets, text)
@@ -55,6 +64,7 @@ def prepare(definition: Definition, home: Path, lent: Mapping[str, str] | None =
         *launch.env.items(),
         *launch.headers.items(),
         ("", launch.url),
+        ("secret", launch.oauth.client_secret),
         *((a if a.startswith("-") else "", b) for a, b in itertools.pairwise(launch.command)),
         *(
             ("password", expander.used.get(input_variable(id), ""))
@@ -68,7 +78,15 @@ def prepare(definition: Definition, home: Path, lent: Mapping[str, str] | None =
 def fill_in(definition: Definition, expander: Expander) -> Definition:
     if definition.transport != "stdio":
         headers = {name: expander(value).strip() for name, value in definition.headers.items()}
-        return definition.but(command="", url=expander(definition.url), headers=headers)
+        written = definition.oauth
+        oauth = OAuthClient(
+            client_id=expander(written.client_id).strip(),
+            client_secret=expander(written.client_secret).strip(),
+            scopes=tuple(" ".join(map(expander, written.scopes)).split()),
+            redirect_uri=expander(written.redirect_uri).strip(),
+        )
+        url = expander(definition.url)
+        return definition.but(command="", url=url, headers=headers, oauth=oauth)
     return definition.but(
         command=expander.path(definition.command) or definition.command,
         args=tuple(map(expander.path, definition.args)),
@@ -126,4 +144,6 @@ def _address(filled: Definition) -> Launch:
     for name, value in filled.headers.items():
         if not (re.fullmatch(r"[!-9;-~]+", name) and value.isascii() and value.isprintable()):
             raise VagusError(f"Its header {one_line(name, 60)} must be one line of plain ASCII.")
-    return Launch(filled.transport, url=filled.url, headers=filled.headers)
+    if (redirect := filled.oauth.redirect_uri) and not _REDIRECT.fullmatch(redirect):
+        raise VagusError("Its redirect address must be like http://127.0.0.1:PORT/callback.")
+    return Launch(filled.transport, url=filled.url, headers=filled.headers, oauth=filled.oauth)

@@ -4,6 +4,7 @@ import itertools
 import re
 import unicodedata
 from collections.abc import Iterable
+from urllib.parse import urlsplit
 
 from vagus.sdk import GLANCE, digest
 
@@ -23,6 +24,20 @@ def body_name(title: str, taken: Iterable[str]) -> str:
     endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
     names = (plain[: BODY_LETTERS - len(end)].rstrip("-_") + end for end in endings)
     return next(name for name in names if name.lower() not in used and not _DEVICE.fullmatch(name))
+
+
+def title_for(url: str) -> str:
+    """`linear` for https://mcp.linear.app/mcp."""
+    try:
+        host = urlsplit(url).hostname or ""
+    except ValueError:
+        host = ""
+    if not re.search(r"\.[a-z][\w-]*$", host):
+        return "server"
+    labels = host.split(".")[:-1]
+    return next(
+        (each for each in labels if each not in ("mcp", "api", "www", "server")), labels[-1]
+    )
 
 
 def tool_names(originals: Iterable[str]) -> dict[str, str]:

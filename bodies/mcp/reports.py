@@ -28,6 +28,7 @@ class Report(Value):
     problem: str | None = None
     tools: list[ToolReport] = []
     left_out: tuple[str, ...] = ()
+    needs_sign_in: bool = False
     trusts_hints: bool = False
     new_hints: list[str] = []
     """Tools that are risky because they, or their hints, came after the hints were trusted."""
@@ -70,7 +71,7 @@ def has_settled(shelf: Shelf, server: Server, bodies: dict[str, BodyInfo] | None
 def _tool_report(server: Server, name: str, original: str) -> ToolReport:
     trust = server.trust_in(original)
     report = ToolReport(name=name, original=original, set_by="default", **trust.model_dump())
-    if server.set_by_owner(original):
+    if server.set_by_owner(original) == trust:
         return report.but(set_by="you")
     return report.but(set_by="hints") if original in (server.hinted or {}) else report
 
@@ -88,8 +89,11 @@ def report_on(shelf: Shelf, name: str) -> Report:
         now = server.hinting(status.hints)
         tools = [_tool_report(now, tool, original) for tool, original in status.tools.items()]
         report = report.but(tools=tools, left_out=status.left_out)
+        report = report.but(needs_sign_in=status.challenge is not None)
         if server.hinted:
-            new = [tool.name for tool in tools if tool.set_by == "default"]
+            new = [
+                tool.name for tool in tools if (tool.set_by, tool.effect) == ("default", "risky")
+            ]
             report = report.but(trusts_hints=True, new_hints=new)
         if status.host.find():
             return report.but(state=status.state, problem=status.problem or None)

@@ -14,6 +14,8 @@ Seconds = Annotated[float, Field(gt=0, le=86_400)]
 EVERY_TOOL = "*"
 START_SECONDS = 30
 CALL_SECONDS = 300
+# These stand for the server's own name of the two tools that read its resources.
+LIST_RESOURCES, READ_RESOURCE = "(resources/list)", "(resources/read)"
 
 
 class Question(Value):
@@ -22,6 +24,15 @@ class Question(Value):
     description: str = ""
     default: str | None = None
     password: bool = False
+
+
+class OAuthClient(Value):
+    """How to sign in, where the server's own word is not enough."""
+
+    client_id: str = ""
+    client_secret: str = ""
+    scopes: tuple[str, ...] = ()
+    redirect_uri: str = ""
 
 
 class Definition(Value):
@@ -38,6 +49,7 @@ class Definition(Value):
     cwd: str = ""
     url: str = ""
     headers: dict[str, str] = {}
+    oauth: OAuthClient = OAuthClient()
     inputs: dict[str, Question] = {}
     only: tuple[str, ...] = (EVERY_TOOL,)
     without: tuple[str, ...] = ()
@@ -65,6 +77,8 @@ class Server(Value):
     """What the owner has said of a tool, by the server's own name for it, or of every tool."""
     hinted: dict[str, Trust] | None = None
     """What its hints came to when the owner trusted them. Empty if refused, None if never asked."""
+    issuer: str = ""
+    """Where its `client_id` first signed in."""
     launch: str
     """A change of this starts the server afresh."""
 
@@ -72,6 +86,11 @@ class Server(Value):
         return self.trust.get(tool) or self.trust.get(EVERY_TOOL)
 
     def trust_in(self, tool: str) -> Trust:
+        if tool in (LIST_RESOURCES, READ_RESOURCE):
+            # They read by MCP's own rules. Making every tool a write was meant to loosen.
+            said = self.set_by_owner(tool)
+            is_meant = said and (tool in self.trust or said.effect != "write")
+            return said if said and is_meant else Trust(effect="read", sends=False)
         return self.set_by_owner(tool) or (self.hinted or {}).get(tool) or Trust()
 
     def hinting(self, hints: dict[str, Trust]) -> "Server":
@@ -96,3 +115,5 @@ class Status(Value):
     hints: dict[str, Trust] = {}
     """What each would be by its hints, under the server's own name for it."""
     left_out: tuple[str, ...] = ()
+    challenge: dict[str, str] | None = None
+    """If it needs a sign-in: what its WWW-Authenticate header asked for."""

@@ -1,6 +1,7 @@
 """Where commands and the body meet: a file for each server, and one for what became of it."""
 
 import json
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -64,6 +65,10 @@ class Shelf:
     def remove(self, name: str) -> None:
         for path in (self._file(name), self.run / f"{name}.json"):
             path.unlink(missing_ok=True)
+        shutil.rmtree(self.sign_in_folder(name), ignore_errors=True)
+
+    def sign_in_folder(self, name: str) -> Path:
+        return self._folder / "sign-ins" / name
 
     def status(self, name: str) -> Status | None:
         """The last report, which may be of a host that has ended."""

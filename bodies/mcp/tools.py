@@ -2,15 +2,17 @@
 
 import json
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 import mcp_types as types
 
+from bodies.mcp.arguments import converted
 from bodies.mcp.names import tool_names
+from bodies.mcp.schemas import choice_in
 from bodies.mcp.server import Server, Trust
-from vagus import Body, CallContext, VagusError
-from vagus.sdk import MAX_FRAME_BYTES, one_line, schema_of, to_touch_credentials
+from vagus import Body, CallContext, NeedsApproval, VagusError
+from vagus.sdk import MAX_FRAME_BYTES, Check, one_line, schema_of, to_touch_credentials
 
 DESCRIPTION_CHARACTERS = 4_000
 # Beyond a call's own limit: for the server to come back, and for files to be stored.
@@ -31,22 +33,27 @@ Call = Callable[[str, str, dict[str, Any], bool], Awaitable[object]]
 
 
 def offer_tools(
-    body: Body, server: Server, tools: list[types.Tool], call: Call
+    body: Body, server: Server, tools: list[types.Tool], unusable: Mapping[str, str], call: Call
 ) -> tuple[dict[str, str], tuple[str, ...]]:
     """Returns the server's own name for each that is offered, and why others are not."""
     wanted = {tool.name: tool for tool in tools if server.definition.offers(tool.name)}
-    offered, left_out, room = {}, [], MAX_FRAME_BYTES // 2
+    left_out = [
+        f"{one_line(original, 60)} is left out. {why}"
+        for original, why in unusable.items()
+        if server.definition.offers(original)
+    ]
+    offered, room = {}, MAX_FRAME_BYTES // 2
     room_for_returns = MAX_FRAME_BYTES // 4
     for name, original in tool_names(wanted).items():
         tool, trust = wanted[original], server.trust_in(original)
-        description = (tool.description or tool.title or "").strip()[:DESCRIPTION_CHARACTERS]
+        description = _description(tool)
         returns = schema_of(tool.output_schema or {})
         room_for_returns -= len(json.dumps(returns))
         try:
             if (size := len(json.dumps([description, tool.input_schema]))) > room:
                 raise VagusError('The schemas are too large. Choose some with "tools" in the file.')
             body.tool(
-                _caller(call, name, original),
+                _caller(call, name, tool),
                 name=name,
                 description=description,
                 parameters=tool.input_schema,
@@ -55,7 +62,7 @@ def offer_tools(
                 sends=trust.sends,
                 account=trust.effect == "write",
                 recipients=_recipients(tool, trust),
-                check=to_touch_credentials,
+                check=_check(tool),
                 outside=True,
                 group=server.name,
                 timeout=server.definition.timeout + SLACK_SECONDS,
@@ -78,8 +85,24 @@ def _recipients(tool: types.Tool, trust: Trust) -> list[str]:
     return [name for name in properties if wanted.fullmatch(name)][:MOST_RECIPIENTS]
 
 
-def _caller(call: Call, name: str, original: str) -> Callable[..., Any]:
+def _description(tool: types.Tool) -> str:
+    own, choice = (tool.description or tool.title or "").strip(), choice_in(tool.input_schema)
+    choice = f"\n{choice[:1_000]}" if choice else ""
+    return (own[: DESCRIPTION_CHARACTERS - len(choice)] + choice).strip()
+
+
+def _check(tool: types.Tool) -> Check:
+    def check(arguments: dict[str, Any]) -> NeedsApproval | None:
+        # As the server will get them: a list that was written as text hides its paths.
+        return to_touch_credentials(converted(arguments, tool.input_schema))
+
+    return check
+
+
+def _caller(call: Call, name: str, tool: types.Tool) -> Callable[..., Any]:
     async def run(arguments: dict[str, Any], context: CallContext) -> object:
-        return await call(name, original, arguments, context.scripted)
+        return await call(
+            name, tool.name, converted(arguments, tool.input_schema), context.scripted
+        )
 
     return run

@@ -18,6 +18,7 @@ from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from bodies.mcp.launching import Launch
+from bodies.mcp.sign_in import Tokens, auth_for
 from vagus.host import Log, lines_in
 from vagus.sdk import MAX_FRAME_BYTES, is_loopback, one_line
 
@@ -94,8 +95,8 @@ class Program:
 class Remote:
     """A server at an address."""
 
-    def __init__(self, launch: Launch) -> None:
-        self._launch = launch
+    def __init__(self, launch: Launch, issuer: str, tokens: Tokens) -> None:
+        self._launch, self._issuer, self._tokens = launch, issuer, tokens
         self._status = 200
         # The rest of an address may hold a key.
         self._place = urlsplit(launch.url).netloc.rpartition("@")[2]
@@ -125,7 +126,7 @@ class Remote:
         if self._status in (401, 403):
             return (
                 f"{self._place} refused it (HTTP {self._status}). Give it a valid token in "
-                '"headers": Vagus cannot sign in by OAuth.'
+                '"headers", or give it none and sign in with `vagus mcp login`.'
             )
         answered = f"{self._place} answered HTTP {self._status}. " if self._status >= 300 else ""
         return f'{answered}Check its "url" and "type", and that the server runs.'
@@ -135,10 +136,12 @@ class Remote:
             if response.request.method == "POST" or self._launch.transport == "sse":
                 self._status = response.status_code
 
+        launch = self._launch
         return httpx2.AsyncClient(
-            headers=self._launch.headers,
+            headers=launch.headers,
+            auth=None if launch.has_credentials else auth_for(launch, self._issuer, self._tokens),
             # Calls have limits of their own, and a stream of notifications has none.
             timeout=httpx2.Timeout(15, read=None),
-            trust_env=not is_loopback(self._launch.url),
+            trust_env=not is_loopback(launch.url),
             event_hooks={"response": [note_status]},
         )

@@ -4,6 +4,7 @@ from vagus import _lazy_names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from vagus.browsing import browse as browse
     from vagus.core.addresses import addresses_in as addresses_in
     from vagus.core.addresses import personal_numbers_in as personal_numbers_in
     from vagus.core.artifacts import Reference as Reference

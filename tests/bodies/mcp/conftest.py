@@ -1,4 +1,5 @@
 import asyncio
+import json
 import sys
 from pathlib import Path
 
@@ -36,6 +37,11 @@ class Hosting:
     async def join(self, name, effect=None, **fields):
         self.add(name, effect, **fields)
         return await self.brain.joined()
+
+    async def join_odd(self, name, answers, effect="read"):
+        (file := self.home / f"{name}-answers.json").write_text(json.dumps(answers))
+        script = str(Path(__file__).with_name("odd_server.py"))
+        return await self.join(name, effect, args=["-S", script, str(file)])
 
     def report(self, name):
         return report_on(self.shelf, name)

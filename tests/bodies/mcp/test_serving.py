@@ -155,7 +155,7 @@ async def test_over_http_with_a_token_and_across_the_servers_restarts(hosting, t
         server.kill()
 
 
-async def test_a_script_gets_structured_content_and_a_model_the_text(hosting):
+async def test_a_script_gets_structured_content_and_a_model_the_text_too(hosting):
     args, env = [hosting.script, "--tools", "weather"], {"API_KEY": "hidden-1234"}
     link = await hosting.join("small", "read", args=args, env=env)
     returns = {tool.name: tool.returns for tool in link.hello.tools}
@@ -166,5 +166,5 @@ async def test_a_script_gets_structured_content_and_a_model_the_text(hosting):
 
     assert await data_from(link, "weather") == {"celsius": 4.5, "from": ["[secret]"]}
     assert await data_from(link, "echo") == '["echo", {}]'
-    assert (await link.call("weather")).text == "Mild."
+    assert (await link.call("weather")).text == 'Mild.\n{"celsius": 4.5, "from": ["[secret]"]}'
     assert (await link.call("fail", scripted=True)).status == "failed"
