@@ -37,5 +37,11 @@ FORM = Form(
             help="Such as Europe/Berlin. By default VAGUS_ZONE, or else this computer's.",
             advanced=True,
         ),
+        Setting(
+            name="email",
+            label="Your mail address",
+            help="By which invitations know you, if neither the server nor the user name says it.",
+            advanced=True,
+        ),
     ),
 )

@@ -50,7 +50,7 @@ class Radicale:
     def values(self) -> dict[str, str]:
         """The calendar body's settings."""
         account = {"address": self.url, "user": USER, "password": PASSWORD}
-        return account | {"calendar": "", "zone": "Europe/Berlin"}
+        return account | {"calendar": "", "zone": "Europe/Berlin", "email": "owner@example.org"}
 
     def make_calendar(self, path: str, name: str, holds: str = "VEVENT") -> None:
         body = NEW_CALENDAR.format(name=escape(name), holds=holds)
