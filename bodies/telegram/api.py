@@ -1,6 +1,5 @@
 """The Bot API's client, with each failure as a channel's error, and the token out of sight."""
 
-import asyncio
 import json
 import logging
 import re
@@ -20,7 +19,6 @@ READ_SECONDS = 30
 UPLOAD_SECONDS = 180
 CONFLICT_SECONDS = 5
 MAX_DOWNLOAD_BYTES = 20 * 1024 * 1024
-DOWNLOAD_WAITS = (0.5, 2)
 
 BAD_TOKEN = (
     "Telegram refuses the bot's token: it is wrong, or was revoked. Send /token to @BotFather, "
@@ -114,22 +112,8 @@ class Api:
                 raise ConflictError(WEBHOOK)
 
     async def download(self, file_id: str, size: int | None) -> bytes:
-        """It gives up after a few tries: one file must not hold up every later message."""
         if (size or 0) > MAX_DOWNLOAD_BYTES:
-            raise VagusError(TOO_BIG)
-        try:
-            for seconds in DOWNLOAD_WAITS:
-                try:
-                    return await self._download(file_id)
-                except LaterError as error:
-                    await asyncio.sleep(min(error.seconds or seconds, READ_SECONDS))
-            return await self._download(file_id)
-        except (LaterError, RejectedError) as error:
-            raise VagusError(
-                TOO_BIG if "too big" in str(error) else f"{error} Send the file again."
-            ) from None
-
-    async def _download(self, file_id: str) -> bytes:
+            raise RejectedError(TOO_BIG)
         with self.errors():
             address = (await self.bot.get_file(file_id)).file_path or ""
             if not address.startswith(self.bot.base_file_url):
@@ -137,7 +121,9 @@ class Api:
             try:
                 return await self._requests.retrieve(address)
             except _StatusError as error:
-                raise LaterError(f"Telegram did not give the file (HTTP {error.status}).") from None
+                raise LaterError(
+                    f"Telegram did not give it (HTTP {error.status}). Send it again."
+                ) from None
 
     def _for_status(self, error: "_StatusError") -> VagusError:
         why = one_line(self._hiding.hide(error.description), 200) or f"HTTP {error.status}"
@@ -149,6 +135,8 @@ class Api:
                 return LaterError(f"Telegram's rate limit asks to wait {seconds} s.", seconds)
             case 413:
                 return RejectedError("It is too large for Telegram, whose limit is 50 MB.")
+            case 400 if "file is too big" in why:
+                return RejectedError(TOO_BIG)
             case status if status >= 500:
                 return UnconfirmedError(f"Telegram is failing ({why}). That usually passes.")
             case _ if not error.description:

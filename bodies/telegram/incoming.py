@@ -45,7 +45,9 @@ class Reader:
             for message in burst
         ]
         is_named = any(named for _, named in spoken)
-        if not (text or files or is_named or _joined(quotes)):
+        if is_named and not (text or files):
+            text = self.me.name
+        if not (text or files or _joined(quotes)):
             return None
         replied = _replied_to(first)
         answers_me = bool(replied and replied.from_user and replied.from_user.id == self.me.id)

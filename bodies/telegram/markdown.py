@@ -156,7 +156,7 @@ class _Writer:
                     with self.out.span("bold"):
                         self.out.write(label)
                         self._inline(cell, indent)
-                elif any(inline.content for inline in cell.children):
+                else:
                     self.out.write(f"\n{indent}{label}")
                     self._inline(cell, indent)
         return None

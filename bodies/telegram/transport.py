@@ -1,10 +1,8 @@
 """Telegram as a channel's transport."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing, suppress
-from dataclasses import replace
 from functools import partial
 
 from telegram import (
@@ -26,7 +24,7 @@ from bodies.telegram.markdown import render
 from bodies.telegram.polling import POLL_SECONDS, batches
 from bodies.telegram.styled import Styled
 from vagus import ArtifactFile, VagusError
-from vagus.sdk import Button, Incoming, LaterError, Listener, Outgoing, RejectedError, Transport
+from vagus.sdk import Button, LaterError, Listener, Outgoing, RejectedError, Transport
 
 # Telegram drops the rest in silence, and among them may be those that keep a name from being live.
 MAX_ENTITIES = 100
@@ -40,6 +38,7 @@ MENU = (
     ("tasks", "List the open tasks"),
     ("diff", "Show the latest changes"),
     ("undo", "Take back the latest changes"),
+    ("help", "Say what I can do"),
 )
 
 
@@ -53,7 +52,6 @@ class Telegram(Transport):
     def __init__(self, api: Api) -> None:
         self._api, self._bot = api, api.bot
         self._username = ""
-        self._codes: set[str] = set()
         self._first_wait = 0
 
     async def listen(self, listener: Listener) -> None:
@@ -82,7 +80,7 @@ class Telegram(Transport):
                         if press := reader.press(burst):
                             await listener.hear(press)
                     elif message := reader.message(burst):
-                        await listener.hear(self._without_payload(message))
+                        await listener.hear(message)
 
     async def _offer_menu(self) -> None:
         with suppress(LaterError, RejectedError), self._api.errors():
@@ -94,14 +92,7 @@ class Telegram(Transport):
         with suppress(LaterError, RejectedError), self._api.errors():
             await self._bot.answer_callback_query(press.id, read_timeout=BRIEF_SECONDS)
 
-    def _without_payload(self, message: Incoming) -> Incoming:
-        """Whoever makes a link to the bot chooses what follows /start, and the apps hide it."""
-        if not (start := re.fullmatch(r"/start\s+(.*)", message.text, re.S)):
-            return message
-        return replace(message, text=start[1] if start[1] in self._codes else "/start")
-
     def link_for(self, code: str) -> str:
-        self._codes.add(code)
         return f"https://t.me/{self._username}?start={code}" if self._username else ""
 
     def fits(self, text: Outgoing) -> bool:

@@ -18,7 +18,6 @@ def telegram():
 async def transport(telegram, monkeypatch):
     monkeypatch.setattr(polling, "GLANCE_SECONDS", 0)
     monkeypatch.setattr(polling, "SETTLE_SECONDS", 0)
-    monkeypatch.setattr(api, "DOWNLOAD_WAITS", (0, 0))
     async with aclosing(api.Api(TOKEN, telegram.url)) as client:
         yield Telegram(client)
 

@@ -27,8 +27,8 @@ def photo(telegram, content):
 
 
 async def test_an_update_is_confirmed_only_once_heard_and_comes_again_as_it_was(ear, telegram):
-    telegram.say("look")
-    telegram.say("first", forward_origin=FORWARDED)
+    telegram.say("look", date=10)
+    telegram.say("first", forward_origin=FORWARDED, date=10)
     hear = ear.hear
 
     async def die(message):
@@ -39,7 +39,7 @@ async def test_an_update_is_confirmed_only_once_heard_and_comes_again_as_it_was(
     with pytest.raises(LaterError):
         await ear.drain()
     ear.hear = hear
-    telegram.say("second", forward_origin=FORWARDED)
+    telegram.say("second", forward_origin=FORWARDED, date=10)
     again, later = await ear.drain()
 
     assert again == ear.heard[0] and again.quote.text.endswith("first")
@@ -51,7 +51,7 @@ async def test_nothing_is_lost_when_ids_start_again_after_a_silence(ear, telegra
     monkeypatch.setattr(polling, "POLL_SECONDS", 1)
     telegram.say("before")
     listening = asyncio.create_task(ear.transport.listen(ear))
-    await until(lambda: ear.heard and "offset" not in telegram.asked("getUpdates")[-1])
+    await until(lambda: not telegram.updates and "offset" not in telegram.asked("getUpdates")[-1])
     telegram.update_ids = itertools.count(7)
     telegram.say("after")
     await until(lambda: len(ear.heard) == 2)
@@ -151,7 +151,7 @@ async def test_each_kind_of_attachment_is_passed_on(ear, telegram):
     assert (contact.text, contact.quote.text) == ("", "Contact: /undo, +15550100")
 
 
-async def test_a_file_that_cannot_be_had_is_named_and_a_hiccup_is_ridden_out(ear, telegram):
+async def test_a_file_that_cannot_be_had_is_named(ear, telegram):
     telegram.say(document=telegram.file(b"", file_size=21 << 20))
     telegram.say(document=telegram.file(b"fine"))
     big, fine = [each.files[0] for each in await ear.drain()]
@@ -160,12 +160,12 @@ async def test_a_file_that_cannot_be_had_is_named_and_a_hiccup_is_ridden_out(ear
     with pytest.raises(VagusError, match="20 MB"):
         await big.fetch()
     assert not telegram.asked("getFile")
-    telegram.faults["getFile"] += [bad("file is too big"), *[outage] * 4]
+    telegram.faults["getFile"] += [bad("file is too big"), outage]
     with pytest.raises(VagusError, match="20 MB"):
         await fine.fetch()
-    with pytest.raises(VagusError, match="Send the file again") as failure:
+    with pytest.raises(LaterError):
         await fine.fetch()
-    assert not isinstance(failure.value, LaterError) and await fine.fetch() == b"fine"
+    assert await fine.fetch() == b"fine"
 
 
 async def test_others_words_are_never_the_senders(ear, telegram):
@@ -209,6 +209,7 @@ async def test_in_a_group_only_what_names_or_answers_the_bot_is_addressed(ear, t
         ("😀 @Vagus_Test_Bot, hi", {}, "😀 hi"),
         ("😀 Vagus", {"entities": [entity("😀 Vagus", "Vagus", "text_mention", user=BOT)]}, "😀"),
         ("/forget@vagus_test_bot tea", {}, "/forget tea"),
+        ("@vagus_test_bot", {}, "@vagus_test_bot"),
         ("thanks", mine, "thanks"),
         ("/roll@other_bot", mine, None),
         ("/roll", {}, None),
@@ -236,15 +237,6 @@ async def test_a_topic_is_a_chat_of_its_own_and_a_thread_of_replies_is_not(ear, 
 
     assert (topic.chat, topic.quote, topic.addressed) == (f"{GROUP}/4", None, False)
     assert reply.chat == str(GROUP)
-
-
-async def test_a_links_hidden_payload_counts_only_if_it_is_the_code(ear, telegram):
-    ear.transport.link_for("K7QM-2XWD")
-    telegram.say("/start K7QM-2XWD")
-    telegram.say("/start yes")
-
-    assert [each.text for each in await ear.drain()] == ["K7QM-2XWD", "/start"]
-    assert ear.transport.link_for("A") == "https://t.me/vagus_test_bot?start=A"
 
 
 async def test_a_press_counts_even_if_it_is_too_old_to_acknowledge(ear, telegram):

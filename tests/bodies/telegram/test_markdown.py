@@ -41,7 +41,7 @@ def shown(styled):
         ("| 名 | n |\n|--|--|\n| tea | **2** |", "名   n\n---  -\ntea  2",
          [("pre", "名   n\n---  -\ntea  2")]),
         ("| Shop | Site | Note |\n|-|-|-|\n| A | [x](https://a.example) | |\n| B | | shut |",
-         "Shop: A\nSite: x\n\nShop: B\nNote: shut",
+         "Shop: A\nSite: x\nNote: \n\nShop: B\nSite: \nNote: shut",
          [("bold", "Shop: A"), ("text_link", "x", "https://a.example"), ("bold", "Shop: B")]),
         ("| a |\n|-|\n| `ls | wc` |", "| a |\n|-|\n| `ls | wc` |",
          [("pre", "| a |\n|-|\n| `ls | wc` |")]),
