@@ -13,7 +13,14 @@ from telegram.error import TelegramError
 from telegram.request import HTTPXRequest
 
 from vagus import VagusError
-from vagus.sdk import ClosedError, LaterError, RejectedError, UnconfirmedError, one_line
+from vagus.sdk import (
+    ClosedError,
+    LaterError,
+    RejectedError,
+    UnconfirmedError,
+    is_loopback,
+    one_line,
+)
 
 READ_SECONDS = 30
 UPLOAD_SECONDS = 180
@@ -61,18 +68,11 @@ class MovedError(RejectedError):
 class Api:
     def __init__(self, token: str, root: str) -> None:
         token, self._root = _checked_token(token), _checked_root(root)
+        self._requests = _requests_to(self._root)
         # The part before the colon is the bot's public id.
         self._hiding = _Hiding(token.rpartition(":")[2])
         for name in _LOGGERS:
             logging.getLogger(name).addFilter(self._hiding)
-        self._requests = _Requests(
-            connection_pool_size=32,
-            connect_timeout=10,
-            pool_timeout=10,
-            read_timeout=READ_SECONDS,
-            write_timeout=READ_SECONDS,
-            media_write_timeout=UPLOAD_SECONDS,
-        )
         self.bot = Bot(
             token,
             base_url=f"{self._root}/bot",
@@ -177,6 +177,23 @@ def _checked_root(root: str) -> str:
         if url.scheme in ("http", "https") and url.host and not url.query:
             return root
     raise VagusError("--api-url must be an address such as https://api.telegram.org.")
+
+
+def _requests_to(root: str) -> "_Requests":
+    try:
+        return _Requests(
+            connection_pool_size=32,
+            connect_timeout=10,
+            pool_timeout=10,
+            read_timeout=READ_SECONDS,
+            write_timeout=READ_SECONDS,
+            media_write_timeout=UPLOAD_SECONDS,
+            httpx_kwargs={"trust_env": not is_loopback(root)},
+        )
+    except (ValueError, httpx.InvalidURL):
+        raise VagusError(
+            "HTTPS_PROXY and ALL_PROXY must each be unset, or an http:// or socks5:// address."
+        ) from None
 
 
 class _Hiding(logging.Filter):

@@ -54,6 +54,17 @@ async def test_a_request_that_never_left_may_be_tried_again():
     assert type(error) is LaterError and "cannot be reached" in str(error)
 
 
+async def test_a_socks_proxy_is_taken_and_one_of_no_known_kind_is_named(monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("https_proxy", "socks5://127.0.0.1:1")
+    await Api(TOKEN, "https://telegram.invalid").aclose()
+    monkeypatch.setenv("https_proxy", "socks://127.0.0.1:1")
+
+    with pytest.raises(VagusError, match="HTTPS_PROXY"):
+        Api(TOKEN, "https://telegram.invalid")
+
+
 async def test_a_revoked_token_ends_listening_and_keeps_what_is_unsent(ear, transport, telegram):
     telegram.token = "7001:another"
 
