@@ -4,6 +4,7 @@ from vagus import _lazy_names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from vagus.cli.by_hand import run_form as run_form
     from vagus.cli.importer import Claim as Claim
     from vagus.cli.importer import Importer as Importer
     from vagus.cli.importer import ImportReport as ImportReport
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from vagus.cli.job import brain as brain
     from vagus.client import Client as Client
     from vagus.client import UnreachableError as UnreachableError
+    from vagus.connections.files import ConnectionFiles as ConnectionFiles
     from vagus.core.orders import OWN_VOICE as OWN_VOICE
     from vagus.core.views import Accepted as Accepted
     from vagus.core.views import BodyInfo as BodyInfo

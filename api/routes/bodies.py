@@ -1,6 +1,9 @@
 """Pairing, listing and revoking bodies."""
 
-from fastapi import APIRouter
+from collections.abc import Awaitable, Callable
+from typing import Annotated
+
+from fastapi import APIRouter, Depends
 
 from api.dependencies import (
     TheAgents,
@@ -88,9 +91,7 @@ async def pair(
     return Paired(name=pairing.name, token=token, url=settings.advertised_url, role=pairing.role)
 
 
-@router.delete("/bodies/{name}", status_code=204)
-async def revoke(
-    name: str,
+async def _revoker(
     store: TheStore,
     devices: TheRouter,
     artifacts: TheArtifacts,
@@ -98,17 +99,28 @@ async def revoke(
     tasks: TheTaskService,
     triggers: TheTriggerService,
     library: TheLibrary,
-) -> None:
-    if not await store.bodies.revoke(name):
-        raise NotFoundError(f"There is no body {name}. `vagus bodies` lists them.")
-    await store.rules.remove_for(full_name(name, ""))
-    await store.routines.forget_from(name)
-    await triggers.forget_body(name, "was revoked")
-    await agents.forget_body(name)
-    await artifacts.forget_body(name)
-    await library.register(name, ())
-    await devices.send(name, Recheck())
-    await tasks.wake_those_awaiting(name)
+) -> Callable[[str], Awaitable[None]]:
+    async def revoke_named(name: str) -> None:
+        if not await store.bodies.revoke(name):
+            raise NotFoundError(f"There is no body {name}. `vagus bodies` lists them.")
+        await store.rules.remove_for(full_name(name, ""))
+        await store.routines.forget_from(name)
+        await triggers.forget_body(name, "was revoked")
+        await agents.forget_body(name)
+        await artifacts.forget_body(name)
+        await library.register(name, ())
+        await devices.send(name, Recheck())
+        await tasks.wake_those_awaiting(name)
+
+    return revoke_named
+
+
+Revoker = Annotated[Callable[[str], Awaitable[None]], Depends(_revoker)]
+
+
+@router.delete("/bodies/{name}", status_code=204)
+async def revoke(name: str, revoker: Revoker) -> None:
+    await revoker(name)
 
 
 @router.get("/revoked")

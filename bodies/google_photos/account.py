@@ -10,7 +10,7 @@ import httpx
 from pydantic import Field
 
 from vagus import VagusError
-from vagus.sdk import Saved, Value, describe_error, one_line, parse
+from vagus.sdk import Saved, StatusFile, Value, describe_error, one_line, parse
 
 Json = dict[str, Any]
 
@@ -55,13 +55,27 @@ def read_client(path: Path) -> Client:
 
 
 class Account:
-    def __init__(self, saved: Saved[Login], http: httpx.AsyncClient, command: str) -> None:
+    def __init__(
+        self, saved: Saved[Login], http: httpx.AsyncClient, command: str, status: StatusFile
+    ) -> None:
         self.log_in_again = f"The owner must run `{command} --login`"
-        self._saved, self._http = saved, http
+        self._saved, self._http, self._status = saved, http, status
         self._lock = asyncio.Lock()
         self._token, self._source, self._good_until = "", Login(), 0.0
 
     async def access_token(self, refused: str | None = None) -> str:
+        try:
+            token = await self._current_token(refused)
+        except UnreachableError:
+            # Nothing would take it back until the next call.
+            raise
+        except VagusError as error:
+            self._status.failing(str(error))
+            raise
+        self._status.working()
+        return token
+
+    async def _current_token(self, refused: str | None) -> str:
         async with self._lock:
             # Another process may have logged in since.
             login = self._saved.read()

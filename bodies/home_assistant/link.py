@@ -10,7 +10,7 @@ from bodies.home_assistant.house import Entity, House, Json, read_registries
 from bodies.home_assistant.options import Options
 from bodies.home_assistant.wire import AwayError, RefusedError, Wire, logged_in
 from vagus import Body, VagusError
-from vagus.sdk import Saved, retry_delay, until_one_fails
+from vagus.sdk import Saved, StatusFile, retry_delay, until_one_fails
 
 PLACES = ("area", "floor", "device", "label")
 LAYOUT_EVENTS = (
@@ -26,11 +26,13 @@ log = logging.getLogger(__name__)
 
 
 class Link:
-    def __init__(self, body: Body, options: Options, saved: Saved[Options]) -> None:
+    def __init__(
+        self, body: Body, options: Options, saved: Saved[Options], status: StatusFile
+    ) -> None:
         self.house = House()
         self.options = options
         self.on_state: Callable[[Entity], object] = lambda _: None
-        self._body, self._saved = body, saved
+        self._body, self._saved, self._status = body, saved, status
         self._wire: Wire | None = None
         body.away()
 
@@ -53,7 +55,7 @@ class Link:
         return result.get("response")
 
     async def stay_connected(self) -> NoReturn:
-        told, lost_at = "", time.monotonic()
+        lost_at = time.monotonic()
         while True:
             try:
                 async with logged_in(self.options.address, self.options.token) as wire:
@@ -62,9 +64,8 @@ class Link:
                     await until_one_fails(wire.listen(), self._follow(wire))
             except AwayError as error:
                 if self._wire:
-                    told, lost_at = "", time.monotonic()
-                if told != (told := str(error)):
-                    log.warning("%s Tasks wait meanwhile.", error)
+                    lost_at = time.monotonic()
+                self._status.failing(f"{error} Tasks wait meanwhile.")
             except RefusedError as error:
                 raise VagusError(f"{error} Update it, and leave its `config` part on.") from None
             finally:
@@ -83,6 +84,7 @@ class Link:
         await wire.subscribe("state_changed", self._changed)
         await wire.ask("get_states", self._replace_states)
         self._wire = wire
+        self._status.working(self.options.address)
         self._body.back()
         log.info("Home Assistant %s has %d entities.", config["version"], len(self.house.states))
         while True:

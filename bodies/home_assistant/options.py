@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from pydantic import Field
 
 from vagus import VagusError
-from vagus.sdk import Value, one_line
+from vagus.sdk import Saved, Value, one_line
 
 Verdicts = dict[str, bool]
 """Patterns of entity ids, each with a yes or a no."""
@@ -19,6 +20,10 @@ class Options(Value):
     token: str = Field("", repr=False)
     watched: Verdicts = {}
     harmless: Verdicts = {}
+
+
+def saved_options(folder: Path) -> Saved[Options]:
+    return Saved(folder / "home_assistant.json", Options)
 
 
 def verdict(verdicts: Verdicts, entity_id: str) -> bool | None:
@@ -57,4 +62,4 @@ def origin(address: str) -> str:
             return f"{schemes[parts.scheme]}://{parts.netloc.lower()}{default_port}"
     except ValueError:
         pass
-    raise VagusError("--address is not Home Assistant's address. Write it as http://HOST:8123.")
+    raise VagusError("That is not Home Assistant's address. Write it as http://HOST:8123.")

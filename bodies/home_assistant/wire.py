@@ -95,14 +95,14 @@ async def logged_in(address: str, token: str) -> AsyncIterator[Wire]:
             yield Wire(socket)
     except InvalidStatus as error:
         status = error.response.status_code
-        fix = "Look in its ip_bans.yaml" if status == 403 else "If that lasts, check --address"
+        fix = "Look in its ip_bans.yaml" if status == 403 else "If that lasts, check the address"
         raise AwayError(f"{address} answers {status}, and opens no socket. {fix}.") from None
     except ConnectionClosed:
         raise _lost() from None
     except (OSError, WebSocketException) as error:
         cause = one_line(str(error)) or "no answer"
         raise AwayError(
-            f"Home Assistant is not reached at {address} ({cause}). Start it, or check --address."
+            f"Home Assistant is not reached at {address} ({cause}). Start it, or check the address."
         ) from None
 
 
@@ -115,13 +115,13 @@ async def _log_in(socket: ClientConnection, address: str, token: str) -> None:
 
     async with asyncio.timeout(LOGIN_SECONDS):
         if await next_type() != "auth_required":
-            raise VagusError(f"{address} is not Home Assistant. Check --address.")
+            raise VagusError(f"{address} is not Home Assistant. Check the address.")
         await socket.send(json.dumps({"type": "auth", "access_token": token}))
         # Never tried again, as Home Assistant bans an address for repeated failures.
         if await next_type() != "auth_ok":
             raise VagusError(
                 f"Home Assistant refused the token: it is wrong, expired or deleted. {NEW_TOKEN}, "
-                "then start this body with --login, or with it in HOME_ASSISTANT_TOKEN."
+                "then give it to `vagus connect home-assistant`, or start the body with --login."
             )
 
 

@@ -16,7 +16,8 @@ from vagus.terminal import INTERRUPTED, note, safe_line
 FROM_BODIES = {kind: f"bodies.{kind}.commands" for kind in plugins.files("commands.py")}
 # For each heading of the help: its commands, and the module that holds each.
 SECTIONS = {
-    "Begin": {"setup": "setup"},
+    "Begin": {"setup": "setup"}
+    | dict.fromkeys(["connect", "connections", "disconnect"], "connect"),
     "Give orders": {"do": "do", "follow": "do", "tasks": "tasks"},
     "Talk": {"open": "open", "desktop": "desktop"}
     | {"chat": "chat", "chats": "chat", "mind": "mind", "agents": "mind"},

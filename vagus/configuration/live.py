@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from vagus.configuration.secrets import Redactor
+from vagus.connections.files import ConnectionFiles
 from vagus.core.limits import Limits
 from vagus.env_file import join_environment
 from vagus.errors import VagusError
@@ -37,6 +38,7 @@ class LiveSettings:
         self._at_start, variables = read_settings(settings.home)
         self._saved, self._keys = self._at_start, _provider_variables(variables)
         self._reloading = asyncio.Lock()
+        self._connections: dict[str, str] = {}
 
     @property
     def needs_restart(self) -> bool:
@@ -54,6 +56,11 @@ class LiveSettings:
     async def reload(self) -> None:
         """If a file has been saved since the last time. A faulty one changes nothing."""
         async with self._reloading:
+            if (
+                connections := ConnectionFiles(self.settings.home).revisions()
+            ) != self._connections:
+                self._connections = connections
+                self.redact.learn(self._saved)
             if (stamp := self.stamp()) == self._stamp:
                 return
             self._stamp = stamp

@@ -7,6 +7,7 @@ from secrets import token_hex
 
 from pydantic import SecretStr
 
+from vagus.connections.files import ConnectionFiles
 from vagus.core.masks import BARE_MASK, hide_known, known_in, mask_of, masked
 from vagus.models.subscriptions import SUBSCRIPTIONS
 from vagus.sdk.scanning import keys_in
@@ -37,6 +38,7 @@ class Redactor:
         secrets |= {
             value.get_secret_value() for _, value in settings if isinstance(value, SecretStr)
         }
+        secrets |= ConnectionFiles(settings.home).secrets()
         secrets |= {value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)}
         longest_first = sorted((s for s in secrets if len(s) >= _SHORTEST), key=len, reverse=True)
         self._pattern = re.compile("|".join([*map(re.escape, longest_first), _VAGUS_TOKEN]))

@@ -27,7 +27,7 @@ FORMAT = "vagus-backup-1"
 """The name of the one folder in the archive."""
 SET_ASIDE = "before-restore-"
 LEFT_OUT = ("run", "logs", entry.FOLDER, SET_ASIDE + "*", BEFORE_UPGRADE + "*")
-JOURNALS = "bodies/*/journal.db"
+BODIES_DATABASES = "bodies/*/*.db"
 
 
 def back_up(settings: Settings, target: Path) -> None:
@@ -43,7 +43,7 @@ def back_up(settings: Settings, target: Path) -> None:
             with _standing_still(settings, run):
                 copies = _copy_databases(settings.home.glob("*.db"), Path(scratch))
             # Journals and artifacts may be newer than that, as they may be after a crash.
-            copies |= _copy_databases(settings.home.glob(JOURNALS), Path(scratch))
+            copies |= _copy_databases(settings.home.glob(BODIES_DATABASES), Path(scratch))
             skipped = {draft.resolve(), target.resolve()} | {
                 Path(f"{database}{ending}") for database in copies for ending in SQLITE_SIDE_FILES
             }

@@ -1,5 +1,6 @@
 """One part's process: starting it, noticing its end, and stopping it."""
 
+import math
 import subprocess
 import threading
 import time
@@ -71,6 +72,9 @@ class Child:
     def forgive(self) -> None:
         """Its deaths were not its own fault, so they bring no back-off and no giving up."""
         self.quick_deaths, self._not_before = 1, 0.0
+
+    def give_up(self) -> None:
+        self._not_before = math.inf
 
     def ask_to_stop(self) -> None:
         if self._process and self._process.stdin:

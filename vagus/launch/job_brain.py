@@ -5,11 +5,13 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal
 
 from filelock import BaseFileLock, FileLock
 
 from vagus import plugins
+from vagus.connections.files import ConnectionFiles
 from vagus.disk import disk_full
 from vagus.errors import VagusError
 from vagus.launch.down import stop_brain
@@ -17,6 +19,7 @@ from vagus.launch.logs import log_file
 from vagus.launch.parts import environment
 from vagus.launch.programs import temporal_program
 from vagus.launch.record import read_record
+from vagus.launch.waiting import wait_until
 from vagus.running.health import local_health
 from vagus.running.run_folder import RunFolder, is_held
 from vagus.settings import Settings
@@ -24,6 +27,7 @@ from vagus.store.snapshot import snapshot_due
 from vagus.supervised import APART, python_command
 
 START_SECONDS = 180
+CONNECTIONS_SECONDS = 30
 
 Parting = Literal["stopped", "left running", "not ours"]
 
@@ -52,6 +56,7 @@ class JobBrain:
             if self.started:
                 for body in plugins.modules("supervised").values():
                     body.wait_until_ready(self._settings)
+                self._wait_for_connections()
 
     def leave(self, is_needed: Callable[[], bool]) -> Parting:
         if not self._lease:
@@ -140,6 +145,20 @@ class JobBrain:
             f"The brain was not ready after {START_SECONDS} seconds. "
             f"{log_file(settings.home, 'brain')} may say why."
         )
+
+    def _wait_for_connections(self) -> None:
+        """So that a new brain's first order is planned with their tools in view."""
+        if not ConnectionFiles(self._settings.home).revisions():
+            return
+        from vagus.client import Client
+        from vagus.connections.types import ConnectionInfo
+
+        def settled() -> bool:
+            found = Client(self._settings).get(list[ConnectionInfo], "connections")
+            return all(each.state != "starting" for each in found)
+
+        with suppress(VagusError):
+            wait_until(settled, CONNECTIONS_SECONDS, every=0.2)
 
     def _why_it_ended(self) -> str:
         errors = log_file(self._settings.home, "start")

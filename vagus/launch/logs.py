@@ -42,6 +42,9 @@ class Log:
     def write(self, line: str) -> None:
         self._file.handle(logging.makeLogRecord({"msg": line}))
 
+    def close(self) -> None:
+        self._file.close()
+
 
 class Output:
     """One part's output, across its restarts."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from vagus import plugins
+from vagus.connections.files import ConnectionFiles
 from vagus.launch.ports import free_port
 from vagus.launch.temporal_server import hidden_address, server_command
 from vagus.running.run_folder import RunFolder
@@ -24,6 +25,12 @@ class Part:
     writes_databases: bool = False
     wanted: Callable[[], object] | None = None
     """If given, it runs only while this holds, and the brain can do without it."""
+    revision: str = ""
+    """A connection's. After a lasting error, only another one is started."""
+
+    @property
+    def optional(self) -> bool:
+        return bool(self.wanted or self.revision)
 
 
 def environment(settings: Settings) -> dict[str, str]:
@@ -44,6 +51,23 @@ def body_part(settings: Settings, kind: str, *arguments: str) -> Part:
     env = environment(settings) | joining
     command = [*python_command(f"bodies.{kind}"), *arguments]
     return Part(kind, body.TITLE, command, env, wanted=partial(body.is_wanted, settings))
+
+
+def connection_parts(settings: Settings) -> list[Part]:
+    """As they are saved just now. Each pairs itself."""
+    revisions = ConnectionFiles(settings.home).revisions()
+    if not revisions:
+        return []
+    env = environment(settings) | {SUPERVISED: "1", "VAGUS_URL": "", "VAGUS_TOKEN": ""}
+    command = python_command("vagus.connections")
+    return [
+        Part(connection_part_name(name), "connection", [*command, name], env, revision=revision)
+        for name, revision in revisions.items()
+    ]
+
+
+def connection_part_name(name: str) -> str:
+    return f"body-{name}"
 
 
 def plan_parts(settings: Settings, *, desktop: bool) -> list[Part]:

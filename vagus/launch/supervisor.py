@@ -9,7 +9,7 @@ from contextlib import suppress
 from vagus.disk import RECHECK_SECONDS, disk_full
 from vagus.errors import VagusError
 from vagus.launch.child import Child, stop_all
-from vagus.launch.parts import Part
+from vagus.launch.parts import Part, connection_parts
 from vagus.launch.record import Record, RecordedProcess, write_record
 from vagus.running.health import local_health
 from vagus.running.run_folder import RunFolder, is_held
@@ -40,6 +40,7 @@ class Supervisor:
             if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):
                 signal.signal(number, self._on_signal)
         try:
+            self._follow_connections()
             for child in self._children:
                 if child.due:
                     self._start(child, child.part.address)
@@ -65,6 +66,7 @@ class Supervisor:
                 continue
             if time.monotonic() >= self._next_look:
                 self._look_at_disk()
+            self._follow_connections()
             for child in self._children:
                 self._tend(child)
             if not self._ready and local_health(self._settings) == "ready":
@@ -77,6 +79,19 @@ class Supervisor:
                         self._say(f"{child.part.name}: {child.output.last_line}")
                 self._show_output()
             time.sleep(TICK_SECONDS)
+
+    def _follow_connections(self) -> None:
+        parts = {(part.name, part.revision): part for part in connection_parts(self._settings)}
+        for child in [child for child in self._children if child.part.revision]:
+            if not parts.pop((child.part.name, child.part.revision), None):
+                stop_all([child])
+                child.output.log.close()
+                self._children.remove(child)
+                self._record()
+                self._say(f"{child.part.name} was changed or disconnected, and has stopped.")
+        for part in parts.values():
+            self._children.append(child := Child(part, self._settings.home))
+            child.output.show = None if self._quiet else self._say
 
     def _look_at_disk(self) -> None:
         self._next_look = time.monotonic() + RECHECK_SECONDS
@@ -101,7 +116,9 @@ class Supervisor:
             self._look_at_disk()
             if self._full:
                 child.forgive()
-            needed = child.part.wanted is None and not self._full
+            elif code == LASTING_ERROR and child.part.revision:
+                child.give_up()
+            needed = not child.part.optional and not self._full
             if needed and code == LASTING_ERROR and child.part.ours:
                 raise VagusError(said or f"The {name} part cannot run; see {log}.")
             if needed and not self._ready and child.quick_deaths >= MOST_FAILED_STARTS:
@@ -113,13 +130,13 @@ class Supervisor:
             self._record()
             self._say(f"{name} is no longer needed, and has stopped.")
         if child.due and not self._full and not self._stopping:
-            anew = child.part.wanted is not None and not child.quick_deaths
+            anew = child.part.optional and not child.quick_deaths
             self._start(child, child.part.address if anew else "started again")
 
     def _start(self, child: Child, remark: str) -> None:
         pid = child.start()
         self._record()
-        self._say(f"{child.part.name:<9}pid {pid:<8}{remark}")
+        self._say(f"{child.part.name:<8} pid {pid:<8}{remark}")
 
     def _record(self) -> None:
         parts = {each.part.name: each.recorded for each in self._children if each.recorded}

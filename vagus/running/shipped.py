@@ -1,4 +1,4 @@
-"""Folders that lie beside the `vagus` package, in a checkout and in the wheel alike."""
+"""What lies beside the `vagus` package, in a checkout and in the wheel alike."""
 
 from pathlib import Path
 
@@ -8,3 +8,5 @@ EXAMPLES = _ROOT / "examples"
 TEMPORAL_CONFIG = _ROOT / "temporal-config"
 SOURCE = _ROOT / "web"
 BUILT = _ROOT / "api" / "static"
+EXTRAS_PINS = _ROOT / "requirements-extras.txt"
+CHECKOUTS_UV = _ROOT / ".tools" / "uv" / "bin" / "uv"

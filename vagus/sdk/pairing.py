@@ -72,9 +72,19 @@ def remember(folder: Path, pairing: Pairing, with_token: bool) -> None:
         _keep(folder / "pairing.json", pairing.model_dump_json())
 
 
+def own_pairing(folder: Path) -> Pairing | None:
+    file = folder / "pairing.json"
+    return _read(file) if file.exists() else None
+
+
+def forget_pairing(folder: Path) -> None:
+    for name in ("pairing.json", "token.digest"):
+        (folder / name).unlink(missing_ok=True)
+
+
 def _recall(kind: str, home: Path) -> Pairing:
-    if (own := body_folder(home, kind) / "pairing.json").exists():
-        return _read(own)
+    if own := own_pairing(body_folder(home, kind)):
+        return own
     pairings = {path.parent.name: _read(path) for path in home.glob("bodies/*/pairing.json")}
     names = sorted(name for name, pairing in pairings.items() if pairing.kind == kind)
     if len(names) > 1:

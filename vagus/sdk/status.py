@@ -39,6 +39,9 @@ class StatusFile(Saved[Status]):
     def offer(self, code: str, link: str = "") -> None:
         self._change(known := self.read(), known.but(code=code, link=link))
 
+    def erase(self) -> None:
+        self._path.unlink(missing_ok=True)
+
     def _change(self, known: Status, status: Status) -> None:
         if status != known:
             self.write(status)

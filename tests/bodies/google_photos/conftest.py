@@ -3,9 +3,9 @@ import itertools
 
 import pytest
 
-from bodies.google_photos import google, picks, uploading
+from bodies.google_photos import LOGIN_FILE, google, picks, uploading
 from bodies.google_photos.account import Client, Login
-from bodies.google_photos.launch import LOGIN_FILE, serve
+from bodies.google_photos.run import serve_library
 from tests.bodies.google_photos.fake import FakeGoogle
 from tests.vagus.sdk.brain import staged
 from vagus import Body, VagusError
@@ -30,7 +30,7 @@ class Photos:
 
     async def start(self, url=None):
         body, url = Body("photos", **self.stage.pairing), url or self.fake.url
-        serving = serve(body, self.folder, f"{url}/library", f"{url}/picker")
+        serving = serve_library(body, self.folder, f"{url}/library", f"{url}/picker")
         self._serving = asyncio.create_task(serving)
         self.link = await self.stage.brain.joined()
 

@@ -4,8 +4,9 @@ import asyncio
 
 import pytest
 
+from bodies.google_photos import LOGIN_FILE
 from bodies.google_photos.account import Client, Login
-from bodies.google_photos.launch import LOGIN_FILE, serve
+from bodies.google_photos.run import serve_library
 from tests.bodies.google_photos.fake import JPEG, Item
 from vagus.core.artifacts import ARTIFACT_ID
 from vagus.sdk.saved import Saved
@@ -16,7 +17,7 @@ async def test_a_task_waits_for_a_pick_and_another_puts_it_in_an_album(vagus, fa
     login = Login(client=Client(**fake.client), refresh_token=fake.log_in())
     Saved(tmp_path / LOGIN_FILE, Login).write(login)
     urls = f"{fake.url}/library", f"{fake.url}/picker"
-    serving = asyncio.create_task(serve(await vagus.pair("photos"), tmp_path, *urls))
+    serving = asyncio.create_task(serve_library(await vagus.pair("photos"), tmp_path, *urls))
     try:
         await vagus.has_tool("photos", "pick_photos")
         picked = {"source": "photos", "event": "photos_picked"}

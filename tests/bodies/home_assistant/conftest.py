@@ -6,14 +6,15 @@ import os
 import pytest
 
 from bodies.home_assistant import acting, link, watching
-from bodies.home_assistant.launch import serve
 from bodies.home_assistant.options import Options
+from bodies.home_assistant.run import serve_home
 from bodies.home_assistant.wire import logged_in
 from tests.bodies.home_assistant import real
 from tests.bodies.home_assistant.fake import Fake
 from tests.vagus.sdk.brain import staged, until
 from vagus import Body
 from vagus.sdk.saved import Saved
+from vagus.sdk.status import StatusFile
 
 _marks = itertools.count()
 
@@ -73,8 +74,8 @@ class Home:
         body = Body("home", **self.stage.pairing)
         self.saved = Saved(self.stage.home / "options.json", Options)
         given = Options(address=self.hub.address, token=self.hub.token, **options)
-        self.inner = link.Link(body, given, self.saved)
-        self.serving = asyncio.create_task(serve(body, self.inner))
+        self.inner = link.Link(body, given, self.saved, StatusFile(self.stage.home))
+        self.serving = asyncio.create_task(serve_home(body, self.inner))
 
     async def joined(self):
         self.link = await self.stage.brain.joined()

@@ -44,7 +44,7 @@ async def test_it_does_not_join_before_home_assistant_is_there(idle, hub, fake, 
     hub.unplug()
     fake.phase = "STARTING"
     await idle.start()
-    await until(lambda: "Start it, or check --address" in caplog.text)
+    await until(lambda: "Start it, or check the address" in caplog.text)
     assert idle.saved.read().token == ""
     joining = asyncio.create_task(idle.joined())
     hub.plugged_in = True

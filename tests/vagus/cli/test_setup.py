@@ -70,6 +70,7 @@ async def test_a_terminal_takes_a_hidden_key_tries_the_model_and_saves_it(alone,
             ("Type a number", "Anthropic"),
             ("API key (hidden", provider.key),
             ("by number or name", "2"),
+            ("Nothing now", ""),
         ]:
             await setup.says(question)
             setup.type(answer)

@@ -1,16 +1,16 @@
 """`vagus body`, which loads nothing of the brain.
 
-A kind is a package in `bodies/` with `main(name, url, token, **options)`, and any click `OPTIONS`.
+A kind is a package in `bodies/` with a `FORM`, or with `main(name, url, token, **options)` and any
+click `OPTIONS`.
 """
 
-import os
 import re
 from functools import partial
 from importlib import import_module
 
 import click
 
-from vagus import plugins, sdk
+from vagus import plugins
 from vagus.errors import VagusError
 
 COMMON = (
@@ -31,29 +31,29 @@ class Kinds(click.Group):
                 f"There is no body of the kind {cmd_name}. The kinds: {', '.join(kinds)}."
             )
         module = import_module(f"bodies.{kind}")
-        options = [*COMMON, *getattr(module, "OPTIONS", ())]
-        if form := getattr(module, "FORM", None):
-            options += [
-                click.Option([f"--{s.name.replace('_', '-')}"], help=s.help or s.label)
-                for s in form.settings
-                if s.kind != "secret"
-            ]
         about = module.__doc__ or ""
         # click would not end a sentence before "docs/".
         summary = re.split(r"(?<=\.)\s", about)[0]
-        main = partial(_run, kind, form) if form else module.main
-        return click.Command(kind, callback=main, params=options, help=about, short_help=summary)
+        command = click.Command(kind, params=list(COMMON), help=about, short_help=summary)
+        if hasattr(module, "main"):
+            command.params += getattr(module, "OPTIONS", ())
+            command.callback = module.main
+        else:
+            # The light wheel has no body with a form, and so none of this.
+            from vagus.cli.forms import options_of, secrets_help
+
+            command.params += options_of(module.FORM)
+            command.epilog = secrets_help(module.FORM)
+            command.callback = partial(_run_form, kind)
+        return command
 
 
-def _run(
-    kind: str, form: "sdk.Form", name: str | None, url: str | None, token: str | None, **given: str
+def _run_form(
+    kind: str, /, name: str | None, url: str | None, token: str | None, **options: str | bool | None
 ) -> None:
-    values = {
-        s.name: given.get(s.name) or os.environ.get(s.variable or "", "") or s.default
-        for s in form.settings
-    }
-    start = sdk.Start(name or kind, sdk.load_settings().home, values, url, token)
-    sdk.run_until_stopped(import_module(f"bodies.{kind}.run").serve(start), f"bodies.{kind}")
+    from vagus.cli.by_hand import run_form
+
+    run_form(kind, name, url, token, options)
 
 
 @click.group(cls=Kinds, subcommand_metavar="KIND [OPTIONS]")

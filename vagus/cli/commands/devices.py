@@ -8,13 +8,14 @@ from pydantic import ValidationError
 
 from vagus.cli.job import brain
 from vagus.client import Client
+from vagus.connections.types import ConnectionInfo
 from vagus.core.base import explain
 from vagus.core.tools import Role
 from vagus.core.views import BodyInfo, Paired, Pairing
 from vagus.devices.types import RevokedBody
 from vagus.errors import VagusError
 from vagus.running.health import is_loopback
-from vagus.terminal import json_option, local_time, note, show, show_json, show_table
+from vagus.terminal import json_option, local_time, note, safe_line, show, show_json, show_table
 
 
 @click.command()
@@ -75,6 +76,11 @@ def bodies(as_json: bool) -> None:
         show("No device is paired. Add one with `vagus pair NAME`.")
     for body in client.get(list[RevokedBody], "revoked"):
         note(body.notice)
+    for each in client.get(list[ConnectionInfo], "connections"):
+        if each.problem:
+            note(f"{each.name}: {safe_line(each.problem, 1_000)}", "red")
+        elif each.code:
+            note(f"{each.name} has no owner yet. `vagus connections` shows how to claim it.")
 
 
 @click.command()

@@ -14,6 +14,9 @@ from urllib.parse import urljoin
 import click
 
 from vagus.client import Client
+from vagus.connections.files import ConnectionFiles
+from vagus.connections.service import Connections
+from vagus.connections.types import ConnectionInfo
 from vagus.core.base import Value
 from vagus.core.views import BodyInfo, BrainInfo, PromptsInfo, TaskInfo
 from vagus.devices.types import RevokedBody
@@ -107,9 +110,24 @@ def _folder(name: str, path: Path) -> Finding:
 
 def _token(settings: Settings) -> Iterator[Finding]:
     file = settings.token_file
+    exposed = ConnectionFiles(settings.home).open_to_others()
     if sys.platform != "win32" and file.exists() and file.stat().st_mode & 0o077:
-        detail = f"Others can read {file}. Run chmod 600 on it."
+        exposed.insert(0, file)
+    for each in exposed:
+        detail = f"Others can read {each}. Run chmod 600 on it."
         yield Finding(check="token", state="problem", detail=detail)
+
+
+def _connections(found: list[ConnectionInfo]) -> Iterator[Finding]:
+    for each in found:
+        finding = Finding(check="connection", detail=f"{each.name} is {each.state}")
+        if each.problem:
+            yield finding.but(state="problem", detail=f"{each.name}: {each.problem}")
+        elif each.code:
+            detail = f"{each.name} has no owner yet. `vagus connections` shows how to claim it."
+            yield finding.but(state="note", detail=detail)
+        else:
+            yield finding if each.state == "working" else finding.but(state="note")
 
 
 def _outlets(settings: Settings) -> Iterator[Finding]:
@@ -188,6 +206,7 @@ def _stopped(settings: Settings, run: RunFolder) -> Iterator[Finding]:
     yield from _models(names, profiles, model_notes(settings.home, models))
     chosen = choose_listener(settings, models["mid"]), choose_talker(settings, models["mid"])
     yield _voice(VoiceInfo.of(*chosen).why)
+    yield from _connections(Connections(settings).describe_all())
 
 
 def _running(client: Client) -> Iterator[Finding]:
@@ -213,6 +232,7 @@ def _running(client: Client) -> Iterator[Finding]:
             yield Finding(check="body", detail=f"{body.name}, with {len(body.tools)} tools")
         else:
             yield Finding(check="body", state="note", detail=f"{body.name} is offline")
+    yield from _connections(client.get(list[ConnectionInfo], "connections"))
     for revoked in client.get(list[RevokedBody], "revoked"):
         yield Finding(check="body", state="note", detail=revoked.notice)
     for error in client.get(PromptsInfo, "prompts").errors:

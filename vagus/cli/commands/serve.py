@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import click
 
+from vagus.connections.files import ConnectionFiles
 from vagus.core.orders import LOCAL_DESKTOP
 from vagus.errors import VagusError
 from vagus.launch.down import kill_brain, stop_brain
@@ -35,6 +36,7 @@ def up(no_browser: bool, no_desktop: bool) -> None:
         _say(f"The web app is at {settings.local_url}. `vagus open` signs a browser in.")
         if not no_desktop:
             _say_if_revoked(settings)
+        _say_of_connections(settings)
         # After a restart, the page is open already.
         if not no_browser and opening.ident is None:
             opening.start()
@@ -89,6 +91,18 @@ def _say_if_revoked(settings: Settings) -> None:
         for body in Client(settings).get(list[RevokedBody], "revoked"):
             if body.name == LOCAL_DESKTOP:
                 _say(body.notice)
+
+
+def _say_of_connections(settings: Settings) -> None:
+    """What they printed while the brain was starting was not shown."""
+    if not ConnectionFiles(settings.home).revisions():
+        return
+    from vagus.cli.setup.connecting import claim_words
+    from vagus.connections.service import Connections
+
+    for each in Connections(settings).describe_all():
+        if each.problem or each.code:
+            _say(f"{each.name}: {each.problem}" if each.problem else claim_words(each))
 
 
 def _say(line: str) -> None:

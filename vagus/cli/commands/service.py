@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -56,7 +57,7 @@ def install(no_desktop: bool, words: tuple[str, ...]) -> None:
     if not words and RunFolder(settings.home).supervised and not entry.is_running:
         raise ConflictError(f"Vagus is running on {settings.home}. Stop it first: `vagus down`.")
     arguments = words or ("up", "--no-browser", *["--no-desktop"] * no_desktop)
-    start = Start(arguments=arguments, folder=str(Path.cwd()), variables=_variables())
+    start = Start(arguments=arguments, folder=str(Path.cwd()), variables=_variables(words))
     is_new = not entry.file.exists()
     RunFolder(settings.home).create()
     entry.start.write(start)
@@ -140,9 +141,12 @@ def _body_name(words: tuple[str, ...]) -> str:
     return f"body-{name if re.fullmatch(r'[a-z0-9_-]{1,24}', name) else digest(name)}"
 
 
-def _variables() -> dict[str, str]:
+def _variables(words: tuple[str, ...]) -> dict[str, str]:
     """Not those that came from `.env`, or a later change to it would have no effect."""
-    return {n: value for n, value in own_environment().items() if KEPT.fullmatch(n) and value}
+    module = import_module(f"bodies.{words[1].lower().replace('-', '_')}") if words else None
+    form = getattr(module, "FORM", None)
+    own = {setting.variable for setting in form.settings} if form else set()
+    return {n: v for n, v in own_environment().items() if v and (n in own or KEPT.fullmatch(n))}
 
 
 def _remove(entry: LoginItem) -> None:

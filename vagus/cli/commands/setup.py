@@ -4,6 +4,8 @@ import sys
 
 import click
 
+from vagus.cli.commands.connect import QUESTION, FormKinds
+from vagus.cli.setup.connecting import Connector
 from vagus.cli.setup.wizard import AUTOMATIC, KINDS, OLLAMA, SERVER, Given, Wizard
 from vagus.errors import VagusError
 from vagus.models import ollama
@@ -12,7 +14,7 @@ from vagus.settings import load_settings
 from vagus.terminal import can_ask, json_option, note, safe_line, show, show_json, show_table
 
 
-@click.command()
+@click.group(cls=FormKinds, invoke_without_command=True, subcommand_metavar="[KIND [OPTIONS]]")
 @click.option(
     "--provider",
     type=click.Choice(KINDS, case_sensitive=False),
@@ -25,7 +27,9 @@ from vagus.terminal import can_ask, json_option, note, safe_line, show, show_jso
 @click.option("--no-try", is_flag=True, help="Save the model without trying it.")
 @click.option("--list", "lists", is_flag=True, help="Only list the providers, or one's models.")
 @json_option
+@click.pass_context
 def setup(
+    context: click.Context,
     provider: str | None,
     model: str,
     url: str,
@@ -34,14 +38,20 @@ def setup(
     lists: bool,
     as_json: bool,
 ) -> None:
-    """Choose a model, try it and save it.
+    """Choose a model, and connect a chat app or a service.
 
     In a terminal it asks for what the options leave open. A running brain takes the model at
     once. Without a terminal:
 
     \b
       echo "$KEY" | vagus setup --provider anthropic --key-stdin
+
+    With a KIND, it is `vagus connect KIND`.
     """
+    if context.invoked_subcommand:
+        if any(context.params.values()):
+            raise click.UsageError("These options are for a model. Give a KIND's own after it.")
+        return
     if as_json and not lists:
         raise click.UsageError("--json goes with --list.")
     asks = can_ask() and not (key_stdin or lists)
@@ -59,6 +69,8 @@ def setup(
         return
     wizard.require_changeable()
     wizard.run(kind or wizard.pick_kind(), given)
+    if asks and not kind:
+        Connector(load_settings(), asks=True).offer(f"{QUESTION} `vagus connect` does this later.")
 
 
 def _kind_of(model: str, url: str) -> str | None:

@@ -1,0 +1,40 @@
+"""`vagus body KIND`, for a body that has a form."""
+
+from vagus.cli.forms import Options, ask_for, given_here, how_to_give, in_asking_order, show_steps
+from vagus.connections.files import ConnectionFiles
+from vagus.connections.kinds import command_for, find_kind
+from vagus.connections.running import run_by_hand
+from vagus.connections.types import NewConnection
+from vagus.connections.values import Values, merged, require_whole
+from vagus.core.base import parse
+from vagus.errors import ConflictError
+from vagus.sdk.form import Start
+from vagus.settings import load_settings
+from vagus.terminal import can_ask, note
+
+
+def run_form(
+    kind: str,
+    name: str | None,
+    url: str | None,
+    token: str | None,
+    options: Options,
+    remembered: Values | None = None,
+) -> None:
+    """`remembered` is what the body has kept by itself. It counts if no connection is saved."""
+    settings, found = load_settings(), find_kind(kind)
+    form = found.form
+    name = parse(NewConnection, {"kind": kind, "name": name or found.name}, "The option").name
+    connection = ConnectionFiles(settings.home).read(name)
+    if connection and connection.kind != found.kind:
+        raise ConflictError(f"{name} is a connection of another kind. Choose another --name.")
+    saved = connection.everything if connection else remembered or {}
+    given = given_here(form, options, is_saved=bool(connection))
+    values = merged(form, saved, given)
+    missing = [each for each in in_asking_order(form) if each.required and not values[each.name]]
+    if missing and can_ask():
+        show_steps(form)
+        given |= {each.name: ask_for(each, "") or "" for each in missing}
+        note(f"To have `vagus up` run it from now on: {command_for('connect', found, name)}")
+    values = require_whole(form, saved, given, how_to_give)
+    run_by_hand(found, Start(name, settings.home, values, url, token), settings.cache)

@@ -1,0 +1,153 @@
+"""A body's packages, fetched at first use into a folder that only its process imports from."""
+
+import importlib
+import logging
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from contextlib import suppress
+from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+
+from filelock import FileLock
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from vagus.core.base import digest, one_line
+from vagus.errors import VagusError
+from vagus.running.shipped import CHECKOUTS_UV, EXTRAS_PINS
+
+FETCH_SECONDS = 600
+
+log = logging.getLogger(__name__)
+
+
+class FetchError(VagusError):
+    """Trying later may help."""
+
+
+def use_extra(extra: str, cache: Path) -> None:
+    """Makes it importable in this process."""
+    wanted = _added_by("vagus", extra)
+    if not wanted:
+        raise VagusError(f"This install of Vagus has no extra {extra}. Install Vagus again.")
+    if not all(map(_is_installed, wanted)):
+        sys.path.insert(0, str(fetched(extra, wanted, cache)))
+        importlib.invalidate_caches()
+
+
+def fetched(extra: str, wanted: list[Requirement], cache: Path) -> Path:
+    requirements, constraints = list(map(_unconditional, wanted)), _constraints(wanted)
+    key = digest(requirements, constraints, sys.implementation.cache_tag, sysconfig.get_platform())
+    folder = cache / "extras" / f"{extra}-{key[:8]}"
+    if folder.exists():
+        return folder
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if not folder.exists():
+                log.info("Fetching %s, this once.", ", ".join(each.name for each in wanted))
+                _fetch(folder, requirements, constraints)
+    except OSError as error:
+        raise FetchError(
+            f"{cache} cannot be written ({error.strerror}). Set VAGUS_CACHE to another folder."
+        ) from None
+    return folder
+
+
+def _added_by(package: str, extra: str) -> list[Requirement]:
+    return [
+        each
+        for each in map(Requirement, metadata.requires(package) or ())
+        if each.marker
+        and each.marker.evaluate({"extra": extra})
+        and not each.marker.evaluate({"extra": ""})
+    ]
+
+
+def _is_installed(wanted: Requirement) -> bool:
+    try:
+        version = metadata.version(wanted.name)
+    except metadata.PackageNotFoundError:
+        return False
+    inner = (each for extra in wanted.extras for each in _added_by(wanted.name, extra))
+    return wanted.specifier.contains(version, prereleases=True) and all(map(_is_installed, inner))
+
+
+def _unconditional(wanted: Requirement) -> str:
+    return str(wanted).partition(";")[0].strip()
+
+
+def _constraints(wanted: list[Requirement]) -> list[str]:
+    """What Vagus has already keeps its version, as this process may have loaded it."""
+    pins = {Requirement(line).name: line for line in EXTRAS_PINS.read_text("utf-8").splitlines()}
+    own = {canonicalize_name(each.name) for each in wanted}
+    # From the folders' names, as reading each package's metadata would slow every start.
+    for path in Path(sysconfig.get_path("purelib")).glob("*.dist-info"):
+        name, _, version = path.stem.partition("-")
+        if (name := canonicalize_name(name)) not in own:
+            with suppress(InvalidVersion):
+                pins[name] = f"{name}=={Version(version).public}"
+    return sorted(pins.values())
+
+
+def _fetch(folder: Path, requirements: list[str], constraints: list[str]) -> None:
+    """The folder appears whole or not at all."""
+    # An installer may outlive a killed process, so no draft is used twice.
+    for old in folder.parent.glob(f"{folder.name}.draft-*"):
+        shutil.rmtree(old, ignore_errors=True)
+    installer = _installer()
+    with tempfile.TemporaryDirectory(prefix=f"{folder.name}.draft-", dir=folder.parent) as draft:
+        Path(draft, "pins.txt").write_text("\n".join(constraints), "utf-8")
+        command = [*installer, "--target", "packages", "--constraint", "pins.txt", *requirements]
+        if cause := _failure_of(command, draft):
+            raise FetchError(
+                f"Its packages could not be fetched ({cause}). Check the network, or install "
+                f"them yourself: {shlex.join([*installer, *requirements])}"
+            )
+        Path(draft, "packages").rename(folder)
+
+
+def _failure_of(command: list[str], folder: str) -> str | None:
+    # uv does not read pip's variable, where a mirror may be named.
+    mirror = {"UV_DEFAULT_INDEX": url} if (url := os.environ.get("PIP_INDEX_URL")) else {}
+    usual = {"PIP_DISABLE_PIP_VERSION_CHECK": "1", "PIP_ROOT_USER_ACTION": "ignore", **mirror}
+    try:
+        ended = subprocess.run(
+            command,
+            cwd=folder,
+            env=usual | os.environ | {"NO_COLOR": "1", "PIP_USER": "0"},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=FETCH_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        return f"not done after {FETCH_SECONDS} seconds"
+    if not ended.returncode:
+        return None
+    errors = [line for line in ended.stderr.splitlines() if not line.startswith("WARNING")]
+    return one_line(" ".join(errors), 240).rstrip(".") or f"exit code {ended.returncode}"
+
+
+def _installer() -> list[str]:
+    """The tool that the user has, since its settings may name a mirror."""
+    if find_spec("pip"):
+        return [sys.executable, "-P", "-m", "pip", "install"]
+    uv = shutil.which("uv")
+    if not uv and (spec := find_spec("ensurepip")) and spec.origin:
+        for wheel in Path(spec.origin).parent.glob("_bundled/pip-*.whl"):
+            return [sys.executable, "-P", str(wheel / "pip"), "install"]
+    if uv := uv or shutil.which(CHECKOUTS_UV) or shutil.which(Path.home() / ".local/bin/uv"):
+        return [str(uv), "pip", "install", "--compile-bytecode", "--python", sys.executable]
+    raise FetchError(
+        f"Its packages cannot be fetched, as {sys.executable} has no pip. Put uv on PATH, or run: "
+        f"{shlex.quote(sys.executable)} -m ensurepip"
+    )
