@@ -28,6 +28,8 @@ def main(root: Path, requirements: str) -> None:
             run(uv, "venv", "--quiet", "--allow-existing", "--python", sys.executable, venv)
         quiet = [] if sys.stderr.isatty() else ["--quiet"]
         install = ["pip", "install", *quiet, *pip_index(), "--python", str(python)]
+        # So that pyproject.toml's exclusions hold, from whichever folder this is run.
+        install += ["--project", str(root)]
         run(uv, *install, "--compile-bytecode", "-r", root / requirements, "--editable", root)
         stamp.write_bytes(wanted)
         print("Installed. Where Vagus's messages say `vagus`, type `scripts/vagus`.")

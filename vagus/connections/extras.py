@@ -46,12 +46,12 @@ def fetched(extra: str, wanted: list[Requirement], cache: Path) -> Path:
     requirements, constraints = list(map(_unconditional, wanted)), _constraints(wanted)
     key = digest(requirements, constraints, sys.implementation.cache_tag, sysconfig.get_platform())
     folder = cache / "extras" / f"{extra}-{key[:8]}"
-    if folder.exists():
+    if _holds(folder, wanted):
         return folder
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
-            if not folder.exists():
+            if not _holds(folder, wanted):
                 log.info("Fetching %s, this once.", ", ".join(each.name for each in wanted))
                 _fetch(folder, requirements, constraints)
     except OSError as error:
@@ -59,6 +59,10 @@ def fetched(extra: str, wanted: list[Requirement], cache: Path) -> Path:
             f"{cache} cannot be written ({error.strerror}). Set VAGUS_CACHE to another folder."
         ) from None
     return folder
+
+
+def _holds(folder: Path, wanted: list[Requirement]) -> bool:
+    return all(list(metadata.distributions(name=each.name, path=[str(folder)])) for each in wanted)
 
 
 def _added_by(package: str, extra: str) -> list[Requirement]:
@@ -102,15 +106,17 @@ def _fetch(folder: Path, requirements: list[str], constraints: list[str]) -> Non
     # An installer may outlive a killed process, so no draft is used twice.
     for old in folder.parent.glob(f"{folder.name}.draft-*"):
         shutil.rmtree(old, ignore_errors=True)
-    installer = _installer()
+    pins = Path(f"{folder}.txt")
+    pins.write_text("\n".join(constraints), "utf-8")
+    # uv splits the name of a file of constraints at spaces, which an address has none of.
+    command = [*_installer(), *requirements, "--constraint", pins.as_uri(), "--target"]
     with tempfile.TemporaryDirectory(prefix=f"{folder.name}.draft-", dir=folder.parent) as draft:
-        Path(draft, "pins.txt").write_text("\n".join(constraints), "utf-8")
-        command = [*installer, "--target", "packages", "--constraint", "pins.txt", *requirements]
-        if cause := _failure_of(command, draft):
+        if cause := _failure_of([*command, "packages"], draft):
             raise FetchError(
-                f"Its packages could not be fetched ({cause}). Check the network, or install "
-                f"them yourself: {shlex.join([*installer, *requirements])}"
+                f"Its packages could not be fetched ({cause}). Check the network, or run: "
+                + shlex.join([*command, str(folder)])
             )
+        shutil.rmtree(folder, ignore_errors=True)
         Path(draft, "packages").rename(folder)
 
 

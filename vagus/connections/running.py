@@ -21,7 +21,7 @@ from vagus.sdk.results import describe_error
 from vagus.sdk.running import run_until_stopped
 from vagus.sdk.status import Status
 
-LONGEST_PROBLEM = 800
+LONGEST_PROBLEM = 1_000
 
 
 class _Hiding(logging.Formatter):

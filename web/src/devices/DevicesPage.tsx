@@ -1,24 +1,39 @@
-import { Cpu, Gamepad2, Monitor, MonitorSmartphone, Plus, QrCode } from "lucide-react";
+import { Cpu, Gamepad2, Monitor, MonitorSmartphone, Plug, Plus, QrCode } from "lucide-react";
 import { useState } from "react";
 import { path, remove, useAction, useGet } from "../lib/api";
 import { spaced, toolName, when } from "../lib/format";
 import { known, t } from "../lib/i18n";
-import type { Body, ReflexEvent, Tool } from "../lib/types";
+import type { Body, Connection, ReflexEvent, Tool } from "../lib/types";
 import { Badge, Button } from "../ui/controls";
 import { Confirm } from "../ui/Dialog";
 import { Empty, Fold, Loaded, Page } from "../ui/layout";
 import { Avatar } from "./Avatar";
+import { Connect } from "./Connect";
+import { Connected } from "./Connected";
 import { Pair, PhoneLink, roles } from "./Pairing";
 import { ReflexLog } from "./ReflexLog";
 import { Revoked } from "./Revoked";
 
 export function DevicesPage() {
   const bodies = useGet<Body[]>("bodies"),
-    [dialog, setDialog] = useState<"pair" | "phone">();
+    [dialog, setDialog] = useState<"connect" | "pair" | "phone">(),
+    [editing, setEditing] = useState<Connection>();
+  // A body writes its status to a file, of which the gateway's socket says nothing.
+  const connections =
+    useGet<Connection[]>("connections", {
+      refetchInterval: ({ state }) => (state.data?.length ? 1_500 : 10_000),
+    }).data ?? [];
+  const close = () => {
+    setDialog(undefined);
+    setEditing(undefined);
+  };
   const actions = (
     <div className="actions">
       <Button icon={QrCode} onClick={() => setDialog("phone")}>
         {t("Open on a phone")}
+      </Button>
+      <Button icon={Plug} onClick={() => setDialog("connect")}>
+        {t("Connect a service")}
       </Button>
       <Button icon={Plus} look="primary" onClick={() => setDialog("pair")}>
         {t("Pair a device")}
@@ -27,10 +42,24 @@ export function DevicesPage() {
   );
   return (
     <Page title={t("Devices")} about={t("The bodies that Vagus acts through.")} actions={actions}>
+      {connections.map((connection) => {
+        const body = bodies.data?.find((each) => each.name === connection.name);
+        return (
+          <Connected
+            key={connection.name}
+            connection={connection}
+            body={body}
+            onEdit={() => setEditing(connection)}
+          >
+            {body && <ToolsFold body={body} />}
+          </Connected>
+        );
+      })}
       <Loaded query={bodies}>
         {(found) =>
-          found.length ? (
+          found.length || connections.length ? (
             found
+              .filter((body) => !connections.some((each) => each.name === body.name))
               .toSorted((one, other) => +other.online - +one.online)
               .map((body) => <Device key={body.name} body={body} />)
           ) : (
@@ -45,10 +74,16 @@ export function DevicesPage() {
         }
       </Loaded>
       <Revoked paired={bodies.dataUpdatedAt} />
-      {dialog === "pair" && (
-        <Pair bodies={bodies.data ?? []} onClose={() => setDialog(undefined)} />
+      {(dialog === "connect" || editing) && (
+        <Connect
+          connections={connections}
+          paired={bodies.data?.map((body) => body.name) ?? []}
+          editing={editing}
+          onClose={close}
+        />
       )}
-      {dialog === "phone" && <PhoneLink onClose={() => setDialog(undefined)} />}
+      {dialog === "pair" && <Pair bodies={bodies.data ?? []} onClose={close} />}
+      {dialog === "phone" && <PhoneLink onClose={close} />}
     </Page>
   );
 }
@@ -87,19 +122,7 @@ function Device({ body }: { body: Body }) {
         </Button>
       </header>
       {body.avatar && body.online && <Avatar name={body.name} />}
-      {body.tools.length > 0 && (
-        <Fold
-          summary={
-            <>
-              <strong>{t("Tools")}</strong>
-              <Badge>{body.tools.length}</Badge>
-              <span className="gist">{body.tools.slice(0, 20).map(spaced).join(", ")}</span>
-            </>
-          }
-        >
-          <Tools name={body.name} />
-        </Fold>
-      )}
+      <ToolsFold body={body} />
       {body.reflexes.length > 0 && (
         <Fold
           summary={
@@ -128,6 +151,24 @@ function Device({ body }: { body: Body }) {
         </Confirm>
       )}
     </section>
+  );
+}
+
+function ToolsFold({ body }: { body: Body }) {
+  return (
+    body.tools.length > 0 && (
+      <Fold
+        summary={
+          <>
+            <strong>{t("Tools")}</strong>
+            <Badge>{body.tools.length}</Badge>
+            <span className="gist">{body.tools.slice(0, 20).map(spaced).join(", ")}</span>
+          </>
+        }
+      >
+        <Tools name={body.name} />
+      </Fold>
+    )
   );
 }
 

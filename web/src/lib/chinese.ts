@@ -1,4 +1,34 @@
 export const chinese = {
+  // Connections
+  "Connect a service": "连接服务",
+  Connect: "连接",
+  Disconnect: "断开连接",
+  "Disconnect {name}?": "断开 {name}？",
+  "It stops, its secrets and logins are erased here, and its standing approvals end. You can connect it again.":
+    "它将停止运行，保存在此处的密钥和登录信息会被清除，长期授权也随之结束。之后可以重新连接。",
+  "{label} (optional)": "{label}（可选）",
+  Advanced: "高级",
+  "A connection has this name. Choose another.": "已有同名的连接，请换一个名称。",
+  "Trying it. At first use its packages are fetched, which can take a minute.":
+    "正在验证。首次使用需要下载依赖包，可能要一分钟。",
+  "The address has changed, so enter this again.": "地址已更改，请重新输入。",
+  "Saved. Leave empty to keep it.": "已保存，留空则保持不变。",
+  "Erase the saved one: {label}": "清除已保存的{label}",
+  "It works, and is saved: {account}": "验证通过，已保存：{account}",
+  "It works, and is saved.": "验证通过，已保存。",
+  "It is yours. Write to it there.": "你已成为它的主人，现在可以给它发消息了。",
+  "It is running.": "正在运行。",
+  "Waiting for your message": "正在等待你的消息",
+  "It was started by hand, so new settings hold from its next start.":
+    "它是手动启动的，新设置将在下次启动时生效。",
+  "On servers nothing starts it by itself. Run this beside the gateway:":
+    "在服务器上它不会自动启动。请在网关所在的机器上运行：",
+  "Send this code to the bot in a private chat. Whoever does so first is its owner.":
+    "请在私聊中把这个验证码发给机器人。最先发送的人将成为它的主人。",
+  "One-time code": "一次性验证码",
+  "Open {service}": "打开 {service}",
+  "No owner yet": "尚无主人",
+
   // Scripts and workers
   "Run script": "运行脚本",
   Delegate: "分派",

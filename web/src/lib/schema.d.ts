@@ -253,6 +253,64 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/connections": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Connections */
+        get: operations["list_connections_api_connections_get"];
+        put?: never;
+        /**
+         * Connect
+         * @description Tries the settings, saves them if they work, and has the body started anew.
+         */
+        post: operations["connect_api_connections_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/connections/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Disconnect
+         * @description Stops it, erases its secrets and unpairs it. Its journal stays.
+         */
+        delete: operations["disconnect_api_connections__name__delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/connections/kinds": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Kinds */
+        get: operations["list_kinds_api_connections_kinds_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/conversations": {
         parameters: {
             query?: never;
@@ -1997,6 +2055,18 @@ export interface components {
              */
             undelivered: number;
         };
+        /** BodyKind */
+        BodyKind: {
+            /** Chinese */
+            chinese: {
+                [key: string]: string;
+            };
+            form: components["schemas"]["Form"];
+            /** Kind */
+            kind: string;
+            /** Name */
+            name: string;
+        };
         /** BrainInfo */
         BrainInfo: {
             /** Bus */
@@ -2168,6 +2238,55 @@ export interface components {
         Choice: {
             /** Id */
             id: string;
+        };
+        /** ConnectionInfo */
+        ConnectionInfo: {
+            /**
+             * Account
+             * @default
+             */
+            account: string;
+            /**
+             * By Hand
+             * @default false
+             */
+            by_hand: boolean;
+            /**
+             * Code
+             * @default
+             */
+            code: string;
+            /** Kind */
+            kind: string;
+            /**
+             * Link
+             * @default
+             */
+            link: string;
+            /** Name */
+            name: string;
+            /**
+             * Problem
+             * @default
+             */
+            problem: string;
+            /**
+             * Secrets
+             * @default []
+             */
+            secrets: string[];
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "starting" | "working" | "retrying" | "failed" | "stopped";
+            /**
+             * Values
+             * @default {}
+             */
+            values: {
+                [key: string]: string;
+            };
         };
         /** Contemplated */
         Contemplated: {
@@ -2535,6 +2654,39 @@ export interface components {
             time: string;
         };
         /**
+         * Form
+         * @description A body's `FORM`. Its module `run` has `verify(start)` and `serve(start)`.
+         */
+        Form: {
+            /** About */
+            about: string;
+            /** Extra */
+            extra: string | null;
+            /**
+             * Name
+             * @default
+             */
+            name: string;
+            /**
+             * Role
+             * @default tools
+             * @enum {string}
+             */
+            role: "tools" | "guests" | "owner";
+            /**
+             * Settings
+             * @default []
+             */
+            settings: components["schemas"]["Setting"][];
+            /**
+             * Steps
+             * @default []
+             */
+            steps: string[];
+            /** Title */
+            title: string;
+        };
+        /**
          * Friend
          * @description What the owner allows one named guest, at the agent's own bodies.
          */
@@ -2886,6 +3038,20 @@ export interface components {
              * @default false
              */
             replace_models?: boolean;
+        };
+        /** NewConnection */
+        NewConnection: {
+            /** Kind */
+            kind: string;
+            /** Name */
+            name: string;
+            /**
+             * Values
+             * @default {}
+             */
+            values?: {
+                [key: string]: string;
+            };
         };
         /** NewInstruction */
         NewInstruction: {
@@ -3864,6 +4030,41 @@ export interface components {
             /** Max Upload Bytes */
             max_upload_bytes: number;
         };
+        /** Setting */
+        Setting: {
+            /**
+             * Advanced
+             * @default false
+             */
+            advanced: boolean;
+            /**
+             * Default
+             * @default
+             */
+            default: string;
+            /**
+             * Help
+             * @default
+             */
+            help: string;
+            /**
+             * Kind
+             * @default text
+             * @enum {string}
+             */
+            kind: "text" | "secret" | "address" | "flag";
+            /** Label */
+            label: string;
+            /** Name */
+            name: string;
+            /**
+             * Required
+             * @default false
+             */
+            required: boolean;
+            /** Variable */
+            variable: string | null;
+        };
         /** SettingsInfo */
         SettingsInfo: {
             /** Can Restart */
@@ -4243,6 +4444,11 @@ export interface components {
             exclusive: string | null;
             /** Group */
             group: string | null;
+            /**
+             * Guests
+             * @default true
+             */
+            guests: boolean;
             /**
              * Keep
              * @default false
@@ -5111,6 +5317,134 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["BrainInfo"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    list_connections_api_connections_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConnectionInfo"][];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    connect_api_connections_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewConnection"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConnectionInfo"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    disconnect_api_connections__name__delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                    };
+                };
+            };
+        };
+    };
+    list_kinds_api_connections_kinds_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BodyKind"][];
                 };
             };
             /** @description A refusal */

@@ -56,6 +56,9 @@ export type RevokedBody = Got<"revoked">[number];
 export type Role = Body["role"];
 export type Tool = Got<"bodies/{name}/tools">[number];
 export type Paired = Posted<"bodies">;
+export type Connection = Got<"connections">[number];
+export type BodyKind = Got<"connections/kinds">[number];
+export type FormSetting = BodyKind["form"]["settings"][number];
 export type Sight = Got<"bodies/{name}/sight">;
 export type ReflexEvent = Got<"reflexes">[number];
 
