@@ -48,7 +48,7 @@ def launch(
             note(f"Saved. `vagus up` starts {name} again with these patterns.")
             return
     remembered = {"address": known.address, "access_token": known.token}
-    run_form("home_assistant", name, url, token, options, remembered)
+    run_form("home_assistant", name, url, token, options, remembered=remembered)
 
 
 def _ask() -> str:

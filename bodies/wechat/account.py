@@ -43,6 +43,12 @@ class Account:
             if not is_same_bot:
                 self._db.execute("UPDATE contacts SET context = ''")
 
+    def erase_login(self) -> None:
+        self._db.execute("PRAGMA secure_delete = ON")
+        with self._db:
+            self._db.execute("DELETE FROM login")
+            self._db.execute("UPDATE contacts SET context = ''")
+
     def cursor(self) -> str:
         return str(self._db.execute("SELECT cursor FROM login").fetchone()[0])
 

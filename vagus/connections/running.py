@@ -1,7 +1,7 @@
 """One body with a form, as a process of its own: by hand, or under `vagus up`."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
@@ -20,8 +20,13 @@ from vagus.sdk.private import make_private_folder, write_privately
 from vagus.sdk.results import describe_error
 from vagus.sdk.running import run_until_stopped
 from vagus.sdk.status import Status
+from vagus.supervised import GRACE_SECONDS
 
 LONGEST_PROBLEM = 1_000
+
+Serve = Callable[[Start], Awaitable[None]]
+
+log = logging.getLogger(__name__)
 
 
 class _Hiding(logging.Formatter):
@@ -56,11 +61,12 @@ def only_process(files: ConnectionFiles, name: str, patience: float) -> Iterator
     file = files.lock_file(name)
     make_private_folder(file.parent)
     try:
-        place = FileLock(file).acquire(timeout=patience, poll_interval=0.2)
+        place = FileLock(file).acquire(
+            timeout=patience, poll_interval=0.5 if patience < 0 else 0.02
+        )
     except Timeout:
         raise ConflictError(
-            f"{name} is already running, under `vagus up` or by hand; see `vagus connections`. "
-            "For a second one, give --name."
+            f"{name} is already running. Stop it, or give this one another --name."
         ) from None
     with place:
         yield
@@ -88,22 +94,28 @@ def in_words(kind: BodyKind, start: Start, error: Exception) -> str:
     return one_line(hide(secrets, describe_error(error)), LONGEST_PROBLEM)
 
 
-def run_by_hand(kind: BodyKind, start: Start, cache: Path) -> None:
-    async def serve(module: ModuleType) -> None:
+def run_by_hand(kind: BodyKind, start: Start, cache: Path, serve: Serve | None = None) -> None:
+    """If `vagus up` runs it, that process stands aside for the while."""
+
+    async def reporting(serving: Serve) -> None:
         try:
-            await module.serve(start)
+            await serving(start)
         except VagusError as error:
             raise VagusError(report(kind, start, error)) from None
         except Exception as error:
-            logging.getLogger(__name__).exception("%s has crashed.", start.name)
+            log.exception("%s has crashed.", start.name)
             raise VagusError(report(kind, start, error)) from None
 
     files = ConnectionFiles(start.home)
     set_up_logs(kind, start.values)
-    with only_process(files, start.name, patience=2):
+    is_supervised = files.is_running(start.name) and not files.is_run_by_hand(start.name)
+    if is_supervised:
+        log.info("Taking over from `vagus up`, until this is stopped.")
+        files.start_anew(start.name)
+    with only_process(files, start.name, patience=2 + is_supervised * 2 * GRACE_SECONDS):
         begin(files, start, BY_HAND)
         try:
-            run_until_stopped(serve(load(kind, cache)))
+            run_until_stopped(reporting(serve or load(kind, cache).serve))
         finally:
             # `vagus up` may have given it up, for a fault that has now been mended.
             files.start_anew(start.name)

@@ -1,11 +1,8 @@
 """`vagus open`."""
 
-import os
-import webbrowser
-from contextlib import suppress
-
 import click
 
+from vagus.browsing import browse
 from vagus.client import Client
 from vagus.launch.web_app import ensure_built
 from vagus.running.health import is_here
@@ -37,15 +34,3 @@ def sign_in_link(client: Client, public: bool = False) -> str:
     address = settings.public_url if public and not settings.url else None
     link = client.post(SignInLink, "session", "links", body=None)
     return (address or client.url).rstrip("/") + link.path
-
-
-def has_browser() -> bool:
-    with suppress(webbrowser.Error):
-        # A text browser would take over the terminal.
-        is_text = type(webbrowser.get()) in (webbrowser.GenericBrowser, webbrowser.Elinks)
-        return not is_text or "BROWSER" in os.environ
-    return False
-
-
-def browse(url: str) -> bool:
-    return has_browser() and webbrowser.open(url)

@@ -112,7 +112,8 @@ def _say(line: str) -> None:
 
 
 def _open_the_app(settings: Settings) -> None:
-    from vagus.cli.commands.open import browse, has_browser, sign_in_link
+    from vagus.browsing import browse, has_browser
+    from vagus.cli.commands.open import sign_in_link
     from vagus.client import Client
 
     try:

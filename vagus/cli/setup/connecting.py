@@ -197,5 +197,5 @@ class Connector:
 
 
 def claim_words(info: ConnectionInfo) -> str:
-    link = f", or open {info.link}" if info.link else "."
-    return f"To become the owner of {info.name}, send it {info.code} in a private chat{link}"
+    link = f" To reach it: {info.link}" if info.link else ""
+    return f"To become the owner of {info.name}, send it {info.code} in a private chat.{link}"
