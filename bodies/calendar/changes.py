@@ -21,6 +21,8 @@ Verb = Literal["made", "changed", "moved", "deleted"]
 OPPOSITE: dict[Verb, Verb] = {"made": "deleted", "deleted": "made"}
 # A server may reword the rest as it stores an event.
 ESSENTIALS = ("UID", "SUMMARY", "DTSTART", "DTEND", "RECURRENCE-ID", "LOCATION", "DESCRIPTION")
+# With these too, a write whose answer was lost is told from someone else's.
+PROOF = (*ESSENTIALS, "RRULE", "EXDATE", "ATTENDEE", "TRANSP")
 
 
 class Step(Value):
@@ -39,6 +41,8 @@ class Change(Value):
     """Who should hear of it."""
     sends: bool = False
     """The server writes to them."""
+    is_organisers: bool = False
+    """Of an event with people, which the owner was not merely invited to."""
 
     def reversed(self) -> "Change":
         steps = (Step(url=s.url, before=s.after, after=s.before) for s in self.steps[::-1])
@@ -51,7 +55,6 @@ class Plan(Value):
     change: Change = Change()
     said: str = ""
     id: str = ""
-    gives_file: bool = False
     is_invitation: bool = False
     is_undo: bool = False
     scripted: bool = False
@@ -136,13 +139,14 @@ class Changes:
             is_clear = not may_have_begun or isinstance(error, RefusedError)
             if not (await self._roll_back(change.but(steps=tuple(done))) and is_clear):
                 raise _unknown(error) from None
-            call.undo_data, call.untouched = None, True
+            call.undo_data, call.untouched = None, not (done and change.sends)
+            if not call.untouched:
+                call.bulk = [_sent(change)]
             raise
         call.undo_data = change = change.but(steps=tuple(done))
         call.bulk = [Bulk(verb=change.verb, what=one_line(change.what))]
         if change.sends and not plan.is_invitation:
-            sent = f"word to {', '.join(change.people)} about {change.what}"
-            call.bulk.append(Bulk(verb="sent", what=one_line(sent)))
+            call.bulk.append(_sent(change))
         return _outcome(plan.but(change=change))
 
     async def _roll_back(self, change: Change) -> bool:
@@ -164,7 +168,7 @@ class Changes:
         current = await self._current(step, change, is_resumed)
         if fingerprint(_text(current)) != fingerprint(step.before):
             return step.but(after=_text(current))
-        text = _newer(step, current) if change.people else step.after
+        text = _newer(step, current) if change.is_organisers else step.after
         try:
             etag = await self.account.write(step.url, text, current.etag if current else None)
         except UnansweredError as error:
@@ -182,9 +186,14 @@ class Changes:
             raise EditedError(change) from None
         with contextlib.suppress(VagusError):
             stored = await self.account.read(step.url) if text else None
-            if stored and (stored.etag == etag or (not etag and _has_arrived(step, stored))):
+            if stored and (stored.etag == etag if etag else _has_arrived(step, stored, ESSENTIALS)):
                 return step.but(after=stored.text)
         return step.but(after=text)
+
+
+def _sent(change: Change) -> Bulk:
+    people = one_line(", ".join(change.people), 100)
+    return Bulk(verb="sent", what=one_line(f"word to {people} about {change.what}"))
 
 
 def _both(step: Step) -> tuple[str | None, str | None]:
@@ -195,10 +204,10 @@ def _text(stored: Stored | None) -> str | None:
     return stored.text if stored else None
 
 
-def _has_arrived(step: Step, current: Stored | None) -> bool:
+def _has_arrived(step: Step, current: Stored | None, by: tuple[str, ...] = PROOF) -> bool:
     text = _text(current)
     is_changed = fingerprint(text) != fingerprint(step.before)
-    return is_changed and fingerprint(text, ESSENTIALS) == fingerprint(step.after, ESSENTIALS)
+    return is_changed and fingerprint(text, by) == fingerprint(step.after, by)
 
 
 def _newer(step: Step, current: Stored | None) -> str | None:
@@ -223,7 +232,7 @@ def _outcome(plan: Plan) -> Outcome:
         said += f" The server was asked to write to {people}; an undo writes to them again."
         if failed := [each for text in after for each in not_reached(Entry(text))]:
             said += f" It could not reach {', '.join(dict.fromkeys(failed))}."
-    elif people and plan.gives_file:
+    elif change.is_organisers and not plan.is_undo:
         said += f" Nothing was sent: the server does not write to {people}. Mail them this file."
         file = Attachment("invitation.ics", file_for(before, after), "text/calendar", said)
     elif people:

@@ -133,7 +133,11 @@ def _change_all(entry: Entry, at: Occurrence, wish: Wish, span: Span | None) -> 
         _describe(event, wish, but=[] if is_meant else own)
     _describe(master, wish)
     if span and at.slot and entry.repeats:
-        series.move(entry, at.slot, span, has_new_rule=bool(wish.repeat))
+        # A new end for an occurrence that was moved does not move the others after it.
+        to = span if wish.start else span.moved_to(at.slot)
+        series.move(entry, at.slot, to, has_new_rule=bool(wish.repeat))
+        if to != span:
+            put_span(_override(entry, at), span)
     elif span:
         put_span(master, span)
     if wish.repeat:

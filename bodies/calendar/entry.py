@@ -57,12 +57,13 @@ def put(event: Event, name: str, value: object) -> None:
 
 
 def span_of(event: Event) -> Span:
-    start = event["DTSTART"].dt
+    start = end = event["DTSTART"].dt
     if "DTEND" in event:
-        return Span(start, event["DTEND"].dt)
-    if "DURATION" in event:
-        return Span(start, start + event["DURATION"].dt)
-    return Span(start, start if is_timed(start) else start + DAY)
+        end = event["DTEND"].dt
+    elif "DURATION" in event:
+        end = start + event["DURATION"].dt
+    # Some apps end an all-day event on the day that it starts.
+    return Span(start, end if is_timed(start) else max(wall(end).date(), start + DAY))
 
 
 def put_span(event: Event, span: Span) -> None:
@@ -121,6 +122,11 @@ class Entry:
             # the meaning that it had in the first event.
             tzp.use_zoneinfo()
             self.calendar: Any = icalendar.Calendar.from_ical(text.removeprefix("\ufeff"))
+        for part in (part for zone in self.calendar.timezones for part in zone.subcomponents):
+            for rule in values(part, "RRULE"):
+                verify_rule(rule)
+                if rule["FREQ"] != ["YEARLY"]:
+                    raise ValueError("its time zone has a rule that is not yearly")
         for event in self.events:
             for rule in values(event, "RRULE"):
                 verify_rule(rule)
@@ -190,11 +196,15 @@ class Entry:
     def text(self) -> str:
         year = min(event["DTSTART"].dt.year for event in self.events)
         last = max(year, date.today().year) + (ZONE_YEARS if self.repeats else 2)
-        self.calendar.add_missing_timezones(date(year - 1, 1, 1), date(last, 1, 1))
         for part in self.calendar.walk():
             for name, value in part.items():
                 if type(value) is icalendar.vText and "\\N" in value:
                     part[name] = _Text(str(value), params=value.params)
+                for each in values(part, name):
+                    if zone := getattr(each, "params", {}).get("TZID"):
+                        # icalendar leaves the escape in Outlook's "Amsterdam\, Berlin".
+                        each.params["TZID"] = re.sub(r"\\([,;])", r"\1", zone)
+        self.calendar.add_missing_timezones(date(year - 1, 1, 1), date(last, 1, 1))
         return str(self.calendar.to_ical(sorted=False).decode())
 
 

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import itertools
 from collections.abc import AsyncIterator
-from functools import partial
+from typing import Any
 
 from tzlocal import get_localzone_name
 
@@ -14,10 +14,11 @@ from bodies.calendar.dav import AwayError, Server
 from bodies.calendar.people import read_addresses
 from bodies.calendar.reading import Events, FreeTime, Reading
 from bodies.calendar.times import zone_of
-from bodies.calendar.writing import Writing
+from bodies.calendar.writing import Proposer, Writing, check_of, tool_of
 from vagus import Body, VagusError
 from vagus.sdk import Start, load_settings, retry_delay, until_one_fails
 
+GROUP = "calendar"
 PROBE_SECONDS = 30
 
 
@@ -42,21 +43,24 @@ async def serve(start: Start) -> None:
 
 
 def add_tools(body: Body, account: Account) -> None:
-    reading, changes = Reading(account), Changes(account)
-    writing = Writing(account, changes)
-    read = partial(body.tool, effect="read", group="calendar")
-    read(reading.list_events, outside=True, returns=Events)
-    read(reading.free_time, returns=FreeTime)
-    write = partial(
-        body.tool,
-        effect="write",
-        group="calendar",
-        exclusive="calendar",
-        returns=Done,
-        undo=changes.undo,
-        preview=changes.preview,
-        recover=changes.recover,
-    )
+    reading, writing, changes = Reading(account), Writing(account), Changes(account)
+    body.tool(reading.list_events, effect="read", group=GROUP, outside=True, returns=Events)
+    body.tool(reading.free_time, effect="read", group=GROUP, returns=FreeTime)
+
+    def write(propose: Proposer, **traits: Any) -> None:
+        body.tool(
+            tool_of(propose, changes),
+            check=check_of(propose),
+            effect="write",
+            group=GROUP,
+            exclusive="calendar",
+            returns=Done,
+            undo=changes.undo,
+            preview=changes.preview,
+            recover=changes.recover,
+            **traits,
+        )
+
     write(writing.add_event)
     # Their results quote the event's title, which its sender wrote.
     write(writing.change_event, outside=True)

@@ -98,6 +98,10 @@ class Span:
     end: date
     """For whole days, the day after the last, as in iCalendar."""
 
+    @classmethod
+    def usual(cls, start: date) -> "Span":
+        return cls(start, _later(start, HOUR if is_timed(start) else DAY))
+
     @property
     def is_all_day(self) -> bool:
         return not is_timed(self.start)
@@ -107,11 +111,9 @@ class Span:
 
     def moved_to(self, start: date) -> "Span":
         if is_timed(start) == self.is_all_day:
-            return Span(start, start + (HOUR if self.is_all_day else DAY))
+            return Span.usual(start)
         first, last = self.instants(None)
-        if isinstance(start, datetime) and start.tzinfo:
-            return Span(start, (start.astimezone(UTC) + (last - first)).astimezone(start.tzinfo))
-        return Span(start, start + (last - first))
+        return Span(start, _later(start, last - first))
 
     def words(self, zone: tzinfo) -> str:
         if self.is_all_day:
@@ -131,6 +133,12 @@ class Span:
         return said
 
 
+def _later(start: date, by: timedelta) -> date:
+    if isinstance(start, datetime) and start.tzinfo:
+        return (start.astimezone(UTC) + by).astimezone(start.tzinfo)
+    return start + by
+
+
 def _clock(moment: datetime) -> str:
     return f"{moment:%H:%M %Z}" if tz.datetime_ambiguous(moment) else f"{moment:%H:%M}"
 
@@ -139,7 +147,7 @@ def read_span(start: str, end: str, zone: tzinfo, was: Span | None = None) -> Sp
     """What is not given is as it `was`, or else an hour or a day."""
     first = was.start if was and not start else read_time(start, zone)
     if not end:
-        return (was or Span(date.min, date.min + DAY)).moved_to(first)
+        return was.moved_to(first) if was else Span.usual(first)
     last = read_time(end, zone)
     if is_timed(first) != is_timed(last):
         raise VagusError("Give start and end both as dates, for whole days, or both with a time.")

@@ -3,9 +3,9 @@
 An ordinary entry can be undone, so it asks nothing. What reaches other people cannot be.
 """
 
-import contextlib
+import functools
 import uuid
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated
@@ -30,7 +30,7 @@ from bodies.calendar.reading import event_id
 from bodies.calendar.series import rule_words
 from bodies.calendar.times import DAY, read_span, zone_of
 from vagus import CallContext, NeedsApproval, VagusError
-from vagus.sdk import addresses_in, one_line, personal_numbers_in
+from vagus.sdk import Check, addresses_in, one_line, personal_numbers_in
 
 Line = Annotated[str, Field(max_length=1_000)]
 Notes = Annotated[str, Field(max_length=50_000)]
@@ -54,22 +54,45 @@ class Proposal:
     question: NeedsApproval | None
 
 
-@contextlib.contextmanager
-def _untouched_on_failure(call: CallContext) -> Iterator[None]:
-    call.untouched = True
+Proposer = Callable[..., Awaitable[Proposal]]
+
+
+def tool_of(propose: Proposer, changes: Changes) -> Callable[..., Awaitable[object]]:
+    @functools.wraps(propose)
+    async def tool(call: CallContext, **arguments: object) -> Outcome | NeedsApproval:
+        call.untouched = True
+        proposal = await _proposed(propose(call, **arguments))
+        # The event may have gained attendees since the check.
+        if proposal.question and not call.approved:
+            return proposal.question
+        call.untouched = False
+        return await changes.make(proposal.plan, call)
+
+    return tool
+
+
+def check_of(propose: Proposer) -> Check:
+    @functools.wraps(propose)
+    async def check(**arguments: object) -> NeedsApproval | None:
+        return (await _proposed(propose(**arguments))).question
+
+    return check
+
+
+async def _proposed(proposing: Awaitable[Proposal]) -> Proposal:
     try:
-        yield
+        return await proposing
     except (ValueError, KeyError, OverflowError) as error:
         raise VagusError(
             f"The event cannot be read ({one_line(str(error), 100)}). Mend it in a calendar app."
         ) from None
-    call.untouched = False
 
 
 @dataclass(frozen=True)
 class Writing:
+    """Each public method declares a tool, and says what a call of it would do."""
+
     account: Account
-    changes: Changes
 
     async def add_event(
         self,
@@ -84,13 +107,11 @@ class Writing:
         remind: Minutes = [],  # noqa: B006
         busy: bool | None = None,
         calendar: str = "",
-    ) -> Outcome | NeedsApproval:
+    ) -> Proposal:
         """Add an event. start and end are 2027-03-01T14:30 in the owner's zone unless one is given,
         or dates for all day (end is the last day). repeat: an RRULE. remind: minutes before."""
         wish = Wish(title, start, end, zone, repeat, place, notes, remind, busy)
-        with _untouched_on_failure(call):
-            proposal = await self._to_add(wish, calendar, call)
-        return await self._make(proposal, call)
+        return await self._to_add(wish, calendar, call)
 
     async def change_event(
         self,
@@ -107,37 +128,29 @@ class Writing:
         remind: Minutes | None = None,
         busy: bool | None = None,
         calendar: str = "",
-    ) -> Outcome | NeedsApproval:
+    ) -> Proposal:
         """Move or change an event; give only what changes, as for add_event. A new start keeps the
         length. In a series, give this occurrence's new time, and scope says which others follow."""
         wish = Wish(title, start, end, zone, repeat, place, notes, remind, busy)
-        with _untouched_on_failure(call):
-            proposal = await self._to_change(await self._target(id, scope), wish, calendar, call)
-        return await self._make(proposal, call)
+        return await self._to_change(await self._target(id, scope), wish, calendar, call)
 
-    async def remove_event(
-        self, call: CallContext, id: str, scope: Scope = "one"
-    ) -> Outcome | NeedsApproval:
+    async def remove_event(self, call: CallContext, id: str, scope: Scope = "one") -> Proposal:
         """Remove an event, or that much of its series."""
-        with _untouched_on_failure(call):
-            proposal = self._to_remove(await self._target(id, scope))
-        return await self._make(proposal, call)
+        return self._to_remove(await self._target(id, scope))
 
     async def invite(
         self,
         call: CallContext,
         id: str,
+        title: Line,
         people: Annotated[list[str], Field(min_length=1, max_length=100)],
-    ) -> Outcome | NeedsApproval:
-        """Invite people, by mail address, to an event or its whole series."""
-        with _untouched_on_failure(call):
-            proposal = self._to_invite(await self._target(id, "all"), read_addresses(people), call)
-        return await self._make(proposal, call)
-
-    async def _make(self, proposal: Proposal, call: CallContext) -> Outcome | NeedsApproval:
-        if proposal.question and not call.approved:
-            return proposal.question
-        return await self.changes.make(proposal.plan, call)
+    ) -> Proposal:
+        """Invite people, by mail address, to the event or whole series of that id and title."""
+        target = await self._target(id, "all")
+        # It is given so that the owner, asked about this call, can see what the id stands for.
+        if one_line(title).casefold() != target.at.title.casefold():
+            raise VagusError(f'The event with that id is "{target.at.title}". Check the id.')
+        return self._to_invite(target, read_addresses(people), call)
 
     async def _target(self, id: str, scope: Scope) -> Target:
         entry_id, _, key = id.strip().partition("-")
@@ -189,9 +202,13 @@ class Writing:
         plan = Plan(change=Change(steps=tuple(steps), verb=verb, what=what), said=said)
         plan = plan.but(id=event_id(url, at))
         shares = _shares(calendar, call) if wish.texts or is_moving else None
-        if is_personal:
+        # A server may take an occurrence that newly differs from its series for news.
+        if is_personal and len(new.events) == len(target.entry.events):
             return Proposal(plan, None)
-        proposal = self._with_people(plan, target.entry, f"It changes {self._old_words(target)}")
+        deed = f"It changes {self._old_words(target)}"
+        if wish.start or wish.end:
+            deed += f", to {at.span.words_with_zone(account.zone)}"
+        proposal = self._with_people(plan, target.entry, deed)
         return Proposal(proposal.plan, _together(proposal.question, shares))
 
     def _to_remove(self, target: Target) -> Proposal:
@@ -237,7 +254,7 @@ class Writing:
             return Proposal(plan, None)
         sends = self.account.schedules and is_left_to_server(entry, mine)
         change = plan.change.but(people=tuple(people), sends=sends)
-        plan = plan.but(change=change, gives_file=not is_guest(entry, mine))
+        plan = plan.but(change=change.but(is_organisers=not is_guest(entry, mine)))
         names = ", ".join(people)
         # One that does not say so may still mail them, as Radicale does with its mail hook.
         writes = "writes" if sends else "may write"
