@@ -12,6 +12,8 @@ from markdown_it.tree import SyntaxTreeNode as Node
 from bodies.telegram.styled import Styled
 
 PHONE_COLUMNS = 36
+# Beyond these it is shown as it is: the parser drops what lies very deep, and fills in a table.
+MAX_DEPTH, MAX_TOKENS = 40, 10_000
 _STYLES = {"strong": "bold", "em": "italic", "s": "strikethrough"}
 _BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 # Telegram refuses a whole message for a link to a host without a dot.
@@ -21,8 +23,12 @@ _TELEGRAM = re.compile(r"(?:.*\.)?(?:t\.me|telegram\.(?:me|dog))", re.I)
 
 
 def render(markdown: str) -> Styled:
+    tokens = _PARSER.parse(markdown)
+    levels = (each.level for token in tokens for each in (token, *(token.children or ())))
+    if len(tokens) > MAX_TOKENS or max(levels, default=0) > MAX_DEPTH:
+        return Styled(markdown)
     writer = _Writer(markdown)
-    writer.blocks(Node(_PARSER.parse(markdown)).children)
+    writer.blocks(Node(tokens).children)
     # The start of a draft may be markup alone, and a message cannot be empty.
     return writer.out if writer.out.text.strip() else Styled(markdown)
 

@@ -60,6 +60,9 @@ def test_markdown_becomes_text_and_entities(markdown, text, entities):
         "[1]: https://example.com/source",
         "so **half a draft [link](https://exa",
         "```",
+        pytest.param("*" * 2_000 + "deep" + "*" * 2_000, id="deep emphasis"),
+        pytest.param(">" * 300 + " deep", id="deep quote"),
+        pytest.param("|a" * 60 + "\n" + "|-" * 60 + "\nx" * 60, id="table of empty cells"),
     ],
 )
 def test_text_stays_text(text):
