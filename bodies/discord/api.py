@@ -5,6 +5,7 @@ import contextlib
 import re
 import time
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, Self
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -42,7 +43,7 @@ class Bot:
 
 
 class UnansweredError(Exception):
-    """The request may have been carried out."""
+    """A server's error, or a connection that failed."""
 
 
 class Api(HTTPClient):
@@ -62,8 +63,9 @@ class Api(HTTPClient):
         # Left alone, discord.py sends again after a 5xx or a reset, and reports only the last
         # try. It may then seem that nothing was sent when something was. These hooks raise first.
         trace = aiohttp.TraceConfig()
+        trace.on_request_headers_sent.append(_on_sent)
         trace.on_request_end.append(self._on_answer)
-        trace.on_request_exception.append(self._on_exception)
+        trace.on_request_exception.append(_on_exception)
         super().__init__(
             asyncio.get_running_loop(),
             proxy=_proxy(self._base),
@@ -100,21 +102,21 @@ class Api(HTTPClient):
         if (wait := self._paused_until - time.monotonic()) > 0:
             raise failures.rate_limit(wait)
         route.url = self._base + route.url.removeprefix(Route.BASE)
-        with_file = bool(options.get("files"))
+        with_file, attempt = bool(options.get("files")), SimpleNamespace(was_sent=False)
         try:
             async with asyncio.timeout(FILE_SECONDS if with_file else REQUEST_SECONDS):
-                return await super().request(route, **options)
+                return await super().request(route, trace_request_ctx=attempt, **options)
         except discord.RateLimited as error:
             raise failures.rate_limit(error.retry_after) from None
         except discord.HTTPException as error:
             if error.status == 401:
                 raise self.wrong_token from None
             raise failures.refusal(error, self.bot.invite if self.bot else "", with_file) from None
-        except (aiohttp.ClientConnectorError, aiohttp.ClientHttpProxyError):
-            raise LaterError(
-                f"Cannot reach Discord at {urlsplit(self._base).hostname}. Check the network."
-            ) from None
         except (UnansweredError, aiohttp.ClientError, OSError, ValueError):
+            if not attempt.was_sent:
+                raise LaterError(
+                    f"Cannot reach Discord at {urlsplit(self._base).hostname}. Check the network."
+                ) from None
             kind = LaterError if route.method == "GET" else UnconfirmedError
             raise kind(
                 "Discord did not answer properly. If this lasts, see https://discordstatus.com."
@@ -143,12 +145,17 @@ class Api(HTTPClient):
                 self._paused_until = time.monotonic() + seconds
             raise discord.RateLimited(seconds)
 
-    async def _on_exception(
-        self, _session: object, _context: object, request: aiohttp.TraceRequestExceptionParams
-    ) -> None:
-        error = request.exception
-        if isinstance(error, OSError) and not isinstance(error, aiohttp.ClientConnectorError):
-            raise UnansweredError from None
+
+async def _on_sent(_session: object, context: SimpleNamespace, _request: object) -> None:
+    if attempt := context.trace_request_ctx:
+        attempt.was_sent = True
+
+
+async def _on_exception(
+    _session: object, _context: object, request: aiohttp.TraceRequestExceptionParams
+) -> None:
+    if isinstance(request.exception, OSError):
+        raise UnansweredError from None
 
 
 async def _retry_time(response: aiohttp.ClientResponse) -> float:

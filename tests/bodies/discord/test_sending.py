@@ -1,4 +1,5 @@
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 from aiohttp import web
@@ -54,9 +55,18 @@ async def test_a_lost_answer_is_unconfirmed_and_the_next_try_doubles_nothing(
 
 
 async def test_an_answer_that_never_comes_is_unconfirmed(fake, discord, monkeypatch):
-    await discord.typing(CHAT, True)
-    monkeypatch.setattr(api, "REQUEST_SECONDS", 0.05)
-    fake.faults["create"].append(lambda *_: asyncio.Event().wait())
+    deadlines, timeout = [], asyncio.timeout
+
+    def noted(seconds):
+        deadlines.append(timeout(seconds))
+        return deadlines[-1]
+
+    async def hang(request, handler):
+        deadlines[-1].reschedule(0)
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(api, "asyncio", SimpleNamespace(timeout=noted))
+    fake.faults["create"].append(hang)
     with pytest.raises(UnconfirmedError):
         await discord.send_text(CHAT, HELLO, KEY)
 
