@@ -24,6 +24,8 @@ LOOK_SECONDS = 30
 ANSWER_SECONDS = 30
 # What the SDK makes of an HTTP error with no word from the server, such as a proxy's timeout.
 NO_WORD = "Server returned an error response"
+# How it says that the request itself failed, and not a later try to resume the answer.
+NOT_POSTED = "HTTP request failed"
 FORGOTTEN = "The server had forgotten the session, as it does when it is restarted."
 
 T = TypeVar("T")
@@ -139,7 +141,8 @@ class Connection:
             self._closed, self._first_error = True, self._first_error or error
             if isinstance(error, SessionNotFoundError):
                 raise NotSentError(f"Nothing was done. {FORGOTTEN}") from None
-            if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
+            unreachable = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
+            if unreachable and error.message.startswith(NOT_POSTED):
                 raise NotSentError(f"Nothing was done. {self._way.why_closed()}") from None
             self._cut_off = tool
             raise CutOffError(f"The server stopped before it answered. {maybe}") from None

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 from typing import Any
 from urllib.parse import unquote
 
@@ -41,14 +42,17 @@ class Forms:
     def of(self, schema: object) -> list[Schema]:
         """Each has `properties`, `required`, and as its `type` the set of kinds that it takes."""
         if id(schema) not in self._known:
-            # The schema is held too, or another could get its id.
-            self._known[id(schema)] = schema, self._expand(schema, ())
+            try:
+                # The schema is held too, or another could get its id.
+                self._known[id(schema)] = schema, self._expand(schema, ())
+            except RecursionError:
+                raise TooIntricateError from None
         return self._known[id(schema)][1]
 
     def _expand(self, schema: object, within: tuple[str, ...]) -> list[Schema]:
         schema = schema if isinstance(schema, dict) else {}
         self._parts += 1
-        if self._parts > MAX_PARTS or len(within) > 50:
+        if self._parts > MAX_PARTS:
             raise TooIntricateError
         choices = [self._expand(part, within) for part in _listed(schema.get("allOf"))]
         if isinstance(reference := schema.get("$ref"), str) and reference not in within:
@@ -77,7 +81,7 @@ class Forms:
 
 def as_parameters(given: object) -> Schema:
     """An object's schema that names at its root every parameter of every alternative."""
-    schema = dict(given) if isinstance(given, dict) else {}
+    schema: Schema = _finite(given) if isinstance(given, dict) else {}
     try:
         forms = [form for form in Forms(schema).of(schema) if "object" in form["type"]]
     except TooIntricateError:
@@ -111,6 +115,17 @@ def choice_in(schema: Schema) -> str:
     return (
         f"Give one of: {'; '.join(sets)}." if all(sets) and 1 < len(sets) <= MOST_SETS_NAMED else ""
     )
+
+
+def _finite(value: Any) -> Any:
+    """Without the Infinity that servers in Python write for a bound, which is not JSON."""
+
+    def is_json(each: object) -> bool:
+        return not isinstance(each, float) or math.isfinite(each)
+
+    if isinstance(value, dict):
+        return {key: _finite(each) for key, each in value.items() if is_json(each)}
+    return [_finite(each) for each in value if is_json(each)] if isinstance(value, list) else value
 
 
 def _listed(value: object) -> list[Any]:

@@ -8,12 +8,14 @@ import signal
 import subprocess
 import sys
 import time
+import uuid
 from pathlib import Path
 
 import mcp_types as types
 import uvicorn
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
+from mcp.server.streamable_http import EventStore
 
 PICTURE = base64.b64encode(b"\x89PNG\r\n\x1a\n picture").decode()
 TEXT = {"type": "object", "properties": {"text": {"type": "string"}}}
@@ -52,6 +54,8 @@ async def call_tool(context, params):
             names.append(text)
             await context.session.send_tool_list_changed()
         case "die":
+            # For the start of its answer to leave.
+            await asyncio.sleep(0.1)
             with Path("deaths").open("a") as deaths:
                 deaths.write("x")
             print(
@@ -78,8 +82,18 @@ async def over_stdio():
         await server.run(*streams, server.create_initialization_options())
 
 
+class Numbering(EventStore):
+    """With ids on its events, a client tries to take up a stream that broke."""
+
+    async def store_event(self, stream_id, message):
+        return uuid.uuid4().hex
+
+    async def replay_events_after(self, last_event_id, send_callback):
+        return None
+
+
 def over_http(port):
-    app = server.streamable_http_app()
+    app = server.streamable_http_app(event_store=Numbering(), retry_interval=10)
 
     async def guarded(scope, receive, send):
         token = dict(scope.get("headers", ())).get(b"authorization")

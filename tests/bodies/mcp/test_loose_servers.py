@@ -91,6 +91,7 @@ async def test_odd_tools_are_made_usable_and_an_unusable_one_costs_only_itself(h
         "either": {"oneOf": [BY_ID, {"$ref": "#/$defs/name"}], "$defs": {"name": BY_NAME}},
         "both": {"allOf": [BY_ID, BY_NAME]},
         "loose": {"type": ["object", "null"], "properties": {"n": "integer"}, "required": True},
+        "unbounded": object_of(n=NUMBER | {"maximum": float("inf")}),
         "empty": {"properties": []},
         "doubling": {"$ref": "#/$defs/0", "$defs": doubling},
         "paths": object_of(paths=list_of(TEXT)),
@@ -103,7 +104,7 @@ async def test_odd_tools_are_made_usable_and_an_unusable_one_costs_only_itself(h
     link = await hosting.join_odd("odd", {"tools/list": {"tools": tools}}, "write")
 
     offered = {tool.name: tool for tool in link.hello.tools}
-    assert offered.keys() == {"either", "both", "loose", "empty", "doubling", "paths", "bare"}
+    assert offered.keys() == {*schemas, "bare"} - {"no_object", "deep"}
     left_out = [line.partition(" is left out")[0] for line in hosting.report("odd").left_out]
     assert left_out == ["no_object", "A tool", "deep"]
     either = offered["either"]

@@ -129,7 +129,8 @@ async def test_a_read_that_is_cut_off_is_sent_once_more(hosting):
 @pytest.mark.slow
 async def test_over_http_with_a_token_and_across_the_servers_restarts(hosting, tmp_path):
     port = free_port()
-    server = Server([sys.executable, hosting.script, "--http", str(port)], port, tmp_path / "log")
+    command = [sys.executable, hosting.script, "--http", str(port)]
+    server = Server(command, port, tmp_path / "log", cwd=tmp_path)
     remote = {"transport": "http", "url": f"http://127.0.0.1:{port}/mcp"}
     try:
         hosting.add("stale", **remote, headers={"Authorization": "Bearer expired"})
@@ -150,7 +151,11 @@ async def test_over_http_with_a_token_and_across_the_servers_restarts(hosting, t
         await link.socket.wait_closed()
         assert "cannot be reached" in await hosting.problem("far")
         server.start()
-        assert (await (await hosting.brain.joined()).call("echo")).status == "done"
+        link = await hosting.brain.joined()
+        assert (await link.call("echo")).status == "done"
+
+        # That it cannot be reached to resume the answer does not mean that the call never came.
+        assert (await link.call("die")).status == "unknown"
     finally:
         server.kill()
 

@@ -81,9 +81,12 @@ async def test_a_sign_in_is_refreshed_with_no_write_repeated_and_named_once_it_i
     shell = hosted_shell
     hosting.add("far", "write", transport="http", url=hosted.url)
     assert "Run `vagus mcp login far`" in await hosting.problem("far")
+    hosting.add("older", transport="sse", url=hosted.url)
+    assert "Run `vagus mcp login older`" in await hosting.problem("older")
+    hosting.shelf.remove("older")
     assert not hosted.state()["clients"]
 
-    # Tokens that are over as soon as they are stored would be refused, so these last a second.
+    # The service would still take these, so only their stated lifetime has them refreshed.
     hosted.state(lifetime=1)
     assert "far is running" in (await shell.run("mcp", "login", "far")).out
     link, issued = await hosting.brain.joined(), len(hosted.state()["issued"])
