@@ -53,7 +53,7 @@ class Dispatched:
         # A resumable read is a wait.
         reads = spec.outside or (spec.effect == "read" and not spec.resumable)
         has_text = bool(result.text or result.file or result.pictures)
-        from_web = spec.link is not None
+        from_web = spec.is_from_web
         return cls(result, spec.outside and has_text, reads and has_text and not from_web, from_web)
 
 
@@ -123,7 +123,7 @@ class Dispatch:
             room=room,
             picture_room=picture_room,
             outside=spec.outside,
-            from_web=spec.link is not None,
+            from_web=spec.is_from_web,
         )
         is_effect = spec.effect != "read"
         # A call that has begun was checked then, and may since have changed what the check sees.
@@ -238,7 +238,7 @@ class Dispatch:
             await self.artifacts.hand_to(body, file.id)
         frame = await self._permission.frame(self._id, body, spec, self.call)
         frame = frame.but(approved=approved, sent_before=sent_before, skill=skill)
-        if not (is_effect or self.said.literal or self.said.script):
+        if (spec.outside or not is_effect) and not (self.said.literal or self.said.script):
             room, picture_room = await self.results.rooms(self.request)
             frame = frame.but(room=room, picture_room=picture_room)
         result = await router.ask(body, frame, spec.timeout + DEADLINE_GRACE_SECONDS)

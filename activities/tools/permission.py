@@ -133,6 +133,7 @@ class Permission:
             tainted=self.is_tainted,
             confined=scope.confined,
             granted=await self.store.grants.at(scope.job, body) if spec.checks else (),
+            strand=scope.strand,
             mask_key=self.live.redact.key if has_mask else "",
             artifacts=tuple(file.info() for file in named if file),
             scripted=self.request.call.scripted,

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, TypedDict
 
 import httpx
 
-from bodies.desktop.addresses import CheckedTransport, is_public
+from bodies.desktop.addresses import CheckedTransport
 from bodies.desktop.sections import pictures_of
 from bodies.desktop.whole_files import Table, tables_of
 from vagus import Attachment, Body, CallContext, Illustrated, VagusError, sdk
-from vagus.sdk import Settings, invoke
+from vagus.sdk import Settings, invoke, is_public
 
 if TYPE_CHECKING:
     from vagus.sdk import Document

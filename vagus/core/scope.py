@@ -82,6 +82,15 @@ class Scope(Value):
         is closed to whoever is confined."""
         return f"confined {self.family}" if self.confined else self.message or self.family
 
+    @property
+    def strand(self) -> str:
+        """The line of work, in which one thing follows another: a worker, a conversation with
+        the calls that it hands over, or a task with its sub-tasks."""
+        if self.shares:
+            return f"{self.shares[-1].call} {self.shares[-1].place}"
+        is_chats = self.kind == "chat" or bool(self.handed)
+        return self.conversation if self.conversation and is_chats else self.family
+
     def confine(self) -> "Scope":
         return self.without_grants().but(confined=True, tainted_by=UNPROVEN, trusted_goal=False)
 

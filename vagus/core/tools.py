@@ -41,6 +41,8 @@ class ToolSpec(Value):
     """It can carry data out, or change Vagus itself."""
     link: str | None = None
     """The argument that holds an address, if following a given link sends nothing."""
+    private: bool = False
+    """What it finds at its `link` may be the owner's own data, as behind a login."""
     account: bool = False
     """It changes an account, which counts as sending."""
     recipients: Annotated[tuple[str, ...], Field(max_length=50)] = ()
@@ -71,6 +73,11 @@ class ToolSpec(Value):
     """Calls that carried an order out may be kept, and run again for that order with no model."""
     manual: Annotated[str, Field(max_length=20_000)] = ""
     """Longer documentation, which an avatar's agent has in view as `$CODE_DOCS`."""
+
+    @property
+    def is_from_web(self) -> bool:
+        """Whether its results are public."""
+        return self.link is not None and not self.private
 
     def resource_in(self, arguments: JsonObject) -> str | None:
         """What a call changes, if it says. A path has many spellings, so only its end counts."""

@@ -50,6 +50,8 @@ if TYPE_CHECKING:
     from vagus.documents.types import Picture as Picture
     from vagus.errors import TokenRefusedError as TokenRefusedError
     from vagus.running.health import is_loopback as is_loopback
+    from vagus.sdk.addresses import checked_addresses as checked_addresses
+    from vagus.sdk.addresses import is_public as is_public
     from vagus.sdk.channel.base import Channel as Channel
     from vagus.sdk.channel.errors import ClosedError as ClosedError
     from vagus.sdk.channel.errors import LaterError as LaterError

@@ -108,6 +108,7 @@ class Body:
         outside: bool = ...,
         sends: bool = ...,
         link: str | None = ...,
+        private: bool = ...,
         account: bool = ...,
         recipients: Sequence[str] = ...,
         command: str | None = ...,

@@ -222,6 +222,7 @@ class Calls:
             tainted=call.tainted,
             confined=call.confined,
             granted=call.granted,
+            strand=call.strand,
             mask_key=call.mask_key,
             own_files=call.own_files,
             scripted=call.scripted,

@@ -22,6 +22,9 @@ class CallContext:
     """Nothing proves that the owner gave the order. See a tool's `confines`."""
     granted: tuple[str, ...] = ()
     """The `grants` of this body's requests that the owner has approved for this job."""
+    strand: str = ""
+    """Equal for the calls of one task, worker or conversation, and for no others. Keep under it
+    what they must not share, such as an open page."""
     mask_key: str = ""
     """For a tool that `unmasks`, if its arguments hold a mask: what the tags were made with."""
     skill: Path | None = None
@@ -51,8 +54,8 @@ class CallContext:
     scripted: bool = False
     """A script made the call. Return data, whole, where a model would get prose or a part."""
     room: int | None = None
-    """For a model's read: the `weight` of text that it is shown at once. It must page through
-    the rest. None if a program made the call."""
+    """For a model's read, or `outside` call: the `weight` of text that it is shown at once. It
+    must page through the rest. None if a program made the call."""
     picture_room: int | None = None
     """Likewise, how many pictures. 0 if it cannot see."""
 

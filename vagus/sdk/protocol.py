@@ -188,6 +188,8 @@ class Call(Value):
     """Nothing proves that the owner gave the order, so all beyond the workspace needs approval."""
     granted: tuple[str, ...] = ()
     """The `grants` that the owner has approved for this job."""
+    strand: str = ""
+    """Equal for the calls of one task, worker or conversation, and for no others."""
     mask_key: str = ""
     """For a tool that `unmasks`, if its arguments hold a mask: what the tags were made with."""
     check_only: bool = False

@@ -30,7 +30,7 @@ async def note_origin(artifact: Artifact, context: BrainContext) -> None:
     if artifact.name != LONG_RESULT:
         return
     if spec := (await context.services.toolboxes.of(context.scope)).tools.get(artifact.source):
-        context.outside, context.from_web = spec.outside, spec.link is not None
+        context.outside, context.from_web = spec.outside, spec.is_from_web
         context.private = not context.from_web
 
 

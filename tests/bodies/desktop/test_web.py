@@ -6,10 +6,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from bodies.desktop import web
-from bodies.desktop.addresses import is_public
 from tests.bodies.as_a_script import data_from
 from tests.harness.documents import pdf, picture, scan, word, workbook
 from vagus import VagusError
+from vagus.sdk import is_public
 
 PAGE = '<script>hidden()</script><h1>菜单</h1><p>See <a href="/more">more</a></p>'
 PAGES = {
