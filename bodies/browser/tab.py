@@ -1,0 +1,239 @@
+"""One page: what happens to it by itself, and waiting until it has come to rest."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+from urllib.parse import quote, quote_plus, urlsplit
+
+from playwright.async_api import CDPSession, Dialog, Error, Frame, Page, Request, Response
+
+from bodies.browser import scripts
+from bodies.browser.outline import quoted
+from bodies.browser.proxy import Proxy
+from bodies.browser.sites import site_of
+from vagus import VagusError
+from vagus.sdk import one_line
+
+LOAD_SECONDS = 30.0
+HANG_SECONDS = 20.0
+SETTLE_SECONDS = 3.0
+POPUP_SECONDS = PARSE_SECONDS = 10.0
+QUIET_SECONDS = 0.35
+POLL_SECONDS = 0.05
+HIDDEN = "[password]"
+
+T = TypeVar("T")
+
+
+class DialogOpenedError(Exception):
+    """The page's script stands still until the dialog is answered."""
+
+
+class PageHangsError(VagusError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The page does not respond: its script hangs. Use read to wait for it, or open, "
+            "which replaces it."
+        )
+
+
+class Tab:
+    def __init__(self, page: Page, number: int, proxy: Proxy, note: Callable[[str], None]) -> None:
+        self.page, self.number, self._proxy, self._note = page, number, proxy, note
+        self.title = ""
+        self.lines: list[str] = []
+        """As the model last read it."""
+        self.secrets: set[str] = set()
+        self.dialog: Dialog | None = None
+        self.problem = ""
+        """Why the last navigation failed."""
+        self.status = 200
+        self.is_broken = self.lacks_frame = False
+        self.popup_due = 0.0
+        self._parsed_due = 0.0
+        self.loading: Request | None = None
+        self._answered: Request | None = None
+        self._requests: dict[Request, float] = {}
+        self._sites: dict[Frame, str] = {}
+        self._has_dialog = asyncio.Event()
+        self._dialog_url = ""
+        self._devtools: CDPSession | None = None
+        page.on("request", self._on_request)
+        page.on("response", self._on_response)
+        page.on("requestfinished", self._on_request_end)
+        page.on("requestfailed", self._on_request_failed)
+        page.on("framenavigated", self._on_navigated)
+        page.on("domcontentloaded", self._on_parsed)
+        page.on("framedetached", self._on_detached)
+        page.on("dialogclosed", self._on_dialog_closed)
+        page.on("crash", self._on_crash)
+        # With a listener, no native chooser opens.
+        page.on("filechooser", lambda _: None)
+
+    def hide(self, text: str) -> str:
+        for secret in sorted(self.secrets, key=len, reverse=True):
+            for spelling in (secret, " ".join(secret.split()), quote_plus(secret), quote(secret)):
+                text = text.replace(spelling, HIDDEN) if spelling else text
+        return text
+
+    def site(self, frame: Frame) -> str:
+        """A frame that goes on to a blank or `data:` document is still its last site's."""
+        if site := site_of(frame.url) or self._sites.get(frame):
+            return site
+        if frame.parent_frame:
+            return self.site(frame.parent_frame)
+        return f"the window with no address in tab {self.number}"
+
+    async def attach(self) -> None:
+        if self._devtools is None:
+            self._devtools = await self.page.context.new_cdp_session(self.page)
+            self._devtools.on("Page.windowOpen", self._on_window_open)
+            self._devtools.on("Page.javascriptDialogOpening", self._on_dialog_opening)
+            await self._devtools.send("Page.enable")
+
+    async def has_history(self, step: int) -> bool:
+        await self.attach()
+        assert self._devtools
+        history = await self._devtools.send("Page.getNavigationHistory")
+        entries, place = history["entries"], history["currentIndex"] + step
+        return 0 <= place < len(entries) and bool(site_of(entries[place]["url"]))
+
+    async def stop_loading(self) -> None:
+        if self._devtools:
+            with contextlib.suppress(Error, TimeoutError):
+                await asyncio.wait_for(self._devtools.send("Page.stopLoading"), SETTLE_SECONDS)
+        self.loading = None
+
+    async def unless_stuck(self, work: Awaitable[T], seconds: float | None = None) -> T:
+        """Playwright waits for ever on a page that hangs or shows a dialog."""
+        task, dialog = asyncio.ensure_future(work), asyncio.create_task(self._has_dialog.wait())
+        try:
+            await asyncio.wait(
+                [task, dialog], timeout=seconds or HANG_SECONDS, return_when="FIRST_COMPLETED"
+            )
+            if task.done():
+                return task.result()
+            raise DialogOpenedError if self.dialog else PageHangsError
+        finally:
+            task.cancel()
+            dialog.cancel()
+
+    async def settle(self) -> None:
+        """Until it has loaded and fallen quiet. A page that never does is read as it is."""
+        start = calm_since = loaded_at = time.monotonic()
+        while not (self.dialog or self.is_broken or self.page.is_closed()):
+            await asyncio.sleep(POLL_SECONDS)
+            now = time.monotonic()
+            if self.loading or now < max(self.popup_due, self._parsed_due):
+                calm_since = loaded_at = now
+            elif any(now - began < SETTLE_SECONDS for began in self._requests.values()):
+                calm_since = now
+            if now - loaded_at > SETTLE_SECONDS or now - start > LOAD_SECONDS:
+                return
+            if now - calm_since > QUIET_SECONDS and await self._is_quiet():
+                return
+
+    async def _is_quiet(self) -> bool:
+        try:
+            asking = self.page.evaluate(scripts.call("quietFor"))
+            return bool(await self.unless_stuck(asking, SETTLE_SECONDS) > QUIET_SECONDS * 1_000)
+        except (Error, PageHangsError, DialogOpenedError):
+            return False
+
+    async def on_dialog(self, dialog: Dialog) -> None:
+        if dialog.type != "alert":
+            self.dialog = dialog
+            self._has_dialog.set()
+            return
+        self._note(f"The page showed an alert: {quoted(one_line(self.hide(dialog.message), 500))}")
+        with contextlib.suppress(Error):
+            await dialog.accept()
+
+    async def answer(self, accept: bool, text: str | None = None) -> None:
+        dialog, self.dialog = self.dialog, None
+        self._has_dialog.clear()
+        if dialog:
+            with contextlib.suppress(Error):
+                text = dialog.default_value if text is None else text
+                await (dialog.accept(text) if accept else dialog.dismiss())
+
+    @property
+    def dialog_site(self) -> str:
+        """That of the frame which opened the dialog."""
+        return site_of(self._dialog_url) or self.site(self.page.main_frame)
+
+    @property
+    def question(self) -> str:
+        if not (dialog := self.dialog):
+            return ""
+        if dialog.type == "beforeunload":
+            return "whether to leave it, and lose what is not saved"
+        return f"{quoted(one_line(self.hide(dialog.message), 500))} ({dialog.type})"
+
+    def _is_main(self, request: Request) -> bool:
+        return request.is_navigation_request() and request.frame.parent_frame is None
+
+    def _on_request(self, request: Request) -> None:
+        if self._is_main(request):
+            self.loading, self.problem = request, ""
+        elif request.resource_type in ("document", "script", "stylesheet", "xhr", "fetch"):
+            self._requests[request] = time.monotonic()
+
+    def _on_response(self, response: Response) -> None:
+        if self._is_main(response.request):
+            self.status, self._answered = response.status, response.request
+
+    def _on_request_end(self, request: Request) -> None:
+        self._requests.pop(request, None)
+        if request is self.loading:
+            self.loading = None
+
+    def _on_request_failed(self, request: Request) -> None:
+        self._on_request_end(request)
+        failure, host = request.failure or "", urlsplit(request.url).hostname or ""
+        cause = self._proxy.problems.get(host, "") if "SOCKS" in failure else ""
+        if self._is_main(request) and "ERR_ABORTED" not in failure:
+            self.problem = cause or why_not_loaded(host, failure)
+        elif "private address" in cause:
+            self._note(f"A part of the page was not loaded: {cause}")
+
+    def _on_navigated(self, frame: Frame) -> None:
+        if site := site_of(frame.url):
+            self._sites[frame] = site
+        if frame.parent_frame is None and self.loading and self.loading is self._answered:
+            self.loading, self._parsed_due = None, time.monotonic() + PARSE_SECONDS
+            self._requests.clear()
+
+    def _on_parsed(self, _: Page) -> None:
+        self._parsed_due = 0
+
+    def _on_detached(self, frame: Frame) -> None:
+        self._sites.pop(frame, None)
+
+    def _on_window_open(self, _: object) -> None:
+        self.popup_due = time.monotonic() + POPUP_SECONDS
+
+    def _on_dialog_opening(self, event: dict[str, str]) -> None:
+        self._dialog_url = event["url"]
+
+    def _on_dialog_closed(self, dialog: Dialog) -> None:
+        """The owner may answer it in the window, and a navigation ends it."""
+        if dialog is self.dialog:
+            self.dialog = None
+            self._has_dialog.clear()
+
+    def _on_crash(self, _: Page) -> None:
+        self.is_broken = True
+
+
+def why_not_loaded(host: str, failure: str) -> str:
+    code = failure.removeprefix("net::")
+    if "CERT" in code or "SSL" in code:
+        return f"{host} has no valid certificate ({code}). If it has no HTTPS, try http://."
+    if "CACHE_MISS" in code:
+        return "That page was the answer to a form, which is not sent again. Use open."
+    if "UNSAFE" in code:
+        return f"{host} leads to an address or port that is not opened ({code})."
+    return f"The page from {host} did not load ({code}). Check the address, or try later."
