@@ -85,7 +85,7 @@ async def test_a_refused_report_is_offered_on_another_body_and_sent_when_it_can_
 
     wechat.write(OWNER, "/tasks")
     await shown(wechat, "did watering")
+    await shown(wechat, "Receipt")
 
-    (report,) = (text for text in wechat.texts() if text.startswith("did watering"))
-    assert "Receipt" in report and len(phone.messages) == 1
+    assert wechat.texts().count("did watering") == len(phone.messages) == 1
     assert wechat.calls.count("sendmessage") == len(wechat.shown) + 1

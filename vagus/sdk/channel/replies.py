@@ -5,6 +5,7 @@ import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from vagus.core.base import digest, one_line
 from vagus.errors import UndeliverableError, VagusError
@@ -18,7 +19,7 @@ from vagus.sdk.channel.health import Health
 from vagus.sdk.channel.people import People, Place
 from vagus.sdk.channel.records import Line, Records
 from vagus.sdk.channel.sending import NotRepeatedError, Sender
-from vagus.sdk.channel.transport import Button, Outgoing, Transport
+from vagus.sdk.channel.transport import MAX_COMMAND_BYTES, Button, Outgoing, Transport
 from vagus.sdk.channel.typing_status import TypingStatus
 from vagus.sdk.protocol import Draft, Message
 
@@ -89,37 +90,31 @@ class Replies:
     async def _send_parts(self, place: Place, chat: str, message: Message, key: str) -> bool:
         """False if the service did not confirm them all."""
         files = {id: await self.artifacts.describe(id) for id in message.artifacts}
-        text, is_whole = self._text_of(message, files)
+        words = "" if message.text == message.receipt else _with_names(message.text, files)
+        text, is_whole = Outgoing(words), False
+        if approval := message.approval:
+            number = self.records.number_for(approval.id)
+            text, is_whole = request_for(approval, number, self.transport)
         draft = await self.drafts.end(message.answers, chat) if message.answers else ""
+        parts = [
+            partial(self.sender.text, chat, text, key, draft),
+            *(partial(self._send_file, place, chat, *file, key) for file in files.items()),
+            partial(self.sender.text, chat, _receipt(message), digest(key, "receipt")),
+        ]
         is_certain = True
-        try:
-            await self.sender.text(chat, text, key, draft)
-        except NotRepeatedError:
-            is_certain = False
-        if message.approval and is_whole:
-            self.records.note_shown(message.approval.id)
-        for id, file in files.items():
+        for send in parts:
             try:
-                await self._send_file(place, chat, id, file, digest(key, id))
+                await send()
             except NotRepeatedError:
                 is_certain = False
+        if approval and is_whole:
+            self.records.note_shown(approval.id)
         return is_certain
-
-    def _text_of(
-        self, message: Message, files: dict[str, ArtifactFile | None]
-    ) -> tuple[Outgoing, bool]:
-        if approval := message.approval:
-            return request_for(approval, self.records.number_for(approval.id), self.transport)
-        text = "\n\n".join(filter(None, dict.fromkeys([message.text, message.receipt])))
-        can_undo = f"/undo {message.task}" in message.receipt and not message.player
-        buttons = (Button("Undo", "↩️", f"/undo {message.task}"),) if can_undo else ()
-        # A receipt holds files' names, which may look like Markdown.
-        return Outgoing(_with_names(text, files), text == message.receipt, buttons), True
 
     async def _send_file(
         self, place: Place, chat: str, id: str, file: ArtifactFile | None, key: str
     ) -> None:
-        if self.records.is_done(key):
+        if self.records.is_done(key := digest(key, id)):
             return
         try:
             if file is None:
@@ -137,6 +132,13 @@ class Replies:
             with suppress(NotRepeatedError):
                 await self.sender.text(chat, notice, key)
             self.records.note_done(key, chat, "", Line())
+
+
+def _receipt(message: Message) -> Outgoing:
+    """It holds files' names, which may look like Markdown."""
+    undo = f"/undo {message.task}"
+    has_button = undo in message.receipt and len(undo.encode()) <= MAX_COMMAND_BYTES
+    return Outgoing(message.receipt, True, (Button("Undo", "↩️", undo),) if has_button else ())
 
 
 def _pause_after(error: VagusError) -> float:
