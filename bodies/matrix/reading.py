@@ -15,7 +15,9 @@ from bodies.matrix.session import Session
 from vagus.sdk import Incoming, IncomingFile, Quote
 
 _COMMAND = re.compile(
-    r"!(approve|deny|new|stop|undo|redo|diff|forget|tasks|skill|listen|speak)(?![a-z])", re.I
+    r"[!/](approve|deny|admit|dismiss|guests|help|again|private"
+    r"|new|stop|undo|redo|diff|forget|tasks|skill|listen|speak)(?![a-z/_.-])",
+    re.I,
 )
 _FALLBACK = re.compile(r"> (\* )?<@.*\n(>.*\n)*\n?")
 _FILES: dict[str, Literal["picture", "video", "file"]] = {
@@ -112,7 +114,7 @@ def _without_mention(text: str, content: Json, bot: str, room: Room) -> tuple[st
     if not is_mentioned and not re.search(rf"{re.escape(bot)}(?![\w-]|\.\w)", text):
         return text, False
     names = sorted({bot, *pills, room.names.get(bot, "")} - {""}, key=len, reverse=True)
-    name = f"@?(?:{'|'.join(map(re.escape, names))})"
+    name = f"@??(?:{'|'.join(map(re.escape, names))})"
     mention = rf"(?:\[{name}\]\(https://matrix\.to/[^)\s]*\)|{name})"
     text = re.sub(rf"\A{mention}(?:[:,]\s*|\s+|\Z)", "", text)
     if pills or text.endswith(bot):

@@ -51,11 +51,13 @@ class Rooms:
     async def now(self, id: str) -> Room:
         """As the homeserver has it at this moment. Whatever is sent goes by this."""
         state = await self._server.ask(Api.room_get_state(NO_TOKEN, id))
-        self._known[id] = _room(id, [Event.model_validate(event) for event in state])
-        return self._known[id]
+        return _room(id, [Event.model_validate(event) for event in state])
 
     async def lately(self, id: str) -> Room:
-        return self._known.get(id) or await self.now(id)
+        """For the sync alone, which says when a room has `changed`."""
+        if id not in self._known:
+            self._known[id] = await self.now(id)
+        return self._known[id]
 
     def changed(self, id: str) -> None:
         self._known.pop(id, None)

@@ -12,7 +12,7 @@ from bodies.matrix.markup import quiet
 from bodies.matrix.reading import incoming
 from bodies.matrix.session import Session
 from bodies.matrix.timeline import PAGE, new_events
-from vagus.sdk import ClosedError, LaterError, Listener, RejectedError, Value, digest
+from vagus.sdk import ClosedError, Incoming, LaterError, Listener, RejectedError, Value, digest
 
 POLL_SECONDS = 30
 KEY_SECONDS = 30
@@ -58,14 +58,14 @@ class Syncing:
     async def run(self) -> None:
         seconds = 0
         while True:
-            since = self._place.since or None
+            since, asked = self._place.since or None, time.time()
             request = Api.sync(NO_TOKEN, since, seconds * 1000, _FILTER)
             try:
                 sync = await self._session.server.ask(request)
             except RejectedError as error:
                 raise LaterError(str(error)) from None
             self._listener.connected(self._session.user)
-            await self._take(sync)
+            await self._take(sync, asked)
             await self._accept_invitations()
             seconds = 1 if self._place.locked else POLL_SECONDS
 
@@ -73,41 +73,41 @@ class Syncing:
         self._listener.keep(self._name, place.model_dump_json())
         self._place = place
 
-    async def _take(self, sync: Json) -> None:
+    async def _take(self, sync: Json, asked: float) -> None:
         if self._session.encryption:
             await self._session.encryption.take_keys(sync)
         joined, left = (at(sync, "rooms", part) or {} for part in ("join", "leave"))
         for room in (*joined, *left):
-            updates = joined.get(room, {})
-            events = [
-                *(at(updates, "timeline", "events") or ()),
-                *(at(updates, "state", "events") or ()),
-            ]
-            if room in left or any("state_key" in event for event in events):
+            if room in left or _has_state(joined[room]):
                 self._session.rooms.changed(room)
         locked = [each for each in self._place.locked if not await self._settle(each)]
         for room, updates in joined.items():
-            for event in await self._events(room, updates.get("timeline", {})):
+            for event in await self._events(room, updates.get("timeline", {}), asked):
                 if not await self._hear(room, event):
                     locked.append(Locked(room=room, event=event, until=time.time() + KEY_SECONDS))
+        invited = self._invitations_in(sync)
+        for room, inviter in invited.items():
+            # Their words stay unread, but the owner learns of them, and may admit them.
+            if not self._listener.knows(inviter):
+                await self._listener.hear(Incoming(id="invitation", chat=room, sender=inviter))
         invitations = {
             room: inviter
             for room, inviter in self._place.invitations.items()
             if room not in joined and room not in left
-        } | self._invitations_in(sync)
+        } | invited
         place = self._place.but(
             since=sync["next_batch"], invitations=self._bounded(invitations), locked=tuple(locked)
         )
         if place != self._place:
             self._keep(place)
 
-    async def _events(self, room: str, timeline: Json) -> list[Event]:
-        since, now = self._place.since, time.time()
+    async def _events(self, room: str, timeline: Json, asked: float) -> list[Event]:
+        since = self._place.since
 
         def is_history(event: Event, before_joining: bool) -> bool:
             # By its age, since the homeserver's clock may differ from ours.
             age = event.unsigned.get("age")
-            sent = now - age / 1000 if isinstance(age, int) else event.origin_server_ts / 1000
+            sent = asked - age / 1000 if isinstance(age, int) else event.origin_server_ts / 1000
             if not since:
                 return sent < self._place.began
             return before_joining and sent < self._place.began - GREETING_SECONDS
@@ -182,3 +182,8 @@ class Syncing:
                 continue
             others = {id: by for id, by in self._place.invitations.items() if id != room}
             self._keep(self._place.but(invitations=others))
+
+
+def _has_state(updates: Json) -> bool:
+    parts = (at(updates, part, "events") or () for part in ("state", "timeline"))
+    return any("state_key" in event for events in parts for event in events)

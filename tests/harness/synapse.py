@@ -167,10 +167,12 @@ class Person:
         path = f"client/v1/media/download/{address.removeprefix('mxc://')}"
         return self.request("GET", path).content
 
-    def events(self, room: str, sender: str | None = None) -> list[Event]:
-        """All that the server holds, oldest first."""
+    def events(self, room: str, sender: str | None = None, after: str | None = None) -> list[Event]:
+        """All that the server holds, or all after one event, oldest first."""
         found: list[Event] = []
         page = {"dir": "f", "limit": "1000"}
+        if after:
+            page["from"] = self.ask("GET", f"rooms/{quote(room)}/context/{after}?limit=0")["end"]
         while True:
             path = f"client/v3/rooms/{quote(room)}/messages"
             answer = self.request("GET", path, params=page).json()
