@@ -20,11 +20,15 @@ def messages(whole: Outgoing, transport: Transport) -> list[Outgoing]:
 
 
 def _fitting(whole: Outgoing, transport: Transport, units: int) -> list[Outgoing]:
-    found = []
-    for text in (pieces if whole.literal else markdown_pieces)(whole.text, units):
+    found, cut = [], pieces if whole.literal else markdown_pieces
+    for text in cut(whole.text, units):
         part, half = replace(whole, text=text), units // 2
-        is_final = half < _LEAST_UNITS or transport.fits(part)
-        found += [part] if is_final else _fitting(part, transport, half)
+        if half < _LEAST_UNITS or transport.fits(part):
+            found.append(part)
+        else:
+            # Two halves that each end at a break leave a few words over, as a message of their own.
+            slack = half // 3 if len(cut(text, half)) > 2 else 0
+            found += _fitting(part, transport, half + slack)
     return found
 
 

@@ -50,3 +50,13 @@ def test_what_grows_in_the_services_markup_is_cut_again_and_the_buttons_come_las
 
     assert [(each.text, each.literal) for each in found] == [("<" * 250, True)] * 6
     assert [each.buttons for each in found] == [()] * 5 + [buttons]
+
+
+def test_cutting_again_leaves_no_stray_word():
+    class Tight(Service):
+        def fits(self, text):
+            return len(text.text) <= self.max_text * 0.9
+
+    found = messages(Outgoing("word_x " * (Tight.max_text // 7)), Tight())
+
+    assert len(found) == 2 and all(len(each.text.split()) > 10 for each in found)
