@@ -2,7 +2,9 @@
 
 import asyncio
 import re
+import threading
 from contextlib import asynccontextmanager
+from itertools import count
 
 import httpx
 import pytest
@@ -13,7 +15,7 @@ from bodies.discord.transport import Discord
 from tests.bodies.discord.fake import OTHER, OWNER, TOKEN
 from tests.harness.crabline import crabline
 from tests.harness.processes import Process, python
-from tests.harness.rig import obedient, until
+from tests.harness.rig import PATIENCE_SECONDS, obedient, until
 from tests.harness.scripted_model import call
 from tests.harness.servers import clean_environment
 from vagus.core.artifacts import ARTIFACT_ID
@@ -155,6 +157,7 @@ async def test_a_kill_after_a_send_doubles_nothing_and_old_buttons_still_work(
             fake.faults["create"].append(kill_before_the_answer)
         return answer
 
+    chunks, finish = count(), threading.Event()
     body.start()
     try:
         await until(lambda: having("") or fake.identified)
@@ -171,7 +174,14 @@ async def test_a_kill_after_a_send_doubles_nothing_and_old_buttons_still_work(
         (receipt,) = await until(lambda: [m for m in having("paint") if m["components"]])
         fake.press(receipt, receipt["components"][0]["components"][0]["custom_id"])
         await until(lambda: lab.undone)
+
+        model.after_chunk = lambda: next(chunks) < 2 or finish.wait(PATIENCE_SECONDS)
+        fake.write("a reply that takes a while")
+        (draft,) = await until(lambda: having(" …"))
+        finish.set()
+        await until(lambda: draft["content"] == "Heard: a reply that takes a while")
     finally:
+        finish.set()
         body.kill()
     assert having("/approve") == [question]
     assert (lab.effects, lab.undone) == (["blast @everyone's_rock", "paint"], ["paint"])
