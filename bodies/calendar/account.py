@@ -82,6 +82,7 @@ class Account:
             links = (link.lower() for link in me.links(ADDRESSES))
             self.addresses += [unquote(x[7:]) for x in links if x.startswith("mailto:")]
             for inbox in me.links(INBOX):
+                self.schedules = True
                 with contextlib.suppress(RefusedError):
                     for found in await server.find(inbox, DEFAULT):
                         self._default = _path("".join(found.links(DEFAULT)[:1]))
@@ -89,8 +90,9 @@ class Account:
             self.addresses.append(server.user.lower())
         if not self._homes:
             raise VagusError(f"{server.user} has no calendars on {server.host}. Check the address.")
-        options = await server.request("OPTIONS", self._homes[0])
-        self.schedules = "calendar-auto-schedule" in options.headers.get("DAV", "")
+        with contextlib.suppress(RefusedError):
+            options = await server.request("OPTIONS", self._homes[0])
+            self.schedules = "calendar-auto-schedule" in options.headers.get("DAV", "")
 
     async def _find_principal(self) -> str:
         server, statuses = self.server, set()

@@ -6,7 +6,7 @@ since undoing a later change gives the same event a new one, so it compares what
 
 import contextlib
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypedDict
 
 from bodies.calendar.account import Account, Stored
 from bodies.calendar.dav import RefusedError, UnansweredError
@@ -36,7 +36,9 @@ class Change(Value):
     steps: tuple[Step, ...] = ()
     verb: Verb = "changed"
     what: str = ""
-    """For the receipt."""
+    """For the receipt: the event as the change leaves it."""
+    was: str = ""
+    """The same for its undo, if that differs."""
     people: tuple[str, ...] = ()
     """Who should hear of it."""
     sends: bool = False
@@ -46,7 +48,8 @@ class Change(Value):
 
     def reversed(self) -> "Change":
         steps = (Step(url=s.url, before=s.after, after=s.before) for s in self.steps[::-1])
-        return self.but(steps=tuple(steps), verb=OPPOSITE.get(self.verb, self.verb))
+        verb = OPPOSITE.get(self.verb, self.verb)
+        return self.but(steps=tuple(steps), verb=verb, what=self.was or self.what, was=self.what)
 
 
 class Plan(Value):
@@ -60,8 +63,7 @@ class Plan(Value):
     scripted: bool = False
 
 
-@dataclass(frozen=True)
-class Done:
+class Done(TypedDict):
     id: str
     text: str
     file: Attachment | None
@@ -70,7 +72,7 @@ class Done:
 
 class EditedError(VagusError):
     def __init__(self, change: Change) -> None:
-        super().__init__(f"Someone has edited or removed {change.what} since, so it is left alone.")
+        super().__init__(f"Someone has edited or removed it since, so it is left: {change.what}.")
 
 
 Outcome = str | Attachment | Done
@@ -106,9 +108,9 @@ class Changes:
         return False
 
     async def undo(self, change: Change, call: CallContext) -> Outcome:
-        said = f"Took back the change to {change.what}."
-        call.undo_left = change
-        return await self.make(Plan(change=change.reversed(), said=said, is_undo=True), call)
+        call.undo_left, back = change, change.reversed()
+        said = f"{'Removed' if back.verb == 'deleted' else 'Restored'} {back.what}."
+        return await self.make(Plan(change=back, said=said, is_undo=True), call)
 
     async def preview(self, change: Change, call: CallContext) -> str:
         for step in change.steps:
@@ -233,8 +235,8 @@ def _outcome(plan: Plan) -> Outcome:
         if failed := [each for text in after for each in not_reached(Entry(text))]:
             said += f" It could not reach {', '.join(dict.fromkeys(failed))}."
     elif change.is_organisers and not plan.is_undo:
-        said += f" Nothing was sent: the server does not write to {people}. Mail them this file."
+        said += f" Nothing was sent to {people}. If they are to know, mail them this file."
         file = Attachment("invitation.ics", file_for(before, after), "text/calendar", said)
     elif people:
         said += f" Nothing was sent to {people}."
-    return Done(plan.id, said, file) if plan.scripted else file or said
+    return Done(id=plan.id, text=said, file=file) if plan.scripted else file or said

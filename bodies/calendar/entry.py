@@ -201,9 +201,13 @@ class Entry:
                 if type(value) is icalendar.vText and "\\N" in value:
                     part[name] = _Text(str(value), params=value.params)
                 for each in values(part, name):
-                    if zone := getattr(each, "params", {}).get("TZID"):
+                    if tzid := getattr(each, "params", {}).get("TZID"):
                         # icalendar leaves the escape in Outlook's "Amsterdam\, Berlin".
-                        each.params["TZID"] = re.sub(r"\\([,;])", r"\1", zone)
+                        each.params["TZID"] = re.sub(r"\\([,;])", r"\1", tzid)
+        for zone in self.calendar.timezones:
+            # One that icalendar made earlier may end too soon for what the event is now.
+            if text_of(zone, "COMMENT").startswith("This timezone only works from"):
+                self.drop(zone)
         self.calendar.add_missing_timezones(date(year - 1, 1, 1), date(last, 1, 1))
         return str(self.calendar.to_ical(sorted=False).decode())
 

@@ -199,8 +199,8 @@ class Writing:
         verb: Verb = "moved" if wish.start or is_moving else "changed"
         was = f" It was {self._words(target.at, target.calendar)}." if verb == "moved" else ""
         said = f"Now: {what}. Its id: {event_id(url, at)}.{was}{self._if_past(new, at)}"
-        plan = Plan(change=Change(steps=tuple(steps), verb=verb, what=what), said=said)
-        plan = plan.but(id=event_id(url, at))
+        change = Change(steps=tuple(steps), verb=verb, what=what, was=self._old_words(target))
+        plan = Plan(change=change, said=said, id=event_id(url, at))
         shares = _shares(calendar, call) if wish.texts or is_moving else None
         # A server may take an occurrence that newly differs from its series for news.
         if is_personal and len(new.events) == len(target.entry.events):

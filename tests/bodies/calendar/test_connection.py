@@ -42,6 +42,16 @@ async def test_wrong_settings_are_named_with_their_mend(idle):
     assert "No CalDAV server answers" in await refusal(idle)
 
 
+async def test_a_server_that_asks_for_a_digest_gets_no_password(idle):
+    challenge = {"WWW-Authenticate": 'Digest realm="x",qop="auth",nonce="1",opaque="2"'}
+    idle.relay.before = lambda method, path: (401, challenge)
+
+    await refusal(idle)
+
+    sent = {headers.get("Authorization", "")[:6] for *_, headers in idle.relay.requests}
+    assert sent == {"", "Digest"}
+
+
 @pytest.mark.parametrize(
     ("address", "said"),
     [

@@ -33,6 +33,7 @@ async def test_several_changes_to_one_event_are_undone_in_order_and_redone(agend
     for result, starts in zip(results, (["03-26"], ["03-25"], []), strict=True):
         undos.insert(0, await agenda.undo(result))
         assert await agenda.starts() == starts
+    assert "Mon 2041-03-25" in undos[1].bulk[0].what
     for undo, starts in zip(undos, (["03-25"], ["03-26"], []), strict=True):
         await agenda.undo(undo)
         assert await agenda.starts() == starts

@@ -157,6 +157,14 @@ async def test_a_series_changes_as_far_as_its_scope_and_back(agenda, at, scope, 
     assert await agenda.starts() == starts
 
 
+async def test_an_events_time_zone_reaches_as_far_as_its_new_rule(agenda):
+    added = await data_from(agenda.link, "add_event", title="A", start="2041-03-25T09:00")
+
+    await agenda.done("change_event", id=added["id"], repeat="weekly")
+
+    assert "20601031T030000" in agenda.server.events()[0]
+
+
 async def test_a_series_that_is_cut_in_two_keeps_its_count(agenda):
     agenda.put(ics(event("Rent", "20410325", None, "RRULE:FREQ=DAILY;COUNT=4")))
 
