@@ -1,5 +1,7 @@
 """Talk to Vagus on Matrix, in encrypted rooms too."""
 
+from pathlib import Path
+
 from vagus.sdk import Form, Setting
 
 FORM = Form(
@@ -12,7 +14,12 @@ FORM = Form(
     role="owner",
     extra="matrix",
     settings=(
-        Setting(name="user", label="The bot's Matrix id", help="Such as @my-vagus:matrix.org."),
+        Setting(
+            name="user",
+            label="The bot's Matrix id",
+            help="Such as @my-vagus:matrix.org.",
+            kind="address",
+        ),
         Setting(
             name="password",
             label="The bot's password",
@@ -49,3 +56,9 @@ FORM = Form(
         ),
     ),
 )
+
+
+def forget(folder: Path) -> None:
+    """The encryption keys stay: they let nobody in, and could not be made again."""
+    for login in folder.glob("login-*.json"):
+        login.unlink()

@@ -100,7 +100,7 @@ class Homeserver:
         if status == 401:
             return SignedOutError(
                 f"The homeserver refuses the bot's access token ({reason}). "
-                "Give a new MATRIX_ACCESS_TOKEN, or MATRIX_PASSWORD in its place."
+                "Run `vagus connect matrix`, or give a new MATRIX_ACCESS_TOKEN."
             )
         if status == 403:
             return ClosedError(

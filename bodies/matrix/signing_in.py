@@ -85,8 +85,9 @@ async def _identify(server: Homeserver, start: Start, keep: bool) -> Account:
         found = await server.ask(Api.login(user, password, device_name="Vagus"))
     except (ClosedError, RejectedError, SignedOutError):
         raise VagusError(
-            f"{server.url} does not let {user} in with that password. Check --user and "
-            "MATRIX_PASSWORD. If it has single sign-on only, give MATRIX_ACCESS_TOKEN."
+            f"{server.url} does not let {user} in with that password. Run `vagus connect "
+            "matrix`, or check MATRIX_PASSWORD. "
+            "If it has single sign-on only, give MATRIX_ACCESS_TOKEN."
         ) from None
     server.token = found["access_token"]
     if keep:

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from nio.crypto.attachments import decrypt_attachment, encrypt_attachment
 from PIL import Image
 
-from bodies.matrix import cross_signing, markup, syncing, timeline
+from bodies.matrix import cross_signing, forget, markup, syncing, timeline
 from bodies.matrix.run import verify
 from tests.harness.matrix_app import ENCRYPTION
 from tests.harness.synapse import MAX_UPLOAD_BYTES, PASSWORD, shown, synapse
@@ -261,6 +261,10 @@ async def test_a_password_signs_in_once_and_again_only_when_it_is_signed_out(idl
         await bot.listening
     await bot.start()
     await bot.hears(meanwhile)
+
+    forget(bot.settings.folder)
+    with pytest.raises(VagusError, match="with that password"):
+        await verify(with_password(bot, password="wrong"))
 
 
 async def test_a_revoked_token_ends_listening_and_keeps_what_is_to_be_sent(bot, owner):
