@@ -14,6 +14,7 @@ FORM = Form(
         Setting(
             name="address",
             label="Server",
+            kind="address",
             help="Such as caldav.icloud.com, caldav.fastmail.com or your Nextcloud's address.",
             required=True,
         ),

@@ -8,6 +8,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 from bodies.calendar.dav import (
     CALDAV,
     DAV,
+    AwayError,
     RefusedError,
     Resource,
     Server,
@@ -96,7 +97,7 @@ class Account:
 
     async def _find_principal(self) -> str:
         server, statuses = self.server, set()
-        below = f"{server.url.rstrip('/')}/remote.php/dav/"
+        below = f"{server.url}remote.php/dav/"
         for url in (server.url, urljoin(server.url, "/.well-known/caldav"), below):
             try:
                 for found in await server.find(url, PRINCIPAL):
@@ -105,7 +106,8 @@ class Account:
             except RefusedError as refusal:
                 statuses.add(refusal.status)
         hint = ", and that the password may reach calendars" if 403 in statuses else ""
-        raise VagusError(
+        # A proxy answers so, too, while the server behind it starts.
+        raise AwayError(
             f"No CalDAV server answers at {server.url}. Check the address in your provider's "
             f"help{hint}."
         )

@@ -104,7 +104,7 @@ def server_url(address: str) -> str:
             f"http:// would send the password to {parts.hostname} in the clear. Use https://, or "
             "a tunnel to 127.0.0.1."
         )
-    return parts._replace(path=parts.path or "/", fragment="").geturl()
+    return parts._replace(path=f"{parts.path.rstrip('/')}/", fragment="").geturl()
 
 
 def _origin(url: str) -> tuple[str, str, int]:
@@ -113,8 +113,9 @@ def _origin(url: str) -> tuple[str, str, int]:
 
 
 class Server:
-    def __init__(self, address: str, user: str, password: str) -> None:
+    def __init__(self, address: str, user: str, password: str, name: str = "calendar") -> None:
         self.url, self.user = server_url(address), user
+        self._named = "" if name == "calendar" else f" --name {name}"
         scheme, self.host, _ = _origin(self.url)
         self.status: StatusFile | None = None
         self.trouble: VagusError | None = None
@@ -208,8 +209,8 @@ class Server:
     def _wrong_password(self) -> LoginError:
         return LoginError(
             f"{self.host} refuses the password of {self.user}: it is wrong or revoked. Most "
-            "providers want an app password. Make one, and give it in `vagus setup` or as "
-            "CALENDAR_PASSWORD."
+            "providers want an app password. Make one, and give it to "
+            f"`vagus connect calendar{self._named}` or as CALENDAR_PASSWORD."
         )
 
     def _unanswered(self, cause: str) -> UnansweredError:

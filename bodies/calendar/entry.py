@@ -26,7 +26,30 @@ BOOKKEEPING = re.compile(
     r"DTSTAMP|LAST-MODIFIED|CREATED|SEQUENCE|ACKNOWLEDGED|X-MOZ-(LASTACK|GENERATION|SNOOZE.*)"
 )
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
-_parsing = threading.Lock()
+
+
+def zones_in(text: str) -> list[str]:
+    return [
+        part.partition("END:VTIMEZONE")[0] for part in text.upper().split("BEGIN:VTIMEZONE")[1:]
+    ]
+
+
+class _Parser:
+    """icalendar keeps zones by name, so Outlook's "Customized Time Zone" would always mean what it
+    first did. Building one is slow, so they are kept while texts define the same ones."""
+
+    def __init__(self) -> None:
+        self._lock, self._zones = threading.Lock(), list[str]()
+
+    def parse(self, text: str) -> Any:
+        with self._lock:
+            if (zones := zones_in(text)) != self._zones:
+                tzp.use_zoneinfo()
+                self._zones = zones
+            return icalendar.Calendar.from_ical(text)
+
+
+_parser = _Parser()
 
 
 class _Text(icalendar.vText):
@@ -117,11 +140,7 @@ class Occurrence:
 
 class Entry:
     def __init__(self, text: str) -> None:
-        with _parsing:
-            # This empties icalendar's cache, where Outlook's "Customized Time Zone" would keep
-            # the meaning that it had in the first event.
-            tzp.use_zoneinfo()
-            self.calendar: Any = icalendar.Calendar.from_ical(text.removeprefix("\ufeff"))
+        self.calendar = _parser.parse(text.removeprefix("\ufeff"))
         for part in (part for zone in self.calendar.timezones for part in zone.subcomponents):
             for rule in values(part, "RRULE"):
                 verify_rule(rule)

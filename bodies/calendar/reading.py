@@ -13,7 +13,7 @@ from typing_extensions import TypedDict
 
 from bodies.calendar.account import Account, Calendar, Stored, id_of
 from bodies.calendar.dav import RefusedError, UnansweredError
-from bodies.calendar.entry import Entry, Event, Occurrence, text_of, values
+from bodies.calendar.entry import Entry, Event, Occurrence, text_of, values, zones_in
 from bodies.calendar.free_time import gaps, is_busy, read_hours, windows
 from bodies.calendar.people import has_declined, listed
 from bodies.calendar.series import rule_words
@@ -171,11 +171,11 @@ class Reading:
         self,
         findings: Findings,
         calendar: Calendar,
-        all: list[Stored],
+        entries: list[Stored],
         span: Span,
         words: list[str],
     ) -> None:
-        for stored in all:
+        for stored in sorted(entries, key=lambda each: zones_in(each.text)):
             try:
                 findings.found += list(self._occurrences(calendar, stored, span, words))
             except Exception as error:  # noqa: BLE001 - the parsers raise every kind

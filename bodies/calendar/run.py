@@ -76,7 +76,7 @@ async def _account(start: Start) -> AsyncIterator[Account]:
         raise VagusError("The calendar needs --address, --user and CALENDAR_PASSWORD.")
     zone = zone_of(given["zone"] or load_settings(start.home).zone or get_localzone_name() or "UTC")
     mine = read_addresses([given["email"]] if given["email"] else [])
-    server = Server(given["address"], given["user"], start.values["password"])
+    server = Server(given["address"], given["user"], start.values["password"], start.name)
     try:
         yield Account(server, zone, given["calendar"], mine)
     finally:

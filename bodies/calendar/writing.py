@@ -223,7 +223,7 @@ class Writing:
         if not mine:
             raise VagusError(
                 "An invitation needs your own mail address, and the server does not know it. Give "
-                "it to the calendar in `vagus setup`, or as --email."
+                "it with `vagus connect calendar --email ADDRESS`."
             )
         if not is_organiser(entry, mine):
             raise VagusError("Only the organiser of that event can invite to it. Write to them.")

@@ -22,7 +22,7 @@ async def refusal(idle, **changes):
 
 async def test_calendars_are_found_from_any_address_on_the_server(idle):
     page = (200, {"Content-Type": "text/html"}, b"<html><p>Welcome</html>")
-    idle.relay.before = lambda method, path: path == "/start" and page
+    idle.relay.before = lambda method, path: path == "/start/" and page
 
     for path in ("", "/owner/personal", "/start"):
         found = await run.verify(idle.settings(address=f" {idle.relay.url}{path} "))
