@@ -74,9 +74,9 @@ def test_it_is_whole_and_small_and_its_command_offers_only_what_it_has(programs)
     assert run("python", "-I", "-c", IMPORT_ALL) == (0, "")
     [packages] = programs.parent.glob("lib/python*/site-packages")
     compiled = {path.relative_to(packages).parts[0] for path in packages.rglob("*.so")}
-    # websockets also comes as pure Python, and so does chardet, which mypyc compiles.
+    # websockets and wcwidth also come as pure Python, and so does chardet, which mypyc compiles.
     compiled = {name for name in compiled if "__mypyc" not in name}
-    assert compiled <= {"chardet", "pydantic_core", "websockets"}
+    assert compiled <= {"chardet", "pydantic_core", "wcwidth", "websockets"}
 
     listing = run("vagus", "--help")[1]
     assert "\n  body " in listing and "tasks" not in listing and "vagus do" not in listing

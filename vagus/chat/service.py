@@ -139,6 +139,7 @@ class ChatService:
                 chat=place.chat,
                 player=place.player,
                 task=message.task,
+                literal=message.kind in ("notice", "error", "receipt", "undone"),
                 answers=message.answers,
                 artifacts=message.artifacts,
                 receipt=message.text if message.kind == "receipt" else "",

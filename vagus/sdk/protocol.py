@@ -245,6 +245,8 @@ class Message(Value):
     chat: str | None = None
     player: str | None = None
     task: str | None = None
+    literal: bool = False
+    """`text` is no Markdown, but Vagus's own words, which may hold a diff or files' names."""
     answers: str | None = None
     """It ends the drafts that have the same."""
     approval: ApprovalInfo | None = None

@@ -1,13 +1,15 @@
 """A long text, as messages that a service takes."""
 
+import re
 from dataclasses import replace
+from itertools import accumulate
 
-import regex
+from wcwidth import iter_graphemes
 
 from vagus.sdk.channel.transport import Outgoing, Transport
 
 _BREAKS = (r"\n\n", r"\n", r"[。！？]|[.!?] ", r"[ ，；、]")
-_FENCE = regex.compile(r"^( {0,8})(`{3,10}|~{3,10})([^`\n]{0,20})$", regex.M)
+_FENCE = re.compile(r"^( {0,8})(`{3,10}|~{3,10})([^`\n]{0,20})$", re.M)
 # For opening a code block again, and closing it.
 _FENCE_UNITS = 80
 _LEAST_UNITS = 2 * _FENCE_UNITS
@@ -64,9 +66,9 @@ def _first_cut(text: str, units: int) -> int:
     fits = len(text.encode("utf-16-le")[: 2 * units].decode("utf-16-le", "ignore"))
     if fits == len(text):
         return fits
-    whole = {found.end() for found in regex.finditer(r"\X", text) if found.end() <= fits}
+    whole = {end for end in accumulate(map(len, iter_graphemes(text))) if end <= fits}
     for pattern in _BREAKS:
-        ends = whole & {found.end() for found in regex.finditer(pattern, text, pos=fits // 2)}
+        ends = whole & {found.end() for found in re.compile(pattern).finditer(text, fits // 2)}
         if ends:
-            return int(max(ends))
-    return int(max(whole, default=fits))
+            return max(ends)
+    return max(whole, default=fits)

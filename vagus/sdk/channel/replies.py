@@ -91,7 +91,7 @@ class Replies:
         """False if the service did not confirm them all."""
         files = {id: await self.artifacts.describe(id) for id in message.artifacts}
         words = "" if message.text == message.receipt else _with_names(message.text, files)
-        text, is_whole = Outgoing(words), False
+        text, is_whole = Outgoing(words, message.literal), False
         if approval := message.approval:
             number = self.records.number_for(approval.id)
             text, is_whole = request_for(approval, number, self.transport)

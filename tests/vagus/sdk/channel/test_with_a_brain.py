@@ -33,3 +33,8 @@ async def test_a_groups_model_has_nothing_of_the_owners(vagus, lab, model, servi
     service.write(request.content.buttons[0].command, pressed=request.id)
     await until(lambda: "Done." in service.texts())
     assert lab.effects == ["blast rock"] and service.texts(GROUP) == ["Noted."]
+
+    service.write("/tasks")
+    await until(lambda: "No task is open." in service.texts())
+    is_literal = {each.content.text: each.content.literal for each in service.shown}
+    assert is_literal["No task is open."] and not is_literal["Done."]
