@@ -1,5 +1,6 @@
 """A room's event. Anyone can put anything in its content, so each part is read by its type."""
 
+import re
 from typing import Any
 
 from bodies.matrix.homeserver import Json
@@ -19,6 +20,11 @@ def at(data: Any, *path: str) -> Any:
     return data
 
 
+def _id_at(data: Any, *path: str) -> str:
+    """It becomes part of an address and of a chat's id."""
+    return found if re.fullmatch(r"\$[!-~]{1,254}", found := text_at(data, *path)) else ""
+
+
 class Event(Value):
     type: str
     sender: str
@@ -35,12 +41,12 @@ class Event(Value):
     def target(self, relation: str) -> str:
         """The event that it edits, reacts to or continues, if it has this relation."""
         related = self.content.get("m.relates_to")
-        return text_at(related, "event_id") if at(related, "rel_type") == relation else ""
+        return _id_at(related, "event_id") if at(related, "rel_type") == relation else ""
 
     @property
     def replies_to(self) -> str:
         related = self.content.get("m.relates_to")
-        found = text_at(related, "m.in_reply_to", "event_id")
+        found = _id_at(related, "m.in_reply_to", "event_id")
         # In a thread, each message names the one before it, for apps that show no threads.
         is_mere_order = at(related, "is_falling_back") and found != self.target("m.thread")
         return "" if is_mere_order else found

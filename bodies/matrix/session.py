@@ -84,8 +84,7 @@ class Session:
 
     async def event(self, room: str, id: str) -> Event | None:
         """None if it is gone, or the bot may not see it."""
-        # An id is another's text, and becomes part of a path.
-        if id.startswith("$") and len(id) <= 255:
+        if id:
             with suppress(ClosedError, RejectedError):
                 found = await self.server.ask(Api.room_get_event(NO_TOKEN, room, id))
                 return event if (event := Event.model_validate(found)).content else None

@@ -49,7 +49,7 @@ def check(start: Start) -> None:
     if url := start.values["api_url"]:
         if not _is_address(url, "https?"):
             raise VagusError("--api-url needs an address, such as https://matrix.example.org.")
-    elif not USER_ID.fullmatch(user):
+    elif not (USER_ID.fullmatch(user) and _is_address(_domain_of(user), "https")):
         raise VagusError(
             "Give the bot's whole id, as in --user @my-vagus:matrix.org, "
             "or its homeserver with --api-url."
@@ -89,10 +89,11 @@ async def _identify(server: Homeserver, start: Start, keep: bool) -> Account:
             "matrix`, or check MATRIX_PASSWORD. "
             "If it has single sign-on only, give MATRIX_ACCESS_TOKEN."
         ) from None
+    account = replace(_account(server, found), is_temporary=not keep)
     server.token = found["access_token"]
     if keep:
         saved.write(Login(access_token=server.token))
-    return replace(_account(server, found), is_temporary=not keep)
+    return account
 
 
 def _account(server: Homeserver, found: dict[str, str]) -> Account:
@@ -101,8 +102,12 @@ def _account(server: Homeserver, found: dict[str, str]) -> Account:
     return Account(server, found["user_id"], found.get("device_id", ""))
 
 
+def _domain_of(user: str) -> str:
+    return f"https://{user.partition(':')[2]}"
+
+
 async def _discover(user: str) -> str:
-    domain = Homeserver(f"https://{user.partition(':')[2]}")
+    domain = Homeserver(_domain_of(user))
     try:
         url = (await domain.ask(Api.discovery_info()))["m.homeserver"]["base_url"]
     except (RejectedError, UnconfirmedError, LookupError, TypeError):
@@ -116,4 +121,5 @@ async def _discover(user: str) -> str:
 
 def _is_address(url: str, scheme: str) -> bool:
     host = r"([\w.\-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?"
-    return bool(re.fullmatch(rf"{scheme}://{host}(/[^\s?#]*)?", url))
+    found = re.fullmatch(rf"{scheme}://{host}(/[^\s?#]*)?", url)
+    return found is not None and int((found[2] or ":0")[1:]) < 2**16

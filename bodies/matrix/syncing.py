@@ -34,7 +34,7 @@ class Locked(Value):
     """A message whose key has not come."""
 
     room: str
-    event: Event
+    event: str
     until: float
 
 
@@ -67,7 +67,7 @@ class Syncing:
             self._listener.connected(self._session.user)
             await self._take(sync, asked)
             await self._accept_invitations()
-            seconds = 1 if self._place.locked else POLL_SECONDS
+            seconds = 3 if self._place.locked else POLL_SECONDS
 
     def _keep(self, place: Place) -> None:
         self._listener.keep(self._name, place.model_dump_json())
@@ -84,7 +84,9 @@ class Syncing:
         for room, updates in joined.items():
             for event in await self._events(room, updates.get("timeline", {}), asked):
                 if not await self._hear(room, event):
-                    locked.append(Locked(room=room, event=event, until=time.time() + KEY_SECONDS))
+                    locked.append(
+                        Locked(room=room, event=event.event_id, until=time.time() + KEY_SECONDS)
+                    )
         invited = self._invitations_in(sync)
         for room, inviter in invited.items():
             # Their words stay unread, but the owner learns of them, and may admit them.
@@ -136,11 +138,11 @@ class Syncing:
 
     async def _settle(self, locked: Locked) -> bool:
         """True once it has been heard, or its sender has been told that it cannot be."""
-        if await self._hear(locked.room, locked.event):
+        event = await self._session.event(locked.room, locked.event)
+        if not event or await self._hear(locked.room, event):
             return True
         if time.time() < locked.until and self._session.encryption:
             return False
-        event = locked.event
         mend = self._session.weakness or "In Element, type /discardsession first."
         words = f"I could not decrypt this message of {event.sender}. Please send it again. {mend}"
         related = {"m.in_reply_to": {"event_id": event.event_id}}

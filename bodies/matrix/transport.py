@@ -2,28 +2,24 @@
 
 import asyncio
 import time
-from contextlib import suppress
 
 from nio import Api
-from nio.api import RelationshipType
 
 from bodies.matrix import markup, media
-from bodies.matrix.events import MESSAGE, REACTION, place_of
+from bodies.matrix.buttons import Buttons
+from bodies.matrix.events import MESSAGE, place_of
 from bodies.matrix.homeserver import NO_TOKEN, Json, SignedOutError
-from bodies.matrix.rooms import Room
 from bodies.matrix.session import Session
 from bodies.matrix.signing_in import check
 from bodies.matrix.syncing import Syncing
 from vagus import ArtifactFile, VagusError
 from vagus.sdk import (
-    ClosedError,
     LaterError,
     Listener,
     Outgoing,
     RejectedError,
     Start,
     Transport,
-    UnconfirmedError,
     digest,
 )
 
@@ -46,9 +42,11 @@ class Matrix(Transport):
         self._user = start.values["user"]
         self._session: Session | None = None
         self._signing_in = asyncio.Lock()
+        self._buttons = Buttons()
 
     async def aclose(self) -> None:
         session, self._session = self._session, None
+        await self._buttons.aclose()
         if session:
             await session.close()
 
@@ -80,19 +78,8 @@ class Matrix(Transport):
         session = await self._ready()
         room = await session.rooms.now(place_of(chat)[0])
         sent = await session.send(room, MESSAGE, markup.message(text) | _thread(chat), key)
-        for button in text.buttons:
-            await self._offer(session, room, sent, button.symbol)
+        await self._buttons.offer(session, room.id, sent, text.buttons)
         return sent
-
-    async def _offer(self, session: Session, room: Room, message: str, symbol: str) -> None:
-        """The bot's own reaction, which a person presses to add theirs. No app encrypts one."""
-        content = {"m.relates_to": {"rel_type": "m.annotation", "event_id": message, "key": symbol}}
-        try:
-            # The commands in the text still work where it may not react.
-            with suppress(ClosedError, RejectedError):
-                await session.send_unencrypted(room.id, REACTION, content, digest(message, symbol))
-        except LaterError as error:
-            raise UnconfirmedError(str(error), error.seconds) from None
 
     async def send_file(self, chat: str, file: ArtifactFile, key: str) -> str:
         session = await self._ready()
@@ -113,18 +100,10 @@ class Matrix(Transport):
             raise RejectedError("The message has been deleted.")
         content = markup.replacement(message, text)
         await session.send(room, MESSAGE, content, digest(key, message, text.text))
-        for button in text.buttons:
-            await self._offer(session, room, message, button.symbol)
+        await self._buttons.offer(session, room.id, message, text.buttons)
 
     async def drop_buttons(self, chat: str, message: str) -> None:
-        session, room = await self._ready(), place_of(chat)[0]
-        request = Api.room_get_event_relations(
-            NO_TOKEN, room, message, RelationshipType.annotation, limit=100
-        )
-        for reaction in (await session.server.ask(request))["chunk"]:
-            if reaction["sender"] == session.user:
-                id = reaction["event_id"]
-                await session.server.ask(Api.room_redact(NO_TOKEN, room, id, digest("drop", id)))
+        await self._buttons.drop(await self._ready(), place_of(chat)[0], message)
 
     async def typing(self, chat: str, on: bool) -> None:
         session = await self._ready()

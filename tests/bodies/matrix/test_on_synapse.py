@@ -15,6 +15,7 @@ from PIL import Image
 
 from bodies.matrix import cross_signing, forget, markup, syncing, timeline
 from bodies.matrix.run import verify
+from bodies.matrix.session import Session
 from tests.harness.matrix_app import ENCRYPTION
 from tests.harness.synapse import MAX_UPLOAD_BYTES, PASSWORD, shown, synapse
 from vagus import ArtifactFile, VagusError
@@ -24,7 +25,6 @@ from vagus.sdk import (
     LaterError,
     Outgoing,
     RejectedError,
-    UnconfirmedError,
 )
 
 pytestmark = pytest.mark.slow
@@ -187,6 +187,21 @@ async def test_reactions_are_buttons(bot, owner):
     assert bot.texts == ["mine", ""] and offered() == []
 
 
+async def test_reactions_that_meet_a_rate_limit_follow_their_message(bot, owner, monkeypatch):
+    room, send, refusals = await bot.room(), Session.send_unencrypted, ["❌", "✅", "✅"]
+
+    async def limited(session, room, kind, content, transaction):
+        if refusals and content.get("m.relates_to", {}).get("key") == refusals[-1]:
+            raise LaterError(f"No {refusals.pop()} yet.", 0.01)
+        return await send(session, room, kind, content, transaction)
+
+    monkeypatch.setattr(Session, "send_unencrypted", limited)
+    await bot.say(room, "May I?", buttons=BUTTONS)
+
+    await bot.until(lambda: sum(e["type"] == "m.reaction" for e in owner.events(room)) == 2)
+    assert not refusals
+
+
 async def test_files_come_and_go_within_the_homeservers_limit(bot, owner, tmp_path):
     room, url = await bot.room(), owner.upload(b"data")
     sent = [
@@ -289,19 +304,18 @@ async def test_a_rate_limit_names_its_time_and_a_key_outlasts_the_homeservers_re
         await bot.start()
         room = person.room_with(bot.id)
         await bot.until(lambda: bot.id in person.members(room))
-        await bot.say(room, "one")
-        with pytest.raises(UnconfirmedError, match="rate limit") as raised:
-            await bot.say(room, "two", "key", buttons=BUTTONS)
+        first = [await bot.say(room, "one", "key"), await bot.say(room, "two", buttons=BUTTONS)]
+        with pytest.raises(LaterError, match="rate limit") as raised:
+            await bot.say(room, "three")
         assert 500 < raised.value.seconds <= 1000
 
         strict.kill()
         with pytest.raises(LaterError):
             await bot.listening
         strict.start()
-        await bot.say(room, "two", "key", buttons=BUTTONS)
 
-        assert list(person.shown(room, bot.id).values()) == ["one", "two"]
-        assert sum(event["type"] == "m.reaction" for event in person.events(room)) == 2
+        assert await bot.say(room, "one", "key") == first[0]
+        assert list(person.shown(room, bot.id)) == first
 
 
 async def test_an_encrypted_room_carries_words_edits_and_files_across_restarts(
@@ -336,6 +350,12 @@ async def test_an_encrypted_room_carries_words_edits_and_files_across_restarts(
     assert "secret" not in json.dumps(owner.events(room))
     reply = words("Why?", m_relates_to={"m.in_reply_to": {"event_id": draft}})
     assert (await bot.hears(await app.send(room, reply))).quote.text == longest
+    odd = {"rel_type": "m.thread", "event_id": "$a b", "m.in_reply_to": {"event_id": "$\ud800"}}
+    sealed = app.client.olm.group_encrypt(
+        room, {"type": "m.room.message", "content": words("Odd", m_relates_to=odd)}
+    )
+    heard = await bot.hears(owner.send(room, sealed, "m.room.encrypted"))
+    assert (heard.chat, heard.quote) == (room, None)
 
 
 async def test_keys_reach_a_new_device_and_not_a_member_who_has_left(bot, owner, apps, server):

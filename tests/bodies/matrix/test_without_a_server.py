@@ -48,6 +48,7 @@ def test_literal_text_has_no_markup_and_nothing_pings():
         ({"access_token": "a"}, "--api-url"),
         ({"access_token": "two\nlines", "user": "@a:b.test"}, "Copy it again"),
         ({"access_token": "a", "api_url": "b.test"}, "https://"),
+        ({"access_token": "a", "api_url": "http://127.0.0.1:99999"}, "https://"),
         ({"access_token": "a", "user": "@a:b.test", "owner": "me"}, "whole Matrix id"),
     ],
 )
