@@ -19,7 +19,7 @@ import ssl
 import tempfile
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.message import EmailMessage
@@ -28,6 +28,7 @@ from mimetypes import guess_type
 from pathlib import Path
 from typing import Any
 
+import psutil
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 from cryptography import x509
@@ -238,8 +239,12 @@ class MailServers:
         self._dovecot = Server(command, self.ports["imap"], log, **(ids if IS_ROOT else {}))
 
     def stop_imap(self) -> None:
-        # Killed outright, it would leave its children running.
+        # With its children, which would go on serving their clients for a while.
+        children = psutil.Process(self._dovecot.process.pid).children(recursive=True)
         self._dovecot.process.terminate()
+        for child in children:
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
         self._dovecot.process.wait()
 
     def smtp(self, name: str) -> Controller:

@@ -4,13 +4,14 @@ import email
 import email.policy
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from email.message import EmailMessage
 
+from vagus.documents.encoding import NotTextError
 from vagus.documents.formats import cause, parse
 from vagus.documents.formats.html import decode_page, to_markdown
-from vagus.documents.formats.text import as_a_browser
+from vagus.documents.formats.text import Caveats, as_a_browser
 from vagus.documents.kinds import kind_of
 from vagus.documents.types import Document, Part, Picture, Request
 from vagus.errors import VagusError
@@ -32,6 +33,8 @@ class Mail:
     body: str = ""
     attached: list[Attached] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
+    invitations: list[str] = field(default_factory=list)
+    """The iCalendar texts that are neither its body nor attached."""
 
 
 def read(request: Request) -> Document:
@@ -42,7 +45,7 @@ def read(request: Request) -> Document:
     title, visible = "", 0
     for place, data in _messages(request):
         try:
-            mail = _outlook(data) if request.kind == "outlook" else _internet(data)
+            mail = _outlook(data) if request.kind == "outlook" else parse_mail(data)
         except Exception as error:
             # One damaged message must not cost a whole mailbox.
             if not place or isinstance(error, MemoryError):
@@ -109,16 +112,35 @@ def _messages(request: Request) -> Iterator[tuple[str, bytes]]:
             yield f"message {number}", re.sub(rb"(?m)^>(>*From )", rb"\1", message)
 
 
-def _internet(data: bytes) -> Mail:
+def _html_text(source: str) -> str:
+    return to_markdown(source)[1]
+
+
+def parse_mail(data: bytes, html_text: Callable[[str], str] = _html_text) -> Mail:
+    """One message, parsed in this process. What is attached is left unread."""
     message = email.message_from_bytes(data, policy=email.policy.default)
     mail = Mail()
     for name in HEADERS:
         raw = next((v for key, v in message.raw_items() if key.lower() == name.lower()), "")
-        header, caveats = as_a_browser(str(raw).encode("utf-8", "surrogateescape"), None)
-        mail.headers[name] = _words(header)
+        mail.headers[name], caveats = _header(str(raw))
         mail.caveats += caveats
-    mail.body = "\n\n".join(filter(None, _texts(message, mail)))
+    mail.body = "\n\n".join(filter(None, _texts(message, mail, html_text)))
     return mail
+
+
+def header_text(raw: str) -> str:
+    """On one line. `raw` has bytes beyond ASCII as surrogates, as the `email` package gives it."""
+    return _header(raw)[0]
+
+
+def _header(raw: str) -> tuple[str, Caveats]:
+    data = raw.encode("utf-8", "surrogateescape")
+    try:
+        text, caveats = as_a_browser(data, None)
+        return _words(text), caveats
+    except (NotTextError, ValueError):
+        # One broken header must not cost the message.
+        return " ".join(data.decode(errors="replace").split()), ()
 
 
 def _words(header: str) -> str:
@@ -126,7 +148,7 @@ def _words(header: str) -> str:
     return " ".join(str(email.policy.default.header_fetch_parse("Subject", header)).split())
 
 
-def _texts(part: EmailMessage, mail: Mail) -> Iterator[str]:
+def _texts(part: EmailMessage, mail: Mail, html_text: Callable[[str], str]) -> Iterator[str]:
     """The texts to read. Files and caveats are added to `mail`."""
     media_type, name = part.get_content_type(), part.get_filename()
     children = (
@@ -140,20 +162,22 @@ def _texts(part: EmailMessage, mail: Mail) -> Iterator[str]:
         # The plain one is often only "view this in a browser", so the richest comes first.
         for child in reversed(children):
             if child.get_content_subtype() == "calendar" and len(children) > 1:
+                if isinstance(data := child.get_payload(decode=True), bytes):
+                    mail.invitations.append(as_a_browser(data, child.get_content_charset())[0])
                 continue
-            if texts := list(filter(None, _texts(child, mail))):
+            if texts := list(filter(None, _texts(child, mail, html_text))):
                 yield from texts
                 break
     elif children:
         for child in children:
-            yield from _texts(child, mail)
+            yield from _texts(child, mail, html_text)
     elif isinstance(data := part.get_payload(decode=True), bytes):
         if media_type in ("text/plain", "text/html") and not (name or part.is_attachment()):
             # Programs write this label whatever they send.
             label = None if part.get_content_charset() == "us-ascii" else part.get_content_charset()
             if media_type == "text/html":
                 source, caveats = decode_page(data, label)
-                text = to_markdown(source)[1]
+                text = html_text(source)
             else:
                 text, caveats = as_a_browser(data, label)
             mail.caveats += caveats
