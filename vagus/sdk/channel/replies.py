@@ -96,10 +96,11 @@ class Replies:
             number = self.records.number_for(approval.id)
             text, is_whole = request_for(approval, number, self.transport)
         draft = await self.drafts.end(message.answers, chat) if message.answers else ""
+        receipt = _receipt(message, self.transport.command_prefix)
         parts = [
             partial(self.sender.text, chat, text, key, draft),
             *(partial(self._send_file, place, chat, *file, key) for file in files.items()),
-            partial(self.sender.text, chat, _receipt(message), digest(key, "receipt")),
+            partial(self.sender.text, chat, receipt, digest(key, "receipt")),
         ]
         is_certain = True
         for send in parts:
@@ -134,11 +135,12 @@ class Replies:
             self.records.note_done(key, chat, "", Line())
 
 
-def _receipt(message: Message) -> Outgoing:
+def _receipt(message: Message, prefix: str) -> Outgoing:
     """It holds files' names, which may look like Markdown."""
     undo = f"/undo {message.task}"
     has_button = undo in message.receipt and len(undo.encode()) <= MAX_COMMAND_BYTES
-    return Outgoing(message.receipt, True, (Button("Undo", "↩️", undo),) if has_button else ())
+    text = re.sub(r"(?<=\s)/(?=(undo|diff) \S+$)", prefix, message.receipt, flags=re.M)
+    return Outgoing(text, True, (Button("Undo", "↩️", undo),) if has_button else ())
 
 
 def _pause_after(error: VagusError) -> float:

@@ -144,6 +144,7 @@ async def test_only_the_owners_press_answers_a_request(bot, service, by_reaction
 
 
 async def test_a_receipt_has_an_undo_button_only_if_it_can_be_undone(bot, service):
+    service.command_prefix = "!"
     await bot.tell("Sent a mail", receipt="Sent a mail", task="t1")
     await bot.tell("", receipt=f"/undo {'t' * 60}", task="t" * 60)
     await bot.tell("**Done**", receipt="Made *a*.txt\nTo take it back: /undo t1", task="t1")
@@ -152,6 +153,7 @@ async def test_a_receipt_has_an_undo_button_only_if_it_can_be_undone(bot, servic
     service.write(undoable.buttons[0].command, pressed=service.shown[-1].id)
 
     assert final.buttons == too_long.buttons == () and undoable.literal and not result.literal
+    assert undoable.text.endswith(": !undo t1")
     assert ((said := await bot.heard()).text, said.player) == ("/undo t1", None)
 
 
