@@ -45,8 +45,16 @@ async def connect(
         if revoked.name == name:
             raise ConflictError(revoked.notice)
     is_paired = await _holds_its_token(connections, store, name)
-    other = None if is_paired else await store.bodies.get(name)
-    if other and (other.role != role or await store.bodies.tools(other)):
+    if is_paired:
+        # Another program on this computer, such as an MCP server, has its token here too.
+        files = connections.files
+        is_taken = bool(await bus.online([name])) and not (
+            name in files.revisions() or files.is_running(name)
+        )
+    else:
+        other = await store.bodies.get(name)
+        is_taken = bool(other and (other.role != role or await store.bodies.tools(other)))
+    if is_taken:
         raise ConflictError(
             f"Another device is paired as {name}. Choose another name, "
             f"or first: vagus revoke {name} --forget"

@@ -14,6 +14,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from tests.bodies.telegram.fake import TOKEN, FakeTelegram
 from tests.harness.brain import VAGUS
 from tests.harness.rig import PATIENCE_SECONDS, obedient, working
 from tests.harness.scripted_model import call, error
@@ -25,6 +26,16 @@ from vagus.running.shipped import SOURCE
 pytestmark = pytest.mark.slow
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
+FAULTS = """async () => {
+    const { violations } = await axe.run({ resultTypes: ["violations"] });
+    const boxes = document.querySelectorAll(".app, .scroller, .thread, dialog");
+    return [
+        ...violations.filter(each => ["serious", "critical"].includes(each.impact))
+            .flatMap(each => each.nodes.map(node => `${each.id}: ${node.html}`)),
+        ...[...boxes].filter(box => box.scrollWidth > box.clientWidth)
+            .map(box => `overflow: ${box.className}`),
+    ];
+}"""
 
 
 def press(within, name):
@@ -504,6 +515,60 @@ def test_the_command_from_pairing_brings_a_device_online_until_it_is_revoked(pag
             body.kill()
 
 
+@pytest.mark.parametrize(("width", "language"), [(1440, "en"), (390, "zh")])
+def test_a_chat_app_is_connected_claimed_mended_and_disconnected(page, site, axe, width, language):
+    def say_in(english, chinese):
+        return {"en": english, "zh": chinese}[language]
+
+    def examine():
+        expect(page.locator(".loading")).to_have_count(0)
+        assert page.evaluate(FAULTS) == []
+
+    page.evaluate("language => localStorage.language = JSON.stringify(language)", language)
+    page.set_viewport_size({"width": width, "height": 850})
+    page.goto("/devices")
+    page.evaluate(axe)
+    dialog, name = page.get_by_role("dialog"), f"chat-{language}"
+    card, token = page.get_by_role("region", name=name), dialog.locator("input[type=password]")
+    submit = dialog.locator("button[type=submit]")
+    press(page, say_in("Connect a service", "连接服务"))
+    examine()
+    dialog.get_by_role("button", name="Telegram").click()
+    expect(dialog.locator("ol")).to_contain_text(say_in("Copy the token", "复制"))
+    dialog.locator("summary").click()
+    dialog.get_by_label(say_in("Name", "名称"), exact=True).fill(name)
+
+    with FakeTelegram() as telegram:
+        dialog.get_by_placeholder("https://api.telegram.org").fill(telegram.url)
+        token.fill("7001:a-wrong-one")
+        submit.click()
+        expect(dialog.get_by_role("alert")).to_contain_text("token")
+        examine()
+        token.fill(TOKEN)
+        submit.click()
+        expect(dialog.get_by_role("link")).to_have_attribute("href", re.compile("vagus_test_bot"))
+        examine()
+        telegram.say(dialog.locator("pre").inner_text())
+        expect(dialog).to_contain_text(say_in("It is yours", "你已成为它的主人"))
+        page.keyboard.press("Escape")
+
+        telegram.token = "7001:a-new-token-from-botfather"
+        telegram.take_over()
+        expect(card.get_by_role("alert")).to_contain_text("token")
+        examine()
+        press(card, say_in("Edit", "编辑"))
+        expect(token).to_have_value("")
+        token.fill(telegram.token)
+        submit.click()
+        expect(dialog).to_contain_text(say_in("It is running", "正在运行"))
+        page.keyboard.press("Escape")
+
+        press(card, say_in("Disconnect", "断开连接"))
+        press(dialog, say_in("Disconnect", "断开连接"))
+        expect(card).to_have_count(0)
+    assert name not in str(site.api("GET", "bodies") + site.api("GET", "revoked"))
+
+
 def test_a_schedule_and_a_webhooks_rule_are_made_run_paused_and_removed(page):
     button = partial(page.get_by_role, "button", exact=True)
     page.goto("/later")
@@ -745,26 +810,16 @@ def test_axe_finds_no_serious_fault_and_nothing_overflows(
         ("/settings/prompts", ".fold", None),
         ("/signin", ".sign-in form", None),
     ]
-    examine = """async () => {
-        const { violations } = await axe.run({ resultTypes: ["violations"] });
-        const boxes = document.querySelectorAll(".app, .scroller, .thread, dialog");
-        return [
-            ...violations.filter(each => ["serious", "critical"].includes(each.impact))
-                .flatMap(each => each.nodes.map(node => `${each.id}: ${node.html}`)),
-            ...[...boxes].filter(box => box.scrollWidth > box.clientWidth)
-                .map(box => `overflow: ${box.className}`),
-        ];
-    }"""
     faults = []
     for address, sign, opens_dialog in screens:
         page.evaluate("address => history.pushState(null, '', address)", address)
         expect(page.locator(sign).first).to_be_visible()
         expect(page.locator(".loading")).to_have_count(0)
-        faults += [(address, fault) for fault in page.evaluate(examine)]
+        faults += [(address, fault) for fault in page.evaluate(FAULTS)]
         if opens_dialog:
             page.locator(opens_dialog).first.press("Enter")
             expect(page.locator("dialog footer .primary")).to_be_enabled()
-            faults += [(address, fault) for fault in page.evaluate(examine)]
+            faults += [(address, fault) for fault in page.evaluate(FAULTS)]
             page.keyboard.press("Escape")
             expect(page.locator(opens_dialog).first).to_be_focused()
 

@@ -26,7 +26,7 @@ def _option(setting: Setting) -> click.Option:
     flag = f"--{spelt(setting.name)}"
     about = f"{setting.label}. {setting.help}".strip()
     if setting.kind == "flag":
-        flag += f"/--no-{spelt(setting.name)}"
+        flag += f"/--no-{spelt(setting.name)}".replace("--no-no-", "--")
     elif setting.default:
         about += f" By default, {setting.default}."
     if setting.variable:
@@ -86,7 +86,7 @@ def ask_for(setting: Setting, known: str) -> str | None:
     is_secret = setting.kind == "secret"
     hints = ["hidden"] if is_secret else []
     if known and is_secret:
-        hints.append("Enter keeps the saved one")
+        hints.append("Enter keeps it as it is")
     if not setting.required:
         hints.append(f"{CLEAR} for none" if known else "optional")
     question = setting.label + (f" ({'; '.join(hints)})" if hints else "")

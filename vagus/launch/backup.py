@@ -27,7 +27,6 @@ FORMAT = "vagus-backup-1"
 """The name of the one folder in the archive."""
 SET_ASIDE = "before-restore-"
 LEFT_OUT = ("run", "logs", entry.FOLDER, SET_ASIDE + "*", BEFORE_UPGRADE + "*")
-BODIES_DATABASES = "bodies/*/*.db"
 
 
 def back_up(settings: Settings, target: Path) -> None:
@@ -43,7 +42,7 @@ def back_up(settings: Settings, target: Path) -> None:
             with _standing_still(settings, run):
                 copies = _copy_databases(settings.home.glob("*.db"), Path(scratch))
             # Journals and artifacts may be newer than that, as they may be after a crash.
-            copies |= _copy_databases(settings.home.glob(BODIES_DATABASES), Path(scratch))
+            copies |= _copy_databases(_bodies_databases(settings.home), Path(scratch))
             skipped = {draft.resolve(), target.resolve()} | {
                 Path(f"{database}{ending}") for database in copies for ending in SQLITE_SIDE_FILES
             }
@@ -140,6 +139,14 @@ def _standing_still(settings: Settings, run: RunFolder) -> Iterator[None]:
             if not wait_until(run.still.exists, 60):
                 raise VagusError("The brain did not stop for the backup. Run `vagus down` first.")
             yield
+
+
+def _bodies_databases(home: Path) -> Iterator[Path]:
+    for path in filter(Path.is_file, home.glob("bodies/*/*.db")):
+        with path.open("rb") as file:
+            is_sqlite = file.read(16) == b"SQLite format 3\0"
+        if is_sqlite:
+            yield path
 
 
 def _copy_databases(paths: Iterable[Path], folder: Path) -> dict[Path, Path]:

@@ -118,6 +118,7 @@ class Supervisor:
                 child.forgive()
             elif code == LASTING_ERROR and child.part.revision:
                 child.give_up()
+                self._record()
             needed = not child.part.optional and not self._full
             if needed and code == LASTING_ERROR and child.part.ours:
                 raise VagusError(said or f"The {name} part cannot run; see {log}.")

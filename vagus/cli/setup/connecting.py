@@ -165,7 +165,7 @@ class Connector:
             if is_channel and self._asks and confirm("Start it now, to claim it?", default=True):
                 offer_setup()
                 with brain() as self._client:
-                    info = self._follow(kind, info)
+                    info = self._follow(kind, self._look(info.name))
                 self._client = None
                 is_channel = False
             later = " `vagus connections` then shows any code to claim it with." * is_channel
