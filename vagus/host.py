@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from vagus.cli.job import brain as brain
     from vagus.client import Client as Client
     from vagus.client import UnreachableError as UnreachableError
+    from vagus.connections.extras import use_extra as use_extra
     from vagus.connections.files import ConnectionFiles as ConnectionFiles
     from vagus.core.orders import OWN_VOICE as OWN_VOICE
     from vagus.core.views import Accepted as Accepted

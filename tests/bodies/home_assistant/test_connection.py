@@ -4,9 +4,12 @@ import stat
 
 import pytest
 
-from bodies.home_assistant.options import origin, patterns, verdict
+from bodies.home_assistant import forget
+from bodies.home_assistant.options import Options, origin, patterns, saved_options, verdict
+from bodies.home_assistant.run import verify
 from tests.vagus.sdk.brain import until
 from vagus import VagusError
+from vagus.sdk import Start
 
 COMMAND = ("-m", "vagus", "body", "home-assistant")
 
@@ -80,6 +83,17 @@ async def test_the_command_remembers_a_good_token_and_a_wrong_one_does_not_repla
         "watched": {},
         "harmless": {"light.*": False},
     }
+
+
+async def test_disconnecting_erases_the_token_and_keeps_what_is_risky(hub, tmp_path):
+    start = Start("home", tmp_path, {"address": hub.address, "access_token": hub.token})
+    assert await verify(start) == hub.address
+    saved = saved_options(start.folder)
+    saved.write(Options(address=hub.address, token=hub.token, harmless={"switch.gate": False}))
+
+    forget(start.folder)
+
+    assert saved.read() == Options(harmless={"switch.gate": False})
 
 
 @pytest.mark.parametrize(
