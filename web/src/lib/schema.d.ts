@@ -4479,6 +4479,11 @@ export interface components {
                 [key: string]: components["schemas"]["JsonValue"];
             };
             /**
+             * Private
+             * @default false
+             */
+            private: boolean;
+            /**
              * Recipients
              * @default []
              */
