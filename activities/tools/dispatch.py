@@ -14,6 +14,7 @@ from activities.tools.toolbox import Toolboxes
 from vagus.artifacts.service import Artifacts
 from vagus.core import masks, stubs
 from vagus.core.artifacts import Artifact, Reference, ids_in
+from vagus.core.base import one_line
 from vagus.core.orders import describe_call
 from vagus.core.permission import Attempt
 from vagus.core.scope import Scope
@@ -250,7 +251,8 @@ class Dispatch:
             text = f"{body} did not answer within the call's deadline of {spec.timeout:g} seconds."
             return Result(id=self._id, status="unknown" if is_effect else "failed", text=text)
         if is_effect:
-            await effects.settle(result)
+            summary = one_line(self.services.live.redact(result.summary), 200)
+            await effects.settle(result, summary=summary)
         return result
 
     async def _stop(self, attempt: Attempt) -> Dispatched | Wait | None:

@@ -14,7 +14,7 @@ from bodies.browser.browser import Browser
 from bodies.browser.failures import explained, first_line
 from bodies.browser.session import Session
 from bodies.browser.sites import Consent
-from bodies.browser.tab import DialogOpenedError, PageHangsError
+from bodies.browser.tab import DialogOpenedError, PageHangsError, Tab
 from bodies.browser.targets import StaleError, plain_ref
 from vagus import ArtifactFile, Body, CallContext, NeedsApproval, UnknownOutcomeError, VagusError
 
@@ -23,6 +23,7 @@ ACTION_SECONDS = 45.0
 Outcome = view.Shown | NeedsApproval
 Plan = Callable[[Session], Awaitable[Action]]
 
+_LOST = re.compile("closed|crashed|destroyed|detached")
 _OBSTACLE = re.compile(
     r"intercepts pointer events|is not (?:visible|enabled|stable|editable|attached)"
     r"|is outside of the viewport|performing \w+ action"
@@ -45,7 +46,9 @@ def add_tools(body: Body, browser: Browser) -> None:
 
         return check
 
-    async def to_click(call: CallContext, ref: str = "", how: How = "click") -> Any:
+    async def to_click(
+        call: CallContext, ref: str = "", how: How = "click"
+    ) -> NeedsApproval | None:
         return ask_ahead(call, VERBS[how], ref)
 
     async def in_the_call() -> None:
@@ -58,12 +61,13 @@ def add_tools(body: Body, browser: Browser) -> None:
             if need := consent.needed(call, action.deed, *action.sites):
                 return need
             call.untouched, session.popup = False, None
+            call.summary = f"{action.deed} on {' and '.join(dict.fromkeys(action.sites))}"
             await _run(action, call)
             return await view.after_action(session, call, action.tab, plain_ref(ref))
 
     def tool(check: Callable[..., Any]) -> Callable[[Callable[..., Any]], object]:
         # Not `sends`, which would ask at each click: the leave for a site covers sending to it.
-        return body.tool(effect="write", outside=True, group="browser", check=check)
+        return body.tool(effect="write", outside=True, group="browser", check=check, returns=Any)
 
     @tool(to_click)
     async def click(
@@ -73,7 +77,7 @@ def add_tools(body: Body, browser: Browser) -> None:
         text: str = "",
         x: float | None = None,
         y: float | None = None,
-    ) -> Any:
+    ) -> Outcome:
         """Click an element. For one with no ref, give its exact `text`, or x and y (in a picture,
         or from the corner of `ref`). A download is returned as a file."""
 
@@ -83,7 +87,7 @@ def add_tools(body: Body, browser: Browser) -> None:
         return await act(call, plan, ref)
 
     @tool(to("type in"))
-    async def type(call: CallContext, text: str, ref: str = "", enter: bool = False) -> Any:
+    async def type(call: CallContext, text: str, ref: str = "", enter: bool = False) -> Outcome:
         """Replace a field's text, or with no ref type at the cursor. Dates are YYYY-MM-DD."""
 
         async def plan(session: Session) -> Action:
@@ -92,7 +96,7 @@ def add_tools(body: Body, browser: Browser) -> None:
         return await act(call, plan, ref)
 
     @tool(to("press keys in"))
-    async def press(call: CallContext, keys: str, ref: str = "") -> Any:
+    async def press(call: CallContext, keys: str, ref: str = "") -> Outcome:
         """Press keys in turn, such as "Control+a ArrowDown Enter"."""
 
         async def plan(session: Session) -> Action:
@@ -101,7 +105,7 @@ def add_tools(body: Body, browser: Browser) -> None:
         return await act(call, plan, ref)
 
     @tool(to("choose in"))
-    async def choose(call: CallContext, ref: str, options: list[str]) -> Any:
+    async def choose(call: CallContext, ref: str, options: list[str]) -> Outcome:
         """Select options of a combobox or listbox, by their text."""
 
         async def plan(session: Session) -> Action:
@@ -118,7 +122,7 @@ def add_tools(body: Body, browser: Browser) -> None:
         y: float | None = None,
         to_x: float | None = None,
         to_y: float | None = None,
-    ) -> Any:
+    ) -> Outcome:
         """Drag from an element or point to another, each given as for click."""
 
         async def plan(session: Session) -> Action:
@@ -130,7 +134,7 @@ def add_tools(body: Body, browser: Browser) -> None:
     @tool(to("upload files with"))
     async def upload(
         call: CallContext, ref: str, files: Annotated[list[ArtifactFile], Field(min_length=1)]
-    ) -> Any:
+    ) -> Outcome:
         """Give files to a file field, or to the button that asks for them."""
 
         async def plan(session: Session) -> Action:
@@ -140,7 +144,7 @@ def add_tools(body: Body, browser: Browser) -> None:
         return await act(call, plan, ref)
 
     @tool(in_the_call)
-    async def answer(call: CallContext, accept: bool, text: str | None = None) -> Any:
+    async def answer(call: CallContext, accept: bool, text: str | None = None) -> Outcome:
         """Accept or dismiss the page's confirm, prompt or leave-page dialog."""
         call.untouched = True
         async with browser.session(call) as session, explained(session):
@@ -152,6 +156,7 @@ def add_tools(body: Body, browser: Browser) -> None:
             if accept and (need := consent.needed(call, deed, tab.dialog_site)):
                 return need
             call.untouched = False
+            call.summary = f"{deed if accept else 'dismiss a dialog'} on {tab.dialog_site}"
             await tab.answer(accept, text)
             return await view.after_action(session, call, tab)
 
@@ -185,13 +190,22 @@ async def _run(action: Action, call: CallContext) -> None:
         if last and not last[0].startswith("performing"):
             call.untouched = True
             raise VagusError(_why_not(last[0])) from None
-        if tab.page.is_closed() and tab.page.context.pages:
+        if await _has_closed_itself(tab):
             return
-        if isinstance(error, PlaywrightTimeoutError) or tab.page.is_closed() or tab.is_broken:
+        if isinstance(error, PlaywrightTimeoutError) or _LOST.search(first_line(error)):
             raise UnknownOutcomeError(
                 "The page stopped responding, and it may have been done. Use read to see."
             ) from None
         raise VagusError(f"It failed: {tab.hide(first_line(error))}") from None
+
+
+async def _has_closed_itself(tab: Tab) -> bool:
+    """As a popup does at a click, while the browser lives on."""
+    try:
+        await tab.page.context.cookies()
+    except Error:
+        return False
+    return tab.page.is_closed()
 
 
 def _why_not(obstacle: str) -> str:

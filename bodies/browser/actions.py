@@ -14,7 +14,7 @@ from playwright.async_api import Error
 
 from bodies.browser import scripts, targets
 from bodies.browser.outline import quoted
-from bodies.browser.tab import Tab
+from bodies.browser.tab import DUE_SECONDS, Tab
 from bodies.browser.targets import WAIT_MILLISECONDS, Target
 from vagus import ArtifactFile, VagusError
 from vagus.sdk import one_line, plain_name
@@ -67,6 +67,8 @@ def click(target: Target, how: How) -> Action:
 async def _click(target: Target, how: How) -> None:
     mouse, count = target.tab.page.mouse, 2 if how == "double" else 1
     button: Literal["left", "right"] = "right" if how == "right" else "left"
+    if how == "click" and target.facts.is_download:
+        target.tab.expect("popup or file", DUE_SECONDS)
     if target.point and how == "hover":
         await mouse.move(*target.point)
     elif target.point:

@@ -19,7 +19,8 @@ from vagus import VagusError
 from vagus.sdk import is_public, one_line
 
 START_SECONDS = 60
-ANSWER_SECONDS = 10
+ANSWER_SECONDS = 30
+END_SECONDS = 10
 WIDTH, HEIGHT = 1280, 800
 
 # Playwright's own flags already turn background networking, updates and extensions off.
@@ -156,4 +157,4 @@ def _why_not_started(program: str, message: str) -> str:
 async def _end(close: Callable[[], Any]) -> None:
     """What does not end by itself is killed as the profile is let go."""
     with contextlib.suppress(Exception):
-        await asyncio.wait_for(close(), ANSWER_SECONDS)
+        await asyncio.wait_for(close(), END_SECONDS)

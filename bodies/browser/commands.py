@@ -1,11 +1,10 @@
 """`vagus browser`."""
 
 import asyncio
-from importlib.util import find_spec
 
 import click
 
-from vagus import VagusError, sdk
+from vagus import host, sdk
 
 NAME = click.option("--name", default="browser", help="The browser body's name, if it has another.")
 
@@ -23,15 +22,14 @@ def login(url: str, name: str) -> None:
 
     The body may be running: it lets go of the browser until you close the window.
     """
-    if not find_spec("playwright"):
-        raise VagusError("The browser is not connected. Connect it with `vagus setup`.")
+    settings = sdk.load_settings()
+    host.use_extra("browser", settings.cache)
     from bodies.browser.chromium import Options, rule_on_addresses
     from bodies.browser.login import log_in, need_display
     from bodies.browser.profile import Profile
     from bodies.browser.sites import web_address
 
     need_display(url := web_address(url))
-    settings = sdk.load_settings()
     profile = Profile(sdk.body_folder(settings.home, name))
     allowed = rule_on_addresses(settings.allow_private_fetch)
     options = Options(profile.kept.program, no_sandbox=profile.kept.no_sandbox, allowed=allowed)

@@ -211,6 +211,7 @@
         words: tidy(attribute(element, "aria-label") || element.labels?.[0]?.innerText ||
           (element.localName === "body" ? "" : element.innerText)).slice(0, 500),
         link: String(element.closest("a[href]")?.protocol ?? ""),
+        isDownload: Boolean(element.closest("a[href][download]")),
         isSecret: showsSecret(field, known),
         isEditable: field.matches("input, textarea") || element.isContentEditable === true,
         isLocked: Boolean(field.readOnly) || field.matches(":disabled"),

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import re
 import time
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from playwright.async_api import Error
@@ -17,22 +18,24 @@ from bodies.browser.chromium import HEIGHT, WIDTH
 from bodies.browser.failures import explained
 from bodies.browser.login import log_in, to_open_a_window
 from bodies.browser.session import Session
-from bodies.browser.sites import web_address
+from bodies.browser.sites import site_of, web_address
 from bodies.browser.tab import DialogOpenedError, PageHangsError, Tab
 from vagus import Attachment, Body, CallContext, Illustrated, VagusError
 
 WAIT_SECONDS = 15
-APP_SECONDS = 5.0
+APP_SECONDS = REPLY_SECONDS = 5.0
 LOGIN_SECONDS = 15 * 60
 
 _PLACEHOLDER = re.compile(r"\b(loading|please wait)\b|加载中|progressbar", re.IGNORECASE)
 
 
 def add_tools(body: Body, browser: Browser) -> None:
-    tool = body.tool(effect="read", outside=True, group="browser")
+    # A script nearly always gets text, and should not have to rule out a file first.
+    traits: dict[str, Any] = {"effect": "read", "outside": True, "group": "browser", "returns": Any}
+    tool = body.tool(**traits)
 
-    @body.tool(effect="read", outside=True, sends=True, link="url", private=True, group="browser")
-    async def open(call: CallContext, url: str, new_tab: bool = False) -> Any:
+    @body.tool(**traits, sends=True, link="url", private=True)
+    async def open(call: CallContext, url: str, new_tab: bool = False) -> view.Shown:
         """Open a page in a browser that runs JavaScript and has the owner's logins. Returns its
         elements, with refs to act on. Follow its links with click."""
         url = web_address(url)
@@ -48,11 +51,11 @@ def add_tools(body: Body, browser: Browser) -> None:
         wait_for: str = "",
         seconds: Annotated[float, Field(ge=0, le=60)] = 0,
         details: bool = False,
-    ) -> Any:
+    ) -> view.Shown:
         """Read the page again, from line `start`, or the lines that have `find`. It can first wait
         for a text, or `seconds`. `details` adds links' addresses and boxes (x,y,width,height)."""
 
-        def select(lines: Any, room: int) -> str:
+        def select(lines: Sequence[str], room: int) -> str:
             if find:
                 return paging.matches(lines, find, start, room)
             return paging.part(lines, start, room)
@@ -87,7 +90,7 @@ def add_tools(body: Body, browser: Browser) -> None:
         call: CallContext,
         to: Literal["down", "up", "left", "right", "top", "bottom"] = "down",
         ref: str = "",
-    ) -> Any:
+    ) -> view.Shown:
         """Scroll the page, or the box that `ref` is in, to load more or to look further."""
         async with browser.session(call) as session, explained(session):
             target = await targets.by_reference(session, ref) if ref else None
@@ -102,7 +105,7 @@ def add_tools(body: Body, browser: Browser) -> None:
     @tool
     async def go(
         call: CallContext, to: Literal["back", "forward", "tab", "close"], tab: int | None = None
-    ) -> Any:
+    ) -> view.Shown:
         """Go back or forward, switch to a tab, or close one."""
         async with browser.session(call) as session, explained(session):
             chosen = session.tab if tab is None else session.numbered(tab)
@@ -121,11 +124,10 @@ def add_tools(body: Body, browser: Browser) -> None:
     async def login(call: CallContext, url: str) -> str:
         """Have the owner log in to a site, or pass its CAPTCHA, in a window. Never ask for a
         password."""
-        # The owner does all that is done, so there is nothing for a receipt or an undo.
-        call.untouched = True
+        call.summary = f"open a window to log in to {site_of(url := web_address(url))}"
         try:
             async with asyncio.timeout(LOGIN_SECONDS):
-                await log_in(browser.profile, browser.options, web_address(url))
+                await log_in(browser.profile, browser.options, url)
         except TimeoutError:
             return "The window was left open, and has been closed. Use read to see if they did."
         return "The owner has closed the window. Use read to load your page again."
@@ -149,8 +151,10 @@ async def _load(browser: Browser, session: Session, url: str, new_tab: bool) -> 
             f"{url} did not answer within {seconds:g} seconds. Check the address, or try later."
         ) from None
     except Error as error:
+        if "Download is starting" in error.message and not session.downloads:
+            tab.expect("popup or file", tabs.DUE_SECONDS)
         await tab.settle()
-        if session.downloads or "Download is starting" in error.message:
+        if "Download is starting" in error.message:
             return
         if tab.problem:
             raise VagusError(tab.problem) from None
@@ -164,7 +168,9 @@ async def _responds(tab: Tab) -> bool:
     if tab.loading:
         await tab.stop_loading()
     try:
-        return not tab.dialog and bool(await tab.unless_stuck(tab.page.evaluate("1"), 3))
+        return not tab.dialog and bool(
+            await tab.unless_stuck(tab.page.evaluate("1"), REPLY_SECONDS)
+        )
     except (Error, DialogOpenedError, PageHangsError):
         return False
 

@@ -48,6 +48,7 @@ class Session:
         """The current one is last."""
         self.references: dict[str, Reference] = {}
         self.downloads: list[Download] = []
+        self.slow_download: Download | None = None
         self.notes: list[str] = []
         self.popup: Tab | None = None
         self._tabs_made = 0
@@ -58,14 +59,14 @@ class Session:
             return self.tabs[-1]
         if self.place.url:
             raise VagusError(
-                "The page was closed, as the browser was idle, restarted or used for a login. "
-                "Nothing was done. Use read to load it afresh."
+                "The page is closed, as happens when the browser is idle, restarts or is used "
+                "for a login. Use read to load it afresh."
             )
         raise VagusError("No page is open. Use open.")
 
     def note(self, text: str) -> None:
-        if text not in self.notes and len(self.notes) < MOST_NOTES:
-            self.notes.append(text)
+        if text not in self.notes:
+            self.notes = [*self.notes, text][-MOST_NOTES:]
 
     def switch_to(self, tab: Tab) -> None:
         if tab in self.tabs:
@@ -132,7 +133,7 @@ class Session:
         self.tabs.insert(max(len(self.tabs) - 1, 0), tab)
 
         def on_popup(popup: Page) -> asyncio.Task[None] | None:
-            tab.popup_due = 0
+            tab.arrived("popup or file")
             if len(self.tabs) >= MOST_TABS:
                 self.note(f"A popup was closed, since {MOST_TABS} tabs are open. Close some.")
                 return asyncio.ensure_future(_quietly_close(popup))
@@ -141,7 +142,8 @@ class Session:
             return None
 
         async def on_download(download: Download) -> None:
-            tab.popup_due, tab.loading = 0, None
+            tab.loading = None
+            tab.arrived("popup or file")
             if len(self.downloads) < MOST_DOWNLOADS:
                 self.downloads.append(download)
             else:

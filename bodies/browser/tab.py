@@ -2,9 +2,11 @@
 
 import asyncio
 import contextlib
+import math
+import re
 import time
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from typing import Literal, TypeVar
 from urllib.parse import quote, quote_plus, urlsplit
 
 from playwright.async_api import CDPSession, Dialog, Error, Frame, Page, Request, Response
@@ -19,12 +21,16 @@ from vagus.sdk import one_line
 LOAD_SECONDS = 30.0
 HANG_SECONDS = 20.0
 SETTLE_SECONDS = 3.0
-POPUP_SECONDS = PARSE_SECONDS = 10.0
+# How long to wait for what a page has announced, and for what it may have.
+DUE_SECONDS, MAYBE_SECONDS = 10.0, 2.0
 QUIET_SECONDS = 0.35
 POLL_SECONDS = 0.05
 HIDDEN = "[password]"
 
+_IN_AN_ADDRESS = re.compile(r"([?&](?:[\w.-]*passw(?:or)?d|pwd|pass)=)[^&#\s]+", re.IGNORECASE)
+
 T = TypeVar("T")
+Arrival = Literal["request", "document", "popup or file"]
 
 
 class DialogOpenedError(Exception):
@@ -51,8 +57,7 @@ class Tab:
         """Why the last navigation failed."""
         self.status = 200
         self.is_broken = self.lacks_frame = False
-        self.popup_due = 0.0
-        self._parsed_due = 0.0
+        self._due: dict[Arrival, float] = {}
         self.loading: Request | None = None
         self._answered: Request | None = None
         self._requests: dict[Request, float] = {}
@@ -65,7 +70,7 @@ class Tab:
         page.on("requestfinished", self._on_request_end)
         page.on("requestfailed", self._on_request_failed)
         page.on("framenavigated", self._on_navigated)
-        page.on("domcontentloaded", self._on_parsed)
+        page.on("domcontentloaded", lambda _: self.arrived("document"))
         page.on("framedetached", self._on_detached)
         page.on("dialogclosed", self._on_dialog_closed)
         page.on("crash", self._on_crash)
@@ -76,7 +81,7 @@ class Tab:
         for secret in sorted(self.secrets, key=len, reverse=True):
             for spelling in (secret, " ".join(secret.split()), quote_plus(secret), quote(secret)):
                 text = text.replace(spelling, HIDDEN) if spelling else text
-        return text
+        return _IN_AN_ADDRESS.sub(rf"\1{HIDDEN}", text)
 
     def site(self, frame: Frame) -> str:
         """A frame that goes on to a blank or `data:` document is still its last site's."""
@@ -89,7 +94,12 @@ class Tab:
     async def attach(self) -> None:
         if self._devtools is None:
             self._devtools = await self.page.context.new_cdp_session(self.page)
-            self._devtools.on("Page.windowOpen", self._on_window_open)
+            self._devtools.on(
+                "Page.windowOpen", lambda _: self.expect("popup or file", DUE_SECONDS)
+            )
+            self._devtools.on(
+                "Page.frameRequestedNavigation", lambda _: self.expect("request", MAYBE_SECONDS)
+            )
             self._devtools.on("Page.javascriptDialogOpening", self._on_dialog_opening)
             await self._devtools.send("Page.enable")
 
@@ -101,10 +111,10 @@ class Tab:
         return 0 <= place < len(entries) and bool(site_of(entries[place]["url"]))
 
     async def stop_loading(self) -> None:
+        self.loading = None
         if self._devtools:
             with contextlib.suppress(Error, TimeoutError):
                 await asyncio.wait_for(self._devtools.send("Page.stopLoading"), SETTLE_SECONDS)
-        self.loading = None
 
     async def unless_stuck(self, work: Awaitable[T], seconds: float | None = None) -> T:
         """Playwright waits for ever on a page that hangs or shows a dialog."""
@@ -126,14 +136,28 @@ class Tab:
         while not (self.dialog or self.is_broken or self.page.is_closed()):
             await asyncio.sleep(POLL_SECONDS)
             now = time.monotonic()
-            if self.loading or now < max(self.popup_due, self._parsed_due):
+            if self._is_arriving():
                 calm_since = loaded_at = now
-            elif any(now - began < SETTLE_SECONDS for began in self._requests.values()):
+            elif self._is_fetching():
                 calm_since = now
             if now - loaded_at > SETTLE_SECONDS or now - start > LOAD_SECONDS:
                 return
-            if now - calm_since > QUIET_SECONDS and await self._is_quiet():
+            is_quiet = now - calm_since > QUIET_SECONDS and await self._is_quiet()
+            if is_quiet and not (self._is_arriving() or self._is_fetching()):
                 return
+
+    def expect(self, what: Arrival, seconds: float) -> None:
+        self._due[what] = time.monotonic() + seconds
+
+    def arrived(self, what: Arrival) -> None:
+        self._due.pop(what, None)
+
+    def _is_arriving(self) -> bool:
+        return bool(self.loading) or time.monotonic() < max(self._due.values(), default=0)
+
+    def _is_fetching(self) -> bool:
+        """A request that lasts is taken for one that stays open."""
+        return time.monotonic() - SETTLE_SECONDS < max(self._requests.values(), default=-math.inf)
 
     async def _is_quiet(self) -> bool:
         try:
@@ -176,6 +200,8 @@ class Tab:
         return request.is_navigation_request() and request.frame.parent_frame is None
 
     def _on_request(self, request: Request) -> None:
+        if request.is_navigation_request():
+            self.arrived("request")
         if self._is_main(request):
             self.loading, self.problem = request, ""
         elif request.resource_type in ("document", "script", "stylesheet", "xhr", "fetch"):
@@ -191,8 +217,11 @@ class Tab:
             self.loading = None
 
     def _on_request_failed(self, request: Request) -> None:
-        self._on_request_end(request)
         failure, host = request.failure or "", urlsplit(request.url).hostname or ""
+        if request is self.loading and "ERR_ABORTED" in failure:
+            # So ends a navigation that turns out to be a download.
+            self.expect("popup or file", MAYBE_SECONDS)
+        self._on_request_end(request)
         cause = self._proxy.problems.get(host, "") if "SOCKS" in failure else ""
         if self._is_main(request) and "ERR_ABORTED" not in failure:
             self.problem = cause or why_not_loaded(host, failure)
@@ -200,20 +229,16 @@ class Tab:
             self._note(f"A part of the page was not loaded: {cause}")
 
     def _on_navigated(self, frame: Frame) -> None:
+        self.arrived("request")
         if site := site_of(frame.url):
             self._sites[frame] = site
         if frame.parent_frame is None and self.loading and self.loading is self._answered:
-            self.loading, self._parsed_due = None, time.monotonic() + PARSE_SECONDS
+            self.loading = None
+            self.expect("document", DUE_SECONDS)
             self._requests.clear()
-
-    def _on_parsed(self, _: Page) -> None:
-        self._parsed_due = 0
 
     def _on_detached(self, frame: Frame) -> None:
         self._sites.pop(frame, None)
-
-    def _on_window_open(self, _: object) -> None:
-        self.popup_due = time.monotonic() + POPUP_SECONDS
 
     def _on_dialog_opening(self, event: dict[str, str]) -> None:
         self._dialog_url = event["url"]

@@ -25,6 +25,7 @@ class Facts(BaseModel, alias_generator=to_camel):
     words: str
     link: str
     """The scheme of the link that it is in, with its colon."""
+    is_download: bool
     is_secret: bool
     is_editable: bool
     is_locked: bool

@@ -102,7 +102,9 @@ async def _lines(session: Session, tab: Tab, details: bool) -> list[str] | None:
         await session.close_tab(tab)
         raise VagusError("The page crashed, and its tab was closed. Use read or open.")
     if tab.page.url.startswith("chrome-error:") and not tab.loading:
-        raise VagusError(tab.problem or "The page did not load. Check the address, or try later.")
+        session.note(tab.problem or "The page did not load, or its address is private.")
+        tab.title = ""
+        return None
     if not (tab.loading or site_of(tab.page.url) or tab.page.url.startswith("about:blank")):
         await session.close_tab(tab)
         raise VagusError("The tab went to an address that is not http or https, and was closed.")
@@ -139,10 +141,13 @@ async def _next_download(session: Session) -> tuple[str, Path | bytes] | None:
         return None
     download = session.downloads[0]
     name = plain_name(download.suggested_filename)
+    # One that never ends must not hold up every call.
+    seconds = 1 if download is session.slow_download else DOWNLOAD_SECONDS
     try:
-        file = name, _taken(await asyncio.wait_for(download.path(), DOWNLOAD_SECONDS))
+        file = name, _taken(await asyncio.wait_for(download.path(), seconds))
     except TimeoutError:
-        session.note(f"{name} is still downloading. Use read to wait for it.")
+        session.note(f"{name} is still downloading. Wait for it with read(seconds=30).")
+        session.slow_download = download
         session.downloads.append(session.downloads.pop(0))
         return None
     except Error:

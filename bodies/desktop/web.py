@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypedDict
 import httpx
 
 from bodies.desktop.addresses import CheckedTransport
+from bodies.desktop.app_shell import is_app_shell
 from bodies.desktop.sections import pictures_of
 from bodies.desktop.whole_files import Table, tables_of
 from vagus import Attachment, Body, CallContext, Illustrated, VagusError, sdk
@@ -26,7 +27,12 @@ MAX_DOCUMENT_BYTES = 50 * 2**20
 MAX_REDIRECTS = 10
 DOWNLOAD_SECONDS = 45
 TIMEOUT_SECONDS = 120
-NO_TEXT = "The page has no text; it may need JavaScript."
+NO_TEXT = "The page has no text."
+USE_THE_BROWSER = (
+    "Open it with browser__open. If there is no such tool, the owner can connect the browser with "
+    "`vagus setup`, or under Devices in the web app."
+)
+NEEDS_A_BROWSER = f"This page needs a browser: JavaScript fills it in. {USE_THE_BROWSER}"
 
 _HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Vagus)", "Accept-Encoding": "gzip"}
 
@@ -83,7 +89,7 @@ async def fetch_whole(
         text=text,
         tables=await invoke(tables_of, document, cache),
         pictures=pictures_of(document, got.name),
-        notes=_notes(document) + [NO_TEXT] * (not text and not document.pictures),
+        notes=await _notes(got, document) + [NO_TEXT] * (not text and not document.pictures),
     )
 
 
@@ -92,7 +98,7 @@ async def fetch(url: str, allowed: Callable[[str], bool], from_page: int = 1) ->
     document = await sdk.read_document_async(
         got.data, got.name, got.media_type, url=got.url, from_page=from_page
     )
-    notes = _notes(document)
+    notes = await _notes(got, document)
     if got.cut:
         notes.append(f"Cut: only the page's first {MAX_BYTES:,} bytes were read.")
     pictures = pictures_of(document, got.name)
@@ -101,8 +107,10 @@ async def fetch(url: str, allowed: Callable[[str], bool], from_page: int = 1) ->
     return Illustrated("".join(f"[{note}]\n" for note in notes) + text, pictures)
 
 
-def _notes(document: "Document") -> list[str]:
+async def _notes(got: Download, document: "Document") -> list[str]:
     notes = list(document.notes)
+    if document.kind == "html" and await invoke(is_app_shell, got.data, document.text):
+        notes.append(NEEDS_A_BROWSER)
     if document.scans:
         notes.append(f"{len(document.scans)} of its pages are scans, given as pictures.")
     if document.next_page:
@@ -139,7 +147,10 @@ async def _download(url: str, allowed: Callable[[str], bool], most: int) -> Down
 async def _receive(response: httpx.Response, most: int) -> Download:
     url, headers = str(response.url), response.headers
     if not response.is_success:
-        raise VagusError(f"{url} answered {response.status_code} {response.reason_phrase}.")
+        answer = f"{url} answered {response.status_code} {response.reason_phrase}."
+        if response.status_code in (401, 403):
+            answer += f" It may need a login or a browser. {USE_THE_BROWSER}"
+        raise VagusError(answer)
     media_type = headers.get("content-type", "")
     if media_type.lower().startswith(("audio/", "video/")):
         raise VagusError(f"{url} is {media_type}, not text, a document or a picture.")

@@ -41,6 +41,8 @@ class CallContext:
     """The bytes that it may put there without pushing out the undo data of the last day."""
     untouched: bool = False
     """Set it before failing, if the call has changed nothing."""
+    summary: str = ""
+    """Set it to what was done, in words, if the arguments would mean nothing in a receipt."""
     deadline: float = 0
     """When its time is up, by `time.monotonic`. Reflexes that interrupt it do not move that."""
     changes: list[FileChange] | None = None

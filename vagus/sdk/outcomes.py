@@ -11,7 +11,7 @@ from vagus.disk import size_of
 from vagus.sdk.context import CallContext
 from vagus.sdk.journal import Journal, JournalEntry
 from vagus.sdk.protocol import MAX_FRAME_BYTES, Result
-from vagus.sdk.results import undo_data_of, with_changes
+from vagus.sdk.results import undo_data_of, whole_characters, with_changes
 
 MAX_RECENT = 256
 
@@ -38,6 +38,7 @@ class Outcomes:
         untouched = result.untouched and not entry.undoes
         result = with_changes(result, context.changes, context.bulk)
         result = result.but(undoable=undo_data is not None, untouched=untouched)
+        result = result.but(summary=whole_characters(context.summary))
         self.finish(
             replace(entry, undo_data=undo_data), result, spec.effect != "read", kept_bytes, left
         )

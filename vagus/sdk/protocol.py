@@ -94,6 +94,8 @@ class Result(Value):
     """All that it did to files. None if its tool does not say."""
     bulk: Annotated[tuple[Bulk, ...], Field(max_length=MAX_BULK)] = ()
     """What it did besides, or in place of too many `changes`."""
+    summary: str = ""
+    """What it did, in words. A receipt shows it in place of the call's arguments."""
     findings: dict[str, str] = {}
     """The answer to an `inspect`, by call."""
 

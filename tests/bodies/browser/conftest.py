@@ -4,7 +4,6 @@ import contextlib
 import pytest
 import pytest_asyncio
 
-from bodies.browser import tab
 from bodies.browser.run import add_tools
 from tests.bodies.browser.web import Task, browser_in, own_web
 from tests.vagus.sdk.brain import staged
@@ -25,7 +24,6 @@ def browser(web, tmp_path_factory):
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def link(browser, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tab, "QUIET_SECONDS", 0.05)
         async with staged(tmp_path_factory.mktemp("home"), patch) as stage:
             add_tools(body := Body("browser", **stage.pairing), browser)
             watching = asyncio.create_task(browser.watch())

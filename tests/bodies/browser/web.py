@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from bodies.browser import actions, reading, snapshot, tab, targets
 from bodies.browser.browser import Browser
 from bodies.browser.chromium import Options
 from bodies.browser.profile import Profile
@@ -17,6 +18,14 @@ from tests.harness.extras import debian_packages
 
 # The tests' rule takes this address for public, and the usual loopback address for private.
 PUBLIC, PRIVATE = "127.0.0.2", "127.0.0.1"
+# On a busy machine, a page may need longer than a user would wait.
+LIMITS = [
+    *((tab, f"{name}_SECONDS") for name in ("SETTLE", "HANG", "DUE", "MAYBE")),
+    *((reading, f"{name}_SECONDS") for name in ("APP", "REPLY", "WAIT")),
+    (snapshot, "FRAME_SECONDS"),
+    (actions, "WAIT_MILLISECONDS"),
+    (targets, "WAIT_MILLISECONDS"),
+]
 
 
 class Web:
@@ -24,7 +33,7 @@ class Web:
 
     def __init__(self):
         self.pages, self.requests, self.names, self.looked_up = {}, [], {}, set()
-        self.closing = threading.Event()
+        self.closing, self.gate = threading.Event(), threading.Event()
         web = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -83,6 +92,9 @@ def own_web():
     if not installed_chromium():
         debian_packages(["chromium", "fonts-wqy-microhei"])
     with pytest.MonkeyPatch.context() as patch, contextlib.closing(Web()) as web:
+        patch.setattr(tab, "QUIET_SECONDS", 0.02)
+        for module, limit in LIMITS:
+            patch.setattr(module, limit, getattr(module, limit) * 10)
         web.names["localhost"] = PRIVATE
         patch.setattr(socket, "getaddrinfo", web.resolve)
         yield web

@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from bodies.desktop import web
+from bodies.desktop.app_shell import is_app_shell
 from tests.bodies.as_a_script import data_from
 from tests.harness.documents import pdf, picture, scan, word, workbook
 from vagus import VagusError
@@ -33,6 +34,8 @@ PAGES = {
     "/too-large": (200, {"Content-Length": str(2**30)}, b"%PDF-1.7" + bytes(web.MAX_BYTES)),
     "/huge": (200, {"Content-Encoding": "gzip"}, gzip.compress(b"x" * 2 * web.MAX_BYTES)),
     "/gone": (404, {}, b""),
+    "/members": (403, {}, b""),
+    "/app": (200, {"Content-Type": "text/html"}, b"<div>Loading...</div><script></script>"),
 }
 private_allowed = pytest.mark.parametrize("desktop", [{"allow_private_fetch": True}], indirect=True)
 
@@ -152,3 +155,38 @@ async def test_a_script_gets_a_page_whole_or_not_at_all(desktop, site, monkeypat
     monkeypatch.setattr(web, "MAX_BYTES_FOR_A_SCRIPT", 2**20)
     desktop.told["scripted"] = True
     assert "over 1 MiB" in await desktop.failed("fetch_page", url=f"{site.url}/huge")
+
+
+@private_allowed
+async def test_a_page_that_needs_the_browser_says_so_and_how_to_get_one(desktop, site):
+    text = await desktop.done("fetch_page", url=f"{site.url}/app")
+    assert text == f"[{web.NEEDS_A_BROWSER}]\nLoading..." and "vagus setup" in text
+    assert "browser__open" in await desktop.failed("fetch_page", url=f"{site.url}/members")
+
+
+STORY = "<p>" + "The ferry leaves at ten, and is back by six. " * 4 + "</p>"
+MENU = "<nav>" + "<a href=/>One of the shop's departments</a>" * 30 + "</nav>"
+
+
+@pytest.mark.parametrize(
+    ("body", "is_shell"),
+    [
+        ("<div id=root></div>", True),
+        ("<title>Mail</title><div class=spinner></div>", True),
+        (f"{MENU}<h1>Orders</h1><main><p>Loading your orders…</p></main>", True),
+        ("<div>加载中...</div>", True),
+        ("<noscript>You need to enable JavaScript to run this app.</noscript><div></div>", True),
+        ("<p>This site requires JavaScript.</p>", True),
+        ("<h1>Shop</h1><app-root></app-root><footer>All rights reserved</footer>", True),
+        ("<p>Closed today.</p>", False),
+        ("<h1>It works</h1>", False),
+        ("<div id=root><p>Closed today.</p></div>", False),
+        ("<p>Loading dock hours: 9 to 5.</p>", False),
+        ("<p>Closed today.</p><noscript>Enable JavaScript to see the comments.</noscript>", False),
+        (f"{STORY}<div>Loading...</div><div id=app></div>", False),
+        ("<img src=cat.png>", False),
+    ],
+)
+def test_only_a_page_that_its_script_would_fill_is_a_shell(body, is_shell):
+    assert is_app_shell(f"<script src=a.js></script>{body}".encode(), "") is is_shell
+    assert not is_app_shell(body.encode(), "")
