@@ -54,7 +54,7 @@ def add_tools(body: Body, browser: Browser) -> None:
     async def in_the_call() -> None:
         """With a check, a tool is told what has been granted."""
 
-    async def act(call: CallContext, plan: Plan, ref: str = "") -> Outcome:
+    async def act(call: CallContext, plan: Plan) -> Outcome:
         call.untouched = True
         async with browser.session(call) as session, explained(session):
             action = await _planned(session, call, plan)
@@ -63,7 +63,7 @@ def add_tools(body: Body, browser: Browser) -> None:
             call.untouched, session.popup = False, None
             call.summary = f"{action.deed} on {' and '.join(dict.fromkeys(action.sites))}"
             await _run(action, call)
-            return await view.after_action(session, call, action.tab, plain_ref(ref))
+            return await view.after_action(session, call, action.tab)
 
     def tool(check: Callable[..., Any]) -> Callable[[Callable[..., Any]], object]:
         # Not `sends`, which would ask at each click: the leave for a site covers sending to it.
@@ -84,7 +84,7 @@ def add_tools(body: Body, browser: Browser) -> None:
         async def plan(session: Session) -> Action:
             return actions.click(await targets.for_pointer(session, ref, x, y, text), how)
 
-        return await act(call, plan, ref)
+        return await act(call, plan)
 
     @tool(to("type in"))
     async def type(call: CallContext, text: str, ref: str = "", enter: bool = False) -> Outcome:
@@ -93,7 +93,7 @@ def add_tools(body: Body, browser: Browser) -> None:
         async def plan(session: Session) -> Action:
             return actions.type_into(await _or_focus(session, ref), text, bool(ref), enter)
 
-        return await act(call, plan, ref)
+        return await act(call, plan)
 
     @tool(to("press keys in"))
     async def press(call: CallContext, keys: str, ref: str = "") -> Outcome:
@@ -102,7 +102,7 @@ def add_tools(body: Body, browser: Browser) -> None:
         async def plan(session: Session) -> Action:
             return actions.press(await _or_focus(session, ref), keys, focus=bool(ref))
 
-        return await act(call, plan, ref)
+        return await act(call, plan)
 
     @tool(to("choose in"))
     async def choose(call: CallContext, ref: str, options: list[str]) -> Outcome:
@@ -111,7 +111,7 @@ def add_tools(body: Body, browser: Browser) -> None:
         async def plan(session: Session) -> Action:
             return actions.choose(await targets.by_reference(session, ref), options)
 
-        return await act(call, plan, ref)
+        return await act(call, plan)
 
     @tool(to("drag"))
     async def drag(
@@ -129,7 +129,7 @@ def add_tools(body: Body, browser: Browser) -> None:
             goal = await targets.for_pointer(session, to_ref, to_x, to_y)
             return await actions.drag(await targets.for_pointer(session, ref, x, y), goal)
 
-        return await act(call, plan, ref)
+        return await act(call, plan)
 
     @tool(to("upload files with"))
     async def upload(
@@ -141,7 +141,7 @@ def add_tools(body: Body, browser: Browser) -> None:
             target = await targets.for_pointer(session, ref, None, None)
             return actions.upload(target, files, browser.profile.transfers)
 
-        return await act(call, plan, ref)
+        return await act(call, plan)
 
     @tool(in_the_call)
     async def answer(call: CallContext, accept: bool, text: str | None = None) -> Outcome:

@@ -22,7 +22,9 @@ from vagus.sdk import one_line, plain_name
 How = Literal["click", "double", "right", "hover"]
 VERBS = {"click": "click", "double": "double-click", "right": "right-click", "hover": "point at"}
 MOST_KEYS = 200
-DRAG_STEPS = 12
+DRAG_STEPS = 20
+DROP_SECONDS = 0.1
+PAST_PIXELS = 8
 
 NO_PASSWORDS = "It is a password, which only the owner may touch. To have them log in, use login."
 _OPENED_SCHEMES = ("", "http:", "https:", "blob:", "data:", "about:", "javascript:")
@@ -93,7 +95,7 @@ def type_into(target: Target, text: str, replace: bool, enter: bool) -> Action:
     if facts.tag == "select":
         raise VagusError("It is a list. Use choose.")
     if facts.is_locked:
-        raise VagusError(f"{target.words} cannot be typed in. A click may open a picker.")
+        raise VagusError(f"{target.words} is read-only or disabled. A click may open a picker.")
     if replace and not facts.is_editable:
         raise VagusError(f"{target.words} is no field. Click it, and then type with no ref.")
 
@@ -174,9 +176,9 @@ async def drag(source: Target, goal: Target) -> Action:
     tab = source.tab
     if goal.tab is not tab:
         raise VagusError("Both ends of a drag must be in one tab.")
-    if not goal.point:
-        await targets.box_of(goal)
+    _, _, width, height = (0, 0, 0, 0) if goal.point else await targets.box_of(goal)
     start, end = await targets.middle_of(source), await targets.middle_of(goal, scroll=False)
+    end = _past(start[0], end[0], width), _past(start[1], end[1], height)
     ends = [await targets.at_point(tab, point) for point in (start, end)]
     if any(each.facts.is_secret for each in ends):
         raise VagusError(NO_PASSWORDS)
@@ -187,10 +189,17 @@ async def drag(source: Target, goal: Target) -> Action:
         await mouse.down()
         await mouse.move(*end, steps=DRAG_STEPS)
         # Some pages take note of a drop's place only at the next move.
+        await asyncio.sleep(DROP_SECONDS)
         await mouse.move(*end)
         await mouse.up()
 
     return Action(tab, f"drag {source.words} to {goal.words}", [each.site for each in ends], run)
+
+
+def _past(start: float, middle: float, size: float) -> float:
+    """A sortable list makes room only once the pointer has passed an item's middle."""
+    most = min(size / 4, PAST_PIXELS)
+    return middle + max(-most, min(middle - start, most))
 
 
 def upload(target: Target, files: Sequence[ArtifactFile], folder: Path) -> Action:

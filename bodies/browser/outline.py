@@ -14,6 +14,7 @@ DEEPEST_INDENT = 12
 
 # page.js says why.
 _TRUE_ROLES = {"marquee": "clickable", "directory": "password", "scrollbar": "textbox"}
+_EXACT = "\ue000"
 _STATES = ("checked", "selected", "expanded", "pressed", "disabled", "required", "invalid")
 _INLINE = {"text", "strong", "emphasis", "code", "superscript", "subscript", "time", "mark"}
 _WRAPPERS = {"generic", "listitem", "cell", "paragraph", "rowgroup"}
@@ -35,7 +36,11 @@ class Node:
 
     @property
     def is_plain(self) -> bool:
-        return not self.states and all(isinstance(child, str) for child in self.children)
+        return not self.states and self.is_leaf
+
+    @property
+    def is_leaf(self) -> bool:
+        return all(isinstance(child, str) for child in self.children)
 
     def __str__(self) -> str:
         # What a field holds is no part of what it is.
@@ -76,7 +81,12 @@ def _node(
         role = "clickable"
     if raw.get("active") and role != "generic":
         states.append("focused")
-    if placeholder := raw.get("placeholder"):
+    placeholder = raw.get("placeholder", "")
+    if placeholder.startswith(_EXACT):
+        states += ["readonly"] if placeholder[1:2] == "r" else []
+        if (value := hide(placeholder[2:])) != " ".join(value.split()):
+            inner = [quoted(value)]
+    elif placeholder:
         states.append(f"placeholder={quoted(hide(placeholder))}")
     details = []
     if box := raw.get("box"):
@@ -86,6 +96,10 @@ def _node(
     if "url" in raw:
         details.append(f"url={hide(_absolute(base, raw['url']))}")
     children = parse(inner, hide, raw.get("baseURI", base), origin)
+    if role == "generic" and len(children) == 2:
+        # A field in its label needs the label's words only once.
+        names = [child.name for child in children if isinstance(child, Node)]
+        children = tuple(child for child in children if child not in names)
     return Node(role, name, raw.get("ref", ""), tuple(states), tuple(details), children)
 
 
@@ -105,49 +119,82 @@ def lines(
 ) -> Iterator[str]:
     """`refer` gives a node's reference, or "" if it has none."""
     indent = " " * min(depth, DEEPEST_INDENT)
+
+    def head(node: Node) -> str:
+        marks = [*node.states, *([f"ref={ref}"] if (ref := refer(node)) else [])]
+        marks += node.details if details else ()
+        name = f" {quoted(node.name)}" if node.name else ""
+        return node.role + name + "".join(f" [{mark}]" for mark in marks)
+
+    def whole(leaf: Node) -> str:
+        return ": ".join([head(leaf), *map(_words, leaf.children)])
+
+    has_items = _has_items(nodes)
     for node in nodes:
         if isinstance(node, str):
             yield from _wrapped(f"{indent}- text: {node}", indent)
-        elif _is_needless(node, is_only=len(nodes) == 1):
+        elif _is_needless(node, has_items):
             yield from lines(node.children, refer, details, depth)
+        elif cells := _short_cells(node):
+            start = f"{indent}- {head(replace(node, name=''))}: "
+            row = " | ".join(cell if isinstance(cell, str) else whole(cell) for cell in cells)
+            yield from _wrapped(start + row, indent)
+        elif (node := _compact(node)).is_leaf:
+            yield from _wrapped(f"{indent}- {whole(node)}", indent)
         else:
-            node = _compact(node)
-            head = f"{indent}- {node.role}" + (f" {quoted(node.name)}" if node.name else "")
-            marks = [*node.states, *([f"ref={ref}"] if (ref := refer(node)) else [])]
-            head += "".join(f" [{mark}]" for mark in (*marks, *(node.details if details else ())))
-            if len(node.children) == 1 and isinstance(text := node.children[0], str):
-                yield from _wrapped(f"{head}: {text}", indent)
-            else:
-                yield from _wrapped(head, indent)
-                yield from lines(node.children, refer, details, depth + 1)
+            yield from _wrapped(f"{indent}- {head(node)}", indent)
+            yield from lines(node.children, refer, details, depth + 1)
 
 
-def _is_needless(node: Node, is_only: bool) -> bool:
+def _has_items(nodes: Sequence[Node | str]) -> bool:
+    """Whether its wrappers are items, such as a shop's cards, and say what belongs together."""
+    shapes = [
+        [getattr(child, "role", "text") for child in node.children]
+        for node in nodes
+        if isinstance(node, Node) and node.role == "generic" and len(node.children) > 1
+    ]
+    return len(shapes) > 2 or (len(shapes) == 2 and shapes[0] == shapes[1])
+
+
+def _is_needless(node: Node, is_item: bool) -> bool:
     if node.role not in _WRAPPERS or node.states:
         return False
     if node.role == "cell":
         return len(node.children) == 1 and isinstance(node.children[0], Node)
-    if node.name or (node.children and node.is_plain):
+    if node.name or (node.children and node.is_leaf):
         return False
-    return len(node.children) <= 1 or is_only or node.role == "rowgroup"
+    is_layout = node.role == "rowgroup" or (node.role == "generic" and not is_item)
+    return is_layout or len(node.children) <= 1
+
+
+def _short_cells(row: Node) -> list[Node | str] | None:
+    """A row whose cells each hold only words, or one control, takes one line."""
+    cells: list[Node | str] = []
+    for cell in row.children if row.role == "row" else ():
+        while isinstance(cell, Node) and _is_needless(cell, False) and len(cell.children) == 1:
+            cell = cell.children[0]
+        if isinstance(cell, Node) and cell.role in _CELLS and cell.is_plain:
+            cell = cell.words
+        if isinstance(cell, Node) and not (cell := _compact(cell)).is_leaf:
+            return None
+        cells.append(cell)
+    return cells
 
 
 def _compact(node: Node) -> Node:
-    """A plain row, a list of options, and a control that holds only words each take one line."""
+    """A list of options, and a control with its wording or its wrapper, each take one line."""
     parts = [child for child in node.children if isinstance(child, Node)]
     if not parts:
         return node
     is_all = len(parts) == len(node.children)
-    if node.role == "row" and is_all and all(p.role in _CELLS and p.is_plain for p in parts):
-        return replace(node, name="", children=(" | ".join(part.words for part in parts),))
     if node.role == "combobox" and is_all and all(p.role == "option" and not p.ref for p in parts):
         options = (quoted(p.words) + "".join(f" [{s}]" for s in p.states) for p in parts)
         return replace(node, children=(", ".join(options),))
-    if node.role == "generic" and len(node.children) == 2 and parts[0].name in node.children:
-        # A field in its label.
-        return parts[0]
-    if node.role in ("link", "button") and all(map(_is_wording, parts)):
+    is_wrapper = node.role == "clickable" and len(node.children) == 1
+    if (is_wrapper or node.role in ("link", "button")) and all(map(_is_wording, parts)):
         return replace(node, name=node.words, children=())
+    if is_wrapper and not node.name and parts[0].ref:
+        return _compact(parts[0])
     return node
 
 

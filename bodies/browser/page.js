@@ -94,7 +94,7 @@
     observer.takeRecords();
   };
   const hasName = (element) =>
-    tidy(element.textContent) || element.shadowRoot || element.labels?.length ||
+    tidy(element.textContent) || element.shadowRoot ||
     element.matches("[aria-label], [aria-labelledby], [title], [alt]:not([alt=''])") ||
     element.querySelector("[aria-label], [title], [alt]:not([alt='']), slot");
   // What the markup says of a thing with no words, such as an icon.
@@ -117,6 +117,21 @@
       element.matches("[draggable=true], [tabindex='0']");
     return isActive && element.getElementsByTagName("*").length <= MOST_DESCENDANTS;
   };
+  const markField = (field) => {
+    if (/^(submit|button|reset|image)$/.test(field.type)) return;
+    const label = attribute(field, "aria-label") || tidy(field.labels?.[0]?.innerText);
+    if (/^(date|time|month|week|color|file)/.test(field.type)) {
+      const files = [...(field.files ?? [])].map((file) => file.name);
+      set(field, "aria-label", `${label} (${[field.type, ...files].join(": ")})`);
+    } else if (!label && !field.matches("[aria-labelledby], [title]")) {
+      const name = attribute(field, "name") || attribute(field, "id") || field.type;
+      set(field, "aria-label", attribute(field, "placeholder") || `(${name})`);
+    }
+    // The snapshot folds a value's white space, and gives only the placeholder as it is.
+    if (field.readOnly || field.value !== tidy(field.value)) {
+      set(field, "placeholder", `\ue000${field.readOnly ? "r" : "w"}${field.value}`);
+    }
+  };
   const markOne = (element, known) => {
     const role = attribute(element, "role");
     if (role === PASSWORD) set(element, "role", "list");
@@ -127,17 +142,7 @@
     if (element.isContentEditable && !parentOf(element)?.isContentEditable) {
       return set(element, "role", EDITABLE);
     }
-    if (element.matches("input, select, textarea")) {
-      const kind = /^(date|time|month|week|color|file)/.test(element.type) ? element.type : "";
-      const files = [...(element.files ?? [])].map((file) => file.name);
-      const label = attribute(element, "aria-label") || tidy(element.labels?.[0]?.innerText);
-      if (kind) set(element, "aria-label", `${label} (${[kind, ...files].join(": ")})`);
-      else if (!hasName(element) && !element.matches("[placeholder], [type=submit], [type=button], [type=reset]")) {
-        const name = attribute(element, "name") || attribute(element, "id");
-        if (name) set(element, "aria-label", `(${name})`);
-      }
-      return;
-    }
+    if (element.matches("input, select, textarea")) return markField(element);
     const isControl = element.matches(CONTROLS);
     if (!isControl && element.closest("a[href], button, [role=button], [role=link]")) return;
     const isMarked = !isControl && (role === EDITABLE || isClickable(element));

@@ -1,15 +1,18 @@
 """The part of a page's lines that fits a result."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from difflib import SequenceMatcher
 
 from vagus import VagusError
-from vagus.sdk import weight
+from vagus.sdk import one_line, weight
 
 NOTE_WEIGHT = 200
-LINES_BEFORE = 8
+SHORT_PAGE_LINES = 25
+LINES_AROUND = 2
 
-_FOCUS = re.compile(r" \[focused\]")
+_PASSING = re.compile(r" \[(focused|box=\S*|url=\S*)]")
+_REF = re.compile(r" \[ref=\w+]")
 
 
 def part(lines: Sequence[str], start: int, room: int) -> str:
@@ -35,31 +38,41 @@ def matches(lines: Sequence[str], words: str, start: int, room: int) -> str:
     return "\n".join(shown) or f"[None of the page's {len(lines)} lines has that.]"
 
 
-def after_action(lines: Sequence[str], before: Collection[str], ref: str, room: int) -> str:
-    """Of a long page, the place of the action, and what has changed anywhere else."""
-    if len(_fitting(lines, room - NOTE_WEIGHT)) == len(lines):
+def changes(lines: Sequence[str], before: Sequence[str], room: int) -> str:
+    """A page that is much as it was is not given again."""
+    if len(lines) <= SHORT_PAGE_LINES:
         return part(lines, 1, room)
-    known = {_FOCUS.sub("", line) for line in before}
-    new = [at for at, line in enumerate(lines) if _FOCUS.sub("", line) not in known]
-    if len(new) > len(lines) * 0.8:
-        return part(lines, 1, room)
-    acted = (at for at, line in enumerate(lines) if f"[ref={ref}]" in line)
-    place = next(acted, new[0] if new else 0)
-    first = place - len(_fitting(lines[:place][-LINES_BEFORE:][::-1], room // 8, at_least=0))
-    half = room // 2 - NOTE_WEIGHT
-    end = first + len(_fitting(lines[first:], half))
-    if not (elsewhere := [f"{at + 1}: {lines[at]}" for at in new if not first <= at < end]):
-        return part(lines, first + 1, room)
-    shown = _fitting(elsewhere, half)
-    title = f"[Changed elsewhere on the page ({len(shown)} of {len(elsewhere)} lines):]"
-    return "\n".join([part(lines, first + 1, room // 2), title, *shown])
+    old, new = ([_PASSING.sub("", line) for line in each] for each in (before, lines))
+    hunks = list(SequenceMatcher(None, old, new).get_grouped_opcodes(LINES_AROUND))
+    if not hunks:
+        return "[Nothing on the page has changed.]"
+    shown, kept = [], set(map(_key, new))
+    for hunk in hunks:
+        shown.append(f"[At line {hunk[0][3] + 1}:]")
+        for _, old_start, old_end, start, end in hunk:
+            shown += lines[start:end]
+            gone = [line for line in old[old_start:old_end] if _key(line) not in kept]
+            if gone:
+                more = f", and {len(gone) - 1} more lines" if len(gone) > 1 else ""
+                shown.append(f"[Gone: {one_line(_REF.sub('', gone[0]).strip(' -'), 80)}{more}]")
+    if len(shown) > len(lines) / 2 or len(_fitting(shown, room - NOTE_WEIGHT)) < len(shown):
+        # From where the largest change begins, unless all of it fits.
+        largest = max(hunks, key=lambda hunk: hunk[-1][4] - hunk[0][3])
+        fits = len(_fitting(lines, room - NOTE_WEIGHT)) == len(lines)
+        return part(lines, 1 if fits else min(largest[0][3] + 1, len(lines)), room)
+    return "\n".join([*shown, "[The rest of the page is as before.]"])
 
 
-def _fitting(lines: Sequence[str], room: int, at_least: int = 1) -> list[str]:
+def _key(line: str) -> str:
+    """An element whose state or text has changed is still there."""
+    return found[0] if (found := _REF.search(line)) else line
+
+
+def _fitting(lines: Sequence[str], room: int) -> list[str]:
     shown: list[str] = []
     for line in lines:
         room -= weight(line) + 1
-        if room < 0 and len(shown) >= at_least:
+        if room < 0 and shown:
             break
         shown.append(line)
     return shown

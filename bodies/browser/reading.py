@@ -79,7 +79,9 @@ def add_tools(body: Body, browser: Browser) -> None:
             element = (await targets.by_reference(session, ref)).element if ref else None
             tab = session.tab
             # Reading it finds its passwords, and whatever else stands in the way.
+            read = tab.lines
             head = await view.page_text(session, call, lambda *_: f"It is {WIDTH}x{HEIGHT}.")
+            tab.lines = read
             if tab.dialog or tab.loading:
                 return Illustrated(head)
             data = await tab.unless_stuck(snapshot.picture(tab, element))
@@ -100,7 +102,7 @@ def add_tools(body: Body, browser: Browser) -> None:
             else:
                 percent = await tab.unless_stuck(tab.page.locator(":root").evaluate(script, to))
             session.note(f"It is scrolled to {percent}%.")
-            return await view.after_action(session, call, tab, targets.plain_ref(ref))
+            return await view.after_action(session, call, tab)
 
     @tool
     async def go(

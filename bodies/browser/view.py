@@ -42,7 +42,7 @@ async def show(
     return Attachment(*file, text=f"That file was downloaded.\n{text}") if file else text
 
 
-async def after_action(session: Session, call: CallContext, tab: Tab, ref: str = "") -> Shown:
+async def after_action(session: Session, call: CallContext, tab: Tab) -> Shown:
     before = tab.lines
     await tab.settle()
     if popup := session.popup:
@@ -51,11 +51,13 @@ async def after_action(session: Session, call: CallContext, tab: Tab, ref: str =
     if tab.page.is_closed():
         session.note(f"Tab {tab.number} has closed.")
 
-    def around(lines: Sequence[str], room: int) -> str:
-        return paging.after_action(lines, before, ref, room)
+    def news(lines: Sequence[str], room: int) -> str:
+        if call.scripted or session.tab is not tab:
+            return from_the_top(lines, room)
+        return paging.changes(lines, before, room)
 
     try:
-        return await show(session, call, around, ACTION_WEIGHT)
+        return await show(session, call, news, ACTION_WEIGHT)
     except VagusError as error:
         # It must not look as if the action had failed.
         return f"It was done, but the page cannot be read now. {error}"

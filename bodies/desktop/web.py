@@ -29,8 +29,8 @@ DOWNLOAD_SECONDS = 45
 TIMEOUT_SECONDS = 120
 NO_TEXT = "The page has no text."
 USE_THE_BROWSER = (
-    "Open it with browser__open. If there is no such tool, the owner can connect the browser with "
-    "`vagus setup`, or under Devices in the web app."
+    "Open it with browser__open. If there is no such tool, the owner can add it with "
+    "`vagus connect browser`, or under Devices in the web app."
 )
 NEEDS_A_BROWSER = f"This page needs a browser: JavaScript fills it in. {USE_THE_BROWSER}"
 

@@ -31,7 +31,10 @@ def tab_of(browser, task):
     return browser.peek(CallContext("", strand=task.told["strand"])).tab
 
 
-async def test_no_request_of_a_page_reaches_a_private_address(task, web, browser, inside):
+async def test_no_request_of_a_page_reaches_a_private_address(
+    task, web, browser, inside, monkeypatch
+):
+    monkeypatch.setattr("bodies.browser.tab.SETTLE_SECONDS", 0.1)
     port, udp = inside
     kinds = "redirect image frame popup fetch beacon socket worker shared service turn"
     web.names |= {f"{kind}.test": PRIVATE for kind in kinds.split()}

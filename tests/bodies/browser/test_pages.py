@@ -22,9 +22,10 @@ async def test_a_form_is_filled_and_sent_once_after_one_question(task, web):
         <select name=size aria-label=Size><option>Small<option value=l>Large</select>
         <label style="position: relative"><input type=checkbox name=gift>
           <span style="position: absolute; inset: 0"></span> Gift</label>
-        <button>Order</button></form>""")
+        <input readonly placeholder=Total value=7><button>Order</button></form>""")
     await task.do("type", ref=task.ref("Name"), text="李 Li")
-    await task.do("type", ref=task.ref("(note)"), text="a\nb")
+    assert '"a\\nb"' in await task.do("type", ref=task.ref("(note)"), text="a\nb")
+    assert "read-only" in await task.fails("type", ref=task.ref('"Total" [readonly]'), text="0")
     await task.do("type", ref=task.ref("Day (date)"), text="2031-02-03")
     assert '"Small", "Large"' in await task.fails("choose", ref=task.ref("Size"), options=["Big"])
     await task.do("choose", ref=task.ref("Size"), options=["Large"])
@@ -68,9 +69,14 @@ async def test_things_with_no_role_are_offered_and_take_each_kind_of_click(task)
 async def test_dragging_scrolling_and_waiting(task):
     await task.open(f"""{LOG}<div draggable=true>Card</div>
         <div ondragover="event.preventDefault()" ondrop="log('dropped')">Done</div>
+        <ul onmouseup="const box = b.getBoundingClientRect();
+          event.clientY > box.y + box.height / 2 + 1 && b.after(a)">
+          <li id=a>First<li id=b>Second</ul>
         <div style="height: 50px; overflow: auto" onscroll="setTimeout(log, 400, 'more rows')">
         <p style="height: 500px">Rows</p></div>""")
     assert "<dropped>" in await task.do("drag", ref=task.ref("Card"), to_ref=task.ref("Done"))
+    await task.do("drag", ref=task.ref("First"), to_ref=task.ref("Second"))
+    assert task.page.index("Second") < task.page.index("First")
     assert "100%" in await task.do("scroll", to="bottom", ref=task.ref("Rows"))
     assert "<more rows>" in await task.do("read", wait_for="more rows")
     assert "did not appear" in await task.do("read", wait_for="never", seconds=0.1)

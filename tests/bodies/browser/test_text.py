@@ -55,9 +55,31 @@ def test_a_search_gives_line_numbers_and_says_how_to_go_on():
     assert "None of" in paging.matches(LINES, "kettle", 1, 1_500)
 
 
-def test_after_an_action_a_long_page_shows_its_place_and_what_appeared_far_away():
-    shown = paging.after_action([*LINES, "- dialog: Saved"], LINES, "e250", 3_000)
-    assert "Item 250" in shown and "501: - dialog: Saved" in shown and weight(shown) <= 3_000
+def test_after_an_action_only_the_changes_are_shown_unless_the_page_is_another():
+    ticked = LINES[249].replace(" [ref", " [checked] [ref")
+    now = [*LINES[:9], *LINES[12:249], ticked, *LINES[250:], "- dialog: Saved"]
+    shown = paging.changes(now, LINES, 3_000).splitlines()
+    assert {ticked, "- dialog: Saved", '[Gone: link "Item 10", and 2 more lines]'} < set(shown)
+    assert len(shown) < 20 and sum("Gone" in line for line in shown) == 1
+    assert "Nothing" in paging.changes([f"{LINES[0]} [focused]", *LINES[1:]], LINES, 3_000)
+    assert paging.changes(LINES, ["- text: Old"], 3_000) == paging.part(LINES, 1, 3_000)
+
+
+def test_layout_is_left_out_but_what_belongs_together_stays_so():
+    def node(role, *children, **more):
+        return {"role": role, "children": children, "ref": "e1", **more}
+
+    buy = node("button", name="Buy")
+    cards = [node("generic", name, buy) for name in ("Tea", "Jam")]
+    row = node("row", node("cell"), node("cell", "Mon"), node("cell", node("link", name="2")))
+    page = [node("generic", node("marquee", buy), node("generic", *cards), row)]
+
+    assert list(outline.lines(outline.parse(page, str, ""), lambda _: "", details=False)) == [
+        '- button "Buy"',
+        *("- generic", " - text: Tea", ' - button "Buy"'),
+        *("- generic", " - text: Jam", ' - button "Buy"'),
+        '- row:  | Mon | link "2"',
+    ]
 
 
 def test_an_endless_paragraph_is_split_into_lines_that_can_be_paged():

@@ -160,7 +160,7 @@ async def test_a_script_gets_a_page_whole_or_not_at_all(desktop, site, monkeypat
 @private_allowed
 async def test_a_page_that_needs_the_browser_says_so_and_how_to_get_one(desktop, site):
     text = await desktop.done("fetch_page", url=f"{site.url}/app")
-    assert text == f"[{web.NEEDS_A_BROWSER}]\nLoading..." and "vagus setup" in text
+    assert text == f"[{web.NEEDS_A_BROWSER}]\nLoading..." and "vagus connect browser" in text
     assert "browser__open" in await desktop.failed("fetch_page", url=f"{site.url}/members")
 
 
