@@ -44,8 +44,9 @@ def changes(lines: Sequence[str], before: Sequence[str], room: int) -> str:
         return part(lines, 1, room)
     old, new = ([_PASSING.sub("", line) for line in each] for each in (before, lines))
     hunks = list(SequenceMatcher(None, old, new).get_grouped_opcodes(LINES_AROUND))
+    focus = [line.strip() for line in lines if "[focused]" in line and line not in before][-1:]
     if not hunks:
-        return "[Nothing on the page has changed.]"
+        return "\n".join(["[Nothing on the page has changed.]", *focus])
     shown, kept = [], set(map(_key, new))
     for hunk in hunks:
         shown.append(f"[At line {hunk[0][3] + 1}:]")

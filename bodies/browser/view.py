@@ -75,6 +75,9 @@ async def page_text(
     head = heading(session, tab)
     if lines is None:
         return head
+    if call.scripted:
+        # No model has read it, so the next result cannot build on it.
+        tab.lines = []
     room = WHOLE if call.scripted else min(call.room or WHOLE, most)
     return f"{head}\n{select(lines, room - weight(head))}"
 

@@ -144,7 +144,7 @@ async def test_each_way_into_another_sites_frame_asks_for_that_site(task, web, m
 
     ways = [
         ("click", {"x": 100, "y": 100}),
-        ("click", {"ref": task.ref("clickable")}),
+        ("click", {"ref": task.ref("clickable" if mode == "closed" else "iframe")}),
         ("type", {"text": "1"}),
         ("drag", {"ref": task.ref("Shop"), "to_x": 100, "to_y": 100}),
     ]
