@@ -7,7 +7,7 @@
   // Playwright's snapshot leaves out much that has no role. While one is taken, such elements
   // carry a role that pages hardly use; outline.py gives each its true name.
   const CLICKABLE = "marquee", PASSWORD = "directory", EDITABLE = "scrollbar";
-  const CONTROLS = `a[href], button, input, select, textarea, option, summary, iframe, ${
+  const CONTROLS = `a[href], button, input, select, textarea, option, iframe, ${
     ("button link checkbox radio switch tab option menuitem menuitemcheckbox menuitemradio " +
       "treeitem textbox searchbox combobox slider spinbutton gridcell")
       .split(" ").map((role) => `[role=${role}]`)}`;
@@ -111,6 +111,7 @@
   const isClickable = (element) => {
     const { cursor } = getComputedStyle(element), parent = parentOf(element);
     if (element.matches(STRUCTURE) && !element.matches("[role=img], [role=presentation]")) return false;
+    if (element.localName === "summary") return true;
     if (element.localName === "label" && element.control) return !isShown(element.control);
     if (CURSORS.test(cursor) && parent && getComputedStyle(parent).cursor !== cursor) return true;
     const isActive = listening.has(element) || EVENTS.some((type) => element[`on${type}`]) ||
@@ -143,6 +144,11 @@
       return set(element, "role", EDITABLE);
     }
     if (element.matches("input, select, textarea")) return markField(element);
+    if (element.matches("progress[value], meter, [aria-valuenow]")) {
+      const value = ["aria-valuetext", "aria-valuenow", "value"]
+        .map((name) => attribute(element, name)).find(Boolean);
+      return set(element, "aria-label", `${attribute(element, "aria-label")} (${value})`);
+    }
     const isControl = element.matches(CONTROLS);
     if (!isControl && element.closest("a[href], button, [role=button], [role=link]")) return;
     const isMarked = !isControl && (role === EDITABLE || isClickable(element));

@@ -160,7 +160,9 @@ async def _load(browser: Browser, session: Session, url: str, new_tab: bool) -> 
             return
         if tab.problem:
             raise VagusError(tab.problem) from None
-        if "interrupted by another navigation" not in error.message:
+        if "ERR_ABORTED" in error.message:
+            session.note("That address gave no page to show.")
+        elif "interrupted by another navigation" not in error.message:
             raise
     await tab.settle()
     await _wait_for_app(tab)

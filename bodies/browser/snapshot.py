@@ -10,7 +10,7 @@ from playwright.async_api import ElementHandle, Error, Frame
 
 from bodies.browser import outline, scripts
 from bodies.browser.outline import Node
-from bodies.browser.tab import Tab
+from bodies.browser.tab import POLL_SECONDS, Tab
 from vagus import VagusError
 
 FRAME_SECONDS = 3.0
@@ -41,6 +41,7 @@ async def take(tab: Tab, boxes: bool = False) -> Snapshot:
         with contextlib.suppress(Error):
             if snapshot := await tab.unless_stuck(_take(tab, boxes, seconds)):
                 return snapshot
+        await asyncio.sleep(POLL_SECONDS)
         await tab.settle()
     raise VagusError("The page changed or closed while it was being read. Use read again.")
 

@@ -257,6 +257,10 @@ def why_not_loaded(host: str, failure: str) -> str:
     code = failure.removeprefix("net::")
     if "CERT" in code or "SSL" in code:
         return f"{host} has no valid certificate ({code}). If it has no HTTPS, try http://."
+    if "AUTH_CREDENTIALS" in code:
+        return f"{host} wants an HTTP login, which this browser cannot keep. Tell the owner."
+    if "RESPONSE_CODE" in code:
+        return f"{host} answered with an error, and no page. Check the address, or try later."
     if "CACHE_MISS" in code:
         return "That page was the answer to a form, which is not sent again. Use open."
     if "UNSAFE" in code:

@@ -10,7 +10,7 @@ from playwright.async_api import Error
 from bodies.browser import paging
 from bodies.browser.session import Session
 from bodies.browser.sites import site_of
-from bodies.browser.tab import DialogOpenedError, PageHangsError, Tab
+from bodies.browser.tab import DialogOpenedError, Tab
 from vagus import Attachment, CallContext, VagusError
 from vagus.sdk import one_line, plain_name, weight
 
@@ -119,7 +119,9 @@ async def _lines(session: Session, tab: Tab, details: bool) -> list[str] | None:
             tab.lines = await session.read(tab, details)
         except DialogOpenedError:
             pass
-        except PageHangsError:
+        except VagusError:
+            if tab.is_broken:
+                return await _lines(session, tab, details)
             if not tab.loading:
                 raise
         else:
