@@ -1,5 +1,7 @@
 """Use web sites, also behind your logins, in your Chrome, Edge or Chromium. See docs/browser.md."""
 
+from pathlib import Path
+
 from vagus.sdk import Form, Setting
 
 FORM = Form(
@@ -33,3 +35,9 @@ FORM = Form(
         ),
     ),
 )
+
+
+def forget(folder: Path) -> None:
+    from bodies.browser.profile import Profile
+
+    Profile(folder).erase()

@@ -26,7 +26,6 @@ class Browser:
     def __init__(self, profile: Profile, options: Options) -> None:
         self.profile, self.options = profile, options
         self._status = StatusFile(profile.folder)
-        self._places = profile.folder / "places"
         self._sessions: dict[str, Session] = {}
         self._chromium: Chromium | None = None
         self._running = contextlib.AsyncExitStack()
@@ -41,7 +40,7 @@ class Browser:
     async def session(self, call: CallContext) -> AsyncIterator[Session]:
         """The calls of one strand take turns, and those of others go on beside them."""
         if not (session := self.peek(call)):
-            file = self._places / f"{digest(call.strand)}.json"
+            file = self.profile.places / f"{digest(call.strand)}.json"
             session = self._sessions[call.strand] = Session(file)
         async with session.lock:
             await self._wait_for_login()
@@ -123,7 +122,7 @@ class Browser:
             await asyncio.gather(*(each.cancel() for each in waiting), return_exceptions=True)
 
     def _prune_places(self) -> None:
-        for file in self._places.glob("*.json"):
+        for file in self.profile.places.glob("*.json"):
             if time.time() - file.stat().st_mtime > PLACE_SECONDS:
                 file.unlink()
 

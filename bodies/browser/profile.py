@@ -45,7 +45,9 @@ class Profile:
         self.data = folder / "profile"
         self.transfers = folder / "transfers"
         """Files on their way to or from a page."""
-        self._kept = Saved(folder / "logins.json", Kept)
+        self.places = folder / "places"
+        self._file = folder / "logins.json"
+        self._kept = Saved(self._file, Kept)
         make_private_folder(folder)
 
     @property
@@ -55,6 +57,12 @@ class Profile:
     def keep(self, **changes: Any) -> None:
         if (changed := (kept := self.kept).but(**changes)) != kept:
             self._kept.write(changed)
+
+    def erase(self) -> None:
+        """With the logins and the history in it."""
+        self._clear()
+        for path in (self.data, self.places, self._file):
+            remove(path)
 
     @contextlib.asynccontextmanager
     async def held(self) -> AsyncIterator[None]:

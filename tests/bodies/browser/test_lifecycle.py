@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from bodies.browser import browser as browsers
+from bodies.browser import forget
 from bodies.browser.chromium import Options
 from bodies.browser.profile import Profile
 from tests.bodies.browser.web import PUBLIC, Task
@@ -93,6 +94,9 @@ async def test_the_owner_logs_in_while_the_body_runs_and_it_outlasts_a_kill(
         body.terminate()
         await body.wait()
         assert not profile.processes()
+
+        forget(profile.folder)
+        assert not profile.data.exists() and profile.kept.cookies == []
 
 
 async def test_the_sandbox_is_on_for_all_but_root(monkeypatch):
