@@ -34,6 +34,8 @@ class Hearing:
             if isinstance(frame, RelayAnswer):
                 if body.role != "owner":
                     raise VagusError("Only a body paired with --role owner may answer approvals.")
+                # First, so that what the approved work reports comes here.
+                await self.store.bodies.mark_used(body.name)
                 await self.approvals.answer(frame.answer)
                 return Ack(id=frame.id)
             if isinstance(frame, Emit):
@@ -55,6 +57,9 @@ class Hearing:
             chat=said.chat,
             player=speaker(body.name, body.role, said.player),
         )
+        # Other words count when their turn opens, which a command does not have.
+        if place.player is None and said.text.startswith("/"):
+            await self.store.bodies.mark_used(body.name)
         words = Words(text=said.text, id=said.id, artifacts=said.artifacts, quoted=said.quoted)
         await self.commands.hear(await self.store.conversations.current(place), words)
 

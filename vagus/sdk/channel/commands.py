@@ -50,6 +50,7 @@ class Commands:
             return None
         match name:
             case "approve" | "deny":
+                await self.replies.sender.questions_noted(place.chat or "")
                 prefix = self.replies.transport.command_prefix
                 return await approvals.answer(
                     self.body, self.replies.records, name, argument, prefix

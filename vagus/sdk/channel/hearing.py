@@ -56,6 +56,7 @@ class Hearing:
             await self.admission.knock(message)
 
     async def _press(self, owner: Person, press: Incoming, pressed: str, key: str) -> None:
+        await self.sender.questions_noted(press.chat)
         command = press.text or self.records.command_of(press.chat, pressed, press.reaction)
         if command and await self._take(owner, press, command, key):
             self.records.forget_buttons(press.chat, pressed)

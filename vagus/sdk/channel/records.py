@@ -81,9 +81,17 @@ class Records:
         row = self._db.execute("SELECT time FROM tries WHERE key = ?", (key,)).fetchone()
         return row[0] if row else None
 
-    def note_try(self, key: str) -> None:
+    def note_try(self, key: str, asks_in: str | None) -> None:
+        """`asks_in` is its chat, for as long as buttons of its may yet be noted."""
         with self._db:
-            self._db.execute("INSERT OR IGNORE INTO tries VALUES (?, ?)", (key, time.time()))
+            self._db.execute(
+                "INSERT INTO tries VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET asks_in = ?3",
+                (key, time.time(), asks_in),
+            )
+
+    def is_asking(self, chat: str) -> bool:
+        query = "SELECT 1 FROM tries WHERE asks_in = ?"
+        return self._db.execute(query, (chat,)).fetchone() is not None
 
     def forget_try(self, key: str) -> None:
         with self._db:

@@ -91,12 +91,14 @@ class Replies:
         """False if the service did not confirm them all."""
         files = {id: await self.artifacts.describe(id) for id in message.artifacts}
         words = "" if message.text == message.receipt else _with_names(message.text, files)
-        text, is_whole = Outgoing(words, message.literal), False
+        prefix = self.transport.command_prefix
+        text = Outgoing(_as_typed(words, prefix) if message.literal else words, message.literal)
+        is_whole = False
         if approval := message.approval:
             number = self.records.number_for(approval.id)
             text, is_whole = request_for(approval, number, self.transport)
         draft = await self.drafts.end(message.answers, chat) if message.answers else ""
-        receipt = _receipt(message, self.transport.command_prefix)
+        receipt = _receipt(message, prefix)
         parts = [
             partial(self.sender.text, chat, text, key, draft),
             *(partial(self._send_file, place, chat, *file, key) for file in files.items()),
@@ -139,8 +141,13 @@ def _receipt(message: Message, prefix: str) -> Outgoing:
     """It holds files' names, which may look like Markdown."""
     undo = f"/undo {message.task}"
     has_button = undo in message.receipt and len(undo.encode()) <= MAX_COMMAND_BYTES
-    text = re.sub(r"(?<=\s)/(?=(undo|diff) \S+$)", prefix, message.receipt, flags=re.M)
+    text = _as_typed(message.receipt, prefix)
     return Outgoing(text, True, (Button("Undo", "↩️", undo),) if has_button else ())
+
+
+def _as_typed(text: str, prefix: str) -> str:
+    """The brain's hints, with commands as this service takes them."""
+    return re.sub(r"(?m)^(To [\w ]+: .*?)/(?=(undo|diff) \S+$)", rf"\g<1>{prefix}", text)
 
 
 def _pause_after(error: VagusError) -> float:

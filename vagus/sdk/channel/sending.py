@@ -95,6 +95,12 @@ class Sender:
                 raise
             log.warning("%r could not be told: %s", place.person, error)
 
+    async def questions_noted(self, chat: str) -> None:
+        """An answer can come before the question's send has ended, above all after a kill."""
+        deadline = time.monotonic() + SHORT_WAIT_SECONDS
+        while self._records.is_asking(chat) and time.monotonic() < deadline:
+            await asyncio.sleep(0.05)
+
     def may_repeat(self, tried_at: float) -> bool:
         # A clock that was set back must not open the window.
         return abs(time.time() - tried_at) < self._transport.drops_repeats_for
@@ -132,7 +138,7 @@ class Sender:
             tried_at = self._records.tried_at(key)
             if tried_at is not None and not self.may_repeat(tried_at):
                 raise NotRepeatedError(f"{self._transport.title} never confirmed an earlier try.")
-            self._records.note_try(key)
+            self._records.note_try(key, chat if buttons else None)
             try:
                 id = await send()
             except UnconfirmedError as error:
@@ -144,7 +150,11 @@ class Sender:
                 raise
             self._records.note_done(key, chat, id, line, buttons)
 
-        await self._patiently(chat, attempt)
+        try:
+            await self._patiently(chat, attempt)
+        except NotRepeatedError:
+            self._records.note_try(key, asks_in=None)
+            raise
 
     async def _patiently(self, chat: str, attempt: Callable[[], Awaitable[None]]) -> None:
         for waits_left in range(SHORT_WAITS, -1, -1):

@@ -143,6 +143,22 @@ async def test_only_the_owners_press_answers_a_request(bot, service, by_reaction
     await bot.link.assert_quiet()
 
 
+@pytest.mark.parametrize(("window", "by_reaction"), [(math.inf, True), (0, False)])
+async def test_an_answer_may_come_before_its_request_is_confirmed(
+    bot, service, window, by_reaction
+):
+    service.drops_repeats_for, service.failures = window, [HANGS]
+    await bot.link.send("message", id="m", text="?", approval=APPROVAL)
+    await until(lambda: service.shown)
+    answer = {"pressed": service.shown[0].id, "reaction": "✅"}
+    service.write(**answer if by_reaction else {"text": "/approve 1"})
+    await bot.start()
+
+    frames = [await bot.tell("?", id="m", approval=APPROVAL), await bot.link.receive()]
+
+    assert {frame.type for frame in frames} == {"ack", "answer"}
+
+
 async def test_a_receipt_has_an_undo_button_only_if_it_can_be_undone(bot, service):
     service.command_prefix = "!"
     await bot.tell("Sent a mail", receipt="Sent a mail", task="t1")
