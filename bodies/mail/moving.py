@@ -97,10 +97,10 @@ class Moving(Change[Moves]):
         return Moves(moves=tuple(back))
 
     def carry_out(self, client: IMAPClient, plan: Moves, call: CallContext) -> str:
-        plan = self._begun(client, call)
         done: list[Move] = []
         left: list[Move] = []
-        for move in plan.moves:
+        for at in range(len(plan.moves)):
+            move = self._begun(client, call, at)
             lost = self._carry(client, move) if move.first_uid else move.ids
             if moved := tuple(id for id in move.ids if id not in lost):
                 done.append(move.but(ids=moved))
@@ -118,18 +118,13 @@ class Moving(Change[Moves]):
             raise VagusError(" ".join(said))
         return " ".join(said)
 
-    def _begun(self, client: IMAPClient, call: CallContext) -> Moves:
-        """The noted plan, with each `first_uid` set, unless that folder is gone."""
-        plan = Moves.model_validate_json(self.mailbox.ledger.noted(call.id))
-        moves = [
-            each.but(first_uid=select(client, each.target).next_uid)
-            if each.first_uid is None and client.folder_exists(each.target)
-            else each
-            for each in plan.moves
-        ]
-        plan = Moves(moves=tuple(moves))
-        self.mailbox.ledger.note(call.id, plan.model_dump_json())
-        return plan
+    def _begun(self, client: IMAPClient, call: CallContext, at: int) -> Move:
+        """That move of the noted plan, with its `first_uid` set, unless the target is gone."""
+        moves = list(Moves.model_validate_json(self.mailbox.ledger.noted(call.id)).moves)
+        if (move := moves[at]).first_uid is None and client.folder_exists(move.target):
+            moves[at] = move.but(first_uid=select(client, move.target).next_uid)
+            self.mailbox.ledger.note(call.id, Moves(moves=tuple(moves)).model_dump_json())
+        return moves[at]
 
     def _carry(self, client: IMAPClient, move: Move) -> Sequence[str]:
         """Gives the ids that are in neither folder."""
@@ -138,10 +133,13 @@ class Moving(Change[Moves]):
         if move.target == INBOX:
             ledger.mark_old(each.fingerprint for each in waiting.values())
         if waiting:
-            # A kill between COPY and the removal has left these in both folders.
-            copies = _arrivals(select(client, move.target), move)
             uids = {each.place.uid: each.fingerprint for each in waiting.values()}
-            copied = [uid for uid, mark in uids.items() if copies[mark] and copies[mark].pop()]
+            copied = []
+            # A kill between COPY and the removal leaves a message in both folders. So does
+            # Gmail's MOVE out of All Mail, and there a removal could destroy it.
+            if not client.has_capability("MOVE"):
+                copies = _arrivals(select(client, move.target), move)
+                copied = [uid for uid, mark in uids.items() if copies[mark] and copies[mark].pop()]
             open_to_write(client, next(iter(waiting.values())).place)
             for batch in batches(copied):
                 remove(client, batch)

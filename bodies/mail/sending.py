@@ -89,8 +89,9 @@ class Sending:
         self._begin(call)
         letter = reply_letter(self.mailbox, id, to, all, cc, bcc)
         letter.text, letter.files = text, attachments
-        # An address that was taken from the mail is outside text, which this result must not be.
-        return self._send(call, letter, answers=id, may_name=bool(to) and not all)
+        # An address that was taken from the mail is outside text, and must not be the first.
+        may_name = call.tainted or (bool(to) and not all)
+        return self._send(call, letter, answers=id, may_name=may_name)
 
     def check_send(
         self, to: list[str], cc: Sequence[str], bcc: Sequence[str], attachments: Files

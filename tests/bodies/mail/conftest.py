@@ -43,7 +43,7 @@ class Mail:
     async def call(self, tool, /, frame=None, **arguments):
         frame = {"id": f"c{next(_numbers)}"} | (frame or {})
         await self.link.start(tool=tool, arguments=arguments, **frame)
-        return await self.result()
+        return await self.result(frame["id"])
 
     async def done(self, tool, /, **arguments):
         result = await self.call(tool, **arguments)
@@ -70,15 +70,15 @@ class Mail:
         return (await self.found(**more))[0]["id"]
 
     async def undo(self, result, status="done"):
-        await self.link.send("undo", id=f"u{next(_numbers)}", call=result.id)
-        undone = await self.result()
+        await self.link.send("undo", id=(id := f"u{next(_numbers)}"), call=result.id)
+        undone = await self.result(id)
         assert undone.status == status, undone.text
         return undone
 
     async def preview(self, *results):
         calls = [each.id for each in results]
-        await self.link.send("inspect", id=f"i{next(_numbers)}", calls=calls, wants="undo")
-        return " ".join(filter(None, (await self.result()).findings.values()))
+        await self.link.send("inspect", id=(id := f"i{next(_numbers)}"), calls=calls, wants="undo")
+        return " ".join(filter(None, (await self.result(id)).findings.values()))
 
     async def events_until(self, subject):
         """The subjects of all events so far."""
@@ -86,8 +86,8 @@ class Mail:
             await self._receive()
         return subjects
 
-    async def result(self):
-        while (frame := await self._receive()).type != "result":
+    async def result(self, id):
+        while (frame := await self._receive()).type != "result" or frame.id != id:
             pass
         return frame
 

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pytest
 from imapclient import IMAPClient
 
@@ -79,6 +81,20 @@ async def test_an_id_never_passes_to_a_twin(mail, box):
     assert "No longer in INBOX" in await mail.failed("move", ids=[first["id"]], folder="Trash")
 
 
+@on_both_servers
+async def test_copies_of_one_mail_in_two_folders_each_go_back_to_their_own(mail, box):
+    copy, arrived = letter("copy"), datetime.now(UTC)
+    for folder in ("INBOX", "Work"):
+        box.deliver(copy, folder=folder, msg_time=arrived)
+    ids = [each["id"] for each in await mail.found(folder="all")]
+
+    moved = await mail.done("move", ids=ids, folder="Archive")
+    assert box.subjects("Archive") == ["copy", "copy"]
+    await mail.undo(moved)
+
+    assert box.subjects() == box.subjects("Work") == ["copy"] and box.subjects("Archive") == []
+
+
 async def test_after_renumbering_an_id_finds_its_own_message_or_none(mail, box):
     box.deliver(*letters("a", "b", "lost"), folder="Work")
     ids = await mail.ids(folder="Work")
@@ -121,6 +137,18 @@ async def test_after_outside_text_only_the_trash_asks_and_once_for_a_job(mail):
     assert asked.status == "needs_approval"
     assert (await mail.call("move", frame=tainted, ids=[id], folder="Spam")).grants == asked.grants
     await mail.done("move", frame=tainted | {"granted": asked.grants}, ids=[id], folder="Trash")
+
+
+async def test_after_outside_text_a_folder_that_others_share_asks(mail, box, monkeypatch):
+    monkeypatch.setattr(IMAPClient, "namespace", lambda _: ([("", "/")], None, [("Team/", "/")]))
+    id = await mail.receive(letter())
+    box.deliver(folder="Team/All")
+
+    for folder in ("team/all", "Team/New"):
+        asked = await mail.call(
+            "move", frame={"tainted": True}, ids=[id], folder=folder, create=True
+        )
+        assert asked.status == "needs_approval" and "Others can read" in asked.text
 
 
 @on_both_servers
