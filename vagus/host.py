@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from vagus.core.views import Paired as Paired
     from vagus.core.views import TaskInfo as TaskInfo
     from vagus.devices.types import RevokedBody as RevokedBody
+    from vagus.documents.formats.mail import header_text as header_text
+    from vagus.documents.formats.mail import parse_mail as parse_mail
     from vagus.errors import NotFoundError as NotFoundError
     from vagus.launch.child import Child as Child
     from vagus.launch.logs import Log as Log

@@ -7,7 +7,8 @@ from email.utils import getaddresses
 import idna
 
 from vagus import VagusError
-from vagus.sdk import header_text, one_line
+from vagus.host import header_text
+from vagus.sdk import one_line
 
 _NAMED = re.compile(r"([^<>]*)<([^<>]*)>")
 # Without % and !, by which old servers pass a message on to another address.

@@ -12,7 +12,8 @@ from bodies.mail.listing import Listed, listed, states
 from bodies.mail.mailbox import Mailbox
 from bodies.mail.summaries import Summary
 from vagus import Attachment, Body, CallContext, VagusError
-from vagus.sdk import invoke, one_line, parse_mail, plain_name, read_document, start_within, weight
+from vagus.host import parse_mail
+from vagus.sdk import invoke, one_line, plain_name, read_document, start_within, weight
 
 MAX_FILES = 100
 NOTE_ROOM = 200

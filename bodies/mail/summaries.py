@@ -15,7 +15,8 @@ from imapclient.exceptions import ProtocolError
 
 from bodies.mail.addresses import MAX_HEADER, Person, people_in
 from vagus import VagusError
-from vagus.sdk import digest, header_text, one_line
+from vagus.host import header_text
+from vagus.sdk import digest, one_line
 
 SEEN, STARRED, ANSWERED, DELETED = "\\Seen", "\\Flagged", "\\Answered", "\\Deleted"
 FIELDS = (

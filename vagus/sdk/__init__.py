@@ -39,8 +39,6 @@ if TYPE_CHECKING:
     from vagus.documents.encoding import Decoded as Decoded
     from vagus.documents.encoding import NotTextError as NotTextError
     from vagus.documents.encoding import decode as decode
-    from vagus.documents.formats.mail import header_text as header_text
-    from vagus.documents.formats.mail import parse_mail as parse_mail
     from vagus.documents.kinds import TEXT_KINDS as TEXT_KINDS
     from vagus.documents.kinds import kind_of as kind_of
     from vagus.documents.reader import MAX_DOCUMENT_BYTES as MAX_DOCUMENT_BYTES
