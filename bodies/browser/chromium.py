@@ -35,8 +35,6 @@ _FLAGS = (
     f"--gaia-url=https://{NOWHERE}",
     f"--component-updater=url-source=https://{NOWHERE}",
     "--hide-crash-restore-bubble",
-    # Closing the last window would end the browser before its cookies were saved.
-    "--keep-alive-for-test",
 )
 
 log = logging.getLogger(__name__)
@@ -73,6 +71,10 @@ class Chromium:
         try:
             cookies = await asyncio.wait_for(self.context.cookies(), ANSWER_SECONDS)
         except Exception:  # noqa: BLE001 - a lost driver raises a bare Exception
+            self.is_alive = False
+            return
+        if not self.context.pages:
+            # Its last window was closed, at which it has already dropped the session cookies.
             self.is_alive = False
             return
         try:

@@ -12,7 +12,7 @@ from bodies.browser.program import has_display
 from bodies.browser.sites import site_of, web_address
 from vagus import NeedsApproval, VagusError
 
-POLL_SECONDS = 0.25
+POLL_SECONDS = 0.1
 
 
 def need_display(url: str) -> None:
@@ -47,6 +47,6 @@ async def log_in(profile: Profile, options: Options, url: str) -> None:
             await page.goto(url, wait_until="commit")
         if problem := chromium.proxy.problems.get(urlsplit(url).hostname or ""):
             raise VagusError(problem)
-        while chromium.is_alive and context.pages:
+        while chromium.is_alive:
             await chromium.save_cookies()
             await asyncio.sleep(POLL_SECONDS)

@@ -2,13 +2,14 @@
 
 import contextlib
 import os
+from unittest.mock import AsyncMock, Mock
 
 import psutil
 import pytest
 
 from bodies.browser import browser as browsers
 from bodies.browser import forget
-from bodies.browser.chromium import Options
+from bodies.browser.chromium import Chromium, Options
 from bodies.browser.profile import Profile
 from tests.bodies.browser.web import PUBLIC, Task
 from tests.bodies.desktop.display import Display
@@ -73,6 +74,7 @@ async def test_the_owner_logs_in_while_the_body_runs_and_it_outlasts_a_kill(
         login = await stage.spawn(
             "-m", "vagus", "browser", "login", door, **allow, **display.variables
         )
+        await until(lambda: profile.kept.cookies)
         find = ("search", "--sync", "--onlyvisible", "--name", "^Door")
         closing = display.start("xdotool", *find, "windowactivate", "--sync", "key", "ctrl+w")
         assert await login.wait() == 0 and closing.wait() == 0
@@ -104,3 +106,13 @@ async def test_the_sandbox_is_on_for_all_but_root(monkeypatch):
     assert Options().has_sandbox
     monkeypatch.setattr(os, "geteuid", lambda: 0)
     assert not Options().has_sandbox
+
+
+async def test_the_cookies_that_go_with_the_last_window_stay_saved(tmp_path):
+    profile, cookie = Profile(tmp_path), {"name": "session", "value": "li"}
+    profile.keep(cookies=[cookie])
+    closed = Mock(pages=[], cookies=AsyncMock(return_value=[]))
+
+    await Chromium(closed, profile, proxy=None).save_cookies()
+
+    assert profile.kept.cookies == [cookie]
