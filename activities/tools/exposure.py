@@ -12,6 +12,7 @@ from vagus.core.leaks import FREE_CHOICES, SEARCH, Seen
 from vagus.core.model_tools import AskPerson
 from vagus.core.recipients import strangers, texts_in
 from vagus.core.scope import Scope, source_in_words, tainting_call
+from vagus.core.sites import grant_covering
 from vagus.core.tools import ToolSpec
 from vagus.core.transcript import (
     MadeCall,
@@ -94,6 +95,8 @@ class Exposure:
     async def _harm_of_link(
         self, made: MadeCall, link: str, seen: Seen, foreseen: bool
     ) -> str | None:
+        if await self._is_on_allowed_site(made.call.tool, link):
+            return None
         before = seen.calls_before(made.id)
         if (origin := seen.origin(link, before)) is None:
             return (
@@ -110,6 +113,15 @@ class Exposure:
         if await self._choices(made, foreseen) <= FREE_CHOICES:
             return None
         return f"is past {FREE_CHOICES} links chosen from pages, which could spell out your data"
+
+    async def _is_on_allowed_site(self, tool: str, link: str) -> bool:
+        """The model may type there whatever it could put in the address."""
+        scope, store = self.scope, self.store
+        if scope.confined or not (grant := grant_covering(link)):
+            return False
+        if grant in await store.grants.at(scope.job, tool.partition("__")[0]):
+            return True
+        return scope.requester.kind == "owner" and grant in await store.rules.for_tool(tool)
 
     async def _is_owners_script(self) -> bool:
         begun = await self.store.transcripts.content(self.script) if self.script else None

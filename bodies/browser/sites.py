@@ -38,6 +38,11 @@ def site_of(url: str) -> str | None:
     return parts.netloc.rpartition("@")[2].lower().removeprefix("www.")
 
 
+def _grant(site: str) -> str:
+    """The brain knows leave for a site by these words."""
+    return f"acting on {site}"
+
+
 class Consent:
     def __init__(self) -> None:
         self._asked: LRUCache[str, Sequence[str]] = LRUCache(1_000)
@@ -45,13 +50,13 @@ class Consent:
     def needed(self, call: CallContext, deed: str, *sites: str) -> NeedsApproval | None:
         """An approved call may act only where it asked to: its frame may have moved on since."""
         covered = self._asked.get(call.id, ()) if call.approved else ()
-        wanted = [site for site in dict.fromkeys(sites) if f"site {site}" not in call.granted]
+        wanted = [site for site in dict.fromkeys(sites) if _grant(site) not in call.granted]
         if all(site in covered for site in wanted):
             return None
         self._asked[call.id], names = wanted, " and ".join(wanted)
         return NeedsApproval(
             f"It acts on {names} as you, to {deed}. Allowing it lets the model click, type and "
-            "upload there for the rest of this job. That cannot be undone.",
-            like=f"acting on {names}",
-            grants=tuple(f"site {site}" for site in wanted),
+            "upload there, and open its pages, for the rest of this job. That cannot be undone.",
+            like=_grant(names),
+            grants=tuple(map(_grant, wanted)),
         )

@@ -237,7 +237,7 @@ def hand_over(loop: Loop, end: CallEnd) -> Loop:
 
 def approve(loop: Loop, request: ApprovalRequest, answer: Answer) -> Loop:
     assert answer.answer != "deny"
-    if answer.answer == "task":
+    if answer.answer == "task" and not request.is_for_site:
         loop = loop.but(scope=loop.scope.but(grants=(*loop.scope.grants, request.tool)))
     approved = Approved(request=request, answer=answer.answer, starting=answer.starting)
     others = (each for each in loop.approved_ahead if each.call != request.of_call)

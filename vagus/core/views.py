@@ -131,6 +131,8 @@ class ApprovalInfo(AskedCall):
     """A script makes the call."""
     worker_for: str | None = None
     """If its task is a worker, the order that it works for."""
+    for_site: bool = False
+    """A yes covers a site for the job. The answer `task` adds nothing, and is not offered."""
 
 
 class RuleInfo(Value):

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, SerializeAsAny, computed_field
 from vagus.core.base import Value, one_line
 from vagus.core.orders import Retry
 from vagus.core.scope import Scope, Share
+from vagus.core.sites import SITE_GRANT
 from vagus.core.views import WaitKind
 
 FAULT_RETRY_SECONDS = 60
@@ -115,6 +116,11 @@ class ApprovalRequest(Value):
     """The later calls that the same answer covers."""
     shared: SharedLeave | None = None
     """Set if the answer to another worker may come to cover it."""
+
+    @property
+    def is_for_site(self) -> bool:
+        """Then "for this task" allows no more than a plain yes, and not the tool on every site."""
+        return any(grant.startswith(SITE_GRANT) for grant in self.grants)
 
     @property
     def of_call(self) -> str:

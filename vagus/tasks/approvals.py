@@ -38,6 +38,7 @@ class Approvals:
             starts=request.starts,
             scripted=view.script is not None,
             worker_for=view.scope.family if view.scope.is_worker else None,
+            for_site=request.is_for_site,
             also=tuple([await self._shown(view.scope, later) for later in request.also]),
         )
 

@@ -6,6 +6,7 @@ from vagus.core.loop import Approved
 from vagus.core.scope import Scope
 from vagus.core.waits import ApprovalRequest, ForApproval, SharedLeave
 from vagus.store.store import Store
+from vagus.tasks.rules import any_of
 from vagus.tasks.service import TaskService
 
 
@@ -19,8 +20,10 @@ class Leave:
         asked = approved.request
         if approved.answer == "always":
             like = asked.starts.get(approved.starting or "", asked.like)
-            await self.store.rules.add(asked.tool, like)
-        if approved.answer == "task" and scope.shared_grants:
+            await self.store.rules.add(
+                any_of(asked.tool) if asked.is_for_site else asked.tool, like
+            )
+        if approved.answer == "task" and scope.shared_grants and not asked.is_for_site:
             await self.store.grants.add_for_workers(scope.shared_grants, asked.tool)
         for each in (asked, *asked.also):
             if each.body:

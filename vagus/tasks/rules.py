@@ -8,6 +8,11 @@ from vagus.store.database import Database
 from vagus.store.tables import rules
 
 
+def any_of(tool: str) -> str:
+    """In a rule, it stands for every tool of this one's body."""
+    return f"{tool.partition('__')[0]}__*"
+
+
 class Rules:
     def __init__(self, database: Database) -> None:
         self._db = database
@@ -23,7 +28,8 @@ class Rules:
         await self._db.write(delete(rules).where(rules.c.tool.startswith(prefix, autoescape=True)))
 
     async def for_tool(self, tool: str) -> set[str]:
-        found = await self._db.rows(select(rules.c.like).where(rules.c.tool == tool))
+        is_its = rules.c.tool.in_([tool, any_of(tool)])
+        found = await self._db.rows(select(rules.c.like).where(is_its))
         return {row.like for row in found}
 
     async def all(self) -> list[RuleInfo]:

@@ -25,11 +25,11 @@ async def connected(vagus, web, tmp_path):
     await asyncio.gather(watching, return_exceptions=True)
 
 
-async def test_an_errand_asks_once_for_its_site_and_again_for_a_link_chosen_there(
+async def test_an_errand_asks_once_for_each_site_and_for_a_link_that_leads_off_it(
     vagus, model, web
 ):
     bill = web.add((200, {"Content-Disposition": "attachment; filename=bill.txt"}, "740 due"))
-    other = web.add("Elsewhere", "other.test")
+    other = web.add("<button>Buy</button>", "other.test")
     filed = web.add(f"<h1>Filed</h1><p>See {other}</p>")
     url = web.add(f"""<a href="{bill}">Bill</a>
         <form method=post enctype=multipart/form-data action="{filed}"><input name=why>
@@ -52,22 +52,32 @@ async def test_an_errand_asks_once_for_its_site_and_again_for_a_link_chosen_ther
             case 5:
                 return on("click", "Send")
             case 6:
+                return call("browser__open", url=f"{url}?made=up")
+            case 7:
                 return call("browser__open", url=other)
+            case 8:
+                return call("browser__click", ref=ref_in(request.results[7], "Buy"))
 
     await vagus.order("t", "File the bill", text=f"File the bill at {url}")
     first = await vagus.approval()
-    assert 'to click the link "Bill"' in first["reason"]
-    await vagus.post(f"approvals/{first['id']}", answer="allow")
+    assert 'to click the link "Bill"' in first["reason"] and first["for_site"]
+    await vagus.post(f"approvals/{first['id']}", answer="task")
     second = await vagus.approval(other_than=first["id"])
     assert second["arguments"] == {"url": other} and not web.asked_for(other)
     await vagus.post(f"approvals/{second['id']}", answer="allow")
+    third = await vagus.approval(other_than=second["id"])
+    assert third["like"] == f"acting on other.test:{web.port}"
+    await vagus.post(f"approvals/{third['id']}", answer="always")
     await vagus.done("t")
+    steps = [("open", {"url": other}), ("press", {"keys": "Tab"})]
+    await vagus.order("u", *({"tool": f"browser__{t}", "arguments": given} for t, given in steps))
+    await vagus.done("u")
 
     (sent,) = web.asked_for(filed)
     assert all(part in sent.body for part in (b'filename="bill.txt"', b"740 due", b"rent"))
     assert any("data:image/" in json.dumps(request.messages) for request in model.requests)
     lines = [line["what"] for line in (await vagus.get("receipt", id="t"))["lines"]]
-    assert f'click the button "Send" on shop.test:{web.port}' in lines[-1]
+    assert f'click the button "Send" on shop.test:{web.port}' in lines[-2]
 
 
 async def test_a_chat_keeps_its_page_through_an_approval_and_a_task_has_another(vagus, model, web):

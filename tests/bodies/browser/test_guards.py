@@ -150,7 +150,7 @@ async def test_each_way_into_another_sites_frame_asks_for_that_site(task, web, m
     ]
     for tool, arguments in ways:
         result = await task.send(tool, arguments)
-        assert result.grants == (f"site pay.test:{web.port}",), (tool, arguments, result.text)
+        assert result.grants == (f"acting on pay.test:{web.port}",), (tool, arguments, result.text)
 
 
 async def test_an_approval_does_not_follow_a_frame_to_another_site(task, web, browser):

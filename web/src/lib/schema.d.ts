@@ -1960,6 +1960,11 @@ export interface components {
             /** Device */
             device: string;
             /**
+             * For Site
+             * @default false
+             */
+            for_site: boolean;
+            /**
              * Goal
              * @default
              */
