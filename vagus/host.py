@@ -4,6 +4,9 @@ from vagus import _lazy_names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from vagus.chat.markdown import ChatMarkdown as ChatMarkdown
+    from vagus.chat.markdown import plain_text as plain_text
+    from vagus.chat.markdown import table_grid as table_grid
     from vagus.cli.by_hand import run_form as run_form
     from vagus.cli.importer import Claim as Claim
     from vagus.cli.importer import Importer as Importer

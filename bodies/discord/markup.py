@@ -6,9 +6,9 @@ from itertools import groupby
 from typing import Any
 
 from discord.utils import escape_mentions
-from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
-from rich.cells import cell_len
+
+from vagus.host import ChatMarkdown, plain_text, table_grid
 
 NO_PINGS: dict[str, Any] = {"allowed_mentions": {"parse": []}}
 NO_EMBEDS = 1 << 2
@@ -17,8 +17,7 @@ INVISIBLE = "\u200b"
 MAX_TABLE_WIDTH = 60
 MARKS = {"strong": "**", "em": "*", "s": "~~"}
 
-# This preset has tables and strikethrough, and takes HTML as text.
-_PARSER = MarkdownIt("js-default")
+_PARSER = ChatMarkdown()
 # Marks, tags such as <@1>, the colon of :emoji: and of an address, and what begins a block.
 _SPECIAL = re.compile(r"[\\*_~|`\[<]|:(?=//|[\w+-]+:)")
 _BLOCK_START = re.compile(r"^([^\S\n]*)(?:([#>-])|([0-9]+)\.(?=\s))", re.MULTILINE)
@@ -73,7 +72,8 @@ def _block(node: Node, indent: str = "", quoted: bool = False) -> str:
         case "heading" if int(node.tag[1]) <= 3 and not indent:
             words = _inline(node.children).replace("\n", " ")
             # Discord would drop the end of "C#".
-            return words and f"{'#' * int(node.tag[1])} {words}{INVISIBLE * words.endswith('#')}"
+            end = INVISIBLE if words.endswith("#") else ""
+            return words and f"{'#' * int(node.tag[1])} {words}{end}"
         case "heading":
             return indent + _bold(node)
     return _prefixed(_inline(node.children), indent)
@@ -97,25 +97,17 @@ def _prefixed(text: str, prefix: str) -> str:
 def _code_block(code: str, info: str = "") -> str:
     if not code.strip():
         return ""
-    language = next(iter(re.findall(r"^[A-Za-z0-9_+.-]+", info.strip())), "")
+    language = re.split(r"[^A-Za-z0-9_+.-]", info.strip())[0]
     # Nothing can be escaped here, and any three backticks would end it.
     code = re.sub(r"``(?=`)", f"``{INVISIBLE}", code.rstrip("\n"))
     return f"```{language}\n{code}\n```"
 
 
 def _table(node: Node) -> str:
+    if (grid := table_grid(node, MAX_TABLE_WIDTH)) is not None:
+        return _code_block(grid)
     head, *rows = [row.children for part in node.children for row in part.children]
-    cells = [[_plain(cell) for cell in row] for row in (head, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    has_links = any(each.type in ("link", "image") for each in node.walk())
-    if rows and (has_links or sum(widths) + 2 * (len(widths) - 1) > MAX_TABLE_WIDTH):
-        return "\n".join(_record(head, row) for row in rows)
-    cells.insert(1, ["-" * width for width in widths])
-    lines = (
-        "  ".join(c + " " * (w - cell_len(c)) for c, w in zip(row, widths, strict=True)).rstrip()
-        for row in cells
-    )
-    return _code_block("\n".join(lines))
+    return "\n".join(_record(head, row) for row in rows) or ", ".join(map(_bold, head))
 
 
 def _record(head: Sequence[Node], row: Sequence[Node]) -> str:
@@ -131,12 +123,6 @@ def _record(head: Sequence[Node], row: Sequence[Node]) -> str:
 def _bold(node: Node) -> str:
     words = _inline(node.children, frozenset({"strong"}))
     return words and f"**{words}**"
-
-
-def _plain(node: Node) -> str:
-    if node.type in ("softbreak", "hardbreak"):
-        return " "
-    return "".join(map(_plain, node.children)) if node.children or not node.token else node.content
 
 
 def _inline(nodes: Sequence[Node], within: frozenset[str] = frozenset()) -> str:
@@ -182,7 +168,7 @@ def _code(code: str) -> Markup:
 
 def _link(node: Node, within: frozenset[str]) -> Iterator[str]:
     address = str(node.attrs.get("href") or node.attrs.get("src") or "")
-    label = _plain(node).strip()
+    label = plain_text(node).strip()
     if not re.match(r"https?://", address):
         yield from _pieces(node.children, within)
         if address not in ("", label, f"mailto:{label}"):

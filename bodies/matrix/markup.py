@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any
 
-from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 
 from bodies.matrix.homeserver import Json
+from vagus.host import ChatMarkdown
 from vagus.sdk import Outgoing, one_line
 
 MAX_CONTENT_BYTES = 44_000
@@ -36,12 +36,12 @@ class _Renderer(RendererHTML):
     hardbreak = softbreak
 
 
-class _Markdown(MarkdownIt):
+class _Markdown(ChatMarkdown):
     def validateLink(self, url: str) -> bool:
         return bool(_SCHEME.match(url))
 
 
-_MARKDOWN = _Markdown("js-default", {"html": False}, renderer_cls=_Renderer)
+_MARKDOWN = _Markdown(_Renderer)
 
 
 def quiet(content: Json) -> Json:

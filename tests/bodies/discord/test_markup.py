@@ -13,7 +13,7 @@ ID = "100000000000000002"
 @pytest.mark.parametrize(
     ("markdown", "sent"),
     [
-        ("__bold__, _slanted_ and ~~struck~~", "**bold**, *slanted* and ~~struck~~"),
+        ("__Bold__, _slanted_ and ~~struck~~", "**Bold**, *slanted* and ~~struck~~"),
         ("my_file_name, 2 * 3 || 4, <b>", r"my\_file\_name, 2 \* 3 \|\| 4, \<b>"),
         ("# One\n#### Four **bold**\n## C#", f"# One\n\n**Four bold**\n\n## C#{Z}"),
         ("above\n\n***\nbelow", "above\n\n────────────\n\nbelow"),
@@ -37,7 +37,11 @@ ID = "100000000000000002"
          "- **Site**: [A](<https://a.org>)\n  **Note**: good"),
         (f"@everyone &#64;here <@&{ID}> <#1>", f"@{Z}everyone @{Z}here \\<@{Z}&{ID}> \\<#1>"),
         ("@every[one]()", f"@{Z}everyone"),
-        ("[only]: https://a.org", "\\[only]: https\\://a.org"),
+        ("See\n\n[1]: https://a.org", "See\n\n\\[1]: <https://a.org>"),
+        ("2*3*4 in __init__.py", r"2\*3\*4 in \_\_init\_\_.py"),
+        ("**注意：**这是", "**注意：**这是"),
+        ("| a |\n|-|\n| `ls | wc` |", "```\n| a |\n|-|\n| `ls | wc` |\n```"),
+        pytest.param("*" * 900 + "a" + "*" * 900, r"\*" * 900 + "a" + r"\*" * 900, id="deep"),
     ],
 )  # fmt: skip
 def test_markdown_becomes_discords(markdown, sent):
