@@ -103,11 +103,15 @@ class Listening:
         self._roles |= {role.id for role in roles if role.tags and role.tags.bot_id == self._bot.id}
 
     def _on_message(self, data: object) -> None:
-        if message := wire.read(wire.Message, data):
-            if not (message.guild_id or message.author.bot):
-                # At once: after a kill, a chat that is not known cannot be read.
-                self.places.note_direct(message.author.id, message.channel_id)
-            self._inbox.add(message)
+        if not (message := wire.read(wire.Message, data)):
+            return
+        if not message.guild_id:
+            # The echo of a slash command names no server, but its channel is no direct chat.
+            if message.author.bot:
+                return
+            # At once: after a kill, a chat that is not known cannot be read.
+            self.places.note_direct(message.author.id, message.channel_id)
+        self._inbox.add(message)
 
     def _on_interaction(self, data: object) -> None:
         interaction = wire.read(wire.Interaction, data)

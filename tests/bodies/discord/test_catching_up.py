@@ -87,6 +87,18 @@ async def test_a_chat_whose_history_is_closed_is_still_heard_live(fake, listener
     assert listener.texts == ["one", "two"]
 
 
+async def test_the_echo_of_a_slash_command_does_not_make_its_channel_a_direct_chat(fake, listener):
+    fake.rooms.add(THREAD)
+    fake.unlisted.add(THREAD)
+    async with listener.running():
+        fake.write("chatter", chat=THREAD, live=False)
+        # Discord sends an ephemeral message without its server's id.
+        fake.dispatch("MESSAGE_CREATE", fake.write("/new", BOT, THREAD, live=False, flags=64))
+        fake.write("more", chat=THREAD)
+        await listener.up_to("more")
+    assert [(m.text, m.in_group) for m in listener.heard] == [("chatter", True), ("more", True)]
+
+
 async def test_strangers_chats_are_not_read_at_each_start(fake, listener):
     async with listener.running():
         fake.write("hello", by=OTHER)
