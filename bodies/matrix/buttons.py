@@ -3,16 +3,14 @@
 import asyncio
 from contextlib import suppress
 
-from nio import Api
-from nio.api import RelationshipType
-
 from bodies.matrix.events import REACTION
-from bodies.matrix.homeserver import NO_TOKEN
 from bodies.matrix.session import Session
 from vagus.sdk import Button, ClosedError, LaterError, RejectedError, digest
 
 LATE_TRIES = 10
 RETRY_SECONDS = 5
+YIELD_SECONDS = 1
+"""So a message that waits for the same rate limit goes first."""
 
 
 class Buttons:
@@ -23,29 +21,20 @@ class Buttons:
 
     async def aclose(self) -> None:
         for message in list(self._late):
-            await self._stop(message)
+            await self.stop(message)
 
     async def offer(
         self, session: Session, room: str, message: str, buttons: tuple[Button, ...]
     ) -> None:
         symbols = [button.symbol for button in buttons]
         if (wait := await _react(session, room, message, symbols)) is not None:
-            await self._stop(message)
+            await self.stop(message)
             late = asyncio.create_task(_react_later(session, room, message, symbols, wait))
             self._late = {id: task for id, task in self._late.items() if not task.done()}
             self._late[message] = late
 
-    async def drop(self, session: Session, room: str, message: str) -> None:
-        await self._stop(message)
-        request = Api.room_get_event_relations(
-            NO_TOKEN, room, message, RelationshipType.annotation, limit=100
-        )
-        for reaction in (await session.server.ask(request))["chunk"]:
-            if reaction["sender"] == session.user:
-                id = reaction["event_id"]
-                await session.server.ask(Api.room_redact(NO_TOKEN, room, id, digest("drop", id)))
-
-    async def _stop(self, message: str) -> None:
+    async def stop(self, message: str) -> None:
+        """Those that are placed stay: each removal would use the rate limit as a message does."""
         if task := self._late.pop(message, None):
             task.cancel()
             await asyncio.wait([task])
@@ -72,5 +61,5 @@ async def _react_later(
     for _ in range(LATE_TRIES):
         if wait is None:
             return
-        await asyncio.sleep(wait)
+        await asyncio.sleep(wait + YIELD_SECONDS)
         wait = await _react(session, room, message, symbols)

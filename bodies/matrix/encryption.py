@@ -4,8 +4,8 @@ import asyncio
 import logging
 import secrets
 from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
-from typing import Any
 
 import nio
 from nio import Api
@@ -17,10 +17,11 @@ from bodies.matrix.events import ENCRYPTED, Event, at, text_at
 from bodies.matrix.homeserver import NO_TOKEN, Json
 from bodies.matrix.rooms import Room
 from bodies.matrix.signing_in import Account
-from vagus.sdk import LaterError, digest, make_private_folder
+from vagus.sdk import digest, make_private_folder
 
-# What nio raises for a payload that is damaged, or was not made for this device.
-UNREADABLE = (nio.EncryptionError, ValueError, LookupError, TypeError)
+# Anyone can send a damaged key or payload, for which nio may raise anything. One that got through
+# would come again after each restart, and so stop the body for good.
+UNREADABLE = Exception
 
 # Its warnings quote what they could not parse, which may be a key or a decrypted message.
 logging.getLogger("nio").setLevel(logging.CRITICAL)
@@ -59,7 +60,8 @@ class Encryption:
         self._olm.mark_keys_as_published()
         self._olm.save_account()
         answer = await self._server.ask(Api.keys_upload(NO_TOKEN, keys))
-        self._olm.handle_response(self._parsed(nio.KeysUploadResponse, answer))
+        left = at(answer, "one_time_key_counts", "signed_curve25519") or 0
+        self._olm.handle_response(nio.KeysUploadResponse(0, left))
 
     async def take_keys(self, sync: Json) -> None:
         """They are on the disk when this returns, so the homeserver may forget them."""
@@ -67,7 +69,7 @@ class Encryption:
             if sent.get("type") != ENCRYPTED:
                 continue
             # One transaction: a message that has moved its ratchet cannot be decrypted again.
-            with self._store.database.atomic(), suppress(*UNREADABLE):
+            with self._store.database.atomic(), suppress(UNREADABLE):
                 self._olm.handle_to_device_event(nio.ToDeviceEvent.parse_event(sent))
                 self._olm.save_account()
         if (counts := sync.get("device_one_time_keys_count")) is not None:
@@ -115,8 +117,7 @@ class Encryption:
     async def _share_key(self, room: Room) -> None:
         """A new key whenever a device has come or gone, so that none reads on after it left."""
         olm, members = self._olm, list(room.names)
-        found = await self._server.ask(Api.keys_query(NO_TOKEN, members))
-        olm.handle_response(self._parsed(nio.KeysQueryResponse, found))
+        await self._learn_devices(members)
         if missing := olm.get_missing_sessions(members):
             await self._claim(missing)
         readers = {
@@ -133,18 +134,35 @@ class Encryption:
         olm.outbound_group_sessions[room.id].mark_as_shared()
         self._readers[room.id] = readers
 
+    async def _learn_devices(self, users: list[str]) -> None:
+        found = await self._server.ask(Api.keys_query(NO_TOKEN, users))
+        sound = {
+            user: {
+                # The name that a device shows is not signed, and may be anything.
+                device: keys | {"unsigned": {}}
+                for device, keys in devices.items()
+                if self._is_sound(user, device, keys)
+            }
+            for user, devices in found.get("device_keys", {}).items()
+        }
+        self._olm.handle_response(nio.KeysQueryResponse(sound, {}))
+
+    def _is_sound(self, user: str, device: str, keys: Json) -> bool:
+        """nio would fail at one damaged device, and nobody in the room could be written to."""
+        signing = text_at(keys, "keys", f"ed25519:{device}")
+        is_theirs = (at(keys, "user_id"), at(keys, "device_id")) == (user, device)
+        with suppress(UNREADABLE):
+            if is_theirs and text_at(keys, "keys", f"curve25519:{device}"):
+                return bool(self._olm.verify_json(deepcopy(keys), signing, user, device))
+        return False
+
     async def _claim(self, devices: dict[str, list[str]]) -> None:
         claimed = await self._server.ask(Api.keys_claim(NO_TOKEN, devices))
         # One device's damaged key must not keep the others from theirs.
         for user, keys in claimed.get("one_time_keys", {}).items():
             for device, key in keys.items():
-                with suppress(*UNREADABLE, StopIteration):
+                with suppress(UNREADABLE):
                     self._olm.handle_response(nio.KeysClaimResponse({user: {device: key}}, {}))
 
     async def _to_devices(self, messages: Json) -> None:
         await self._server.ask(Api.to_device(NO_TOKEN, ENCRYPTED, messages, secrets.token_hex(8)))
-
-    def _parsed(self, kind: Any, answer: Json) -> Any:
-        if not isinstance(parsed := kind.from_dict(answer), kind):
-            raise LaterError(f"{self._server.url} gave encryption keys that cannot be read.")
-        return parsed

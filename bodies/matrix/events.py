@@ -4,14 +4,14 @@ import re
 from typing import Any
 
 from bodies.matrix.homeserver import Json
-from vagus.sdk import Value
+from vagus.sdk import Value, whole_characters
 
 MESSAGE, ENCRYPTED, REACTION = "m.room.message", "m.room.encrypted", "m.reaction"
 STICKER, MEMBER = "m.sticker", "m.room.member"
 
 
 def text_at(data: Any, *path: str) -> str:
-    return found if isinstance(found := at(data, *path), str) else ""
+    return whole_characters(found) if isinstance(found := at(data, *path), str) else ""
 
 
 def at(data: Any, *path: str) -> Any:
@@ -36,7 +36,12 @@ class Event(Value):
 
     @property
     def membership(self) -> str:
-        return text_at(self.content, "membership") if self.type == MEMBER else ""
+        is_change = self.type == MEMBER and self.state_key is not None
+        return text_at(self.content, "membership") if is_change else ""
+
+    @property
+    def earlier_membership(self) -> str:
+        return text_at(self.unsigned, "prev_content", "membership")
 
     def target(self, relation: str) -> str:
         """The event that it edits, reacts to or continues, if it has this relation."""

@@ -4,6 +4,8 @@ nio builds the requests and does the encryption. Its own client is not used: tha
 itself, and moves on in the stream before a message has been made safe.
 """
 
+import json
+import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
@@ -23,6 +25,8 @@ Json = dict[str, Any]
 NO_TOKEN = ""
 """For nio's `Api`, which would put the token in the address. It goes in a header."""
 TIMEOUT = httpx.Timeout(60, connect=15)
+MAX_DEPTH = 100
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"|[][{}]')
 
 
 class SignedOutError(LaterError):
@@ -48,7 +52,7 @@ class Homeserver:
     async def json(self, response: httpx.Response) -> Any:
         await response.aread()
         try:
-            return response.json()
+            return json.loads(_shallow(response.text))
         except ValueError:
             raise UnconfirmedError(self._no_homeserver(response)) from None
 
@@ -114,6 +118,22 @@ class Homeserver:
             f"{self.url} does not answer as a homeserver (HTTP {response.status_code}). "
             "Check --api-url."
         )
+
+
+def _shallow(text: str) -> str:
+    """JSON with null for what lies very deep. Anyone can send the bot an event that is too deep
+    for Python to parse, and it would be in every sync from then on."""
+    kept, start, depth = [], 0, 0
+    for token in _STRING_OR_BRACKET.finditer(text):
+        if token[0] in ("[", "{"):
+            depth += 1
+            if depth == MAX_DEPTH:
+                kept += [text[start : token.start()], "null"]
+        elif token[0] in ("]", "}"):
+            if depth == MAX_DEPTH:
+                start = token.end()
+            depth -= 1
+    return "".join([*kept, text[start:]])
 
 
 def _retry_seconds(response: httpx.Response, said: Json) -> float:

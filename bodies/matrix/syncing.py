@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 
 from nio import Api
@@ -82,11 +83,14 @@ class Syncing:
                 self._session.rooms.changed(room)
         locked = [each for each in self._place.locked if not await self._settle(each)]
         for room, updates in joined.items():
-            for event in await self._events(room, updates.get("timeline", {}), asked):
-                if not await self._hear(room, event):
-                    locked.append(
-                        Locked(room=room, event=event.event_id, until=time.time() + KEY_SECONDS)
-                    )
+            events = await self._events(room, updates.get("timeline", {}), asked)
+            later_changes = [event for event in events if event.membership]
+            for event in events:
+                if event.membership:
+                    del later_changes[0]
+                elif not await self._hear(room, event, later_changes):
+                    until = time.time() + KEY_SECONDS
+                    locked.append(Locked(room=room, event=event.event_id, until=until))
         invited = self._invitations_in(sync)
         for room, inviter in invited.items():
             # Their words stay unread, but the owner learns of them, and may admit them.
@@ -120,7 +124,7 @@ class Syncing:
             log.warning("The room %s cannot be read. %s", room, error)
             return []
 
-    async def _hear(self, id: str, event: Event) -> bool:
+    async def _hear(self, id: str, event: Event, later_changes: Sequence[Event] = ()) -> bool:
         """False if it has to wait for its key."""
         # One with no content has been deleted.
         if event.sender == self._session.user or not event.content:
@@ -129,7 +133,8 @@ class Syncing:
         if not (plain := self._session.decrypted(id, event)):
             return not known or bool(event.target("m.replace"))
         try:
-            room = await self._session.rooms.lately(id)
+            # Whether it is private goes by who was there when it was written.
+            room = (await self._session.rooms.lately(id)).before(later_changes)
         except (ClosedError, RejectedError):
             return True
         if message := await incoming(self._session, room, plain, known):

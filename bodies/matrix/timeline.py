@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Callable
 
 from nio import Api
 
-from bodies.matrix.events import ENCRYPTED, MEMBER, MESSAGE, REACTION, STICKER, Event, text_at
+from bodies.matrix.events import ENCRYPTED, MEMBER, MESSAGE, REACTION, STICKER, Event
 from bodies.matrix.homeserver import NO_TOKEN, Json
 from bodies.matrix.session import Session
 
@@ -19,7 +19,8 @@ async def new_events(
     since: str,
     is_history: Callable[[Event, bool], bool],
 ) -> list[Event]:
-    """Oldest first. In a room that the bot has just joined, they go back to its invitation.
+    """Messages and others' comings and goings, oldest first. In a room that the bot has just
+    joined, they go back to its invitation.
 
     `is_history` is also told whether the event came before that joining.
     """
@@ -42,10 +43,10 @@ async def new_events(
         event = Event.model_validate(raw)
         if is_history(event, before_joining):
             break
-        if event.state_key is None:
+        if event.state_key is None or (event.membership and event.state_key != session.user):
             found.append(event)
-        elif event.membership and event.state_key == session.user:
-            was = text_at(event.unsigned, "prev_content", "membership")
+        elif event.membership:
+            was = event.earlier_membership
             if event.membership != "join" or was not in ("invite", "join"):
                 break
             before_joining = before_joining or was == "invite"

@@ -103,7 +103,7 @@ class Matrix(Transport):
         await self._buttons.offer(session, room.id, message, text.buttons)
 
     async def drop_buttons(self, chat: str, message: str) -> None:
-        await self._buttons.drop(await self._ready(), place_of(chat)[0], message)
+        await self._buttons.stop(message)
 
     async def typing(self, chat: str, on: bool) -> None:
         session = await self._ready()

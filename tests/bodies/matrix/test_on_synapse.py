@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from nio.crypto.attachments import decrypt_attachment, encrypt_attachment
 from PIL import Image
 
-from bodies.matrix import cross_signing, forget, markup, syncing, timeline
+from bodies.matrix import buttons, cross_signing, forget, markup, syncing, timeline
 from bodies.matrix.run import verify
 from bodies.matrix.session import Session
 from tests.harness.matrix_app import ENCRYPTION
@@ -124,6 +124,38 @@ async def test_a_room_is_private_only_while_nobody_else_can_read_it(bot, owner, 
         assert await bot.transport.private_chat(owner.id, known) == made
 
 
+async def test_a_former_group_is_not_chosen_and_a_room_of_the_bots_hides_its_history(
+    bot, owner, server
+):
+    third = server.register("third")
+    group = await bot.room(third, preset="private_chat")
+    owner.ask("POST", f"rooms/{group}/kick", user_id=third.id)
+
+    made = await bot.transport.private_chat(owner.id, None)
+    secret = await bot.say(made, "secret")
+    owner.join(made)
+    owner.ask("POST", f"rooms/{made}/invite", user_id=third.id)
+    third.join(made)
+
+    assert made != group
+    assert [secret in each.shown(made, bot.id) for each in (owner, third)] == [True, False]
+
+
+async def test_a_message_is_private_by_who_was_there_when_it_was_written(bot, owner, server):
+    room, third = await bot.room(), server.register("third")
+    await bot.stop()
+    said = [owner.say(room, "an order")]
+    owner.ask("POST", f"rooms/{room}/invite", user_id=third.id)
+    third.join(room)
+    said.append(owner.say(room, "chatter"))
+    third.ask("POST", f"rooms/{room}/leave")
+    said.append(owner.say(room, "another order"))
+
+    await bot.start()
+
+    assert [(await bot.hears(id)).in_group for id in said] == [False, True, False]
+
+
 async def test_in_a_group_only_mentions_replies_and_commands_are_addressed(bot, owner, server):
     room = await bot.room(server.register("third"))
     mine, theirs = await bot.say(room, "Dra …"), owner.say(room, "chatter")
@@ -181,10 +213,9 @@ async def test_reactions_are_buttons(bot, owner):
     assert offered() == ["✅", "❌"]
     owner.react(room, owner.say(room, "mine"), "✅")
     press = await bot.hears(owner.react(room, asked, "✅"))
-    await bot.transport.drop_buttons(room, asked)
 
     assert (press.chat, press.pressed, press.reaction) == (room, asked, "✅")
-    assert bot.texts == ["mine", ""] and offered() == []
+    assert bot.texts == ["mine", ""]
 
 
 async def test_reactions_that_meet_a_rate_limit_follow_their_message(bot, owner, monkeypatch):
@@ -195,6 +226,7 @@ async def test_reactions_that_meet_a_rate_limit_follow_their_message(bot, owner,
             raise LaterError(f"No {refusals.pop()} yet.", 0.01)
         return await send(session, room, kind, content, transaction)
 
+    monkeypatch.setattr(buttons, "YIELD_SECONDS", 0)
     monkeypatch.setattr(Session, "send_unencrypted", limited)
     await bot.say(room, "May I?", buttons=BUTTONS)
 
@@ -358,6 +390,28 @@ async def test_an_encrypted_room_carries_words_edits_and_files_across_restarts(
     assert (heard.chat, heard.quote) == (room, None)
 
 
+async def test_nothing_damaged_that_others_send_stops_the_bot(bot, owner, apps, server):
+    app, others = await apps(owner), [server.register("other") for _ in range(2)]
+    for other, key in zip(others, ("short", "A" * 43), strict=True):
+        ed, curve = (f"{kind}:{other.device}" for kind in ("ed25519", "curve25519"))
+        keys = {"keys": {ed: key, curve: key}, "signatures": {other.id: {ed: "x"}}}
+        device = {"user_id": other.id, "device_id": other.device, "algorithms": []}
+        other.ask("POST", "keys/upload", device_keys=device | keys)
+    deep = json.loads('{"a":' * 700 + "1" + "}" * 700)
+    others[0].ask("PUT", "sendToDevice/m.room.encrypted/1", messages={bot.id: {"*": deep}})
+    room = await bot.room(initial_state=[ENCRYPTION])
+    await bot.hears(await app.say(room, "first"))
+    olm = app.client.olm
+    half_a_character = {"type": "m.room.message", "content": words("a", formatted_body="<a \ud800")}
+    sealed = olm.group_encrypt(room, half_a_character)
+    too_deep = olm.outbound_group_sessions[room].encrypt("[" * 20_000)
+    owner.send(room, sealed | {"ciphertext": too_deep}, "m.room.encrypted")
+    assert (await bot.hears(owner.send(room, sealed, "m.room.encrypted"))).text == "a"
+
+    group = await bot.room(*others, initial_state=[ENCRYPTION])
+    assert await bot.say(group, "to all") == owner.events(group, bot.id)[-1]["event_id"]
+
+
 async def test_keys_reach_a_new_device_and_not_a_member_who_has_left(bot, owner, apps, server):
     third = server.register("third")
     first, theirs = await apps(owner), await apps(third)
@@ -375,11 +429,8 @@ async def test_keys_reach_a_new_device_and_not_a_member_who_has_left(bot, owner,
     sealed = owner.events(room, bot.id)
     read = [list(shown(await app.read(room, sealed)).values()) for app in (first, second, theirs)]
     assert read == [["to all", "after", "to the new one"], ["to the new one"], ["to all"]]
-    made = (
-        await bot.transport.private_chat(owner.id, None),
-        await bot.transport.private_chat(third.id, None),
-    )
-    assert made[0] == room and bot.account.ask("GET", f"rooms/{made[1]}/state/m.room.encryption")
+    made = await bot.transport.private_chat(third.id, None)
+    assert bot.account.ask("GET", f"rooms/{made}/state/m.room.encryption")
 
 
 async def test_a_message_waits_for_its_key_and_is_named_to_its_sender_if_none_comes(

@@ -1,3 +1,4 @@
+import httpx
 import pytest
 
 from bodies.matrix import markup, signing_in
@@ -19,6 +20,10 @@ from vagus.sdk import ClosedError, LaterError, Outgoing, RejectedError, Unconfir
         ("```py\na<b\n```", '<pre><code class="language-py">a&lt;b\n</code></pre>'),
         ("a\n\nb", "<p>a</p>\n<p>b</p>"),
         ("plain", None),
+        ("2*3*4 in __init__.py", None),
+        ("a\n\n[1]: https://x.test", "<p>a</p>\n<p>[1]: https://x.test</p>"),
+        ("|a|\n|-|\n|b|c|", "<pre><code>|a|\n|-|\n|b|c|\n</code></pre>"),
+        pytest.param("a\n" + ">" * 200 + "b", "a<br>" + "&gt;" * 200 + "b", id="deep"),
     ],
 )
 def test_markdown_becomes_matrixs_html_and_raw_html_stays_text(text, html):
@@ -80,6 +85,14 @@ async def test_a_failure_says_whether_to_try_again_and_the_token_stays_in_its_he
 
     assert type(raised.value) is kind and "syt_secret" not in str(raised.value)
     assert proxy.asked[0].headers["authorization"] == "Bearer syt_secret"
+
+
+async def test_an_event_too_deep_for_python_does_not_spoil_the_rest_of_a_sync():
+    text = '{"odd": %s, "next": ["]\\"[", {}]}' % ("[" * 50_000 + "]" * 50_000)
+    server = Homeserver("http://127.0.0.1")
+
+    assert (await server.json(httpx.Response(200, text=text)))["next"] == [']"[', {}]
+    await server.close()
 
 
 async def test_an_address_where_nothing_listens_is_named(start):
