@@ -75,6 +75,10 @@ class EditedError(VagusError):
         super().__init__(f"Someone has edited or removed it since, so it is left: {change.what}.")
 
 
+class _NotWrittenError(VagusError):
+    """The entry was just seen without the change, and the server refused it."""
+
+
 Outcome = str | Attachment | Done
 
 
@@ -138,8 +142,9 @@ class Changes:
         except UnknownOutcomeError:
             raise
         except VagusError as error:
-            is_clear = not may_have_begun or isinstance(error, RefusedError)
-            if not (await self._roll_back(change.but(steps=tuple(done))) and is_clear):
+            # If the failed step was taken before a kill, the earlier ones hold the only copy.
+            is_untaken = not may_have_begun or isinstance(error, _NotWrittenError)
+            if not (is_untaken and await self._roll_back(change.but(steps=tuple(done)))):
                 raise _unknown(error) from None
             call.undo_data, call.untouched = None, not (done and change.sends)
             if not call.untouched:
@@ -181,7 +186,7 @@ class Changes:
             raise _unknown(error) from None
         except RefusedError as refusal:
             if refusal.status != 412:
-                raise
+                raise _NotWrittenError(str(refusal)) from None
             # The request of a body that was killed may have arrived meanwhile.
             if is_resumed and _has_arrived(step, current := await self.account.read(step.url)):
                 return step.but(after=_text(current))

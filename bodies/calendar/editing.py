@@ -8,8 +8,9 @@ from typing import Literal
 from icalendar import Alarm
 
 from bodies.calendar import series
-from bodies.calendar.entry import Entry, Event, Occurrence, put, put_span, span_of, text_of
-from bodies.calendar.times import Span, like, read_span, wall, zone_of
+from bodies.calendar.entry import Entry, Event, Occurrence, put, put_span, text_of
+from bodies.calendar.moving import move
+from bodies.calendar.times import Span, like, read_span, zone_of
 from vagus import VagusError
 from vagus.sdk import one_line
 
@@ -57,12 +58,7 @@ def new_entry(uid: str, wish: Wish, zone: tzinfo) -> Entry:
     put_span(event, span)
     _describe(event, replace(wish, busy=not span.is_all_day if wish.busy is None else wish.busy))
     if wish.repeat:
-        series.set_rule(entry, wish.repeat)
-        if wall(first := span_of(event).start) != wall(span.start):
-            raise VagusError(
-                f"The start is {span.start:%a %Y-%m-%d}, but the rule's first day from then is "
-                f"{first:%a %Y-%m-%d}. Change the start or the rule."
-            )
+        series.set_rule(entry, wish.repeat, span.start)
     put(event, "CREATED", datetime.now(UTC))
     return entry
 
@@ -101,6 +97,12 @@ def changed(
     """The entry with the change, and any earlier part that is left. The first then has `uid`."""
     _verify_plain(entry)
     span, new = _new_span(at, wish, zone), Entry(entry.text())
+    if span and at.span.is_all_day and not span.is_all_day and wish.busy is None:
+        # All-day events are marked free by default, which a meeting should not inherit.
+        wish = replace(wish, busy=True)
+    if wish.repeat and not (at.slot or wish.zone) and _is_in_utc(span or at.span):
+        # Invitations and bookings come in UTC, by which the hour would shift with the seasons.
+        span = Span(*(each.astimezone(zone) for each in (span or at.span).instants(zone)))
     if scope == "one" and at.slot:
         if wish.repeat is not None:
             raise VagusError('One occurrence has no rule. Give scope="following" or "all".')
@@ -116,6 +118,10 @@ def changed(
             put(event, "UID", uid)
     _change_all(new, at, wish, span)
     return new, earlier
+
+
+def _is_in_utc(span: Span) -> bool:
+    return isinstance(span.start, datetime) and span.start.tzname() == "UTC"
 
 
 def _change_all(entry: Entry, at: Occurrence, wish: Wish, span: Span | None) -> None:
@@ -135,13 +141,13 @@ def _change_all(entry: Entry, at: Occurrence, wish: Wish, span: Span | None) -> 
     if span and at.slot and entry.repeats:
         # A new end for an occurrence that was moved does not move the others after it.
         to = span if wish.start else span.moved_to(at.slot)
-        series.move(entry, at.slot, to, has_new_rule=bool(wish.repeat))
+        move(entry, at.slot, to, wish.repeat)
         if to != span:
             put_span(_override(entry, at), span)
     elif span:
         put_span(master, span)
     if wish.repeat:
-        series.set_rule(entry, wish.repeat)
+        series.set_rule(entry, wish.repeat, span.start if span and wish.start else None)
 
 
 def _new_span(at: Occurrence, wish: Wish, zone: tzinfo) -> Span | None:

@@ -3,16 +3,16 @@
 import math
 import re
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any
 
 import icalendar
 from icalendar.timezone import tzp
 from recurring_ical_events import CalendarQuery
 
-from bodies.calendar.times import DAY, Span, instant, is_timed, like, wall
+from bodies.calendar.times import DAY, Span, clock_of, day_of, instant, is_timed, like, wall
 from vagus import VagusError
 from vagus.sdk import digest, one_line
 
@@ -98,10 +98,22 @@ def put_span(event: Event, span: Span) -> None:
         put(event, "X-MICROSOFT-CDO-ALLDAYEVENT", str(span.is_all_day).upper())
 
 
+def map_dates(event: Event, new: Callable[[date], date | None]) -> None:
+    """Of those that the series adds or leaves out. None drops one."""
+    for name in ("RDATE", "EXDATE"):
+        found = [each.dt for line in values(event, name) for each in line.dts]
+        event.pop(name, None)
+        for was in found:
+            if (value := new(was[0] if isinstance(was, tuple) else was)) is None:
+                continue
+            is_kept = isinstance(was, tuple) and value == was[0]
+            event.add(name, [was if is_kept else value])
+
+
 def until_for(start: date, until: date) -> date:
     """A rule's end in the form that its start demands. A date is its whole day."""
     if not isinstance(start, datetime):
-        return wall(until).date()
+        return day_of(until)
     last = like(start, until if is_timed(until) else datetime.combine(until, time(23, 59, 59)))
     return instant(last, None) if start.tzinfo else last
 
@@ -153,6 +165,20 @@ class Entry:
                     rule["UNTIL"] = [until_for(event["DTSTART"].dt, rule["UNTIL"][0])]
         if not self.events:
             raise ValueError("it holds no event")
+        if "RRULE" in self.master and "RECURRENCE-ID" not in self.master:
+            self._match_start()
+
+    def _match_start(self) -> None:
+        """Some apps name an all-day occurrence by a time, or one with a time by its date. It would
+        be listed although it is left out or moved."""
+        start = self.master["DTSTART"].dt
+        if not is_timed(start):
+            map_dates(self.master, day_of)
+        for event in self.overrides:
+            slot = event["RECURRENCE-ID"]
+            if is_timed(slot.dt) != is_timed(start) and "RANGE" not in slot.params:
+                new = like(start, clock_of(start, slot.dt)) if is_timed(start) else day_of(slot.dt)
+                put(event, "RECURRENCE-ID", new)
 
     @classmethod
     def blank(cls, uid: str) -> "Entry":
@@ -225,10 +251,25 @@ class Entry:
                         each.params["TZID"] = re.sub(r"\\([,;])", r"\1", tzid)
         for zone in self.calendar.timezones:
             # One that icalendar made earlier may end too soon for what the event is now.
-            if text_of(zone, "COMMENT").startswith("This timezone only works from"):
+            if _is_generated(zone):
                 self.drop(zone)
         self.calendar.add_missing_timezones(date(year - 1, 1, 1), date(last, 1, 1))
+        for zone in filter(_is_generated, self.calendar.timezones):
+            for part in zone.subcomponents:
+                _begin_by_old_clock(part)
         return str(self.calendar.to_ical(sorted=False).decode())
+
+
+def _is_generated(zone: Any) -> bool:
+    return text_of(zone, "COMMENT").startswith("This timezone only works from")
+
+
+def _begin_by_old_clock(part: Any) -> None:
+    """icalendar dates a change forward by the clock after it, and RFC 5545 by the one before."""
+    if (skipped := part.TZOFFSETTO - part.TZOFFSETFROM) > timedelta():
+        part.DTSTART -= skipped
+        for each in (each for line in values(part, "RDATE") for each in line.dts):
+            each.dt -= skipped
 
 
 def fingerprint(text: str | None, only: Collection[str] = ()) -> str | None:

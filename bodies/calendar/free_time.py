@@ -1,5 +1,6 @@
 """Which events make the owner busy, and the gaps between them."""
 
+import math
 import re
 from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta, tzinfo
@@ -47,7 +48,7 @@ def windows(
     start, end = span.instants(zone)
     start = max(start, now + (datetime.min - wall(now)) % ROUND_TO)
     first = wall(wall(span.start).date())
-    days = [first + count * DAY for count in range(-((first - wall(span.end)) // DAY))]
+    days = [first + count * DAY for count in range(math.ceil((wall(span.end) - first) / DAY))]
     if not weekends:
         days = [day for day in days if day.weekday() < 5] or days
     found: list[Stretch] = []

@@ -17,13 +17,14 @@ from bodies.calendar.entry import Entry, Event, Occurrence, text_of, values, zon
 from bodies.calendar.free_time import gaps, is_busy, read_hours, windows
 from bodies.calendar.people import has_declined, listed
 from bodies.calendar.series import rule_words
-from bodies.calendar.times import DAY, Span, iso, read_range, zone_name
+from bodies.calendar.times import DAY, Span, iso, read_range, wall, zone_name
 from vagus import CallContext, VagusError
 from vagus.sdk import one_line, start_within, weight
 
 MAX_DAYS, MAX_FREE_DAYS, MAX_EVENTS = 3_660, 366, 20_000
 ROOM = 20_000
 FEW = 3
+WORKING_HOURS = "09:00-17:00"
 
 
 class Listed(TypedDict):
@@ -95,7 +96,7 @@ class Reading:
         found = findings.found[skip:]
         if call.scripted:
             return Events(events=[each.data for each in found], problems=findings.problems)
-        names = (each.name + " (read-only)" * (not each.is_writable) for each in findings.calendars)
+        names = (c.name if c.is_writable else f"{c.name} (read-only)" for c in findings.calendars)
         head = f"Events: {len(findings.found)}, in {', '.join(names)}, {self._range_words(span)}."
         lines = [head, *_some(findings.problems)]
         room = (call.room or ROOM) - weight("\n".join(lines)) - 100
@@ -113,7 +114,7 @@ class Reading:
         start: str = "",
         end: str = "",
         minutes: Annotated[int, Field(ge=1, le=1_440)] = 30,
-        hours: str = "09:00-17:00",
+        hours: str = WORKING_HOURS,
         weekends: bool = False,
         calendar: str = "",
     ) -> str | FreeTime:
@@ -123,6 +124,9 @@ class Reading:
         span = read_range(start, end, zone, 7, MAX_FREE_DAYS)
         if span.instants(zone)[1] <= (now := datetime.now(UTC)):
             raise VagusError(f"That time is over: it is {now.astimezone(zone):%a %Y-%m-%d %H:%M}.")
+        if hours == WORKING_HOURS and wall(span.end) - wall(span.start) < DAY / 2:
+            # "Am I free from 19:00 to 21:00?" is not about working hours.
+            hours, weekends = "00:00-24:00", True
         open_times = windows(span, read_hours(hours), weekends, zone, now)
         findings = await self._find(span, calendar, [])
         busy = [each.span.instants(zone) for each in findings.found if each.data["busy"]]
@@ -237,13 +241,17 @@ class Reading:
             "reminds": ", ".join(f"{minutes} min" for minutes in data["remind"][:5]),
             "notes:": shown,
         }
-        is_unusual = data["busy"] == data["all_day"]
+        # Only what is unusual is said: a whole day that is busy, or a time that is not.
+        if data["all_day"]:
+            mark = "busy" if data["busy"] else ""
+        else:
+            mark = "" if data["busy"] else "free"
         parts = [
             data["id"],
             found.span.words(self.account.zone),
             data["title"],
             data["calendar"],
-            data["status"] or is_unusual * ("busy" if data["busy"] else "free"),
+            data["status"] or mark,
             *(f"{label} {text}" for label, text in labelled.items() if text),
         ]
         return " | ".join(filter(None, parts))

@@ -1,5 +1,6 @@
-"""The rule of a repeating event: setting it, cutting it in two, and moving it."""
+"""The rule of a repeating event: setting it, and cutting it in two."""
 
+import re
 from collections.abc import Callable
 from datetime import date, datetime
 from itertools import takewhile
@@ -11,6 +12,7 @@ from icalendar import vRecur
 from bodies.calendar.entry import (
     Entry,
     Event,
+    map_dates,
     put,
     put_span,
     span_of,
@@ -18,19 +20,18 @@ from bodies.calendar.entry import (
     values,
     verify_rule,
 )
-from bodies.calendar.times import DAY, Span, instant, is_timed, like, wall
+from bodies.calendar.times import DAY, clock_of, instant, like, wall
 from vagus import VagusError
 from vagus.sdk import one_line
 
-WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
-DAY_PARTS = {"BYDAY", "BYMONTHDAY", "BYYEARDAY", "BYWEEKNO", "BYSETPOS"}
-
 
 def read_rule(text: str, start: date) -> Any:
-    said = text.strip().upper().removeprefix("RRULE:").rstrip(";")
+    said = text.strip().upper().replace(" ", "").removeprefix("RRULE:").rstrip(";")
+    # T235959Z means the end of that day, which UTC's is not.
+    said = re.sub(r"UNTIL=(\d{4})-?(\d\d)-?(\d\d)(T2359(59|00)Z)?", r"UNTIL=\1\2\3", said)
     try:
         if not said.isascii() or len(said.split()) != 1:
-            raise ValueError("it must be one word")
+            raise ValueError("it must be one line")
         rule = vRecur.from_ical(said if "=" in said else f"FREQ={said}")
         if "FREQ" not in rule or ("UNTIL" in rule and "COUNT" in rule):
             raise ValueError("it needs FREQ, and at most one of UNTIL and COUNT")
@@ -65,28 +66,9 @@ def rule_words(event: Event) -> str:
         if "UNTIL" in rule:
             last = like(event["DTSTART"].dt, rule["UNTIL"][0])
             is_early = wall(last).time() < wall(event["DTSTART"].dt).time()
-            rule["UNTIL"] = [wall(last).date() - is_early * DAY]
+            rule["UNTIL"] = [wall(last).date() - DAY if is_early else wall(last).date()]
         said.append(rule.to_ical().decode())
     return one_line(" ".join(said)) or ("on set dates" if "RDATE" in event else "")
-
-
-def _map_dates(event: Event, new: Callable[[date], date | None]) -> None:
-    """Of those that the series adds or leaves out. None drops one."""
-    for name in ("RDATE", "EXDATE"):
-        found = [each.dt for line in values(event, name) for each in line.dts]
-        event.pop(name, None)
-        for was in found:
-            if (value := new(was[0] if isinstance(was, tuple) else was)) is None:
-                continue
-            is_kept = isinstance(was, tuple) and value == was[0]
-            event.add(name, [was if is_kept else value])
-
-
-def _slot(start: date, value: date) -> datetime:
-    """Some apps leave an occurrence with a time out by its date alone."""
-    if is_timed(value):
-        return wall(like(start, value))
-    return datetime.combine(value, wall(start).time())
 
 
 def leave_out(entry: Entry, slot: date) -> None:
@@ -99,7 +81,7 @@ def leave_out(entry: Entry, slot: date) -> None:
 
 def _keep(entry: Entry, is_kept: Callable[[datetime], bool]) -> None:
     start = entry.master["DTSTART"].dt
-    _map_dates(entry.master, lambda each: each if is_kept(_slot(start, each)) else None)
+    map_dates(entry.master, lambda each: each if is_kept(clock_of(start, each)) else None)
     for event in [each for each in entry.overrides if not is_kept(wall(entry.slot_of(each)))]:
         entry.drop(event)
 
@@ -128,53 +110,20 @@ def begin_at(entry: Entry, slot: date) -> None:
         put_span(master, span.moved_to(slot))
 
 
-def move(entry: Entry, slot: date, to: Span, has_new_rule: bool) -> None:
-    """Moves every occurrence as the one at `slot` moves, by the clock."""
-    master = entry.master
-    was = span_of(master)
-    by = wall(to.start) - wall(slot)
-
-    def moved(value: date) -> date:
-        return like(to.start, _slot(was.start, value) + by)
-
-    for event in entry.overrides:
-        its, own = entry.slot_of(event), span_of(event)
-        if own.instants(None) == was.moved_to(its).instants(None) or its == slot:
-            put_span(event, to.moved_to(moved(its)))
-        put(event, "RECURRENCE-ID", moved(its))
-    _map_dates(master, moved)
-    put_span(master, to.moved_to(start := moved(was.start)))
-    for rule in [] if has_new_rule else values(master, "RRULE"):
-        if "UNTIL" in rule:
-            last = slots(rule, was.start).before(_slot(was.start, rule["UNTIL"][0]), inc=True)
-            rule["UNTIL"] = [until_for(start, moved(last or was.start))]
-        is_clear = wall(to.start).date() == wall(slot).date() or _follow(rule, was.start, start)
-        times = slots(rule, start)
-        if not (is_clear and wall(start) in times and wall(to.start) in times):
-            raise VagusError(
-                f"The series repeats by {rule_words(master)}, which does not say where the other "
-                "occurrences would go. Give the new rule too, as `repeat`."
-            )
-
-
-def _follow(rule: Any, old: date, new: date) -> bool:
-    """Turns a rule that names only the day of its start to the new day."""
-    parts = DAY_PARTS & set(rule)
-    if parts == {"BYDAY"} and rule["FREQ"] == ["WEEKLY"] and len(rule["BYDAY"]) == 1:
-        rule["BYDAY"] = [WEEKDAYS[new.weekday()]]
-    elif parts == {"BYMONTHDAY"} and rule["BYMONTHDAY"] == [old.day]:
-        rule["BYMONTHDAY"] = [new.day]
-    elif parts:
-        return False
-    return True
-
-
-def set_rule(entry: Entry, text: str) -> None:
-    """The series then starts on the rule's first day. Changed occurrences outside it go."""
+def set_rule(entry: Entry, text: str, through: date | None) -> None:
+    """The series then starts on the rule's first day, and must have an occurrence at `through`.
+    Changed occurrences outside it go."""
     master = entry.master
     span = span_of(master)
     put(master, "RRULE", rule := read_rule(text, span.start))
     times = slots(rule, span.start)
+    if through and (next_time := times.after(wall(through), inc=True)) != wall(through):
+        then = f"first day from then is {next_time:%a %Y-%m-%d}" if next_time else "end is earlier"
+        counted = f" It counts from {span.start:%Y-%m-%d}; with the scope following, from here."
+        raise VagusError(
+            f"The start is {through:%a %Y-%m-%d}, but the rule's {then}. Change the start or the "
+            f"rule.{counted if wall(span.start) != wall(through) else ''}"
+        )
     put_span(master, span.moved_to(like(span.start, times[0])))
     for event in entry.overrides:
         if wall(entry.slot_of(event)) not in times:
@@ -182,4 +131,7 @@ def set_rule(entry: Entry, text: str) -> None:
 
 
 def is_first(entry: Entry, slot: date) -> bool:
-    return instant(slot, None) <= instant(entry.master["DTSTART"].dt, None)
+    starts = [entry.slot_of(event) for event in entry.overrides]
+    if "RECURRENCE-ID" not in entry.master:
+        starts.append(entry.master["DTSTART"].dt)
+    return all(instant(slot, None) <= instant(each, None) for each in starts)

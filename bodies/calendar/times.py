@@ -88,6 +88,23 @@ def like(model: date, value: date) -> date:
     return wall(value).replace(tzinfo=model.tzinfo)
 
 
+def clock_of(start: date, value: date) -> datetime:
+    """An occurrence by the clock of its series' start. Some apps name one by its date alone."""
+    if is_timed(value):
+        return wall(like(start, value))
+    return datetime.combine(value, wall(start).time())
+
+
+def day_of(value: date) -> date:
+    """Outlook and Google name a whole day by its first or last moment in some zone, put in UTC."""
+    if not isinstance(value, datetime) or value.tzname() != "UTC":
+        return wall(value).date()
+    # Zones run from ten hours behind it to thirteen ahead.
+    if value.minute == 59:
+        return (value - 10 * HOUR).date()
+    return (value + 13 * HOUR).date()
+
+
 def iso(value: date, zone: tzinfo) -> str:
     return (instant(value, zone).astimezone(zone) if is_timed(value) else value).isoformat()
 

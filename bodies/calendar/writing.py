@@ -179,6 +179,11 @@ class Writing:
             raise VagusError("Say what is to change.")
         if is_moving and target.scope == "one":
             raise VagusError('A series is in one calendar. Give scope="following" or "all".')
+        if is_moving and account.schedules and others(target.entry, account.addresses):
+            raise VagusError(
+                "The server would take that for a cancellation, and tell the event's people. Move "
+                "it to the other calendar in a calendar app."
+            )
         is_personal = wish.is_personal and not is_moving and target.scope != "following"
         if account.schedules and is_guest(target.entry, account.addresses) and not is_personal:
             organiser = ", ".join(listed(target.entry.events, "ORGANIZER"))
@@ -199,6 +204,7 @@ class Writing:
         verb: Verb = "moved" if wish.start or is_moving else "changed"
         was = f" It was {self._words(target.at, target.calendar)}." if verb == "moved" else ""
         said = f"Now: {what}. Its id: {event_id(url, at)}.{was}{self._if_past(new, at)}"
+        said += _cleared(target, wish)
         change = Change(steps=tuple(steps), verb=verb, what=what, was=self._old_words(target))
         plan = Plan(change=change, said=said, id=event_id(url, at))
         shares = _shares(calendar, call) if wish.texts or is_moving else None
@@ -242,7 +248,8 @@ class Writing:
         # The brain sees whom the call names, but neither the event's text nor who else gets it.
         names = ("SUMMARY", "LOCATION", "DESCRIPTION")
         text = "\n".join(text_of(event, name) for event in entry.events for name in names)
-        held = dict.fromkeys([*addresses_in(text), *personal_numbers_in(text)] * call.tainted)
+        private = dict.fromkeys([*addresses_in(text), *personal_numbers_in(text)])
+        held = list(private) if call.tainted else []
         holding = f", which holds {one_line(', '.join(held), 300)}" if held else ""
         proposal = self._with_people(plan, entry, f"It invites to {what}{holding}")
         is_unseen = known or held or (call.tainted and not self.account.schedules)
@@ -296,6 +303,19 @@ class Writing:
 
 def _scope_words(target: Target) -> str:
     return SCOPES[target.scope] if target.at.slot else ""
+
+
+def _cleared(target: Target, wish: Wish) -> str:
+    """Some models fill in every argument, and do not mean "" to clear anything."""
+    event = target.at.event
+    lost = {
+        "place": wish.place == "" and "LOCATION" in event,
+        "notes": wish.notes == "" and "DESCRIPTION" in event,
+        "reminders": wish.remind == [] and event.walk("VALARM"),
+        "all other occurrences in that scope": wish.repeat == "" and target.at.slot,
+    }
+    names = ", ".join(name for name, is_lost in lost.items() if is_lost)
+    return f" Removed by an empty argument: {names}." if names else ""
 
 
 def _repeating(entry: Entry, scope: Scope = "all") -> str:

@@ -70,6 +70,8 @@ async def test_changing_a_meeting_asks_naming_its_people_and_so_does_the_preview
     for tool, arguments in (("change_event", move), ("remove_event", {"id": id})):
         asked = await scheduling.call(tool, **arguments)
         assert asked.status == "needs_approval" and "writes to sales@example.org," in asked.text
+    scheduling.server.make_calendar("work", "Work")
+    assert "cancellation" in await scheduling.refusal("change_event", id=id, calendar="Work")
     assert scheduling.relay.writes == []
     reminded = await scheduling.done("change_event", id=id, remind=[5])
     moved = await scheduling.done("change_event", approved=True, **move)

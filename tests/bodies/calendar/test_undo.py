@@ -1,12 +1,16 @@
 import asyncio
 import threading
+from types import SimpleNamespace
 
 import pytest
 
+from bodies.calendar import run
+from bodies.calendar.changes import Change, Changes, Plan, Step, _saved
 from tests.bodies.as_a_script import data_from
 from tests.bodies.calendar import samples
 from tests.bodies.calendar.relay import HANG_UP
 from tests.vagus.sdk.brain import PATIENCE, until
+from vagus import UnknownOutcomeError
 
 NEW = {"title": "Invoice due", "start": "2041-03-25"}
 
@@ -86,6 +90,22 @@ async def test_a_change_that_cannot_be_looked_into_is_unknown_and_can_be_undone(
     agenda.relay.reset()
     await agenda.undo(result)
     assert agenda.server.events() == []
+
+
+async def test_a_recovery_that_fails_halfway_does_not_take_the_only_copy_back(idle, tmp_path):
+    idle.put(samples.APPLE)
+    (text,), (file,) = idle.server.events(), idle.server.files.glob("personal/*.ics")
+    new, old = (f"{idle.relay.url}/owner/personal/{name}" for name in (file.name, "gone.ics"))
+    steps = (Step(url=new, before=None, after=text), Step(url=old, before=text, after=None))
+    call = SimpleNamespace(id="cut", undo_folder=tmp_path)
+    _saved(call).write(Plan(change=Change(steps=steps)))
+    idle.relay.before = lambda method, path: "gone" in path and (500, {})
+
+    async with run._account(idle.settings()) as account:
+        with pytest.raises(UnknownOutcomeError):
+            await Changes(account).recover(call)
+
+    assert idle.server.events() == [text]
 
 
 @pytest.mark.slow

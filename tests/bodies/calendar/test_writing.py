@@ -25,9 +25,8 @@ async def test_a_weekly_event_keeps_its_hour_when_the_clocks_change(agenda):
     assert agenda.relay.writes[0][2]["If-None-Match"] == "*"
 
 
-@pytest.mark.parametrize(
-    ("given", "said"),
-    [
+async def test_a_new_event_is_told_back_as_it_is_stored(agenda):
+    cases = [
         ({"start": "2041-03-25", "end": "2041-03-27"}, "Mon 2041-03-25 to Wed 2041-03-27, all day"),
         (
             {"start": "2041-03-25T09:00", "zone": "america/new york"},
@@ -37,13 +36,12 @@ async def test_a_weekly_event_keeps_its_hour_when_the_clocks_change(agenda):
         ({"start": "2041-03-25T22:30Z"}, "Mon 2041-03-25 23:30 to Tue 2041-03-26 00:30"),
         ({"start": "2041-10-27T02:30+01:00"}, "02:30 CET to 03:30"),
         ({"start": "2041-10-27T02:30+02:00"}, "02:30 CEST to 02:30 CET"),
-    ],
-)
-async def test_a_new_event_is_told_back_as_it_is_stored(agenda, given, said):
-    assert said in (await agenda.done("add_event", title="It", **given)).text
+    ]
+    for given, said in cases:
+        assert said in (await agenda.done("add_event", title="It", **given)).text
 
     listed = await agenda.done("list_events", start="2041-01-01", end="2041-12-31")
-    assert said.partition(" Europe")[0] in listed.text
+    assert [said for _, said in cases if said.partition(" Europe")[0] not in listed.text] == []
 
 
 async def test_a_bad_event_is_told_its_mend_and_nothing_is_written(agenda):
@@ -163,6 +161,17 @@ async def test_an_events_time_zone_reaches_as_far_as_its_new_rule(agenda):
     await agenda.done("change_event", id=added["id"], repeat="weekly")
 
     assert "20601031T030000" in agenda.server.events()[0]
+
+
+async def test_a_day_that_gets_a_time_is_busy_and_what_is_cleared_is_said(agenda):
+    added = await data_from(agenda.link, "add_event", title="A", start="2041-03-25", notes="B")
+
+    change = {"start": "2041-03-25T19:00", "place": "", "notes": ""}
+    changed = await agenda.done("change_event", id=added["id"], **change)
+
+    assert changed.text.endswith("Removed by an empty argument: notes.")
+    free = await agenda.done("free_time", start="2041-03-25T19:00", end="2041-03-25T21:00")
+    assert free.text.splitlines()[1:] == ["Mon 2041-03-25 20:00 to 21:00"]
 
 
 async def test_a_series_that_is_cut_in_two_keeps_its_count(agenda):
