@@ -190,9 +190,13 @@ def _with_port(host: str, port: int) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
+def usual_home() -> Path:
+    return Path(os.environ.get("VAGUS_HOME") or "~/.vagus").expanduser()
+
+
 def load_settings(home: Path | str | None = None) -> Settings:
     """Read the settings. `.env` joins the environment, so it can hold providers' keys too."""
-    home = Path(home or os.environ.get("VAGUS_HOME") or "~/.vagus").expanduser()
+    home = Path(home).expanduser() if home else usual_home()
     settings, saved = read_settings(home)
     join_environment(saved)
     return settings

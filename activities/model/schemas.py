@@ -155,7 +155,9 @@ class _Mender:
         found = [self._schema(item, within, depth + 1) for item in listed]
         if typed := [item for item in found if item.keys() & {"type", "anyOf"}]:
             return _any_of(typed)
-        return {"anyOf": [{"type": kind} for kind in ("string", "number", "boolean", "object")]}
+        kinds = [{"type": kind} for kind in ("string", "number", "boolean", "object")]
+        # Such an array is often a table's rows.
+        return {"anyOf": [*kinds, {"type": "array", "items": {"anyOf": kinds}}]}
 
     def _members(self, given: Json, within: tuple[str, ...], depth: int) -> Json:
         members: Json = {}

@@ -62,7 +62,8 @@ def _beyond_the_content(result: types.CallToolResult) -> object:
     said = [*texts, *values, texts, values, "\n".join(texts), "\n\n".join(texts)]
     # Servers wrap what is no object, as in {"result": [...]}.
     wrapped = list(data.values()) if isinstance(data, dict) and len(data) == 1 else []
-    if data == {} or any(each in said for each in (data, *wrapped) if texts):
+    # Compared as JSON, since to Python 1 equals True.
+    if data == {} or (texts and _as_json([data, *wrapped]) & _as_json(said)):
         return None
     shown = dict.fromkeys(texts, "[the text above]")
     for block in result.content:
@@ -76,12 +77,17 @@ def _beyond_the_content(result: types.CallToolResult) -> object:
     return _each_text(data, lambda text: shown.get(text, text) if len(text) > LONG_TEXT else text)
 
 
+def _as_json(values: list[object]) -> set[str]:
+    return {json.dumps(value, sort_keys=True) for value in values}
+
+
 def _json_in(text: str) -> object:
     """Its value, also after a heading or in a code block. With none, the text itself."""
     for start in (len(text) - len(text.lstrip()), text.find("{"), text.find("[")):
         with suppress(ValueError, RecursionError):
             value, end = json.JSONDecoder().raw_decode(text, max(start, 0))
-            if isinstance(value, dict | list) or not text[end:].strip():
+            # In "Found 1 chat [1].", the brackets are words.
+            if isinstance(value, dict) or not text[end:].strip("` \r\n"):
                 return value
     return text
 

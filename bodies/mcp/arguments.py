@@ -16,8 +16,10 @@ from bodies.mcp.schemas import KINDS, Forms, Schema, TooIntricateError
 LARGEST_EXACT = 2**53 - 1
 MAX_STEPS = 200_000
 
-# Such a text may be one item of a list, or several.
-_MAYBE_SEVERAL = re.compile(r"[,;\n，；、]|^\s*(\[|$)")
+# Such a text may be several items, none, or JSON that is broken.
+_NOT_ONE_ITEM = re.compile(r"(?i)[,;\n，；、]|^\s*([\[{]|(none|nil|undefined)?\s*$)")
+# "A filter, in JSON" takes JSON. "The path of a JSON file" does not.
+_TAKES_JSON = re.compile(r"(?i)(?<![\w.])json\b(?![ -]?(file|path|pointer|key|field|column))")
 
 
 class Reading(NamedTuple):
@@ -115,11 +117,14 @@ def _as_other(value: Any, form: Schema) -> Iterator[Any]:
 
 
 def _has_one_spelling(value: Any, form: Schema) -> bool:
-    """3.1 has not: the model may have written 3.10."""
+    """3.1 has not, as the model may have written 3.10, unless the schema lists the choices."""
     if isinstance(value, list | dict):
         about = f"{form.get('contentMediaType')} {form.get('format')} {form.get('description')}"
-        return "json" in about.lower()
-    return isinstance(value, int)
+        return bool(_TAKES_JSON.search(about))
+    if isinstance(value, float):
+        alike = re.compile(rf"{re.escape(repr(value))}0*")
+        return sum(bool(alike.fullmatch(str(choice))) for choice in form.get("enum", ())) == 1
+    return value is not None
 
 
 def _parsed(text: str) -> Any:
@@ -152,9 +157,10 @@ def _is_one_item(value: Any) -> bool:
     if not isinstance(value, str):
         return value is not None and not isinstance(value, list)
     try:
-        return _is_one_item(parsed) if not isinstance(parsed := _parsed(value), str) else False
+        parsed = _parsed(value)
     except (ValueError, ArithmeticError):
-        return not _MAYBE_SEVERAL.search(value)
+        return not _NOT_ONE_ITEM.search(value)
+    return not isinstance(parsed, str | list | None)
 
 
 def _is_number(value: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from importlib.metadata import version
 from typing import Any, NoReturn, TypeVar
@@ -26,6 +27,11 @@ ANSWER_SECONDS = 30
 NO_WORD = "Server returned an error response"
 # How it says that the request itself failed, and not a later try to resume the answer.
 NOT_POSTED = "HTTP request failed"
+# Errors that say nothing of how a call went: the SDK's own, and those of a relay on the way.
+_LOST_ANSWER = re.compile(
+    r"^(Unexpected content type|Redirect to|SSE stream failed|server answered a request with 202)"
+    r"|(?i:timed out|gateway time-?out|connection closed)"
+)
 FORGOTTEN = "The server had forgotten the session, as it does when it is restarted."
 
 T = TypeVar("T")
@@ -149,6 +155,9 @@ class Connection:
         except MCPError as error:
             if error.code == types.PARSE_ERROR or error.message == NO_WORD:
                 raise UnknownOutcomeError(f"No proper answer came. {maybe}") from None
+            if _LOST_ANSWER.search(error.message):
+                said = one_line(error.message, 300)
+                raise UnknownOutcomeError(f"No proper answer came ({said}). {maybe}") from None
             raise VagusError(error.message) from None
         except ValidationError as error:
             raise UnknownOutcomeError(

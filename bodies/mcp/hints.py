@@ -5,7 +5,10 @@ from collections.abc import Iterator
 
 import mcp_types as types
 
-from bodies.mcp.server import Trust
+from bodies.mcp.server import RESOURCE_TOOLS, Trust
+
+# MCP says that these only read, which can no more be checked than a tool's hint.
+RESOURCE_HINTS = dict.fromkeys(RESOURCE_TOOLS, Trust(effect="read", sends=False))
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _OPEN_WORLD = re.compile(

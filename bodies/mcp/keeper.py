@@ -16,7 +16,7 @@ from mcp.client.oauth import OAuthError
 from bodies.mcp.answers import answer_from, data_from
 from bodies.mcp.connection import BrokenError, Connection, CutOffError, NotSentError, RefusedError
 from bodies.mcp.hiding import hide
-from bodies.mcp.hints import trust_by_hints
+from bodies.mcp.hints import RESOURCE_HINTS, trust_by_hints
 from bodies.mcp.joining import pairing_for
 from bodies.mcp.launching import Launch, prepare
 from bodies.mcp.reports import revoked_bodies
@@ -211,12 +211,12 @@ class Keeper:
         for name in self._status.tools:
             self._body.remove_tool(name)
         hints = {tool.name: trust_by_hints(tool) for tool in self._tools}
-        server = self.server.hinting(hints)
+        server = self.server.hinting(hints | RESOURCE_HINTS)
         unusable = self._connection.unusable
         tools, left_out = offer_tools(self._body, server, self._tools, unusable, self._call)
-        taken = {*tools, *hints}
+        tools |= self._resources.offer(self._body, server, taken={*tools, *hints})
+        hints |= RESOURCE_HINTS
         hints = {original: hints[original] for original in tools.values()}
-        tools |= self._resources.offer(self._body, server, taken)
         return self._report(tools=tools, hints=hints, left_out=left_out)
 
     def _report(self, **changes: Any) -> None:

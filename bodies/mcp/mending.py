@@ -1,10 +1,12 @@
 """A server's answers, mended before the SDK checks them: it refuses a whole list for one entry."""
 
+import json
 from contextlib import suppress
 from typing import Any
 
 from mcp.client import MCPMessage, SendNext
 from mcp_types.methods import validate_server_result
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from bodies.mcp.schemas import as_parameters
 from vagus import VagusError
@@ -12,6 +14,7 @@ from vagus.sdk import one_line
 
 Json = dict[str, Any]
 
+_BLOCK_TYPES = ("text", "image", "audio", "resource", "resource_link")
 _RESOURCE_LISTS = {
     "resources/list": ("resources", "uri"),
     "resources/templates/list": ("resourceTemplates", "uriTemplate"),
@@ -44,8 +47,8 @@ class Mender:
                 _texts(e, address, "name", "title", "description", "mimeType") for e in entries
             )
             return result | {key: [{"name": ""} | each for each in texts if address in each]}
-        if message.method == "tools/call" and result.get("structuredContent") is not None:
-            return result | {"content": result.get("content") or []}
+        if message.method == "tools/call":
+            return _call_result(result, message.context.protocol_version)
         return result
 
     def _tool(self, given: Any) -> Json | None:
@@ -59,6 +62,23 @@ class Mender:
             self.unusable[one_line(tool["name"], 200)] = str(error)
             return None
         return tool
+
+
+def _call_result(result: Json, version: str) -> Json:
+    if (data := result.get("structuredContent")) is not None:
+        if not isinstance(data, dict) and version not in MODERN_PROTOCOL_VERSIONS:
+            # These versions take only an object, and their SDKs wrap anything else like this.
+            data = {"result": data}
+        result = result | {"structuredContent": data, "content": result.get("content") or []}
+    if isinstance(result.get("content"), list):
+        result = result | {"content": [_known_block(block) for block in result["content"]]}
+    return result
+
+
+def _known_block(block: object) -> object:
+    if _texts(block, "type").get("type") in _BLOCK_TYPES:
+        return block
+    return {"type": "text", "text": json.dumps(block, ensure_ascii=False)}
 
 
 def _texts(given: object, *keys: str) -> dict[str, str]:

@@ -71,7 +71,7 @@ def has_settled(shelf: Shelf, server: Server, bodies: dict[str, BodyInfo] | None
 def _tool_report(server: Server, name: str, original: str) -> ToolReport:
     trust = server.trust_in(original)
     report = ToolReport(name=name, original=original, set_by="default", **trust.model_dump())
-    if server.set_by_owner(original) == trust:
+    if server.set_by_owner(original):
         return report.but(set_by="you")
     return report.but(set_by="hints") if original in (server.hinted or {}) else report
 
@@ -91,9 +91,7 @@ def report_on(shelf: Shelf, name: str) -> Report:
         report = report.but(tools=tools, left_out=status.left_out)
         report = report.but(needs_sign_in=status.challenge is not None)
         if server.hinted:
-            new = [
-                tool.name for tool in tools if (tool.set_by, tool.effect) == ("default", "risky")
-            ]
+            new = [tool.name for tool in tools if tool.set_by == "default"]
             report = report.but(trusts_hints=True, new_hints=new)
         if status.host.find():
             return report.but(state=status.state, problem=status.problem or None)

@@ -5,7 +5,7 @@ import itertools
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from typing import Annotated, Any, NotRequired, TypedDict
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
 import mcp_types as types
 from mcp import Client
@@ -153,8 +153,7 @@ class Resources:
 
     def _check(self, uri: str, call: CallContext) -> NeedsApproval | None:
         uri = uri.strip()
-        path = unquote(uri.partition("://")[2]) if not uri.startswith("file://") else ""
-        if need := to_touch_credentials({"uri": uri, "path": path}):
+        if need := to_touch_credentials(_paths_in(uri)):
             return need
         leads_out = _WEB_ADDRESS.search(unquote(uri)) or _scheme(uri) in self._web_schemes
         if call.tainted and leads_out and uri not in self._given:
@@ -216,6 +215,14 @@ def _line(entry: Entry) -> str:
     kinds = ", ".join(filter(None, ["template" * entry["is_template"], entry.get("media_type")]))
     words = ": ".join(filter(None, [entry["name"], entry.get("description")]))
     return " ".join(filter(None, [entry["uri"], kinds and f"({kinds})", one_line(words, 400)]))
+
+
+def _paths_in(uri: str) -> list[str]:
+    """What a server may take for a file's path. Most leave out a query, a fragment or a host."""
+    address, _, query = uri.partition("#")[0].partition("?")
+    whole = re.sub(r"^[\w+.-]+:(//)?", "", address)
+    paths = [whole, f"/{whole.lstrip('/')}", f"/{whole.partition('/')[2]}"]
+    return [*map(unquote, paths), *(value for _, value in parse_qsl(query))]
 
 
 def _scheme(uri: str) -> str:

@@ -21,7 +21,7 @@ KINDS = {
 }
 MAX_FORMS = 1_000
 MAX_PARTS = 20_000
-MOST_SETS_NAMED = 8
+MOST_SETS_NAMED = 20
 
 _NAMES = {kind.__name__: name for kind, name in KINDS.items()} | {n: n for n in KINDS.values()}
 _COMBINING = ("$ref", "allOf", "anyOf", "oneOf")
@@ -109,12 +109,23 @@ def as_parameters(given: object) -> Schema:
 def choice_in(schema: Schema) -> str:
     """A root's alternatives in words, as providers take none there and a model sees only these."""
     try:
-        sets = list(dict.fromkeys(" + ".join(f["required"]) for f in Forms(schema).of(schema)))
+        forms = Forms(schema)
+        sets = list(dict.fromkeys(_needs(forms, form) for form in forms.of(schema)))
     except TooIntricateError:
         return ""
-    return (
-        f"Give one of: {'; '.join(sets)}." if all(sets) and 1 < len(sets) <= MOST_SETS_NAMED else ""
-    )
+    is_a_choice = all(sets) and 1 < len(sets) <= MOST_SETS_NAMED
+    return f"Give one of: {'; '.join(sets)}." if is_a_choice else ""
+
+
+def _needs(forms: Forms, form: Schema) -> str:
+    """Such as `action="close" + id`."""
+    needs = []
+    for name in form["required"]:
+        choices = [way.get("enum", []) for way in forms.of(form["properties"].get(name))]
+        values = {json.dumps(value, ensure_ascii=False) for each in choices for value in each}
+        is_fixed = all(choices) and len(values) == 1
+        needs.append(f"{name}={values.pop()}" if is_fixed else name)
+    return " + ".join(needs)
 
 
 def _finite(value: Any) -> Any:

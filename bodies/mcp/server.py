@@ -16,6 +16,7 @@ START_SECONDS = 30
 CALL_SECONDS = 300
 # These stand for the server's own name of the two tools that read its resources.
 LIST_RESOURCES, READ_RESOURCE = "(resources/list)", "(resources/read)"
+RESOURCE_TOOLS = (LIST_RESOURCES, READ_RESOURCE)
 
 
 class Question(Value):
@@ -86,12 +87,11 @@ class Server(Value):
         return self.trust.get(tool) or self.trust.get(EVERY_TOOL)
 
     def trust_in(self, tool: str) -> Trust:
-        if tool in (LIST_RESOURCES, READ_RESOURCE):
-            # They read by MCP's own rules. Making every tool a write was meant to loosen.
-            said = self.set_by_owner(tool)
-            is_meant = said and (tool in self.trust or said.effect != "write")
-            return said if said and is_meant else Trust(effect="read", sends=False)
-        return self.set_by_owner(tool) or (self.hinted or {}).get(tool) or Trust()
+        trust = self.set_by_owner(tool) or (self.hinted or {}).get(tool) or Trust()
+        if tool in RESOURCE_TOOLS and trust.effect == "write":
+            # The owner has made every tool a write, but reading a resource changes nothing.
+            return trust.but(effect="read")
+        return trust
 
     def hinting(self, hints: dict[str, Trust]) -> "Server":
         """As it stands with today's hints: the owner never agreed to one that has changed."""

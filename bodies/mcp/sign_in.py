@@ -33,6 +33,13 @@ REDIRECT_URI = "http://127.0.0.1:33418/callback"
 REVOKE_SECONDS = 15
 
 
+class TurnedAwayError(OAuthError):
+    """A call was refused by an HTTP status that no sign-in is known to mend.
+
+    Of the SDK's public errors, only this kind fails one request and keeps the session.
+    """
+
+
 class Tokens(FileOAuthStore):
     """The SDK's store, which also notes the secrets that pass through it, to hide them."""
 
@@ -115,6 +122,8 @@ def challenge_in(error: OAuthError) -> dict[str, str] | None:
 
 
 def problem_in(error: OAuthError, name: str) -> str:
+    if isinstance(error, TurnedAwayError):
+        return str(error)
     login, cause = f"`vagus mcp login {name}`", one_line(str(error), 200).rstrip(".")
     if error.reason == "store_failed":
         return (

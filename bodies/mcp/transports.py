@@ -1,5 +1,6 @@
 """The ways to a server, and what each can tell of why it broke."""
 
+import json
 import os
 import re
 import secrets
@@ -18,12 +19,14 @@ from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from bodies.mcp.launching import Launch
-from bodies.mcp.sign_in import Tokens, auth_for
+from bodies.mcp.sign_in import Tokens, TurnedAwayError, auth_for
 from vagus.host import Log, lines_in
 from vagus.sdk import MAX_FRAME_BYTES, is_loopback, one_line
 
 GUARD = Path(__file__).with_name("guard.py")
 MAX_EVENT_BYTES = 4 * MAX_FRAME_BYTES
+REFUSALS = (401, 403, 429)
+CALLS = ("tools/call", "resources/read")
 
 Streams = tuple[Any, Any]
 
@@ -97,7 +100,7 @@ class Remote:
 
     def __init__(self, launch: Launch, issuer: str, tokens: Tokens) -> None:
         self._launch, self._issuer, self._tokens = launch, issuer, tokens
-        self._status = 200
+        self._last = httpx2.Response(200)
         # The rest of an address may hold a key.
         self._place = urlsplit(launch.url).netloc.rpartition("@")[2]
 
@@ -123,19 +126,35 @@ class Remote:
         return f"{self._place} cannot be reached."
 
     def advice(self) -> str:
-        if self._status in (401, 403):
+        status = self._last.status_code
+        if status in (401, 403):
             return (
-                f"{self._place} refused it (HTTP {self._status}). Give it a valid token in "
+                f"{self._place} refused it (HTTP {status}). Give it a valid token in "
                 '"headers", or give it none and sign in with `vagus mcp login`.'
             )
-        answered = f"{self._place} answered HTTP {self._status}. " if self._status >= 300 else ""
+        if status == 429:
+            wait = one_line(self._last.headers.get("retry-after", ""), 40)
+            when = f"after {wait}{' seconds' if wait.isdigit() else ''}" if wait else "later"
+            return f"{self._place} has had too many requests (HTTP 429). Try again {when}."
+        answered = f"{self._place} answered HTTP {status}. " if status >= 300 else ""
         return f'{answered}Check its "url" and "type", and that the server runs.'
 
-    def _client(self, *_: object, **__: object) -> httpx2.AsyncClient:
-        async def note_status(response: httpx2.Response) -> None:
-            if response.request.method == "POST" or self._launch.transport == "sse":
-                self._status = response.status_code
+    async def _note(self, response: httpx2.Response) -> None:
+        """The SDK gives a caller no HTTP status, though some say that the call did not run."""
+        request, status = response.request, response.status_code
+        if request.method == "POST" or self._launch.transport == "sse":
+            self._last = response
+        is_for_sign_in = status == 401 or "www-authenticate" in response.headers
+        if status not in REFUSALS or (is_for_sign_in and not self._launch.has_credentials):
+            return
+        if request.method == "POST" and json.loads(request.content).get("method") in CALLS:
+            advice = self.advice()
+            if "json" in response.headers.get("content-type", ""):
+                await response.aread()
+                advice += f" It said: {one_line(response.text, 300)}"
+            raise TurnedAwayError(advice)
 
+    def _client(self, *_: object, **__: object) -> httpx2.AsyncClient:
         launch = self._launch
         return httpx2.AsyncClient(
             headers=launch.headers,
@@ -143,5 +162,5 @@ class Remote:
             # Calls have limits of their own, and a stream of notifications has none.
             timeout=httpx2.Timeout(15, read=None),
             trust_env=not is_loopback(launch.url),
-            event_hooks={"response": [note_status]},
+            event_hooks={"response": [self._note]},
         )

@@ -3,7 +3,7 @@
 import click
 
 from bodies.mcp import adding
-from bodies.mcp.server import Server, Trust
+from bodies.mcp.server import RESOURCE_TOOLS, Server, Trust
 from bodies.mcp.shelf import Shelf
 from vagus.host import wait_until
 from vagus.sdk import can_ask, note, safe_line, show
@@ -25,9 +25,13 @@ def offer(shelf: Shelf, name: str, answer: bool | None) -> None:
     hints = _open_to_hints(shelf, server)
     if server.hinted is not None or all(each.effect != "read" for each in hints.values()):
         return None
+    if any(each.effect == "read" for tool, each in hints.items() if tool not in RESOURCE_TOOLS):
+        claim = f"{name} marks some tools read-only."
+    else:
+        claim = f"{name} offers resources as safe to read."
     if not can_ask():
-        return note(f"{name} marks some tools read-only. To believe it: vagus mcp trust {name}")
-    show(f"{name} marks some tools read-only. Nothing can check that. By its hints these would:")
+        return note(f"{claim} To believe it: vagus mcp trust {name}")
+    show(f"{claim} Nothing can check that. By its hints these would:")
     _show(hints)
     believed = click.confirm(f"Trust {name}'s hints?", default=False, err=True)
     # What was shown, whatever the server has said since.

@@ -7,10 +7,12 @@ from urllib.parse import unquote
 from vagus.core.base import strings_in
 from vagus.sdk.context import CallContext, NeedsApproval
 from vagus.sdk.credentials import Credentials, is_private_key, start_of
+from vagus.settings import usual_home
 
 MAX_PATH_CHARACTERS = 4_096
 
 _GRANT = "screen"
+_LOGINS_IN_OUR_HOME = ("token", "bodies", "connections", "mcp")
 
 
 def to_touch_credentials(arguments: object) -> NeedsApproval | None:
@@ -37,6 +39,9 @@ def _names_credentials(text: str, credentials: Credentials) -> bool:
     if not path.is_absolute():
         return " " not in path.name and credentials.holds(written)
     end = Path(os.path.realpath(path))
+    home = Path(os.path.realpath(usual_home()))
+    if any(end.is_relative_to(home / name) for name in _LOGINS_IN_OUR_HOME):
+        return True
     return credentials.holds(written) or credentials.holds(end) or is_private_key(start_of(end))
 
 

@@ -44,6 +44,7 @@ SHAPES = {"oneOf": [object_of(kind={"const": k}, size=s) for k, s in (("a", INTE
         (TEXT, True, "true"),
         (TEXT | {"description": "A filter, in JSON"}, {"a": "é"}, '{"a": "é"}'),
         ({"enum": [1, 2]}, "2", 2),
+        ({"enum": ["1.0", "1.5"]}, 1.5, "1.5"),
         ({"type": ["integer", "null"]}, "null", None),
         ({"anyOf": [INTEGER, FLAG, list_of(INTEGER)]}, "2", 2),
         ({"allOf": [{"$ref": "#/$defs/A%3CB%3E"}]}, "7", 7),
@@ -70,12 +71,17 @@ def test_an_argument_with_one_reading_is_converted(schema, given, sent):
         (NUMBER, ["0.1234567890123456789", "1e999", "1e-999", "NaN", "Infinity", "1_0", None]),
         (FLAG, ["maybe", "", 2]),
         (TEXT, ["5", "[1]", "null", 3.1, ["a"], {"a": 1}]),
+        (TEXT | {"description": "The path of a JSON file, such as a.json"}, [["a.json"]]),
+        ({"enum": ["3.1", "3.10"]}, [3.1]),
         ({"type": ["string", "integer"]}, ["5", 5]),
         ({"type": ["string", "boolean"]}, [1]),
         ({}, ["5", "true"]),
         ({"$ref": "#"}, ["5"]),
         ({"$ref": "https://example.test/schema"}, ["5"]),
-        (list_of(TEXT), ["a, b", "a\nb", "['a']", "", "null", None, '["\\ud800"]']),
+        (
+            list_of(TEXT),
+            ["a, b", "a\nb", "['a']", "{a: 1}", "", "None", "null", None, '["\\ud800"]'],
+        ),
         (list_of(INTEGER), ["007", "[9007199254740993]", "[" * 5_000]),
         (object_of(), ['{"a": 1, "a": 2}', "{a: 1}"]),
         (SHAPES, [{"kind": "b", "size": "3"}, {"size": "3"}]),
@@ -89,6 +95,7 @@ async def test_odd_tools_are_made_usable_and_an_unusable_one_costs_only_itself(h
     doubling = {str(n): {"allOf": [{"$ref": f"#/$defs/{n + 1}"}] * 2} for n in range(40)}
     schemas = {
         "either": {"oneOf": [BY_ID, {"$ref": "#/$defs/name"}], "$defs": {"name": BY_NAME}},
+        "act": {"oneOf": [shape | {"required": ["kind"]} for shape in SHAPES["oneOf"]]},
         "both": {"allOf": [BY_ID, BY_NAME]},
         "loose": {"type": ["object", "null"], "properties": {"n": "integer"}, "required": True},
         "unbounded": object_of(n=NUMBER | {"maximum": float("inf")}),
@@ -109,6 +116,7 @@ async def test_odd_tools_are_made_usable_and_an_unusable_one_costs_only_itself(h
     assert left_out == ["no_object", "A tool", "deep"]
     either = offered["either"]
     assert (either.description, either.recipients) == ("Give one of: id; name.", ("to",))
+    assert offered["act"].description == 'Give one of: kind="a"; kind="b".'
     assert offered["both"].parameters["required"] == ["id", "name"]
 
     assert (await link.call("either", {"id": "7", "name": None})).text == '{"id": 7}'
@@ -126,6 +134,8 @@ CHAT = {"chats": [{"id": 7, "with": "Zoë"}]}
     [
         (["Found 1 chat."], CHAT, CHAT),
         (["Found 1 chat."], {"id": 1}, {"id": 1}),
+        (["Found 1 chat [1]."], {"ids": [1]}, {"ids": [1]}),
+        (["1"], {"has_more": True}, {"has_more": True}),
         ([], CHAT, CHAT),
         ([LONG], {"text": LONG, "page": 2}, {"text": "[the text above]", "page": 2}),
         ([json.dumps(CHAT, indent=2)], CHAT, None),
@@ -144,8 +154,13 @@ async def test_structured_content_is_shown_unless_the_text_says_the_same(texts, 
     assert shown == "\n".join(texts + ([json.dumps(added, ensure_ascii=False)] if added else []))
 
 
-async def test_a_result_that_has_only_structured_content_is_taken(hosting):
-    answers = {"tools/list": {"tools": [{"name": "find"}]}}
-    link = await hosting.join_odd("odd", answers | {"tools/call find": {"structuredContent": CHAT}})
+async def test_a_result_that_bends_the_protocol_is_taken(hosting):
+    answers = {
+        "tools/list": {"tools": [{"name": "find"}, {"name": "count"}]},
+        "tools/call find": {"structuredContent": CHAT},
+        "tools/call count": {"content": [{"type": "table"}], "structuredContent": [1, 2]},
+    }
+    link = await hosting.join_odd("odd", answers)
 
     assert json.loads((await link.call("find")).text) == await data_from(link, "find") == CHAT
+    assert (await link.call("count")).text == '{"type": "table"}\n{"result": [1, 2]}'

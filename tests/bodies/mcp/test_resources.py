@@ -1,5 +1,6 @@
 import base64
 import re
+from pathlib import Path
 
 from bodies.mcp.server import READ_RESOURCE, Trust
 from tests.bodies.as_a_script import data_from
@@ -22,7 +23,10 @@ LIBRARY = {
 
 async def test_a_server_with_only_resources_is_listed_page_by_page_and_read(hosting):
     link = await hosting.join_odd("library", LIBRARY, None)
-    tools = {(t.name, t.effect, t.outside, t.sends) for t in link.hello.tools}
+    assert [tool.effect for tool in link.hello.tools] == ["risky", "risky"]
+    hints = hosting.shelf.status("library").hints
+    hosting.shelf.save(hosting.shelf.read("library").but(hinted=hints))
+    tools = {(t.name, t.effect, t.outside, t.sends) for t in (await link.receive()).tools}
     assert tools == {(name, "read", True, False) for name in ("list_resources", "read_resource")}
 
     lines, offset = [], 0
@@ -45,7 +49,8 @@ async def test_a_server_with_only_resources_is_listed_page_by_page_and_read(host
     assert base64.b64decode(lease.file.base64) == b"%PDF-"
 
 
-async def test_reading_asks_only_for_credentials_or_a_made_up_way_to_the_web(hosting):
+async def test_reading_asks_only_for_credentials_or_a_made_up_way_to_the_web(hosting, monkeypatch):
+    monkeypatch.setenv("VAGUS_HOME", str(hosting.home))
     link = await hosting.join_odd("library", LIBRARY, "write")
     await link.call("list_resources")
 
@@ -56,10 +61,17 @@ async def test_reading_asks_only_for_credentials_or_a_made_up_way_to_the_web(hos
         assert await asks(uri) and not await asks(uri, tainted=False), uri
     for uri in ("notes://day/monday", "https://example.test/listed"):
         assert not await asks(uri), uri
-    for uri in ("file:///srv/.env", "notes://.ssh/id_rsa"):
+    for uri in (
+        "notes://.ssh/id_rsa",
+        "file:///srv/.env?version=1",
+        "notes://open?path=%2Fsrv%2F.env&line=1",
+        f"file://localhost{Path.home()}/.config/gh/hosts.yml",
+        f"file:{hosting.shelf.sign_in_folder('far')}/oauth.sqlite3",
+    ):
         assert await asks(uri, tainted=False), uri
 
-    hosting.shelf.save(hosting.shelf.read("library").but(trust={READ_RESOURCE: Trust()}))
+    server = hosting.shelf.read("library")
+    hosting.shelf.save(server.but(trust=server.trust | {READ_RESOURCE: Trust()}))
     assert [t.name for t in (await link.receive()).tools if t.effect == "risky"] == [
         "read_resource"
     ]

@@ -4,11 +4,13 @@ import json
 import re
 import stat
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
 import pytest
 from filelock import FileLock
+from websockets.exceptions import ConnectionClosed
 
 from bodies.mcp.client_files import read_client_file
 from bodies.mcp.launching import prepare
@@ -69,6 +71,15 @@ def hosted_shell(hosting, shell):
         yield shell
 
 
+async def joined_after_login(hosting):
+    """A retry may find the new tokens, and join, just before `login` starts the server afresh."""
+    while True:
+        link = await hosting.brain.joined()
+        with suppress(ConnectionClosed):
+            await link.assert_quiet()
+            return link
+
+
 def saved_anywhere(home, tokens):
     files = (path for path in home.rglob("*") if path.is_file())
     return [path for path in files if any(t.encode() in path.read_bytes() for t in tokens)]
@@ -89,7 +100,7 @@ async def test_a_sign_in_is_refreshed_with_no_write_repeated_and_named_once_it_i
     # The service would still take these, so only their stated lifetime has them refreshed.
     hosted.state(lifetime=1)
     assert "far is running" in (await shell.run("mcp", "login", "far")).out
-    link, issued = await hosting.brain.joined(), len(hosted.state()["issued"])
+    link, issued = await joined_after_login(hosting), len(hosted.state()["issued"])
     while len(hosted.state()["issued"]) == issued:
         assert (await link.call("whoami")).text == "You are [secret]"
 
@@ -105,7 +116,7 @@ async def test_a_sign_in_is_refreshed_with_no_write_repeated_and_named_once_it_i
     assert refused.status == "failed" and "needs erasing. To grant that" in refused.text
     assert (await link.call("whoami")).status == "done"
     await shell.run("mcp", "login", "far")
-    link = await hosting.brain.joined()
+    link = await joined_after_login(hosting)
     assert (await link.call("erase")).status == "done"
 
     other = await hosting.join_odd("other", {"tools/list": {"tools": [{"name": "echo"}]}})
@@ -163,7 +174,7 @@ async def test_a_service_that_registers_no_apps_takes_the_owners_own(hosted, hos
     assert "Access was denied" in (await shell.run(*login, **secret, code=1)).err
     hosted.state(allow=True)
     await shell.run(*login, **secret)
-    link = await hosting.brain.joined()
+    link = await joined_after_login(hosting)
 
     hosted.state(access={})
     assert (await link.call("whoami")).status == "done"
