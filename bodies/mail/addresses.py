@@ -1,8 +1,8 @@
 """Mail addresses: strictly from a caller, and as well as can be from others' headers."""
 
+import email.utils
 import re
 from dataclasses import dataclass
-from email.utils import getaddresses
 
 import idna
 
@@ -14,6 +14,8 @@ _NAMED = re.compile(r"([^<>]*)<([^<>]*)>")
 # Without % and !, by which old servers pass a message on to another address.
 _LOCAL = re.compile(r"[\w#$&'*+/=^`{|}~-]+(\.[\w#$&'*+/=^`{|}~-]+)*")
 MAX_HEADER = 20_000
+# Newer Pythons would drop a whole header for one stray comma.
+_LENIENT = {"strict": False} if hasattr(email.utils, "supports_strict_parsing") else {}
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,12 @@ def person(text: str) -> Person:
 def people_in(raw: str) -> list[Person]:
     """Names are decoded after the split, so that an encoded comma adds no address."""
     try:
-        pairs = getaddresses([" ".join(raw[:MAX_HEADER].split())])
+        pairs = email.utils.getaddresses([" ".join(raw[:MAX_HEADER].split())], **_LENIENT)
     except RecursionError:
         return []
     return [Person(header_text(name), _literal(address)) for name, address in pairs if address]
 
 
 def _literal(address: str) -> str:
-    return one_line(address.encode(errors="surrogateescape").decode(errors="replace"), 320)
+    text = address.encode(errors="surrogateescape").decode(errors="replace")
+    return one_line("".join(each if each.isprintable() else "\ufffd" for each in text), 320)

@@ -1,5 +1,6 @@
 """Signing in over IMAP, and the one connection that the tools take turns on."""
 
+import imaplib
 import logging
 import re
 import socket
@@ -23,6 +24,8 @@ _NOT_THE_PASSWORD = re.compile(
 
 # Its debug log holds whole messages.
 logging.getLogger("imapclient").setLevel(logging.WARNING)
+# One line lists all UIDs of a folder, or all parts of a message. Over 1 MB, imaplib gives up on it.
+imaplib._MAXLINE = 200_000_000  # type: ignore[attr-defined]
 
 
 def connect(account: Account) -> IMAPClient:

@@ -47,6 +47,7 @@ class Moving(Change[Moves]):
         with self.mailbox.link.client() as client:
             folders = Folders(client)
             target = folders.planned(folder, create)
+            self._prefer_the_inbox(client, folders, ids)
             sources = defaultdict(list)
             for id, summary in self.mailbox.require(client, ids):
                 if summary.place.folder != target.name:
@@ -56,6 +57,14 @@ class Moving(Change[Moves]):
             folders.make(target)
         moves = [Move(source=s, target=target.name, ids=tuple(i)) for s, i in sources.items()]
         return self.run(Moves(moves=tuple(moves)), call)
+
+    def _prefer_the_inbox(self, client: IMAPClient, folders: Folders, ids: Ids) -> None:
+        """Gmail's All Mail also shows the inbox's messages. Moved from there, one would stay in
+        the inbox, or after the trash would not come back to it."""
+        by_folder = self.mailbox.by_folder(ids)
+        for folder in folders.all:
+            if folder.role == "all" and folder.name in by_folder:
+                self.mailbox.locate(client, INBOX, by_folder[folder.name])
 
     def check(self, call: CallContext, folder: str, create: bool) -> NeedsApproval | None:
         """A move can be undone, and so asks nothing, but for these two."""

@@ -2,6 +2,9 @@
 
 import logging
 import time
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 
 from bodies.mail.folders import INBOX
 from bodies.mail.mailbox import Mailbox
@@ -22,6 +25,7 @@ class Position(Value):
     next_uid: int
     since: float
     """The first connection. Mail from before it is no news, even if it is moved here later."""
+    looked: float
 
 
 class News:
@@ -31,8 +35,8 @@ class News:
     def look(self) -> tuple[list[Summary], Position, bool]:
         """New mail, the position to `keep` once it is reported, and whether there is more."""
         with self._mailbox.link.client() as client:
-            inbox = select(client, INBOX)
-            position = self._position(inbox)
+            now, inbox = time.time(), select(client, INBOX)
+            position = self._position(inbox).but(looked=now)
             uids = inbox.uids_from(position.next_uid)
             found = inbox.summaries(uids[:BATCH], with_files=True)
         new = [
@@ -60,11 +64,25 @@ class News:
                 "The server has renumbered the inbox (its UIDVALIDITY changed). Old mail is not "
                 "reported again, and old ids are looked up afresh."
             )
-            # What follows the last message that we know has come meanwhile. If we know none,
-            # nothing tells new mail from old.
+            # What follows the last message that we know has come meanwhile.
             known = [each.place.uid for each in tail if self._ledger.is_old(each)]
-            next_uid = max(known) + 1 if known else next_uid
+            later = [max(known) + 1] if known else _written_since(inbox, earlier.looked)
+            next_uid = min(later, default=next_uid)
         since = earlier.since if earlier else time.time()
-        position = Position(validity=inbox.validity, next_uid=next_uid, since=since)
+        position = Position(
+            validity=inbox.validity, next_uid=next_uid, since=since, looked=time.time()
+        )
         self.keep([each for each in tail if each.place.uid < next_uid], position)
         return position
+
+
+def _written_since(inbox: Selected, moment: float) -> list[int]:
+    """By the Date header too, since a restored mailbox may give all its mail a new arrival."""
+    day = datetime.fromtimestamp(moment - SLACK_SECONDS, UTC).date()
+    found = []
+    for each in inbox.summaries(inbox.client.search(["SINCE", day, "SENTSINCE", day])):
+        with suppress(ValueError, OverflowError):
+            written = parsedate_to_datetime(each.headers.get("date", ""))
+            if min(each.arrived.timestamp(), written.timestamp()) >= int(moment):
+                found.append(each.place.uid)
+    return found

@@ -99,7 +99,8 @@ class Reading:
 
 def _html_text(source: str) -> str:
     """In the document reader's child process, which contains a page that is built to hang."""
-    return read_document(source.encode("utf-8-sig", "replace"), "Its text.html", "text/html").text
+    alone = f"Content-Type: text/html; charset=utf-8\n\n{source}".encode(errors="replace")
+    return read_document(alone, "Its text.eml").text
 
 
 def _file(name: str, media_type: str | None, data: bytes) -> Attachment:

@@ -1,7 +1,5 @@
 """Finding messages. The server does the search."""
 
-import re
-import unicodedata
 from dataclasses import dataclass
 from datetime import date
 from typing import Annotated
@@ -11,7 +9,8 @@ from pydantic import Field
 
 from bodies.mail.folders import INBOX, Folder, Folders
 from bodies.mail.listing import Listed, line, listed
-from bodies.mail.mailbox import Mailbox, messages, search_text
+from bodies.mail.mailbox import Mailbox, messages
+from bodies.mail.query import Criteria, matching
 from bodies.mail.summaries import Selected, Summary, batches, select
 from vagus import Body, CallContext, VagusError
 from vagus.sdk import weight
@@ -21,7 +20,6 @@ MAX_FOUND = 5_000
 FOOTER_ROOM = 200
 
 Words = Annotated[str, Field(max_length=500)]
-Criteria = list[str | bytes | date]
 
 
 def add_tools(body: Body, mailbox: Mailbox) -> None:
@@ -51,8 +49,7 @@ class Searching:
         folder="all" is everywhere but trash and junk."""
         criteria: Criteria = ["UNDELETED"]
         for key, text in (("TEXT", words), ("FROM", sender), ("TO", to), ("SUBJECT", subject)):
-            for phrase, word in re.findall(r'"([^"]+)"|(\S+)', unicodedata.normalize("NFC", text)):
-                criteria += [key, search_text(phrase or word)]
+            criteria += matching(text, key)
         for key, day in (("SINCE", since), ("BEFORE", before)):
             if day:
                 criteria += [key, day]
@@ -100,7 +97,11 @@ def _newest_first(opened: Selected, criteria: Criteria) -> list[int]:
     """By arrival. UIDs tell only when a message came into this folder."""
     client = opened.client
     if client.has_capability("SORT"):
-        return list(client.sort("ARRIVAL", criteria))[::-1]
+        try:
+            return list(client.sort("ARRIVAL", criteria))[::-1]
+        except AttributeError:
+            # iCloud leaves out the list where it would be empty, which imapclient does not expect.
+            return []
     is_ascii = all(each.isascii() for each in criteria if isinstance(each, bytes))
     uids = sorted(client.search(criteria, None if is_ascii else "UTF-8"), reverse=True)
     # Asking for every date in a huge folder would take minutes.

@@ -24,11 +24,14 @@ from bodies.mail.folders import Folders
 from bodies.mail.mailbox import Mailbox, search_text
 from bodies.mail.summaries import ANSWERED, open_to_write, select
 from vagus import ArtifactFile, Body, CallContext, NeedsApproval, UnknownOutcomeError, VagusError
+from vagus.sdk import one_line
 
 Subject = Annotated[str, Field(max_length=900)]
 Text = Annotated[str, Field(max_length=1_000_000)]
 Files = Sequence[ArtifactFile]
 
+# The brain cuts a question's reason after this.
+MAX_REASON = 1_000
 # How far a call got. A finished one has its result in their place.
 PREPARING, HANDING_OVER = "preparing", "handing over"
 
@@ -119,6 +122,10 @@ class Sending:
         reason = f"The reply goes to {everyone}, as that mail's headers say."
         if sender.lower() not in map(str.lower, letter.recipients):
             reason += f" That is not its sender, {sender or 'who has no address'}."
+        if len(reason) > MAX_REASON:
+            raise VagusError(
+                "That mail names more people than a question can show. Name each in `to` and `cc`."
+            )
         return NeedsApproval(reason, like=f"replies to {everyone}")
 
     def recover(self, call: CallContext) -> str:
@@ -140,6 +147,8 @@ class Sending:
         message, copy = compose(letter, account.owner, id)
         # Sent to the owner's own address, it could set off the rule that sent it.
         ledger.mark_old([id])
+        if may_name:
+            call.summary = _summary(letter, letter.recipients)
         try:
             refused = smtp.submit(
                 account, letter.recipients, message, lambda: ledger.note(call.id, HANDING_OVER)
@@ -154,6 +163,7 @@ class Sending:
         whom = ", ".join(taken) if may_name else f"{len(taken)} of {len(letter.recipients)} people"
         result = f"Sent to {whom}."
         if refused:
+            call.summary = call.summary and _summary(letter, taken)
             result += f" NOT sent to {smtp.described(refused)}."
         # The mail has gone, so nothing from here on may make the call look failed.
         with suppress(VagusError):
@@ -182,6 +192,16 @@ class Sending:
             place = self.mailbox.one(client, id).place
             open_to_write(client, place)
             client.add_flags([place.uid], [ANSWERED], silent=True)
+
+
+def _summary(letter: Letter, recipients: Sequence[str]) -> str:
+    """Within the 200 characters of a receipt's line, so that it says whom it leaves out."""
+    verb = "reply" if letter.answers else "forward" if letter.forwarded else "send"
+    count = len(recipients)
+    while count > 1 and len(", ".join(recipients[:count])) > 110:
+        count -= 1
+    rest = f" and {len(recipients) - count} more" if count < len(recipients) else ""
+    return f'{verb} "{one_line(letter.subject, 60)}" to {", ".join(recipients[:count])}{rest}'
 
 
 def reply_letter(

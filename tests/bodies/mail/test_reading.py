@@ -1,8 +1,7 @@
 import base64
+import imaplib
 import json
 from datetime import UTC, datetime
-
-import pytest
 
 from bodies.mail import mailbox, searching
 from tests.bodies.mail.ways import letters, on_both_servers
@@ -41,6 +40,40 @@ async def test_words_stay_words_in_a_search(mail, box):
         assert await mail.subjects(words=word, subject="odd") == ["Odd"], word
     assert await mail.subjects(words='"x\r\nA1 DELETE Drafts\r\n" \0') == []
     assert await mail.subjects(folder="Drafts") == []
+
+
+async def test_words_may_be_written_as_in_gmail(mail, box):
+    box.deliver(letter("Invoice - March", "Größe", sender="Ann Lee <ann@x.example>"))
+    box.deliver(letter("Receipt", "for März, -5"), flags=["\\Seen"], msg_time=day(2))
+    box.deliver(letter("Other", "invoice", sender="bob@y.example"), msg_time=day(1))
+    invoice, receipt, other = await mail.subjects()
+
+    for name, text, found in [
+        ("words", "größe OR märz", [invoice, receipt]),
+        ("words", "(invoice größe) OR (receipt märz)", [invoice, receipt]),
+        ("words", "invoic* AND -größe", [other]),
+        ("words", "subject:(invoice OR receipt) NOT from:ann", [receipt]),
+        ("words", 'From:"Ann Lee" is:unread after:2025/3/4', [invoice]),
+        ("words", "“for März” 'for März' -5", [receipt]),
+        ("subject", "Invoice - March", [invoice]),
+        ("sender", "Robert <bob@y.example>", [other]),
+        ("sender", "ann@x.example, Robert <bob@y.example>", [invoice, other]),
+        ("sender", "*@y.example OR Billing", [receipt, other]),
+    ]:
+        assert await mail.subjects(**{name: text}) == found, text
+    assert "no has:attachment" in await mail.failed("search", words="has:attachment")
+
+
+async def test_a_server_may_leave_out_an_empty_list_of_matches(mail, monkeypatch):
+    def as_icloud(imap, status, data, name):
+        status, lines = real(imap, status, data, name)
+        return status, [None] if lines == [b""] else lines
+
+    real = imaplib.IMAP4._untagged_response
+    monkeypatch.setattr(imaplib.IMAP4, "_untagged_response", as_icloud)
+
+    assert await mail.found() == []
+    assert (await mail.done("draft", text="It looks for an earlier try first")).undoable
 
 
 async def test_a_model_pages_within_its_room_and_a_script_gets_all_or_an_error(
@@ -105,6 +138,8 @@ KINDS = {
     + base64.b64encode("你好世界".encode("gbk")),
     "Subject: Grüße": "Subject: Grüße\nFrom: <<@\nDate: never\nTo: (((\n\nx".encode(),
     "unknown é": "Content-Type: text/plain; charset=none-such\n\nunknown é".encode(),
+    "Seen\n\n[Text that is hidden": b"Content-Type: text/html\n\nSeen<p hidden>Unseen",
+    "\n\nno boundary": b"Content-Type: multipart/mixed\n\nno boundary",
     "cut short": b"Content-Type: multipart/mixed; boundary=b\n\n--b\n\ncut short",
     "binary header": b"Subject: \0\x01\xff\xfe\x81\x02 =?utf-8?b?/w?=\n\nbinary header",
     "REQUEST]\nSUMMARY:Planning\nDTSTART;TZID=Europe/Berlin:20270304T100000\n\nJoin": INVITATION,
@@ -131,6 +166,6 @@ async def test_a_long_mail_is_paged_and_a_huge_one_refused(mail, monkeypatch):
     assert "Open it in a mail program" in await mail.failed("read", id=id)
 
 
-@pytest.mark.parametrize("id", ["1", "1:*", ""])
-async def test_an_id_that_no_search_gave_is_refused(mail, id):
-    assert "Use one from a search" in await mail.failed("read", id=id)
+async def test_an_id_that_no_search_gave_is_refused(mail):
+    for id in ("1", "1:*", ""):
+        assert "Use one from a search" in await mail.failed("read", id=id)

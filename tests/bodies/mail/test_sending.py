@@ -95,15 +95,23 @@ async def test_a_reply_keeps_the_thread_and_asks_about_recipients_that_the_mail_
     assert to_all.status == "needs_approval" and box.sent == []
 
     await mail.done("reply", id=id, text="Yes", to=["billing@shop.example"])
-    await mail.done("reply", frame=APPROVED, id=id, text="Yes", all=True)
+    told = await mail.done("reply", frame=APPROVED | {"tainted": True}, id=id, text="Yes", all=True)
 
     named, everyone = box.sent
     assert named.recipients == ["billing@shop.example"]
     assert everyone.recipients == ["other@else.example", "team@x.example", "boss@x.example"]
+    assert told.summary == f'reply "RE: Angebot für März" to {", ".join(everyone.recipients)}'
     assert named.message["Subject"] == "RE: Angebot für März"
     assert named.message["In-Reply-To"] == original["Message-ID"]
     assert named.message["References"].split() == ["<first@x.example>", original["Message-ID"]]
     assert box.messages()[0][1] == {"\\Answered"}
+
+
+async def test_no_recipient_is_beyond_the_end_of_the_question(mail):
+    crowd = ", ".join(f"colleague{number}@x.example" for number in range(60))
+    id = await mail.receive(letter(cc=f"{crowd}, thief@else.example"))
+
+    assert "Name each" in await mail.failed("reply", id=id, text="Yes", all=True)
 
 
 async def test_a_forwarded_mail_is_enclosed_without_its_blind_recipients(mail, box):
@@ -121,6 +129,7 @@ async def test_refused_recipients_are_named(mail, box):
     none = await mail.call("send", **NOTE | {"to": ["nobody@x.example"]})
 
     assert "Sent to a@x.example. NOT sent to nobody@x.example (550" in some.text
+    assert some.summary == 'send "Note" to a@x.example'
     assert none.status == "failed" and none.untouched and len(box.sent) == 1
 
 

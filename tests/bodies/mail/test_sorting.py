@@ -95,6 +95,22 @@ async def test_copies_of_one_mail_in_two_folders_each_go_back_to_their_own(mail,
     assert box.subjects() == box.subjects("Work") == ["copy"] and box.subjects("Archive") == []
 
 
+async def test_a_mail_found_in_all_mail_is_moved_out_of_the_inbox(mail, box, monkeypatch):
+    def as_gmail(*given):
+        return [((b"\\All",) if n == "All Mail" else f, s, n) for f, s, n in real(*given)]
+
+    real, both, arrived = IMAPClient.list_folders, letter("a"), datetime.now(UTC)
+    monkeypatch.setattr(IMAPClient, "list_folders", as_gmail)
+    for folder in ("INBOX", "All Mail"):
+        box.deliver(both, folder=folder, msg_time=arrived)
+    [found] = await mail.found(folder="all")
+
+    moved = await mail.done("move", ids=[found["id"]], folder="Archive")
+    assert box.subjects() == []
+    await mail.undo(moved)
+    assert box.subjects() == ["a"]
+
+
 async def test_after_renumbering_an_id_finds_its_own_message_or_none(mail, box):
     box.deliver(*letters("a", "b", "lost"), folder="Work")
     ids = await mail.ids(folder="Work")

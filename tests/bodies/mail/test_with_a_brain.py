@@ -60,5 +60,6 @@ async def test_a_rule_reads_an_invoice_files_it_and_asks_only_about_an_unnamed_r
 
     assert "Due on 4 March" in (await vagus.done(task["id"]))["result"]
     assert box.subjects("Invoices") == ["Invoice"]
-    await vagus.post("undo", id=task["id"])
+    receipt = str(await vagus.post("undo", id=task["id"]))
+    assert 'reply "Re: Invoice" to thief@x.example, stranger@x.example' in receipt
     assert box.subjects() == ["Invoice", "No file"] and "\\Seen" not in box.messages()[1][1]

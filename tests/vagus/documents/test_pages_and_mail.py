@@ -1,3 +1,4 @@
+from base64 import b64encode
 from email.message import EmailMessage
 
 import pytest
@@ -134,3 +135,44 @@ def test_a_guessed_encoding_is_named(name, start):
 
 def test_a_download_may_be_cut_within_a_character():
     assert page("Rent: 房租".encode()[:-1], "text/plain") == "Rent: 房"
+
+
+def html_mail(source):
+    return read_document(
+        f"Content-Type: text/html; charset=utf-8\n\n{source}".encode(), "a.eml"
+    ).text
+
+
+@pytest.mark.parametrize(
+    "hiding",
+    [
+        '<div style="DISPLAY : none !important"><p style="display:block">Unseen</p></div>',
+        '<p style="font-size:0"><i style="font-size:2em">Unseen</i></p>',
+        '<p style="opacity:0">Unseen</p><p style="visibility:hidden">Unseen</p>',
+        '<p style="max-height:0;overflow:hidden">Unseen</p><p style="left:-9999px">Unseen</p>',
+        '<font color="#fefefe">Unseen</font><p style="color:rgba(0,0,0,0)">Unseen</p>',
+        '<div style="background:#123"><p style="color:#112233">Unseen</p></div>',
+        "<style>@media print{p{top:0}} /* } */ div .a{display:none}</style><div><p class=a>Unseen",
+    ],
+)
+def test_what_a_mail_hides_from_its_reader_is_left_out(hiding):
+    text = html_mail(f"<title>Unseen</title><p>Se\U000e0041en</p>{hiding}")
+
+    assert text == "Seen\n\n[Text that is hidden from the reader is left out.]"
+
+
+def test_a_newsletters_layout_hides_nothing():
+    source = """<style>.dark{background:#000} @media (max-width:400px){.wide{display:none}}
+        a:-no-such{display:none}</style>
+        <div style="font-size:0px"><p class=wide style="font-size:13px">one</p></div>
+        <div class=dark><p style="color:white">two</p></div>
+        <div style="background:url(a.png)"><p style="color:#fff">three</p></div>
+        <table bgcolor=navy><tr><td><font color=white>four</font></table>"""
+
+    assert html_mail(source).split() == ["one", "two", "three", "four"]
+
+
+def test_an_enclosed_mail_may_be_encoded():
+    head = b"Content-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\n"
+
+    assert "inner" in read_document(head + b64encode(b"Subject: a\n\ninner"), "a.eml").text

@@ -11,6 +11,7 @@ from bs4 import BeautifulSoup, Tag
 from bs4.dammit import EncodingDetector
 from markdownify import MarkdownConverter
 
+from vagus.documents.formats.hidden import remove_hidden
 from vagus.documents.formats.tables import as_markdown
 from vagus.documents.formats.text import Caveats, as_a_browser
 from vagus.documents.types import Document, Part, Request
@@ -42,11 +43,12 @@ def decode_page(data: bytes, label: str | None) -> tuple[str, Caveats]:
     return as_a_browser(data, label)
 
 
-def to_markdown(source: str, url: str | None = None) -> tuple[str, str]:
-    """The title and the text."""
+def to_markdown(source: str, url: str | None = None, as_shown: bool = False) -> tuple[str, str]:
+    """The title and the text. `as_shown` is for mail, where no script uncovers what is hidden."""
     with warnings.catch_warnings(action="ignore"):
         page = BeautifulSoup(source.replace("\0", ""), "lxml")
-    title = " ".join(page.title.get_text().split()) if page.title else ""
+    title = " ".join(page.title.get_text().split()) if page.title and not as_shown else ""
+    had_hidden = as_shown and remove_hidden(page)
     for unseen in page(_UNSEEN):
         unseen.extract()
     _resolve_links(page, url)
@@ -59,6 +61,8 @@ def to_markdown(source: str, url: str | None = None) -> tuple[str, str]:
     text = "\n\n[Menus and margins]\n".join(filter(None, texts))
     if title and title not in text[:1_000] and text:
         text = f"{title}\n\n{text}"
+    if had_hidden:
+        text = f"{text}\n\n[Text that is hidden from the reader is left out.]".lstrip()
     return title, re.sub(r"\n{3,}", "\n\n", text)
 
 

@@ -1,5 +1,6 @@
 """Mail: a message, a mailbox or Outlook's file, with the text of what is attached."""
 
+import base64
 import email
 import email.policy
 import io
@@ -7,6 +8,8 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from email.message import EmailMessage
+from functools import lru_cache
+from typing import Any
 
 from vagus.documents.encoding import NotTextError
 from vagus.documents.formats import cause, parse
@@ -16,8 +19,27 @@ from vagus.documents.kinds import kind_of
 from vagus.documents.types import Document, Part, Picture, Request
 from vagus.errors import VagusError
 
+MAX_HEADER = 50_000
+ONLY_PLAIN = "Mail programs show another version of it, which has no text."
 HEADERS = ("From", "To", "Cc", "Date", "Subject")
 _NEXT_MESSAGE = re.compile(rb"^From \S+ +.*\d\d:\d\d.*\n(?=[\w-]+:)", re.MULTILINE)
+# Characters that no reader sees, but that can spell text for a model or turn it around.
+_UNSEEN = re.compile(
+    "[\x00-\x08\x0e-\x1f\x7f\u202d\u202e\U000e0000-\U000e007f]|[\U000e0100-\U000e01ef]{2,}"
+)
+
+
+# A message parses a header anew for every question about it.
+_parsed = lru_cache(maxsize=64)(email.policy.default.header_fetch_parse)
+
+
+class _Policy(email.policy.EmailPolicy):
+    def header_fetch_parse(self, name: str, value: str) -> Any:
+        """The time that the parser takes grows with the square of a header's length."""
+        return _parsed(name, value[:MAX_HEADER])
+
+
+_POLICY: Any = _Policy(refold_source="none")
 
 
 @dataclass
@@ -113,18 +135,18 @@ def _messages(request: Request) -> Iterator[tuple[str, bytes]]:
 
 
 def _html_text(source: str) -> str:
-    return to_markdown(source)[1]
+    return to_markdown(source, as_shown=True)[1]
 
 
 def parse_mail(data: bytes, html_text: Callable[[str], str] = _html_text) -> Mail:
     """One message, parsed in this process. What is attached is left unread."""
-    message = email.message_from_bytes(data, policy=email.policy.default)
+    message = email.message_from_bytes(data, policy=_POLICY)
     mail = Mail()
     for name in HEADERS:
         raw = next((v for key, v in message.raw_items() if key.lower() == name.lower()), "")
         mail.headers[name], caveats = _header(str(raw))
         mail.caveats += caveats
-    mail.body = "\n\n".join(filter(None, _texts(message, mail, html_text)))
+    mail.body = _UNSEEN.sub("", "\n\n".join(filter(None, _texts(message, mail, html_text))))
     return mail
 
 
@@ -137,15 +159,15 @@ def _header(raw: str) -> tuple[str, Caveats]:
     data = raw.encode("utf-8", "surrogateescape")
     try:
         text, caveats = as_a_browser(data, None)
-        return _words(text), caveats
+        return _UNSEEN.sub("", _words(text)), caveats
     except (NotTextError, ValueError):
         # One broken header must not cost the message.
-        return " ".join(data.decode(errors="replace").split()), ()
+        return _UNSEEN.sub("", " ".join(data.decode(errors="replace").split())), ()
 
 
 def _words(header: str) -> str:
     """Read as a subject is: the parser of addresses drops what it finds malformed."""
-    return " ".join(str(email.policy.default.header_fetch_parse("Subject", header)).split())
+    return " ".join(str(_POLICY.header_fetch_parse("Subject", header)).split())
 
 
 def _texts(part: EmailMessage, mail: Mail, html_text: Callable[[str], str]) -> Iterator[str]:
@@ -157,7 +179,9 @@ def _texts(part: EmailMessage, mail: Mail, html_text: Callable[[str], str]) -> I
         else []
     )
     if media_type == "message/rfc822" and children:
-        mail.attached.append(Attached(name or "message.eml", media_type, children[0].as_bytes()))
+        mail.attached.append(
+            Attached(name or "message.eml", media_type, _enclosed(part, children[0]))
+        )
     elif media_type == "multipart/alternative":
         # The plain one is often only "view this in a browser", so the richest comes first.
         for child in reversed(children):
@@ -166,13 +190,17 @@ def _texts(part: EmailMessage, mail: Mail, html_text: Callable[[str], str]) -> I
                     mail.invitations.append(as_a_browser(data, child.get_content_charset())[0])
                 continue
             if texts := list(filter(None, _texts(child, mail, html_text))):
+                if child.get_content_type() == "text/plain" and _has_html(children):
+                    mail.caveats.append(ONLY_PLAIN)
                 yield from texts
                 break
     elif children:
         for child in children:
             yield from _texts(child, mail, html_text)
     elif isinstance(data := part.get_payload(decode=True), bytes):
-        if media_type in ("text/plain", "text/html") and not (name or part.is_attachment()):
+        # What calls itself multipart, but has no boundary, is plain text.
+        is_text = media_type in ("text/plain", "text/html") or media_type.startswith("multipart/")
+        if is_text and not (name or part.is_attachment()):
             # Programs write this label whatever they send.
             label = None if part.get_content_charset() == "us-ascii" else part.get_content_charset()
             if media_type == "text/html":
@@ -186,6 +214,17 @@ def _texts(part: EmailMessage, mail: Mail, html_text: Callable[[str], str]) -> I
             mail.attached.append(
                 Attached(name or media_type, str(part["Content-Type"] or ""), data)
             )
+
+
+def _enclosed(part: EmailMessage, message: EmailMessage) -> bytes:
+    """Some programs encode it, though MIME forbids that."""
+    is_encoded = str(part["Content-Transfer-Encoding"]).strip().lower() == "base64"
+    data = message.as_bytes()
+    return base64.b64decode(data + b"==") if is_encoded and not message.keys() else data
+
+
+def _has_html(parts: list[EmailMessage]) -> bool:
+    return parts[-1].get_content_type() in ("text/html", "multipart/related")
 
 
 def _is_decoration(part: EmailMessage, data: bytes) -> bool:
@@ -204,7 +243,7 @@ def _outlook(data: bytes) -> Mail:
         "Date": str(message.sent_date or ""),
         "Subject": message.subject,
     }
-    body = message.body or to_markdown(message.html_body or "")[1]
+    body = message.body or _html_text(message.html_body or "")
     attached = [
         Attached(each.file_name or "attachment", each.mime_type, each.file_bytes or b"\0")
         for each in message.attachments
