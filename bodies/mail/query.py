@@ -52,7 +52,8 @@ def _group(tokens: deque[str], key: str) -> list[Criteria]:
 def _term(token: str, tokens: deque[str], key: str) -> list[Criteria]:
     if token == "(":
         return _group(tokens, key)
-    if token in ("NOT", "-") and tokens:
+    # Subjects shout: DO NOT REPLY.
+    if tokens and (token == "-" or (token == "NOT" and key != "SUBJECT")):
         unwanted = _term(tokens.popleft(), tokens, key)
         return [["NOT", *_one(unwanted)]] if unwanted else []
     if re.fullmatch(f"(?i:{_OPERATOR}):", token) and tokens:

@@ -43,7 +43,7 @@ async def test_words_stay_words_in_a_search(mail, box):
 
 
 async def test_words_may_be_written_as_in_gmail(mail, box):
-    box.deliver(letter("Invoice - March", "Größe", sender="Ann Lee <ann@x.example>"))
+    box.deliver(letter("Invoice - NOT paid", "Größe", sender="Ann Lee <ann@x.example>"))
     box.deliver(letter("Receipt", "for März, -5"), flags=["\\Seen"], msg_time=day(2))
     box.deliver(letter("Other", "invoice", sender="bob@y.example"), msg_time=day(1))
     invoice, receipt, other = await mail.subjects()
@@ -55,7 +55,7 @@ async def test_words_may_be_written_as_in_gmail(mail, box):
         ("words", "subject:(invoice OR receipt) NOT from:ann", [receipt]),
         ("words", 'From:"Ann Lee" is:unread after:2025/3/4', [invoice]),
         ("words", "“for März” 'for März' -5", [receipt]),
-        ("subject", "Invoice - March", [invoice]),
+        ("subject", "Invoice - NOT paid", [invoice]),
         ("sender", "Robert <bob@y.example>", [other]),
         ("sender", "ann@x.example, Robert <bob@y.example>", [invoice, other]),
         ("sender", "*@y.example OR Billing", [receipt, other]),

@@ -5,6 +5,7 @@ This knows the usual ways. Only a browser could know them all.
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -60,24 +61,34 @@ def remove_hidden(page: BeautifulSoup) -> bool:
 
 
 def _sheets(page: BeautifulSoup) -> defaultdict[int, Style]:
-    """What the style sheets say of each element, by its `id()`, on a screen of no special size."""
-    text = _COMMENT.sub("", "\n".join(str(sheet.string or "") for sheet in page("style")))
-    rules, depth, selector = [], 0, ""
-    for piece, brace in re.findall(r"([^{}]*)([{}]|$)", text):
-        if brace == "{" and not depth:
-            selector = piece.rpartition(";")[2].strip()
-        elif brace == "}" and depth == 1 and not selector.startswith("@"):
-            rules.append((selector, _declared(piece)))
-        depth = max(depth + (1 if brace == "{" else -1), 0)
+    """What the style sheets say of each element, by its `id()`."""
+    tags, of_class = page.find_all(), defaultdict(list)
+    for tag in tags:
+        for name in tag.get_attribute_list("class"):
+            of_class[name].append(tag)
     styles: defaultdict[int, Style] = defaultdict(dict)
     # The more specific rule comes later, and so wins.
-    rules.sort(key=lambda rule: _specificity(rule[0].partition(",")[0]))
-    for selector, style in rules:
+    for selector, style in sorted(_rules(page), key=lambda rule: _specificity(rule[0])):
+        # To try every rule on every element would take seconds in a newsletter.
+        last_class = re.search(r"\.([\w-]+)$", selector[-200:])
         # Selectors for one mail program alone are often no CSS.
         with suppress(Exception):
-            for tag in page.select(selector):
+            matches = page.css.compile(selector).match
+            for tag in filter(matches, of_class[last_class[1]] if last_class else tags):
                 styles[id(tag)] |= style
     return styles
+
+
+def _rules(page: BeautifulSoup) -> Iterator[tuple[str, Style]]:
+    """Each selector with its style, but for those that hold only on some screens."""
+    text = _COMMENT.sub("", "\n".join(str(sheet.string or "") for sheet in page("style")))
+    depth, selectors = 0, ""
+    for piece, brace in re.findall(r"([^{}]*)([{}]|$)", text):
+        if brace == "{" and not depth:
+            selectors = piece.rpartition(";")[2].strip()
+        elif brace == "}" and depth == 1 and not selectors.startswith("@"):
+            yield from ((each.strip(), _declared(piece)) for each in selectors.split(","))
+        depth = max(depth + (1 if brace == "{" else -1), 0)
 
 
 def _specificity(selector: str) -> tuple[int, int]:
