@@ -56,11 +56,10 @@ def suggested_start(approval: ApprovalInfo) -> tuple[str, str] | None:
 def choices(approval: ApprovalInfo) -> str:
     calls = f"these {len(approval.also) + 1} calls" if approval.also else "this call"
     whom = "this order, with all its workers" if approval.worker_for else "this task"
-    lines = [
-        f"  y       allow {calls}",
-        f"  t       allow {safe_line(approval.tool)} for {whom}",
-        f"  always  always allow: {safe_line(approval.like, 1_000)}",
-    ]
+    lines = [f"  y       allow {calls}"]
+    if not approval.for_site:
+        lines.append(f"  t       allow {safe_line(approval.tool)} for {whom}")
+    lines.append(f"  always  always allow: {safe_line(approval.like, 1_000)}")
     if start := suggested_start(approval):
         lines.append(f"  always {start[0]}  always allow: {start[1]} (or name another start)")
     return "\n".join([*lines, "  n       deny; `n REASON` tells the model why"])

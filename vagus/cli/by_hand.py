@@ -4,9 +4,7 @@ from vagus.cli.forms import Options, ask_for, given_here, how_to_give, in_asking
 from vagus.connections.files import ConnectionFiles
 from vagus.connections.kinds import command_for, find_kind
 from vagus.connections.running import Serve, run_by_hand
-from vagus.connections.types import NewConnection
 from vagus.connections.values import Values, merged, require_whole, secrets_in
-from vagus.core.base import parse
 from vagus.errors import ConflictError
 from vagus.sdk.form import Start
 from vagus.settings import load_settings
@@ -27,7 +25,7 @@ def run_form(
     no connection is saved, and with a `serve` in place of its module's."""
     settings, found = load_settings(), find_kind(kind)
     form = found.form
-    name = parse(NewConnection, {"kind": kind, "name": name or found.name}, "The option").name
+    name = name or found.name
     connection = ConnectionFiles(settings.home).read(name)
     if connection and connection.kind != found.kind:
         raise ConflictError(f"{name} is a connection of another kind. Choose another --name.")

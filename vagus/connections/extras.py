@@ -9,19 +9,16 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-from contextlib import suppress
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
 from filelock import FileLock
 from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
-from packaging.version import InvalidVersion, Version
 
 from vagus.core.base import digest, one_line
 from vagus.errors import VagusError
-from vagus.running.shipped import CHECKOUTS_UV, EXTRAS_PINS
+from vagus.running.shipped import CHECKOUTS_UV
 
 FETCH_SECONDS = 600
 
@@ -32,19 +29,20 @@ class FetchError(VagusError):
     """Trying later may help."""
 
 
-def use_extra(extra: str, cache: Path) -> None:
-    """Makes it importable in this process."""
+def use_extra(extra: str, pins: Path, cache: Path) -> None:
+    """Makes it importable in this process. `pins` lists all that it adds to a default install."""
     wanted = _added_by("vagus", extra)
     if not wanted:
         raise VagusError(f"This install of Vagus has no extra {extra}. Install Vagus again.")
     if not all(map(_is_installed, wanted)):
-        sys.path.insert(0, str(fetched(extra, wanted, cache)))
+        sys.path.insert(0, str(fetched(extra, pins, cache)))
         importlib.invalidate_caches()
 
 
-def fetched(extra: str, wanted: list[Requirement], cache: Path) -> Path:
-    requirements, constraints = list(map(_unconditional, wanted)), _constraints(wanted)
-    key = digest(requirements, constraints, sys.implementation.cache_tag, sysconfig.get_platform())
+def fetched(extra: str, pins: Path, cache: Path) -> Path:
+    lines = pins.read_text("utf-8").splitlines()
+    wanted = [each for each in map(Requirement, lines) if not each.marker or each.marker.evaluate()]
+    key = digest(lines, sys.implementation.cache_tag, sysconfig.get_platform())
     folder = cache / "extras" / f"{extra}-{key[:8]}"
     if _holds(folder, wanted):
         return folder
@@ -52,8 +50,8 @@ def fetched(extra: str, wanted: list[Requirement], cache: Path) -> Path:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not _holds(folder, wanted):
-                log.info("Fetching %s, this once.", ", ".join(each.name for each in wanted))
-                _fetch(folder, requirements, constraints)
+                log.info("Fetching the packages for %s, this once.", extra)
+                _fetch(folder, wanted)
     except OSError as error:
         raise FetchError(
             f"{cache} cannot be written ({error.strerror}). Set VAGUS_CACHE to another folder."
@@ -84,32 +82,14 @@ def _is_installed(wanted: Requirement) -> bool:
     return wanted.specifier.contains(version, prereleases=True) and all(map(_is_installed, inner))
 
 
-def _unconditional(wanted: Requirement) -> str:
-    return str(wanted).partition(";")[0].strip()
-
-
-def _constraints(wanted: list[Requirement]) -> list[str]:
-    """What Vagus has already keeps its version, as this process may have loaded it."""
-    pins = {Requirement(line).name: line for line in EXTRAS_PINS.read_text("utf-8").splitlines()}
-    own = {canonicalize_name(each.name) for each in wanted}
-    # From the folders' names, as reading each package's metadata would slow every start.
-    for path in Path(sysconfig.get_path("purelib")).glob("*.dist-info"):
-        name, _, version = path.stem.partition("-")
-        if (name := canonicalize_name(name)) not in own:
-            with suppress(InvalidVersion):
-                pins[name] = f"{name}=={Version(version).public}"
-    return sorted(pins.values())
-
-
-def _fetch(folder: Path, requirements: list[str], constraints: list[str]) -> None:
+def _fetch(folder: Path, wanted: list[Requirement]) -> None:
     """The folder appears whole or not at all."""
     # An installer may outlive a killed process, so no draft is used twice.
     for old in folder.parent.glob(f"{folder.name}.draft-*"):
         shutil.rmtree(old, ignore_errors=True)
-    pins = Path(f"{folder}.txt")
-    pins.write_text("\n".join(constraints), "utf-8")
-    # uv splits the name of a file of constraints at spaces, which an address has none of.
-    command = [*_installer(), *requirements, "--constraint", pins.as_uri(), "--target"]
+    packages = [f"{each.name}{each.specifier}" for each in wanted]
+    # Resolving would bring in, at any version, what the pins leave out on purpose.
+    command = [*_installer(), "--no-deps", *packages, "--target"]
     with tempfile.TemporaryDirectory(prefix=f"{folder.name}.draft-", dir=folder.parent) as draft:
         if cause := _failure_of([*command, "packages"], draft):
             raise FetchError(

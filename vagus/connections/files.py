@@ -10,6 +10,7 @@ from pydantic import Field
 from vagus.core.base import Value, one_line
 from vagus.errors import NotFoundError, VagusError
 from vagus.running.run_folder import is_held
+from vagus.sdk.pairing import body_folder
 from vagus.sdk.private import write_privately
 
 BY_HAND = "by hand"
@@ -90,7 +91,7 @@ class ConnectionFiles:
 
     def lock_file(self, name: str) -> Path:
         """Held by the process that runs the body."""
-        return self.home / "run" / "connections" / f"{name}.lock"
+        return self.home / "run" / "connections" / f"{self._stem(name)}.lock"
 
     def started_file(self, name: str) -> Path:
         return self.lock_file(name).with_suffix(".started")
@@ -108,4 +109,8 @@ class ConnectionFiles:
         return self.started(name) == BY_HAND and self.is_running(name)
 
     def _file(self, name: str) -> Path:
-        return self._folder / f"{name}.json"
+        return self._folder / f"{self._stem(name)}.json"
+
+    def _stem(self, name: str) -> str:
+        """A body that is run by hand may have any name, as its token says who it is."""
+        return body_folder(self.home, name).name

@@ -9,6 +9,7 @@ from types import ModuleType
 
 from filelock import FileLock, Timeout
 
+from vagus import plugins
 from vagus.connections.extras import use_extra
 from vagus.connections.files import BY_HAND, ConnectionFiles
 from vagus.connections.types import BodyKind
@@ -51,7 +52,7 @@ def set_up_logs(kind: BodyKind, values: Mapping[str, str]) -> None:
 def load(kind: BodyKind, cache: Path) -> ModuleType:
     """The body's module `run`."""
     if kind.form.extra:
-        use_extra(kind.form.extra, cache)
+        use_extra(kind.form.extra, plugins.files("requirements.txt")[kind.kind], cache)
     return import_module(f"bodies.{kind.kind}.run")
 
 
@@ -112,7 +113,7 @@ def run_by_hand(kind: BodyKind, start: Start, cache: Path, serve: Serve | None =
     if is_supervised:
         log.info("Taking over from `vagus up`, until this is stopped.")
         files.start_anew(start.name)
-    with only_process(files, start.name, patience=2 + is_supervised * 2 * GRACE_SECONDS):
+    with only_process(files, start.name, patience=2 + 2 * GRACE_SECONDS if is_supervised else 2):
         begin(files, start, BY_HAND)
         try:
             run_until_stopped(reporting(serve or load(kind, cache).serve))

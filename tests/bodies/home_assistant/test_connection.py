@@ -66,16 +66,17 @@ async def test_a_token_that_is_deleted_ends_the_body_with_its_mend(home, hub):
 
 
 async def test_the_command_remembers_a_good_token_and_a_wrong_one_does_not_replace_it(stage, hub):
+    command = (*COMMAND, "--name", "Beach house/2")
     given = ("--address", f"{hub.address}/lovelace/0", "--risky", "Light")
-    process = await stage.spawn(*COMMAND, *given, HOME_ASSISTANT_TOKEN=f" {hub.token}\r\n")
+    process = await stage.spawn(*command, *given, HOME_ASSISTANT_TOKEN=f" {hub.token}\r\n")
     await stage.brain.joined()
     process.terminate()
     await process.wait()
-    process = await stage.spawn(*COMMAND, HOME_ASSISTANT_TOKEN="wrong")
+    process = await stage.spawn(*command, HOME_ASSISTANT_TOKEN="wrong")
     said = (await process.communicate())[1].decode()
     assert (process.returncode, said.count("\n")) == (1, 1)
     assert "refused the token" in said
-    file = stage.home / "bodies" / "home" / "home_assistant.json"
+    file = stage.home / "bodies" / "Beach_house_2" / "home_assistant.json"
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     assert json.loads(file.read_text()) == {
         "address": hub.address,

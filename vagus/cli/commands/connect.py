@@ -75,7 +75,10 @@ def connections(as_json: bool) -> None:
     if not found:
         show("Nothing is connected. `vagus connect` offers what can be.")
         return
-    rows = ([c.name, spelt(c.kind), c.state + ", by hand" * c.by_hand, c.account] for c in found)
+    rows = (
+        [c.name, spelt(c.kind), f"{c.state}, by hand" if c.by_hand else c.state, c.account]
+        for c in found
+    )
     show_table(["Name", "Kind", "State", "Account"], rows)
     for each in found:
         if each.problem:

@@ -39,9 +39,18 @@ class Connector:
     def __init__(self, settings: Settings, *, asks: bool) -> None:
         self._settings, self._asks = settings, asks
         self._home = Connections(settings)
+        self._reached: Client | None = None
+
+    @property
+    def _client(self) -> Client | None:
+        """Looked for until it is found: the brain may start while a connection is being tried."""
+        settings = self._settings
         # Without a token this home has never run, and the brain on its port is another home's.
-        is_running = settings.token_file.exists() and local_health(settings) != "absent"
-        self._client = Client(settings) if settings.url or is_running else None
+        if not self._reached and (
+            settings.url or (settings.token_file.exists() and local_health(settings) != "absent")
+        ):
+            self._reached = Client(settings)
+        return self._reached
 
     def describe_all(self) -> list[ConnectionInfo]:
         if self._client:
@@ -86,7 +95,8 @@ class Connector:
         while True:
             try:
                 require_whole(form, saved, given, how_to_give)
-                note(f"Trying {form.title}. At first use, its packages are fetched.")
+                fetching = " At first use, its packages are fetched." if form.extra else ""
+                note(f"Trying {form.title}.{fetching}")
                 info = self._save(new.but(values=given))
             except VagusError as error:
                 if not self._asks or isinstance(error, ConflictError | UnreachableError):
@@ -164,12 +174,13 @@ class Connector:
             is_channel = kind.form.role == "owner"
             if is_channel and self._asks and confirm("Start it now, to claim it?", default=True):
                 offer_setup()
-                with brain() as self._client:
+                with brain():
                     info = self._follow(kind, self._look(info.name))
-                self._client = None
+                self._reached = None
                 is_channel = False
-            later = " `vagus connections` then shows any code to claim it with." * is_channel
-            note(f"It runs whenever the brain does: `vagus up`.{later}")
+            note("It runs whenever the brain does: `vagus up`.")
+            if is_channel:
+                note("`vagus connections` then shows any code to claim it with.")
         return info
 
     def _follow(self, kind: BodyKind, info: ConnectionInfo) -> ConnectionInfo:

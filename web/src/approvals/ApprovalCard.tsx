@@ -71,11 +71,13 @@ export function ApprovalCard({
       ))}
       {more && (
         <div className="form">
-          <Button {...answering("task")}>
-            {approval.worker_for
-              ? t("Allow this tool for the order and all its workers")
-              : t("Allow this tool for the rest of the task")}
-          </Button>
+          {!approval.for_site && (
+            <Button {...answering("task")}>
+              {approval.worker_for
+                ? t("Allow this tool for the order and all its workers")
+                : t("Allow this tool for the rest of the task")}
+            </Button>
+          )}
           <div className="field">
             <Button {...answering("always")}>{t("Always allow calls like this")}</Button>
             <p className="hint">{revealed(approval.like)}</p>

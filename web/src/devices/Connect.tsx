@@ -198,7 +198,9 @@ function Settings({
       {save.isPending && (
         <p className="activity" role="status">
           <Spinner />
-          {t("Trying it. At first use its packages are fetched, which can take a minute.")}
+          {kind.form.extra
+            ? t("Trying it. At first use its packages are fetched, which can take a minute.")
+            : t("Trying it.")}
         </p>
       )}
       <footer>

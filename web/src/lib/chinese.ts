@@ -9,6 +9,7 @@ export const chinese = {
   "{label} (optional)": "{label}（可选）",
   Advanced: "高级",
   "A connection has this name. Choose another.": "已有同名的连接，请换一个名称。",
+  "Trying it.": "正在验证。",
   "Trying it. At first use its packages are fetched, which can take a minute.":
     "正在验证。首次使用需要下载依赖包，可能要一分钟。",
   "The address has changed, so enter this again.": "地址已更改，请重新输入。",
