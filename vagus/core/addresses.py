@@ -23,6 +23,8 @@ _PERSONAL_NUMBER = re.compile(
     re.ASCII,
 )
 _OPENERS = {")": "(", "]": "["}
+# Not all of \w: Chinese has no spaces around a name.
+_LATIN = "a-z0-9À-ɏ"
 _CHINESE = re.compile(r"[\u3040-\u9fff]")
 
 
@@ -60,7 +62,8 @@ class OwnersWords:
             return self.has_link(name)
         if not (name := name.strip().lstrip("#@")):
             return False
-        whole = rf"(?<![a-z0-9_.+-])(?<!\w@){re.escape(name)}(?![a-z0-9_@+]|[./-][a-z0-9])"
+        start = rf"(?<![{_LATIN}_.+-])(?<![{_LATIN}]['’])(?<!\w@)"
+        whole = rf"{start}{re.escape(name)}(?![{_LATIN}_@+]|[./-][{_LATIN}])"
         return bool(re.search(whole, self.text, re.IGNORECASE))
 
     @cached_property

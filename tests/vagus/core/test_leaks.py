@@ -135,6 +135,9 @@ def test_links_are_found_whole_in_markdown_and_in_sentences():
         ("#general", "Post it in 'general'", True),
         ("Al", "Tell Alex", False),
         ("小明", "发给小明吧", True),
+        ("brien@example.org", "Mail o'brien@example.org", False),
+        ("ller@example.org", "Mail müller@example.org", False),
+        ("ana@example.org", "Mail 'ana@example.org'", True),
     ],
 )
 def test_a_recipient_must_stand_whole_in_the_owners_words(name, words, stands):
