@@ -30,7 +30,7 @@ def run_form(
     if connection and connection.kind != found.kind:
         raise ConflictError(f"{name} is a connection of another kind. Choose another --name.")
     saved = connection.everything if connection else remembered or {}
-    given = given_here(form, options, is_saved=bool(connection))
+    given = given_here(form, options, env_file=not connection)
     values = merged(form, saved, given)
     unset = [each for each in in_asking_order(form) if not values[each.name]]
     missing = [each for each in unset if each.required]

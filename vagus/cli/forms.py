@@ -43,12 +43,12 @@ def secrets_help(form: Form) -> str:
     )
 
 
-def given_here(form: Form, options: Options, *, is_saved: bool) -> dict[str, str]:
+def given_here(form: Form, options: Options, *, env_file: bool) -> dict[str, str]:
     """From the options, else the variables. The settings must have been loaded.
 
-    The home's `.env` does not count against saved values: it may be for another account.
+    `env_file` says whether the home's `.env` counts, whose secret may be another account's.
     """
-    variables = own_environment() if is_saved else os.environ
+    variables = os.environ if env_file else own_environment()
     given = {}
     for setting in form.settings:
         option = options.get(setting.name)

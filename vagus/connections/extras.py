@@ -16,6 +16,7 @@ from pathlib import Path
 from filelock import FileLock
 from packaging.requirements import Requirement
 
+from vagus import plugins
 from vagus.core.base import digest, one_line
 from vagus.errors import VagusError
 from vagus.running.shipped import CHECKOUTS_UV
@@ -29,17 +30,19 @@ class FetchError(VagusError):
     """Trying later may help."""
 
 
-def use_extra(extra: str, pins: Path, cache: Path) -> None:
-    """Makes it importable in this process. `pins` lists all that it adds to a default install."""
+def use_extra(extra: str, cache: Path) -> None:
+    """Makes it importable in this process."""
     wanted = _added_by("vagus", extra)
     if not wanted:
         raise VagusError(f"This install of Vagus has no extra {extra}. Install Vagus again.")
     if not all(map(_is_installed, wanted)):
+        pins = plugins.files("requirements.txt")[extra]
         sys.path.insert(0, str(fetched(extra, pins, cache)))
         importlib.invalidate_caches()
 
 
 def fetched(extra: str, pins: Path, cache: Path) -> Path:
+    """`pins` lists all that the extra adds to a default install."""
     lines = pins.read_text("utf-8").splitlines()
     wanted = [each for each in map(Requirement, lines) if not each.marker or each.marker.evaluate()]
     key = digest(lines, sys.implementation.cache_tag, sysconfig.get_platform())

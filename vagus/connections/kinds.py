@@ -34,6 +34,12 @@ def command_for(verb: str, kind: BodyKind, name: str) -> str:
     return f"vagus {verb} {spelt(kind.kind)}" + (f" --name {name}" if name != kind.name else "")
 
 
+def with_name(problem: str, kind: BodyKind, name: str) -> str:
+    """Without --name, the mend for a second account would change the first."""
+    usual = command_for("connect", kind, kind.name)
+    return problem.replace(f"`{usual}`", f"`{command_for('connect', kind, name)}`")
+
+
 def forget_secrets(kind: str, folder: Path) -> None:
     """Those that the body keeps by itself."""
     if kind in plugins.files("__init__.py"):

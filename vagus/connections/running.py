@@ -9,9 +9,9 @@ from types import ModuleType
 
 from filelock import FileLock, Timeout
 
-from vagus import plugins
 from vagus.connections.extras import use_extra
 from vagus.connections.files import BY_HAND, ConnectionFiles
+from vagus.connections.kinds import with_name
 from vagus.connections.types import BodyKind
 from vagus.connections.values import hide, secrets_in
 from vagus.core.base import one_line
@@ -52,7 +52,7 @@ def set_up_logs(kind: BodyKind, values: Mapping[str, str]) -> None:
 def load(kind: BodyKind, cache: Path) -> ModuleType:
     """The body's module `run`."""
     if kind.form.extra:
-        use_extra(kind.form.extra, plugins.files("requirements.txt")[kind.kind], cache)
+        use_extra(kind.form.extra, cache)
     return import_module(f"bodies.{kind.kind}.run")
 
 
@@ -92,7 +92,8 @@ def report(kind: BodyKind, start: Start, error: Exception) -> str:
 
 def in_words(kind: BodyKind, start: Start, error: Exception) -> str:
     secrets = secrets_in(kind.form, start.values)
-    return one_line(hide(secrets, describe_error(error)), LONGEST_PROBLEM)
+    problem = with_name(describe_error(error), kind, start.name)
+    return one_line(hide(secrets, problem), LONGEST_PROBLEM)
 
 
 def run_by_hand(kind: BodyKind, start: Start, cache: Path, serve: Serve | None = None) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from vagus.connections.files import BY_HAND, Connection, ConnectionFiles
-from vagus.connections.kinds import find_kind, forget_secrets
+from vagus.connections.kinds import find_kind, forget_secrets, with_name
 from vagus.connections.types import ConnectionInfo, NewConnection, State
 from vagus.connections.values import hide, require_whole, secrets_in
 from vagus.connections.verifying import verify
@@ -87,7 +87,7 @@ class Connections:
         try:
             if not (saved := self.files.read(name)):
                 return None
-            find_kind(saved.kind)
+            kind = find_kind(saved.kind)
         except VagusError as error:
             return ConnectionInfo(name=name, kind="", state="failed", problem=str(error))
         # In this order, so that what a start has cleared is not taken for its status.
@@ -106,7 +106,7 @@ class Connections:
             secrets=tuple(saved.secrets),
             by_hand=by_hand,
             account=hide(saved.secrets, status.account),
-            problem=hide(saved.secrets, status.problem),
+            problem=hide(saved.secrets, with_name(status.problem, kind, name)),
             code=status.code if running else "",
             link=status.link if running else "",
         )

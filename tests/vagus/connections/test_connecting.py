@@ -1,5 +1,6 @@
 """Real commands, processes and brains. The body is Telegram's, on its stand-in."""
 
+import asyncio
 import json
 import os
 import re
@@ -14,7 +15,9 @@ from tests.harness.rig import until
 from tests.harness.servers import free_port
 from tests.vagus.cli.running import Shell
 from vagus import Body
+from vagus.cli.setup.connecting import Connector
 from vagus.connections.files import Connection, ConnectionFiles
+from vagus.connections.running import only_process
 from vagus.launch.down import kill_brain
 from vagus.launch.record import read_record
 from vagus.running.run_folder import RunFolder
@@ -63,8 +66,9 @@ async def test_the_gateway_saves_only_what_works_and_never_gives_a_secret_back(v
         return (await vagus.post("bodies", name="own", role="owner"))["token"]
 
     home = vagus.settings.home
-    wrong = await connect(bot_token="7001:a-wrong-one", api_url=telegram.url)
+    wrong = await connect("second", bot_token="7001:a-wrong-one", api_url=telegram.url)
     assert wrong.status_code == 400 and "a-wrong-one" not in wrong.text
+    assert "`vagus connect telegram --name second`" in wrong.text
     assert await vagus.get("connections") == []
     await vagus.lab()
     await vagus.connect(
@@ -111,6 +115,30 @@ async def test_with_no_terminal_what_is_missing_is_named(shell, home):
     assert "vagus disconnect old" in (await shell.run("connections")).out
     await shell.run("disconnect", "old")
     assert not list((home / "connections").iterdir())
+
+
+async def test_the_first_accounts_secret_in_the_env_file_is_not_sent_for_a_second(
+    shell, home, telegram
+):
+    ConnectionFiles(home).save("telegram", Connection(kind="telegram"))
+    (home / ".env").write_text(f"TELEGRAM_BOT_TOKEN={TOKEN}\n")
+
+    second = shell.start("connect", "telegram", "--name", "second", "--api-url", telegram.url)
+
+    await second.refuses("needs: Bot token")
+    assert not telegram.calls
+
+
+async def test_a_command_finds_a_brain_that_starts_after_it(vagus, lab):
+    files, token = ConnectionFiles(vagus.settings.home), vagus.settings.token_file
+    files.save("lab", Connection(kind="browser"))
+    hidden = token.rename(token.with_name("hidden"))
+    connector = Connector(vagus.settings.but(url=None), asks=False)
+
+    with only_process(files, "lab", patience=0):
+        assert connector.describe_all()[0].state == "starting"
+        hidden.rename(token)
+        assert (await asyncio.to_thread(connector.describe_all))[0].state == "working"
 
 
 @pytest.mark.slow

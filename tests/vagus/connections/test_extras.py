@@ -91,9 +91,9 @@ def test_a_failure_names_a_command_that_does_it_and_a_killed_fetch_is_cleared(
     assert len(versions(fetched("sample", pins, tmp_path / "cache"))) == 2 and not draft.exists()
 
 
-def test_nothing_is_fetched_that_is_installed(pins, tmp_path):
+def test_nothing_is_fetched_that_is_installed(tmp_path):
     before = list(sys.path)
 
-    use_extra("matrix", pins, tmp_path / "cache")
+    use_extra("matrix", tmp_path)
 
-    assert sys.path == before and not (tmp_path / "cache").exists()
+    assert sys.path == before and not list(tmp_path.iterdir())

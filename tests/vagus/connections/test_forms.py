@@ -1,5 +1,6 @@
 import pytest
 
+from vagus import plugins
 from vagus.cli.forms import given_here, options_of
 from vagus.connections.files import NAME
 from vagus.connections.kinds import all_kinds
@@ -29,6 +30,7 @@ def test_a_shipped_form_is_whole_and_translated(kind):
 
     assert kind.chinese.keys() == texts and all(kind.chinese.values())
     assert NAME.fullmatch(kind.name)
+    assert form.extra == (kind.kind if kind.kind in plugins.files("requirements.txt") else None)
     assert not {each.name for each in form.settings} & {"name", "url", "token", "json", "no_wait"}
     assert all(each.variable for each in secrets)
     assert not secrets or any(each.kind == "address" for each in form.settings)
@@ -77,10 +79,10 @@ def test_the_homes_env_file_does_not_overrule_a_saved_account(tmp_path, monkeypa
     (tmp_path / ".env").write_text("POST_KEY=of-the-first\n")
     load_settings(tmp_path)
 
-    assert given_here(FORM, {"user": None}, is_saved=False) == {"key": "of-the-first"}
-    assert given_here(FORM, {"no_log": False}, is_saved=True) == {"no_log": ""}
+    assert given_here(FORM, {"user": None}, env_file=True) == {"key": "of-the-first"}
+    assert given_here(FORM, {"no_log": False}, env_file=False) == {"no_log": ""}
     monkeypatch.setenv("POST_KEY", "typed-here")
-    assert given_here(FORM, {}, is_saved=True) == {"key": "typed-here"}
+    assert given_here(FORM, {}, env_file=False) == {"key": "typed-here"}
 
 
 def test_a_secret_is_no_option_and_a_flag_has_its_opposite():

@@ -84,7 +84,8 @@ class Connector:
                 else f"{name} is a connection of another kind. Choose another --name."
             )
         saved = known.values | dict.fromkeys(known.secrets, SAVED) if known else {}
-        given = given_here(form, options, is_saved=bool(known))
+        is_first = not any(each.kind == kind.kind for each in self.describe_all())
+        given = given_here(form, options, env_file=is_first)
         if known:
             note(f"{known.name} is connected, so this changes it. For another, give --name.")
         if variables := from_variables(form, given):
