@@ -50,6 +50,8 @@ _CLOSED = re.compile(
 )
 _LOGGERS = ("httpx", "telegram.Bot", "telegram.request.BaseRequest")
 
+log = logging.getLogger(__name__)
+
 
 class TokenError(LaterError):
     """What is being sent can wait for a new token. For listening it is the end."""
@@ -69,6 +71,7 @@ class Api:
     def __init__(self, token: str, root: str) -> None:
         token, self._root = _checked_token(token), _checked_root(root)
         self._requests = _requests_to(self._root)
+        self._has_signed_in = False
         # The part before the colon is the bot's public id.
         self._hiding = _Hiding(token.rpartition(":")[2])
         for name in _LOGGERS:
@@ -103,11 +106,15 @@ class Api:
             raise UnconfirmedError(f"Telegram's answer did not come ({why}).") from None
 
     async def sign_in(self) -> User:
+        """A wrong address or token may be answered with 404. After this, only a method can."""
+        self._has_signed_in = False
         with self.errors():
-            return await self.bot.get_me()
+            me = await self.bot.get_me()
+        self._has_signed_in = True
+        return me
 
     async def refuse_webhook(self) -> None:
-        with self.errors():
+        with suppress(RejectedError), self.errors():
             if (await self.bot.get_webhook_info()).url:
                 raise ConflictError(WEBHOOK)
 
@@ -139,6 +146,8 @@ class Api:
                 return RejectedError(TOO_BIG)
             case status if status >= 500:
                 return UnconfirmedError(f"Telegram is failing ({why}). That usually passes.")
+            case 404 if self._has_signed_in:
+                return RejectedError(f"The Bot API server does not offer that ({why}).")
             case _ if not error.description:
                 return LaterError(
                     f"{httpx.URL(self._root).host} does not answer as Telegram's Bot API does "
@@ -250,6 +259,7 @@ def _readable(update: dict[str, Any]) -> dict[str, Any]:
     if _parses(update):
         return update
     bare = {"update_id": update["update_id"]}
+    log.warning("Update %s has a part that cannot be read, which is left out.", bare["update_id"])
     if not isinstance(message := update.get("message"), dict):
         return bare
     core = {name: message.get(name) for name in ("message_id", "date", "chat")}

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing, suppress
+from dataclasses import replace
 from functools import partial
 
 from telegram import (
@@ -59,6 +60,8 @@ class Telegram(Transport):
             await self._listen(listener)
         except TokenError as error:
             raise VagusError(str(error)) from None
+        except RejectedError as error:
+            raise LaterError(str(error)) from None
         except ConflictError:
             # A short poll succeeds even beside a second poller, which would hide the problem.
             self._first_wait = POLL_SECONDS
@@ -101,19 +104,23 @@ class Telegram(Transport):
         return units <= self.max_text and len(styled.entities()) <= MAX_ENTITIES
 
     async def send_text(self, chat: str, text: Outgoing, key: str) -> str:
+        place = Place.parse(chat)
+        if not text.literal:
+            # One link that Telegram finds wrong must not cost the message.
+            with suppress(RejectedError):
+                return await self._send(place, partial(self._post, text))
+        return await self._send(place, partial(self._post, replace(text, literal=True)))
+
+    async def _post(self, text: Outgoing, place: Place) -> Message:
         styled = _styled(text)
-
-        async def send(place: Place) -> Message:
-            return await self._bot.send_message(
-                place.chat,
-                styled.text,
-                entities=styled.entities() or None,
-                reply_markup=_keyboard(text.buttons),
-                link_preview_options=NO_PREVIEW,
-                message_thread_id=place.topic,
-            )
-
-        return await self._send(Place.parse(chat), send)
+        return await self._bot.send_message(
+            place.chat,
+            styled.text,
+            entities=styled.entities() or None,
+            reply_markup=_keyboard(text.buttons),
+            link_preview_options=NO_PREVIEW,
+            message_thread_id=place.topic,
+        )
 
     async def send_file(self, chat: str, file: ArtifactFile, key: str) -> str:
         place = Place.parse(chat)

@@ -24,7 +24,7 @@ async def failure_of(sending):
 
 
 def send(transport):
-    return transport.send_text(str(OWNER), Outgoing("Hello"), "0" * 16)
+    return transport.send_text(str(OWNER), Outgoing("Hello", literal=True), "0" * 16)
 
 
 async def test_each_failure_says_whether_anything_may_have_been_sent(transport, telegram, caplog):
@@ -45,6 +45,18 @@ async def test_each_failure_says_whether_anything_may_have_been_sent(transport, 
 
     assert error.seconds == 17 and telegram.texts() == ["Hello"]
     assert "/bot7001:TOKEN/sendMessage" in caplog.text and TOKEN not in caplog.text
+
+
+async def test_a_method_that_the_server_lacks_is_not_taken_for_a_bad_token(
+    ear, transport, telegram
+):
+    for method in ("setMyCommands", "getUpdates", "editMessageText"):
+        telegram.faults[method].append(RefusalError(404, "Not Found"))
+
+    listening = await failure_of(transport.listen(ear))
+    editing = await failure_of(transport.edit(str(OWNER), "1", Outgoing("Hello"), "0" * 16))
+
+    assert (type(listening), type(editing)) == (LaterError, RejectedError)
 
 
 async def test_a_request_that_never_left_may_be_tried_again():

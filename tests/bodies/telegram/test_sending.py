@@ -45,10 +45,18 @@ async def test_what_fits_is_what_telegram_takes(transport):
     ]:
         assert transport.fits(Outgoing(text)) is fits
         if fits:
-            await transport.send_text(CHAT, Outgoing(text), KEY)
+            id = await transport.send_text(CHAT, Outgoing(text), KEY)
         else:
             with pytest.raises(RejectedError):
-                await transport.send_text(CHAT, Outgoing(text), KEY)
+                await transport.edit(CHAT, id, Outgoing(text), KEY)
+
+
+async def test_markup_that_telegram_refuses_goes_as_plain_text(transport, telegram):
+    telegram.faults["sendMessage"].append(bad("Wrong HTTP URL"))
+
+    await transport.send_text(CHAT, Outgoing(text := "[Here](http://1.2.3), @name"), KEY)
+
+    assert telegram.texts() == [text] and telegram.sent[0]["entities"][0]["type"] == "code"
 
 
 async def test_a_message_follows_a_group_that_became_a_supergroup(transport, telegram):

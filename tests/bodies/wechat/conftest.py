@@ -6,7 +6,7 @@ from bodies.wechat import cdn, login, polling
 from tests.bodies.wechat.fake import GUEST, OWNER, FakeWeChat
 from tests.harness.shelf import Shelf
 from tests.vagus.sdk.brain import staged, until
-from vagus.sdk.channel import intake, listening, replies
+from vagus.sdk.channel import delivery, intake, listening
 
 
 class Bot:
@@ -53,7 +53,7 @@ def no_pauses(monkeypatch):
     monkeypatch.setattr(listening, "RETRY_SECONDS", (0.02,))
     monkeypatch.setattr(intake, "RETRY_SECONDS", 0)
     monkeypatch.setattr(polling, "IDLE_SECONDS", 0.02)
-    monkeypatch.setattr(replies, "OUTAGE_SECONDS", 0)
+    monkeypatch.setattr(delivery, "OUTAGE_SECONDS", 0)
 
 
 @pytest.fixture

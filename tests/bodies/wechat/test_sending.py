@@ -4,7 +4,7 @@ from bodies.wechat.transport import WeChatTransport
 from tests.bodies.wechat.fake import GUEST, HANG_UP, OWNER
 from tests.bodies.wechat.samples import MP4, picture
 from tests.vagus.sdk.brain import until
-from vagus.sdk.channel import replies, sending, typing_status
+from vagus.sdk.channel import delivery, sending, typing_status
 
 
 async def test_only_what_is_for_a_guest_reaches_one(bot, wechat):
@@ -99,12 +99,13 @@ async def test_a_refusal_that_was_a_rate_limit_ends_by_itself(bot, wechat, monke
 
 @pytest.mark.parametrize("failure", [{"ret": -3}, {"errcode": 1}, 400, 503])
 async def test_a_failed_message_waits_alone_without_hammering(bot, wechat, monkeypatch, failure):
-    monkeypatch.setattr(replies, "OUTAGE_SECONDS", 600)
+    monkeypatch.setattr(delivery, "OUTAGE_SECONDS", 600)
     wechat.failures["sendmessage"] = [failure]
 
     assert {(await bot.tell("Odd", id="odd")).type for _ in range(3)} == {"undelivered"}
+    assert wechat.calls.count("sendmessage") == 1
     assert (await bot.tell("Fine")).type == "ack"
-    assert wechat.calls.count("sendmessage") == 2
+    assert wechat.texts(OWNER) == (["Odd", "Fine"] if failure == 503 else ["Fine"])
 
 
 async def test_the_latest_context_token_outlasts_a_restart(bot, wechat):

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 from vagus.core.base import digest
 from vagus.errors import VagusError
-from vagus.sdk.channel.errors import LaterError
 from vagus.sdk.channel.people import People, Person, holds_code, new_code
 from vagus.sdk.channel.records import Records
-from vagus.sdk.channel.sending import Sender
+from vagus.sdk.channel.sending import Sender, UntoldError
 from vagus.sdk.channel.transport import MAX_COMMAND_BYTES, Button, Incoming, Transport
 from vagus.sdk.status import StatusFile
 
@@ -68,7 +67,7 @@ class Admission:
             f"guest: {self.transport.command_prefix}admit {person.id}"
         )
         buttons = [admit] if len(admit.command.encode()) <= MAX_COMMAND_BYTES else []
-        with suppress(LaterError):
+        with suppress(UntoldError):
             await self.sender.tell(owners, words, digest("stranger", person.id), *buttons)
 
     def admit(self, id: str) -> str:

@@ -13,6 +13,7 @@ from vagus.sdk.channel.artifacts import Artifacts
 from vagus.sdk.channel.background import Background
 from vagus.sdk.channel.commands import Commands
 from vagus.sdk.channel.database import open_database
+from vagus.sdk.channel.delivery import Delivery
 from vagus.sdk.channel.drafts import Drafts
 from vagus.sdk.channel.groups import Groups
 from vagus.sdk.channel.health import Health
@@ -21,6 +22,7 @@ from vagus.sdk.channel.intake import Intake
 from vagus.sdk.channel.listening import Listening
 from vagus.sdk.channel.people import People
 from vagus.sdk.channel.records import Records
+from vagus.sdk.channel.relay import Relay
 from vagus.sdk.channel.replies import Replies
 from vagus.sdk.channel.sending import Sender
 from vagus.sdk.channel.tools import add_tools
@@ -63,30 +65,31 @@ class Channel(Body):
                     people.assign(guest, "guest")
             async with aclosing(Background()) as background:
                 listening = self._assemble(people, records, background)
-                listening.hearing.admission.offer_code()
+                listening.admission.offer_code()
                 await until_one_fails(super().serve(), listening.run(), self._keep_pruning(records))
 
     def _assemble(self, people: People, records: Records, background: Background) -> Listening:
         transport, start = self._transport, self._start
-        pairing = partial(
-            find_pairing, start.name, start.url, start.token, load_settings(start.home)
-        )
+        settings = load_settings(start.home)
+        pairing = partial(find_pairing, start.name, start.url, start.token, settings)
         artifacts, health, groups = Artifacts(self, pairing), Health(start.status), Groups()
+
+        # From the brain to the service.
         sender = Sender(transport, records)
         typing = TypingStatus(transport, sender, background)
         drafts = Drafts(transport, records, sender, background)
-        replies = Replies(
-            transport, records, people, sender, typing, drafts, groups, artifacts, health
-        )
-        self.on_message(replies.deliver)
-        self.on_draft(replies.draft)
+        replies = Replies(transport, records, sender, typing, drafts, groups, artifacts)
+        delivery = Delivery(transport.title, people, replies, health)
+        self.on_message(delivery.deliver)
+        self.on_draft(delivery.draft)
         add_tools(self, transport, people, sender)
+
+        # From the service to the brain.
         admission = Admission(transport, records, people, sender, start.status)
-        commands, intake = Commands(self, admission, replies), Intake(records, artifacts)
-        hearing = Hearing(
-            self, transport, records, people, admission, commands, intake, groups, sender, typing
-        )
-        return Listening(hearing, health)
+        commands = Commands(self, transport.command_prefix, records, sender, admission, replies)
+        relay = Relay(self, Intake(records, artifacts), groups, sender, typing)
+        hearing = Hearing(records, people, groups, sender, admission, commands, relay)
+        return Listening(transport, records, people, admission, hearing, health)
 
     async def _keep_pruning(self, records: Records) -> NoReturn:
         days = load_settings(self._start.home).retention_days

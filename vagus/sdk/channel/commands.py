@@ -2,14 +2,17 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from vagus.core.base import digest
 from vagus.errors import VagusError
 from vagus.sdk.body import Body
 from vagus.sdk.channel import approvals
 from vagus.sdk.channel.admission import Admission
 from vagus.sdk.channel.people import Person, Place
+from vagus.sdk.channel.records import Records
 from vagus.sdk.channel.replies import Replies
+from vagus.sdk.channel.sending import Sender
 
 _COMMAND = re.compile(r"\s*/([a-z]+)(?![a-z/_.-])\s*(.*)", re.I | re.S)
 _HELP = """Write or speak to me in plain words, and send me files. There are also:
@@ -33,28 +36,38 @@ def command_in(words: str) -> tuple[str, str]:
 @dataclass
 class Commands:
     body: Body
+    prefix: str
+    records: Records
+    sender: Sender
     admission: Admission
     replies: Replies
+    _untold: dict[str, str] = field(default_factory=dict)
+    """Answers that could not be sent yet. A second /approve would only say that it is too late."""
 
     @property
     def help(self) -> str:
-        return _HELP.format(self.replies.transport.command_prefix)
+        return _HELP.format(self.prefix)
 
-    async def obey(self, person: Person, place: Place, words: str, key: str) -> str | None:
-        """What to tell them in private. None if it is no command of theirs."""
+    async def obey(self, person: Person, words: str, here: Place, home: Place, key: str) -> bool:
+        """False if it is no command of theirs. Its answer goes to `home`."""
         name, argument = command_in(words)
         if name == "again" and not argument:
-            await self._send_again(place, key)
-            return ""
+            await self._send_again(here, key)
+            return True
         if person.role != "owner":
-            return None
+            return False
+        if not (answer := self._untold.get(key) or await self._run(name, argument, here)):
+            return False
+        self._untold[key] = answer
+        await self.sender.tell(home, answer, digest(key, "answer"))
+        del self._untold[key]
+        return True
+
+    async def _run(self, name: str, argument: str, place: Place) -> str | None:
         match name:
             case "approve" | "deny":
-                await self.replies.sender.questions_noted(place.chat or "")
-                prefix = self.replies.transport.command_prefix
-                return await approvals.answer(
-                    self.body, self.replies.records, name, argument, prefix
-                )
+                await self.sender.questions_noted(place.chat or "")
+                return await approvals.answer(self.body, self.records, name, argument, self.prefix)
             case "admit":
                 return self.admission.admit(argument)
             case "dismiss":
@@ -66,10 +79,9 @@ class Commands:
         return None
 
     async def _send_again(self, place: Place, key: str) -> None:
-        records, chat = self.replies.records, await self.replies.sender.chat_of(place)
-        message = records.latest_unconfirmed(chat)
+        message = self.records.latest_unconfirmed(await self.sender.chat_of(place))
         # A private chat may since have become a group.
         if not message or (place.player and (message.approval or not message.player)):
             raise VagusError("All my messages here were confirmed.")
         await self.replies.send(place, message.but(id=key, answers=None), key)
-        records.forget_unconfirmed(message.id)
+        self.records.forget_unconfirmed(message.id)

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 import filetype
 
 from vagus.core.artifacts import plain_name
+from vagus.core.orders import MAX_TEXT
 from vagus.errors import VagusError
 from vagus.sdk.channel.artifacts import Artifacts, BrainAwayError
+from vagus.sdk.channel.commands import command_in
 from vagus.sdk.channel.errors import LaterError
 from vagus.sdk.channel.records import Line, Records
 from vagus.sdk.channel.transport import Incoming, IncomingFile, Quote
@@ -34,8 +36,8 @@ class Intake:
     records: Records
     artifacts: Artifacts
 
-    async def take(self, message: Incoming, words: str) -> Taken:
-        files, taken = list(message.files), Taken()
+    async def take(self, message: Incoming) -> Taken:
+        words, files, taken = message.text, list(message.files), Taken()
         if not (words or files or message.quote):
             raise VagusError("I can take text, pictures, videos, files and recordings.")
         # With other words a recording stays a file: it may be someone else's.
@@ -46,7 +48,7 @@ class Intake:
         opening = LISTEN if taken.artifacts else words
         stored = await self._store_each(files, taken)
         taken.line = Line(words, next(iter(stored), None))
-        if message.quote and not words.startswith("/"):
+        if message.quote and not command_in(words)[0]:
             await self._add_quote(message.chat, message.quote, taken)
         if opening or stored:
             taken.text = opening or f"[{', '.join(file.kind for file in files)}]"
@@ -63,6 +65,11 @@ class Intake:
         taken.quoted = known.text or quote.text
         if not (taken.quoted or known.artifact or quote.files):
             taken.quoted = "(an earlier message, no longer known)"
+        if len(taken.quoted) > MAX_TEXT:
+            taken.problems.append(
+                f"I read only the first {MAX_TEXT:,} characters of what you passed on. "
+                "Send the rest apart, or as a file."
+            )
 
     async def _store_each(self, files: list[IncomingFile], taken: Taken) -> list[str]:
         room, stored = MAX_FILES - len(taken.artifacts), []

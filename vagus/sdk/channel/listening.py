@@ -5,10 +5,13 @@ import time
 from dataclasses import dataclass
 from typing import NoReturn
 
+from vagus.sdk.channel.admission import Admission
 from vagus.sdk.channel.errors import LaterError
 from vagus.sdk.channel.health import Health
 from vagus.sdk.channel.hearing import Hearing
-from vagus.sdk.channel.transport import Incoming
+from vagus.sdk.channel.people import People
+from vagus.sdk.channel.records import Records
+from vagus.sdk.channel.transport import Incoming, Transport
 
 RETRY_SECONDS = (2.0, 2.0, 5.0, 10.0, 30.0)
 # A transport that has listened for this long had got over its last failure.
@@ -19,6 +22,10 @@ STEADY_SECONDS = 60
 class Listening:
     """The `Listener` that a transport is given."""
 
+    transport: Transport
+    records: Records
+    people: People
+    admission: Admission
     hearing: Hearing
     health: Health
 
@@ -27,7 +34,7 @@ class Listening:
         while True:
             began, named = time.monotonic(), None
             try:
-                await self.hearing.transport.listen(self)
+                await self.transport.listen(self)
             except LaterError as error:
                 self.health.report("listening", str(error))
                 named = error.seconds
@@ -37,18 +44,17 @@ class Listening:
 
     def connected(self, account: str) -> None:
         self.health.report("listening", account=account)
-        self.hearing.admission.offer_code()
+        self.admission.offer_code()
 
     async def hear(self, message: Incoming) -> None:
         await self.hearing.hear(message)
 
     def recall(self, name: str) -> str:
-        return self.hearing.records.recall(name)
+        return self.records.recall(name)
 
     def keep(self, name: str, value: str) -> None:
-        self.hearing.records.keep(name, value)
+        self.records.keep(name, value)
 
     def knows(self, person: str) -> bool:
-        people = self.hearing.people
-        known = people.get(person)
-        return people.owner is None or (known is not None and known.role != "stranger")
+        known = self.people.get(person)
+        return self.people.owner is None or (known is not None and known.role != "stranger")

@@ -93,6 +93,10 @@ class Records:
         query = "SELECT 1 FROM tries WHERE asks_in = ?"
         return self._db.execute(query, (chat,)).fetchone() is not None
 
+    def forget_asking(self, chat: str) -> None:
+        with self._db:
+            self._db.execute("UPDATE tries SET asks_in = NULL WHERE asks_in = ?", (chat,))
+
     def forget_try(self, key: str) -> None:
         with self._db:
             self._db.execute("DELETE FROM tries WHERE key = ?", (key,))

@@ -1,31 +1,25 @@
-"""The brain's messages, with their files, to the person whom each is for."""
+"""One message of the brain's in a chat: its words, its files and its receipt."""
 
 import logging
 import re
-import time
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
-from vagus.core.base import digest, one_line
-from vagus.errors import UndeliverableError, VagusError
+from vagus.core.base import digest
+from vagus.errors import VagusError
 from vagus.sdk.arrivals import ArtifactFile
 from vagus.sdk.channel.approvals import request_for
 from vagus.sdk.channel.artifacts import Artifacts
 from vagus.sdk.channel.drafts import Drafts
-from vagus.sdk.channel.errors import ClosedError, LaterError
+from vagus.sdk.channel.errors import LaterError
 from vagus.sdk.channel.groups import Groups
-from vagus.sdk.channel.health import Health
-from vagus.sdk.channel.people import People, Place
+from vagus.sdk.channel.people import Place
 from vagus.sdk.channel.records import Line, Records
 from vagus.sdk.channel.sending import NotRepeatedError, Sender
 from vagus.sdk.channel.transport import MAX_COMMAND_BYTES, Button, Outgoing, Transport
 from vagus.sdk.channel.typing_status import TypingStatus
 from vagus.sdk.protocol import Draft, Message
-
-# The brain offers a message every ten seconds. These are how long one that failed sits that out.
-OUTAGE_SECONDS = 5.0
-REJECTED_SECONDS = 900.0
 
 log = logging.getLogger(__name__)
 
@@ -34,44 +28,17 @@ log = logging.getLogger(__name__)
 class Replies:
     transport: Transport
     records: Records
-    people: People
     sender: Sender
     typing: TypingStatus
     drafts: Drafts
     groups: Groups
     artifacts: Artifacts
-    health: Health
-    _failed: dict[str, tuple[float, str]] = field(default_factory=dict)
 
-    def draft(self, draft: Draft) -> None:
-        if place := self.people.place_of(draft.player, draft.chat):
-            if chat := place.chat or draft.chat:
-                self.typing.show(chat)
-            if draft.answers:
-                self.drafts.show(place, draft.answers, draft.text)
-
-    async def deliver(self, message: Message) -> None:
-        player = None if message.approval else message.player
-        if not (place := self.people.place_of(player, message.chat)):
-            if not player:
-                raise UndeliverableError(
-                    f"Nobody has sent the bot its code in {self.transport.title} yet."
-                )
-            log.warning("%r is no guest, so a message was dropped.", one_line(player))
-            return
-        until, earlier = self._failed.get(message.id, (0, ""))
-        if time.monotonic() < until:
-            raise UndeliverableError(earlier)
-        try:
-            await self.send(place, message, digest("message", message.id))
-        except VagusError as error:
-            if not player:
-                self.health.report("sending", f"A message waits: {error}")
-            self._failed[message.id] = (time.monotonic() + _pause_after(error), str(error))
-            raise UndeliverableError(str(error)) from None
-        self._failed.pop(message.id, None)
-        if not player:
-            self.health.report("sending")
+    def draft(self, place: Place, draft: Draft) -> None:
+        if chat := place.chat or draft.chat:
+            self.typing.show(chat)
+        if draft.answers:
+            self.drafts.show(place, draft.answers, draft.text)
 
     async def send(self, place: Place, message: Message, key: str) -> None:
         chat = await self.sender.chat_of(place)
@@ -85,7 +52,8 @@ class Replies:
             self.records.note_unconfirmed(chat, message)
             again = f"{self.transport.command_prefix}again"
             words = f"My last message may not have reached you. If it did not, write {again}"
-            await self.sender.tell(place, words, digest(key, "unconfirmed"))
+            with suppress(NotRepeatedError):
+                await self.sender.text(chat, Outgoing(words, True), digest(key, "unconfirmed"))
 
     async def _send_parts(self, place: Place, chat: str, message: Message, key: str) -> bool:
         """False if the service did not confirm them all."""
@@ -148,13 +116,6 @@ def _receipt(message: Message, prefix: str) -> Outgoing:
 def _as_typed(text: str, prefix: str) -> str:
     """The brain's hints, with commands as this service takes them."""
     return re.sub(r"(?m)^(To [\w ]+: .*?)/(?=(undo|diff) \S+$)", rf"\g<1>{prefix}", text)
-
-
-def _pause_after(error: VagusError) -> float:
-    if not isinstance(error, LaterError):
-        return REJECTED_SECONDS
-    # The sender keeps those pauses, and ends them as soon as it can.
-    return 0 if isinstance(error, ClosedError) or error.seconds else OUTAGE_SECONDS
 
 
 def _with_names(text: str, files: dict[str, ArtifactFile | None]) -> str:

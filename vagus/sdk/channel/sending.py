@@ -5,8 +5,9 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
+from typing import TypeGuard
 
 from vagus.core.base import digest
 from vagus.errors import VagusError
@@ -22,6 +23,8 @@ CLOSED_SECONDS = 900
 # A rate limit that ends within this is sat out, which keeps messages in their order.
 SHORT_WAIT_SECONDS = 30
 SHORT_WAITS = 3
+ANSWER_RETRIES = 3
+QUESTION_SECONDS = 30
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +33,11 @@ class NotRepeatedError(UnconfirmedError):
     """An earlier try may have arrived, and the service would show another one as well."""
 
 
-def is_brief(error: VagusError) -> bool:
+class UntoldError(LaterError):
+    """The answer to a message failed for now, so the message is to be heard again."""
+
+
+def _is_brief(error: VagusError) -> bool:
     if not isinstance(error, LaterError) or isinstance(error, ClosedError | NotRepeatedError):
         return False
     return (error.seconds or 0) <= SHORT_WAIT_SECONDS
@@ -41,6 +48,7 @@ class Sender:
         self._transport, self._records = transport, records
         self._holds: dict[str, tuple[float, LaterError]] = {}
         self._heard: Counter[str] = Counter()
+        self._failures: Counter[str] = Counter()
 
     async def chat_of(self, place: Place) -> str:
         if place.in_group and place.chat:
@@ -87,19 +95,41 @@ class Sender:
         await self._once(chat, send, key, Line(artifact=file.id))
 
     async def tell(self, place: Place, text: str, key: str, *buttons: Button) -> None:
-        """The channel's own words. Only a brief failure is raised: listening waits for it."""
+        """The channel's own words. It raises only UntoldError."""
         try:
             await self.text(await self.chat_of(place), Outgoing(text, True, buttons), key)
         except VagusError as error:
-            if is_brief(error):
-                raise
+            if self.is_worth_waiting(error, key):
+                raise UntoldError(str(error), error.seconds) from None
             log.warning("%r could not be told: %s", place.person, error)
+
+    async def complain(self, place: Place, why: str, key: str) -> None:
+        log.warning("Something from %r was not taken: %s", place.person, why)
+        if place.player:
+            # The cause may be about the owner's set-up, which is not a guest's to know.
+            why = "I could not take that. Please try again, or write it in a few words."
+        await self.tell(place, why, key)
+
+    def is_worth_waiting(self, error: VagusError, key: str) -> TypeGuard[LaterError]:
+        """Only a few times for one key, since nobody else is heard meanwhile."""
+        if not _is_brief(error):
+            return False
+        self._failures[key] += 1
+        return self._failures[key] <= ANSWER_RETRIES
 
     async def questions_noted(self, chat: str) -> None:
         """An answer can come before the question's send has ended, above all after a kill."""
-        deadline = time.monotonic() + SHORT_WAIT_SECONDS
-        while self._records.is_asking(chat) and time.monotonic() < deadline:
+        deadline = time.monotonic() + QUESTION_SECONDS
+        while self._records.is_asking(chat):
+            if time.monotonic() > deadline:
+                # It was answered elsewhere, so its send will never end.
+                self._records.forget_asking(chat)
             await asyncio.sleep(0.05)
+
+    async def drop_buttons(self, chat: str, message: str) -> None:
+        self._records.forget_buttons(chat, message)
+        with suppress(VagusError):
+            await self._transport.drop_buttons(chat, message)
 
     def may_repeat(self, tried_at: float) -> bool:
         # A clock that was set back must not open the window.
@@ -163,7 +193,7 @@ class Sender:
                     await attempt()
                     return
             except LaterError as error:
-                if not (error.seconds and is_brief(error) and waits_left):
+                if not (error.seconds and _is_brief(error) and waits_left):
                     raise
                 await asyncio.sleep(self._holds.get(chat, (0, error))[0] - time.monotonic())
                 self._holds.pop(chat, None)

@@ -6,7 +6,7 @@ from tests.harness.shelf import Shelf
 from tests.vagus.sdk.brain import staged
 from tests.vagus.sdk.channel.service import GUEST, OWNER, Service
 from vagus.sdk import Channel, Start
-from vagus.sdk.channel import listening, replies
+from vagus.sdk.channel import delivery, listening
 
 
 class Bot:
@@ -58,7 +58,7 @@ def shelf(monkeypatch):
 @pytest.fixture
 async def idle_bot(service, tmp_path, monkeypatch):
     monkeypatch.setattr(listening, "RETRY_SECONDS", (0.02,))
-    monkeypatch.setattr(replies, "OUTAGE_SECONDS", 0)
+    monkeypatch.setattr(delivery, "OUTAGE_SECONDS", 0)
     async with staged(tmp_path / "home", monkeypatch) as stage:
         yield Bot(stage, service)
 

@@ -4,7 +4,8 @@ import pytest
 
 from tests.vagus.sdk.brain import until
 from tests.vagus.sdk.channel.service import GUEST, HANGS, LOST, OWNER
-from vagus.sdk import ClosedError, LaterError
+from vagus.sdk import ClosedError, IncomingFile, LaterError
+from vagus.sdk.channel import sending
 
 LONG = "a" * 1_000 + "b" * 1_000
 APPROVAL = dict.fromkeys(["id", "task", "tool", "device", "reason", "like"], "x") | {
@@ -74,7 +75,55 @@ async def test_a_blocked_bot_waits_for_a_word_from_that_chat(bot, service):
     service.write("Unblocked")
     await bot.heard()
 
-    assert (await bot.tell("Hi", id="m")).type == "ack" and service.tries == 2
+    await bot.link.send("draft", text="Welcome", answers="q")
+    assert (await bot.tell("Welcome back")).type == (await bot.tell("Hi", id="m")).type == "ack"
+    assert service.texts() == ["Hi", "Welcome back"] and service.tries == 3
+
+
+async def test_a_notice_of_doubt_waits_like_the_message_itself(bot, service):
+    service.failures = [LOST, ClosedError("You have blocked the bot.")]
+
+    assert (await bot.tell("Hi", id="m")).type == "undelivered"
+    service.write("Unblocked")
+    await bot.heard()
+
+    assert (await bot.tell("Hi", id="m")).type == "ack"
+    assert len(service.texts()) == 2 and service.texts()[1].endswith("/again")
+
+
+async def test_a_command_runs_once_though_its_answer_has_to_wait(bot, service):
+    await bot.admit()
+    service.failures = [LaterError("Pigeon cannot be reached.")] * 2
+
+    service.write(f"/dismiss {GUEST}")
+    await service.settled()
+
+    assert service.texts() == [f"{GUEST} is no longer a guest."]
+
+
+async def test_a_message_that_always_fails_holds_up_no_later_one(bot, service):
+    await bot.admit()
+    service.write(files=(IncomingFile(lambda: 1 / 0),))
+    await service.settled()
+    service.failures = [LaterError("Pigeon fails for this chat.")] * 10_000
+
+    service.write("/again", GUEST)
+    service.write("Am I heard?")
+
+    assert (await bot.heard()).text == "Am I heard?"
+    assert "could not take that" in service.texts()[0] and len(service.failures) > 9_990
+
+
+async def test_a_question_whose_send_never_ends_delays_answers_only_once(bot, service, monkeypatch):
+    service.failures = [HANGS]
+    await bot.link.send("message", id="m", text="?", approval=APPROVAL)
+    await until(lambda: service.shown)
+    await bot.start()
+
+    for seconds in (0, 3_600):
+        monkeypatch.setattr(sending, "QUESTION_SECONDS", seconds)
+        service.write("/deny 1")
+        assert (await bot.heard()).answer.answer == "deny"
 
 
 async def test_listening_goes_on_after_an_outage_which_the_status_names(idle_bot, service):

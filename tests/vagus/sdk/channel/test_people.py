@@ -96,7 +96,7 @@ async def test_nothing_of_the_owners_is_shown_in_a_group(bot, service):
     approval = dict.fromkeys(["id", "task", "tool", "device", "reason", "like"], "x")
     service.write_in_group("Hi")
     player = (await bot.heard()).player
-    service.write_in_group("/private What is my PIN?")
+    service.write_in_group("/private：What is my PIN?")
     asked = await bot.heard()
     for words in ("/guests", "/approve 9"):
         service.write_in_group(words)
@@ -116,6 +116,13 @@ async def test_a_forward_is_outside_text_even_if_it_reads_like_a_command(bot, se
     said = await bot.heard()
 
     assert (said.text, said.quoted) == ("[forwarded message]", "/admit thief")
+
+
+async def test_a_quotation_is_kept_beside_a_path_and_never_cut_in_silence(bot, service):
+    service.write("/etc/hosts, as here?", quote=Quote("a" * 20_001))
+
+    assert (await bot.heard()).quoted == "a" * 20_000
+    assert "only the first 20,000" in service.texts()[0]
 
 
 async def test_ids_longer_than_the_brain_takes_still_get_their_replies(bot, service):
