@@ -1,19 +1,15 @@
 """Markdown as Telegram can show it, which has no headings, lists or tables."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_block.table import escapedSplit
-from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.tree import SyntaxTreeNode as Node
 
 from bodies.telegram.styled import Styled
+from vagus.host import ChatMarkdown, plain_text, table_grid
 
 PHONE_COLUMNS = 36
-# Beyond these it is shown as it is: the parser drops what lies very deep, and fills in a table.
-MAX_DEPTH, MAX_TOKENS = 40, 10_000
+_PARSER = ChatMarkdown()
 _STYLES = {"strong": "bold", "em": "italic", "s": "strikethrough"}
 _BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 # Telegram refuses a whole message for a link to a host without a dot.
@@ -23,42 +19,15 @@ _TELEGRAM = re.compile(r"(?:.*\.)?(?:t\.me|telegram\.(?:me|dog))", re.I)
 
 
 def render(markdown: str) -> Styled:
-    tokens = _PARSER.parse(markdown)
-    levels = (each.level for token in tokens for each in (token, *(token.children or ())))
-    if len(tokens) > MAX_TOKENS or max(levels, default=0) > MAX_DEPTH:
-        return Styled(markdown)
-    writer = _Writer(markdown)
-    writer.blocks(Node(tokens).children)
+    writer = _Writer()
+    writer.blocks(Node(_PARSER.parse(markdown)).children)
     # The start of a draft may be markup alone, and a message cannot be empty.
     return writer.out if writer.out.text.strip() else Styled(markdown)
 
 
-def _emphasis(state: StateInline, silent: bool) -> bool:
-    """CommonMark leaves the stars in `**注意。**这是`, and takes those of 2*3*4 and __init__.py."""
-    start, known = state.pos, len(state.delimiters)
-    if not emphasis.tokenize(state, silent):
-        return False
-    before, after = state.src[start - 1 : start], state.src[state.pos : state.pos + 1]
-    marks = state.src[start : state.pos]
-    is_product = marks in ("*", "**") and re.fullmatch(r"[0-9a-zA-Z)][0-9(]", before + after)
-    is_name = marks == "__" and re.match(r"[a-z_]+__", state.src[state.pos : state.pos + 40])
-    for delimiter in state.delimiters[known:]:
-        if is_product or is_name:
-            delimiter.open = False
-        elif marks[0] == "*" and _width(before + after) > len(before + after):
-            delimiter.open, delimiter.close = bool(after.strip()), bool(before.strip())
-    return True
-
-
-# A link's definition stays text, since its use may be in another message.
-_PARSER = MarkdownIt("js-default").disable("reference")
-_PARSER.inline.ruler.at("emphasis", _emphasis)
-
-
 class _Writer:
-    def __init__(self, source: str) -> None:
+    def __init__(self) -> None:
         self.out = Styled()
-        self._lines = re.split(r"\r\n?|\n", source)
 
     def blocks(self, nodes: Sequence[Node], indent: str = "", gap: str = "\n\n") -> None:
         for place, node in enumerate(nodes):
@@ -129,7 +98,8 @@ class _Writer:
                     self._inline(node, indent)
 
     def _link(self, node: Node, indent: str) -> None:
-        address, label = str(node.attrs.get("href") or node.attrs.get("src") or ""), _plain(node)
+        address = str(node.attrs.get("href") or node.attrs.get("src") or "")
+        label = plain_text(node)
         web = _WEB.fullmatch(address)
         if not label.strip():
             self.out.write(address)
@@ -144,19 +114,13 @@ class _Writer:
 
     def _table(self, table: Node, indent: str) -> None:
         """A grid if a phone can show it, and otherwise a short paragraph for each row."""
+        if (grid := table_grid(table, PHONE_COLUMNS)) is not None:
+            return self._code(grid)
         rows = [row.children for part in table.children for row in part.children]
-        source = self._lines[slice(*table.map or (0, 0))]
-        if any(len(escapedSplit(line.strip("|> \t"))) > len(rows[0]) for line in source):
-            # The parser has dropped the cells that have no heading.
-            return self._code("\n".join(source))
-        texts = [[_plain(cell) for cell in row] for row in rows]
-        widths = [max(map(_width, column)) for column in zip(*texts, strict=True)]
-        has_links = any(node.type in ("link", "image") for node in table.walk())
-        if sum(widths) + 2 * (len(widths) - 1) <= PHONE_COLUMNS and not has_links:
-            return self._code(_grid(texts, widths))
+        headings = [plain_text(cell) for cell in rows[0]]
         for place, row in enumerate(rows[1:] or rows):
             self.out.write("\n\n" + indent if place else "")
-            for column, (heading, cell) in enumerate(zip(texts[0], row, strict=True)):
+            for column, (heading, cell) in enumerate(zip(headings, row, strict=True)):
                 label = f"{heading}: " if heading and row is not rows[0] else ""
                 if not column:
                     with self.out.span("bold"):
@@ -175,21 +139,3 @@ def _take_box(item: Node) -> str:
         first.token.content = first.content[4:]
         return box
     return ""
-
-
-def _grid(rows: list[list[str]], widths: list[int]) -> str:
-    lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
-    return "\n".join(
-        "  ".join(
-            cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)
-        ).rstrip()
-        for line in lines
-    )
-
-
-def _plain(node: Node) -> str:
-    return "".join(each.content for each in node.walk() if not each.children and each.token)
-
-
-def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in text)

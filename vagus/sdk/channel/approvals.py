@@ -33,7 +33,6 @@ def request_for(approval: ApprovalInfo, number: int, transport: Transport) -> tu
     calls = [(call, safe(arguments_text(call.arguments))) for call in (approval, *approval.also)]
     is_whole = all(len(arguments) <= MAX_ARGUMENTS for _, arguments in calls)
     asker = "Worker" if approval.worker_for else "Task"
-    whom = "the whole order, with all its workers" if approval.worker_for else "this task"
     approve, is_plain = f"{transport.command_prefix}approve {number}", transport.has_plain_text
     lines = [f"Approval {number}\n{asker}: {safe_line(approval.goal or approval.task, 150)}"]
     for call, arguments in calls:
@@ -43,25 +42,7 @@ def request_for(approval: ApprovalInfo, number: int, transport: Transport) -> tu
             *([shown] if is_plain else _as_code(shown, transport.max_text)),
             f"Why: {safe_line(call.reason, 1_000)}",
         ]
-    allowing = (
-        [
-            (Button("Allow", "✅", f"/approve {number}"), approve),
-            (
-                Button(
-                    "For this order" if approval.worker_for else "For this task",
-                    "📋",
-                    f"/approve {number} task",
-                ),
-                f"{approve} task: this tool, for {whom}",
-            ),
-            (
-                Button("Always", "♾️", f"/approve {number} always"),
-                f"{approve} always: {safe_line(approval.like, MAX_RULE)}",
-            ),
-        ]
-        if is_whole
-        else []
-    )
+    allowing = _ways_to_allow(approval, number, approve) if is_whole else []
     deny = Button("Deny", "❌", f"/deny {number}")
     lines += [f"{button.symbol} {words}" for button, words in allowing]
     if is_whole:
@@ -76,6 +57,20 @@ def request_for(approval: ApprovalInfo, number: int, transport: Transport) -> tu
     )
     buttons = (*(button for button, _ in allowing), deny)
     return Outgoing("\n\n".join(lines), is_plain, buttons), is_whole
+
+
+def _ways_to_allow(approval: ApprovalInfo, number: int, typed: str) -> list[tuple[Button, str]]:
+    """Each button, and the line that explains it."""
+    command = f"/approve {number}"
+    ways = [(Button("Allow", "✅", command), typed)]
+    if not approval.for_site:
+        label = "For this order" if approval.worker_for else "For this task"
+        whom = "the whole order, with all its workers" if approval.worker_for else "this task"
+        ways.append(
+            (Button(label, "📋", f"{command} task"), f"{typed} task: this tool, for {whom}")
+        )
+    rule = safe_line(approval.like, MAX_RULE)
+    return [*ways, (Button("Always", "♾️", f"{command} always"), f"{typed} always: {rule}")]
 
 
 def _as_code(text: str, units: int) -> list[str]:

@@ -40,6 +40,8 @@ class Intake:
         words, files, taken = message.text, list(message.files), Taken()
         if not (words or files or message.quote):
             raise VagusError("I can take text, pictures, videos, files and recordings.")
+        if len(words) > MAX_TEXT:
+            raise VagusError(f"A message holds at most {MAX_TEXT} characters. Send it as a file.")
         # With other words a recording stays a file: it may be someone else's.
         if not words and (voice := next((f for f in files if f.kind == "recording"), None)):
             files.remove(voice)

@@ -208,6 +208,12 @@ async def test_an_answer_may_come_before_its_request_is_confirmed(
     assert {frame.type for frame in frames} == {"ack", "answer"}
 
 
+async def test_a_request_for_a_site_offers_no_answer_for_the_task(bot, service):
+    await bot.tell("?", approval=APPROVAL | {"for_site": True})
+
+    assert [each.label for each in service.shown[0].content.buttons] == ["Allow", "Always", "Deny"]
+
+
 async def test_a_receipt_has_an_undo_button_only_if_it_can_be_undone(bot, service):
     service.command_prefix = "!"
     await bot.tell("Sent a mail", receipt="Sent a mail", task="t1")
