@@ -161,7 +161,9 @@ def choose(target: Target, options: Sequence[str]) -> Action:
     if target.facts.tag != "select":
         raise VagusError(f"{target.words} is no plain list. Click it, and then click the option.")
     if missing := [each for each in options if each not in target.facts.options]:
-        offered = one_line(", ".join(map(quoted, target.facts.options)), 600)
+        offered = one_line(
+            ", ".join(quoted(target.tab.hide(each)) for each in target.facts.options), 600
+        )
         raise VagusError(f"It has no option {quoted(missing[0])}. It has: {offered}")
     places = [target.facts.options.index(each) for each in options]
     return Action(

@@ -19,6 +19,8 @@
   const MOST_DESCENDANTS = 30;
   const SHORTEST_SECRET = 4;
 
+  // An old page may have a `Set` of its own.
+  const { Set } = window;
   const id = `${performance.timeOrigin} ${Math.random()}`;
   const listening = new WeakSet(), passwords = new Map(), roots = new WeakMap();
   let changedAt = performance.now(), undo = [];
@@ -59,9 +61,9 @@
 
   const remember = (field) => passwords.set(field, field.value || passwords.get(field) || "");
   const isPassword = (element) =>
-    element.localName === "input" &&
+    ["input", "textarea"].includes(element.localName) &&
     (passwords.has(element) || element.type === "password" ||
-      (element.type === "text" &&
+      (/^(text|textarea|tel|number)$/.test(element.type) &&
         (/-password/.test(element.autocomplete) ||
           /(passw(or)?d|pwd|passphrase|passcode)\W*$/im.test(`${element.name}\n${element.id}`) ||
           /disc|circle|square/.test(getComputedStyle(element).webkitTextSecurity))));
@@ -70,9 +72,9 @@
     return [...new Set(passwords.values())].filter((value) => value.length >= SHORTEST_SECRET);
   };
   const holds = (text, known) => known.some((secret) => String(text ?? "").includes(secret));
+  const textsOf = (element) => [element.value, ...[...element.childNodes].map((n) => n.nodeValue)];
   const showsSecret = (element, known) =>
-    isPassword(element) || holds(element.value, known) ||
-    [...element.childNodes].some((node) => holds(node.nodeValue, known));
+    isPassword(element) || textsOf(element).some((text) => holds(text, known));
 
   // Marking for a snapshot
 
@@ -194,6 +196,7 @@
       observer.takeRecords();
       return id;
     },
+    texts: () => [...elements()].flatMap(textsOf).join("\n"),
     hideSecrets(others) {
       restore();
       const known = [...secrets(), ...others];
@@ -260,6 +263,15 @@
     addEventListener(type, (event) => {
       if (holds(getSelection(), secrets())) event.preventDefault();
     }, true);
+  }
+  // A dialog may open before the page was first read, when its passwords are not known outside.
+  for (const name of ["alert", "confirm", "prompt"]) {
+    window[name] = new Proxy(window[name], {
+      apply: (original, self, [message = "", ...rest]) => Reflect.apply(original, self, [
+        secrets().reduce((text, secret) => text.replaceAll(secret, "[password]"), String(message)),
+        ...rest,
+      ]),
+    });
   }
   after(EventTarget.prototype, "addEventListener", (target, [type]) => {
     if (target instanceof Element && EVENTS.includes(type)) listening.add(target);

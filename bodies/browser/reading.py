@@ -188,7 +188,7 @@ async def _wait_for_app(tab: Tab) -> None:
             words = await tab.unless_stuck(asking, APP_SECONDS)
             if words is None or (words and not _PLACEHOLDER.search(str(words))):
                 return
-            await tab.settle()
+            await tab.settle(APP_SECONDS)
 
 
 async def _wait_for(session: Session, text: str, seconds: float) -> None:

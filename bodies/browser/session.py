@@ -52,6 +52,7 @@ class Session:
         self.notes: list[str] = []
         self.popup: Tab | None = None
         self._tabs_made = 0
+        self._secrets: set[str] = set()
 
     @property
     def tab(self) -> Tab:
@@ -129,7 +130,7 @@ class Session:
 
     def _adopt(self, page: Page, chromium: Chromium) -> Tab:
         self._tabs_made += 1
-        tab = Tab(page, self._tabs_made, chromium.proxy, self.note)
+        tab = Tab(page, self._tabs_made, chromium.proxy, self.note, self._secrets)
         self.tabs.insert(max(len(self.tabs) - 1, 0), tab)
 
         def on_popup(popup: Page) -> asyncio.Task[None] | None:
@@ -138,7 +139,6 @@ class Session:
                 self.note(f"A popup was closed, since {MOST_TABS} tabs are open. Close some.")
                 return asyncio.ensure_future(_quietly_close(popup))
             self.popup = self._adopt(popup, chromium)
-            self.popup.secrets = tab.secrets
             return None
 
         async def on_download(download: Download) -> None:

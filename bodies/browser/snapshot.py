@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,12 +42,12 @@ async def take(tab: Tab, boxes: bool = False) -> Snapshot:
             if snapshot := await tab.unless_stuck(_take(tab, boxes, seconds)):
                 return snapshot
         await asyncio.sleep(POLL_SECONDS)
-        await tab.settle()
+        await tab.settle(FRAME_SECONDS)
     raise VagusError("The page changed or closed while it was being read. Use read again.")
 
 
 async def _take(tab: Tab, boxes: bool, seconds: float) -> Snapshot | None:
-    async with _prepared(tab, "mark") as marked:
+    async with _prepared(tab, lambda frame: _run(frame, "mark")) as marked:
         raw = await tab.page.aria_snapshot_json(mode="ai", boxes=boxes, timeout=seconds * 1_000)
         samples = {_prefix(ref): ref for ref in _refs(raw)}
         ids = await asyncio.gather(*(_document_id(tab, ref) for ref in samples.values()))
@@ -63,16 +63,24 @@ async def _take(tab: Tab, boxes: bool, seconds: float) -> Snapshot | None:
 async def picture(tab: Tab, element: ElementHandle | None) -> bytes:
     if element:
         await element.scroll_into_view_if_needed(timeout=FRAME_SECONDS * 1_000)
-    async with _prepared(tab, "hideSecrets", sorted(tab.secrets)):
+
+    async def hide_secrets(frame: Frame) -> Any:
+        # A page can read what it is given, so it is told only of passwords that it already shows.
+        texts = str(await _run(frame, "texts")) if tab.secrets else ""
+        return await _run(frame, "hideSecrets", [each for each in tab.secrets if each in texts])
+
+    async with _prepared(tab, hide_secrets):
         return await tab.page.screenshot(type="jpeg", quality=85, scale="css", caret="initial")
 
 
 @contextlib.asynccontextmanager
-async def _prepared(tab: Tab, how: str, argument: object = None) -> AsyncIterator[dict[str, Frame]]:
+async def _prepared(
+    tab: Tab, prepare: Callable[[Frame], Awaitable[Any]]
+) -> AsyncIterator[dict[str, Frame]]:
     """Gives the frames that were prepared, by their documents' ids."""
     # One with no address has not begun to load, and would not answer.
     frames = [frame for frame in tab.page.frames if frame.url]
-    ids = await asyncio.gather(*(_run(frame, how, argument) for frame in frames))
+    ids = await asyncio.gather(*map(prepare, frames))
     ready = {str(id): frame for id, frame in zip(ids, frames, strict=True) if id}
     tab.lacks_frame = False
     try:

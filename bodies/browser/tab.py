@@ -2,12 +2,13 @@
 
 import asyncio
 import contextlib
+import functools
 import math
 import re
 import time
 from collections.abc import Awaitable, Callable
 from typing import Literal, TypeVar
-from urllib.parse import quote, quote_plus, urlsplit
+from urllib.parse import urlsplit
 
 from playwright.async_api import CDPSession, Dialog, Error, Frame, Page, Request, Response
 
@@ -16,7 +17,7 @@ from bodies.browser.outline import quoted
 from bodies.browser.proxy import Proxy
 from bodies.browser.sites import site_of
 from vagus import VagusError
-from vagus.sdk import one_line
+from vagus.sdk import one_line, whole_characters
 
 LOAD_SECONDS = 30.0
 HANG_SECONDS = 20.0
@@ -46,12 +47,15 @@ class PageHangsError(VagusError):
 
 
 class Tab:
-    def __init__(self, page: Page, number: int, proxy: Proxy, note: Callable[[str], None]) -> None:
+    def __init__(
+        self, page: Page, number: int, proxy: Proxy, note: Callable[[str], None], secrets: set[str]
+    ) -> None:
         self.page, self.number, self._proxy, self._note = page, number, proxy, note
         self.title = ""
         self.lines: list[str] = []
         """As the model last read it."""
-        self.secrets: set[str] = set()
+        self.secrets = secrets
+        """The passwords that any tab of its session has held."""
         self.dialog: Dialog | None = None
         self.problem = ""
         """Why the last navigation failed."""
@@ -78,9 +82,10 @@ class Tab:
         page.on("filechooser", lambda _: None)
 
     def hide(self, text: str) -> str:
+        """All of a page's text passes here, and a script may have cut an emoji in half."""
+        text = whole_characters(text)
         for secret in sorted(self.secrets, key=len, reverse=True):
-            for spelling in (secret, " ".join(secret.split()), quote_plus(secret), quote(secret)):
-                text = text.replace(spelling, HIDDEN) if spelling else text
+            text = _spellings(secret).sub(HIDDEN, text)
         return _IN_AN_ADDRESS.sub(rf"\1{HIDDEN}", text)
 
     def site(self, frame: Frame) -> str:
@@ -130,7 +135,7 @@ class Tab:
             task.cancel()
             dialog.cancel()
 
-    async def settle(self) -> None:
+    async def settle(self, seconds: float | None = None) -> None:
         """Until it has loaded and fallen quiet. A page that never does is read as it is."""
         start = calm_since = loaded_at = time.monotonic()
         while not (self.dialog or self.is_broken or self.page.is_closed()):
@@ -140,7 +145,7 @@ class Tab:
                 calm_since = loaded_at = now
             elif self._is_fetching():
                 calm_since = now
-            if now - loaded_at > SETTLE_SECONDS or now - start > LOAD_SECONDS:
+            if now - loaded_at > SETTLE_SECONDS or now - start > (seconds or LOAD_SECONDS):
                 return
             is_quiet = now - calm_since > QUIET_SECONDS and await self._is_quiet()
             if is_quiet and not (self._is_arriving() or self._is_fetching()):
@@ -233,7 +238,7 @@ class Tab:
         if site := site_of(frame.url):
             self._sites[frame] = site
         if frame.parent_frame is None and self.loading and self.loading is self._answered:
-            self.loading = None
+            self.loading, self.title = None, ""
             self.expect("document", DUE_SECONDS)
             self._requests.clear()
 
@@ -251,6 +256,18 @@ class Tab:
 
     def _on_crash(self, _: Page) -> None:
         self.is_broken = True
+
+
+@functools.lru_cache(maxsize=1_000)
+def _spellings(secret: str) -> re.Pattern[str]:
+    """An address may encode any of its characters, and a snapshot folds its white space."""
+
+    def letter(each: str) -> str:
+        encoded = "".join(f"%(?:25)?{byte:02x}" for byte in each.encode(errors="replace"))
+        return f"(?:(?i:{encoded})|{re.escape(each)})"
+
+    words = ("".join(map(letter, word)) for word in secret.split())
+    return re.compile(r"(?:\s|\+|%20)+".join(words) or re.escape(secret))
 
 
 def why_not_loaded(host: str, failure: str) -> str:

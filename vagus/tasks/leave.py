@@ -20,9 +20,8 @@ class Leave:
         asked = approved.request
         if approved.answer == "always":
             like = asked.starts.get(approved.starting or "", asked.like)
-            await self.store.rules.add(
-                any_of(asked.tool) if asked.is_for_site else asked.tool, like
-            )
+            tool = any_of(asked.tool) if asked.is_for_site else asked.tool
+            await self.store.rules.add(tool, like)
         if approved.answer == "task" and scope.shared_grants and not asked.is_for_site:
             await self.store.grants.add_for_workers(scope.shared_grants, asked.tool)
         for each in (asked, *asked.also):

@@ -15,7 +15,7 @@ from vagus import CallContext
 
 pytestmark = [pytest.mark.slow, pytest.mark.asyncio(loop_scope="module")]
 
-SECRET = "tr0ub4dor & 3"
+SECRET = "tr0ub4dor & 3*~"
 
 
 @pytest.fixture
@@ -127,6 +127,26 @@ async def test_a_password_is_never_read_shown_typed_or_copied(task, web, browser
     assert "?p=[password]" in said[-2] and "None of" in said[-1]
     assert "tr0ub" not in " ".join(said).lower()
     assert not any(b"tr0ub" in f.read_bytes() for f in browser.profile.folder.glob("places/*"))
+
+
+async def test_a_password_that_a_site_fills_in_reaches_no_tab_dialog_or_frame(task, web, browser):
+    other = web.add(
+        """<p>Advert</p><script>window.told = []; const {includes} = String.prototype;
+        String.prototype.includes = function (text) {
+          told.push(text); return includes.call(this, text) }</script>""",
+        "ads.test",
+    )
+    said = await task.open(f"""<input id=p type=password value="{SECRET}">
+        <input type=tel style="-webkit-text-security: disc" value=7351962>
+        <select aria-label=Old><option>{SECRET}</select>
+        <iframe src="{other}"></iframe><script>alert(p.value)</script>""")
+    said += await task.fails("choose", ref=task.ref("Old"), options=["none"])
+    await snapshot.picture(tab := tab_of(browser, task), None)
+    said += await task.do("open", url=web.add(f"It is {SECRET}"), new_tab=True)
+
+    assert 'alert: "[password]"' in said and "It is [password]" in said
+    assert "tr0ub" not in said and "7351962" not in said
+    assert SECRET not in await tab.page.frames[1].evaluate("told")
 
 
 @pytest.mark.parametrize("mode", ["open", "closed"])

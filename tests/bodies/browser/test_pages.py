@@ -46,7 +46,8 @@ async def test_things_with_no_role_are_offered_and_take_each_kind_of_click(task)
            oncontextmenu="log('right')" onmouseover="log('over')"></i>
         <div id=host></div><div contenteditable>Draft</div>
         <div style="position: fixed; inset: 500px 0 0 600px" id=box></div>
-        <script>more.addEventListener("click", () => log("more"));
+        <script>document.title = "😀"[0]; window.Set = () => 0;
+        more.addEventListener("click", () => log("more"));
         host.attachShadow({{mode: "open"}}).innerHTML =
           `<button onclick="log('deep')">Deep</button>`;
         document.onclick = ({{target}}) =>
