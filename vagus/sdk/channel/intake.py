@@ -12,6 +12,7 @@ from vagus.sdk.channel.artifacts import Artifacts, BrainAwayError
 from vagus.sdk.channel.commands import command_in
 from vagus.sdk.channel.errors import LaterError
 from vagus.sdk.channel.records import Line, Records
+from vagus.sdk.channel.sending import SHORT_WAIT_SECONDS
 from vagus.sdk.channel.transport import Incoming, IncomingFile, Quote
 
 LISTEN = "/listen"
@@ -100,6 +101,8 @@ async def _fetch(file: IncomingFile) -> bytes:
     for _ in range(FETCH_TRIES - 1):
         try:
             return await file.fetch()
-        except LaterError:
-            await asyncio.sleep(RETRY_SECONDS)
+        except LaterError as error:
+            if (seconds := error.seconds or RETRY_SECONDS) > SHORT_WAIT_SECONDS:
+                raise
+            await asyncio.sleep(seconds)
     return await file.fetch()

@@ -68,6 +68,18 @@ async def test_a_short_rate_limit_is_sat_out_and_a_long_one_holds_only_its_chat(
     assert (await bot.heard()).text == "Am I heard?" and service.tries == tries + 4
 
 
+async def test_a_file_is_fetched_again_after_the_wait_that_the_service_names(bot, service):
+    waits = [0.01, 3_600]
+
+    async def fetch():
+        raise LaterError(f"Wait {waits[0]} s.", waits.pop(0))
+
+    service.write(files=(IncomingFile(fetch),))
+    await service.settled()
+
+    assert service.texts() == ["That file did not arrive. Wait 3600 s."]
+
+
 async def test_a_blocked_bot_waits_for_a_word_from_that_chat(bot, service):
     service.failures = [ClosedError("You have blocked the bot.")]
 
