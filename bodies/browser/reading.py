@@ -61,9 +61,6 @@ def add_tools(body: Body, browser: Browser) -> None:
             return paging.part(lines, start, room)
 
         async with browser.session(call) as session, explained(session):
-            if not session.tabs and session.place.url:
-                session.note("The page had been closed, and was loaded afresh.")
-                await _load(browser, session, session.place.url, new_tab=True)
             if session.tab.loading:
                 await session.tab.settle()
             if wait_for:
@@ -131,8 +128,8 @@ def add_tools(body: Body, browser: Browser) -> None:
             async with asyncio.timeout(LOGIN_SECONDS):
                 await log_in(browser.profile, browser.options, url)
         except TimeoutError:
-            return "The window was left open, and has been closed. Use read to see if they did."
-        return "The owner has closed the window. Use read to load your page again."
+            return "The window was left open, and has been closed. Use open to see if they did."
+        return "The owner has closed the window. Use open to load your page again."
 
 
 async def _load(browser: Browser, session: Session, url: str, new_tab: bool) -> None:

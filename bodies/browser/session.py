@@ -59,9 +59,11 @@ class Session:
         if self.tabs:
             return self.tabs[-1]
         if self.place.url:
+            # Not loaded again unasked: a link may have acted, as one that confirms an order does.
             raise VagusError(
                 "The page is closed, as happens when the browser is idle, restarts or is used "
-                "for a login. Use read to load it afresh."
+                f"for a login. It was {self.place.url[:500]}. Open that again, unless loading it "
+                "would repeat an action."
             )
         raise VagusError("No page is open. Use open.")
 

@@ -105,7 +105,7 @@ async def _lines(session: Session, tab: Tab, details: bool) -> list[str] | None:
     """None if something else has the tab, which a note then says."""
     if tab.is_broken:
         await session.close_tab(tab)
-        raise VagusError("The page crashed, and its tab was closed. Use read or open.")
+        raise VagusError("The page crashed, and its tab was closed. Use open.")
     if tab.page.url.startswith("chrome-error:") and not tab.loading:
         session.note(tab.problem or "The page did not load, or its address is private.")
         tab.title = ""

@@ -40,8 +40,9 @@ async def test_it_starts_when_needed_and_is_back_after_idling_or_dying(
     await task.open(whoami)
 
     root_of(profile).parent().kill()
-    assert "Use read" in await task.fails("click", ref=(old := task.ref("Hello")))
-    assert "session=li" in await task.do("read") and task.ref("Hello") != old
+    assert "page is closed" in await task.fails("click", ref=(old := task.ref("Hello")))
+    assert "It was http:" in await task.fails("read")
+    assert "session=li" in await task.open(whoami) and task.ref("Hello") != old
 
     root_of(profile).kill()
     assert "session=li" in await task.open(whoami)
@@ -78,7 +79,7 @@ async def test_the_owner_logs_in_while_the_body_runs_and_it_outlasts_a_kill(
         find = ("search", "--sync", "--onlyvisible", "--name", "^Door")
         closing = display.start("xdotool", *find, "windowactivate", "--sync", "key", "ctrl+w")
         assert await login.wait() == 0 and closing.wait() == 0
-        assert "session=li" in await task.do("read")
+        assert "session=li" in await task.do("open", url=account)
         assert "Headless" not in web.asked_for(account)[-1].headers["User-Agent"]
 
         # Frozen, it cannot notice that its master has gone, and keeps the profile's lock.
@@ -91,7 +92,7 @@ async def test_the_owner_logs_in_while_the_body_runs_and_it_outlasts_a_kill(
         await body.wait()
         body = await stage.spawn(*command, **allow)
         task.link = await stage.brain.joined()
-        assert "session=li" in await task.do("read") and task.ref("Hello") != old
+        assert "session=li" in await task.do("open", url=account) and task.ref("Hello") != old
         assert not orphan.is_running() or orphan.status() == psutil.STATUS_ZOMBIE
         body.terminate()
         await body.wait()
