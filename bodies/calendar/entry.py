@@ -27,6 +27,10 @@ BOOKKEEPING = re.compile(
 )
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
+# Read as text, these would have their separators escaped. What icalendar does not know, it keeps.
+for _name in ("resources", "request-status"):
+    icalendar.TypesFactory.types_map.pop(_name, None)
+
 
 def zones_in(text: str) -> list[str]:
     return [

@@ -121,3 +121,11 @@ def test_a_zones_definition_changes_the_clocks_when_they_change(name):
     for onset in (each.replace(tzinfo=ZoneInfo("UTC")) for each in onsets[1:]):
         before = onset - timedelta(seconds=1)
         assert before.astimezone(zone).utcoffset() != onset.astimezone(zone).utcoffset()
+
+
+def test_properties_with_several_parts_keep_their_separators():
+    lines = ["RESOURCES:Beamer,Easel\\, big", "REQUEST-STATUS:2.0;Success"]
+
+    written = Entry(ics(event("a", "20270301T090000Z", None, *lines))).text()
+
+    assert set(lines) <= set(written.splitlines())
