@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from cachetools import LRUCache
 
 from vagus import CallContext, NeedsApproval, VagusError
-from vagus.sdk import one_line
+from vagus.sdk import SITE_GRANT, one_line
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 
@@ -40,7 +40,7 @@ def site_of(url: str) -> str | None:
 
 def _grant(site: str) -> str:
     """The brain knows leave for a site by these words."""
-    return f"acting on {site}"
+    return SITE_GRANT + site
 
 
 class Consent:

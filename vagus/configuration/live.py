@@ -56,9 +56,8 @@ class LiveSettings:
     async def reload(self) -> None:
         """If a file has been saved since the last time. A faulty one changes nothing."""
         async with self._reloading:
-            if (
-                connections := ConnectionFiles(self.settings.home).revisions()
-            ) != self._connections:
+            connections = ConnectionFiles(self.settings.home).revisions()
+            if connections != self._connections:
                 self._connections = connections
                 self.redact.learn(self._saved)
             if (stamp := self.stamp()) == self._stamp:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from vagus.core.masks import hide_known as hide_known
     from vagus.core.masks import mask_of as mask_of
     from vagus.core.orders import LOCAL_DESKTOP as LOCAL_DESKTOP
+    from vagus.core.sites import SITE_GRANT as SITE_GRANT
     from vagus.core.tools import GLANCE as GLANCE
     from vagus.core.tools import BodyName as BodyName
     from vagus.core.tools import Effect as Effect

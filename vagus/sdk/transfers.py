@@ -74,13 +74,8 @@ class Transfers:
         # A body that moves no files does not pay for this import.
         import httpx
 
-        # As for the socket, a plain address takes no proxy. Nor does it need certificates loaded.
-        secure = self._url.startswith("https:")
-        headers = {"Authorization": f"Bearer {self._pairing.token}"}
         first_break = None
-        async with httpx.AsyncClient(
-            headers=headers, timeout=60, trust_env=secure, verify=secure
-        ) as client:
+        async with brain_client(self._pairing, timeout=60) as client:
             while True:
                 try:
                     return await attempt(client)
@@ -92,6 +87,15 @@ class Transfers:
                         cause = one_line(describe_error(error))
                         raise VagusError(f"{failure}: the brain is silent ({cause}).") from None
                     await asyncio.sleep(retry_delay(down))
+
+
+def brain_client(pairing: Pairing, timeout: float) -> httpx.AsyncClient:
+    import httpx
+
+    # As for the socket, a plain address takes no proxy. Nor does it need certificates loaded.
+    secure = pairing.http_url.startswith("https:")
+    headers = {"Authorization": f"Bearer {pairing.token}"}
+    return httpx.AsyncClient(headers=headers, timeout=timeout, trust_env=secure, verify=secure)
 
 
 async def _pieces(data: Path | bytes) -> AsyncGenerator[bytes, None]:

@@ -13,7 +13,7 @@ from filelock import FileLock
 from tests.harness.extras import ROOT
 from tests.harness.rig import until
 from tests.harness.servers import Server, free_port, shared_cache
-from tests.vagus.cli.running import Shell
+from tests.vagus.cli.running import Shell, brain_variables
 from vagus.core.artifacts import ARTIFACT_ID
 from vagus.core.base import digest
 from vagus.launch.down import kill_brain
@@ -42,17 +42,7 @@ def programs():
 
 @pytest.fixture
 def shell(tmp_path, model):
-    shell = Shell(
-        tmp_path,
-        VAGUS_HOME=tmp_path / "home",
-        VAGUS_WORKSPACE=tmp_path / "workspace",
-        VAGUS_PORT=free_port(),
-        VAGUS_TEMPORAL_PORT=free_port(),
-        VAGUS_TEMPORAL_UI_PORT=free_port(),
-        VAGUS_MODEL="openai/scripted",
-        VAGUS_MODEL_URL=model.url,
-        VAGUS_MODEL_KEY="sk-scripted-key",
-    )
+    shell = Shell(tmp_path, VAGUS_HOME=tmp_path / "home", **brain_variables(tmp_path, model))
     yield shell
     kill_brain(RunFolder(tmp_path / "home"))
     shell.close()

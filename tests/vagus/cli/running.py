@@ -9,6 +9,7 @@ import threading
 from contextlib import suppress
 
 from tests.harness.rig import until
+from tests.harness.servers import free_port
 
 
 class Command:
@@ -80,6 +81,19 @@ class Command:
     async def refuses(self, cause, code=1):
         await self.ends(code)
         assert len(self.err.splitlines()) == 1 and cause in self.err, self.err
+
+
+def brain_variables(folder, model):
+    """For a `Shell` whose commands start a brain of their own, on the scripted model."""
+    return {
+        "VAGUS_WORKSPACE": folder / "workspace",
+        "VAGUS_PORT": free_port(),
+        "VAGUS_TEMPORAL_PORT": free_port(),
+        "VAGUS_TEMPORAL_UI_PORT": free_port(),
+        "VAGUS_MODEL": "openai/scripted",
+        "VAGUS_MODEL_URL": model.url,
+        "VAGUS_MODEL_KEY": "sk-scripted-key",
+    }
 
 
 class Shell:

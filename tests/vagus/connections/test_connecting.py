@@ -12,8 +12,7 @@ import pytest
 
 from tests.bodies.telegram.fake import OWNER, TOKEN, FakeTelegram
 from tests.harness.rig import until
-from tests.harness.servers import free_port
-from tests.vagus.cli.running import Shell
+from tests.vagus.cli.running import Shell, brain_variables
 from vagus import Body
 from vagus.cli.setup.connecting import Connector
 from vagus.connections.files import Connection, ConnectionFiles
@@ -36,17 +35,7 @@ def home(tmp_path):
 
 @pytest.fixture
 def shell(tmp_path, home, model):
-    shell = Shell(
-        tmp_path,
-        VAGUS_HOME=home,
-        VAGUS_WORKSPACE=tmp_path / "workspace",
-        VAGUS_PORT=free_port(),
-        VAGUS_TEMPORAL_PORT=free_port(),
-        VAGUS_TEMPORAL_UI_PORT=free_port(),
-        VAGUS_MODEL="openai/scripted",
-        VAGUS_MODEL_URL=model.url,
-        VAGUS_MODEL_KEY="sk-scripted-key",
-    )
+    shell = Shell(tmp_path, VAGUS_HOME=home, **brain_variables(tmp_path, model))
     yield shell
     kill_brain(RunFolder(home))
     shell.close()

@@ -10,8 +10,7 @@ import pytest
 
 from tests.harness.full_disk import full_disk, on_linux
 from tests.harness.rig import until
-from tests.harness.servers import free_port
-from tests.vagus.cli.running import Shell
+from tests.vagus.cli.running import Shell, brain_variables
 from vagus.launch.child import LONGEST_BACK_OFF, back_off
 from vagus.launch.down import kill_brain
 from vagus.launch.record import read_record
@@ -21,17 +20,7 @@ from vagus.running.run_folder import RunFolder
 @pytest.fixture
 def shell(tmp_path, model):
     (tmp_path / "folder").mkdir()
-    shell = Shell(
-        tmp_path / "folder",
-        VAGUS_HOME="../home",
-        VAGUS_WORKSPACE=tmp_path / "workspace",
-        VAGUS_PORT=free_port(),
-        VAGUS_TEMPORAL_PORT=free_port(),
-        VAGUS_TEMPORAL_UI_PORT=free_port(),
-        VAGUS_MODEL="openai/scripted",
-        VAGUS_MODEL_URL=model.url,
-        VAGUS_MODEL_KEY="sk-scripted-key",
-    )
+    shell = Shell(tmp_path / "folder", VAGUS_HOME="../home", **brain_variables(tmp_path, model))
     yield shell
     for home in ("home", "restored"):
         kill_brain(RunFolder(tmp_path / home))

@@ -14,6 +14,7 @@ from vagus.sdk.arrivals import ArtifactFile
 from vagus.sdk.body import Body
 from vagus.sdk.channel.errors import LaterError
 from vagus.sdk.pairing import NotPairedError, Pairing
+from vagus.sdk.transfers import brain_client
 
 
 class BrainAwayError(LaterError):
@@ -55,10 +56,8 @@ class Artifacts:
     async def _get(self, path: str) -> httpx.Response:
         try:
             pairing = self._pairing()
-            url = f"{pairing.http_url}/{path}"
-            secure = url.startswith("https:")
-            async with httpx.AsyncClient(timeout=30, trust_env=secure, verify=secure) as client:
-                answer = await client.get(url, headers={"Authorization": f"Bearer {pairing.token}"})
+            async with brain_client(pairing, timeout=30) as client:
+                answer = await client.get(f"{pairing.http_url}/{path}")
         except (NotPairedError, httpx.HTTPError):
             raise BrainAwayError from None
         if answer.is_server_error:
