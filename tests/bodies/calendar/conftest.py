@@ -8,7 +8,7 @@ from bodies.calendar import run
 from tests.bodies.as_a_script import data_from
 from tests.bodies.calendar.relay import Relay
 from tests.harness.radicale import radicale
-from tests.vagus.sdk.brain import staged
+from tests.vagus.sdk.brain import new_id, staged
 from vagus.sdk import Start
 
 _ids = itertools.count()
@@ -55,7 +55,7 @@ class Agenda:
 
     async def preview(self, *results):
         calls = [result.id for result in results]
-        await self.link.send("inspect", id=f"i{next(_ids)}", calls=calls, wants="undo")
+        await self.link.send("inspect", id=new_id(), calls=calls, wants="undo")
         return list((await self.link.receive()).findings.values())
 
     async def events(self, start="2041-03-01", end="2041-04-30", **more):

@@ -1,6 +1,5 @@
 import contextlib
 import tempfile
-import uuid
 from pathlib import Path
 
 import pytest
@@ -10,7 +9,7 @@ from bodies.desktop import build
 from tests.bodies.desktop.display import FOREIGN, Display
 from tests.bodies.desktop.trees import AS_ORDINARY_USER
 from tests.harness.servers import shared_cache
-from tests.vagus.sdk.brain import staged
+from tests.vagus.sdk.brain import new_id, staged
 from vagus.settings import Settings
 
 
@@ -38,7 +37,7 @@ class Desktop:
 
     async def allowed(self, tool, /, **arguments):
         """Asks, and is then approved, as by the brain."""
-        frame = {"id": uuid.uuid4().hex, "folder": self.folder and str(self.folder)}
+        frame = {"id": new_id(), "folder": self.folder and str(self.folder)}
         asked = await self.link.call(tool, arguments, **frame, **self.told)
         assert asked.status == "needs_approval", asked.text
         self.told["granted"] = (*self.told.get("granted", ()), *asked.grants)
@@ -118,7 +117,7 @@ class Mortal(Desktop):
                 await self.restart()
 
     async def _die_after(self, count):
-        await self._ask("call", id=uuid.uuid4().hex, tool="die_after", arguments={"changes": count})
+        await self._ask("call", id=new_id(), tool="die_after", arguments={"changes": count})
 
     async def _ask(self, type, **frame):
         await self.link.send(type, **frame)

@@ -174,7 +174,7 @@ async def test_a_repository_is_sound_at_any_kill_and_finished_with_no_sandbox(re
             await mortal.link.call(folder=str(mortal.folder), **frame)
         bash(mortal.folder, "git fsck && git log && git --no-optional-locks status")
         await mortal.restart(VAGUS_SANDBOX="false")
-        await mortal.link.call("wait", {"seconds": 0})
+        await mortal.done("wait", seconds=0)
         assert bash(mortal.folder, "git status -s") == ""
         await mortal.restart()
     assert 1 < len(bash(mortal.folder, "git log --oneline").splitlines()) < 11

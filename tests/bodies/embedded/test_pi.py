@@ -1,5 +1,4 @@
 import asyncio
-import itertools
 import re
 import threading
 
@@ -9,10 +8,8 @@ from gpiozero.pins.mock import MockFactory, MockSPIDevice
 from bodies.embedded import board, inputs
 from tests.bodies.as_a_script import data_from
 from tests.bodies.embedded.greenhouse import DOORBELL, HEATER, LAMP, MOTION, VENT, Greenhouse
-from tests.vagus.sdk.brain import PATIENCE, staged, until
+from tests.vagus.sdk.brain import PATIENCE, new_id, staged, until
 from vagus import VagusError
-
-IDS = itertools.count()
 
 
 class Watcher:
@@ -31,7 +28,7 @@ class Watcher:
         return frame
 
     async def ask(self, kind, **fields):
-        await self.link.send(kind, id=f"c{next(IDS)}", **fields)
+        await self.link.send(kind, id=new_id(), **fields)
         while (frame := await self._next()).type != "result":
             pass
         return frame

@@ -1,5 +1,4 @@
 import asyncio
-import itertools
 
 import pytest
 
@@ -7,12 +6,10 @@ from bodies.google_photos import LOGIN_FILE, google, picks, uploading
 from bodies.google_photos.account import Client, Login
 from bodies.google_photos.run import serve_library
 from tests.bodies.google_photos.fake import FakeGoogle
-from tests.vagus.sdk.brain import staged
+from tests.vagus.sdk.brain import new_id, staged
 from vagus import Body, VagusError
 from vagus.sdk.saved import Saved
 from vagus.sdk.transfers import Transfers
-
-_ids = itertools.count()
 
 
 class Photos:
@@ -47,9 +44,7 @@ class Photos:
             {"artifact_id": id, "kind": "file", "name": name, "size": len(data), "source": "x"}
             for id, (name, data) in self.files.items()
         ]
-        await self.link.start(
-            f"p{next(_ids)}", tool, arguments, artifacts=handed, scripted=scripted
-        )
+        await self.link.start(new_id(), tool, arguments, artifacts=handed, scripted=scripted)
         while (frame := await self.receive()).type != "result":
             pass
         return frame

@@ -11,7 +11,7 @@ from bodies.home_assistant.run import serve_home
 from bodies.home_assistant.wire import logged_in
 from tests.bodies.home_assistant import real
 from tests.bodies.home_assistant.fake import Fake
-from tests.vagus.sdk.brain import staged, until
+from tests.vagus.sdk.brain import new_id, staged, until
 from vagus import Body
 from vagus.sdk.saved import Saved
 from vagus.sdk.status import StatusFile
@@ -81,7 +81,7 @@ class Home:
         self.link = await self.stage.brain.joined()
 
     async def call(self, tool, /, approved=False, **arguments):
-        await self.link.start(f"h{next(_marks)}", tool, arguments, approved=approved)
+        await self.link.start(new_id(), tool, arguments, approved=approved)
         return await self.result()
 
     async def done(self, tool, /, **arguments):
@@ -98,7 +98,7 @@ class Home:
         return await self.call("call_service", service=service, entities=entities, **more)
 
     async def undo(self, result):
-        await self.link.send("undo", id=f"u{next(_marks)}", call=result.id)
+        await self.link.send("undo", id=new_id(), call=result.id)
         return await self.result()
 
     async def caught_up(self):

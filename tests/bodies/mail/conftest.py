@@ -1,16 +1,13 @@
 import asyncio
-import itertools
 import json
 
 import pytest
 
 from bodies.mail import run, watching
 from tests.harness.mail_servers import mail_servers
-from tests.vagus.sdk.brain import staged
+from tests.vagus.sdk.brain import new_id, staged
 from vagus.sdk import Start
 from vagus.sdk.transfers import Transfers
-
-_numbers = itertools.count()
 
 
 class Mail:
@@ -41,7 +38,7 @@ class Mail:
             await asyncio.gather(self.serving, return_exceptions=True)
 
     async def call(self, tool, /, frame=None, **arguments):
-        frame = {"id": f"c{next(_numbers)}"} | (frame or {})
+        frame = {"id": new_id()} | (frame or {})
         await self.link.start(tool=tool, arguments=arguments, **frame)
         return await self.result(frame["id"])
 
@@ -70,14 +67,14 @@ class Mail:
         return (await self.found(**more))[0]["id"]
 
     async def undo(self, result, status="done"):
-        await self.link.send("undo", id=(id := f"u{next(_numbers)}"), call=result.id)
+        await self.link.send("undo", id=(id := new_id()), call=result.id)
         undone = await self.result(id)
         assert undone.status == status, undone.text
         return undone
 
     async def preview(self, *results):
         calls = [each.id for each in results]
-        await self.link.send("inspect", id=(id := f"i{next(_numbers)}"), calls=calls, wants="undo")
+        await self.link.send("inspect", id=(id := new_id()), calls=calls, wants="undo")
         return " ".join(filter(None, (await self.result(id)).findings.values()))
 
     async def events_until(self, subject):

@@ -2,10 +2,10 @@
 
 import asyncio
 import contextlib
-import itertools
 import json
 import os
 import sys
+import uuid
 
 from websockets.asyncio.server import serve
 from websockets.exceptions import ConnectionClosed
@@ -14,7 +14,11 @@ from vagus.sdk import calls
 from vagus.sdk.protocol import BODY_FRAME, MAX_FRAME_BYTES
 
 PATIENCE = 120
-_ids = itertools.count()
+
+
+def new_id():
+    """Not a count, which would meet a test's own ids after some number of earlier tests."""
+    return uuid.uuid4().hex
 
 
 class Link:
@@ -34,17 +38,17 @@ class Link:
         await self.send("call", id=id, tool=tool, arguments=arguments or {}, **fields)
 
     async def call(self, tool, arguments=None, id=None, **fields):
-        await self.start(id or f"c{next(_ids)}", tool, arguments, **fields)
+        await self.start(id or new_id(), tool, arguments, **fields)
         return await self.receive()
 
     async def undo(self, call, id=None):
-        await self.send("undo", id=id or f"u{next(_ids)}", call=call)
+        await self.send("undo", id=id or new_id(), call=call)
         return await self.receive()
 
     async def assert_quiet(self):
         """Nothing arrives before the answers to two more calls."""
         for _ in range(2):
-            id = f"probe{next(_ids)}"
+            id = new_id()
             assert (await self.call("no-such-tool", id=id)).id == id
 
 
