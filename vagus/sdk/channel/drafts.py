@@ -46,8 +46,8 @@ class Drafts:
             stream = self._streams[answers] = _Stream(text)
             stream.task = self._background.start(self._keep_showing(place, answers, stream))
 
-    async def end(self, answers: str, chat: str) -> str:
-        """Gives the message that the reply is to replace, if there is one."""
+    async def end(self, answers: str, chat: str) -> ShownDraft | None:
+        """Gives the draft that the reply is to replace, if there is one."""
         if stream := self._streams.get(answers):
             stream.ended.set()
             # Not cancelled: a send that was cut short may arrive, under an id that nobody knows.
@@ -56,10 +56,10 @@ class Drafts:
         if shown and shown.chat == chat:
             with suppress(RejectedError):
                 if message := await self._message_of(shown):
-                    return message
+                    return replace(shown, message=message)
         if shown:
             self._records.forget_draft(answers)
-        return ""
+        return None
 
     async def _keep_showing(self, place: Place, answers: str, stream: _Stream) -> None:
         """It waits first, so a quick reply is one plain message."""

@@ -53,7 +53,7 @@ class Replies:
             again = f"{self.transport.command_prefix}again"
             words = f"My last message may not have reached you. If it did not, write {again}"
             with suppress(NotRepeatedError):
-                await self.sender.text(chat, Outgoing(words, True), digest(key, "unconfirmed"))
+                await self.sender.text(place, Outgoing(words, True), digest(key, "unconfirmed"))
 
     async def _send_parts(self, place: Place, chat: str, message: Message, key: str) -> bool:
         """False if the service did not confirm them all."""
@@ -65,12 +65,12 @@ class Replies:
         if approval := message.approval:
             number = self.records.number_for(approval.id)
             text, is_whole = request_for(approval, number, self.transport)
-        draft = await self.drafts.end(message.answers, chat) if message.answers else ""
+        draft = await self.drafts.end(message.answers, chat) if message.answers else None
         receipt = _receipt(message, prefix)
         parts = [
-            partial(self.sender.text, chat, text, key, draft),
+            partial(self.sender.text, place, text, key, draft),
             *(partial(self._send_file, place, chat, *file, key) for file in files.items()),
-            partial(self.sender.text, chat, receipt, digest(key, "receipt")),
+            partial(self.sender.text, place, receipt, digest(key, "receipt")),
         ]
         is_certain = True
         for send in parts:
@@ -93,7 +93,7 @@ class Replies:
             self.sender.require_size(file.size)
             self.sender.require_open(chat)
             async with self.artifacts.fetched(file) as copy:
-                await self.sender.file(chat, copy, key)
+                await self.sender.file(place, copy, key)
         except LaterError:
             raise
         except VagusError as error:
@@ -101,7 +101,7 @@ class Replies:
             why = "" if place.player else f" {error}"
             notice = Outgoing(f"{file.name if file else id} was not sent.{why}", literal=True)
             with suppress(NotRepeatedError):
-                await self.sender.text(chat, notice, key)
+                await self.sender.text(place, notice, key)
             self.records.note_done(key, chat, "", Line())
 
 

@@ -6,7 +6,6 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from typing import TypeGuard
 
 from vagus.core.base import digest
@@ -15,7 +14,7 @@ from vagus.sdk.arrivals import ArtifactFile
 from vagus.sdk.channel.errors import ClosedError, LaterError, RejectedError, UnconfirmedError
 from vagus.sdk.channel.people import Place
 from vagus.sdk.channel.pieces import messages
-from vagus.sdk.channel.records import Line, Records
+from vagus.sdk.channel.records import Line, Records, ShownDraft
 from vagus.sdk.channel.transport import Button, Outgoing, Transport
 
 # A chat may open again without a word from it.
@@ -72,32 +71,32 @@ class Sender:
                 "The web app has it."
             )
 
-    async def text(self, chat: str, text: Outgoing, key: str, draft: str = "") -> None:
-        """Its first part takes the place of the message `draft`. A part that may have arrived
-        does not hold up the rest: NotRepeatedError comes after them."""
+    async def text(
+        self, place: Place, text: Outgoing, key: str, draft: ShownDraft | None = None
+    ) -> None:
+        """Its first part takes the place of `draft`. A part that may have arrived does not hold
+        up the rest: NotRepeatedError comes after them."""
         doubt = None
         for position, part in enumerate(messages(text, self._transport)):
             if self._records.is_done(part_key := digest(key, position)):
                 continue
-            if position == 0 and draft and await self._replace(chat, draft, part, part_key):
+            if position == 0 and draft and await self._replace(place, draft, part, part_key):
                 continue
-            send = partial(self._transport.send_text, chat, part, part_key)
             try:
-                await self._once(chat, send, part_key, Line(part.text), part.buttons)
+                await self._once(place, part, part_key)
             except NotRepeatedError as error:
                 doubt = error
         if doubt:
             raise doubt
 
-    async def file(self, chat: str, file: ArtifactFile, key: str) -> None:
+    async def file(self, place: Place, file: ArtifactFile, key: str) -> None:
         self.require_size(file.size)
-        send = partial(self._transport.send_file, chat, file, key)
-        await self._once(chat, send, key, Line(artifact=file.id))
+        await self._once(place, file, key)
 
     async def tell(self, place: Place, text: str, key: str, *buttons: Button) -> None:
         """The channel's own words. It raises only UntoldError."""
         try:
-            await self.text(await self.chat_of(place), Outgoing(text, True, buttons), key)
+            await self.text(place, Outgoing(text, True, buttons), key)
         except VagusError as error:
             if self.is_worth_waiting(error, key):
                 raise UntoldError(str(error), error.seconds) from None
@@ -148,29 +147,32 @@ class Sender:
                 self._holds[chat] = (time.monotonic() + seconds, error)
             raise
 
-    async def _replace(self, chat: str, draft: str, part: Outgoing, key: str) -> bool:
+    async def _replace(self, place: Place, draft: ShownDraft, part: Outgoing, key: str) -> bool:
+        async def attempt(chat: str) -> None:
+            if chat != draft.chat:
+                raise RejectedError("The draft's chat is no longer private.")
+            await self._transport.edit(chat, draft.message, part, key)
+
         try:
-            await self._patiently(chat, partial(self._transport.edit, chat, draft, part, key))
+            await self._patiently(place, attempt)
         except RejectedError:
             return False
-        self._records.note_done(key, chat, draft, Line(part.text), part.buttons)
+        self._records.note_done(key, draft.chat, draft.message, Line(part.text), part.buttons)
         return True
 
-    async def _once(
-        self,
-        chat: str,
-        send: Callable[[], Awaitable[str]],
-        key: str,
-        line: Line,
-        buttons: tuple[Button, ...] = (),
-    ) -> None:
-        async def attempt() -> None:
+    async def _once(self, place: Place, part: Outgoing | ArtifactFile, key: str) -> None:
+        if isinstance(part, Outgoing):
+            line, buttons = Line(part.text), part.buttons
+        else:
+            line, buttons = Line(artifact=part.id), ()
+
+        async def attempt(chat: str) -> None:
             tried_at = self._records.tried_at(key)
             if tried_at is not None and not self.may_repeat(tried_at):
                 raise NotRepeatedError(f"{self._transport.title} never confirmed an earlier try.")
             self._records.note_try(key, chat if buttons else None)
             try:
-                id = await send()
+                id = await self._send(chat, part, key)
             except UnconfirmedError as error:
                 kind = UnconfirmedError if self._transport.drops_repeats_for else NotRepeatedError
                 raise kind(f"{error} It may have arrived all the same.", error.seconds) from None
@@ -181,16 +183,23 @@ class Sender:
             self._records.note_done(key, chat, id, line, buttons)
 
         try:
-            await self._patiently(chat, attempt)
+            await self._patiently(place, attempt)
         except NotRepeatedError:
             self._records.note_try(key, asks_in=None)
             raise
 
-    async def _patiently(self, chat: str, attempt: Callable[[], Awaitable[None]]) -> None:
+    async def _send(self, chat: str, part: Outgoing | ArtifactFile, key: str) -> str:
+        if isinstance(part, Outgoing):
+            return await self._transport.send_text(chat, part, key)
+        return await self._transport.send_file(chat, part, key)
+
+    async def _patiently(self, place: Place, attempt: Callable[[str], Awaitable[None]]) -> None:
         for waits_left in range(SHORT_WAITS, -1, -1):
+            # Asked at each try, as a private chat may become a group between two.
+            chat = await self.chat_of(place)
             try:
                 with self.minding_limits(chat):
-                    await attempt()
+                    await attempt(chat)
                     return
             except LaterError as error:
                 if not (error.seconds and _is_brief(error) and waits_left):

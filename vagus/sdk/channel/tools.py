@@ -10,7 +10,7 @@ from vagus.core.base import digest
 from vagus.errors import VagusError
 from vagus.sdk.arrivals import ArtifactFile
 from vagus.sdk.body import Body
-from vagus.sdk.channel.people import People
+from vagus.sdk.channel.people import People, Place
 from vagus.sdk.channel.pieces import messages
 from vagus.sdk.channel.sending import Sender
 from vagus.sdk.channel.transport import Outgoing, Transport
@@ -23,10 +23,10 @@ def add_tools(body: Body, transport: Transport, people: People, sender: Sender) 
     title = transport.title
     kind = re.sub(r"[^a-z0-9]", "", title.lower())[:20] or "chat"
 
-    async def owners_chat() -> str:
+    def owners_place() -> Place:
         if not (place := people.place_of(None)):
             raise VagusError(f"The owner has not yet sent the bot its code in {title}.")
-        return await sender.chat_of(place)
+        return place
 
     def one_message(text: str) -> Outgoing:
         """So that none is left half sent."""
@@ -48,10 +48,10 @@ def add_tools(body: Body, transport: Transport, people: People, sender: Sender) 
         timeout=timedelta(minutes=10),
     )
     async def send_media(artifact_id: ArtifactFile, call: CallContext, caption: Words = "") -> str:
-        chat, words = await owners_chat(), one_message(caption)
-        await sender.file(chat, artifact_id, digest("file", call.id))
+        place, words = owners_place(), one_message(caption)
+        await sender.file(place, artifact_id, digest("file", call.id))
         try:
-            await sender.text(chat, words, digest("caption", call.id))
+            await sender.text(place, words, digest("caption", call.id))
         except VagusError as error:
             return f"Sent {artifact_id.name} to the owner's {title}, but not its caption. {error}"
         return f"Sent {artifact_id.name} to the owner's {title}."
@@ -66,5 +66,5 @@ def add_tools(body: Body, transport: Transport, people: People, sender: Sender) 
     async def send_text(text: Words, call: CallContext) -> str:
         if not text.strip():
             raise VagusError("The text is empty. Give the words to send.")
-        await sender.text(await owners_chat(), one_message(text), digest("text", call.id))
+        await sender.text(owners_place(), one_message(text), digest("text", call.id))
         return f"Sent to the owner's {title}."

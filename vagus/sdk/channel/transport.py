@@ -145,7 +145,7 @@ class Transport(ABC):
 
     async def private_chat(self, person: str, known: str | None) -> str:
         """A chat that only they and the bot can read now. `known` is where they last wrote in
-        private. Asked before each message to the owner or a guest."""
+        private. Asked before each send to the owner or a guest."""
         return known or person
 
     def link_for(self, code: str) -> str:

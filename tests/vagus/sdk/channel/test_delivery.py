@@ -44,6 +44,22 @@ async def test_elsewhere_an_unconfirmed_part_is_sent_again_only_on_request(
     assert service.texts()[3:] == [*parts, "All my messages here were confirmed."]
 
 
+@pytest.mark.parametrize(
+    ("failures", "seen_there"), [([None], 1), ([LaterError("Slow down.", 0.01)], 0)]
+)
+async def test_once_a_private_chat_is_a_group_no_further_part_goes_there(
+    bot, service, failures, seen_there
+):
+    async def private_chat(person, known):
+        return OWNER if service.failures else "new room"
+
+    service.private_chat, service.failures = private_chat, list(failures)
+
+    assert (await bot.tell(LONG, receipt="Changed a.txt")).type == "ack"
+    parts = ["a" * 1_000, "b" * 1_000, "Changed a.txt"]
+    assert (service.texts(), service.texts("new room")) == (parts[:seen_there], parts[seen_there:])
+
+
 async def test_a_send_that_surely_failed_is_tried_again(bot, service):
     service.failures = [LaterError("Pigeon cannot be reached.")]
 
