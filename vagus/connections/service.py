@@ -90,11 +90,10 @@ class Connections:
             kind = find_kind(saved.kind)
         except VagusError as error:
             return ConnectionInfo(name=name, kind="", state="failed", problem=str(error))
-        # In this order, so that what a start has cleared is not taken for its status.
-        started, status = self.files.started(name), Status()
+        # The status is read last: a start clears it, and a body writes its cause before it ends.
+        started, running, status = self.files.started(name), self.files.is_running(name), Status()
         with suppress(VagusError):
             status = self._status(name).read()
-        running = self.files.is_running(name)
         by_hand = running and started == BY_HAND
         if supervised and started != revision and not by_hand:
             running, online, status = True, False, Status(account=status.account)

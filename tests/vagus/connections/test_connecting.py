@@ -17,9 +17,13 @@ from vagus import Body
 from vagus.cli.setup.connecting import Connector
 from vagus.connections.files import Connection, ConnectionFiles
 from vagus.connections.running import only_process
+from vagus.connections.service import Connections
 from vagus.launch.down import kill_brain
 from vagus.launch.record import read_record
 from vagus.running.run_folder import RunFolder
+from vagus.sdk.pairing import body_folder
+from vagus.sdk.status import StatusFile
+from vagus.settings import Settings
 
 
 @pytest.fixture
@@ -130,6 +134,21 @@ async def test_a_command_finds_a_brain_that_starts_after_it(vagus, lab):
         assert (await asyncio.to_thread(connector.describe_all))[0].state == "working"
 
 
+def test_a_body_that_ends_while_it_is_described_is_not_said_to_fail_of_an_earlier_problem(home):
+    def ends_just_now(name):
+        status.failing("The token was revoked.")
+        return False
+
+    connections = Connections(Settings(home=home))
+    connections.files.save("telegram", Connection(kind="telegram"))
+    status = StatusFile(body_folder(home, "telegram"))
+    status.failing("Telegram cannot be reached.")
+    connections.files.is_running = ends_just_now
+
+    (info,) = connections.describe_all()
+    assert (info.state, info.problem) == ("failed", "The token was revoked.")
+
+
 @pytest.mark.slow
 async def test_up_runs_a_connection_through_its_whole_life(shell, home, telegram, model):
     async def state(name="telegram"):
@@ -169,6 +188,7 @@ async def test_up_runs_a_connection_through_its_whole_life(shell, home, telegram
     with FakeTelegram() as other:
         second = ("--name", "second", "--api-url", other.url, "--owner", OWNER)
         await shell.run("connect", "telegram", *second, TELEGRAM_BOT_TOKEN=TOKEN)
+        await until(lambda: other.is_polled, "a poll")
         other.token = "7001:revoked"
         other.take_over()
         problem = (await becomes("failed", "second"))["problem"]
