@@ -1,14 +1,15 @@
 """Calling a body's tool as a script does."""
 
 import json
-import uuid
 
 import jsonschema
+
+from tests.vagus.sdk.brain import new_id
 
 
 async def data_from(link, tool, /, **arguments):
     """What the script gets, which must be what the tool has declared."""
-    await link.start(uuid.uuid4().hex, tool, arguments, scripted=True, approved=True)
+    await link.start(new_id(), tool, arguments, scripted=True, approved=True)
     while (result := await link.receive()).type != "result":
         pass
     assert result.status == "done", result.text

@@ -3,14 +3,13 @@
 import io
 import select
 import socket
-import uuid
 
 import pytest
 from PIL import Image
 
 from bodies.browser import snapshot
 from tests.bodies.browser.web import PRIVATE, PUBLIC
-from tests.vagus.sdk.brain import until
+from tests.vagus.sdk.brain import new_id, until
 from vagus import CallContext
 
 pytestmark = [pytest.mark.slow, pytest.mark.asyncio(loop_scope="module")]
@@ -175,7 +174,7 @@ async def test_each_way_into_another_sites_frame_asks_for_that_site(task, web, m
 
 async def test_an_approval_does_not_follow_a_frame_to_another_site(task, web, browser):
     await task.open("<input autofocus>")
-    id, keys = uuid.uuid4().hex, {"keys": "Enter"}
+    id, keys = new_id(), {"keys": "Enter"}
     task.told["granted"] = (await task.send("press", keys, id=id)).grants
     await tab_of(browser, task).page.goto(web.add("<input autofocus>", "bank.test"))
 

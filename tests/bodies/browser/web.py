@@ -15,6 +15,7 @@ from bodies.browser.chromium import Options
 from bodies.browser.profile import Profile
 from tests.harness.browser import installed_chromium
 from tests.harness.extras import debian_packages
+from tests.vagus.sdk.brain import new_id
 
 # The tests' rule takes this address for public, and the usual loopback address for private.
 PUBLIC, PRIVATE = "127.0.0.2", "127.0.0.1"
@@ -123,7 +124,7 @@ class Task:
         return await self.link.call(tool, arguments, **self.told | frame)
 
     async def call(self, tool, /, **arguments):
-        id = uuid.uuid4().hex
+        id = new_id()
         result = await self.send(tool, arguments, id=id)
         if result.status == "needs_approval":
             self.asked.append(result)
